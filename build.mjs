@@ -1,0 +1,50 @@
+// Brings node_modules/ and dist/ up to date, and does nothing when they are.
+// `--installed` is for npm's own `prepare` step, when the packages are already in place.
+import { execSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+
+const FOLDERS = ['domain', 'application', 'infrastructure', 'projections', 'interfaces', 'tests'];
+
+process.chdir(import.meta.dirname);
+
+const filesIn = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .map((file) => `${folder}/${file.replaceAll('\\', '/')}`)
+    .filter((file) => statSync(file).isFile());
+
+/** Runs `step` unless `stamp` says that it last ran on these very `inputs`. */
+async function whenChanged(stamp, inputs, step) {
+  const hash = createHash('sha256');
+  for (const file of inputs) hash.update(file).update(readFileSync(file));
+  const digest = hash.digest('hex');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
+  await step();
+  writeFileSync(stamp, digest);
+}
+
+await whenChanged('node_modules/.installed', ['package-lock.json'], () => {
+  if (process.argv.includes('--installed')) return;
+  console.error('Installing packages...');
+  execSync('npm install --no-save --include=dev --ignore-scripts --loglevel=error', {
+    stdio: ['ignore', 2, 2],
+  });
+});
+
+const sources = FOLDERS.filter((folder) => existsSync(folder))
+  .flatMap(filesIn)
+  .filter((file) => /\.(ts|sql)$/.test(file) && !file.startsWith('interfaces/console/'));
+
+await whenChanged('dist/.built', [...sources, 'build.mjs'], async () => {
+  const { build } = await import('esbuild');
+  for (const folder of FOLDERS) rmSync(`dist/${folder}`, { recursive: true, force: true });
+  await build({
+    entryPoints: sources,
+    outdir: 'dist',
+    outbase: '.',
+    format: 'esm',
+    target: 'node20',
+    sourcemap: true,
+    loader: { '.sql': 'copy' },
+  });
+});

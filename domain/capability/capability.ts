@@ -1,0 +1,37 @@
+export const CAPABILITY_KINDS = ['tool', 'prompt', 'resource', 'resource_template'] as const;
+export type CapabilityKind = (typeof CAPABILITY_KINDS)[number];
+
+/** `name` is the identifier: a resource's URI, a template's URI template, otherwise the name. */
+export interface CapabilityRef {
+  readonly kind: CapabilityKind;
+  readonly name: string;
+}
+
+export const capabilityKey = ({ kind, name }: CapabilityRef) => `${kind}:${name}`;
+
+/** A capability as one reading found it. */
+export interface Listed extends CapabilityRef {
+  /** SHA-256 of the canonical text, in hex. */
+  readonly fingerprint: string;
+  /** Why clients would reject it. Such a capability is recorded and never served. */
+  readonly invalid?: string | undefined;
+}
+
+export interface Definition extends Listed {
+  /** The canonical JSON that was hashed. */
+  readonly text: string;
+}
+
+/** Entries that a reading left out, counted by kind and reason. */
+export interface Skipped {
+  readonly kind: CapabilityKind;
+  readonly reason: string;
+  readonly count: number;
+}
+
+/** All that a server listed at one time. */
+export interface Reading {
+  readonly definitions: readonly Definition[];
+  readonly skipped: readonly Skipped[];
+  readonly warnings: readonly string[];
+}

@@ -1,0 +1,78 @@
+/** One fact, as a decision returns it. */
+export interface Event<Type extends string = string, Data = unknown> {
+  readonly type: Type;
+  readonly data: Data;
+}
+
+/** The union of events that a table of `type: data` describes. */
+export type EventOf<Table> = {
+  [Type in keyof Table & string]: Event<Type, Table[Type]>;
+}[keyof Table & string];
+
+/**
+ * What an event means to an auditor. It is worked out once, when the event is written, and stored
+ * with it, so that an audit entry never depends on the code that later reads the log.
+ */
+export interface AuditNote {
+  readonly action: string;
+  readonly target: { readonly type: string; readonly id: string; readonly slug?: string };
+  /** The team whose audit log shows the entry. */
+  readonly team?: string | undefined;
+  /** The slug of the server that the entry concerns. */
+  readonly server?: string | undefined;
+  readonly before?: unknown;
+  /** Stands in for the event's data, where that holds something that auditors must not see. */
+  readonly after?: unknown;
+}
+
+/** The actor of what nobody asked for, such as a scheduled check. */
+export const SYSTEM_ACTOR = 'system';
+
+export interface EventMetadata {
+  /** The schema version of the event's data. */
+  readonly version: number;
+  /** A person's id, or `SYSTEM_ACTOR`. */
+  readonly actor: string;
+  /** RFC 3339 in UTC, with milliseconds. */
+  readonly at: string;
+  readonly requestId: string;
+  /** Present on exactly those events that are entries of the audit log. */
+  readonly audit?: AuditNote;
+}
+
+/** A place in the log. Opaque, except that a later position sorts later as an ASCII string. */
+export type Position = string;
+
+export type Recorded<E extends Event = Event> = E & {
+  /** A UUID. */
+  readonly id: string;
+  readonly stream: string;
+  /** The first event of a stream has revision 0. */
+  readonly revision: number;
+  readonly position: Position;
+  readonly metadata: EventMetadata;
+};
+
+/** A kind of stream: how its events fold into state, and what each means to an auditor. */
+export interface Aggregate<State, E extends Event> {
+  /** Its streams are named `<category>-<id>`. */
+  readonly category: string;
+  readonly initial: State;
+  /** Never changes `state`. */
+  readonly fold: (state: State, events: readonly E[]) => State;
+  /** `before` is the state on which the decision was made. */
+  readonly audit: (event: E, before: State) => AuditNote | undefined;
+}
+
+export const streamOf = ({ category }: { category: string }, id: string) => `${category}-${id}`;
+
+export const streamId = (stream: string) => stream.slice(stream.indexOf('-') + 1);
+
+/** The events among `events` that belong to streams of `aggregate`. */
+export function eventsOf<State, E extends Event>(
+  aggregate: Aggregate<State, E>,
+  events: readonly Recorded[],
+): Recorded<E>[] {
+  const prefix = streamOf(aggregate, '');
+  return events.filter((event): event is Recorded<E> => event.stream.startsWith(prefix));
+}
