@@ -1,5 +1,6 @@
 import type { Reading } from '../../domain/capability/capability.js';
 import type { Failure } from '../../domain/health/failure.js';
+import type { RawJson } from '../../domain/json/raw-json.js';
 
 /** A server, and how to reach it. */
 export interface Target {
@@ -13,9 +14,66 @@ export interface Target {
   readonly secrets: readonly string[];
 }
 
-export type Outcome<Value> = { readonly latencyMs: number; readonly httpStatus?: number } & (
-  { readonly ok: true; readonly value: Value } | { readonly ok: false; readonly failure: Failure }
-);
+interface Measured {
+  readonly latencyMs: number;
+  readonly httpStatus?: number | undefined;
+}
+
+export interface Failed {
+  readonly failure: Failure;
+  /** The server's `WWW-Authenticate` header as sent: to be parsed, not shown. */
+  readonly wwwAuthenticate?: string | undefined;
+}
+
+export type Outcome<Value> = Measured &
+  ({ readonly ok: true; readonly value: Value } | ({ readonly ok: false } & Failed));
+
+export type CallMethod = 'tools/call' | 'prompts/get' | 'resources/read';
+
+/** Every `RawJson` here must have passed `jsonProblem`: it is written into the request as it is. */
+export interface Call {
+  readonly method: CallMethod;
+  /** The server's own name for the tool or prompt, or its own URI for the resource. */
+  readonly name: string;
+  readonly arguments?: RawJson | undefined;
+  /** The caller's `_meta`. Its progress token and `io.modelcontextprotocol/` keys are left out. */
+  readonly meta?: ReadonlyMap<string, RawJson> | undefined;
+  /**
+   * The identity token, trace context and the like, sent with every request of the exchange;
+   * `Mcp-Param-*` only with the call itself. They replace the target's headers of the same name,
+   * and credentials among them are redacted like its secrets.
+   */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** Asks for progress. `report` gets each notification's `params`, bearing the caller's `token`. */
+  readonly progress?:
+    { readonly token: RawJson; readonly report: (params: RawJson) => void } | undefined;
+}
+
+export type CallOutcome = Measured &
+  (
+    | {
+        readonly kind: 'result';
+        /** An object, as sent. From a 2026-07-28 server it has `resultType` and cache fields. */
+        readonly result: RawJson;
+      }
+    | {
+        readonly kind: 'error';
+        /** The server's own JSON-RPC error object, with secrets redacted. */
+        readonly error: RawJson;
+        readonly code: number;
+      }
+    /** The server will not go on without sampling, elicitation or roots, which are never relayed. */
+    | { readonly kind: 'input_refused' }
+    | { readonly kind: 'cancelled' }
+    | ({ readonly kind: 'failed' } & Failed)
+  );
+
+export interface PendingCall {
+  /** Never rejects. */
+  readonly outcome: Promise<CallOutcome>;
+  /** Tells the server to stop, and ends the call as `cancelled`. Does nothing once it has ended. */
+  readonly cancel: () => void;
+}
 
 /** The MCP client. Whatever a server does is an outcome, never an exception. */
 export interface Upstream {
@@ -23,4 +81,8 @@ export interface Upstream {
   check(target: Target): Promise<Outcome<undefined>>;
   /** Lists every kind that the server advertises. Never calls a tool. */
   read(target: Target): Promise<Outcome<Reading>>;
+  /** A call that may have reached the server is never sent twice. */
+  call(target: Target, call: Call): PendingCall;
+  /** Waits until the sessions that were opened have been ended. Close the outbound after this. */
+  close(): Promise<void>;
 }
