@@ -1,0 +1,171 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { eventsOf, streamOf, SYSTEM_ACTOR } from '../domain/events.js';
+import type { Aggregate, Event, Position } from '../domain/events.js';
+import { conflict, Refusal } from '../domain/refusal.js';
+import { EVENT_VERSION, upcast } from '../domain/upcast.js';
+import { appendSize, MAX_APPEND_BYTES, NO_STREAM, RevisionConflict } from './ports/event-store.js';
+import type { EventStore, NewEvent } from './ports/event-store.js';
+import type { ReadModels } from './ports/read-models.js';
+
+const MAX_ATTEMPTS = 12;
+const RETRY_STEP_MS = 10;
+const CACHED_STREAMS = 5000;
+
+/** Who asks, and in which request. */
+export interface Command {
+  readonly actor: string;
+  readonly requestId: string;
+  /** Set when its events are stored but the read models had not caught up in time. */
+  lagging?: true;
+}
+
+export const systemCommand = (): Command => ({ actor: SYSTEM_ACTOR, requestId: randomUUID() });
+
+export interface Loaded<State> {
+  readonly state: State;
+  readonly revision: number;
+  readonly position?: Position;
+}
+
+export interface Executed<State, E> extends Loaded<State> {
+  /** The state that was decided on, and what was decided. */
+  readonly before: State;
+  readonly events: readonly E[];
+}
+
+export interface ExecuteOptions {
+  /** Each event is true without those after it, so they may take several appends. */
+  readonly divisible?: boolean;
+}
+
+export type Commands = ReturnType<typeof createCommands>;
+
+/** Splits events into runs that each fit one append. */
+function appendable<E extends NewEvent>(events: readonly E[]): E[][] {
+  const runs: E[][] = [];
+  let bytes = Infinity;
+  for (const event of events) {
+    const size = appendSize(event);
+    bytes += size;
+    if (bytes >= MAX_APPEND_BYTES) {
+      runs.push([]);
+      bytes = size;
+    }
+    runs.at(-1)?.push(event);
+  }
+  return runs;
+}
+
+function stamp<State, E extends Event>(
+  { actor, requestId }: Command,
+  aggregate: Aggregate<State, E>,
+  state: State,
+  events: readonly E[],
+): (E & NewEvent)[] {
+  const metadata = { version: EVENT_VERSION, actor, at: new Date().toISOString(), requestId };
+  return events.map((event) => ({
+    ...event,
+    id: randomUUID(),
+    metadata: { ...metadata, audit: aggregate.audit(event, state) },
+  }));
+}
+
+/** Repeats `attempt` while another writer gets in first, a bounded number of times. */
+async function optimistically<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  for (let tries = 1; tries <= MAX_ATTEMPTS; tries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof RevisionConflict)) throw error;
+      await sleep(Math.random() * tries * RETRY_STEP_MS);
+    }
+  }
+  throw conflict('busy', 'Too many others are changing this at once. Try again.');
+}
+
+/** The one way in which events are written. */
+export function createCommands(store: EventStore, readModels: ReadModels) {
+  // A cached state is only a place to resume from: every load reads what came after it.
+  const cache = new LRUCache<string, Loaded<unknown>>({ max: CACHED_STREAMS });
+
+  async function load<State, E extends Event>(aggregate: Aggregate<State, E>, id: string) {
+    const stream = streamOf(aggregate, id);
+    const cached = cache.get(stream) as Loaded<State> | undefined;
+    let loaded = cached ?? { state: aggregate.initial, revision: NO_STREAM };
+    for await (const batch of store.readStream(stream, loaded.revision + 1)) {
+      const state = aggregate.fold(loaded.state, eventsOf(aggregate, batch.map(upcast)));
+      const last = batch.at(-1);
+      if (last) loaded = { state, revision: last.revision, position: last.position };
+    }
+    cache.set(stream, loaded);
+    return loaded;
+  }
+
+  async function settle(command: Command, position: Position | undefined) {
+    if (position !== undefined && !(await readModels.catchUp(position))) command.lagging = true;
+  }
+
+  /**
+   * Loads a stream, decides, and appends at the revision that was loaded; on a conflict it starts
+   * again, so `decide` must be pure. It resolves once reads show the outcome, even if that was
+   * another writer's doing, or marks the command as lagging.
+   */
+  async function execute<State, E extends Event>(
+    command: Command,
+    aggregate: Aggregate<State, E>,
+    id: string,
+    decide: (state: State) => readonly E[],
+    { divisible = false }: ExecuteOptions = {},
+  ): Promise<Executed<State, E>> {
+    const stream = streamOf(aggregate, id);
+    const executed = await optimistically(async () => {
+      let loaded = await load(aggregate, id);
+      const before = loaded.state;
+      const events = decide(before);
+      const runs = appendable(stamp(command, aggregate, before, events));
+      if (runs.length > 1 && !divisible) {
+        throw new Refusal('too_large', 'too_large', 'That is too much to record in one step.');
+      }
+      for (const run of runs) {
+        const place = await store.append(stream, loaded.revision, run);
+        loaded = { ...place, state: aggregate.fold(loaded.state, run) };
+        cache.set(stream, loaded);
+      }
+      return { ...loaded, before, events };
+    });
+    await settle(command, executed.position);
+    return executed;
+  }
+
+  /** Adds a fact that no decision depends on to the end of a stream, without loading the stream. */
+  async function record<E extends Event>(
+    command: Command,
+    aggregate: Aggregate<undefined, E>,
+    id: string,
+    event: E,
+  ): Promise<void> {
+    const stream = streamOf(aggregate, id);
+    const events = stamp(command, aggregate, undefined, [event]);
+    const { position } = await optimistically(async () =>
+      store.append(stream, (await store.readLast(stream))?.revision ?? NO_STREAM, events),
+    );
+    await settle(command, position);
+  }
+
+  /** Writes the only event of a stream, unless it is there. It does not wait for the reads. */
+  async function recordOnce<E extends Event>(
+    command: Command,
+    aggregate: Aggregate<undefined, E>,
+    id: string,
+    event: E,
+  ): Promise<void> {
+    const events = stamp(command, aggregate, undefined, [event]);
+    await store.append(streamOf(aggregate, id), NO_STREAM, events).catch((error: unknown) => {
+      if (!(error instanceof RevisionConflict)) throw error;
+    });
+  }
+
+  return { load, execute, record, recordOnce };
+}

@@ -1,0 +1,9 @@
+import type { Position } from '../../domain/events.js';
+
+export interface ReadModels {
+  /**
+   * Waits, for a bounded time, until the projections and this replica's snapshot hold everything
+   * up to `position`. False if they do not; gateways on this replica then wait for it too.
+   */
+  catchUp(position: Position): Promise<boolean>;
+}

@@ -1,0 +1,37 @@
+import type { Access } from '../../domain/access/access.js';
+import type { Definition } from '../../domain/capability/capability.js';
+import type { Server } from '../../domain/server/server.js';
+import type { Audience } from '../../domain/server/serving.js';
+
+export interface ServedCapability extends Definition {
+  /** The widest audience that may be served it. */
+  readonly audience: Audience;
+}
+
+export interface ServedServer {
+  readonly server: Server;
+  /** The static header's value. Absent in header mode when it cannot be decrypted. */
+  readonly headerValue?: string | undefined;
+  /** All that may be served to anybody, sorted by kind and name. */
+  readonly capabilities: readonly ServedCapability[];
+}
+
+/**
+ * The approved catalog and the access rules, in memory and immutable. Whatever has not changed
+ * keeps its identity from one snapshot to the next, so derived values can live in a WeakMap.
+ */
+export interface Snapshot {
+  readonly access: Access;
+  /** By server id. */
+  readonly catalog: ReadonlyMap<string, ServedServer>;
+}
+
+export interface LiveSnapshot {
+  current(): Snapshot;
+  /** False when it has gone unconfirmed for too long. Nothing may then be served from it. */
+  isFresh(): boolean;
+  /** Resolves once the snapshot holds all that had been projected when it was called. */
+  sync(): Promise<Snapshot>;
+  /** Calls `listener` after each change, until the returned function is called. */
+  onChange(listener: (snapshot: Snapshot) => void): () => void;
+}

@@ -1,0 +1,45 @@
+import type { Gateway } from '../gateway/gateway.js';
+import { credentialDigest, isUsable } from './credential.js';
+import type { Credential, CredentialKind, Holder } from './credential.js';
+import type { Person, Profile } from './person.js';
+import type { Platform } from './platform.js';
+import type { Team } from './team.js';
+
+/** Who is who, at one moment. A part that has not changed keeps its identity. */
+export interface Access {
+  readonly platform: Platform;
+  readonly people: ReadonlyMap<string, Person & Profile>;
+  readonly teams: ReadonlyMap<string, Team>;
+  readonly gateways: ReadonlyMap<string, Gateway>;
+  /** By digest. */
+  readonly credentials: ReadonlyMap<string, Credential>;
+}
+
+export function isActivePerson({ people, platform }: Access, id: string): boolean {
+  return people.get(id)?.erased === false && !platform.suspended.includes(id);
+}
+
+export function isActive(access: Access, holder: Holder): boolean {
+  if (holder.type === 'user') return isActivePerson(access, holder.id);
+  const team = access.teams.get(holder.team);
+  return team?.archived === false && team.serviceAccounts.some(({ id }) => id === holder.id);
+}
+
+/** The credential that `secret` is, provided that it is of `kind` and works at `now`. */
+export function authenticate(
+  access: Access,
+  kind: CredentialKind,
+  secret: string,
+  now: number,
+): Credential | undefined {
+  const credential = access.credentials.get(credentialDigest(secret));
+  if (credential?.kind !== kind || !isUsable(credential, now)) return undefined;
+  return isActive(access, credential.holder) ? credential : undefined;
+}
+
+/** The teams that `holder` belongs to, archived ones included. */
+export function teamsOf({ teams }: Access, holder: Holder): Team[] {
+  return [...teams.values()].filter(({ slug, members }) =>
+    holder.type === 'user' ? Object.hasOwn(members, holder.id) : slug === holder.team,
+  );
+}

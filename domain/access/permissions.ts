@@ -1,0 +1,122 @@
+import { conflict, notFound, Refusal } from '../refusal.js';
+import type { Access } from './access.js';
+import type { PlatformRole, PublishingPolicy } from './platform.js';
+import { TEAM_ROLES, type Team, type TeamRole } from './team.js';
+
+interface Rule {
+  /** The least role in the team that may. */
+  readonly team?: TeamRole;
+  readonly platform?: readonly PlatformRole[];
+  /** Whether it is allowed in an archived team too. */
+  readonly archived?: true;
+}
+
+const READERS = ['admin', 'auditor'] as const;
+
+/** What may be done to a team and its things, and by whom. */
+const TEAM_RULES = {
+  read: { team: 'member', platform: READERS, archived: true },
+  read_audit: { team: 'editor', platform: READERS, archived: true },
+  read_calls: { team: 'admin', platform: READERS, archived: true },
+  read_accounts: { team: 'admin', platform: READERS, archived: true },
+  edit_servers: { team: 'editor' },
+  publish_servers: { team: 'admin' },
+  delete_servers: { team: 'admin' },
+  review_servers: { platform: ['admin'] },
+  approve_changes: { platform: ['admin'] },
+  manage_gateways: { team: 'admin' },
+  manage_accounts: { team: 'admin' },
+  manage_members: { team: 'admin', platform: ['admin'] },
+  manage_owners: { team: 'owner', platform: ['admin'] },
+  manage_team: { platform: ['admin'], archived: true },
+} as const satisfies Record<string, Rule>;
+
+export type TeamPermission = keyof typeof TEAM_RULES;
+export const TEAM_PERMISSIONS = Object.keys(TEAM_RULES) as TeamPermission[];
+
+export type PlatformPermission = 'read_platform' | 'manage_platform';
+
+export const platformRole = ({ platform }: Access, person: string) => platform.roles[person];
+
+export const teamRole = (team: Team, person: string) => team.members[person];
+
+export function mayOnPlatform(access: Access, person: string, permission: PlatformPermission) {
+  const role = platformRole(access, person);
+  return permission === 'read_platform' ? role !== undefined : role === 'admin';
+}
+
+/** Independent review rules out self-publish, which is approving one's own team's server. */
+export function policyOf({ platform, teams }: Access, team: string): PublishingPolicy {
+  if (platform.independentReview) return 'approval_required';
+  return teams.get(team)?.publishingPolicy ?? platform.publishingPolicy;
+}
+
+function ruleFor(access: Access, team: Team, permission: TeamPermission): Rule {
+  const selfApproves =
+    permission === 'approve_changes' && policyOf(access, team.slug) === 'self_publish';
+  return selfApproves ? { ...TEAM_RULES[permission], team: 'admin' } : TEAM_RULES[permission];
+}
+
+const forbidden = (needed: string) =>
+  new Refusal('forbidden', 'forbidden', `To do that you must be ${needed}.`);
+
+function needed({ team, platform = [] }: Rule): string {
+  const inTeam = team ? [`at least ${team === 'member' ? 'a' : 'an'} ${team} of the team`] : [];
+  return [...inTeam, ...platform.map((role) => `a platform ${role}`)].join(' or ');
+}
+
+type Verdict = 'allowed' | 'outsider' | 'forbidden' | 'archived' | 'own_team';
+
+function judge(access: Access, person: string, team: Team, permission: TeamPermission): Verdict {
+  const inTeam = teamRole(team, person);
+  const onPlatform = platformRole(access, person);
+  if (inTeam === undefined && onPlatform === undefined) return 'outsider';
+  const rule = ruleFor(access, team, permission);
+  const byTeam = rule.team && inTeam && TEAM_ROLES.indexOf(inTeam) >= TEAM_ROLES.indexOf(rule.team);
+  if (!byTeam && !(onPlatform && rule.platform?.includes(onPlatform))) return 'forbidden';
+  if (team.archived && !rule.archived) return 'archived';
+  const reviews = permission === 'review_servers' || permission === 'approve_changes';
+  return reviews && inTeam && access.platform.independentReview ? 'own_team' : 'allowed';
+}
+
+export const mayInTeam = (access: Access, person: string, team: Team, permission: TeamPermission) =>
+  judge(access, person, team, permission) === 'allowed';
+
+/** The slugs of the teams in which `person` has `permission`. */
+export const teamsWhere = (access: Access, person: string, permission: TeamPermission) =>
+  [...access.teams.values()]
+    .filter((team) => mayInTeam(access, person, team, permission))
+    .map(({ slug }) => slug);
+
+export function requireOnPlatform(access: Access, person: string, permission: PlatformPermission) {
+  if (mayOnPlatform(access, person, permission)) return;
+  throw forbidden(`a platform admin${permission === 'read_platform' ? ' or auditor' : ''}`);
+}
+
+/** `what` names the thing asked for, of which an outsider is told that it does not exist. */
+export function requireInTeam(
+  access: Access,
+  person: string,
+  slug: string,
+  permission: TeamPermission,
+  what = 'team',
+): Team {
+  const team = access.teams.get(slug);
+  if (team === undefined) throw notFound(what);
+  switch (judge(access, person, team, permission)) {
+    case 'allowed':
+      return team;
+    case 'outsider':
+      throw notFound(what);
+    case 'forbidden':
+      throw forbidden(needed(ruleFor(access, team, permission)));
+    case 'archived':
+      throw conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
+    case 'own_team':
+      throw new Refusal(
+        'forbidden',
+        'own_team',
+        "Nobody reviews their own team's servers here. Ask a platform admin outside the team.",
+      );
+  }
+}

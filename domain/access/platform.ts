@@ -1,0 +1,123 @@
+import type { NetworkRule } from '../address/address-policy.js';
+import { differing, previous, same } from '../changes.js';
+import type { Aggregate, AuditNote, EventOf } from '../events.js';
+import { conflict } from '../refusal.js';
+
+export const PUBLISHING_POLICIES = ['approval_required', 'self_publish'] as const;
+export type PublishingPolicy = (typeof PUBLISHING_POLICIES)[number];
+
+export const PLATFORM_ROLES = ['admin', 'auditor'] as const;
+export type PlatformRole = (typeof PLATFORM_ROLES)[number];
+
+export interface PlatformSettings {
+  readonly publishingPolicy: PublishingPolicy;
+  /** Nobody approves a server of a team that they belong to. */
+  readonly independentReview: boolean;
+}
+
+/** Roles and suspensions share a stream, so that an admin who can act is always left. */
+export interface Platform extends PlatformSettings {
+  readonly installationId?: string | undefined;
+  readonly roles: Readonly<Record<string, PlatformRole>>;
+  readonly suspended: readonly string[];
+  readonly networks: readonly NetworkRule[];
+}
+
+export type PlatformEvent = EventOf<{
+  PlatformInitialised: { installationId: string; admin: string };
+  PlatformSettingsChanged: Partial<PlatformSettings>;
+  PlatformRoleChanged: { person: string; role: PlatformRole | null };
+  PersonSuspended: { person: string };
+  PersonReinstated: { person: string };
+  NetworksChanged: { networks: readonly NetworkRule[] };
+}>;
+
+function evolve(state: Platform, { type, data }: PlatformEvent): Platform {
+  switch (type) {
+    case 'PlatformInitialised':
+      return { ...state, installationId: data.installationId, roles: { [data.admin]: 'admin' } };
+    case 'PlatformSettingsChanged':
+    case 'NetworksChanged':
+      return { ...state, ...data };
+    case 'PlatformRoleChanged': {
+      const { [data.person]: _, ...others } = state.roles;
+      return { ...state, roles: data.role ? { ...others, [data.person]: data.role } : others };
+    }
+    case 'PersonSuspended':
+      return { ...state, suspended: [...state.suspended, data.person] };
+    case 'PersonReinstated':
+      return { ...state, suspended: state.suspended.filter((id) => id !== data.person) };
+  }
+}
+
+function audit({ type, data }: PlatformEvent, state: Platform): AuditNote {
+  const target = { type: 'platform', id: 'platform' };
+  const person = (id: string) => ({ type: 'person', id });
+  switch (type) {
+    case 'PlatformInitialised':
+      return { action: 'platform.initialise', target };
+    case 'PlatformSettingsChanged':
+      return { action: 'platform.update', target, before: previous(state, data) };
+    case 'NetworksChanged':
+      return { action: 'platform.networks', target, before: previous(state, data) };
+    case 'PlatformRoleChanged': {
+      const before = { role: state.roles[data.person] ?? null };
+      return { action: 'person.role', target: person(data.person), before };
+    }
+    case 'PersonSuspended':
+      return { action: 'person.suspend', target: person(data.person) };
+    case 'PersonReinstated':
+      return { action: 'person.reinstate', target: person(data.person) };
+  }
+}
+
+/** The one stream `platform-settings`. */
+export const platform: Aggregate<Platform, PlatformEvent> = {
+  category: 'platform',
+  initial: {
+    publishingPolicy: 'approval_required',
+    independentReview: false,
+    roles: {},
+    suspended: [],
+    networks: [],
+  },
+  fold: (state, events) => events.reduce(evolve, state),
+  audit,
+};
+
+export const PLATFORM_ID = 'settings';
+
+function keepingAnAdmin(state: Platform, event: PlatformEvent): PlatformEvent[] {
+  const { roles, suspended } = evolve(state, event);
+  if (Object.entries(roles).some(([id, role]) => role === 'admin' && !suspended.includes(id))) {
+    return [event];
+  }
+  throw conflict('last_admin', 'That is the last platform admin. Appoint another one first.');
+}
+
+export const initialise = (
+  state: Platform,
+  data: { installationId: string; admin: string },
+): PlatformEvent[] => (state.installationId ? [] : [{ type: 'PlatformInitialised', data }]);
+
+export function changePlatformSettings(
+  state: Platform,
+  wanted: Partial<PlatformSettings>,
+): PlatformEvent[] {
+  const data = differing<PlatformSettings>(state, wanted);
+  return Object.keys(data).length > 0 ? [{ type: 'PlatformSettingsChanged', data }] : [];
+}
+
+export const setNetworks = (state: Platform, networks: readonly NetworkRule[]): PlatformEvent[] =>
+  same(state.networks, networks) ? [] : [{ type: 'NetworksChanged', data: { networks } }];
+
+export function setPlatformRole(state: Platform, person: string, role: PlatformRole | null) {
+  if ((state.roles[person] ?? null) === role) return [];
+  return keepingAnAdmin(state, { type: 'PlatformRoleChanged', data: { person, role } });
+}
+
+export function setSuspended(state: Platform, person: string, suspended: boolean) {
+  if (state.suspended.includes(person) === suspended) return [];
+  const type = suspended ? 'PersonSuspended' : 'PersonReinstated';
+  return keepingAnAdmin(state, { type, data: { person } });
+}

@@ -1,0 +1,123 @@
+import { previous } from '../changes.js';
+import type { Aggregate, AuditNote, EventOf } from '../events.js';
+import type { PublishingPolicy } from './platform.js';
+
+/** From the least to the most entitled. Each role may do all that those before it may. */
+export const TEAM_ROLES = ['member', 'editor', 'admin', 'owner'] as const;
+export type TeamRole = (typeof TEAM_ROLES)[number];
+
+export interface TeamSettings {
+  readonly name: string;
+  /** Overrides the platform's policy. */
+  readonly publishingPolicy: PublishingPolicy | null;
+}
+
+/** The address that it was sent to is kept outside the log. */
+export interface Invitation {
+  readonly id: string;
+  readonly role: TeamRole;
+  readonly expiresAt: string;
+}
+
+export interface ServiceAccount {
+  readonly id: string;
+  readonly name: string;
+}
+
+/** Teams are archived, never deleted, so a slug identifies one for good. */
+export interface Team extends TeamSettings {
+  readonly slug: string;
+  readonly archived: boolean;
+  readonly members: Readonly<Record<string, TeamRole>>;
+  readonly invitations: readonly Invitation[];
+  readonly serviceAccounts: readonly ServiceAccount[];
+}
+
+export type TeamEvent = EventOf<{
+  TeamCreated: { slug: string; name: string; owner: string };
+  TeamChanged: Partial<TeamSettings>;
+  TeamArchived: Record<string, never>;
+  TeamRestored: Record<string, never>;
+  MemberRoleSet: { person: string; role: TeamRole };
+  MemberRemoved: { person: string };
+  InvitationSent: Invitation;
+  InvitationClosed: { id: string; outcome: 'accepted' | 'declined' | 'revoked' };
+  ServiceAccountCreated: ServiceAccount;
+  ServiceAccountDeleted: { id: string };
+}>;
+
+const without = <T extends { id: string }>(items: readonly T[], id: string) =>
+  items.filter((item) => item.id !== id);
+
+export function evolveTeam(team: Team | undefined, { type, data }: TeamEvent): Team | undefined {
+  if (type === 'TeamCreated') {
+    const { slug, name, owner } = data;
+    const fresh = { publishingPolicy: null, archived: false, invitations: [], serviceAccounts: [] };
+    return { ...fresh, slug, name, members: { [owner]: 'owner' } };
+  }
+  if (team === undefined) return undefined;
+  switch (type) {
+    case 'TeamChanged':
+      return { ...team, ...data };
+    case 'TeamArchived':
+    case 'TeamRestored':
+      return { ...team, archived: type === 'TeamArchived' };
+    case 'MemberRoleSet':
+      return { ...team, members: { ...team.members, [data.person]: data.role } };
+    case 'MemberRemoved': {
+      const { [data.person]: _, ...members } = team.members;
+      return { ...team, members };
+    }
+    case 'InvitationSent':
+      return { ...team, invitations: [...team.invitations, data] };
+    case 'InvitationClosed':
+      return { ...team, invitations: without(team.invitations, data.id) };
+    case 'ServiceAccountCreated':
+      return { ...team, serviceAccounts: [...team.serviceAccounts, data] };
+    case 'ServiceAccountDeleted':
+      return { ...team, serviceAccounts: without(team.serviceAccounts, data.id) };
+  }
+}
+
+function audit({ type, data }: TeamEvent, team: Team | undefined): AuditNote | undefined {
+  if (type === 'TeamCreated') {
+    return { action: 'team.create', target: { type: 'team', id: data.slug }, team: data.slug };
+  }
+  if (team === undefined) return undefined;
+  const note = (action: string, targetType: string, id: string, before?: unknown) => ({
+    action,
+    target: { type: targetType, id },
+    team: team.slug,
+    before,
+  });
+  switch (type) {
+    case 'TeamChanged':
+      return note('team.update', 'team', team.slug, previous(team, data));
+    case 'TeamArchived':
+      return note('team.archive', 'team', team.slug, { archived: false });
+    case 'TeamRestored':
+      return note('team.restore', 'team', team.slug, { archived: true });
+    case 'MemberRoleSet':
+      return note('member.set', 'person', data.person, { role: team.members[data.person] ?? null });
+    case 'MemberRemoved':
+      return note('member.remove', 'person', data.person, { role: team.members[data.person] });
+    case 'InvitationSent':
+      return note('invitation.send', 'invitation', data.id);
+    case 'InvitationClosed':
+      return note('invitation.close', 'invitation', data.id);
+    case 'ServiceAccountCreated':
+      return note('service_account.create', 'service_account', data.id);
+    case 'ServiceAccountDeleted': {
+      const account = team.serviceAccounts.find(({ id }) => id === data.id);
+      return note('service_account.delete', 'service_account', data.id, account);
+    }
+  }
+}
+
+/** `team-<slug>` */
+export const teams: Aggregate<Team | undefined, TeamEvent> = {
+  category: 'team',
+  initial: undefined,
+  fold: (team, events) => events.reduce(evolveTeam, team),
+  audit,
+};

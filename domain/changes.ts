@@ -1,0 +1,17 @@
+import canonical from 'fast-json-stable-stringify';
+
+export const same = (a: unknown, b: unknown) => canonical(a) === canonical(b);
+
+/** The fields of `wanted` that are set and differ from `current`. */
+export function differing<T extends object>(current: T, wanted: Partial<NoInfer<T>>): Partial<T> {
+  const entries = Object.entries(wanted).filter(
+    ([field, value]) => value !== undefined && !same(value, current[field as keyof T]),
+  );
+  return Object.fromEntries(entries) as Partial<T>;
+}
+
+/** What the fields of `changes` were in `current`. */
+export function previous<T extends object>(current: T, changes: Partial<NoInfer<T>>): Partial<T> {
+  const entries = Object.keys(changes).map((field) => [field, current[field as keyof T]]);
+  return Object.fromEntries(entries) as Partial<T>;
+}

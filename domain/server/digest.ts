@@ -1,0 +1,20 @@
+import { hash } from 'node:crypto';
+import canonical from 'fast-json-stable-stringify';
+import type { Listed } from '../capability/capability.js';
+import type { Server } from './server.js';
+import { reviewedAuth } from './settings.js';
+
+/** Names all that approving a server approves: URL, authentication and every definition. */
+export function serverDigest(
+  server: Server,
+  listed: Iterable<Pick<Listed, 'kind' | 'fingerprint'>>,
+): string {
+  const fingerprints = Array.from(listed, ({ kind, fingerprint }) => `${kind}:${fingerprint}`);
+  const reviewed = {
+    serverId: server.id,
+    url: server.url,
+    auth: reviewedAuth(server.auth),
+    fingerprints: fingerprints.sort(),
+  };
+  return hash('sha256', canonical(reviewed));
+}

@@ -1,0 +1,46 @@
+import type { CapabilityRef, Listed, Skipped } from '../capability/capability.js';
+import type { EventOf } from '../events.js';
+import type { CheckTrigger } from '../health/check.js';
+import type { ServerSettings } from './settings.js';
+
+/** A capability exactly as a reviewer saw it. */
+export interface Reviewed extends CapabilityRef {
+  readonly fingerprint: string;
+}
+
+/** What a refresh found, counted against the reading before it. */
+export interface RefreshCounts {
+  readonly listed: number;
+  readonly added: number;
+  readonly changed: number;
+  readonly gone: number;
+  readonly skipped: number;
+}
+
+export interface RefreshReport extends RefreshCounts {
+  readonly skips: readonly Skipped[];
+  readonly warnings: readonly string[];
+}
+
+export type ReviewReason = 'url_changed';
+
+export type ServerEvent = EventOf<{
+  ServerRegistered: { serverId: string; slug: string; team: string; settings: ServerSettings };
+  /** Holds only the settings that differ. */
+  SettingsChanged: Partial<ServerSettings>;
+  ServerDeleted: Record<string, never>;
+
+  CapabilityAdded: Listed;
+  CapabilityChanged: Listed;
+  CapabilityGone: CapabilityRef;
+  RefreshCompleted: RefreshReport & { trigger: CheckTrigger; startedAt: string };
+
+  PublicationRequested: Record<string, never>;
+  /** Approves all that is listed, which `fingerprints` spells out. */
+  ServerApproved: { digest: string; fingerprints: readonly string[] };
+  ServerRejected: { note: string };
+  ServerWithdrawn: Record<string, never>;
+  ServerReturnedToReview: { reason: ReviewReason };
+  CapabilitiesApproved: { capabilities: readonly Reviewed[] };
+  ChangeRejected: Reviewed & { note: string };
+}>;

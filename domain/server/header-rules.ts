@@ -1,0 +1,33 @@
+/** Headers that carry the gateway's own claims. */
+export const IDENTITY_HEADER = 'MCP-Gateway-Identity';
+export const PROVIDER_HEADER = 'MCP-Gateway-Provider';
+export const PROVIDER_TOKEN_HEADER = 'MCP-Gateway-Provider-Token';
+
+export const HEADER_LIMITS = { name: 100, value: 8192 } as const;
+
+/** A value shorter than this would be half given away by its last four characters. */
+const SHORTEST_HINTED_VALUE = 8;
+
+const RESERVED = [IDENTITY_HEADER, PROVIDER_HEADER, PROVIDER_TOKEN_HEADER].map((name) =>
+  name.toLowerCase(),
+);
+const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect)$/;
+const SET_BY_TRANSPORT =
+  /^(host|accept(-encoding)?|content-.*|last-event-id|trace(parent|state)|mcp-(protocol-version|session-id|method|name|param-.*))$/;
+
+export function headerNameProblem(name: string): string | undefined {
+  const lower = name.toLowerCase();
+  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
+    return 'is not a header name: use letters, digits and hyphens, with no colon or space';
+  }
+  if (RESERVED.includes(lower)) return 'is reserved for the gateway';
+  if (HOP_BY_HOP.test(lower)) return 'is a hop-by-hop header, which never reaches a server';
+  if (SET_BY_TRANSPORT.test(lower)) return 'is set by the MCP transport itself';
+  return undefined;
+}
+
+export const headerValueProblem = (value: string) =>
+  /^[\t\x20-\x7e]*$/.test(value) ? undefined : 'must be printable ASCII on one line';
+
+export const lastFour = (value: string) =>
+  value.length >= SHORTEST_HINTED_VALUE ? value.slice(-4) : undefined;

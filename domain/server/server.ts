@@ -1,0 +1,109 @@
+import type { Aggregate } from '../events.js';
+import { notFound } from '../refusal.js';
+import { auditServer } from './audit.js';
+import { capabilitiesTouched, evolveCapability, type Capability } from './capability-state.js';
+import type { ReviewReason, ServerEvent } from './events.js';
+import type { ServerSettings } from './settings.js';
+
+export const SERVER_STATUSES = ['private', 'pending', 'published', 'rejected'] as const;
+export type ServerStatus = (typeof SERVER_STATUSES)[number];
+
+/** One registration. A slug can be registered again after a deletion, under a new `id`. */
+export interface ServerRef {
+  readonly id: string;
+  readonly slug: string;
+}
+
+export interface Server extends ServerRef, ServerSettings {
+  readonly team: string;
+  readonly status: ServerStatus;
+  /** Counts changes of URL, so that checks of an earlier URL can be told apart. */
+  readonly endpoint: number;
+  /** Counts completed refreshes. */
+  readonly readings: number;
+  /** When the latest recorded reading of the present URL began. */
+  readonly readAt?: string | undefined;
+  readonly rejectionNote?: string | undefined;
+  readonly reviewReason?: ReviewReason | undefined;
+}
+
+export interface ServerState {
+  readonly server: Server | undefined;
+  /** What is listed, by `capabilityKey`. No decision needs what is gone. */
+  readonly capabilities: ReadonlyMap<string, Capability>;
+}
+
+export interface Registered extends ServerState {
+  readonly server: Server;
+}
+
+const withStatus = (server: Server, status: ServerStatus): Server => ({
+  ...server,
+  status,
+  rejectionNote: undefined,
+  reviewReason: undefined,
+});
+
+export function evolveServer(server: Server | undefined, event: ServerEvent): Server | undefined {
+  if (event.type === 'ServerRegistered') {
+    const { serverId: id, slug, team, settings } = event.data;
+    return { ...settings, id, slug, team, status: 'private', endpoint: 0, readings: 0 };
+  }
+  if (server === undefined) return undefined;
+  switch (event.type) {
+    case 'SettingsChanged':
+      return event.data.url === undefined
+        ? { ...server, ...event.data }
+        : { ...server, ...event.data, endpoint: server.endpoint + 1, readAt: undefined };
+    case 'ServerDeleted':
+      return undefined;
+    case 'RefreshCompleted':
+      return { ...server, readings: server.readings + 1, readAt: event.data.startedAt };
+    case 'PublicationRequested':
+      return withStatus(server, 'pending');
+    case 'ServerReturnedToReview':
+      return { ...withStatus(server, 'pending'), reviewReason: event.data.reason };
+    case 'ServerApproved':
+      return withStatus(server, 'published');
+    case 'ServerRejected':
+      return { ...withStatus(server, 'rejected'), rejectionNote: event.data.note };
+    case 'ServerWithdrawn':
+      return withStatus(server, 'private');
+    case 'CapabilityAdded':
+    case 'CapabilityChanged':
+    case 'CapabilityGone':
+    case 'CapabilitiesApproved':
+    case 'ChangeRejected':
+      return server;
+  }
+}
+
+function fold(state: ServerState, events: readonly ServerEvent[]): ServerState {
+  let { server } = state;
+  const capabilities = new Map(state.capabilities);
+  for (const event of events) {
+    server = evolveServer(server, event);
+    if (server === undefined) capabilities.clear();
+    const touched = capabilitiesTouched(event);
+    for (const key of touched === 'all' ? capabilities.keys() : touched) {
+      const capability = evolveCapability(capabilities.get(key), event);
+      if (capability?.gone === false) capabilities.set(key, capability);
+      else capabilities.delete(key);
+    }
+  }
+  return { server, capabilities };
+}
+
+/** `server-<slug>` */
+export const servers: Aggregate<ServerState, ServerEvent> = {
+  category: 'server',
+  initial: { server: undefined, capabilities: new Map() },
+  fold,
+  audit: auditServer,
+};
+
+/** Narrows a stream's state to the registration that the caller was authorised for. */
+export function registration({ server, capabilities }: ServerState, ref: ServerRef): Registered {
+  if (server?.id !== ref.id) throw notFound('server');
+  return { server, capabilities };
+}

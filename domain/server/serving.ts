@@ -1,0 +1,47 @@
+import { capabilityStatus, type Capability } from './capability-state.js';
+import type { Server } from './server.js';
+
+export const UNAVAILABLE_LABELS = {
+  gone: 'No longer listed',
+  changed: 'Changed since it was approved',
+  not_approved: 'Not approved',
+  not_published: 'Not published',
+  server_disabled: 'Server disabled',
+  team_archived: 'Team archived',
+  invalid: 'Clients would reject its definition',
+} as const;
+
+export type Unavailable = keyof typeof UNAVAILABLE_LABELS;
+
+/** Who is asking: a gateway of the team that owns the server, or anybody else. */
+export type Audience = 'team' | 'everyone';
+
+export interface Standing extends Pick<Server, 'status' | 'enabled'> {
+  readonly teamArchived: boolean;
+}
+
+/** Why nothing of a server may be served to `audience`, if so. */
+export function serverUnavailable(server: Standing, audience: Audience): Unavailable | undefined {
+  if (server.teamArchived) return 'team_archived';
+  if (!server.enabled) return 'server_disabled';
+  return audience === 'everyone' && server.status !== 'published' ? 'not_published' : undefined;
+}
+
+/** The one rule of what may be served: why `capability` may not be, or nothing if it may. */
+export function unavailable(
+  server: Standing,
+  capability: Capability,
+  audience: Audience,
+): Unavailable | undefined {
+  const status = capabilityStatus(capability);
+  if (status === 'gone') return 'gone';
+  const reason = serverUnavailable(server, audience);
+  if (reason) return reason;
+  if (capability.invalid !== undefined) return 'invalid';
+  if (audience === 'team' || status === 'approved') return undefined;
+  return status === 'changed' ? 'changed' : 'not_approved';
+}
+
+/** The widest audience that may be served `capability`, if there is any. */
+export const audienceOf = (server: Standing, capability: Capability) =>
+  (['everyone', 'team'] as const).find((audience) => !unavailable(server, capability, audience));
