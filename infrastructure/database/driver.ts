@@ -1,0 +1,30 @@
+import postgres from 'postgres';
+
+const INT8 = 20;
+
+/** How long closing waits for queries that are still running. */
+export const CLOSE_TIMEOUT_SECONDS = 5;
+
+function safeInteger(text: string): number {
+  const value = Number(text);
+  if (!Number.isSafeInteger(value)) throw new RangeError(`${text} is too large for a number`);
+  return value;
+}
+
+/** What makes queries behave alike on the embedded database and on a server. */
+export const driverOptions: postgres.Options<Record<string, postgres.PostgresType>> = {
+  onnotice: () => {},
+  types: { bigint: { to: INT8, from: [INT8], parse: safeInteger, serialize: String } },
+};
+
+/** Connection faults, rollbacks to retry, lack of resources, shutdowns, and a demoted primary. */
+const PASSING_STATE = /^(08|40|53|57|58|25006|25P03|55P03)/;
+const PASSING_FAULT = /^(E[A-Z_]+|CONNECT(ION)?_\w+|(QUERY|QUEUE)_TIMEOUT|CANCEL_\w+|57014)$/;
+
+/** Whether `error` says that the database could not answer, not that the query was wrong. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof postgres.PostgresError) {
+    return error.severity === 'FATAL' || PASSING_STATE.test(error.code);
+  }
+  return error instanceof Error && 'code' in error && PASSING_FAULT.test(String(error.code));
+}

@@ -1,0 +1,99 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import postgres from 'postgres';
+import type { Log } from '../../application/ports/log.js';
+import { StartupError } from '../startup-error.js';
+import { CLOSE_TIMEOUT_SECONDS, driverOptions } from './driver.js';
+import { lockFolder } from './folder-lock.js';
+import { type Session, startSession } from './pglite-session.js';
+import { upkeep } from './upkeep.js';
+
+const UPKEEP_INTERVAL_MS = 60_000;
+/** Turns a query that waits for its own transaction's connection into an error. */
+const QUEUE_TIMEOUT_SECONDS = 60;
+
+const isCluster = (folder: string) => existsSync(join(folder, 'PG_VERSION'));
+
+/** Hands out one connection at a time. After a crash, the next one recovers the database. */
+function connections(folder: string, first: Session, log: Log) {
+  let unused: Session | undefined = first;
+  let latest: Promise<Session | undefined> = Promise.resolve(first);
+
+  async function restart(previous: Promise<Session | undefined>) {
+    const session = await previous;
+    log.error({ err: await session?.ended }, 'The embedded database stopped; restarting it');
+    if (!isCluster(folder)) throw new Error(`${folder} is gone`);
+    return startSession({ folder, create: false });
+  }
+
+  return {
+    async open() {
+      const session = unused;
+      unused = undefined;
+      if (session) return session.socket;
+      // The driver asks for a second connection only to cancel a query, which PGlite cannot do.
+      if ((await latest)?.socket.writable) throw new Error('PGlite takes only one connection');
+      const started = restart(latest);
+      latest = started.catch(() => undefined);
+      return (await started).socket;
+    },
+    async end() {
+      const session = await latest;
+      session?.socket.destroy();
+      await session?.ended;
+    },
+  };
+}
+
+async function open(dataDir: string, log: Log, unlock: () => void) {
+  const folder = join(dataDir, 'postgres');
+  const create = !existsSync(folder);
+  if (!create && !isCluster(folder)) throw new Error(`${folder} is not a database`);
+  if (create) log.info({ folder }, 'Creating the embedded database');
+  const sessions = connections(folder, await startSession({ folder, create }), log);
+  // Every option that a PG* variable could otherwise set to something harmful is spelt out.
+  const sql = postgres({
+    ...driverOptions,
+    socket: () => sessions.open(),
+    host: 'embedded',
+    user: 'postgres',
+    database: 'postgres',
+    ssl: false,
+    max: 1,
+    max_lifetime: null,
+    idle_timeout: 0,
+    connect_timeout: 0,
+    query_timeout: 0,
+    queue_timeout: QUEUE_TIMEOUT_SECONDS,
+  });
+  const timer = setInterval(() => {
+    upkeep(sql).catch((err: unknown) => log.warn({ err }, 'Database upkeep failed'));
+  }, UPKEEP_INTERVAL_MS).unref();
+
+  async function shutDown() {
+    clearInterval(timer);
+    await sql.end({ timeout: CLOSE_TIMEOUT_SECONDS });
+    await sessions.end();
+  }
+  try {
+    await sql`select 1`;
+  } catch (error) {
+    await shutDown();
+    throw error;
+  }
+  let closed: Promise<void> | undefined;
+  return { sql, close: () => (closed ??= shutDown().finally(unlock)) };
+}
+
+export async function openEmbedded(dataDir: string, log: Log) {
+  const path = resolve(dataDir);
+  let unlock: (() => void) | undefined;
+  try {
+    unlock = lockFolder(path);
+    return await open(path, log, unlock);
+  } catch (error) {
+    unlock?.();
+    if (error instanceof StartupError || !(error instanceof Error)) throw error;
+    throw new StartupError(`Cannot open the database in DATA_DIR (${path}): ${error.message}`);
+  }
+}

@@ -1,0 +1,92 @@
+import {
+  AccessDeniedError,
+  type RecordedEvent,
+  type ResolvedEvent,
+  StreamDeletedError,
+  type StreamingRead,
+  StreamNotFoundError,
+  WrongExpectedVersionError,
+  MaxAppendSizeExceededError,
+} from '@eventstore/db-client';
+import { StoreUnavailable } from '../../application/ports/event-store.js';
+import { ATTEMPT_TIMEOUT_MS, persist } from './store-rules.js';
+
+/** The answers that asking again cannot change. Discovery and gRPC fail with plain errors. */
+const FINAL = [
+  AccessDeniedError,
+  MaxAppendSizeExceededError,
+  StreamDeletedError,
+  WrongExpectedVersionError,
+];
+
+/** Makes a call that is safe to repeat. After a lost connection or leader, the client moves on. */
+export async function callStore<T>(attempt: () => Promise<T>, closed: AbortSignal): Promise<T> {
+  try {
+    return await persist(attempt, (error) => !FINAL.some((kind) => error instanceof kind), closed);
+  } catch (error) {
+    if (!(error instanceof AccessDeniedError)) throw error;
+    throw new StoreUnavailable(
+      'EventStoreDB denied access. Check the password in EVENTSTORE_URL, and that its user may ' +
+        'read $all and read and write streams.',
+      { cause: error },
+    );
+  }
+}
+
+/** Stops waiting for `work` when the store says nothing for too long, or is closed. */
+export async function untilSilence<T>(
+  work: (heard: () => void) => Promise<T>,
+  closed: AbortSignal,
+): Promise<T> {
+  let giveUp = () => {};
+  const silence = new Promise<never>((_resolve, reject) => {
+    giveUp = () => reject(new Error(`no answer within ${ATTEMPT_TIMEOUT_MS} ms`));
+  });
+  const timer = setTimeout(giveUp, ATTEMPT_TIMEOUT_MS);
+  closed.addEventListener('abort', giveUp);
+  try {
+    return await Promise.race([work(() => timer.refresh()), silence]);
+  } finally {
+    clearTimeout(timer);
+    closed.removeEventListener('abort', giveUp);
+  }
+}
+
+/**
+ * Shows `visit` each event of a read until it returns false, and says how many it saw. The client
+ * puts no deadline on reads, and one left open holds one of the connection's 100 calls.
+ */
+export async function scan(
+  read: StreamingRead<ResolvedEvent>,
+  visit: (event: RecordedEvent) => boolean,
+  closed: AbortSignal,
+): Promise<number> {
+  let seen = 0;
+  let wanted = true;
+  const visitAll = (heard: () => void) =>
+    new Promise<number>((resolve, reject) => {
+      read.on('error', (error) =>
+        error instanceof StreamNotFoundError ? resolve(0) : reject(error),
+      );
+      read.on('end', () => resolve(seen));
+      // The listener stays, to drain what is already on its way: an unread call is never freed.
+      read.on('data', ({ event }) => {
+        if (!wanted) return;
+        heard();
+        seen++;
+        try {
+          if (event) wanted = visit(event);
+          if (!wanted) resolve(seen);
+        } catch (error) {
+          wanted = false;
+          reject(error);
+        }
+      });
+    });
+  try {
+    return await untilSilence(visitAll, closed);
+  } finally {
+    wanted = false;
+    read.cancel().catch(() => {});
+  }
+}

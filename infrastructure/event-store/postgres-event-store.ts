@@ -1,0 +1,177 @@
+import type postgres from 'postgres';
+import {
+  type EventStore,
+  RevisionConflict,
+  StoreUnavailable,
+} from '../../application/ports/event-store.js';
+import type { Log } from '../../application/ports/log.js';
+import type { EventMetadata, Position, Recorded } from '../../domain/events.js';
+import type { Database } from '../database/database.js';
+import { isOutage } from '../database/driver.js';
+import {
+  ATTEMPT_TIMEOUT_MS,
+  backOff,
+  BATCH_BYTES,
+  BATCH_EVENTS,
+  checkAppend,
+  isStreamName,
+  persist,
+} from './store-rules.js';
+import { createWakeUps } from './wake-ups.js';
+
+interface Row {
+  position: number;
+  revision: number;
+  id: string;
+  stream: string;
+  type: string;
+  data: string;
+  metadata: string;
+  /** The size of the batch up to and including this row. */
+  bytes: number;
+}
+
+const POSITION_DIGITS = 16;
+
+const toPosition = (position: number): Position => String(position).padStart(POSITION_DIGITS, '0');
+
+function fromPosition(position: Position | undefined): number {
+  if (position === undefined) return 0;
+  if (toPosition(Number(position)) === position) return Number(position);
+  throw new TypeError(`Not a position in the Postgres log: ${position}`);
+}
+
+const toRecorded = (row: Row): Recorded => ({
+  id: row.id,
+  stream: row.stream,
+  revision: row.revision,
+  position: toPosition(row.position),
+  type: row.type,
+  data: JSON.parse(row.data) as unknown,
+  metadata: JSON.parse(row.metadata) as EventMetadata,
+});
+
+/** The log in the table `events`. Closing it leaves `database` open. */
+export function createPostgresEventStore(database: Database, log: Log): EventStore {
+  const { sql, embedded } = database;
+  const closing = new AbortController();
+  const wakeUps = createWakeUps(database, log);
+
+  async function timed<Rows extends object[]>(query: postgres.PendingQuery<Rows>) {
+    if (embedded) return query;
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), ATTEMPT_TIMEOUT_MS);
+    return query.signal(timeout.signal).finally(() => clearTimeout(timer));
+  }
+
+  const run = <Rows extends object[]>(query: () => postgres.PendingQuery<Rows>) =>
+    persist(() => timed(query()), isOutage, closing.signal);
+
+  /** `octet_length` reads a stored value's header, so rows past the bound are never fetched. */
+  const batch = (where: () => postgres.Fragment, order: 'position' | 'revision', limit: number) =>
+    run(
+      () => sql<Row[]>`
+        select position, revision, id, stream, type, data, metadata, bytes from (
+          select *, sum(size) over (order by ${sql(order)} rows unbounded preceding) as bytes
+          from (
+            select *, octet_length(data) + octet_length(metadata) as size from events
+            where ${where()} order by ${sql(order)} limit ${limit}
+          ) page
+        ) summed
+        where bytes - size < ${BATCH_BYTES}
+        order by ${sql(order)}`,
+    );
+
+  const isLast = (rows: Row[]) =>
+    rows.length < BATCH_EVENTS && (rows.at(-1)?.bytes ?? 0) < BATCH_BYTES;
+
+  const rowsAfter = (position: number, limit: number) =>
+    batch(() => sql`position > ${position}`, 'position', limit);
+
+  return {
+    kind: 'postgres',
+
+    async append(stream, expectedRevision, events) {
+      checkAppend(stream, expectedRevision, events);
+      const ids = events.map((event) => event.id);
+      const types = events.map((event) => event.type);
+      const data = events.map((event) => JSON.stringify(event.data));
+      const metadata = events.map((event) => JSON.stringify(event.metadata));
+      const [row] = await run(
+        () => sql<{ position: number | null }[]>`
+          select append_events(
+            ${stream}, ${expectedRevision},
+            ${ids}::uuid[], ${types}::text[], ${data}::text[], ${metadata}::text[]
+          ) as position`,
+      ).finally(() => wakeUps.appended());
+      if (!row?.position) {
+        throw new RevisionConflict(`${stream} is not at revision ${expectedRevision}`);
+      }
+      return { revision: expectedRevision + events.length, position: toPosition(row.position) };
+    },
+
+    async *readStream(stream, from = 0) {
+      if (!isStreamName(stream)) return;
+      for (let next = from; ;) {
+        const where = () => sql`stream = ${stream} and revision >= ${next}`;
+        const rows = await batch(where, 'revision', BATCH_EVENTS);
+        const last = rows.at(-1);
+        if (!last) return;
+        yield Array.from(rows, toRecorded);
+        if (isLast(rows)) return;
+        next = last.revision + 1;
+      }
+    },
+
+    async readLast(stream) {
+      if (!isStreamName(stream)) return undefined;
+      const [row] = await run(
+        () => sql<Row[]>`
+          select * from events where stream = ${stream} order by revision desc limit 1`,
+      );
+      return row && toRecorded(row);
+    },
+
+    async readAll(after, limit) {
+      return Array.from(await rowsAfter(fromPosition(after), limit), toRecorded);
+    },
+
+    async head() {
+      const [row] = await run(
+        () => sql<{ position: number }[]>`select position from event_counter`,
+      );
+      return row?.position ? toPosition(row.position) : undefined;
+    },
+
+    async *follow(after, signal) {
+      const stop = AbortSignal.any([signal, closing.signal]);
+      let position = fromPosition(after);
+      let failures = 0;
+      while (!stop.aborted) {
+        const mark = wakeUps.mark();
+        let rows: Row[];
+        try {
+          rows = await rowsAfter(position, BATCH_EVENTS);
+          failures = 0;
+        } catch (err) {
+          if (stop.aborted) return;
+          if (!(err instanceof StoreUnavailable)) throw err;
+          if (failures++ === 0) log.warn({ err }, 'Cannot follow the event log; retrying');
+          await backOff(failures, stop);
+          continue;
+        }
+        const last = rows.at(-1);
+        if (last && !stop.aborted) {
+          position = last.position;
+          yield Array.from(rows, toRecorded);
+        }
+        if (isLast(rows)) await wakeUps.after(mark, stop);
+      }
+    },
+
+    async close() {
+      closing.abort();
+      wakeUps.close();
+    },
+  };
+}
