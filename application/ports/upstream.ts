@@ -30,7 +30,10 @@ export type Outcome<Value> = Measured &
 
 export type CallMethod = 'tools/call' | 'prompts/get' | 'resources/read';
 
-/** Every `RawJson` here must have passed `jsonProblem`: it is written into the request as it is. */
+/**
+ * Every `RawJson` here must have passed `jsonProblem`: it is written into the request as it is.
+ * What comes back keeps the white space that the server gave it, line breaks included.
+ */
 export interface Call {
   readonly method: CallMethod;
   /** The server's own name for the tool or prompt, or its own URI for the resource. */

@@ -1,0 +1,68 @@
+import { createHash } from 'node:crypto';
+import stableStringify from 'fast-json-stable-stringify';
+import { isRecord } from '../json/parsed-json.js';
+import { MAX_JSON_DEPTH, nestsDeeperThan, type RawJson } from '../json/raw-json.js';
+import type { CapabilityKind, Definition } from './capability.js';
+import { invalidReason } from './validity.js';
+
+export const MAX_DEFINITION_BYTES = 64 * 1024;
+export const MAX_IDENTIFIER_LENGTH = 1000;
+export const MAX_TITLE_LENGTH = 200;
+export const MAX_DESCRIPTION_LENGTH = 10_000;
+
+export const IDENTIFIER_FIELDS = {
+  tool: 'name',
+  prompt: 'name',
+  resource: 'uri',
+  resource_template: 'uriTemplate',
+} as const satisfies Record<CapabilityKind, string>;
+
+/** What becomes of one listed entry. One that is `overLimit` fails the whole reading. */
+export type Entry =
+  | { readonly definition: Definition }
+  | { readonly skipped: string }
+  | { readonly overLimit: string };
+
+export const fingerprintOf = (text: string) => createHash('sha256').update(text).digest('hex');
+
+/** The first `length` code points: a pair of surrogates is never split. */
+export function clip(text: string, length: number): string {
+  if (text.length <= length) return text;
+  let end = 0;
+  for (let count = 0; count < length; count++) end += (text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1;
+  return text.slice(0, end);
+}
+
+/** Nothing in the result refers to `json`, so the page that it is a slice of can be freed. */
+export function readEntry(kind: CapabilityKind, json: RawJson): Entry {
+  if (nestsDeeperThan(json, MAX_JSON_DEPTH)) {
+    return { overLimit: `A definition is nested deeper than ${MAX_JSON_DEPTH} levels.` };
+  }
+  // Changed in place: a copy would lose a key named `__proto__`.
+  const entry: unknown = JSON.parse(json);
+  if (!isRecord(entry)) return { skipped: 'not an object' };
+  const field = IDENTIFIER_FIELDS[kind];
+  const name = entry[field];
+  if (typeof name !== 'string' || name === '') return { skipped: `no ${field}` };
+  const overlong = [field, 'name'].find((key) => isOverlong(entry[key]));
+  if (overlong) return { skipped: `${overlong} longer than ${MAX_IDENTIFIER_LENGTH} characters` };
+  if (name.includes('\0') || !name.isWellFormed()) {
+    return { skipped: `${field} contains NUL or a lone surrogate` };
+  }
+
+  delete entry._meta;
+  if (typeof entry.title === 'string') entry.title = clip(entry.title, MAX_TITLE_LENGTH);
+  if (typeof entry.description === 'string') {
+    entry.description = clip(entry.description, MAX_DESCRIPTION_LENGTH);
+  }
+  const text = stableStringify(entry);
+  if (Buffer.byteLength(text) > MAX_DEFINITION_BYTES) {
+    return { overLimit: `A definition is larger than ${MAX_DEFINITION_BYTES / 1024} KiB: ${name}` };
+  }
+  const invalid = invalidReason(kind, entry);
+  const fingerprint = fingerprintOf(text);
+  return { definition: { kind, name, fingerprint, text, ...(invalid && { invalid }) } };
+}
+
+const isOverlong = (value: unknown) =>
+  typeof value === 'string' && clip(value, MAX_IDENTIFIER_LENGTH) !== value;

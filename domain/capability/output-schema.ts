@@ -1,0 +1,162 @@
+// The v1 client compiles every `outputSchema` with Ajv while listing, and one that does not compile
+// fails the whole list. This predicts that in one pass: compiling a server's schemas here would
+// generate and run code from untrusted text, at a cost that the server chooses.
+import { isRecord } from '../json/parsed-json.js';
+
+type Schema = Record<string, unknown>;
+
+const TYPES: readonly unknown[] = 'string number integer boolean null object array'.split(' ');
+const ANCHOR = /^[a-z_][-a-z0-9._]*$/i;
+const ONE_SCHEMA = 'additionalItems contains propertyNames additionalProperties not if then else';
+const SCHEMA_LISTS = 'allOf anyOf oneOf';
+const SCHEMA_MAPS = 'properties patternProperties dependencies';
+
+const isString = (value: unknown) => typeof value === 'string';
+const isBoolean = (value: unknown) => typeof value === 'boolean';
+const isSchema = (value: unknown) => isRecord(value) || isBoolean(value);
+const isSchemaList = (value: unknown) => Array.isArray(value) && value.every(isSchema);
+const isNames = (value: unknown) => Array.isArray(value) && value.every(isString);
+const isMapOf = (value: unknown, test: (member: unknown) => boolean): value is Schema =>
+  isRecord(value) && Object.values(value).every(test);
+
+function isPattern(value: unknown) {
+  try {
+    return isString(value) && new RegExp(value, 'u').unicode;
+  } catch {
+    return false;
+  }
+}
+
+type Test = (value: unknown, schema: Schema) => boolean;
+const each = (keywords: string, test: Test) => keywords.split(' ').map((k) => [k, test] as const);
+
+/** What the value of each keyword must be. */
+const KEYWORDS = new Map<string, Test>([
+  ...each('maximum minimum exclusiveMaximum exclusiveMinimum multipleOf', Number.isFinite),
+  ...each('maxLength minLength maxItems minItems maxProperties minProperties', Number.isFinite),
+  ...each('$ref $id format', isString),
+  ...each(ONE_SCHEMA, isSchema),
+  ...each(SCHEMA_LISTS, isSchemaList),
+  ...each(
+    'formatMaximum formatMinimum formatExclusiveMaximum formatExclusiveMinimum',
+    (value, { format }) => isString(value) && /^(iso-)?(date|time|date-time)$/.test(String(format)),
+  ),
+  ['type', (value) => [value].flat().every((type) => TYPES.includes(type))],
+  ['enum', (value) => Array.isArray(value) && value.length > 0],
+  ['required', isNames],
+  ['uniqueItems', isBoolean],
+  ['pattern', isPattern],
+  ['items', (value) => isSchema(value) || isSchemaList(value)],
+  ['properties', (value) => isMapOf(value, isSchema)],
+  ['patternProperties', (value) => isMapOf(value, isSchema) && Object.keys(value).every(isPattern)],
+  ['dependencies', (value) => isMapOf(value, (member) => isSchema(member) || isNames(member))],
+  [
+    'nullable',
+    (value, { type = [] }) => {
+      const types: unknown[] = [type].flat();
+      return isBoolean(value) && types.length > 0 && (value || !types.includes('null'));
+    },
+  ],
+  ['id', () => false],
+  ['$async', (value) => !value],
+]);
+
+const APPLIED = new Set(`${ONE_SCHEMA} ${SCHEMA_LISTS} items`.split(' '));
+const APPLIED_BY_NAME = new Set(SCHEMA_MAPS.split(' '));
+
+/** Why a client could not compile `root`. Definitions that nothing refers to are not compiled. */
+export function outputSchemaProblem(root: Schema): string | undefined {
+  const index = indexOf(root);
+  if (index.isAmbiguous) return 'an $id or $anchor is malformed or repeated';
+  const reached = new Set([root]);
+  const reach = (value: unknown) => isRecord(value) && reached.add(value);
+  /** Schemas that only refer to another. A ring of these never resolves. */
+  const aliases = new Map<unknown, unknown>();
+  for (const schema of reached) {
+    for (const [keyword, value] of Object.entries(schema)) {
+      if (KEYWORDS.get(keyword)?.(value, schema) === false) {
+        return `clients cannot compile its "${keyword}" keyword`;
+      }
+      if (APPLIED.has(keyword)) [value].flat().forEach(reach);
+      if (APPLIED_BY_NAME.has(keyword) && isRecord(value)) Object.values(value).forEach(reach);
+    }
+    if (!isString(schema.$ref)) continue;
+    const target = resolve(schema.$ref, index.baseOf.get(schema) ?? '', index.named);
+    if (!isSchema(target)) return 'a $ref leads to no schema inside it';
+    reach(target);
+    if (schema !== root) aliases.set(schema, target);
+  }
+  return hasRing(aliases) ? 'a $ref leads only back to itself' : undefined;
+}
+
+function hasRing(next: ReadonlyMap<unknown, unknown>): boolean {
+  const walkOf = new Map<unknown, unknown>();
+  for (const start of next.keys()) {
+    let at = start;
+    for (; next.has(at) && !walkOf.has(at); at = next.get(at)) walkOf.set(at, start);
+    if (walkOf.get(at) === start) return true;
+  }
+  return false;
+}
+
+const ROOT_BASE = 'https://schema.invalid/';
+const HOLDS_DATA = new Set(['const', 'default', 'enum', 'examples']);
+const HOLDS_NAMED = new Set([...APPLIED_BY_NAME, '$defs', 'definitions']);
+
+/** A reference as a document and a fragment. */
+function locate(reference: string, base: string): [string, string] | undefined {
+  if (reference.startsWith('#')) return [base, reference.slice(1)];
+  if (!URL.canParse(reference, base)) return undefined;
+  const [document = '', fragment = ''] = new URL(reference, base).href.split('#');
+  return [document, fragment];
+}
+
+/** The document that each subschema is in, and the subschemas that `$id` and anchors name. */
+function indexOf(root: Schema) {
+  const baseOf = new Map<Schema, string>();
+  const named = new Map<string, Schema>([[`${ROOT_BASE}#`, root]]);
+  let isAmbiguous = false;
+  function name(place: string[] | undefined, schema: Schema) {
+    const key = place?.join('#');
+    if (key === undefined || (named.get(key) ?? schema) !== schema) isAmbiguous = true;
+    else named.set(key, schema);
+  }
+  function visit(schema: unknown, outer: string) {
+    if (!isRecord(schema)) return;
+    const place = isString(schema.$id) ? locate(schema.$id, outer) : undefined;
+    if (isString(schema.$id)) name(place, schema);
+    const base = place?.[0] ?? outer;
+    baseOf.set(schema, base);
+    for (const anchor of [schema.$anchor, schema.$dynamicAnchor].filter(isString)) {
+      // Ajv checks the root's anchors no further, and cannot refer to them.
+      if (schema !== root) name(ANCHOR.test(anchor) ? [base, anchor] : undefined, schema);
+    }
+    for (const [keyword, value] of Object.entries(schema)) {
+      if (HOLDS_DATA.has(keyword)) continue;
+      const inner = HOLDS_NAMED.has(keyword) && isRecord(value) ? Object.values(value) : [value];
+      for (const child of inner.flat()) visit(child, base);
+    }
+  }
+  visit(root, ROOT_BASE);
+  return { baseOf, named, isAmbiguous };
+}
+
+function resolve(reference: string, base: string, named: ReadonlyMap<string, Schema>): unknown {
+  const [document, fragment = ''] = locate(reference.replace(/#\/$/, '#'), base) ?? [];
+  if (!fragment.startsWith('/')) return named.get(`${document}#${fragment}`);
+  let found: unknown = named.get(`${document}#`);
+  for (const segment of fragment.split('/').slice(1)) {
+    const key = pointerKey(segment);
+    if (typeof found !== 'object' || !found || key === undefined) return undefined;
+    found = Object.hasOwn(found, key) ? (found as Schema)[key] : undefined;
+  }
+  return found;
+}
+
+function pointerKey(segment: string): string | undefined {
+  try {
+    return decodeURIComponent(segment).replaceAll('~1', '/').replaceAll('~0', '~');
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,115 @@
+import { LRUCache } from 'lru-cache';
+import { OutboundError } from '../../application/ports/outbound.js';
+import type { Target } from '../../application/ports/upstream.js';
+import { elements, isObject, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
+import { type Answer, isRedirect, unexpected } from './answer.js';
+import type { Exchange } from './exchange.js';
+import { CODES, INITIALIZE_PARAMS, LEGACY_REVISIONS, MODERN_REVISION } from './protocol.js';
+
+const MAX_REMEMBERED_SERVERS = 50_000;
+/** A legacy server may since have gained the modern revision, which needs no handshake. */
+const LEGACY_MEMORY_MS = 60 * 60 * 1000;
+
+const DISCOVER = 'server/discover';
+const MODERN_ERRORS: readonly unknown[] = [CODES.headerMismatch, CODES.unsupportedVersion];
+const PROBE_IGNORED = unexpected(`No answer to ${DISCOVER}.`);
+
+type Era = 'modern' | 'legacy';
+/** The server's capabilities, or the answer that it gave instead. */
+type Greeting = { readonly capabilities: RawJson } | { readonly refusal: Answer };
+
+/** Whether an answer could come from a healthy server of the other era. */
+const mayBeOtherEra = ({ status }: Answer) =>
+  !isRedirect(status) && status !== 401 && status !== 429 && status <= 501;
+
+async function discover(exchange: Exchange): Promise<Greeting> {
+  exchange.revision = MODERN_REVISION;
+  const answer = await exchange.request({ method: DISCOVER });
+  const result = members(answer.result);
+  const capabilities = result?.get('capabilities');
+  const revisions = elements(result?.get('supportedVersions'))?.map(stringOf);
+  const isModern = revisions?.includes(MODERN_REVISION) && isObject(capabilities);
+  return isModern ? { capabilities } : { refusal: answer };
+}
+
+/** `discover`, for a server that may be a legacy one and ignore or garble what it does not know. */
+async function probe(exchange: Exchange): Promise<Greeting | undefined> {
+  const patience = setTimeout(
+    () => exchange.interrupt(PROBE_IGNORED),
+    exchange.target.timeoutMs / 2,
+  );
+  try {
+    return await discover(exchange);
+  } catch (error) {
+    const isGarbled = error instanceof OutboundError && error.code === 'unexpected_response';
+    if (isGarbled && !exchange.isStopped) return undefined;
+    throw error;
+  } finally {
+    clearTimeout(patience);
+  }
+}
+
+async function initialize(exchange: Exchange): Promise<Greeting> {
+  exchange.revision = undefined;
+  const answer = await exchange.request({ method: 'initialize', params: INITIALIZE_PARAMS });
+  const result = members(answer.result);
+  if (!result) return { refusal: answer };
+  const revision = stringOf(result.get('protocolVersion'));
+  const capabilities = result.get('capabilities');
+  if (revision === undefined || !isObject(capabilities)) {
+    throw unexpected('The answer to initialize lacks protocolVersion or capabilities.');
+  }
+  if (!LEGACY_REVISIONS.includes(revision)) {
+    throw unexpected(`The server speaks an MCP revision that is not supported: ${revision}`);
+  }
+  exchange.revision = revision;
+  await exchange.sayInitialized();
+  return { capabilities };
+}
+
+/** Finds out, and remembers, whether each server needs a handshake. */
+export function createEras() {
+  const known = new LRUCache<string, { url: string; era: Era; until: number }>({
+    max: MAX_REMEMBERED_SERVERS,
+  });
+
+  function eraOf({ serverId, url }: Target): Era | undefined {
+    const entry = known.get(serverId);
+    return entry?.url === url && entry.until > Date.now() ? entry.era : undefined;
+  }
+
+  function learn({ target: { serverId, url }, isModern }: Exchange, capabilities: RawJson) {
+    const until = isModern ? Infinity : Date.now() + LEGACY_MEMORY_MS;
+    known.set(serverId, { url, era: isModern ? 'modern' : 'legacy', until });
+    return capabilities;
+  }
+
+  /** Readies `exchange` for requests, and gives the capabilities that the server advertises. */
+  async function greet(exchange: Exchange): Promise<RawJson> {
+    const era = eraOf(exchange.target);
+    let modern: Greeting | undefined;
+    if (era !== 'legacy') modern = await (era ? discover(exchange) : probe(exchange));
+    if (modern) {
+      if ('capabilities' in modern) return learn(exchange, modern.capabilities);
+      // The era decides what a server lists, so a passing fault must not change it.
+      const isFault = era === 'modern' && modern.refusal.status >= 500;
+      if (isFault || !mayBeOtherEra(modern.refusal)) {
+        throw exchange.failure(DISCOVER, modern.refusal);
+      }
+    }
+
+    const legacy = await initialize(exchange);
+    if ('capabilities' in legacy) {
+      return era === 'legacy' ? legacy.capabilities : learn(exchange, legacy.capabilities);
+    }
+    if (!modern && mayBeOtherEra(legacy.refusal)) modern = await probe(exchange);
+    if (modern && 'capabilities' in modern) return learn(exchange, modern.capabilities);
+    throw modern && MODERN_ERRORS.includes(modern.refusal.error?.code)
+      ? exchange.failure(DISCOVER, modern.refusal)
+      : exchange.failure('initialize', legacy.refusal);
+  }
+
+  return { eraOf, greet, forget: ({ serverId }: Target) => known.delete(serverId) };
+}
+
+export type Eras = ReturnType<typeof createEras>;

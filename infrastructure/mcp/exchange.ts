@@ -1,0 +1,254 @@
+import type { Log } from '../../application/ports/log.js';
+import { OutboundError } from '../../application/ports/outbound.js';
+import type { Call, Failed, Target } from '../../application/ports/upstream.js';
+import { members, objectText, stringOf } from '../../domain/json/raw-json.js';
+import { timedOut } from '../outbound/network-error.js';
+import type { Outbound } from '../outbound/outbound.js';
+import { AnswerReader, type Listener, type Message } from './answer-reader.js';
+import { type Answer, failureOf, isSuccess, unexpected } from './answer.js';
+import { exchangeHeaders, secretsOf } from './headers.js';
+import { CODES, joined, MODERN_META, MODERN_REVISION, nextRequestId } from './protocol.js';
+import { safeMessage } from './redaction.js';
+
+/** For each message that nobody waits for: a reply, a cancellation, the end of a session. */
+const ASIDE_TIMEOUT_MS = 5000;
+const MAX_SERVER_REQUESTS = 100;
+const DEFAULT_RETRY_MS = 1000;
+const MIN_RETRY_MS = 100;
+
+const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}';
+const REFUSAL = JSON.stringify({
+  code: CODES.methodNotFound,
+  message: 'This client relays no sampling, elicitation or roots requests.',
+});
+const CANCELLED = new Error('The call was cancelled');
+
+export interface Context {
+  readonly outbound: Outbound;
+  readonly log: Log;
+  /** Takes work that outlasts its exchange. It must not reject. */
+  readonly background: (work: Promise<unknown>) => void;
+}
+
+export interface Request {
+  readonly method: string;
+  /** The members of `params`, and those of its `_meta`, as text without braces. */
+  readonly params?: string;
+  readonly meta?: string;
+  /** Names and values in turn. */
+  readonly headers?: readonly string[];
+  readonly progress?: Call['progress'];
+}
+
+/** The requests of one check, reading or call: one after another, in one session and deadline. */
+export class Exchange implements Listener {
+  readonly target: Target;
+  /** What the next request is sent as. Undefined for `initialize`. */
+  revision: string | undefined;
+  /** Of the latest request, if that was answered. */
+  httpStatus: number | undefined;
+
+  readonly #context: Context;
+  readonly #callHeaders: Call['headers'];
+  readonly #headers: string[];
+  readonly #startedAt = performance.now();
+  #deadline: NodeJS.Timeout;
+  #wwwAuthenticate: string | undefined;
+  #sessionId: string | undefined;
+  /** The request that the server may still be working on. */
+  #open: { readonly id: string; readonly request: Request } | undefined;
+  #waiting: { fail(error: Error): void } | undefined;
+  #stopped: Error | undefined;
+  #serverRequests = 0;
+
+  constructor(context: Context, target: Target, callHeaders?: Call['headers']) {
+    this.target = target;
+    this.#context = context;
+    this.#callHeaders = callHeaders;
+    this.#headers = exchangeHeaders(target.headers, callHeaders);
+    this.#deadline = setTimeout(() => this.#stop(timedOut(target.timeoutMs)), target.timeoutMs);
+  }
+
+  get isModern(): boolean {
+    return this.revision === MODERN_REVISION;
+  }
+
+  get isStopped(): boolean {
+    return this.#stopped !== undefined;
+  }
+
+  get latencyMs(): number {
+    return Math.round(performance.now() - this.#startedAt);
+  }
+
+  get secrets(): string[] {
+    return secretsOf(this.target, this.#callHeaders);
+  }
+
+  /** Rejects when no answer comes. An HTTP or JSON-RPC error is an answer. */
+  async request(request: Request): Promise<Answer> {
+    if (this.#stopped) throw this.#stopped;
+    const id = nextRequestId();
+    const { method, progress } = request;
+    const headers = this.#protocolHeaders();
+    let meta = joined(request.meta ?? '', progress ? `"progressToken":${id}` : '');
+    if (this.isModern) {
+      headers.push('mcp-method', method);
+      meta = joined(meta, MODERN_META);
+    }
+    if (request.headers) headers.push(...request.headers);
+    const params = joined(request.params ?? '', meta && `"_meta":{${meta}}`);
+    const body = `{"jsonrpc":"2.0","id":${id},"method":"${method}","params":{${params}}}`;
+
+    this.#open = { id, request };
+    let answer = await this.#send('POST', headers, body, id);
+    // Before 2026-07-28 a server may close a stream and have the client come back for the rest.
+    for (let { resume } = answer; resume && !this.isModern; resume = answer.resume ?? resume) {
+      await this.#pause(Math.max(resume.retryMs ?? DEFAULT_RETRY_MS, MIN_RETRY_MS));
+      const from = [...this.#protocolHeaders(), 'last-event-id', resume.lastEventId];
+      answer = await this.#send('GET', from, undefined, id);
+      if (!isSuccess(answer.status)) throw unexpected('The answer was cut off.');
+      if (answer.result ?? answer.error) break;
+    }
+    this.#open = undefined;
+    return answer;
+  }
+
+  async sayInitialized(): Promise<void> {
+    const answer = await this.#send('POST', this.#protocolHeaders(), INITIALIZED);
+    if (!isSuccess(answer.status)) throw this.failure('notifications/initialized', answer);
+  }
+
+  /** Gives up on the current request only. */
+  interrupt(error: Error): void {
+    this.#waiting?.fail(error);
+  }
+
+  cancel(): void {
+    if (this.#open?.request.method !== 'initialize') return this.#stop(CANCELLED);
+    // Its answer names the session that has to be ended, so it gets a moment to arrive.
+    this.#stopped = CANCELLED;
+    clearTimeout(this.#deadline);
+    this.#deadline = setTimeout(() => this.#stop(CANCELLED), ASIDE_TIMEOUT_MS);
+  }
+
+  /** The error to throw for `answer`, which may be an earlier one than the latest. */
+  failure(method: string, answer: Answer): OutboundError {
+    this.httpStatus = answer.status;
+    this.#wwwAuthenticate = answer.wwwAuthenticate;
+    return failureOf(method, answer);
+  }
+
+  /** What a caller may be told of `error`. */
+  failed(error: unknown): Failed {
+    if (!(error instanceof OutboundError) && error !== CANCELLED) {
+      this.#context.log.error({ err: error, serverId: this.target.serverId }, 'Exchange crashed');
+    }
+    const { code, message } =
+      error instanceof OutboundError ? error : unexpected('The answer could not be processed.');
+    const failure = { code, message: safeMessage(message, this.secrets) };
+    return { failure, wwwAuthenticate: this.#wwwAuthenticate };
+  }
+
+  /** Cancels what is unanswered and ends the session, without keeping the caller waiting. */
+  end(): void {
+    clearTimeout(this.#deadline);
+    // A modern server takes the closed connection as the cancellation.
+    const abandoned = this.isModern || this.revision === undefined ? undefined : this.#open?.id;
+    if (abandoned ?? this.#sessionId) this.#context.background(this.#leave(abandoned));
+  }
+
+  onHead(status: number, sessionId: string | undefined): void {
+    this.httpStatus = status;
+    if (this.revision === undefined && isSuccess(status)) this.#sessionId ??= sessionId;
+  }
+
+  onMessage(message: Message): void {
+    const method = stringOf(message.get('method'));
+    const id = message.get('id');
+    if (id !== undefined) this.#reply(id, method);
+    else if (method === 'notifications/progress') this.#report(message);
+  }
+
+  #reply(id: string, method: string | undefined) {
+    if (this.isModern) {
+      this.#stop(unexpected('The server sent a request, which its revision does not allow.'));
+    } else if (++this.#serverRequests > MAX_SERVER_REQUESTS) {
+      this.#stop(unexpected(`The server sent more than ${MAX_SERVER_REQUESTS} requests.`));
+    } else {
+      const reply = method === 'ping' ? '"result":{}' : `"error":${REFUSAL}`;
+      this.#context.background(this.#aside('POST', `{"jsonrpc":"2.0","id":${id},${reply}}`));
+    }
+  }
+
+  #report(message: Message) {
+    const progress = this.#open?.request.progress;
+    const params = progress && members(message.get('params'));
+    const token = params?.get('progressToken');
+    if (!progress || !params || (stringOf(token) ?? token) !== this.#open?.id) return;
+    try {
+      progress.report(objectText(params.set('progressToken', progress.token)));
+    } catch (error) {
+      this.#context.log.error({ err: error }, 'Progress could not be passed on');
+    }
+  }
+
+  #stop(error: Error) {
+    this.#stopped ??= error;
+    this.interrupt(error);
+  }
+
+  #protocolHeaders(): string[] {
+    const headers = this.#headers.slice();
+    if (this.revision) headers.push('mcp-protocol-version', this.revision);
+    if (this.#sessionId) headers.push('mcp-session-id', this.#sessionId);
+    return headers;
+  }
+
+  #send(method: string, headers: string[], body: string | undefined, id?: string) {
+    if (this.#stopped) throw this.#stopped;
+    const reader = new AnswerReader(id, this);
+    this.#waiting = reader;
+    this.httpStatus = undefined;
+    if (body) headers.push('content-type', 'application/json');
+    this.#context.outbound.dispatch({ url: this.target.url, method, headers, body }, reader);
+    return reader.answer;
+  }
+
+  #pause(ms: number) {
+    return new Promise((resume, reject) => {
+      if (this.#stopped) throw this.#stopped;
+      const timer = setTimeout(resume, Math.min(ms, this.target.timeoutMs));
+      this.#waiting = {
+        fail(error) {
+          clearTimeout(timer);
+          reject(error);
+        },
+      };
+    });
+  }
+
+  async #leave(abandonedId: string | undefined) {
+    if (abandonedId) {
+      const params = `"params":{"requestId":${abandonedId}}`;
+      await this.#aside('POST', `{"jsonrpc":"2.0","method":"notifications/cancelled",${params}}`);
+    }
+    if (this.#sessionId) await this.#aside('DELETE');
+  }
+
+  async #aside(method: string, body?: string) {
+    const { url, serverId } = this.target;
+    const headers = this.#protocolHeaders();
+    if (body) headers.push('content-type', 'application/json');
+    const reader = new AnswerReader();
+    const timer = setTimeout(() => reader.fail(timedOut(ASIDE_TIMEOUT_MS)), ASIDE_TIMEOUT_MS);
+    try {
+      this.#context.outbound.dispatch({ url, method, headers, body }, reader);
+      await reader.answer;
+    } catch (error) {
+      this.#context.log.debug({ err: error, serverId, method }, 'A server missed a message');
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { randomInt } from 'node:crypto';
+
+export const MODERN_REVISION = '2026-07-28';
+export const NEWEST_LEGACY_REVISION = '2025-11-25';
+export const LEGACY_REVISIONS = [NEWEST_LEGACY_REVISION, '2025-06-18', '2025-03-26', '2024-11-05'];
+
+export const CODES = {
+  serverError: -32000,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
+  urlElicitation: -32042,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+} as const;
+
+export const RESERVED_META = 'io.modelcontextprotocol/';
+
+const CLIENT_INFO = { name: 'mcp-ledger', version: '1' };
+
+/** No client capability is declared: sampling, elicitation and roots are never relayed. */
+export const INITIALIZE_PARAMS = JSON.stringify({
+  protocolVersion: NEWEST_LEGACY_REVISION,
+  capabilities: {},
+  clientInfo: CLIENT_INFO,
+}).slice(1, -1);
+
+/** The members that `_meta` has in every modern request. */
+export const MODERN_META = JSON.stringify({
+  [`${RESERVED_META}protocolVersion`]: MODERN_REVISION,
+  [`${RESERVED_META}clientInfo`]: CLIENT_INFO,
+  [`${RESERVED_META}clientCapabilities`]: {},
+}).slice(1, -1);
+
+/** Joins the texts of object members, either of which may be empty. */
+export const joined = (a: string, b: string) => (a && b ? `${a},${b}` : a || b);
+
+const MAX_ID = 2 ** 31 - 1;
+let lastId = randomInt(2 ** 30);
+
+/**
+ * Distinct across exchanges, and all but surely across replicas: a server without sessions has
+ * only the id to tell which request a cancellation is for. Fits the 32 bits that some allow.
+ */
+export const nextRequestId = () => String((lastId = (lastId % MAX_ID) + 1));

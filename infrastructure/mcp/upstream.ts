@@ -1,0 +1,72 @@
+import type { Log } from '../../application/ports/log.js';
+import type { CallOutcome, Outcome, Target, Upstream } from '../../application/ports/upstream.js';
+import type { RawJson } from '../../domain/json/raw-json.js';
+import { deferred } from '../outbound/deferred.js';
+import type { Outbound } from '../outbound/outbound.js';
+import { makeCall } from './call.js';
+import { createEras } from './eras.js';
+import { type Context, Exchange } from './exchange.js';
+import { readAll } from './read.js';
+
+export function createUpstream(outbound: Outbound, log: Log): Upstream {
+  const eras = createEras();
+  const unfinished = new Set<Promise<unknown>>();
+  const context: Context = {
+    outbound,
+    log,
+    background(work) {
+      unfinished.add(work);
+      void work.then(() => unfinished.delete(work));
+    },
+  };
+
+  async function visit<Value>(
+    target: Target,
+    use: (exchange: Exchange, capabilities: RawJson) => Promise<Value> | Value,
+  ): Promise<Outcome<Value>> {
+    const exchange = new Exchange(context, target);
+    try {
+      const capabilities = await eras.greet(exchange);
+      const value = await use(exchange, capabilities);
+      // Not the last status: that may be a notification's 202, or the 404 of a kind it lacks.
+      return { ok: true, value, httpStatus: 200, latencyMs: exchange.latencyMs };
+    } catch (error) {
+      const { httpStatus, latencyMs } = exchange;
+      return { ok: false, ...exchange.failed(error), httpStatus, latencyMs };
+    } finally {
+      exchange.end();
+    }
+  }
+
+  return {
+    check: (target) => visit(target, () => undefined),
+    read: (target) => visit(target, readAll),
+
+    call(target, call) {
+      const exchange = new Exchange(context, target, call.headers);
+      const { promise: outcome, resolve } = deferred<CallOutcome>();
+      let isRunning = true;
+      function finish(ending: CallOutcome) {
+        isRunning = false;
+        exchange.end();
+        resolve(ending);
+      }
+      const work = makeCall(exchange, eras, call).then(finish, (error) => {
+        const { httpStatus, latencyMs } = exchange;
+        finish({ kind: 'failed', ...exchange.failed(error), httpStatus, latencyMs });
+      });
+      function cancel() {
+        if (!isRunning) return;
+        isRunning = false;
+        resolve({ kind: 'cancelled', latencyMs: exchange.latencyMs });
+        exchange.cancel();
+        context.background(work);
+      }
+      return { outcome, cancel };
+    },
+
+    async close() {
+      while (unfinished.size > 0) await Promise.all(unfinished);
+    },
+  };
+}

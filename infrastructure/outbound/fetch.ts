@@ -1,0 +1,79 @@
+import type { Dispatcher } from 'undici';
+import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
+import { deferred } from './deferred.js';
+import { networkError, timedOut } from './network-error.js';
+import type { Outbound, OutboundRequest } from './outbound.js';
+
+const DEFAULT_TIMEOUT_MS = 10_000;
+const DEFAULT_MAX_BYTES = 1024 * 1024;
+const BODILESS_STATUSES = [204, 205, 304];
+
+export const USER_AGENT = 'mcp-ledger';
+
+/** Lets `Request` encode the body and headers. Its errors quote them, so they are not passed on. */
+async function encode(url: string | URL, init: RequestInit): Promise<OutboundRequest> {
+  try {
+    const request = new Request(url, { ...init, signal: null });
+    if (!request.headers.has('user-agent')) request.headers.set('user-agent', USER_AGENT);
+    const body = request.body ? Buffer.from(await request.arrayBuffer()) : undefined;
+    return { url: request.url, method: request.method, headers: [...request.headers].flat(), body };
+  } catch {
+    throw new OutboundError('settings_problem', "The request's URL or a header is malformed.");
+  }
+}
+
+export function fetchThrough(dispatch: Outbound['dispatch']): GuardedFetch {
+  return async (url, init = {}) => {
+    const { timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes = DEFAULT_MAX_BYTES, signal } = init;
+    const request = await encode(url, init);
+    signal?.throwIfAborted();
+
+    const { promise, resolve, reject } = deferred<Response>();
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    let head: { status: number; headers: [string, string][] } | undefined;
+    let running: Dispatcher.DispatchController | undefined;
+    let stopped: Error | undefined;
+    function stop(error: Error) {
+      stopped = error;
+      reject(error);
+      running?.abort(error);
+    }
+    const onAbort = () => stop(signal?.reason as Error);
+    const timer = setTimeout(() => stop(timedOut(timeoutMs)), timeoutMs);
+    signal?.addEventListener('abort', onAbort);
+
+    try {
+      dispatch(request, {
+        onRequestStart(controller) {
+          running = controller;
+          if (stopped) controller.abort(stopped);
+        },
+        onResponseStart(_, status, fields) {
+          const headers = Object.entries(fields).flatMap(([name, values = []]) =>
+            [values].flat().map((value): [string, string] => [name, value]),
+          );
+          head = { status, headers };
+        },
+        onResponseData(_, chunk) {
+          bytes += chunk.length;
+          if (bytes <= maxBytes) chunks.push(chunk);
+          else stop(new OutboundError('too_large', `The answer is over ${maxBytes} bytes.`));
+        },
+        onResponseEnd() {
+          try {
+            const isBodiless = head && BODILESS_STATUSES.includes(head.status);
+            resolve(new Response(isBodiless ? null : Buffer.concat(chunks), head));
+          } catch {
+            reject(new OutboundError('unexpected_response', 'The answer is not valid HTTP.'));
+          }
+        },
+        onResponseError: (_, error) => reject(networkError(error, head !== undefined)),
+      });
+      return await promise;
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', onAbort);
+    }
+  };
+}

@@ -1,0 +1,84 @@
+import { LRUCache } from 'lru-cache';
+import { Agent, type Dispatcher } from 'undici';
+import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
+import { endpointProblem } from '../../domain/address/address-guard.js';
+import type { AddressPolicy } from '../../domain/address/address-policy.js';
+import { guardedConnector, type Network } from './connect.js';
+import { fetchThrough } from './fetch.js';
+
+const MAX_REMEMBERED_URLS = 10_000;
+
+export interface OutboundRequest {
+  readonly url: string;
+  readonly method: string;
+  /** Names and values in turn. */
+  readonly headers: string[];
+  readonly body?: string | Buffer | undefined;
+}
+
+/** undici's handler. An error can come before the request has started, and so with no controller. */
+export interface ResponseHandler extends Omit<Dispatcher.DispatchHandler, 'onResponseError'> {
+  onRequestStart(controller: Dispatcher.DispatchController): void;
+  onResponseError(controller: unknown, error: Error): void;
+}
+
+/** The only way out. It follows no redirect and uses no proxy, whatever the environment says. */
+export interface Outbound {
+  /** Sets no limit of time or size: the handler does. Every error goes to the handler. */
+  readonly dispatch: (request: OutboundRequest, handler: ResponseHandler) => void;
+  readonly fetch: GuardedFetch;
+  /** Fails the requests that are under way, and all later ones. */
+  close(): Promise<void>;
+}
+
+type Route = { readonly origin: string; readonly path: string } | { readonly problem: string };
+
+function routeTo(url: string, policy: AddressPolicy): Route {
+  if (!URL.canParse(url)) return { problem: 'The URL is malformed.' };
+  const parsed = new URL(url);
+  const problem = endpointProblem(parsed, policy);
+  return problem ? { problem } : { origin: parsed.origin, path: parsed.pathname + parsed.search };
+}
+
+/** `policy` must give the same object for as long as the policy is the same. */
+export function createOutbound(policy: () => AddressPolicy, network: Network = {}): Outbound {
+  const connect = guardedConnector(policy, network);
+  const newAgent = () => new Agent({ connect, headersTimeout: 0, bodyTimeout: 0 });
+  const routes = new LRUCache<string, Route>({ max: MAX_REMEMBERED_URLS });
+  let agent = newAgent();
+  let applied: AddressPolicy | undefined;
+  let isClosed = false;
+
+  /** Connections made under another policy finish their requests and take no more. */
+  function apply(next: AddressPolicy) {
+    applied = next;
+    routes.clear();
+    agent.close(() => undefined);
+    agent = newAgent();
+  }
+
+  const dispatch: Outbound['dispatch'] = ({ url, method, headers, body = null }, handler) => {
+    if (isClosed) {
+      const error = new OutboundError('unreachable', 'mcp-ledger is shutting down.');
+      return handler.onResponseError(undefined, error);
+    }
+    const current = policy();
+    if (current !== applied) apply(current);
+    let route = routes.get(url);
+    if (!route) routes.set(url, (route = routeTo(url, current)));
+    if ('problem' in route) {
+      const error = new OutboundError('address_not_allowed', route.problem);
+      return handler.onResponseError(undefined, error);
+    }
+    agent.dispatch({ origin: route.origin, path: route.path, method, headers, body }, handler);
+  };
+
+  return {
+    dispatch,
+    fetch: fetchThrough(dispatch),
+    close() {
+      isClosed = true;
+      return agent.destroy();
+    },
+  };
+}
