@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import type { CallRecord } from '../../domain/calls/call-record.js';
+import type { CallWriter } from '../ports/call-records.js';
+import type { Log } from '../ports/log.js';
+
+export const RECORDER_LIMITS = { waiting: 20_000, batch: 1000, delayMs: 80, retryMs: 1000 };
+
+export interface CallRecorder {
+  /** False while too many records wait. No call may then begin. */
+  hasRoom(): boolean;
+  /** Never refuses: a call that has begun is recorded. */
+  add(record: CallRecord): void;
+  waiting(): number;
+  /** Writes all that waits. What cannot be written stays, and is tried again. */
+  flush(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function createCallRecorder(
+  writer: CallWriter,
+  log: Log,
+  limits = RECORDER_LIMITS,
+): CallRecorder {
+  const waiting: CallRecord[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  let writing = Promise.resolve();
+  let isFailing = false;
+  let isClosed = false;
+
+  function schedule(delayMs: number) {
+    if (!isClosed) timer ??= setTimeout(() => void flush(), delayMs);
+  }
+
+  async function write() {
+    clearTimeout(timer);
+    timer = undefined;
+    try {
+      for (let left = waiting.length; left > 0; left -= limits.batch) {
+        const batch = waiting.slice(0, limits.batch);
+        await writer.insert(batch);
+        waiting.splice(0, batch.length);
+      }
+      isFailing = false;
+    } catch (err) {
+      if (!isFailing) log.error({ err }, 'Call records cannot be written; they are kept in memory');
+      isFailing = true;
+      schedule(limits.retryMs);
+    }
+  }
+
+  const flush = () => (writing = writing.then(write));
+
+  return {
+    hasRoom: () => waiting.length < limits.waiting,
+    add(record) {
+      waiting.push(record);
+      schedule(limits.delayMs);
+    },
+    waiting: () => waiting.length,
+    flush,
+    async close() {
+      isClosed = true;
+      await flush();
+      if (waiting.length > 0) log.error({ lost: waiting.length }, 'Call records were not written');
+    },
+  };
+}
+
+let lastTime = 0;
+let prefix = '';
+let sequence = 0;
+
+/** A version 7 UUID. Those that this process makes within one millisecond ascend too. */
+export function newCallId(time: number): string {
+  if (time !== lastTime) {
+    const hex = time.toString(16).padStart(12, '0');
+    prefix = `${hex.slice(0, 8)}-${hex.slice(8)}-`;
+    lastTime = time;
+    sequence = 0;
+  }
+  return prefix + (0x7000 + (sequence++ & 0xfff)).toString(16) + randomUUID().slice(18);
+}

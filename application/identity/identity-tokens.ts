@@ -1,0 +1,111 @@
+import { createPrivateKey, generateKeyPairSync, hash, randomUUID, sign } from 'node:crypto';
+import type { KeyObject } from 'node:crypto';
+import { identityClaims, type Identity } from '../../domain/identity/claims.js';
+import { nextKeyStart, publishedKeys } from '../../domain/identity/key-schedule.js';
+import type { IdentityKey, IdentityKeys, PublicJwk } from '../ports/identity-keys.js';
+import type { Log } from '../ports/log.js';
+import type { Cipher } from '../ports/secrets.js';
+
+/** A key that is needed at once is dated back, so that replicas with slower clocks use it too. */
+const CLOCK_SKEW_MS = 60_000;
+
+export interface IdentityTokens {
+  /** A fresh token, or nothing if no key can sign. */
+  sign(identity: Identity): string | undefined;
+  jwks(): { keys: PublicJwk[] };
+  /** Reads the keys again. This is all that a process which may not write them needs. */
+  reload(): Promise<void>;
+  /** Reloads, makes the next key when it is due, and erases those no longer published. */
+  rotate(): Promise<void>;
+  /** Encrypts the keys under the present encryption key, so that the previous one can go. */
+  reseal(): Promise<void>;
+}
+
+interface Needs {
+  readonly keys: IdentityKeys;
+  readonly cipher: Cipher;
+  readonly issuer: string;
+  readonly log: Log;
+  readonly now: () => number;
+}
+
+interface Loaded extends IdentityKey {
+  readonly header: string;
+  /** Absent if it cannot be decrypted. */
+  readonly privateKey: KeyObject | undefined;
+}
+
+const encode = (value: unknown) => Buffer.from(JSON.stringify(value)).toString('base64url');
+const ownerOf = ({ kid }: PublicJwk) => `identity-key:${kid}`;
+
+export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs): IdentityTokens {
+  let loaded: Loaded[] = [];
+
+  const signerAt = (time: number) =>
+    publishedKeys(loaded, time).findLast((key) => key.privateKey && key.signsFrom <= time);
+
+  function open(key: IdentityKey): Loaded {
+    const { kid } = key.publicJwk;
+    const known = loaded.find(({ publicJwk }) => publicJwk.kid === kid);
+    if (known?.privateKey) return known;
+    const pem = cipher.open(ownerOf(key.publicJwk), key.sealedPrivateKey);
+    if (pem === undefined && !known) {
+      log.warn({ kid }, 'An identity key cannot be decrypted with ENCRYPTION_KEY');
+    }
+    const header = encode({ alg: 'ES256', typ: 'JWT', kid });
+    return { ...key, header, privateKey: pem === undefined ? undefined : createPrivateKey(pem) };
+  }
+
+  async function reload() {
+    loaded = (await keys.load()).map(open);
+  }
+
+  async function rotate() {
+    await reload();
+    const time = now();
+    const signsFrom = signerAt(time) ? nextKeyStart(loaded, time) : time - CLOCK_SKEW_MS;
+    if (signsFrom !== undefined) {
+      const generation = Math.max(0, ...loaded.map((key) => key.generation)) + 1;
+      await keys.add({ generation, signsFrom, ...generateKey(cipher) });
+      await reload();
+    }
+    const published = publishedKeys(loaded, time);
+    for (const key of loaded) if (!published.includes(key)) await keys.remove(key.generation);
+  }
+
+  async function reseal() {
+    for (const { generation, publicJwk, sealedPrivateKey } of await keys.load()) {
+      const pem = cipher.open(ownerOf(publicJwk), sealedPrivateKey);
+      if (pem !== undefined) await keys.reseal(generation, cipher.seal(ownerOf(publicJwk), pem));
+    }
+  }
+
+  return {
+    sign(identity) {
+      const time = now();
+      const signer = signerAt(time);
+      if (!signer?.privateKey) return undefined;
+      const text = `${signer.header}.${encode(identityClaims(identity, issuer, randomUUID(), time))}`;
+      const key = { key: signer.privateKey, dsaEncoding: 'ieee-p1363' } as const;
+      return `${text}.${sign('sha256', Buffer.from(text, 'latin1'), key).toString('base64url')}`;
+    },
+    jwks: () => ({ keys: publishedKeys(loaded, now()).map(({ publicJwk }) => publicJwk) }),
+    reload,
+    rotate,
+    reseal,
+  };
+}
+
+function generateKey(cipher: Cipher): Pick<IdentityKey, 'publicJwk' | 'sealedPrivateKey'> {
+  const { privateKey: pem } = generateKeyPairSync('ec', {
+    namedCurve: 'P-256',
+    publicKeyEncoding: { type: 'spki', format: 'pem' },
+    privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
+  });
+  const { x = '', y = '' } = createPrivateKey(pem).export({ format: 'jwk' });
+  // In the order that an RFC 7638 thumbprint needs.
+  const point = { crv: 'P-256', kty: 'EC', x, y } as const;
+  const kid = hash('sha256', JSON.stringify(point), 'base64url');
+  const publicJwk = { ...point, kid, alg: 'ES256', use: 'sig' } as const;
+  return { publicJwk, sealedPrivateKey: cipher.seal(ownerOf(publicJwk), pem) };
+}

@@ -1,0 +1,37 @@
+import type { CapabilityKind } from '../capability/capability.js';
+import type { Principal } from '../gateway/use.js';
+
+export const TOKEN_LIFETIME_SECONDS = 300;
+
+/** Who calls what, through which gateway. */
+export interface Identity {
+  readonly principal: Principal;
+  /** The server's registered URL. */
+  readonly audience: string;
+  readonly gateway: string;
+  readonly kind: CapabilityKind;
+  /** As the client named it. */
+  readonly name: string;
+}
+
+export function identityClaims(identity: Identity, issuer: string, jti: string, now: number) {
+  const { principal, audience, gateway, kind, name } = identity;
+  const iat = Math.floor(now / 1000);
+  return {
+    iss: issuer,
+    aud: audience,
+    sub: principal.id,
+    iat,
+    nbf: iat,
+    exp: iat + TOKEN_LIFETIME_SECONDS,
+    jti,
+    principal_type: principal.type,
+    name: principal.name,
+    email: principal.email,
+    teams: principal.teams,
+    gateway,
+    tool: kind === 'tool' ? name : undefined,
+    prompt: kind === 'prompt' ? name : undefined,
+    resource: kind === 'resource' || kind === 'resource_template' ? name : undefined,
+  };
+}

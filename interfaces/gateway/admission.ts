@@ -1,0 +1,77 @@
+import type { IncomingMessage } from 'node:http';
+import type { LiveSnapshot, Snapshot } from '../../application/ports/snapshot.js';
+import { authenticate, type Access } from '../../domain/access/access.js';
+import type { Holder } from '../../domain/access/credential.js';
+import type { Gateway } from '../../domain/gateway/gateway.js';
+import { mayUseGateway, principalOf, type Principal } from '../../domain/gateway/use.js';
+import { refusal, unavailable, type RpcError } from './errors.js';
+import { memoized } from './memo.js';
+
+/** A kind of credential that callers present as a bearer token. */
+export interface CallerCredentials {
+  /** Whose `secret` is, if it works now at the gateway `slug`. Must not wait for anything. */
+  identify(
+    access: Access,
+    secret: string,
+    slug: string,
+    now: number,
+  ): { readonly id: string; readonly holder: Holder } | undefined;
+  /** The `WWW-Authenticate` header of a 401. It must not reveal whether the gateway exists. */
+  challenge(slug: string, wasPresented: boolean): string;
+}
+
+export const gatewayKeys: CallerCredentials = {
+  identify: (access, secret, _slug, now) => authenticate(access, 'key', secret, now),
+  challenge: (_slug, wasPresented) =>
+    `Bearer realm="mcp-ledger"${wasPresented ? ', error="invalid_token"' : ''}`,
+};
+
+/** A caller who may use a gateway, according to `snapshot`. */
+export interface Admitted {
+  readonly snapshot: Snapshot;
+  readonly gateway: Gateway;
+  readonly principal: Principal;
+  readonly credentialId: string;
+}
+
+export type Admit = (request: IncomingMessage, slug: string) => Admitted | RpcError;
+
+const FOREIGN_ORIGIN = refusal(
+  403,
+  'origin_not_allowed',
+  'Pages of that origin may not call here.',
+);
+const NOT_FOUND = refusal(404, 'not_found', 'There is no such gateway, or you may not use it.');
+const STALE = unavailable('catalog_stale', 'The gateway cannot confirm what is approved just now.');
+
+const principalsOf = memoized((access: Access) =>
+  memoized((holder: Holder) => principalOf(access, holder)),
+);
+
+export function createAdmit(
+  live: LiveSnapshot,
+  credentials: CallerCredentials,
+  appUrl: string,
+  now: () => number,
+): Admit {
+  const { origin: ownOrigin } = new URL(appUrl);
+  return ({ headers: { origin, authorization = '' } }, slug) => {
+    if (origin !== undefined && origin !== ownOrigin) return FOREIGN_ORIGIN;
+    if (!live.isFresh()) return STALE;
+    const snapshot = live.current();
+    const { access } = snapshot;
+    const secret = /^bearer +(\S+)$/i.exec(authorization)?.[1];
+    const credential = secret && credentials.identify(access, secret, slug, now());
+    if (!credential) {
+      const message = secret
+        ? 'The credential is unknown, expired or revoked, or is not one for this gateway.'
+        : 'Send a gateway key in the header "Authorization: Bearer <key>".';
+      const challenge = credentials.challenge(slug, secret !== undefined);
+      return refusal(401, 'unauthenticated', message, { 'www-authenticate': challenge });
+    }
+    const gateway = access.gateways.get(slug);
+    const principal = principalsOf(access)(credential.holder);
+    if (!gateway || !mayUseGateway(principal, gateway)) return NOT_FOUND;
+    return { snapshot, gateway, principal, credentialId: credential.id };
+  };
+}

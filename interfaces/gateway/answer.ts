@@ -1,0 +1,64 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { RawJson } from '../../domain/json/raw-json.js';
+import type { RpcError } from './errors.js';
+
+const STREAM_HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-store',
+  'x-accel-buffering': 'no',
+};
+
+export function openStream(response: ServerResponse) {
+  if (!response.headersSent) response.writeHead(200, STREAM_HEADERS);
+}
+
+/** In JSON a line break can only be white space, but in an event it would end the data. */
+const event = (message: RawJson) => `event: message\ndata: ${message.replace(/[\r\n]/g, ' ')}\n\n`;
+
+/** Sends a notification, which makes the answer an event stream. */
+export function notify(response: ServerResponse, method: string, params?: RawJson) {
+  if (response.writableEnded) return;
+  openStream(response);
+  const rest = params === undefined ? '' : `,"params":${params}`;
+  response.write(event(`{"jsonrpc":"2.0","method":"${method}"${rest}}`));
+}
+
+function jsonHead(
+  response: ServerResponse,
+  status: number,
+  bytes: number,
+  more?: OutgoingHttpHeaders,
+) {
+  const headers = { 'content-type': 'application/json', 'content-length': bytes };
+  return response.writeHead(status, more ? { ...headers, ...more } : headers);
+}
+
+/** Ends the answer with a JSON-RPC response, and gives its size in bytes. */
+export function respond(
+  response: ServerResponse,
+  id: RawJson,
+  member: 'result' | 'error',
+  value: RawJson,
+  status = 200,
+  headers?: OutgoingHttpHeaders,
+): number {
+  const message = `{"jsonrpc":"2.0","id":${id},"${member}":${value}}`;
+  const bytes = Buffer.byteLength(message);
+  if (response.headersSent) response.end(event(message));
+  else jsonHead(response, status, bytes, headers).end(message);
+  return bytes;
+}
+
+export function respondWithError(response: ServerResponse, id: RawJson, error: RpcError): number {
+  const { status, headers, code, message, data } = error;
+  return respond(response, id, 'error', JSON.stringify({ code, message, data }), status, headers);
+}
+
+/** Sends a result that was serialised ahead, without copying it. */
+export function respondWithBytes(response: ServerResponse, id: RawJson, result: Buffer) {
+  const head = `{"jsonrpc":"2.0","id":${id},"result":`;
+  jsonHead(response, 200, Buffer.byteLength(head) + result.length + 1).cork();
+  response.write(head);
+  response.write(result);
+  response.end('}');
+}

@@ -1,0 +1,80 @@
+import { isUtf8 } from 'node:buffer';
+import type { IncomingHttpHeaders } from 'node:http';
+import { LEGACY_REVISIONS, META_KEYS, MODERN_REVISION } from '../../domain/gateway/revisions.js';
+import type { Era } from '../../domain/gateway/revisions.js';
+import { isObject, jsonProblem, MAX_JSON_DEPTH, members } from '../../domain/json/raw-json.js';
+import { stringOf, type RawJson } from '../../domain/json/raw-json.js';
+import { CODES, headerMismatch, quoted, rpcError, type RpcError } from './errors.js';
+
+type Members = ReadonlyMap<string, RawJson>;
+
+/** A request, or with no `id` a notification. A client's response has no `method` either. */
+export interface Message {
+  readonly id: RawJson | undefined;
+  readonly method: string | undefined;
+  readonly params: Members;
+  readonly meta: Members | undefined;
+}
+
+const NO_PARAMS: Members = new Map();
+const MAX_ID_LENGTH = 1024;
+
+const invalid = (message: string) => rpcError(400, CODES.invalidRequest, message);
+
+/** Whether it can be a request id or a progress token. */
+export const isToken = (json: RawJson) => json.length <= MAX_ID_LENGTH && /^["\d-]/.test(json);
+
+export function parseMessage(body: Buffer): Message | RpcError {
+  const text = body.toString();
+  const problem = isUtf8(body) ? jsonProblem(text) : 'malformed';
+  if (problem === 'malformed')
+    return rpcError(400, CODES.parseError, 'The body is not JSON in UTF-8.');
+  if (problem) return invalid(`The body is nested more than ${MAX_JSON_DEPTH} levels deep.`);
+  const fields = members(text);
+  if (!fields) return invalid('The body must be one JSON-RPC message. Batches are not supported.');
+  if (stringOf(fields.get('jsonrpc')) !== '2.0') return invalid('jsonrpc must be "2.0".');
+  const method = stringOf(fields.get('method'));
+  if (method === undefined) {
+    if (!fields.has('result') && !fields.has('error')) return invalid('method must be a string.');
+    return { id: undefined, method, params: NO_PARAMS, meta: undefined };
+  }
+  const id = fields.get('id');
+  if (id !== undefined && !isToken(id)) {
+    return invalid(`id must be a string or a number, of at most ${MAX_ID_LENGTH} characters.`);
+  }
+  const given = fields.get('params');
+  const params = given === undefined || given === 'null' ? NO_PARAMS : members(given);
+  if (!params) return invalid('params must be an object.');
+  return { id, method, params, meta: members(params.get('_meta')) };
+}
+
+/** The era in which a request is made, once its headers are seen to agree with its body. */
+export function eraOf({ method, meta }: Message, headers: IncomingHttpHeaders): Era | RpcError {
+  const inHeader = headers['mcp-protocol-version'];
+  const inBody = stringOf(meta?.get(META_KEYS.protocolVersion));
+  if (inBody === undefined && (inHeader === undefined || method === 'initialize')) return 'legacy';
+  if (inBody !== undefined && inBody !== inHeader) return headerMismatch('MCP-Protocol-Version');
+  const requested = String(inHeader);
+  if (LEGACY_REVISIONS.includes(requested)) return 'legacy';
+  if (requested !== MODERN_REVISION) {
+    const supported = [MODERN_REVISION, ...LEGACY_REVISIONS];
+    const message = `Unsupported protocol version: ${quoted(requested)}`;
+    return rpcError(400, CODES.unsupportedVersion, message, { supported, requested });
+  }
+  if (inBody === undefined || !isObject(meta?.get(META_KEYS.clientCapabilities))) {
+    const message = `_meta must hold ${META_KEYS.protocolVersion} and ${META_KEYS.clientCapabilities}.`;
+    return rpcError(400, CODES.invalidParams, message);
+  }
+  return headers['mcp-method'] === method ? 'modern' : headerMismatch('Mcp-Method');
+}
+
+const ENCODED = /^=\?base64\?(.*)\?=$/;
+
+/** The text that an `Mcp-Name` or `Mcp-Param-*` header stands for, if it is well formed. */
+export function mirroredText(header: string | string[] | undefined): string | undefined {
+  if (typeof header !== 'string' || /[^\t -~]/.test(header)) return undefined;
+  const encoded = ENCODED.exec(header)?.[1];
+  if (encoded === undefined) return header;
+  const text = Buffer.from(encoded, 'base64').toString();
+  return Buffer.from(text).toString('base64') === encoded ? text : undefined;
+}

@@ -1,0 +1,115 @@
+import type { ServedCapability, ServedServer, Snapshot } from '../../application/ports/snapshot.js';
+import { capabilityKey, type CapabilityKind } from '../../domain/capability/capability.js';
+import type { Gateway, Selection } from '../../domain/gateway/gateway.js';
+import { fittedName, qualifiedName, qualifiedUri } from '../../domain/gateway/names.js';
+import { splitName, splitUri } from '../../domain/gateway/names.js';
+import { isMatchable, matchesTemplate } from '../../domain/gateway/uri-template.js';
+import { audienceFor } from '../../domain/gateway/use.js';
+import { memoized } from './memo.js';
+
+/** A capability, and the name or URI under which clients see it. */
+export interface Offer {
+  readonly capability: ServedCapability;
+  readonly listedAs: string;
+}
+
+interface Offers {
+  readonly listed: Offer[];
+  /** By all that may follow the slug: the server's own name, and its shortened form. */
+  readonly byName: Map<string, Offer>;
+}
+
+/** Built when a server is first used, and again only when that server changes. */
+const offersOf = memoized(({ server: { slug }, capabilities }: ServedServer) => {
+  const of = (kind: CapabilityKind): Offers => {
+    const own = capabilities.filter((capability) => capability.kind === kind);
+    const taken = new Set(own.map(({ name }) => name));
+    const byName = new Map<string, Offer>();
+    const isNamed = kind === 'tool' || kind === 'prompt';
+    const listed = own.map((capability) => {
+      const { name } = capability;
+      const fitted = isNamed ? fittedName(slug, name, (short) => taken.has(short)) : name;
+      const offer = {
+        capability,
+        listedAs: (isNamed ? qualifiedName : qualifiedUri)(slug, fitted),
+      };
+      taken.add(fitted);
+      byName.set(name, offer).set(fitted, offer);
+      return offer;
+    });
+    return { listed, byName };
+  };
+  return {
+    tool: of('tool'),
+    prompt: of('prompt'),
+    resource: of('resource'),
+    resource_template: of('resource_template'),
+  };
+});
+
+/** Several can share a slug: a deleted server's selection stays beside its successor's. */
+const selectionsBySlug = memoized(({ servers }: Gateway) => {
+  const bySlug = new Map<string, Selection[]>();
+  for (const selection of servers) {
+    bySlug.set(selection.slug, [...(bySlug.get(selection.slug) ?? []), selection]);
+  }
+  return bySlug;
+});
+
+const selectedKeys = memoized(
+  ({ capabilities = [] }: Selection) => new Set(capabilities.map(capabilityKey)),
+);
+
+/** Lists and calls both ask this, so what can be called is exactly what is listed. */
+function isServed(gateway: Gateway, selection: Selection, served: ServedServer, offer: Offer) {
+  const { capability } = offer;
+  if (capability.audience !== 'everyone' && audienceFor(gateway, served.server) !== 'team') {
+    return false;
+  }
+  return !selection.capabilities || selectedKeys(selection).has(capabilityKey(capability));
+}
+
+/** What `gateway` lists of one selected server. */
+export const offered = (
+  gateway: Gateway,
+  selection: Selection,
+  served: ServedServer,
+  kind: CapabilityKind,
+) => offersOf(served)[kind].listed.filter((offer) => isServed(gateway, selection, served, offer));
+
+export type CallKind = Exclude<CapabilityKind, 'resource_template'>;
+
+export interface Resolved {
+  readonly served: ServedServer;
+  /** Absent if the gateway selects the server but does not serve this of it. */
+  readonly capability: ServedCapability | undefined;
+  /** The name or URI to send to the server. */
+  readonly own: string;
+}
+
+/** Where a client's name leads. The cost does not depend on the size of the catalog. */
+export function resolve(
+  { catalog }: Snapshot,
+  gateway: Gateway,
+  kind: CallKind,
+  name: string,
+): Resolved | undefined {
+  const qualified = kind === 'resource' ? splitUri(name) : splitName(name);
+  if (qualified === undefined) return undefined;
+  const { slug, own } = qualified;
+  for (const selection of selectionsBySlug(gateway).get(slug) ?? []) {
+    const served = catalog.get(selection.serverId);
+    if (served === undefined) continue;
+    const offer = offersOf(served)[kind].byName.get(own);
+    if (offer && isServed(gateway, selection, served, offer)) {
+      return { served, capability: offer.capability, own: offer.capability.name };
+    }
+    const templates =
+      kind === 'resource' && isMatchable(own)
+        ? offered(gateway, selection, served, 'resource_template')
+        : [];
+    const template = templates.find(({ capability }) => matchesTemplate(capability.name, own));
+    return { served, capability: template?.capability, own };
+  }
+  return undefined;
+}
