@@ -81,6 +81,7 @@ export function outputSchemaProblem(root: Schema): string | undefined {
       if (APPLIED_BY_NAME.has(keyword) && isRecord(value)) Object.values(value).forEach(reach);
     }
     if (!isString(schema.$ref)) continue;
+    if (schema !== root && '$id' in schema) return 'clients cannot compile an $id beside a $ref';
     const target = resolve(schema.$ref, index.baseOf.get(schema) ?? '', index.named);
     if (!isSchema(target)) return 'a $ref leads to no schema inside it';
     reach(target);
@@ -118,13 +119,13 @@ function indexOf(root: Schema) {
   let isAmbiguous = false;
   function name(place: string[] | undefined, schema: Schema) {
     const key = place?.join('#');
-    if (key === undefined || (named.get(key) ?? schema) !== schema) isAmbiguous = true;
+    if (key === undefined || (schema !== root && named.has(key))) isAmbiguous = true;
     else named.set(key, schema);
   }
   function visit(schema: unknown, outer: string) {
     if (!isRecord(schema)) return;
     const place = isString(schema.$id) ? locate(schema.$id, outer) : undefined;
-    if (isString(schema.$id)) name(place, schema);
+    if (isString(schema.$id)) name(schema === root && place ? [place[0], ''] : place, schema);
     const base = place?.[0] ?? outer;
     baseOf.set(schema, base);
     for (const anchor of [schema.$anchor, schema.$dynamicAnchor].filter(isString)) {

@@ -2,6 +2,7 @@ import { OutboundError } from '../../application/ports/outbound.js';
 import type { FailureCode } from '../../domain/health/failure.js';
 import { members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { CODES } from './protocol.js';
+import { MAX_QUOTED_LENGTH, quoted } from './redaction.js';
 
 export interface RpcError {
   readonly code: number;
@@ -32,8 +33,10 @@ export function rpcErrorOf(json: RawJson | undefined, isAddressed: boolean): Rpc
   const error = members(json);
   const code = Number(error?.get('code'));
   if (!error || !Number.isSafeInteger(code)) return undefined;
-  const message = stringOf(error.get('message')) ?? '';
-  return { code, message, data: error.get('data'), isAddressed };
+  const message = quoted(stringOf(error.get('message')) ?? '');
+  const data = error.get('data');
+  const isShort = data !== undefined && data.length <= MAX_QUOTED_LENGTH;
+  return { code, message, data: isShort ? data : undefined, isAddressed };
 }
 
 const STATUS_CODES: Readonly<Record<number, FailureCode>> = {
@@ -57,7 +60,11 @@ export function failureOf(method: string, { status, error, text }: Answer): Outb
     const message = `The server redirected (HTTP ${status}), and redirects are never followed.`;
     return new OutboundError('address_not_allowed', `${message} Register the final URL.`);
   }
-  const said = error ? `: ${error.message} (error ${error.code})` : text ? `: ${text}` : '.';
+  const said = error
+    ? `: ${error.message} (error ${error.code})`
+    : text
+      ? `: ${quoted(text)}`
+      : '.';
   if (!isSuccess(status)) {
     const code = STATUS_CODES[status] ?? 'unreachable';
     return new OutboundError(code, `The server answered ${method} with HTTP ${status}${said}`);

@@ -6,7 +6,7 @@ import type { Eras } from './eras.js';
 import type { Exchange, Request } from './exchange.js';
 import { parameterFields } from './headers.js';
 import { CODES, joined, MODERN_REVISION, RESERVED_META } from './protocol.js';
-import { redactor } from './redaction.js';
+import { quoted, redactor } from './redaction.js';
 
 /** How often a server may hand back its state and ask for the call again. */
 const MAX_ROUNDS = 10;
@@ -57,7 +57,8 @@ export async function makeCall(exchange: Exchange, eras: Eras, call: Call): Prom
     const fields = members(result);
     const type = stringOf(fields?.get('resultType')) ?? 'complete';
     if (type === 'complete') return { kind: 'result', result, httpStatus, latencyMs };
-    if (type !== 'input_required') throw unexpected(`The result is of an unknown type: ${type}`);
+    if (type !== 'input_required')
+      throw unexpected(`The result is of an unknown type: ${quoted(type)}`);
     const state = fields?.get('requestState');
     if (state === undefined || members(fields?.get('inputRequests'))?.size) {
       return { kind: 'input_refused', httpStatus, latencyMs };

@@ -5,6 +5,7 @@ import { elements, isObject, members, type RawJson, stringOf } from '../../domai
 import { type Answer, isRedirect, unexpected } from './answer.js';
 import type { Exchange } from './exchange.js';
 import { CODES, INITIALIZE_PARAMS, LEGACY_REVISIONS, MODERN_REVISION } from './protocol.js';
+import { quoted } from './redaction.js';
 
 const MAX_REMEMBERED_SERVERS = 50_000;
 /** A legacy server may since have gained the modern revision, which needs no handshake. */
@@ -60,7 +61,9 @@ async function initialize(exchange: Exchange): Promise<Greeting> {
     throw unexpected('The answer to initialize lacks protocolVersion or capabilities.');
   }
   if (!LEGACY_REVISIONS.includes(revision)) {
-    throw unexpected(`The server speaks an MCP revision that is not supported: ${revision}`);
+    throw unexpected(
+      `The server speaks an MCP revision that is not supported: ${quoted(revision)}`,
+    );
   }
   exchange.revision = revision;
   await exchange.sayInitialized();

@@ -2,9 +2,15 @@ import { unescape as decodePercents } from 'node:querystring';
 import { clip } from '../../domain/capability/definition.js';
 
 export const MAX_MESSAGE_LENGTH = 300;
+/** Searching costs the event loop time, and the server chooses how much text there is. */
+export const MAX_QUOTED_LENGTH = 64 * 1024;
 const MARK = '[redacted]';
 /** A secret is found under this many layers of escaping: JSON inside a URL, say. */
 const MAX_LAYERS = 2;
+/** Text that spells one secret in more ways than this is withheld whole. */
+const MAX_ROUNDS = 4;
+/** Stands for the mark while searching, so that a short secret is not found again inside it. */
+const HOLE = '\uFFFF';
 
 const ENTITIES: Readonly<Record<string, string>> = {
   amp: '&',
@@ -35,32 +41,44 @@ function spellingsOf(secret: string): string[] {
   ]);
 }
 
+/** A server's text, unless it is too long to search. Cutting it could leave half a secret. */
+export const quoted = (text: string) =>
+  text.length > MAX_QUOTED_LENGTH ? '[too long to show]' : text;
+
+/** `text`, then all that it reads as when layers of escaping are undone. */
+function readingsOf(text: string): string[] {
+  const readings = new Set([text]);
+  for (let layer = 0; layer < MAX_LAYERS && /[\\%&]/.test(text); layer++) {
+    const decoded = [...readings].flatMap((reading) => DECODERS.map((decode) => decode(reading)));
+    for (const reading of decoded) readings.add(reading);
+  }
+  return [...readings];
+}
+
 /** Text without secrets comes back as it was; where one hid under an escaping, that is undone. */
 export function redactor(secrets: readonly string[]): (text: string) => string {
+  // Longest first: taking out part of a secret would hide the rest of it from the search.
   const needles = [...new Set(secrets.flatMap((secret) => spellingsOf(secret.trim())))]
-    .filter(Boolean)
+    .map((needle) => needle.replaceAll(MARK, HOLE))
+    .filter((needle) => needle !== '' && needle !== HOLE)
     .sort((a, b) => b.length - a.length);
+  const shortest = needles.at(-1)?.length ?? Infinity;
 
-  function redact(text: string, layers: number): string {
-    // Split at marks first, so that a short secret is not found again inside them.
-    let clean = needles.reduce(
-      (rest, needle) =>
-        rest.includes(needle)
-          ? rest
-              .split(needle.includes(MARK) ? needle : MARK)
-              .map((part) => part.replaceAll(needle, MARK))
-              .join(MARK)
-          : rest,
-      text,
-    );
-    for (const decode of layers > 0 ? DECODERS : []) {
-      const decoded = decode(clean);
-      const redacted = decoded === clean ? decoded : redact(decoded, layers - 1);
-      if (redacted !== decoded) clean = redacted;
+  return (text) => {
+    if (text.length < shortest) return text;
+    let readings = readingsOf(text.replaceAll(MARK, HOLE));
+    let clean: string | undefined;
+    for (const needle of needles) {
+      for (let round = 0; ; round++) {
+        const found = readings.find((reading) => reading.includes(needle));
+        if (found === undefined) break;
+        if (round === MAX_ROUNDS) return MARK;
+        clean = found.replaceAll(needle, HOLE);
+        readings = readingsOf(clean);
+      }
     }
-    return clean;
-  }
-  return (text) => (needles.length > 0 ? redact(text, MAX_LAYERS) : text);
+    return clean?.replaceAll(HOLE, MARK) ?? text;
+  };
 }
 
 /** One short line. Clipping comes last, so that it cannot leave half a secret unrecognised. */

@@ -28,7 +28,7 @@ export interface Outbound {
   readonly dispatch: (request: OutboundRequest, handler: ResponseHandler) => void;
   readonly fetch: GuardedFetch;
   /** Fails the requests that are under way, and all later ones. */
-  close(): Promise<void>;
+  readonly close: () => Promise<void>;
 }
 
 type Route = { readonly origin: string; readonly path: string } | { readonly problem: string };

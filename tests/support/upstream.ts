@@ -1,0 +1,34 @@
+import { createUpstream } from '../../infrastructure/mcp/upstream.js';
+import { createOutbound } from '../../infrastructure/outbound/outbound.js';
+import { startFixture } from './fixture-server.js';
+
+const LOOPBACK = { networks: [], allowLoopback: true };
+
+/** The MCP client, aimed at `url`. Anything that it logs as an error fails the test. */
+export function upstreamFor(t, url) {
+  const outbound = createOutbound(() => LOOPBACK);
+  const quiet = () => {};
+  const log = { debug: quiet, info: quiet, warn: quiet, error: ({ err }) => t.error(err) };
+  const upstream = createUpstream(outbound, log);
+  t.teardown(() => outbound.close());
+  const target = { serverId: 'server', url, timeoutMs: 60_000, headers: {}, secrets: [] };
+  const start = (call) => upstream.call(target, { method: 'tools/call', name: 'a', ...call });
+  return {
+    target,
+    start,
+    call: (call) => start(call).outcome,
+    check: () => upstream.check(target),
+    read: () => upstream.read(target),
+    close: () => upstream.close(),
+  };
+}
+
+/** A fixture server and a client aimed at it. `on` takes over the requests for one method. */
+export async function startPair(t, options) {
+  const server = await startFixture(t, options);
+  const on = (method, handle) => {
+    server.intercept = (request, response) =>
+      request.method === method && handle(request, response) !== false;
+  };
+  return { server, on, ...upstreamFor(t, server.url) };
+}
