@@ -9,7 +9,8 @@ const MAX_RECONNECT_DELAY_SECONDS = 1;
 const IDLE_TRANSACTION_MS = 60_000;
 
 /** With a bare `/` or `?` in a password, the driver takes part of it for the host and shows it. */
-const URL_SHAPE = /^postgres(ql)?:\/\/([^/?]*@)?[^/?@]*([/?][^@]*)?$/;
+const HOST = String.raw`(\[[^\]]*\]|[^/?@:,]*)(:\d*)?`;
+const URL_SHAPE = new RegExp(`^postgres(ql)?://([^/?]*@)?${HOST}(,${HOST})*([/?][^@]*)?$`);
 
 function createPool(url: string) {
   const given = new URLSearchParams(url.split('?')[1]);

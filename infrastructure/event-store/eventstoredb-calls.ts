@@ -9,7 +9,8 @@ import {
   MaxAppendSizeExceededError,
 } from '@eventstore/db-client';
 import { StoreUnavailable } from '../../application/ports/event-store.js';
-import { ATTEMPT_TIMEOUT_MS, persist } from './store-rules.js';
+import type { Connection } from './eventstoredb-client.js';
+import { persist } from './store-rules.js';
 
 /** The answers that asking again cannot change. Discovery and gRPC fail with plain errors. */
 const FINAL = [
@@ -20,7 +21,7 @@ const FINAL = [
 ];
 
 /** Makes a call that is safe to repeat. After a lost connection or leader, the client moves on. */
-export async function callStore<T>(attempt: () => Promise<T>, closed: AbortSignal): Promise<T> {
+export async function callStore<T>(attempt: () => Promise<T>, { closed }: Connection): Promise<T> {
   try {
     return await persist(attempt, (error) => !FINAL.some((kind) => error instanceof kind), closed);
   } catch (error) {
@@ -36,13 +37,13 @@ export async function callStore<T>(attempt: () => Promise<T>, closed: AbortSigna
 /** Stops waiting for `work` when the store says nothing for too long, or is closed. */
 export async function untilSilence<T>(
   work: (heard: () => void) => Promise<T>,
-  closed: AbortSignal,
+  { closed, timeoutMs }: Connection,
 ): Promise<T> {
   let giveUp = () => {};
   const silence = new Promise<never>((_resolve, reject) => {
-    giveUp = () => reject(new Error(`no answer within ${ATTEMPT_TIMEOUT_MS} ms`));
+    giveUp = () => reject(new Error(`no answer within ${timeoutMs} ms`));
   });
-  const timer = setTimeout(giveUp, ATTEMPT_TIMEOUT_MS);
+  const timer = setTimeout(giveUp, timeoutMs);
   closed.addEventListener('abort', giveUp);
   try {
     return await Promise.race([work(() => timer.refresh()), silence]);
@@ -59,7 +60,7 @@ export async function untilSilence<T>(
 export async function scan(
   read: StreamingRead<ResolvedEvent>,
   visit: (event: RecordedEvent) => boolean,
-  closed: AbortSignal,
+  connection: Connection,
 ): Promise<number> {
   let seen = 0;
   let wanted = true;
@@ -84,7 +85,7 @@ export async function scan(
       });
     });
   try {
-    return await untilSilence(visitAll, closed);
+    return await untilSilence(visitAll, connection);
   } finally {
     wanted = false;
     read.cancel().catch(() => {});

@@ -1,6 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Credentials, EventStoreDBClient } from '@eventstore/db-client';
 import { StartupError } from '../startup-error.js';
+import { ATTEMPT_TIMEOUT_MS } from './store-rules.js';
 
 /** `throwOnAppendFailure` is left out: turned off, it hides conflicts. */
 const OPTIONS = [
@@ -31,7 +33,11 @@ interface Internals {
 const flat = (option: string) => option.toLowerCase().replaceAll(/[_-]/g, '');
 
 /** The client prints its connection string in warnings, so it gets one without credentials. */
-function parse(url: string): { client: EventStoreDBClient; credentials?: Credentials } {
+function parse(url: string): {
+  client: EventStoreDBClient;
+  timeoutMs: number;
+  credentials?: Credentials;
+} {
   const [, discover = '', username, password = '', hosts, query] = URL_PARTS.exec(url) ?? [];
   if (!hosts) throw new StartupError(`EVENTSTORE_URL must look like ${EXAMPLE}`);
   const options = new Map([...new URLSearchParams(query)].map(([key, is]) => [flat(key), is]));
@@ -44,16 +50,17 @@ function parse(url: string): { client: EventStoreDBClient; credentials?: Credent
   try {
     const address = `esdb${discover}://${hosts.replace(/\/$/, '')}${query ? `?${query}` : ''}`;
     const client = EventStoreDBClient.connectionString(address);
+    const timeoutMs = parseInt(options.get('defaultdeadline') ?? `${ATTEMPT_TIMEOUT_MS}`);
     if (username !== undefined) {
       const credentials = {
         username: decodeURIComponent(username),
         password: decodeURIComponent(password),
       };
-      return { client, credentials };
+      return { client, timeoutMs, credentials };
     }
     // Without TLS these are never sent. With it they would override a user certificate.
-    if (options.get('tls') !== 'false') return { client };
-    return { client, credentials: { username: 'none', password: 'none' } };
+    if (options.get('tls') !== 'false') return { client, timeoutMs };
+    return { client, timeoutMs, credentials: { username: 'none', password: 'none' } };
   } catch (error) {
     if (!(error instanceof Error)) throw error;
     // A parse error quotes the text at fault, which may be a misplaced password.
@@ -64,7 +71,9 @@ function parse(url: string): { client: EventStoreDBClient; credentials?: Credent
 
 /** A client that connects on first use, and the options that every call must carry. */
 export function createClient(url: string) {
-  const { client, credentials } = parse(url);
+  const { client, timeoutMs, credentials } = parse(url);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
   const internals = client as unknown as Internals;
   const { handleError, createChannel } = internals;
   let channel: ReturnType<typeof createChannel> | undefined;
@@ -82,9 +91,12 @@ export function createClient(url: string) {
 
   return {
     client,
+    timeoutMs,
+    closed: closing.signal,
     /** A follower would answer from the past, even that a stream does not exist. */
     call: { requiresLeader: true, ...(credentials && { credentials }) },
-    disconnect() {
+    close() {
+      closing.abort();
       channel?.then((open) => setImmediate(() => open.close())).catch(() => {});
     },
   };

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import {
   BACKWARDS,
   END,
@@ -24,13 +23,7 @@ import { callStore, scan, untilSilence } from './eventstoredb-calls.js';
 import { createClient } from './eventstoredb-client.js';
 import { wholeLog } from './eventstoredb-log.js';
 import { toPosition, toRecorded } from './eventstoredb-records.js';
-import {
-  ATTEMPT_TIMEOUT_MS,
-  BATCH_BYTES,
-  BATCH_EVENTS,
-  checkAppend,
-  isStreamName,
-} from './store-rules.js';
+import { BATCH_BYTES, BATCH_EVENTS, checkAppend, isStreamName } from './store-rules.js';
 
 const toEventData = ({ id, type, data, metadata }: NewEvent) =>
   ({ id, type, data, metadata, contentType: 'application/json' }) as unknown as EventData;
@@ -46,9 +39,6 @@ function ours(event: RecordedEvent): Recorded {
 export function connectEventStoreDb(url: string, log: Log): EventStore {
   const connection = createClient(url);
   const { client, call } = connection;
-  const closing = new AbortController();
-  const closed = closing.signal;
-  setMaxListeners(0, closed);
 
   async function readPage(stream: string, options: ReadStreamOptions) {
     const { events, bytes } = await callStore(async () => {
@@ -59,9 +49,9 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
         page.bytes += recorded ? appendSize(recorded) : 0;
         return page.bytes < BATCH_BYTES;
       };
-      await scan(client.readStream(stream, { ...call, ...options }), keep, closed);
+      await scan(client.readStream(stream, { ...call, ...options }), keep, connection);
       return page;
-    }, closed);
+    }, connection);
     return { events: events.map(ours), full: bytes >= BATCH_BYTES };
   }
 
@@ -70,12 +60,13 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
     const options = {
       ...call,
       expectedRevision: expected === NO_STREAM ? STREAM_IS_NEW : BigInt(expected),
-      deadline: ATTEMPT_TIMEOUT_MS,
+      deadline: connection.timeoutMs,
     } as const;
     // The deadline does not cover the search for a leader, so there is a timer as well.
-    const attempt = () => untilSilence(() => client.appendToStream(stream, data, options), closed);
+    const attempt = () =>
+      untilSilence(() => client.appendToStream(stream, data, options), connection);
     try {
-      return await callStore(attempt, closed);
+      return await callStore(attempt, connection);
     } catch (error) {
       if (error instanceof WrongExpectedVersionError) {
         throw new RevisionConflict(`${stream} is not at revision ${expected}`);
@@ -89,7 +80,7 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
 
   return {
     kind: 'eventstoredb',
-    ...wholeLog(connection, log, closed),
+    ...wholeLog(connection, log),
 
     async append(stream, expectedRevision, events) {
       checkAppend(stream, expectedRevision, events);
@@ -124,8 +115,7 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
     },
 
     async close() {
-      closing.abort();
-      connection.disconnect();
+      connection.close();
     },
   };
 }

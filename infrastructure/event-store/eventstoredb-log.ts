@@ -16,7 +16,7 @@ import type { Position, Recorded } from '../../domain/events.js';
 import { callStore, scan } from './eventstoredb-calls.js';
 import type { Connection } from './eventstoredb-client.js';
 import { positionOf, toOffsets, toRecorded } from './eventstoredb-records.js';
-import { backOff, BATCH_BYTES, BATCH_EVENTS } from './store-rules.js';
+import { backOff, BATCH_BYTES, BATCH_EVENTS, unlessAborted } from './store-rules.js';
 
 /** A search starts with a small page, since the server sends a whole page even when cancelled. */
 const FIRST_PAGE_EVENTS = 8;
@@ -27,10 +27,10 @@ const STREAM_FILTER = '^[a-z]';
 
 /** The product's events in `$all`, which also holds system events and those of others. */
 export function wholeLog(
-  { client, call }: Connection,
+  connection: Connection,
   log: Log,
-  closed: AbortSignal,
 ): Pick<EventStore, 'readAll' | 'head' | 'follow'> {
+  const { client, call, closed } = connection;
   /** None of ours lies after `after` up to `through`, so others' events are read only once. */
   let foreign: { after: Position | undefined; through: Position } | undefined;
 
@@ -54,8 +54,12 @@ export function wholeLog(
     for (let maxCount = firstPage; wanted; maxCount = Math.min(maxCount * 4, BATCH_EVENTS)) {
       const seen = await callStore(() => {
         const fromPosition = cursor ? toOffsets(cursor) : direction === FORWARDS ? START : END;
-        return scan(client.readAll({ ...call, direction, fromPosition, maxCount }), step, closed);
-      }, closed);
+        return scan(
+          client.readAll({ ...call, direction, fromPosition, maxCount }),
+          step,
+          connection,
+        );
+      }, connection);
       if (seen < maxCount) return;
     }
   }
@@ -132,7 +136,9 @@ export function wholeLog(
   /** Catches up by reading, which gives large batches and cannot be dropped for being slow. */
   async function* catchUpAndSubscribe(after: Position | undefined, stop: AbortSignal) {
     let position = after;
-    for (let events; (events = await readAll(position, BATCH_EVENTS)).length > 0;) {
+    for (;;) {
+      const events = await unlessAborted(readAll(position, BATCH_EVENTS), stop);
+      if (!events?.length) break;
       position = events.at(-1)?.position;
       yield events;
     }

@@ -16,6 +16,7 @@ import {
   checkAppend,
   isStreamName,
   persist,
+  unlessAborted,
 } from './store-rules.js';
 import { createWakeUps } from './wake-ups.js';
 
@@ -151,7 +152,7 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
         const mark = wakeUps.mark();
         let rows: Row[];
         try {
-          rows = await rowsAfter(position, BATCH_EVENTS);
+          rows = (await unlessAborted(rowsAfter(position, BATCH_EVENTS), stop)) ?? [];
           failures = 0;
         } catch (err) {
           if (stop.aborted) return;

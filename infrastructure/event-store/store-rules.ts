@@ -50,6 +50,16 @@ export function backOff(failures: number, signal: AbortSignal): Promise<void> {
   return sleep(delay * (0.75 + Math.random() / 2), undefined, { signal }).catch(() => {});
 }
 
+/** What `work` gives, or nothing as soon as `signal` aborts. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const abandon = () => resolve(undefined);
+    if (signal.aborted) abandon();
+    signal.addEventListener('abort', abandon);
+    void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abandon));
+  });
+}
+
 /**
  * Repeats `attempt`, which must be safe to repeat, while it fails with an outage. There are at
  * least two attempts, so that a lost reply is always asked after.

@@ -52,7 +52,7 @@ export function createWakeUps({ sql, embedded }: Database, log: Log) {
       if (mark !== count || signal.aborted) return Promise.resolve();
       if (!embedded) listen();
       return new Promise((resolve) => {
-        const timer = embedded ? undefined : setTimeout(finish, POLL_INTERVAL_MS);
+        const timer = setTimeout(finish, POLL_INTERVAL_MS);
         function finish() {
           clearTimeout(timer);
           sleepers.delete(finish);

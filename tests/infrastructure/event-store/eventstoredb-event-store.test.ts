@@ -1,0 +1,200 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { inspect } from 'node:util';
+import { binaryEvent, EventStoreDBClient, jsonEvent } from '@eventstore/db-client';
+import { status } from '@grpc/grpc-js';
+import t from 'tap';
+import {
+  AppendTooLarge,
+  NO_STREAM,
+  StoreUnavailable,
+} from '../../../application/ports/event-store.js';
+import { connectEventStoreDb } from '../../../infrastructure/event-store/eventstoredb-event-store.js';
+import { StartupError } from '../../../infrastructure/startup-error.js';
+import { startStandIn } from '../../support/eventstore-stand-in.js';
+import { eventually } from '../../support/eventually.js';
+import { silentLog } from '../../support/storage.js';
+import { eventStoreContract } from './contract.js';
+import { event, events, fails, follower, ids, newStream, readStream } from './fixtures.js';
+
+function connect(t, url) {
+  const store = connectEventStoreDb(url, silentLog);
+  t.teardown(() => store.close());
+  return store;
+}
+
+async function start(t, options = {}) {
+  const standIn = await startStandIn(options);
+  t.teardown(() => standIn.stop());
+  return { standIn, store: connect(t, standIn.url) };
+}
+
+const realUrl = process.env.TEST_EVENTSTORE_URL;
+
+await t.test('a real server', { skip: !realUrl && 'TEST_EVENTSTORE_URL is not set' }, (t) =>
+  eventStoreContract(t, { store: connect(t, realUrl), connect: (t) => connect(t, realUrl) }),
+);
+
+await t.test('the stand-in', async (t) => {
+  const { standIn, store } = await start(t);
+  const { counts } = standIn;
+  t.equal(await store.head(), undefined, 'a log of system events has no head');
+  t.strictSame(await store.readAll(undefined, 10), []);
+  const drops = [status.ABORTED, status.OK];
+  await eventStoreContract(t, {
+    store,
+    connect: (t) => connect(t, standIn.url),
+    faults: {
+      async holdAppend(stream, event) {
+        const [before, held] = [counts.appends, standIn.holdNextAppend()];
+        const done = store.append(stream, NO_STREAM, [event]).catch(() => {});
+        await eventually('the held append', () => counts.appends > before);
+        return { commit: () => (held.commit(), done), rollBack: () => (held.fail(), done) };
+      },
+      untilBlockedOrDone: (append, followed) => append.then(followed),
+      loseReply() {
+        const before = counts.appends;
+        standIn.loseNextReply();
+        return () => counts.appends === before + 2;
+      },
+      async dropSubscriptions() {
+        await eventually('a subscription', standIn.subscribers);
+        standIn.dropSubscriptions(drops.shift());
+      },
+    },
+  });
+  t.equal(counts.inexactAppends, 0, 'every append names an exact revision');
+  t.ok(await eventually('no open call', () => standIn.openReads() === 0), 'no call is left open');
+});
+
+await t.test("other applications' events are passed over, and read only once", async (t) => {
+  const { standIn, store } = await start(t);
+  const other = EventStoreDBClient.connectionString(standIn.url);
+  const noise = (stream) =>
+    other.appendToStream(stream, [
+      ...events(40).map(({ data }) => jsonEvent({ type: 'Sold', data, metadata: { version: 1 } })),
+      binaryEvent({ type: 'Scanned', data: Buffer.from([0, 255]) }),
+    ]);
+  const { seen, reaches } = follower(t, store, undefined);
+  await eventually('a subscription', standIn.subscribers);
+  const written = events(2);
+  for (const e of written) {
+    await noise('order-1');
+    await store.append(newStream(), NO_STREAM, [e]);
+  }
+  await noise('server-taken');
+  await reaches(written[1]);
+  t.strictSame(ids(seen), ids(written));
+  t.strictSame(await store.readAll(seen[0].position, 1), [seen[1]]);
+  t.equal(await store.head(), seen[1].position);
+
+  const before = standIn.counts.eventsRead;
+  t.equal(await store.head(), seen[1].position);
+  t.strictSame(await store.readAll(seen[1].position, 100), []);
+  t.ok(standIn.counts.eventsRead - before < 20);
+
+  const { position } = await store.append(newStream(), NO_STREAM, events(1));
+  await noise('order-1');
+  t.match(await store.readAll(seen[1].position, 100), { length: 1, 0: { position } });
+  t.equal(await store.head(), position);
+  await t.rejects(readStream(store, 'server-taken'), /not written by mcp-ledger/);
+});
+
+await t.test('no read is answered by a follower', async (t) => {
+  const { standIn: leader, store } = await start(t);
+  const { standIn: behind } = await start(t, { leader });
+  const stream = newStream();
+  const { position } = await store.append(stream, NO_STREAM, events(1));
+  const viaFollower = () => connect(t, behind.url);
+  t.equal(await viaFollower().head(), position);
+  t.match(await viaFollower().readLast(stream), { position });
+  t.match(await readStream(viaFollower(), stream), [{ position }]);
+  t.match(await viaFollower().readAll(undefined, 1), [{ position }]);
+  t.match(await viaFollower().append(stream, 0, events(1)), { revision: 1 });
+  const cluster = `esdb://127.0.0.1:${behind.port},127.0.0.1:${leader.port}?tls=false`;
+  t.match(await connect(t, cluster).readLast(stream), { revision: 1 }, 'gossip finds the leader');
+});
+
+await t.test('an answer without a position, or with a lower limit, is understood', async (t) => {
+  const { standIn, store } = await start(t, { maxAppendSize: 1000 });
+  standIn.omitNextPosition();
+  const { position } = await store.append(newStream(), NO_STREAM, events(2));
+  t.equal(position, await store.head());
+  await fails(t, store.append(newStream(), NO_STREAM, events(20)), AppendTooLarge);
+});
+
+await t.test('an outage makes the store unavailable until the server is back', async (t) => {
+  t.jobs = 3;
+  for (const [outage, scheme] of [
+    ['cut', 'esdb'],
+    ['cut', 'esdb+discover'],
+    ['freeze', 'esdb'],
+  ]) {
+    t.test(`${outage}, ${scheme}`, async (t) => {
+      const { standIn } = await start(t);
+      const options = '&defaultDeadline=300&maxDiscoverAttempts=1';
+      const store = connect(t, standIn.url.replace('esdb', scheme) + options);
+      const { reaches, seen } = follower(t, store, undefined);
+      await eventually('a subscription', standIn.subscribers);
+      const [stream, unknown] = [newStream(), event()];
+      standIn[outage]();
+      await Promise.all([
+        fails(t, store.append(stream, NO_STREAM, [unknown]), StoreUnavailable),
+        fails(t, store.append(stream, 7, events(200)), StoreUnavailable),
+        fails(t, store.head(), StoreUnavailable),
+        fails(t, readStream(store, stream), StoreUnavailable),
+      ]);
+      standIn.restore();
+      await eventually('an answer', () =>
+        store.append(stream, NO_STREAM, [unknown]).catch(() => {}),
+      );
+      await reaches(unknown);
+      t.strictSame(ids(seen), ids([unknown]));
+    });
+  }
+});
+
+await t.test('a faulty URL is refused by name, and its password is never shown', async (t) => {
+  const warnings = t.capture(console, 'warn');
+  for (const url of [
+    'http://admin:hunter2@127.0.0.1:1',
+    'esdb://admin:hunter2',
+    'esdb://admin:hunter2%@127.0.0.1:1',
+    'esdb://admin:hunter2@127.0.0.1:1?tsl=false',
+    'esdb://admin:hunter2@127.0.0.1:1?tls=no',
+    'esdb://admin:hunter2@127.0.0.1:1?throwOnAppendFailure=false',
+    'esdb://admin:hunter2@127.0.0.1:1?tlsCAFile=missing.pem',
+  ]) {
+    const error = await fails(t, (async () => connect(t, url))(), StartupError);
+    t.match(error.message, /^EVENTSTORE_URL/);
+    t.notMatch(inspect(error), /hunter2/);
+  }
+  connect(t, 'esdb://admin:hunter2@127.0.0.1:1?tlsVerifyCert=false');
+  const printed = inspect(warnings.args());
+  t.match(printed, /tlsVerifyCert/);
+  t.notMatch(printed, /hunter2/);
+});
+
+const folder = mkdtempSync(join(tmpdir(), 'mcp-ledger-tls-'));
+t.teardown(() => rmSync(folder, { recursive: true }));
+const request = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert
+  -subj /CN=localhost -addext subjectAltName=DNS:localhost`;
+const noCertificate = spawnSync('openssl', request.split(/\s+/), { cwd: folder }).status !== 0;
+
+await t.test('over TLS, calls sign in', { skip: noCertificate && 'needs openssl' }, async (t) => {
+  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(folder, name)));
+  const { standIn } = await start(t, { tls: { key, cert, login: 'ledger:p@ss:/?word' } });
+  const trust = `tlsCAFile=${encodeURIComponent(join(folder, 'cert'))}`;
+  const as = (login) => connect(t, `esdb://${login}@localhost:${standIn.port}?${trust}`);
+  const store = as(`ledger:${encodeURIComponent('p@ss:/?word')}`);
+  const { reaches } = follower(t, store, undefined);
+  await eventually('a subscription', standIn.subscribers);
+  const written = event();
+  await store.append(newStream(), NO_STREAM, [written]);
+  await reaches(written);
+  const error = await fails(t, as('ledger:hunter2').head(), StoreUnavailable);
+  t.match(error.message, /denied access.*EVENTSTORE_URL/);
+  t.notMatch(inspect(error, { depth: 9 }), /hunter2/);
+});

@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+
+/** Above 2^53, so that a position that passes through a `number` is spoilt. */
+const FIRST_POSITION = 2n ** 53n + 1n;
+const RECORD_OVERHEAD = 120n;
+/** A real log has statistics, projections' links and the like between the events of users. */
+const SYSTEM_EVENT_EVERY = 3;
+
+/** The stand-in's log in memory, with EventStoreDB's rules for revisions and repeated appends. */
+export function createLog() {
+  const all = [];
+  const streams = new Map();
+  const indexes = new Map();
+  let next = FIRST_POSITION;
+  let appends = 0;
+
+  function write(stream, proposed) {
+    if (!streams.has(stream)) streams.set(stream, []);
+    const events = streams.get(stream);
+    const created = String(BigInt(Date.now()) * 10_000n);
+    const event = { ...proposed, stream, revision: events.length, position: next, created };
+    next += RECORD_OVERHEAD + BigInt(event.data.length + event.metadata.length);
+    indexes.set(event.position, all.length);
+    events.push(event);
+    all.push(event);
+    return event;
+  }
+
+  const writeSystem = (stream, type, contentType, text, metadata = Buffer.alloc(0)) =>
+    write(stream, { id: randomUUID(), type, contentType, data: Buffer.from(text), metadata });
+
+  writeSystem('$$$users', '$metadata', 'application/json', '{}');
+  writeSystem('$user-admin', '$UserCreated', 'application/json', '{"loginName":"admin"}');
+
+  return {
+    all,
+    stream: (name) => streams.get(name),
+
+    /** Where in `all` the record at `position` is: its length if past the end, else undefined. */
+    indexOf: (position) => (position >= next ? all.length : indexes.get(position)),
+
+    /** `expected` is a revision, -1 for no stream, 'any' or 'exists'. */
+    append(stream, expected, proposed) {
+      const events = streams.get(stream) ?? [];
+      const current = events.length - 1;
+      if (expected === 'any' || expected === current || (expected === 'exists' && current >= 0)) {
+        const last = proposed.map((event) => write(stream, event)).at(-1);
+        if (last && ++appends % SYSTEM_EVENT_EVERY === 0) {
+          const link = `${last.revision}@${stream}`;
+          writeSystem('$streams', '$>', 'application/octet-stream', link, last.metadata);
+        }
+        return { last };
+      }
+      const repeated =
+        typeof expected === 'number' &&
+        proposed.every(({ id }, index) => events[expected + 1 + index]?.id === id);
+      return repeated ? { last: events[expected + proposed.length], repeated } : { current };
+    },
+  };
+}

@@ -1,0 +1,196 @@
+// A gRPC server that speaks as much of EventStoreDB's protocol as the adapter uses: Append, Read
+// and Gossip. It is not EventStoreDB: it has no disk, deletion, ACLs or stream subscriptions.
+import { randomUUID } from 'node:crypto';
+import { promisify } from 'node:util';
+import gossip from '@eventstore/db-client/generated/gossip_grpc_pb.js';
+import streams from '@eventstore/db-client/generated/streams_grpc_pb.js';
+import { Server, ServerCredentials, status } from '@grpc/grpc-js';
+import { createLog } from './eventstore-log.js';
+import * as wire from './eventstore-messages.js';
+import { startRelay } from './storage-relay.js';
+
+const CHECKPOINT_EVERY = 32;
+const BACKWARDS = 1;
+
+/** A call's `drain` never comes if it is cancelled first. */
+const drained = (call) =>
+  new Promise((resolve) => {
+    const done = () => resolve(call.off('drain', done).off('cancelled', done));
+    call.on('drain', done).on('cancelled', done);
+  });
+
+async function send(call, message) {
+  if (!call.cancelled && !call.write(message)) await drained(call);
+}
+
+function matcher(filter) {
+  if (!filter) return () => true;
+  const expression = filter.getStreamIdentifier() ?? filter.getEventType();
+  const field = filter.hasStreamIdentifier() ? 'stream' : 'type';
+  const pattern = expression.getRegex() && new RegExp(expression.getRegex());
+  return (event) =>
+    pattern
+      ? pattern.test(event[field])
+      : expression.getPrefixList().some((prefix) => event[field].startsWith(prefix));
+}
+
+/**
+ * With `leader`, another stand-in, this is a follower that has replicated nothing.
+ * With `tls` ({ key, cert, login }), calls must carry `login`, which is `user:password`.
+ */
+export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, leader, tls } = {}) {
+  const log = createLog();
+  const host = tls ? 'localhost' : '127.0.0.1';
+  const subscriptions = new Map();
+  const reads = new Set();
+  const appendFaults = [];
+  const counts = { appends: 0, eventsRead: 0, inexactAppends: 0 };
+
+  function refusal({ metadata }) {
+    const [authorization] = metadata.get('authorization');
+    if (tls && authorization !== `Basic ${Buffer.from(tls.login).toString('base64')}`) {
+      return wire.failure(status.UNAUTHENTICATED);
+    }
+    if (!leader || metadata.get('requires-leader')[0] !== 'true') return undefined;
+    const endpoint = { 'leader-endpoint-host': host, 'leader-endpoint-port': leader.port };
+    return wire.failure(status.NOT_FOUND, 'not-leader', endpoint);
+  }
+
+  async function append(call) {
+    const [header, ...rest] = await call.toArray();
+    const refused = refusal(call);
+    if (refused) throw refused;
+    const expected = wire.expectation(header.getOptions());
+    const events = rest.map((request) => wire.proposal(request.getProposedMessage()));
+    counts.appends++;
+    if (typeof expected !== 'number') counts.inexactAppends++;
+    const size = (event) => event.data.length + event.metadata.length + 2 * event.type.length;
+    if (events.reduce((sum, event) => sum + size(event), 0) > maxAppendSize) {
+      const limit = { 'maximum-append-size': maxAppendSize };
+      throw wire.failure(status.INVALID_ARGUMENT, 'maximum-append-size-exceeded', limit);
+    }
+    const fault = appendFaults.shift();
+    await fault?.before;
+    const outcome = log.append(wire.streamName(header.getOptions()), expected, events);
+    for (const wake of subscriptions.values()) wake();
+    if (fault?.loseReply) throw wire.failure(status.UNAVAILABLE);
+    if ('current' in outcome) return wire.conflict(expected, outcome.current);
+    return wire.appended(outcome.last, !fault?.omitPosition);
+  }
+
+  /** The index in the log of the place that a read of `$all` names. */
+  function indexIn(all) {
+    if (!all.hasPosition()) return all.hasStart() ? 0 : log.all.length;
+    const index = log.indexOf(BigInt(all.getPosition().getCommitPosition()));
+    if (index === undefined) throw wire.failure(status.UNKNOWN);
+    return index;
+  }
+
+  /** Starts after the given position. */
+  async function subscribe(call, options) {
+    if (!options.hasAll()) throw wire.failure(status.UNIMPLEMENTED);
+    const matches = matcher(options.getFilter());
+    const start = indexIn(options.getAll()) + (options.getAll().hasPosition() ? 1 : 0);
+    let wake = () => {};
+    subscriptions.set(call, () => wake());
+    call.on('cancelled', () => wake());
+    const open = () => subscriptions.has(call) && !call.cancelled;
+    await send(call, wire.confirmation(randomUUID()));
+    for (let index = Math.min(start, log.all.length), live = false; open();) {
+      const event = log.all[index];
+      if (event) {
+        index++;
+        if (matches(event)) await send(call, wire.recorded(event));
+        if (options.hasFilter() && index % CHECKPOINT_EVERY === 0 && open()) {
+          await send(call, wire.checkpoint(event.position));
+        }
+      } else if (live) await new Promise((resolve) => (wake = resolve));
+      else [live] = [true, await send(call, wire.caughtUp())];
+    }
+    if (call.dropWith) throw wire.failure(call.dropWith);
+  }
+
+  /** Streams start inclusively both ways; `$all` does so forwards, and exclusively backwards. */
+  async function read(call) {
+    const refused = refusal(call);
+    if (refused) throw refused;
+    const options = call.request.getOptions();
+    if (options.hasSubscription()) return subscribe(call, options);
+    const step = options.getReadDirection() === BACKWARDS ? -1 : 1;
+    const from = options.getStream();
+    const events = from ? log.stream(wire.streamName(from)) : log.all;
+    if (!events) return send(call, wire.notFound(wire.streamName(from)));
+    let index;
+    if (from) {
+      index = from.hasEnd() ? events.length : Number(from.getRevision());
+      if (step < 0) index = Math.min(index, events.length - 1);
+    } else index = indexIn(options.getAll()) + Math.min(step, 0);
+    for (let left = Number(options.getCount()); left-- > 0 && events[index]; index += step) {
+      if (call.cancelled) return;
+      counts.eventsRead++;
+      await send(call, wire.recorded(events[index]));
+    }
+  }
+
+  const server = new Server({
+    'grpc.max_receive_message_length': 17 * 1024 * 1024,
+    'grpc.max_concurrent_streams': 100,
+  });
+  server.addService(streams.StreamsService, {
+    append: (call, reply) => append(call).then((answer) => reply(null, answer), reply),
+    read(call) {
+      reads.add(call);
+      read(call)
+        .then(
+          () => call.end(),
+          (error) => call.emit('error', error),
+        )
+        .finally(() => [reads, subscriptions].forEach((calls) => calls.delete(call)));
+    },
+  });
+  server.addService(gossip.GossipService, {
+    read: (_call, reply) => reply(null, wire.cluster(host, leader?.port ?? relay.port)),
+  });
+  const credentials = tls
+    ? ServerCredentials.createSsl(null, [{ private_key: tls.key, cert_chain: tls.cert }])
+    : ServerCredentials.createInsecure();
+  const inner = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', credentials);
+  const relay = await startRelay({ host: '127.0.0.1', port: inner }, port);
+
+  return {
+    url: `esdb://${host}:${relay.port}?tls=${Boolean(tls)}`,
+    port: relay.port,
+    counts,
+    openReads: () => reads.size,
+    subscribers: () => subscriptions.size,
+    cut: () => relay.cut(),
+    freeze: () => relay.freeze(),
+    restore: () => relay.restore(),
+
+    /** Ends them with `code`: ABORTED as for a slow consumer, or OK for an end without error. */
+    dropSubscriptions(code = status.ABORTED) {
+      for (const [call, wake] of subscriptions) {
+        call.dropWith = code;
+        subscriptions.delete(call);
+        wake();
+      }
+    },
+    /** The next append is written, but its caller hears only that the server is unavailable. */
+    loseNextReply: () => void appendFaults.push({ loseReply: true }),
+    omitNextPosition: () => void appendFaults.push({ omitPosition: true }),
+    /** The next append waits, unwritten, for `commit` or for `fail`, which writes nothing. */
+    holdNextAppend() {
+      const held = {};
+      const before = new Promise((resolve, reject) => {
+        held.commit = resolve;
+        held.fail = () => reject(wire.failure(status.PERMISSION_DENIED, 'access-denied'));
+      });
+      appendFaults.push({ before });
+      return held;
+    },
+    stop() {
+      relay.stop();
+      server.forceShutdown();
+    },
+  };
+}
