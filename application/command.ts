@@ -1,12 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
-import { eventsOf, streamOf, SYSTEM_ACTOR } from '../domain/events.js';
-import type { Aggregate, Event, Position } from '../domain/events.js';
+import {
+  eventsOf,
+  streamOf,
+  SYSTEM_ACTOR,
+  type Aggregate,
+  type Event,
+  type Position,
+} from '../domain/events.js';
 import { conflict, Refusal } from '../domain/refusal.js';
 import { EVENT_VERSION, upcast } from '../domain/upcast.js';
-import { appendSize, MAX_APPEND_BYTES, NO_STREAM, RevisionConflict } from './ports/event-store.js';
-import type { EventStore, NewEvent } from './ports/event-store.js';
+import {
+  appendSize,
+  MAX_APPEND_BYTES,
+  NO_STREAM,
+  RevisionConflict,
+  type EventStore,
+  type NewEvent,
+} from './ports/event-store.js';
 import type { ReadModels } from './ports/read-models.js';
 
 const MAX_ATTEMPTS = 12;

@@ -1,6 +1,11 @@
 import type { Gateway } from '../gateway/gateway.js';
-import { credentialDigest, isUsable } from './credential.js';
-import type { Credential, CredentialKind, Holder } from './credential.js';
+import {
+  credentialDigest,
+  isUsable,
+  type Credential,
+  type CredentialKind,
+  type Holder,
+} from './credential.js';
 import type { Person, Profile } from './person.js';
 import type { Platform } from './platform.js';
 import type { Team } from './team.js';

@@ -120,3 +120,9 @@ export function requireInTeam(
       );
   }
 }
+
+/** All that `person` may do in a team, for interfaces that offer only that. */
+export function permissionsIn(access: Access, person: string, slug: string): TeamPermission[] {
+  const team = access.teams.get(slug);
+  return TEAM_PERMISSIONS.filter((each) => team && mayInTeam(access, person, team, each));
+}

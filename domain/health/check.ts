@@ -22,3 +22,23 @@ export const health: Aggregate<undefined, HealthChecked> = {
   fold: () => undefined,
   audit: () => undefined,
 };
+
+export const CHECKS_KEPT = 100;
+
+export interface HealthStatus extends Check {
+  readonly at: string;
+  readonly endpoint: number;
+  /** When the present run of failures began. */
+  readonly failingSince?: string | undefined;
+}
+
+/** A check of an earlier URL that ends late says nothing about the present one. */
+export function evolveHealth(
+  status: HealthStatus | undefined,
+  { slug, ...check }: HealthChecked['data'],
+  at: string,
+): HealthStatus {
+  if (status && status.endpoint > check.endpoint) return status;
+  const began = status?.endpoint === check.endpoint ? status.failingSince : undefined;
+  return { ...check, at, failingSince: check.ok ? undefined : (began ?? at) };
+}

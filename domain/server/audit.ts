@@ -12,6 +12,7 @@ const ACTIONS: Record<ServerEvent['type'], string> = {
   CapabilityChanged: 'capability.change',
   CapabilityGone: 'capability.gone',
   RefreshCompleted: 'server.refresh',
+  RefreshFailed: 'server.refresh',
   PublicationRequested: 'server.publish',
   ServerApproved: 'server.approve',
   ServerRejected: 'server.reject',
@@ -45,6 +46,7 @@ function before(event: ServerEvent, server: Server, { capabilities }: ServerStat
     case 'ServerRegistered':
     case 'CapabilityAdded':
     case 'RefreshCompleted':
+    case 'RefreshFailed':
       return undefined;
   }
 }

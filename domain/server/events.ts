@@ -1,6 +1,7 @@
 import type { CapabilityRef, Listed, Skipped } from '../capability/capability.js';
 import type { EventOf } from '../events.js';
 import type { CheckTrigger } from '../health/check.js';
+import type { Failure } from '../health/failure.js';
 import type { ServerSettings } from './settings.js';
 
 /** A capability exactly as a reviewer saw it. */
@@ -34,6 +35,7 @@ export type ServerEvent = EventOf<{
   CapabilityChanged: Listed;
   CapabilityGone: CapabilityRef;
   RefreshCompleted: RefreshReport & { trigger: CheckTrigger; startedAt: string };
+  RefreshFailed: { trigger: CheckTrigger; error: Failure };
 
   PublicationRequested: Record<string, never>;
   /** Approves all that is listed, which `fingerprints` spells out. */

@@ -1,6 +1,7 @@
 import { capabilityKey, type Listed, type Reading } from '../capability/capability.js';
 import { same } from '../changes.js';
 import type { CheckTrigger } from '../health/check.js';
+import type { Failure } from '../health/failure.js';
 import type { ServerEvent } from './events.js';
 import type { Registered, Server } from './server.js';
 
@@ -62,3 +63,7 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
   };
   return [...differences, { type: 'RefreshCompleted', data }];
 }
+
+/** A failed scheduled reading is only a failed check: the server's own stream stays quiet. */
+export const recordFailure = (trigger: CheckTrigger, error: Failure): ServerEvent[] =>
+  trigger === 'scheduled' ? [] : [{ type: 'RefreshFailed', data: { trigger, error } }];

@@ -15,7 +15,7 @@ export function register(
 
 /** What saving an edit brings about, besides the edit. */
 export const EFFECTS = {
-  reads_again: 'The capabilities will be read again from the new URL.',
+  reads_again: 'The capabilities will be read from the server at once.',
   clears_checks: 'The stored health checks will be cleared.',
   returns_to_review: 'The server will leave the catalog until a platform admin approves it again.',
   stops_service: 'Checks and calls will stop, and the server will leave the catalog.',
@@ -66,8 +66,9 @@ export function changeSettings(
 export function effectsOf(server: Server, events: readonly ServerEvent[]): Effect[] {
   const changes = events.find((event) => event.type === 'SettingsChanged')?.data ?? {};
   const { enabled, auth } = { ...server, ...changes };
+  const unread = changes.url !== undefined || (changes.enabled === true && !server.readAt);
   const applies: Record<Effect, boolean> = {
-    reads_again: changes.url !== undefined && enabled,
+    reads_again: unread && enabled,
     clears_checks: changes.url !== undefined,
     returns_to_review: events.some(({ type }) => type === 'ServerReturnedToReview'),
     stops_service: changes.enabled === false,
@@ -76,7 +77,7 @@ export function effectsOf(server: Server, events: readonly ServerEvent[]): Effec
   return (Object.keys(applies) as Effect[]).filter((effect) => applies[effect]);
 }
 
-export const remove = (): ServerEvent[] => [{ type: 'ServerDeleted', data: {} }];
+export const remove = (_: Registered): ServerEvent[] => [{ type: 'ServerDeleted', data: {} }];
 
 export function requireEnabled(server: Server) {
   if (!server.enabled) {

@@ -74,6 +74,7 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
     case 'CapabilityGone':
     case 'CapabilitiesApproved':
     case 'ChangeRejected':
+    case 'RefreshFailed':
       return server;
   }
 }

@@ -18,7 +18,6 @@ export interface ServerSettings {
 export const SERVER_LIMITS = {
   name: 100,
   description: 2000,
-  url: 2000,
   timeoutSeconds: { min: 1, max: 120 },
   note: 2000,
 } as const;

@@ -1,0 +1,46 @@
+import { randomBytes, randomUUID } from 'node:crypto';
+import {
+  CREDENTIAL_DAYS,
+  CREDENTIAL_PREFIXES,
+  credentialDigest,
+  credentials,
+  issue,
+  type CredentialKind,
+  type Holder,
+} from '../../domain/access/credential.js';
+import type { Command } from '../command.js';
+import type { Services } from '../services.js';
+
+const DAY_MS = 86_400_000;
+
+export const newSecret = (kind: CredentialKind) =>
+  CREDENTIAL_PREFIXES[kind] + randomBytes(32).toString('base64url');
+
+export interface CredentialRequest {
+  readonly kind: CredentialKind;
+  readonly holder: Holder;
+  readonly name: string;
+  readonly expiresInDays?: number | undefined;
+}
+
+/** Only the digest is stored, so the secret that this gives can never be shown again. */
+export async function issueCredential(
+  { commands }: Services,
+  command: Command,
+  { expiresInDays = CREDENTIAL_DAYS.default, ...request }: CredentialRequest,
+  { id, secret }: { id: string; secret: string } = {
+    id: randomUUID(),
+    secret: newSecret(request.kind),
+  },
+) {
+  const now = Date.now();
+  const issued = {
+    ...request,
+    id,
+    digest: credentialDigest(secret),
+    createdAt: new Date(now).toISOString(),
+    expiresAt: new Date(now + expiresInDays * DAY_MS).toISOString(),
+  };
+  await commands.execute(command, credentials, id, (state) => issue(state, issued));
+  return { issued, secret };
+}

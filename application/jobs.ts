@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Leases } from './ports/leases.js';
+import type { Log } from './ports/log.js';
+
+const LEASE_MS = { least: 3000, most: 15_000 } as const;
+
+/** Work that one replica repeats. It should end early when `signal` says so. */
+export interface Job {
+  readonly name: string;
+  /** From the start of one run to the start of the next. Runs never overlap. */
+  readonly everyMs: number;
+  readonly run: (signal: AbortSignal) => Promise<void>;
+}
+
+const pause = (ms: number, signal: AbortSignal) =>
+  sleep(Math.max(0, ms), undefined, { signal }).catch(() => undefined);
+
+/** Runs `job` whenever this replica holds its lease, beginning at once. Gives a way to stop. */
+export function startJob(job: Job, leases: Leases, log: Log): () => Promise<void> {
+  const { name, everyMs } = job;
+  const leaseMs = Math.min(Math.max(everyMs, LEASE_MS.least), LEASE_MS.most);
+  const stopping = new AbortController();
+
+  async function repeat(signal: AbortSignal) {
+    while (!signal.aborted) {
+      const started = performance.now();
+      await job.run(signal).catch((err: unknown) => log.error({ err, job: name }, 'A job failed'));
+      await pause(started + everyMs - performance.now(), signal);
+    }
+  }
+
+  async function contend() {
+    let term: AbortController | undefined;
+    let running: Promise<void> = Promise.resolve();
+    while (!stopping.signal.aborted) {
+      if (!(await leases.hold(name, leaseMs).catch(() => false))) {
+        term?.abort();
+        term = undefined;
+      } else if (term === undefined) {
+        const { signal } = (term = new AbortController());
+        running = running.then(() => repeat(signal));
+      }
+      await pause(leaseMs / 3, stopping.signal);
+    }
+    term?.abort();
+    await running;
+    await leases.release(name).catch(() => undefined);
+  }
+
+  const contending = contend();
+  return () => {
+    stopping.abort();
+    return contending;
+  };
+}

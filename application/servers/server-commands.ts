@@ -1,0 +1,34 @@
+import type { ServerEvent } from '../../domain/server/events.js';
+import {
+  registration,
+  servers,
+  type Registered,
+  type ServerRef,
+} from '../../domain/server/server.js';
+import type { Command, ExecuteOptions } from '../command.js';
+import type { Services } from '../services.js';
+
+/** A server as its stream has it, which can be ahead of the read models. */
+export interface LoadedServer extends Registered {
+  readonly revision: number;
+}
+
+export async function loadServer({ commands }: Services, ref: ServerRef): Promise<LoadedServer> {
+  const { state, revision } = await commands.load(servers, ref.slug);
+  return { ...registration(state, ref), revision };
+}
+
+/** Decides on one registration, and never on a later one that has taken its slug. */
+export async function decideOnServer(
+  { commands }: Services,
+  command: Command,
+  ref: ServerRef,
+  decide: (state: Registered) => ServerEvent[],
+  options?: ExecuteOptions,
+) {
+  const decideOnIt = (state: typeof servers.initial) => decide(registration(state, ref));
+  const executed = await commands.execute(command, servers, ref.slug, decideOnIt, options);
+  const { state, revision, before, events } = executed;
+  const after: LoadedServer = { ...registration(state, ref), revision };
+  return { after, before: registration(before, ref), events };
+}

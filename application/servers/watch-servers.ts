@@ -1,0 +1,26 @@
+import { Refusal } from '../../domain/refusal.js';
+import { serverUnavailable } from '../../domain/server/serving.js';
+import { systemCommand } from '../command.js';
+import { concurrently } from '../concurrently.js';
+import type { Services } from '../services.js';
+import { checkServer } from './check-server.js';
+import { refreshServer } from './refresh-server.js';
+
+const CHECKS_AT_ONCE = 4;
+
+/** One round of scheduled checks. With drift watch, a check is a reading. */
+export async function watchServers(services: Services, signal: AbortSignal): Promise<void> {
+  const ids = [...(await services.snapshot.sync()).catalog.keys()];
+  await concurrently(ids, CHECKS_AT_ONCE, async (id) => {
+    const { catalog, access } = services.snapshot.current();
+    const server = catalog.get(id)?.server;
+    if (server === undefined || signal.aborted) return;
+    const teamArchived = access.teams.get(server.team)?.archived ?? true;
+    if (serverUnavailable({ ...server, teamArchived }, 'team')) return;
+    const look = server.driftWatch ? refreshServer : checkServer;
+    await look(services, systemCommand(), server, 'scheduled').catch((err: unknown) => {
+      // A refusal means that it was disabled or deleted meanwhile.
+      if (!(err instanceof Refusal)) services.log.error({ err, server: server.slug }, 'Check lost');
+    });
+  });
+}

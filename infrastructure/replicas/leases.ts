@@ -1,0 +1,21 @@
+import { randomUUID } from 'node:crypto';
+import type { Leases } from '../../application/ports/leases.js';
+import type { Database } from '../database/database.js';
+
+export function createLeases({ sql, embedded }: Database): Leases {
+  // The data folder's lock admits one process, so a lease left in it is this one's to take.
+  const holder = embedded ? 'embedded' : randomUUID();
+  return {
+    async hold(name, ms) {
+      const taken = await sql`
+        insert into leases as l (name, holder, held_until)
+        values (${name}, ${holder}, now() + ${ms}::float8 * interval '1 millisecond')
+        on conflict (name) do update set holder = excluded.holder, held_until = excluded.held_until
+        where l.holder = excluded.holder or l.held_until < now()`;
+      return taken.count === 1;
+    },
+    async release(name) {
+      await sql`delete from leases where name = ${name} and holder = ${holder}`;
+    },
+  };
+}

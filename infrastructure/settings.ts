@@ -1,0 +1,100 @@
+import { isIP } from 'node:net';
+import { z } from 'zod';
+import { KEY_BYTES } from './secrets/generated-key.js';
+import { StartupError } from './startup-error.js';
+
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
+
+/** Milliseconds, from such as `30s`, `5m`, `12h` or `90d`, or `0`. */
+const duration = z
+  .string()
+  .regex(/^(0|\d{1,6}[smhd])$/, 'must be a duration such as 30s, 5m, 12h or 90d')
+  .transform((text) => parseInt(text) * (UNIT_MS[text.at(-1) as keyof typeof UNIT_MS] ?? 0));
+
+const whole = (min: number, max: number) => {
+  const message = `must be a whole number from ${min} to ${max}`;
+  return z
+    .string()
+    .regex(/^\d+$/, message)
+    .transform(Number)
+    .refine((value) => value >= min && value <= max, message);
+};
+
+const flag = z.stringbool({ error: 'must be true or false' });
+
+const key = z
+  .string()
+  .transform((text) => Buffer.from(text, 'base64'))
+  .refine(
+    (bytes) => bytes.length === KEY_BYTES,
+    `must be ${KEY_BYTES} bytes in base64, as from "openssl rand -base64 ${KEY_BYTES}"`,
+  );
+
+const origin = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https address', abort: true })
+  .refine((text) => new URL(text).href === `${new URL(text).origin}/`, 'must have no path')
+  .transform((text) => new URL(text).origin);
+
+const connection = (scheme: RegExp, example: string) =>
+  z.string().regex(scheme, `must look like ${example}`);
+
+const schema = z.object({
+  HOST: z.string().default('127.0.0.1'),
+  PORT: whole(0, 65_535).default(8080),
+  APP_URL: origin.optional(),
+  LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+
+  DATA_DIR: z.string().default('.mcp-ledger'),
+  DATABASE_URL: connection(/^postgres(ql)?:\/\//, 'postgres://user:password@host/name').optional(),
+  EVENTSTORE_URL: connection(/^esdb(\+discover)?:\/\//, 'esdb://user:password@host').optional(),
+  MAX_STALENESS: duration.refine((ms) => ms >= 1000, 'must be 1s or more').prefault('30s'),
+
+  ENCRYPTION_KEY: key.optional(),
+  ENCRYPTION_KEY_PREVIOUS: key.optional(),
+  BOOTSTRAP_ADMIN_TOKEN: z
+    .string()
+    .regex(/^[\x21-\x7e]{32,}$/, 'must be 32 or more printable ASCII characters, with no space')
+    .optional(),
+
+  HEALTH_CHECK_INTERVAL: duration
+    .refine((ms) => ms <= 7 * UNIT_MS.d, 'must be 7d or less')
+    .prefault('5m'),
+  ALLOW_LOOPBACK_SERVERS: flag.default(false),
+
+  RATE_LIMIT_PER_KEY: whole(1, 1e9).default(300),
+  RATE_LIMIT_PER_PERSON: whole(1, 1e9).default(600),
+  RATE_LIMIT_PER_SERVICE_ACCOUNT: whole(1, 1e9).default(1200),
+});
+
+export type Settings = z.output<typeof schema>;
+export const SETTING_NAMES = Object.keys(schema.shape);
+
+/** Where clients reach the product, given the port on which it has come to listen. */
+export function appUrlOf({ APP_URL, HOST }: Settings, port: number): string {
+  return APP_URL ?? new URL(`http://${isIP(HOST) === 6 ? `[${HOST}]` : HOST}:${port}`).origin;
+}
+
+function conflicts(settings: Settings): string[] {
+  const { DATABASE_URL, EVENTSTORE_URL, ENCRYPTION_KEY, ALLOW_LOOPBACK_SERVERS } = settings;
+  if (!/^([\w.-]+|[\da-f:.]+)$/i.test(settings.HOST)) return ['HOST must be an address or a name'];
+  const { hostname } = new URL(appUrlOf(settings, settings.PORT));
+  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+  return [
+    EVENTSTORE_URL && !DATABASE_URL && 'EVENTSTORE_URL needs DATABASE_URL, for the read models',
+    DATABASE_URL && !ENCRYPTION_KEY && 'ENCRYPTION_KEY must be set when DATABASE_URL is',
+    ALLOW_LOOPBACK_SERVERS &&
+      !isLoopback &&
+      'ALLOW_LOOPBACK_SERVERS is for demos and tests, and needs a loopback APP_URL',
+  ].filter((problem) => typeof problem === 'string' && problem !== '') as string[];
+}
+
+/** Messages name the setting and never quote its value. An empty variable counts as unset. */
+export function readSettings(env: Readonly<Record<string, string | undefined>>): Settings {
+  const given = SETTING_NAMES.map((name) => [name, env[name]?.trim() || undefined]);
+  const { data, error } = schema.safeParse(Object.fromEntries(given));
+  const problems = data
+    ? conflicts(data)
+    : error.issues.map(({ path, message }) => `${path.join('.')} ${message}`);
+  if (data && problems.length === 0) return data;
+  throw new StartupError(problems.map((problem) => `${problem}.`).join('\n'));
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { catalogServers, searchCatalog } from '../../../projections/approved-catalog/queries.js';
+import type { Api, ApiContext } from '../api.js';
+import { capabilityKind, definition, slug, text } from '../fields.js';
+import { signedIn } from '../guards.js';
+import { page, pageOf, pageQuery } from '../paging.js';
+
+const tags = ['Catalog'];
+
+const entrySchema = z.object({
+  server: z.string(),
+  kind: capabilityKind,
+  name: z.string(),
+  fingerprint: z.string(),
+  definition,
+});
+
+const catalogServerSchema = z.object({
+  slug: z.string(),
+  name: z.string(),
+  description: z.string(),
+  team: z.string(),
+  capabilities: z.number(),
+});
+
+export function catalogRoutes(api: Api, { sql }: ApiContext) {
+  api.get('/catalog', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'Search the approved capabilities',
+      querystring: z.strictObject({
+        server: slug.optional(),
+        kind: capabilityKind.optional(),
+        q: text(200).optional().meta({ description: 'Words that must all occur.' }),
+        ...pageQuery(z.tuple([slug, capabilityKind, text(1000)])),
+      }),
+      response: { 200: pageOf(entrySchema) },
+    },
+    async handler({ query: { q: search, cursor: after, limit, ...filter } }) {
+      const rows = await searchCatalog(sql, { ...filter, search, after, limit: limit + 1 });
+      const entries = rows.map((row) => ({ ...row, definition: JSON.parse(row.text) as unknown }));
+      return page(entries, limit, ({ server, kind, name }) => [server, kind, name]);
+    },
+  });
+
+  api.get('/catalog/servers', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'List the servers that have approved capabilities',
+      querystring: z.strictObject(pageQuery(slug)),
+      response: { 200: pageOf(catalogServerSchema) },
+    },
+    async handler({ query: { cursor, limit } }) {
+      const rows = await catalogServers(sql, cursor, limit + 1);
+      const items = rows.map(({ server, capabilities }) => ({ ...server, capabilities }));
+      return page(items, limit, (item) => item.slug);
+    },
+  });
+}

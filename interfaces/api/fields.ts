@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
+
+/** The fields that many routes share. */
+
+export const slug = z
+  .string()
+  .regex(
+    /^[a-z\d]([a-z\d-]{0,46}[a-z\d])?$/,
+    'must be 1 to 48 lowercase letters, digits and hyphens, starting and ending with a letter or digit',
+  );
+
+export const id = z.uuid().lowercase();
+
+/** What SQL can store as text. Lengths count code points. */
+export const text = (max: number) =>
+  z
+    .string()
+    .refine(
+      (value) =>
+        value.length <= max || (value.length <= 2 * max && Array.from(value).length <= max),
+      `must be at most ${max} characters`,
+    )
+    .refine(
+      (value) => value.isWellFormed() && !value.includes('\0'),
+      "can't contain a NUL or half of a character",
+    )
+    .meta({ maxLength: max });
+
+export const label = (max: number) =>
+  text(max)
+    .trim()
+    .min(1, "can't be empty")
+    .regex(/^\P{Cc}*$/u, 'must be one line, without control characters');
+
+export const time = z.iso.datetime({ offset: true });
+
+export const sha256 = z.string().regex(/^[\da-f]{64}$/, 'must be 64 lowercase hexadecimal digits');
+
+export const capabilityKind = z.enum(CAPABILITY_KINDS);
+
+export const capabilityRef = z.strictObject({ kind: capabilityKind, name: text(1000) });
+
+/** Passed through untouched: parsing it as an object would drop keys such as `__proto__`. */
+export const definition = z.unknown().meta({ description: 'The definition that was hashed.' });
+
+export const slugParams = z.object({ slug });
+export const teamParams = z.object({ team: slug });
+export const idParams = z.object({ id });
+
+export const noContent = { 204: z.undefined().meta({ description: 'Done.' }) };

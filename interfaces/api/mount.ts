@@ -1,0 +1,101 @@
+import swagger from '@fastify/swagger';
+import type { FastifyInstance } from 'fastify';
+import {
+  jsonSchemaTransform,
+  jsonSchemaTransformObject,
+  serializerCompiler,
+  type ZodTypeProvider,
+} from 'fastify-type-provider-zod';
+import type { z } from 'zod';
+import type { Api, ApiContext } from './api.js';
+import { identify } from './authentication.js';
+import { anyone } from './guards.js';
+import { problemSchema, validate } from './problems.js';
+
+export const API_PREFIX = '/api/v1';
+
+/** Set on an answer whose change is stored but may not show in reads yet. */
+export const LAG_HEADER = 'mcp-ledger-reads-may-lag';
+
+/** Refuses to start with a route that does not say who may call it, and checks each request. */
+function guardRoutes(api: Api, context: ApiContext) {
+  api.decorateRequest('caller');
+  api.addHook('onRoute', (route) => {
+    const access = route.config?.access;
+    if (access === undefined) throw new Error(`${route.url} does not declare who may call it.`);
+    const response = {
+      ...(route.schema?.response as object),
+      '4xx': problemSchema,
+      '5xx': problemSchema,
+    };
+    route.schema = { ...route.schema, response, ...(access === 'public' && { security: [] }) };
+  });
+  api.addHook('onRequest', async (request, reply) => {
+    reply.headers({
+      'x-request-id': request.id,
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+    });
+    const guard = request.routeOptions.config.access;
+    if (guard === 'public' || guard === undefined) return;
+    const { access } = await context.services.snapshot.sync();
+    request.caller = { actor: identify(request, access), requestId: request.id, access };
+    await guard(request.caller, request.params as Record<string, string>, context);
+  });
+}
+
+function acceptJson(api: Api) {
+  const parse = api.getDefaultJsonParser('error', 'error');
+  api.removeAllContentTypeParsers();
+  api.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (req, body, done) => {
+    if (body === '') done(null, undefined);
+    else void parse(req, body, done);
+  });
+  api.setValidatorCompiler<z.ZodType>(
+    ({ schema, httpPart = 'body' }) =>
+      (input) =>
+        validate(schema, httpPart, input),
+  );
+  api.setSerializerCompiler(serializerCompiler);
+}
+
+function report(api: Api) {
+  api.addHook('onSend', async (request, reply) => {
+    if (request.caller?.lagging) reply.header(LAG_HEADER, 'true');
+  });
+  api.addHook('onResponse', async ({ log, method, routeOptions, caller }, reply) => {
+    // The route's pattern, since a path or a query could hold anything.
+    const { statusCode: status, elapsedTime } = reply;
+    const ms = Math.round(elapsedTime);
+    log.info({ method, route: routeOptions.url, status, ms, actor: caller?.actor }, 'Answered');
+  });
+}
+
+/** Serves `routes` under `API_PREFIX`, with the OpenAPI document made from their schemas. */
+export async function mountApi(
+  app: FastifyInstance,
+  context: ApiContext & { version: string },
+  routes: (api: Api) => void,
+) {
+  const scope = async (instance: FastifyInstance) => {
+    const api = instance.withTypeProvider<ZodTypeProvider>();
+    guardRoutes(api, context);
+    acceptJson(api);
+    report(api);
+    await api.register(swagger, {
+      openapi: {
+        openapi: '3.1.0',
+        info: { title: 'mcp-ledger', version: context.version },
+        servers: [{ url: API_PREFIX }],
+        components: { securitySchemes: { managementToken: { type: 'http', scheme: 'bearer' } } },
+        security: [{ managementToken: [] }],
+      },
+      transform: jsonSchemaTransform,
+      transformObject: jsonSchemaTransformObject,
+    });
+    const schema = { summary: 'This document', tags: ['Meta'] };
+    api.get('/openapi.json', { config: anyone, schema }, () => api.swagger());
+    routes(api);
+  };
+  await app.register(scope, { prefix: API_PREFIX });
+}

@@ -1,0 +1,158 @@
+import { z } from 'zod';
+import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
+import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
+import { CHECK_TRIGGERS } from '../../../domain/health/check.js';
+import { FAILURE_CODES } from '../../../domain/health/failure.js';
+import { CAPABILITY_STATUSES } from '../../../domain/server/capability-state.js';
+import {
+  HEADER_LIMITS,
+  headerNameProblem,
+  headerValueProblem,
+} from '../../../domain/server/header-rules.js';
+import { EFFECTS, type Effect } from '../../../domain/server/registering.js';
+import { SERVER_STATUSES } from '../../../domain/server/server.js';
+import { SERVER_LIMITS } from '../../../domain/server/settings.js';
+import { capabilityKind, definition, label, slug, text, time } from '../fields.js';
+
+const unless = (problem: (value: string) => string | undefined) =>
+  z.superRefine((value: string, context) => {
+    const message = problem(value);
+    if (message) context.addIssue(message);
+  });
+
+const authInput = z.discriminatedUnion('mode', [
+  z.strictObject({ mode: z.literal('none') }),
+  z.strictObject({
+    mode: z.literal('header'),
+    name: z.string().trim().max(HEADER_LIMITS.name).check(unless(headerNameProblem)),
+    value: z
+      .string()
+      .trim()
+      .max(HEADER_LIMITS.value)
+      .check(unless(headerValueProblem))
+      .optional()
+      .meta({ description: 'Never shown again. Leave it out of an edit to keep the stored one.' }),
+  }),
+]);
+
+const { timeoutSeconds } = SERVER_LIMITS;
+
+const settings = z.strictObject({
+  name: label(SERVER_LIMITS.name),
+  url: z.string().trim(),
+  description: text(SERVER_LIMITS.description).optional(),
+  timeoutSeconds: z.int().min(timeoutSeconds.min).max(timeoutSeconds.max).optional(),
+  enabled: z.boolean().optional(),
+  sendIdentityToken: z.boolean().optional(),
+  driftWatch: z.boolean().optional(),
+  auth: authInput.optional(),
+});
+
+export const registrationInput = settings.extend({ slug });
+export const editInput = settings.partial();
+
+export const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
+
+export const failureSchema = z.object({ code: z.enum(FAILURE_CODES), message: z.string() });
+
+export const checkSchema = z.object({
+  at: time,
+  ok: z.boolean(),
+  latencyMs: z.number(),
+  trigger: z.enum(CHECK_TRIGGERS),
+  httpStatus: z.number().optional(),
+  error: failureSchema.optional(),
+});
+
+export const serverSchema = z
+  .object({
+    id: z.string(),
+    slug: z.string(),
+    team: z.string(),
+    name: z.string(),
+    description: z.string(),
+    url: z.string(),
+    timeoutSeconds: z.number(),
+    enabled: z.boolean(),
+    sendIdentityToken: z.boolean(),
+    driftWatch: z.boolean(),
+    auth: z.discriminatedUnion('mode', [
+      z.object({ mode: z.literal('none') }),
+      z.object({
+        mode: z.literal('header'),
+        name: z.string(),
+        valueSet: z.boolean().meta({ description: 'False if the value cannot be decrypted.' }),
+        lastFour: z.string().optional(),
+      }),
+    ]),
+    status: z.enum(SERVER_STATUSES),
+    rejectionNote: z.string().optional(),
+    reviewReason: z.string().optional().meta({ description: 'Why it went back to review.' }),
+    publishingPolicy: z.enum(PUBLISHING_POLICIES),
+    revision: z.number(),
+    digest: z.string().meta({ description: 'Names all that approving this revision approves.' }),
+    listed: z.number(),
+    pendingChanges: z.number(),
+    readAt: time.optional(),
+    health: checkSchema.extend({ failingSince: time.optional() }).optional(),
+    permissions: z.array(z.enum(TEAM_PERMISSIONS)).meta({ description: 'What the caller may do.' }),
+  })
+  .meta({ id: 'Server' });
+
+export const refreshSchema = z
+  .union([
+    z.object({
+      ok: z.literal(true),
+      listed: z.number(),
+      added: z.number(),
+      changed: z.number(),
+      gone: z.number(),
+      skipped: z.number(),
+      skips: z
+        .array(z.object({ kind: capabilityKind, reason: z.string(), count: z.number() }))
+        .readonly(),
+      warnings: z.array(z.string()).readonly(),
+    }),
+    z.object({ ok: z.literal(false), error: failureSchema }),
+  ])
+  .meta({ id: 'Refresh' });
+
+export const effectsSchema = z.array(
+  z.object({ code: z.enum(Object.keys(EFFECTS) as Effect[]), message: z.string() }),
+);
+
+export const capabilitySchema = z
+  .object({
+    kind: capabilityKind,
+    name: z.string(),
+    status: z.enum(CAPABILITY_STATUSES),
+    fingerprint: z.string(),
+    approvedFingerprint: z.string().optional(),
+    invalid: z.string().optional().meta({ description: 'Why it is never served.' }),
+    definition,
+  })
+  .meta({ id: 'Capability' });
+
+export const historyEntrySchema = z.object({
+  revision: z.number(),
+  type: z.string(),
+  at: time,
+  actor: z.string().meta({ description: "A person's id, or `system`." }),
+  actorName: z.string().optional(),
+  requestId: z.string(),
+  data: z.unknown(),
+  before: z.unknown().optional(),
+});
+
+export const moment = z
+  .string()
+  .transform((value, context) => {
+    if (/^\d{1,15}$/.test(value)) return { revision: Number(value) };
+    // An unescaped "+" in a query arrives as a space.
+    const written = value.toUpperCase().replace(/ (\d\d:\d\d)$/, '+$1');
+    const ms = time.safeParse(written).success ? Date.parse(written) : NaN;
+    if (ms >= 0 && ms < Date.UTC(10_000, 0)) return { time: new Date(ms).toISOString() };
+    context.addIssue('must be a revision, or an RFC 3339 time such as 2026-01-31T09:00:00Z');
+    return z.NEVER;
+  })
+  .meta({ description: 'A revision, or an RFC 3339 time.' });

@@ -1,0 +1,80 @@
+import type { z } from 'zod';
+import type { LoadedServer } from '../../../application/servers/server-commands.js';
+import { headerValueOf } from '../../../application/servers/target.js';
+import { permissionsIn, policyOf } from '../../../domain/access/permissions.js';
+import { awaitsApproval } from '../../../domain/server/capability-state.js';
+import { serverDigest } from '../../../domain/server/digest.js';
+import { lastFour } from '../../../domain/server/header-rules.js';
+import { pendingChanges } from '../../../domain/server/publishing.js';
+import type { Server } from '../../../domain/server/server.js';
+import { healthStatuses } from '../../../projections/health/queries.js';
+import type { CurrentServer } from '../../../projections/history/server-queries.js';
+import { pendingCounts } from '../../../projections/pending-changes/queries.js';
+import type { ApiContext } from '../api.js';
+import type { Caller } from '../guards.js';
+import type { serverSchema } from './schemas.js';
+
+type ServerView = z.output<typeof serverSchema>;
+
+async function authView({ services }: ApiContext, server: Server): Promise<ServerView['auth']> {
+  const { auth } = server;
+  if (auth.mode !== 'header') return auth;
+  const value = await headerValueOf(services.secrets, server);
+  const shown = { valueSet: value !== undefined, lastFour: lastFour(value ?? '') };
+  return { mode: auth.mode, name: auth.name, ...shown };
+}
+
+async function view(
+  context: ApiContext,
+  { access, actor }: Caller,
+  { server, revision, listed }: CurrentServer,
+  standing: Pick<ServerView, 'pendingChanges' | 'health'>,
+): Promise<ServerView> {
+  return {
+    ...server,
+    ...standing,
+    auth: await authView(context, server),
+    publishingPolicy: policyOf(access, server.team),
+    revision,
+    digest: serverDigest(server, listed),
+    listed: listed.length,
+    permissions: permissionsIn(access, actor, server.team),
+  };
+}
+
+/** Servers as the read models have them. */
+export async function serverViews(
+  context: ApiContext,
+  caller: Caller,
+  current: readonly CurrentServer[],
+): Promise<ServerView[]> {
+  const servers = current.map(({ server }) => server);
+  const counts = await pendingCounts(
+    context.sql,
+    servers.map(({ id }) => id),
+  );
+  const health = await healthStatuses(context.sql, servers);
+  return Promise.all(
+    current.map((each) => {
+      const { id } = each.server;
+      const standing = { pendingChanges: counts.get(id) ?? 0, health: health.get(id) };
+      return view(context, caller, each, standing);
+    }),
+  );
+}
+
+/** A server as a command left it, which is right even while the read models lag. */
+export async function commandedView(context: ApiContext, caller: Caller, loaded: LoadedServer) {
+  const { server, revision } = loaded;
+  const listed = [...loaded.capabilities.values()];
+  const health = caller.lagging ? undefined : await healthStatuses(context.sql, [server]);
+  return view(
+    context,
+    caller,
+    { server, revision, listed },
+    {
+      pendingChanges: pendingChanges(server, listed.filter(awaitsApproval).length),
+      health: health?.get(server.id),
+    },
+  );
+}

@@ -1,0 +1,6 @@
+import type { WireFeature } from '../feature.js';
+import { access } from './access.js';
+import { probes } from './probes.js';
+import { registry } from './registry.js';
+
+export const FEATURES: readonly WireFeature[] = [probes, access, registry];

@@ -1,0 +1,6 @@
+import { readFileSync } from 'node:fs';
+
+// This file runs from dist/interfaces/.
+const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
+
+export const VERSION = (JSON.parse(manifest) as { version: string }).version;

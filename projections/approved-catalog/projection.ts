@@ -1,0 +1,112 @@
+import type { ISql } from 'postgres';
+import { teams } from '../../domain/access/team.js';
+import { capabilityKey } from '../../domain/capability/capability.js';
+import { eventsOf, streamId, type Position, type Recorded } from '../../domain/events.js';
+import type { Capability } from '../../domain/server/capability-state.js';
+import { definitions } from '../../domain/server/definition-stream.js';
+import type { Server } from '../../domain/server/server.js';
+import { audienceOf } from '../../domain/server/serving.js';
+import type { Projection } from '../projection.js';
+import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
+import { isQuiet, replayServers, rowKey, serverIndexes, serverTables } from '../server-replay.js';
+import { searchable } from './search.js';
+
+/** A server whose entries have to be worked out again. */
+interface Affected {
+  server: Server;
+  deleted: boolean;
+  position: Position;
+  /** Whether the change bears on all its capabilities, or only on `touched`. */
+  whole: boolean;
+  touched: Map<string, Capability>;
+}
+
+async function affectedByServerEvents(tx: ISql, events: readonly Recorded[]) {
+  const affected = new Map<string, Affected>();
+  for (const step of await replayServers(tx, 'catalog', events)) {
+    if (isQuiet(step)) continue;
+    const { before, server, deleted, event } = step;
+    const { whole = false, touched = new Map() } = affected.get(server.id) ?? {};
+    for (const { after } of step.capabilities) touched.set(capabilityKey(after), after);
+    const restated = before?.status !== server.status || before.enabled !== server.enabled;
+    const { position } = event;
+    affected.set(server.id, { server, deleted, position, whole: whole || restated, touched });
+  }
+  return affected;
+}
+
+async function addArchivings(tx: ISql, events: readonly Recorded[], all: Map<string, Affected>) {
+  for (const { type, stream, position: at } of eventsOf(teams, events)) {
+    if (type !== 'TeamArchived' && type !== 'TeamRestored') continue;
+    const team = streamId(stream);
+    await upsertRows(tx, 'catalog_teams', ['team'], [{ team, archived: type === 'TeamArchived' }]);
+    const rows = await tx<{ state: string }[]>`
+      select state from catalog_servers where team = ${team} and not deleted`;
+    for (const server of rows.map(parseState<Server>)) {
+      const earlier = all.get(server.id)?.position ?? '';
+      const position = earlier > at ? earlier : at;
+      all.set(server.id, { server, deleted: false, position, whole: true, touched: new Map() });
+    }
+  }
+}
+
+async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
+  const all = [...affected.values()];
+  const whole = all.filter((each) => each.whole && !each.deleted).map(({ server }) => server.id);
+  const rows = await tx<{ server_id: string; state: string }[]>`
+    select server_id, state from catalog_capabilities where server_id = any(${whole}::text[])`;
+  for (const row of rows) {
+    const capability = parseState<Capability>(row);
+    affected.get(row.server_id)?.touched.set(capabilityKey(capability), capability);
+  }
+  const archived = await tx<{ team: string }[]>`select team from catalog_teams where archived`;
+  const served: Row[] = [];
+  const withdrawn: Row[] = [];
+  for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
+    const standing = { ...server, teamArchived: archived.some(({ team }) => team === server.team) };
+    for (const [key, capability] of touched) {
+      const id = { server_id: server.id, key: rowKey(key) };
+      const audience = audienceOf(standing, capability);
+      const { kind, name, fingerprint } = capability;
+      if (audience) served.push({ ...id, server: server.slug, kind, name, fingerprint, audience });
+      else withdrawn.push(id);
+    }
+  }
+  const gone = all.filter(({ deleted }) => deleted).map(({ server }) => ({ server_id: server.id }));
+  await deleteRows(tx, 'catalog_entries', gone);
+  await deleteRows(tx, 'catalog_entries', withdrawn);
+  await upsertRows(tx, 'catalog_entries', ['server_id', 'key'], served);
+}
+
+/** What may be served, and to whom. Only `catalog_entries` makes a definition reachable. */
+export const approvedCatalog: Projection = {
+  name: 'approved-catalog',
+  version: 1,
+  tables: {
+    ...serverTables('catalog'),
+    catalog_teams: 'team text primary key, archived boolean not null',
+    catalog_definitions: 'fingerprint text primary key, text text not null, search text not null',
+    catalog_entries: `
+      server_id text collate "C", key text collate "C", server text collate "C" not null,
+      kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,
+      audience text not null, primary key (server_id, key)`,
+    // Tells snapshots which servers to load again.
+    catalog_changes: 'server_id text collate "C" primary key, position text collate "C" not null',
+  },
+  indexes: [...serverIndexes('catalog'), 'catalog_entries (server)', 'catalog_changes (position)'],
+
+  async apply(tx, events) {
+    const stored = eventsOf(definitions, events).map(({ stream, data: { text } }) => ({
+      fingerprint: streamId(stream),
+      text,
+      search: searchable(text),
+    }));
+    await insertRows(tx, 'catalog_definitions', stored);
+    const affected = await affectedByServerEvents(tx, events);
+    await addArchivings(tx, events, affected);
+    if (affected.size === 0) return;
+    await writeEntries(tx, affected);
+    const changes = Array.from(affected, ([id, { position }]) => ({ server_id: id, position }));
+    await upsertRows(tx, 'catalog_changes', ['server_id'], changes);
+  },
+};

@@ -1,0 +1,14 @@
+import { accessProjection } from './access/projection.js';
+import { approvedCatalog } from './approved-catalog/projection.js';
+import { healthProjection } from './health/projection.js';
+import { history } from './history/projection.js';
+import { pendingChangesProjection } from './pending-changes/projection.js';
+import type { Projection } from './projection.js';
+
+export const PROJECTIONS: readonly Projection[] = [
+  approvedCatalog,
+  accessProjection,
+  pendingChangesProjection,
+  history,
+  healthProjection,
+];

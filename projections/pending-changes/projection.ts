@@ -1,0 +1,43 @@
+import { awaitsApproval } from '../../domain/server/capability-state.js';
+import { pendingChanges } from '../../domain/server/publishing.js';
+import type { Projection } from '../projection.js';
+import { upsertRows } from '../rows.js';
+import {
+  isQuiet,
+  latestSteps,
+  replayServers,
+  serverIndexes,
+  serverTables,
+} from '../server-replay.js';
+
+/** What waits for a reviewer: each server's changed and new capabilities, and their count. */
+export const pendingChangesProjection: Projection = {
+  name: 'pending-changes',
+  version: 1,
+  tables: {
+    ...serverTables('pending'),
+    pending_counts:
+      'server_id text collate "C" primary key, unapproved int not null, pending int not null',
+  },
+  indexes: serverIndexes('pending'),
+
+  async apply(tx, events) {
+    const steps = (await replayServers(tx, 'pending', events)).filter((step) => !isQuiet(step));
+    if (steps.length === 0) return;
+    const latest = latestSteps(steps);
+    const known = await tx<{ server_id: string; unapproved: number }[]>`
+      select server_id, unapproved from pending_counts
+      where server_id = any(${latest.map(({ server }) => server.id)})`;
+    const counts = new Map(known.map((row) => [row.server_id, row.unapproved]));
+    for (const { server, capabilities } of steps) {
+      const began = capabilities.filter(({ after }) => awaitsApproval(after)).length;
+      const ended = capabilities.filter(({ before }) => before && awaitsApproval(before)).length;
+      counts.set(server.id, (counts.get(server.id) ?? 0) + began - ended);
+    }
+    const rows = latest.map(({ server, deleted }) => {
+      const unapproved = deleted ? 0 : (counts.get(server.id) ?? 0);
+      return { server_id: server.id, unapproved, pending: pendingChanges(server, unapproved) };
+    });
+    await upsertRows(tx, 'pending_counts', ['server_id'], rows);
+  },
+};

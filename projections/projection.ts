@@ -1,0 +1,18 @@
+import type { ISql } from 'postgres';
+import type { Recorded } from '../domain/events.js';
+
+/** A read model. It can be dropped and rebuilt from the log, to the same rows. */
+export interface Projection {
+  readonly name: string;
+  /** Raise it when the tables or their meaning change: the read model is then built afresh. */
+  readonly version: number;
+  /** Column definitions by table. Names are never schema-qualified, here or in `apply`. */
+  readonly tables: Readonly<Record<string, string>>;
+  /** What follows `create index on`. */
+  readonly indexes?: readonly string[];
+  /**
+   * Applies a batch of the whole log, in the transaction that moves the checkpoint. It uses only
+   * `tx` and its own tables, and gives the same rows however the log is cut into batches.
+   */
+  readonly apply: (tx: ISql, events: readonly Recorded[]) => Promise<void>;
+}

@@ -1,0 +1,139 @@
+import { hash } from 'node:crypto';
+import canonical from 'fast-json-stable-stringify';
+import type { ISql } from 'postgres';
+import { capabilityKey } from '../domain/capability/capability.js';
+import { eventsOf, streamId, type Recorded } from '../domain/events.js';
+import {
+  capabilitiesTouched,
+  capabilityStatus,
+  evolveCapability,
+  type Capability,
+} from '../domain/server/capability-state.js';
+import type { ServerEvent } from '../domain/server/events.js';
+import { evolveServer, servers, type Server } from '../domain/server/server.js';
+import { matching, parseState, upsertRows } from './rows.js';
+
+/** What one event did to a server. */
+export interface ServerStep {
+  readonly event: Recorded<ServerEvent>;
+  readonly before: Server | undefined;
+  /** After the event, or as it last was if the event deletes it. */
+  readonly server: Server;
+  readonly deleted: boolean;
+  readonly capabilities: readonly { before: Capability | undefined; after: Capability }[];
+}
+
+/** A name can be longer than an index entry may be, so rows are keyed by a hash. */
+export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0, 22);
+
+/** The tables in which a projection keeps its own copy of the servers' state. */
+export const serverTables = (prefix: string) => ({
+  [`${prefix}_servers`]: `
+    id text collate "C" primary key, slug text collate "C" not null, team text not null, status text not null,
+    deleted boolean not null, revision bigint not null, state text not null`,
+  [`${prefix}_capabilities`]: `
+    server_id text collate "C", key text collate "C", kind text collate "C" not null,
+    name text collate "C" not null, fingerprint text not null, status text not null,
+    state text not null, primary key (server_id, key)`,
+});
+
+export const serverIndexes = (prefix: string) => [`${prefix}_servers (slug)`];
+
+interface Working {
+  server: Server | undefined;
+  capabilities: Map<string, Capability>;
+}
+
+/** Loads the servers that `events` concern, each with only the capabilities that they touch. */
+async function load(tx: ISql, prefix: string, events: readonly Recorded<ServerEvent>[]) {
+  const slugs = [...new Set(events.map(({ stream }) => streamId(stream)))];
+  const rows = await tx<{ state: string }[]>`
+    select state from ${tx(`${prefix}_servers`)} where slug = any(${slugs}) and not deleted`;
+  const known = rows.map(parseState<Server>);
+  const bySlug = new Map<string, Working>(
+    known.map((server) => [server.slug, { server, capabilities: new Map() }]),
+  );
+  const whole: string[] = [];
+  const keys: { server_id: string; key: string }[] = [];
+  for (const event of events) {
+    const id = bySlug.get(streamId(event.stream))?.server?.id;
+    if (id === undefined) continue;
+    const touched = capabilitiesTouched(event);
+    if (touched === 'all') whole.push(id);
+    else for (const key of touched) keys.push({ server_id: id, key: rowKey(key) });
+  }
+  if (whole.length === 0 && keys.length === 0) return bySlug;
+  const table = `${prefix}_capabilities`;
+  const capabilities = await tx<{ server_id: string; state: string }[]>`
+    select server_id, state from ${tx(table)} where server_id = any(${whole}::text[]) union all
+    select server_id, state from ${tx(table)} where ${matching(tx, table, keys)}`;
+  const byId = new Map(known.map(({ id, slug }) => [id, bySlug.get(slug)]));
+  for (const row of capabilities) {
+    const capability = parseState<Capability>(row);
+    byId.get(row.server_id)?.capabilities.set(capabilityKey(capability), capability);
+  }
+  return bySlug;
+}
+
+function step(working: Working, event: Recorded<ServerEvent>): ServerStep {
+  const before = working.server;
+  working.server = evolveServer(before, event);
+  const server = working.server ?? before;
+  if (server === undefined) throw new Error(`${event.type} in ${event.stream} has no server.`);
+  if (working.server === undefined) working.capabilities = new Map();
+  const touched = capabilitiesTouched(event);
+  const keys = touched === 'all' ? [...working.capabilities.keys()] : touched;
+  const capabilities = keys.flatMap((key) => {
+    const known = working.capabilities.get(key);
+    const after = evolveCapability(known, event);
+    if (after === undefined || after === known) return [];
+    working.capabilities.set(key, after);
+    return [{ before: known, after }];
+  });
+  return { event, before, server, deleted: working.server === undefined, capabilities };
+}
+
+async function save(tx: ISql, prefix: string, steps: readonly ServerStep[]) {
+  const serverRows = latestSteps(steps).map(({ server, deleted, event }) => {
+    const { id, slug, team, status } = server;
+    const { revision } = event;
+    return { id, slug, team, status, deleted, revision, state: canonical(server) };
+  });
+  const capabilityRows = steps.flatMap(({ server, capabilities }) =>
+    capabilities.map(({ after }) => ({
+      server_id: server.id,
+      key: rowKey(capabilityKey(after)),
+      kind: after.kind,
+      name: after.name,
+      fingerprint: after.fingerprint,
+      status: capabilityStatus(after),
+      state: canonical(after),
+    })),
+  );
+  await upsertRows(tx, `${prefix}_servers`, ['id'], serverRows);
+  await upsertRows(tx, `${prefix}_capabilities`, ['server_id', 'key'], capabilityRows);
+}
+
+/** The last step of each server. */
+export const latestSteps = (steps: readonly ServerStep[]) => [
+  ...new Map(steps.map((each) => [each.server.id, each])).values(),
+];
+
+/** Folds a batch into the tables of `serverTables(prefix)` with the domain's own rules. */
+export async function replayServers(tx: ISql, prefix: string, batch: readonly Recorded[]) {
+  const events = eventsOf(servers, batch);
+  if (events.length === 0) return [];
+  const bySlug = await load(tx, prefix, events);
+  const steps = events.map((event) => {
+    const slug = streamId(event.stream);
+    const working = bySlug.get(slug) ?? { server: undefined, capabilities: new Map() };
+    bySlug.set(slug, working);
+    return step(working, event);
+  });
+  await save(tx, prefix, steps);
+  return steps;
+}
+
+/** Whether a step leaves everything as it was, but for the time of the last reading. */
+export const isQuiet = ({ event }: ServerStep) =>
+  event.type === 'RefreshCompleted' || event.type === 'RefreshFailed';

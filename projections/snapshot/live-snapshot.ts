@@ -1,0 +1,141 @@
+import type { Sql } from 'postgres';
+import type { Log } from '../../application/ports/log.js';
+import type { Profiles } from '../../application/ports/profiles.js';
+import type { LiveSnapshot, ServedServer, Snapshot } from '../../application/ports/snapshot.js';
+import { withChanges } from '../../domain/changes.js';
+import type { Position } from '../../domain/events.js';
+import type { Server } from '../../domain/server/server.js';
+import { applyAccessChanges, loadAccessChanges, NO_ACCESS } from '../access/load.js';
+import { accessProjection } from '../access/projection.js';
+import { loadCatalogChanges } from '../approved-catalog/load.js';
+import { approvedCatalog } from '../approved-catalog/projection.js';
+import type { Projection } from '../projection.js';
+import { readCheckpoints, type Checkpoint } from '../runner/queries.js';
+
+export interface SnapshotOptions {
+  readonly sql: Sql;
+  readonly profiles: Profiles;
+  readonly headerValue: (server: Server) => Promise<string | undefined>;
+  readonly pollMs: number;
+  readonly maxStalenessMs: number;
+  readonly log: Log;
+}
+
+export interface RunningSnapshot extends LiveSnapshot {
+  /** The snapshot is not fresh until it holds everything up to `position`. */
+  insistOn(position: Position): void;
+  stop(): Promise<void>;
+}
+
+type Place = Pick<Checkpoint, 'position' | 'generation'>;
+
+const NOWHERE: Place = { position: '', generation: -1 };
+
+const samePlace = (a: Place, b: Place) =>
+  a.position === b.position && a.generation === b.generation;
+
+function placesIn(checkpoints: readonly Checkpoint[]) {
+  const of = ({ name, version }: Projection) => {
+    const found = checkpoints.find((each) => each.name === name && each.version === version);
+    if (found === undefined) throw new Error(`This release has not built ${name}.`);
+    return found;
+  };
+  return { catalog: of(approvedCatalog), access: of(accessProjection) };
+}
+
+/** Follows approved-catalog and access in the database. It never reads the log. */
+export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
+  const { sql, profiles, headerValue, pollMs, maxStalenessMs, log } = options;
+  const listeners = new Set<(snapshot: Snapshot) => void>();
+  let snapshot: Snapshot = { access: NO_ACCESS, catalog: new Map() };
+  let held = { catalog: NOWHERE, access: NOWHERE };
+  let required: Position = '';
+  let freshUntil = -Infinity;
+
+  /** A read model that is being filled again would bring back what has been withdrawn since. */
+  const isBehind = (places: typeof held) =>
+    places.catalog.position < held.catalog.position ||
+    places.access.position < held.access.position;
+
+  async function load() {
+    const read = await sql.begin('isolation level repeatable read read only', async (tx) => {
+      const places = placesIn(await readCheckpoints(tx));
+      if (isBehind(places)) return undefined;
+      const rebuilt =
+        places.catalog.generation !== held.catalog.generation ||
+        places.access.generation !== held.access.generation;
+      const base = rebuilt ? { access: NO_ACCESS, catalog: new Map() } : snapshot;
+      const since = rebuilt ? { catalog: NOWHERE, access: NOWHERE } : held;
+      const servers = await loadCatalogChanges(tx, since.catalog.position, base.catalog);
+      return { places, base, servers, states: await loadAccessChanges(tx, since.access.position) };
+    });
+    if (read === undefined) return;
+    const servers: [string, ServedServer | undefined][] = [];
+    for (const [id, served] of read.servers) {
+      servers.push([id, served && { ...served, headerValue: await headerValue(served.server) }]);
+    }
+    const catalog = withChanges<ServedServer>(read.base.catalog, servers);
+    const access = await applyAccessChanges(read.base.access, read.states, profiles);
+    held = read.places;
+    if (catalog === snapshot.catalog && access === snapshot.access) return;
+    snapshot = { access, catalog };
+    for (const listener of listeners) listener(snapshot);
+  }
+
+  async function refresh(): Promise<Snapshot> {
+    const asked = performance.now();
+    const { catalog, access } = placesIn(await readCheckpoints(sql));
+    if (!samePlace(catalog, held.catalog) || !samePlace(access, held.access)) await load();
+    const age = Math.max(catalog.unconfirmedMs ?? Infinity, access.unconfirmedMs ?? Infinity);
+    const holdsIt =
+      held.catalog.position >= catalog.position && held.access.position >= access.position;
+    if (holdsIt) freshUntil = Math.max(freshUntil, asked - age + maxStalenessMs);
+    return snapshot;
+  }
+
+  // One refresh runs at a time, and all who ask meanwhile share the one that follows it.
+  let running: Promise<unknown> = Promise.resolve();
+  let next: Promise<Snapshot> | undefined;
+  function sync() {
+    next ??= running.then(() => {
+      next = undefined;
+      const refreshing = refresh();
+      running = refreshing.catch(() => undefined);
+      return refreshing;
+    });
+    return next;
+  }
+
+  let failing = false;
+  const poll = setInterval(() => {
+    if (next) return;
+    sync().then(
+      () => (failing = false),
+      (error: unknown) => {
+        if (!failing) log.error({ err: error }, 'The snapshot cannot be confirmed');
+        failing = true;
+      },
+    );
+  }, pollMs);
+
+  return {
+    current: () => snapshot,
+    isFresh: () =>
+      performance.now() < freshUntil &&
+      held.catalog.position >= required &&
+      held.access.position >= required,
+    sync,
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    insistOn(position) {
+      if (position > required) required = position;
+    },
+    async stop() {
+      clearInterval(poll);
+      await next?.catch(() => undefined);
+      await running;
+    },
+  };
+}
