@@ -30,6 +30,10 @@ const key = z
     `must be ${KEY_BYTES} bytes in base64, as from "openssl rand -base64 ${KEY_BYTES}"`,
   );
 
+const token = z
+  .string()
+  .regex(/^[\x21-\x7e]{32,}$/, 'must be 32 or more printable ASCII characters, with no space');
+
 const origin = z
   .url({ protocol: /^https?$/, error: 'must be an http or https address', abort: true })
   .refine((text) => new URL(text).href === `${new URL(text).origin}/`, 'must have no path')
@@ -51,10 +55,7 @@ const schema = z.object({
 
   ENCRYPTION_KEY: key.optional(),
   ENCRYPTION_KEY_PREVIOUS: key.optional(),
-  BOOTSTRAP_ADMIN_TOKEN: z
-    .string()
-    .regex(/^[\x21-\x7e]{32,}$/, 'must be 32 or more printable ASCII characters, with no space')
-    .optional(),
+  BOOTSTRAP_ADMIN_TOKEN: token.optional(),
 
   HEALTH_CHECK_INTERVAL: duration
     .refine((ms) => ms <= 7 * UNIT_MS.d, 'must be 7d or less')
@@ -64,6 +65,9 @@ const schema = z.object({
   RATE_LIMIT_PER_KEY: whole(1, 1e9).default(300),
   RATE_LIMIT_PER_PERSON: whole(1, 1e9).default(600),
   RATE_LIMIT_PER_SERVICE_ACCOUNT: whole(1, 1e9).default(1200),
+  MAX_CALLS_PER_SERVER: whole(1, 100_000).default(100),
+  CALL_RETENTION: duration.prefault('90d'),
+  METRICS_TOKEN: token.optional(),
 });
 
 export type Settings = z.output<typeof schema>;

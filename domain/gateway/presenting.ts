@@ -1,24 +1,17 @@
 import type { CapabilityKind, Definition } from '../capability/capability.js';
+import { IDENTIFIER_FIELDS } from '../capability/definition.js';
+import { describesObject } from '../capability/validity.js';
 import { arrayText, elements, isObject, members, objectText, stringOf } from '../json/raw-json.js';
 import type { RawJson } from '../json/raw-json.js';
 import { qualifiedUri } from './names.js';
 import { META_KEYS, type Era } from './revisions.js';
 
-const IDENTIFIER: Record<CapabilityKind, string> = {
-  tool: 'name',
-  prompt: 'name',
-  resource: 'uri',
-  resource_template: 'uriTemplate',
-};
-
-/** The text that was hashed, under the client's name, less an output schema that `era` rejects. */
-export function presentDefinition({ kind, text }: Definition, listedAs: string, era: Era): RawJson {
+/** The text that was hashed, under the client's name, less an output schema that clients reject. */
+export function presentDefinition({ kind, text }: Definition, listedAs: string): RawJson {
   const fields = members(text) ?? new Map<string, RawJson>();
-  fields.set(IDENTIFIER[kind], JSON.stringify(listedAs));
-  if (kind === 'tool') {
-    const schema = members(fields.get('outputSchema'));
-    const isAllowed = era === 'modern' ? schema : stringOf(schema?.get('type')) === 'object';
-    if (!isAllowed) fields.delete('outputSchema');
+  fields.set(IDENTIFIER_FIELDS[kind], JSON.stringify(listedAs));
+  if (kind === 'tool' && !describesObject(JSON.parse(fields.get('outputSchema') ?? 'null'))) {
+    fields.delete('outputSchema');
   }
   return objectText(fields);
 }
@@ -29,7 +22,7 @@ export function presentResult(
   kind: CapabilityKind,
   slug: string,
   era: Era,
-): RawJson {
+): { readonly json: RawJson; readonly isError: boolean } {
   const fields = members(result) ?? new Map<string, RawJson>();
   const isRead = kind === 'resource' || kind === 'resource_template';
   if (isRead) rewriteEach(fields, 'contents', (item) => withUri(item, slug));
@@ -55,7 +48,7 @@ export function presentResult(
       if (!/^\d{1,15}$/.test(fields.get('ttlMs') ?? '')) fields.set('ttlMs', '0');
     }
   }
-  return objectText(fields);
+  return { json: objectText(fields), isError: kind === 'tool' && fields.get('isError') === 'true' };
 }
 
 type Rewrite = (json: RawJson) => RawJson;

@@ -2,7 +2,7 @@ import type { Principal } from './use.js';
 
 export const RATE_WINDOW_MS = 60_000;
 
-/** Requests a minute. 0 is no limit. */
+/** Requests a minute. */
 export interface RateLimits {
   readonly perKey: number;
   readonly perPerson: number;
@@ -62,7 +62,7 @@ export function createRateLimiter({ perKey, perPerson, perServiceAccount }: Rate
 }
 
 function refuse(window: Window, limit: number, of: Exceeded['of'], now: number) {
-  if (limit === 0 || window.used < limit) return undefined;
+  if (window.used < limit) return undefined;
   const retryAfterSeconds = Math.ceil((window.endsAt - now) / 1000);
   return { limit, of, retryAfterSeconds, refused: ++window.refused } satisfies Exceeded;
 }

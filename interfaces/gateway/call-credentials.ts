@@ -20,6 +20,6 @@ export function callCredentials(
   if (!server.sendIdentityToken) return { headers: {} };
   const token = tokens.sign(identity);
   if (token === undefined) return NO_KEY;
-  const isTaken = Object.keys(target.headers).some((name) => /^authorization$/i.test(name));
+  const isTaken = 'authorization' in target.headers;
   return { headers: isTaken ? { [IDENTITY_HEADER]: token } : { authorization: `Bearer ${token}` } };
 }

@@ -10,9 +10,7 @@ export const CODES = {
   resourceNotFound: -32002,
   refused: -32010,
   headerMismatch: -32020,
-  missingClientCapability: -32021,
   unsupportedVersion: -32022,
-  urlElicitationRequired: -32042,
 } as const;
 
 /** A JSON-RPC error, and the HTTP answer that carries it. A value, not an exception. */

@@ -54,10 +54,7 @@ export function listOf({ catalog }: Snapshot, gateway: Gateway, kind: Capability
   ));
 }
 
-const presented: Record<Era, (offer: Offer) => string> = {
-  legacy: memoized((offer: Offer) => presentDefinition(offer.capability, offer.listedAs, 'legacy')),
-  modern: memoized((offer: Offer) => presentDefinition(offer.capability, offer.listedAs, 'modern')),
-};
+const presented = memoized((offer: Offer) => presentDefinition(offer.capability, offer.listedAs));
 
 function createList(kind: CapabilityKind, offers: Offer[]): List {
   offers.sort((a, b) => (a.listedAs < b.listedAs ? -1 : 1));
@@ -69,7 +66,7 @@ function createList(kind: CapabilityKind, offers: Offer[]): List {
     let characters = 0;
     for (const offer of offers.slice(start, start + PAGE_LIMITS.entries)) {
       if ((characters += offer.capability.text.length) > PAGE_LIMITS.characters && texts[0]) break;
-      texts.push(presented[era](offer));
+      texts.push(presented(offer));
     }
     const end = start + texts.length;
     const last = end < offers.length ? offers[end - 1] : undefined;

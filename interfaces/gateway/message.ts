@@ -2,8 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingHttpHeaders } from 'node:http';
 import { LEGACY_REVISIONS, META_KEYS, MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import type { Era } from '../../domain/gateway/revisions.js';
-import { isObject, jsonProblem, MAX_JSON_DEPTH, members } from '../../domain/json/raw-json.js';
-import { stringOf, type RawJson } from '../../domain/json/raw-json.js';
+import {
+  isObject,
+  jsonProblem,
+  MAX_JSON_DEPTH,
+  members,
+  stringOf,
+} from '../../domain/json/raw-json.js';
+import type { RawJson } from '../../domain/json/raw-json.js';
 import { CODES, headerMismatch, quoted, rpcError, type RpcError } from './errors.js';
 
 type Members = ReadonlyMap<string, RawJson>;

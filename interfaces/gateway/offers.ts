@@ -1,8 +1,13 @@
 import type { ServedCapability, ServedServer, Snapshot } from '../../application/ports/snapshot.js';
 import { capabilityKey, type CapabilityKind } from '../../domain/capability/capability.js';
 import type { Gateway, Selection } from '../../domain/gateway/gateway.js';
-import { fittedName, qualifiedName, qualifiedUri } from '../../domain/gateway/names.js';
-import { splitName, splitUri } from '../../domain/gateway/names.js';
+import {
+  fittedName,
+  qualifiedName,
+  qualifiedUri,
+  splitName,
+  splitUri,
+} from '../../domain/gateway/names.js';
 import { isMatchable, matchesTemplate } from '../../domain/gateway/uri-template.js';
 import { audienceFor } from '../../domain/gateway/use.js';
 import { memoized } from './memo.js';

@@ -1,4 +1,5 @@
 import type { Sql } from 'postgres';
+import { Registry } from 'prom-client';
 import { createCommands } from '../../application/command.js';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Leases } from '../../application/ports/leases.js';
@@ -40,6 +41,8 @@ export interface Core extends ApiContext {
   readonly cipher: Cipher;
   readonly leases: Leases;
   readonly outbound: Outbound;
+  /** Features add their own, named `mcp_ledger_*`. */
+  readonly metrics: Registry;
   readonly log: Log;
   /** Closing runs in the reverse order, after the last request has been answered. */
   readonly onClose: OnClose;
@@ -113,6 +116,7 @@ export async function openCore(
     cipher,
     leases,
     outbound,
+    metrics: new Registry(),
     log,
     onClose,
   };

@@ -1,6 +1,8 @@
 import type { WireFeature } from '../feature.js';
 import { access } from './access.js';
+import { gateway } from './gateway.js';
+import { metrics } from './metrics.js';
 import { probes } from './probes.js';
 import { registry } from './registry.js';
 
-export const FEATURES: readonly WireFeature[] = [probes, access, registry];
+export const FEATURES: readonly WireFeature[] = [probes, access, registry, gateway, metrics];

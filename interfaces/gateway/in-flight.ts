@@ -1,0 +1,75 @@
+import { hash, randomUUID } from 'node:crypto';
+import type { Broadcast } from '../../application/ports/broadcast.js';
+import { stringOf, type RawJson } from '../../domain/json/raw-json.js';
+import type { RpcError } from './errors.js';
+import type { Exchange } from './exchange.js';
+
+export const SESSION_HEADER = 'mcp-session-id';
+
+/**
+ * A session is only a name that tells one client's request ids from another's. Nothing is kept
+ * under it and it grants nothing, so every replica accepts it, for ever.
+ */
+export const newSessionId = () => randomUUID();
+
+export interface Flight {
+  readonly exchange: Exchange;
+  readonly serverId: string;
+  /** With `error` the caller is told why; without, it asked for this or is gone. */
+  stop(error?: RpcError): void;
+}
+
+type Sender = Pick<Exchange, 'request' | 'caller'>;
+
+const sessionOf = ({ request }: Sender) => request.headers[SESSION_HEADER];
+
+/** Holds the credential, so a caller who knows another's session still cannot name its requests. */
+function requestName(sender: Sender, id: RawJson): string {
+  const { credentialId, gateway } = sender.caller;
+  const parts = [credentialId, gateway.id, sessionOf(sender), stringOf(id) ?? [id]];
+  return hash('sha256', JSON.stringify(parts));
+}
+
+/** The calls that this replica is waiting for. */
+export function createInFlight(perServer: number, cancellations: Broadcast) {
+  const flights = new Set<Flight>();
+  const countByServer = new Map<string, number>();
+  /** Worked out when a cancellation comes, since most calls never see one. */
+  const names = new WeakMap<Flight, string>();
+
+  /** If several requests bear the name, there is no telling whose is meant, and none is stopped. */
+  function cancelNamed(name: string): boolean {
+    const named = [...flights].filter((flight) => {
+      if (!names.has(flight)) names.set(flight, requestName(flight.exchange, flight.exchange.id));
+      return names.get(flight) === name;
+    });
+    if (named.length === 1) named[0]?.stop();
+    return named.length > 0;
+  }
+  cancellations.listen(cancelNamed);
+
+  return {
+    all: flights as ReadonlySet<Flight>,
+    hasRoom: (serverId: string) => (countByServer.get(serverId) ?? 0) < perServer,
+
+    add(flight: Flight) {
+      flights.add(flight);
+      countByServer.set(flight.serverId, (countByServer.get(flight.serverId) ?? 0) + 1);
+    },
+
+    remove(flight: Flight) {
+      flights.delete(flight);
+      const left = (countByServer.get(flight.serverId) ?? 1) - 1;
+      if (left > 0) countByServer.set(flight.serverId, left);
+      else countByServer.delete(flight.serverId);
+    },
+
+    /** The request may be on another replica. Only a session names it surely enough to ask there. */
+    cancel(sender: Sender, id: RawJson) {
+      const name = requestName(sender, id);
+      if (!cancelNamed(name) && sessionOf(sender) !== undefined) cancellations.send(name);
+    },
+  };
+}
+
+export type InFlight = ReturnType<typeof createInFlight>;

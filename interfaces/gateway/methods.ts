@@ -1,0 +1,79 @@
+import type { CapabilityKind } from '../../domain/capability/capability.js';
+import type { Gateway } from '../../domain/gateway/gateway.js';
+import {
+  LATEST_LEGACY_REVISION,
+  LEGACY_REVISIONS,
+  META_KEYS,
+  MODERN_REVISION,
+} from '../../domain/gateway/revisions.js';
+import { stringOf } from '../../domain/json/raw-json.js';
+import { respond, respondWithBytes } from './answer.js';
+import { CODES, invalidParams, quoted, rpcError, type RpcError } from './errors.js';
+import type { Exchange } from './exchange.js';
+import { newSessionId, SESSION_HEADER } from './in-flight.js';
+import { listOf, UNCACHED } from './lists.js';
+
+const LISTS = new Map<string, CapabilityKind>([
+  ['tools/list', 'tool'],
+  ['prompts/list', 'prompt'],
+  ['resources/list', 'resource'],
+  ['resources/templates/list', 'resource_template'],
+]);
+
+/** Always all three: a gateway that has no prompt today may have one before the client leaves. */
+const CAPABILITIES = {
+  tools: { listChanged: true },
+  prompts: { listChanged: true },
+  resources: { listChanged: true },
+};
+
+const serverInfo = ({ name }: Gateway, version: string) => ({
+  name: 'mcp-ledger',
+  title: name,
+  version,
+});
+
+/** Answers a request that needs nothing but the snapshot, or says why not. */
+export function answerLocally(
+  exchange: Exchange,
+  method: string,
+  version: string,
+): RpcError | undefined {
+  const { response, caller, era, id, params } = exchange;
+  const kind = LISTS.get(method);
+  if (kind) return list(exchange, kind);
+
+  if (era === 'legacy' && method === 'initialize') {
+    const wanted = stringOf(params.get('protocolVersion'));
+    const result = JSON.stringify({
+      protocolVersion: LEGACY_REVISIONS.find((known) => known === wanted) ?? LATEST_LEGACY_REVISION,
+      capabilities: CAPABILITIES,
+      serverInfo: serverInfo(caller.gateway, version),
+    });
+    respond(response, id, 'result', result, 200, { [SESSION_HEADER]: newSessionId() });
+  } else if (era === 'legacy' && method === 'ping') {
+    respond(response, id, 'result', '{}');
+  } else if (era === 'modern' && method === 'server/discover') {
+    const result = JSON.stringify({
+      ...UNCACHED,
+      supportedVersions: [MODERN_REVISION],
+      capabilities: CAPABILITIES,
+      _meta: { [META_KEYS.serverInfo]: serverInfo(caller.gateway, version) },
+    });
+    respond(response, id, 'result', result);
+  } else {
+    const status = era === 'modern' ? 404 : 200;
+    return rpcError(status, CODES.methodNotFound, `Method not found: ${quoted(method)}`);
+  }
+  return undefined;
+}
+
+function list({ response, caller, era, id, params }: Exchange, kind: CapabilityKind) {
+  const given = params.get('cursor') ?? 'null';
+  const cursor = given === 'null' ? '' : stringOf(given);
+  const page =
+    cursor !== undefined && listOf(caller.snapshot, caller.gateway, kind).page(era, cursor);
+  if (!page) return invalidParams('cursor is not one that this list gave.');
+  respondWithBytes(response, id, page);
+  return undefined;
+}

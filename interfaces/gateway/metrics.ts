@@ -1,0 +1,58 @@
+import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import type { CallRecord } from '../../domain/calls/call-record.js';
+
+const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
+
+export interface Levels {
+  callsInFlight(): number;
+  openStreams(): number;
+  waitingRecords(): number;
+}
+
+/** Labels hold only slugs and fixed words, so no caller can make the series multiply. */
+export function createGatewayMetrics(registry: Registry, levels: Levels) {
+  const registers = [registry];
+  const calls = new Counter({
+    name: 'mcp_ledger_calls_total',
+    help: 'Calls through gateways, refused ones included.',
+    labelNames: ['gateway', 'server', 'kind', 'outcome'],
+    registers,
+  });
+  const durations = new Histogram({
+    name: 'mcp_ledger_call_duration_seconds',
+    help: 'How long forwarded calls took.',
+    labelNames: ['server'],
+    buckets: DURATION_BUCKETS,
+    registers,
+  });
+  const rejections = new Counter({
+    name: 'mcp_ledger_gateway_rejections_total',
+    help: 'Requests to gateways that were turned away without a call record.',
+    labelNames: ['status'],
+    registers,
+  });
+  const gauge = (name: string, help: string, read: () => number) =>
+    new Gauge({
+      name,
+      help,
+      registers,
+      collect() {
+        this.set(read());
+      },
+    });
+  gauge('mcp_ledger_calls_in_flight', 'Calls waiting for a server.', () => levels.callsInFlight());
+  gauge('mcp_ledger_open_streams', 'Clients listening for changes.', () => levels.openStreams());
+  gauge('mcp_ledger_call_records_waiting', 'Call records not yet written.', () =>
+    levels.waitingRecords(),
+  );
+
+  return {
+    called({ gateway, server, kind, outcome, latencyMs }: CallRecord, wasForwarded: boolean) {
+      calls.inc({ gateway, server: server ?? '', kind, outcome });
+      if (wasForwarded) durations.observe({ server: server ?? '' }, latencyMs / 1000);
+    },
+    rejected: (status: number) => rejections.inc({ status }),
+  };
+}
+
+export type GatewayMetrics = ReturnType<typeof createGatewayMetrics>;

@@ -1,0 +1,127 @@
+import type { CapabilityKind } from '../../domain/capability/capability.js';
+import { META_KEYS } from '../../domain/gateway/revisions.js';
+import { members, type RawJson } from '../../domain/json/raw-json.js';
+import type { Admit, Admitted } from './admission.js';
+import { notify, openStream, respond, respondWithError } from './answer.js';
+import { invalidParams, isRpcError, refusal, type RpcError } from './errors.js';
+import type { Exchange } from './exchange.js';
+import { listOf } from './lists.js';
+
+export const MAX_STREAMS_PER_CREDENTIAL = 100;
+
+const TOPICS = {
+  tools: ['tool'],
+  prompts: ['prompt'],
+  resources: ['resource', 'resource_template'],
+} as const satisfies Record<string, readonly CapabilityKind[]>;
+
+type Topic = keyof typeof TOPICS;
+const ALL_TOPICS = Object.keys(TOPICS) as Topic[];
+
+const TOO_MANY = refusal(
+  429,
+  'too_many_streams',
+  `A credential may hold ${MAX_STREAMS_PER_CREDENTIAL} streams open at once.`,
+  { 'retry-after': '60' },
+);
+
+type Connection = Pick<Exchange, 'request' | 'response'>;
+
+interface Listener extends Connection {
+  readonly slug: string;
+  readonly gatewayId: string;
+  /** The id of the `subscriptions/listen` request. A legacy client's GET has none. */
+  readonly id: RawJson | undefined;
+  /** What each list was when the client last had reason to read it. */
+  readonly seen: Map<Topic, string>;
+}
+
+const versionOf = ({ snapshot, gateway }: Admitted, topic: Topic) =>
+  TOPICS[topic].map((kind) => listOf(snapshot, gateway, kind).version).join();
+
+const subscriptionMeta = (id: RawJson) => `"_meta":{"${META_KEYS.subscriptionId}":${id}}`;
+
+/** The clients that listen for `list_changed`. */
+export function createStreams(admit: Admit) {
+  const listeners = new Set<Listener>();
+  const countByCredential = new Map<string, number>();
+
+  function add(connection: Connection, caller: Admitted, topics: Topic[], id?: RawJson) {
+    const { request, response } = connection;
+    const { credentialId, gateway } = caller;
+    const count = countByCredential.get(credentialId) ?? 0;
+    if (count >= MAX_STREAMS_PER_CREDENTIAL) return TOO_MANY;
+    const seen = new Map(topics.map((topic) => [topic, versionOf(caller, topic)]));
+    const listener = { request, response, slug: gateway.slug, gatewayId: gateway.id, id, seen };
+    listeners.add(listener);
+    countByCredential.set(credentialId, count + 1);
+    response.on('close', () => {
+      listeners.delete(listener);
+      const left = (countByCredential.get(credentialId) ?? 1) - 1;
+      if (left > 0) countByCredential.set(credentialId, left);
+      else countByCredential.delete(credentialId);
+    });
+    openStream(response);
+    return undefined;
+  }
+
+  function end(listener: Listener, error?: RpcError) {
+    const { response, id } = listener;
+    listeners.delete(listener);
+    if (id === undefined) response.end();
+    else if (error) respondWithError(response, id, error);
+    else respond(response, id, 'result', `{"resultType":"complete",${subscriptionMeta(id)}}`);
+  }
+
+  function review(listener: Listener) {
+    const { request, response, slug, id, seen } = listener;
+    const caller = admit(request, slug);
+    // An outage passes, and not every client would come back. Nothing is sent meanwhile.
+    if (isRpcError(caller)) return caller.status === 503 ? undefined : end(listener, caller);
+    if (caller.gateway.id !== listener.gatewayId) return end(listener);
+    for (const [topic, before] of seen) {
+      const version = versionOf(caller, topic);
+      if (version === before) continue;
+      seen.set(topic, version);
+      notify(response, `notifications/${topic}/list_changed`, id && `{${subscriptionMeta(id)}}`);
+    }
+  }
+
+  return {
+    count: () => listeners.size,
+
+    /** A legacy client's GET. */
+    open(connection: Connection, caller: Admitted): RpcError | undefined {
+      const error = add(connection, caller, ALL_TOPICS);
+      if (!error) connection.response.write(':\n\n');
+      return error;
+    },
+
+    /** `subscriptions/listen`. Updates of single resources are not offered. */
+    listen(exchange: Exchange): RpcError | undefined {
+      const { response, caller, id, params } = exchange;
+      const filter = members(params.get('notifications'));
+      if (!filter) return invalidParams('notifications must be an object.');
+      const topics = ALL_TOPICS.filter((topic) => filter.get(`${topic}ListChanged`) === 'true');
+      const error = add(exchange, caller, topics, id);
+      if (error) return error;
+      const agreed = topics.map((topic) => `"${topic}ListChanged":true`).join();
+      const acknowledgement = `{${subscriptionMeta(id)},"notifications":{${agreed}}}`;
+      notify(response, 'notifications/subscriptions/acknowledged', acknowledgement);
+      return undefined;
+    },
+
+    /** Tells each client what has changed for it, and ends the streams of those who lost access. */
+    review: () => listeners.forEach(review),
+
+    /** Keeps proxies from closing quiet streams, and drops clients that have stopped reading. */
+    keepAlive() {
+      for (const { response } of listeners) {
+        if (response.writableNeedDrain) response.destroy();
+        else response.write(':\n\n');
+      }
+    },
+
+    endAll: () => listeners.forEach((listener) => end(listener)),
+  };
+}

@@ -1,0 +1,71 @@
+import { createCallRecorder } from '../../../application/calls/call-recorder.js';
+import { eraseOldCalls } from '../../../application/calls/erase-old-calls.js';
+import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
+import type { Job } from '../../../application/jobs.js';
+import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
+import { createCallRecords } from '../../../infrastructure/database/call-records.js';
+import { createIdentityKeys } from '../../../infrastructure/database/identity-keys.js';
+import { callRoutes } from '../../api/calls/call-routes.js';
+import { gatewayKeys } from '../../gateway/admission.js';
+import { createEndpoint } from '../../gateway/endpoint.js';
+import { gatewayRoutes } from '../../gateway/routes.js';
+import { VERSION } from '../../version.js';
+import type { WireFeature } from '../feature.js';
+
+const KEY_RELOAD_MS = 60_000;
+const UPKEEP_MS = 600_000;
+/** Less than the listener waits, so that a call which is cut short is still answered. */
+const CALL_GRACE_MS = 8000;
+
+export const gateway: WireFeature = async (core) => {
+  const { settings, appUrl, sql, cipher, log, onClose } = core;
+  const now = Date.now;
+
+  const keys = createIdentityKeys(sql);
+  const tokens = createIdentityTokens({ keys, cipher, issuer: appUrl, log, now });
+  if (settings.ENCRYPTION_KEY_PREVIOUS) await tokens.reseal();
+  await tokens.rotate();
+  const reloading = setInterval(() => {
+    tokens.reload().catch((err: unknown) => log.warn({ err }, 'Identity keys cannot be read'));
+  }, KEY_RELOAD_MS);
+  onClose(async () => clearInterval(reloading));
+
+  const records = createCallRecords(sql);
+  const recorder = createCallRecorder(records, log);
+  onClose(() => recorder.close());
+
+  const endpoint = createEndpoint({
+    snapshot: core.services.snapshot,
+    upstream: core.services.upstream,
+    credentials: gatewayKeys,
+    cancellations: createBroadcast(core.database, 'mcp_ledger_cancellations', log),
+    registry: core.metrics,
+    version: VERSION,
+    callsPerServer: settings.MAX_CALLS_PER_SERVER,
+    rateLimits: {
+      perKey: settings.RATE_LIMIT_PER_KEY,
+      perPerson: settings.RATE_LIMIT_PER_PERSON,
+      perServiceAccount: settings.RATE_LIMIT_PER_SERVICE_ACCOUNT,
+    },
+    tokens,
+    recorder,
+    appUrl,
+    log,
+    now,
+  });
+  onClose(() => endpoint.close(0));
+
+  const jobs: Job[] = [{ name: 'identity keys', everyMs: UPKEEP_MS, run: () => tokens.rotate() }];
+  if (settings.CALL_RETENTION > 0) {
+    const run: Job['run'] = (signal) =>
+      eraseOldCalls(records, Math.max(0, now() - settings.CALL_RETENTION), signal);
+    jobs.push({ name: 'call retention', everyMs: UPKEEP_MS, run });
+  }
+
+  return {
+    site: (app) => gatewayRoutes(app, endpoint, tokens),
+    api: (api) => callRoutes(api, records, () => recorder.flush()),
+    endStreams: () => void endpoint.close(CALL_GRACE_MS),
+    jobs,
+  };
+};
