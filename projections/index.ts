@@ -1,5 +1,6 @@
 import { accessProjection } from './access/projection.js';
 import { approvedCatalog } from './approved-catalog/projection.js';
+import { auditLog } from './audit-log/projection.js';
 import { healthProjection } from './health/projection.js';
 import { history } from './history/projection.js';
 import { pendingChangesProjection } from './pending-changes/projection.js';
@@ -10,5 +11,6 @@ export const PROJECTIONS: readonly Projection[] = [
   accessProjection,
   pendingChangesProjection,
   history,
+  auditLog,
   healthProjection,
 ];

@@ -6,6 +6,8 @@ export interface Projection {
   readonly name: string;
   /** Raise it when the tables or their meaning change: the read model is then built afresh. */
   readonly version: number;
+  /** Whether `apply` gets the events as they were stored, and not upcast. */
+  readonly asStored?: true;
   /** Column definitions by table. Names are never schema-qualified, here or in `apply`. */
   readonly tables: Readonly<Record<string, string>>;
   /** What follows `create index on`. */

@@ -2,6 +2,8 @@ import { z } from 'zod';
 
 const PAGE_SIZE = { default: 100, max: 500 } as const;
 
+export const cursorOf = (key: unknown) => Buffer.from(JSON.stringify(key)).toString('base64url');
+
 function decode(cursor: string): unknown {
   try {
     return JSON.parse(Buffer.from(cursor, 'base64url').toString());
@@ -31,8 +33,7 @@ export const pageOf = <Item extends z.ZodType>(item: Item) =>
 export function page<Row>(rows: readonly Row[], limit: number, keyOf: (row: Row) => unknown) {
   const items = rows.slice(0, limit);
   const last = rows.length > limit ? items.at(-1) : undefined;
-  const next =
-    last === undefined ? null : Buffer.from(JSON.stringify(keyOf(last))).toString('base64url');
+  const next = last === undefined ? null : cursorOf(keyOf(last));
   return { items, next };
 }
 

@@ -55,7 +55,7 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
         order by name for update`;
       const ours = group.filter((projection) => isBuiltBy(projection, locked));
       const events = batch.map(upcast);
-      for (const projection of ours) await projection.apply(tx, events);
+      for (const { apply, asStored } of ours) await apply(tx, asStored ? batch : events);
       const moved = ours.map(({ name }) => name);
       await tx`
         update projection_checkpoints set position = ${to}, halted = null

@@ -1,8 +1,9 @@
 import type { WireFeature } from '../feature.js';
 import { access } from './access.js';
+import { audit } from './audit.js';
 import { gateway } from './gateway.js';
 import { metrics } from './metrics.js';
 import { probes } from './probes.js';
 import { registry } from './registry.js';
 
-export const FEATURES: readonly WireFeature[] = [probes, access, registry, gateway, metrics];
+export const FEATURES: readonly WireFeature[] = [probes, access, registry, gateway, metrics, audit];

@@ -1,0 +1,53 @@
+import canonical from 'fast-json-stable-stringify';
+import type { AuditNote, Recorded } from '../events.js';
+
+/** What a leaf says. */
+export interface AuditEntry extends AuditNote {
+  /** The version of this format. */
+  readonly v: 1;
+  readonly after: unknown;
+  /** How many entries came before it. */
+  readonly index: number;
+  readonly at: string;
+  readonly actor: string;
+  readonly requestId: string;
+  /** The event that it was made from. `version` is the schema version of `after`. */
+  readonly event: {
+    readonly id: string;
+    readonly type: string;
+    readonly version: number;
+    readonly stream: string;
+    readonly revision: number;
+  };
+}
+
+/**
+ * The entry that an event is, if any, given the event as it was stored. Signed checkpoints that
+ * others hold depend on this and on `leafOf`: for an event that exists, neither may ever change.
+ */
+export function entryOf(stored: Recorded, index: number): AuditEntry | undefined {
+  const { id, type, stream, revision, data } = stored;
+  const { version, at, actor, requestId, audit } = stored.metadata;
+  if (audit === undefined) return undefined;
+  const { action, target, team, server, before, after } = audit;
+  return {
+    v: 1,
+    index,
+    at,
+    actor,
+    requestId,
+    action,
+    target,
+    team,
+    server,
+    before,
+    after: after ?? data,
+    event: { id, type, version, stream, revision },
+  };
+}
+
+/** One line of RFC 8785 canonical JSON. Its UTF-8 bytes are the Merkle leaf. */
+export const leafOf = (entry: AuditEntry): string => canonical(entry);
+
+/** For leaves that this installation wrote. */
+export const parseLeaf = (leaf: string) => JSON.parse(leaf) as AuditEntry;

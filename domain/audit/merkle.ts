@@ -1,0 +1,62 @@
+import { createHash, hash } from 'node:crypto';
+
+/** The Merkle tree of RFC 9162, section 2.1, with SHA-256. Sizes may exceed 32 bits. */
+
+export const HASH_BYTES = 32;
+
+const LEAF_PREFIX = Buffer.of(0);
+const NODE_PREFIX = Buffer.of(1);
+const EMPTY_ROOT = hash('sha256', '', 'buffer');
+
+export const leafHash = (leaf: string | Uint8Array): Buffer =>
+  createHash('sha256').update(LEAF_PREFIX).update(leaf).digest();
+
+export const nodeHash = (left: Buffer, right: Buffer): Buffer =>
+  hash('sha256', Buffer.concat([NODE_PREFIX, left, right]), 'buffer');
+
+/** The leaves from `start` up to, but not including, `end`. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** The perfect subtree of 2^`level` leaves whose last leaf is `last`. Its hash never changes. */
+export interface Subtree {
+  readonly last: number;
+  readonly level: number;
+}
+
+/** The level of the largest perfect subtree of at most `count` leaves. */
+export const levelWithin = (count: number) => count.toString(2).length - 1;
+
+/** The perfect subtrees that make up a node of the tree, from left to right. */
+export function subtreesOf({ start, end }: Span): Subtree[] {
+  if (start === end) return [];
+  const level = levelWithin(end - start);
+  const next = start + 2 ** level;
+  return [{ last: next - 1, level }, ...subtreesOf({ start: next, end })];
+}
+
+/** The hash of a node, from those of its `subtreesOf`. */
+export const combine = (hashes: readonly Buffer[]): Buffer =>
+  hashes.length === 0 ? EMPTY_ROOT : hashes.reduceRight((right, left) => nodeHash(left, right));
+
+/** A tree that grows in logarithmic memory, from `size` leaves with these `subtreesOf` hashes. */
+export function growingTree(size = 0, subtreeHashes: readonly Buffer[] = []) {
+  const edge = [...subtreeHashes];
+  return {
+    size: () => size,
+    root: () => combine(edge),
+    /** Gives the hashes, by level, of the perfect subtrees that end with this leaf. */
+    add(hashOfLeaf: Buffer): Buffer[] {
+      let top = hashOfLeaf;
+      const completed = [top];
+      for (let count = ++size; count % 2 === 0; count /= 2) {
+        top = combine([...edge.splice(-1), top]);
+        completed.push(top);
+      }
+      edge.push(top);
+      return completed;
+    },
+  };
+}

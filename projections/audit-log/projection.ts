@@ -1,0 +1,53 @@
+import { entryOf, leafOf, type AuditEntry } from '../../domain/audit/leaf.js';
+import { growingTree, leafHash, subtreesOf } from '../../domain/audit/merkle.js';
+import type { Projection } from '../projection.js';
+import { insertRows, type Row } from '../rows.js';
+import { subtreeHashes, treeSize } from './tree-queries.js';
+
+const entryRow = (entry: AuditEntry, leaf: string, hashes: readonly Buffer[]): Row => ({
+  index: entry.index,
+  at: Date.parse(entry.at),
+  actor: entry.actor,
+  action: entry.action,
+  target: entry.target.id,
+  team: entry.team ?? null,
+  server: entry.server ?? null,
+  request_id: entry.requestId,
+  hashes: `\\x${Buffer.concat(hashes).toString('hex')}`,
+  leaf,
+});
+
+/**
+ * The audit entries and their Merkle tree. Each row holds the hashes of the perfect subtrees that
+ * end with its leaf, two on average, so a proof at any size reads a logarithmic number of rows.
+ */
+export const auditLog: Projection = {
+  name: 'audit-log',
+  version: 1,
+  asStored: true,
+  tables: {
+    audit_entries: `
+      index bigint primary key, at bigint not null, actor text collate "C" not null,
+      action text collate "C" not null, target text collate "C" not null, team text collate "C",
+      server text collate "C", request_id text not null, hashes bytea not null, leaf text not null`,
+  },
+  indexes: [
+    'audit_entries (team, index) where team is not null',
+    'audit_entries (server, index) where server is not null',
+    'audit_entries using brin (at)',
+  ],
+
+  async apply(tx, events) {
+    if (events.every(({ metadata }) => metadata.audit === undefined)) return;
+    const size = await treeSize(tx);
+    const tree = growingTree(size, await subtreeHashes(tx, subtreesOf({ start: 0, end: size })));
+    const rows: Row[] = [];
+    for (const event of events) {
+      const entry = entryOf(event, tree.size());
+      if (entry === undefined) continue;
+      const leaf = leafOf(entry);
+      rows.push(entryRow(entry, leaf, tree.add(leafHash(leaf))));
+    }
+    await insertRows(tx, 'audit_entries', rows);
+  },
+};

@@ -1,0 +1,70 @@
+import type { ISql } from 'postgres';
+
+/** Entries can be large, so a read stops at the first one that takes it past this many bytes. */
+const MAX_READ_BYTES = 1024 * 1024;
+
+/** Every condition that is given must hold. */
+export interface AuditFilter {
+  /** Only entries of these teams. */
+  readonly teams?: readonly string[] | undefined;
+  readonly server?: string | undefined;
+  readonly actor?: string | undefined;
+  /** An action, or a family of them, such as `server.*`. */
+  readonly action?: string | undefined;
+  /** The target's id. */
+  readonly target?: string | undefined;
+  readonly requestId?: string | undefined;
+  /** Inclusive. */
+  readonly from?: string | undefined;
+  /** Exclusive. */
+  readonly to?: string | undefined;
+}
+
+export interface LeafRange {
+  /** The least index, 0 by default. */
+  readonly start?: number | undefined;
+  /** The first index that is left out. */
+  readonly end?: number | undefined;
+  readonly newestFirst?: boolean | undefined;
+  readonly limit: number;
+}
+
+export interface Leaf {
+  readonly index: number;
+  readonly leaf: string;
+}
+
+function conditions(sql: ISql, filter: AuditFilter) {
+  const { teams, server, actor, action, target, requestId, from, to } = filter;
+  const equal = (column: string, value: string | undefined) =>
+    value === undefined ? sql`` : sql`and ${sql(column)} = ${value}`;
+  // With one team, the index gives the rows in order.
+  const ofTeams = (slugs: readonly string[]) =>
+    slugs.length === 1 ? equal('team', slugs[0]) : sql`and team = any(${slugs}::text[])`;
+  const family = action?.endsWith('*') ? action.slice(0, -1) : undefined;
+  return sql`
+    ${teams ? ofTeams(teams) : sql``} ${equal('server', server)} ${equal('actor', actor)}
+    ${equal('target', target)} ${equal('request_id', requestId)}
+    ${family === undefined ? equal('action', action) : sql`and starts_with(action, ${family})`}
+    ${from === undefined ? sql`` : sql`and at >= ${Date.parse(from)}`}
+    ${to === undefined ? sql`` : sql`and at < ${Date.parse(to)}`}`;
+}
+
+/**
+ * At most `limit` leaves of a range, and fewer when they are large. `more` says whether the range
+ * holds others beyond them.
+ */
+export async function readLeaves(sql: ISql, range: LeafRange, filter: AuditFilter = {}) {
+  const { start = 0, end = Number.MAX_SAFE_INTEGER, newestFirst, limit } = range;
+  const order = newestFirst ? sql`order by index desc` : sql`order by index`;
+  const rows = await sql<{ index: number; leaf: string | null }[]>`
+    select index, case when sum(octet_length(leaf)) over (${order}) - octet_length(leaf)
+      < ${MAX_READ_BYTES} then leaf end as leaf
+    from (
+      select index, leaf from audit_entries
+      where index >= ${start} and index < ${end} ${conditions(sql, filter)}
+      ${order} limit ${limit + 1}) matching
+    ${order}`;
+  const leaves = rows.slice(0, limit).filter((row): row is Leaf => row.leaf !== null);
+  return { leaves, more: rows.length > leaves.length };
+}

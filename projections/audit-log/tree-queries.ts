@@ -1,0 +1,43 @@
+import type { ISql } from 'postgres';
+import {
+  combine,
+  HASH_BYTES,
+  subtreesOf,
+  type Span,
+  type Subtree,
+} from '../../domain/audit/merkle.js';
+import { Refusal } from '../../domain/refusal.js';
+
+export const logNotReady = () =>
+  new Refusal(
+    'unavailable',
+    'audit_log_behind',
+    'The audit log is catching up with the events, or is being rebuilt. Try again shortly.',
+    { retryAfterSeconds: 5 },
+  );
+
+export async function treeSize(sql: ISql): Promise<number> {
+  const [row] = await sql<{ size: number | null }[]>`
+    select max(index) + 1 as size from audit_entries`;
+  return row?.size ?? 0;
+}
+
+/** One statement, so that a rebuild which begins meanwhile is refused and not misread. */
+export async function subtreeHashes(sql: ISql, subtrees: readonly Subtree[]): Promise<Buffer[]> {
+  const rows = await sql<{ index: number; hashes: Buffer }[]>`
+    select index, hashes from audit_entries
+    where index = any(${subtrees.map(({ last }) => String(last))}::text[]::bigint[])`;
+  const byLeaf = new Map(rows.map(({ index, hashes }) => [index, hashes]));
+  return subtrees.map(({ last, level }) => {
+    const hash = byLeaf.get(last)?.subarray(level * HASH_BYTES, (level + 1) * HASH_BYTES);
+    if (hash?.length !== HASH_BYTES) throw logNotReady();
+    return hash;
+  });
+}
+
+/** The hash of each node of the tree in `spans`. */
+export async function spanHashes(sql: ISql, spans: readonly Span[]): Promise<Buffer[]> {
+  const parts = spans.map(subtreesOf);
+  const hashes = await subtreeHashes(sql, parts.flat());
+  return parts.map(({ length }) => combine(hashes.splice(0, length)));
+}
