@@ -1,5 +1,7 @@
 import { once } from 'node:events';
-import { startInstallation } from '../root/installation.js';
+import { startInstallation, StartupError } from '../root/installation.js';
+import type { Cli } from './cli.js';
+import { CliError, EXIT } from './exit.js';
 
 type Installation = Awaited<ReturnType<typeof startInstallation>>;
 
@@ -27,10 +29,17 @@ export function stopRequested(): Promise<unknown> {
   return once(stopping.signal, 'abort');
 }
 
-export async function serve() {
-  const installation = await startInstallation(process.env);
+/** Starts the product. A setting or a port at fault is a message, not a stack trace. */
+export const start = (env: Cli['env']) =>
+  startInstallation(env).catch((error: unknown) => {
+    if (!(error instanceof StartupError)) throw error;
+    throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
+  });
+
+export async function serve({ env, terminal }: Cli) {
+  const installation = await start(env);
   const stop = stopRequested();
-  console.log(welcome(installation));
+  terminal.print(welcome(installation).split('\n'));
   await stop;
   await installation.close();
 }

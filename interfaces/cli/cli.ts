@@ -1,0 +1,85 @@
+import { text } from 'node:stream/consumers';
+import { createApiClient, DEFAULT_URL, type ApiClient } from './api-client.js';
+import { CliError, EXIT, usageError, type ExitCode } from './exit.js';
+import { table, type Columns } from './table.js';
+import { createTerminal, type Io } from './terminal.js';
+import type { Line } from './text.js';
+
+export interface GlobalOptions {
+  readonly json?: boolean;
+  readonly ledgerUrl?: string;
+  readonly token?: string;
+}
+
+/** What a command works with. */
+export type Cli = ReturnType<typeof createCli>;
+
+/** `options` is only called by actions, when the command line has been parsed. */
+export function createCli(io: Io, options: () => GlobalOptions) {
+  const terminal = createTerminal(io);
+  let api: ApiClient | undefined;
+  let lagNoted = false;
+
+  function onLag() {
+    if (!lagNoted) terminal.note(['The change is recorded, but reads may not show it yet.']);
+    lagNoted = true;
+  }
+
+  /** The result of a command: `value` under --json, else the lines. Call it once. */
+  function show(value: unknown, lines: () => readonly Line[]) {
+    if (options().json) terminal.json(value);
+    else terminal.print(lines());
+  }
+
+  return {
+    terminal,
+    env: io.env,
+    stdin: io.stdin,
+    /** For a command that prints its result and still fails. Otherwise throw a `CliError`. */
+    exitCode: EXIT.ok as ExitCode,
+    show,
+
+    get json() {
+      return options().json === true;
+    },
+
+    get api() {
+      return (api ??= createApiClient({
+        url: (options().ledgerUrl ?? io.env.MCP_LEDGER_URL)?.trim() || DEFAULT_URL,
+        token: (options().token ?? io.env.MCP_LEDGER_TOKEN)?.trim(),
+        onLag,
+      }));
+    },
+
+    /** A table, or an array under --json. An empty one leaves stdout empty, and says `none`. */
+    showList<Row>(rows: readonly Row[], columns: Columns<Row>, none: string) {
+      if (rows.length === 0 && !options().json) terminal.note([none]);
+      else show(rows, () => table(rows, columns));
+    },
+
+    /** What is about to happen. Under --json it goes to stderr, so stdout stays one document. */
+    preview(lines: readonly Line[]) {
+      (options().json ? terminal.note : terminal.print)(lines);
+    },
+
+    /** Returns only with consent. A script has none unless it says so, in one of the `ways`. */
+    async confirm(question: string, yes: boolean | undefined, ways = '--yes') {
+      if (yes) return;
+      const refuse = (hint?: string) =>
+        new CliError(EXIT.notConfirmed, 'Not confirmed, so nothing was changed.', hint);
+      if (!io.stdin.isTTY) throw refuse(`To go ahead without a terminal, pass ${ways}.`);
+      if (!/^y(es)?$/i.test(await terminal.ask(`${question} [y/N]`))) throw refuse();
+    },
+
+    /** From the environment `variable` if one is named, else from stdin, unechoed on a terminal. */
+    async secret(what: string, variable?: string) {
+      const fromStdin = () =>
+        io.stdin.isTTY ? terminal.ask(`Enter ${what}:`, { secret: true }) : text(io.stdin);
+      const value = (variable === undefined ? await fromStdin() : io.env[variable])?.trim();
+      if (value) return value;
+      // Not quoted: a slip such as `--value-env $KEY` puts the secret where its name should be.
+      const source = variable === undefined ? 'stdin' : 'the named environment variable';
+      throw usageError(`Expected ${what} in ${source}, which is empty.`);
+    },
+  };
+}

@@ -1,0 +1,57 @@
+import { Command, CommanderError } from 'commander';
+import { VERSION } from '../version.js';
+import { ApiError, DEFAULT_URL } from './api-client.js';
+import { createCli, type Cli, type GlobalOptions } from './cli.js';
+import { COMMAND_GROUPS } from './commands.js';
+import { CliError, EXIT, type ExitCode } from './exit.js';
+import type { Io } from './terminal.js';
+import { paint } from './text.js';
+
+const FOOTER = `
+Exit codes: 0 done, 1 failed, 2 invalid input, 3 not allowed, 4 not found, 5 conflict,
+6 unavailable, 7 not confirmed. "mcp-ledger COMMAND --help" has examples.`;
+
+const linesOf = (text: string) => text.trimEnd().split('\n');
+
+function report(cli: Cli, error: unknown): ExitCode {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.invalid;
+  if (!(error instanceof CliError)) {
+    cli.terminal.note(linesOf(String(error instanceof Error ? error.stack : error)));
+    return EXIT.failed;
+  }
+  const { message, hint, exitCode } = error;
+  cli.terminal.note([[paint('red', 'error: '), message], ...(hint ? [hint] : [])]);
+  if (cli.json && error instanceof ApiError) cli.terminal.json(error.problem);
+  return exitCode;
+}
+
+/** Runs one command line, and gives its exit code. It touches the process only through `io`. */
+export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
+  const program = new Command('mcp-ledger');
+  const cli = createCli(io, () => program.opts<GlobalOptions>());
+  program
+    .description('A registry and gateway that serves only approved MCP definitions.')
+    .version(VERSION)
+    .option('--json', 'print the result as JSON')
+    .option('--ledger-url <url>', `where mcp-ledger runs (MCP_LEDGER_URL, else ${DEFAULT_URL})`)
+    .option('--token <token>', 'a management token (MCP_LEDGER_TOKEN is safer)')
+    .addHelpText('after', FOOTER)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({
+      writeOut: (text) => cli.terminal.print(text.replace(/\n$/, '').split('\n')),
+      writeErr: (text) => cli.terminal.note(text.replace(/\n$/, '').split('\n')),
+    })
+    .showHelpAfterError('Add --help to see how the command is used.')
+    .exitOverride();
+  for (const [heading, ...groups] of COMMAND_GROUPS) {
+    program.commandsGroup(heading);
+    for (const addCommands of groups) addCommands(program, cli);
+  }
+  program.helpCommand(false);
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return cli.exitCode;
+  } catch (error) {
+    return report(cli, error);
+  }
+}

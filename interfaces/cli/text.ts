@@ -1,0 +1,58 @@
+/** What a terminal would obey, or would draw as nothing. */
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+const SHORT_HASH_LENGTH = 12;
+
+/** Newlines are escaped too, so that a server's text can't pass for a line of ours. */
+export const visible = (text: string) =>
+  text.replace(
+    HIDDEN,
+    (char) => SHORT_ESCAPES[char] ?? `\\u{${char.codePointAt(0)?.toString(16).toUpperCase()}}`,
+  );
+
+const jsonEscape = (char: string) =>
+  char.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+/** Parses back to `value`, and is safe to show. A raw newline here is always layout. */
+export const visibleJson = (value: unknown) =>
+  JSON.stringify(value, null, 2).replace(HIDDEN, (char) =>
+    char === '\n' ? char : jsonEscape(char),
+  );
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'inverse';
+
+export interface Span {
+  readonly style: Style;
+  readonly text: string;
+}
+
+/** One line of output. Colour is carried beside the text, so the text can always be escaped. */
+export type Line = string | Span | readonly Line[];
+
+export const paint = (style: Style, text: string): Span => ({ style, text });
+
+/** The text that is shown for `line`, with each span passed through `decorate`. */
+export function render(line: Line, decorate = (_: Style, text: string) => text): string {
+  if (typeof line === 'string') return visible(line);
+  if ('style' in line) return decorate(line.style, visible(line.text));
+  return line.map((part) => render(part, decorate)).join('');
+}
+
+export const indent = (lines: readonly Line[], by = '  '): Line[] =>
+  lines.map((line) => [by, line]);
+
+export const jsonLines = (value: unknown) => visibleJson(value).split('\n');
+
+export const count = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
+
+export const shortHash = (hash: string) => hash.slice(0, SHORT_HASH_LENGTH);
+
+/** To the second, in a form that `--at` takes back. */
+export const shortTime = (time: string) => time.replace(/\.\d+Z$/, 'Z');
+
+/** For overviews only: whatever is shown for approval is shown whole. */
+export function clip(text: string, max: number) {
+  const chars = Array.from(text.slice(0, 2 * max + 1));
+  return chars.length > max ? `${chars.slice(0, max - 1).join('')}…` : text;
+}
