@@ -8,6 +8,8 @@ import type { Cipher } from '../ports/secrets.js';
 
 /** A key that is needed at once is dated back, so that replicas with slower clocks use it too. */
 const CLOCK_SKEW_MS = 60_000;
+/** Longer than the time between rotations, so that no gap opens before the next one. */
+const LOOK_AHEAD_MS = 3_600_000;
 
 export interface IdentityTokens {
   /** A fresh token, or nothing if no key can sign. */
@@ -63,7 +65,8 @@ export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs):
   async function rotate() {
     await reload();
     const time = now();
-    const signsFrom = signerAt(time) ? nextKeyStart(loaded, time) : time - CLOCK_SKEW_MS;
+    const canSign = signerAt(time) && signerAt(time + LOOK_AHEAD_MS);
+    const signsFrom = canSign ? nextKeyStart(loaded, time) : time - CLOCK_SKEW_MS;
     if (signsFrom !== undefined) {
       const generation = Math.max(0, ...loaded.map((key) => key.generation)) + 1;
       await keys.add({ generation, signsFrom, ...generateKey(cipher) });

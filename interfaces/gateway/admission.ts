@@ -4,6 +4,7 @@ import { authenticate, type Access } from '../../domain/access/access.js';
 import type { Holder } from '../../domain/access/credential.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { mayUseGateway, principalOf, type Principal } from '../../domain/gateway/use.js';
+import { bearerToken } from '../bearer.js';
 import { refusal, unavailable, type RpcError } from './errors.js';
 import { memoized } from './memo.js';
 
@@ -55,12 +56,12 @@ export function createAdmit(
   now: () => number,
 ): Admit {
   const { origin: ownOrigin } = new URL(appUrl);
-  return ({ headers: { origin, authorization = '' } }, slug) => {
+  return ({ headers: { origin, authorization } }, slug) => {
     if (origin !== undefined && origin !== ownOrigin) return FOREIGN_ORIGIN;
     if (!live.isFresh()) return STALE;
     const snapshot = live.current();
     const { access } = snapshot;
-    const secret = /^bearer +(\S+)$/i.exec(authorization)?.[1];
+    const secret = bearerToken(authorization);
     const credential = secret && credentials.identify(access, secret, slug, now());
     if (!credential) {
       const message = secret

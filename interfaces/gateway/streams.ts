@@ -1,3 +1,4 @@
+import { finished } from 'node:stream';
 import type { CapabilityKind } from '../../domain/capability/capability.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
 import { members, type RawJson } from '../../domain/json/raw-json.js';
@@ -55,12 +56,17 @@ export function createStreams(admit: Admit) {
     const listener = { request, response, slug: gateway.slug, gatewayId: gateway.id, id, seen };
     listeners.add(listener);
     countByCredential.set(credentialId, count + 1);
-    response.on('close', () => {
+    // The socket too: a response that is queued behind another on its connection never closes.
+    const stopWatching = finished(request.socket, release);
+    response.on('close', release);
+    function release() {
+      stopWatching();
+      response.off('close', release);
       listeners.delete(listener);
       const left = (countByCredential.get(credentialId) ?? 1) - 1;
       if (left > 0) countByCredential.set(credentialId, left);
       else countByCredential.delete(credentialId);
-    });
+    }
     openStream(response);
     return undefined;
   }

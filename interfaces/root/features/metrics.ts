@@ -2,6 +2,7 @@ import { timingSafeEqual } from 'node:crypto';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
 import { credentialDigest } from '../../../domain/access/credential.js';
 import { Refusal } from '../../../domain/refusal.js';
+import { bearerToken } from '../../bearer.js';
 import type { WireFeature } from '../feature.js';
 
 const digestOf = (secret: string) => Buffer.from(credentialDigest(secret));
@@ -22,7 +23,7 @@ export const metrics: WireFeature = ({ settings, services, metrics: registry }) 
   return {
     site(app) {
       app.get('/metrics', async ({ headers }, reply) => {
-        const given = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+        const given = bearerToken(headers.authorization) ?? '';
         if (!timingSafeEqual(digestOf(given), expected)) {
           const message = 'Send METRICS_TOKEN as "Authorization: Bearer <token>".';
           throw new Refusal('unauthenticated', 'unauthenticated', message);

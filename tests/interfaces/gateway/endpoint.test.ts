@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { request as httpRequest } from 'node:http';
+import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import t from 'tap';
 import { MAX_RECORDED_RATE_REFUSALS } from '../../../interfaces/gateway/call.js';
@@ -281,6 +282,18 @@ t.test('a credential can hold only so many streams, and gets them back', async (
   hangUp.abort();
   await eventually('a stream is free', async () => (await caller.listen()).status === 200);
   rig.revoke(caller.key);
+});
+
+t.test('streams that were pipelined on one connection are all freed when it closes', async (t) => {
+  const { url, registry } = await rig.startReplica();
+  const open = (count) => async () =>
+    (await registry.metrics()).includes(`open_streams ${count}\n`);
+  const socket = connect(new URL(url).port, '127.0.0.1').resume();
+  const headers = `Host: a\r\nAuthorization: Bearer ${client.key}\r\nAccept: text/event-stream`;
+  socket.write(`GET /mcp/main HTTP/1.1\r\n${headers}\r\n\r\n`.repeat(3));
+  await eventually('three are open', open(3));
+  socket.destroy();
+  t.ok(await eventually('none is open', open(0)));
 });
 
 t.test('revoking a key stops the call that it is waiting for', async (t) => {
