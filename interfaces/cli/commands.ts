@@ -1,6 +1,11 @@
 import type { Command } from 'commander';
+import { catalogCommands } from './catalog-commands.js';
 import type { Cli } from './cli.js';
+import { historyCommands } from './history-commands.js';
+import { importCommands } from './import-commands.js';
+import { readingCommands } from './reading-commands.js';
 import { runningCommands } from './running-commands.js';
+import { serverCommands } from './server-commands.js';
 
 type AddCommands = (program: Command, cli: Cli) => void;
 
@@ -10,7 +15,7 @@ type AddCommands = (program: Command, cli: Cli) => void;
  */
 export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
   ['Running:', runningCommands],
-  ['Servers:'],
+  ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
   ['Review:'],
   ['Gateways:'],
   ['Audit:'],

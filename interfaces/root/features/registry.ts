@@ -1,5 +1,6 @@
 import { watchServers } from '../../../application/servers/watch-servers.js';
 import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
+import { importRoutes } from '../../api/import/import-routes.js';
 import { historyRoutes } from '../../api/servers/history-routes.js';
 import { publishingRoutes } from '../../api/servers/publishing-routes.js';
 import { readingRoutes } from '../../api/servers/reading-routes.js';
@@ -16,6 +17,7 @@ export const registry: WireFeature = (core) => {
       publishingRoutes(api, core);
       historyRoutes(api, core);
       catalogRoutes(api, core);
+      importRoutes(api, core);
     },
     jobs: everyMs > 0 ? [{ name: 'health checks', everyMs, run }] : [],
   };

@@ -1,0 +1,74 @@
+import { createScanner, parseTree, printParseErrorCode } from 'jsonc-parser';
+import type { Node, ParseError } from 'jsonc-parser';
+import type { z } from 'zod';
+import { Refusal } from '../refusal.js';
+import { IMPORT_LIMITS, Skip } from './entry.js';
+
+export const badFile = (message: string) => new Refusal('invalid', 'invalid_file', message);
+
+export const tooLarge = () =>
+  new Refusal('too_large', 'too_large', `The file is over ${IMPORT_LIMITS.bytes / 2 ** 20} MiB.`);
+
+/** The parser recurses, so this is looked at first. */
+function requireShallow(text: string) {
+  const scanner = createScanner(text, true);
+  let depth = 0;
+  while (scanner.getPosition() < text.length) {
+    scanner.scan();
+    const first = text[scanner.getTokenOffset()];
+    if (first === '{' || first === '[') depth += 1;
+    if (first === '}' || first === ']') depth -= 1;
+    if (depth > IMPORT_LIMITS.depth) {
+      throw badFile(`The file is nested more than ${IMPORT_LIMITS.depth} deep.`);
+    }
+  }
+}
+
+/** Says where, and quotes nothing: the line may hold a secret. */
+function syntaxError(text: string, { error, offset }: ParseError) {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  const where = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+  const what = /['‘’“”]/.test(text[offset] ?? '')
+    ? 'text needs straight double quotes'
+    : printParseErrorCode(error)
+        .replaceAll(/\B[A-Z]/g, ' $&')
+        .toLowerCase();
+  return badFile(`The file is not JSON: ${what} at ${where}.`);
+}
+
+/** Parses JSON that may have comments and trailing commas. */
+export function parseDocument(text: string): Node {
+  if (text.length > IMPORT_LIMITS.bytes) throw tooLarge();
+  if (text.trim() === '') throw badFile('The file is empty.');
+  requireShallow(text);
+  const errors: ParseError[] = [];
+  const root = parseTree(text, errors, { allowTrailingComma: true });
+  if (errors[0]) throw syntaxError(text, errors[0]);
+  if (root === undefined) throw badFile('The file is empty.');
+  return root;
+}
+
+/** An object's members in the file's order, repeated names included. */
+export const membersOf = (node: Node | undefined) =>
+  (node?.type === 'object' ? (node.children ?? []) : []).flatMap(
+    ({ children: [key, value] = [] }) => (key && value ? [{ name: String(key.value), value }] : []),
+  );
+
+/** Every value at `path`: more than one where a name is repeated. */
+export const valuesAt = (node: Node, path: readonly string[]) =>
+  path.reduce(
+    (found, step) =>
+      found.flatMap(membersOf).flatMap(({ name, value }) => (name === step ? [value] : [])),
+    [node],
+  );
+
+/** Reads one entry, or skips it, naming the field at fault. */
+export function readFields<Schema extends z.ZodType>(schema: Schema, value: unknown) {
+  const { data, error } = schema.safeParse(value);
+  if (!error) return data;
+  const field = error.issues[0]?.path.map(String).join('.');
+  const problem = field
+    ? `Its "${field}" is missing or of the wrong type.`
+    : 'It is not an object.';
+  throw new Skip('malformed', problem);
+}

@@ -1,0 +1,101 @@
+import { clientEntries } from './client-config.js';
+import { badFile, parseDocument } from './document.js';
+import { IMPORT_LIMITS, Skip, type Entry, type SkipReason, type Variables } from './entry.js';
+import { registrationOf, type Registration } from './registration.js';
+import { registryEntries } from './server-json.js';
+import { urlKey, type Standing } from './standing.js';
+
+interface Named {
+  /** The entry's name in the file. */
+  readonly entry: string;
+  readonly project?: string | undefined;
+}
+
+/** What is done about one entry. A step holds no header value, so any of it may be shown. */
+export type Step = Named &
+  (
+    | {
+        readonly action: 'register';
+        readonly slug: string;
+        readonly url: string;
+        readonly header?: string | undefined;
+        readonly notes: readonly string[];
+      }
+    | { readonly action: 'keep'; readonly slug: string; readonly url: string }
+    | { readonly action: 'skip'; readonly reason: SkipReason; readonly message: string }
+  );
+
+export interface Plan {
+  /** One for each entry, in the file's order. */
+  readonly steps: readonly Step[];
+  /** By slug, for the steps that register. */
+  readonly registrations: ReadonlyMap<string, Registration>;
+}
+
+export interface PlanOptions extends Partial<Variables> {
+  readonly slugPrefix?: string | undefined;
+  /** The names of the entries to consider, when not all. */
+  readonly only?: readonly string[] | undefined;
+}
+
+function entriesOf(text: string, only: readonly string[] | undefined): Entry[] {
+  const root = parseDocument(text);
+  const entries = clientEntries(root) ?? registryEntries(root);
+  if (entries === undefined) {
+    throw badFile('The file has no "mcpServers" or "servers" object, and is not a server.json.');
+  }
+  const missing = only?.find((name) => !entries.some((entry) => entry.name === name));
+  if (missing !== undefined) throw badFile(`The file has no entry named "${missing}".`);
+  const chosen = entries.filter(({ name }) => only?.includes(name) ?? true);
+  if (chosen.length > IMPORT_LIMITS.entries) {
+    throw badFile(`The file has more than ${IMPORT_LIMITS.entries} entries.`);
+  }
+  return chosen;
+}
+
+/** Turns a file's text into a plan, knowing nothing of the installation: see `withStandings`. */
+export function planImport(text: string, options: PlanOptions = {}): Plan {
+  const { env = new Map(), inputs = new Map(), slugPrefix = '', only } = options;
+  const registrations = new Map<string, Registration>();
+  const slugByUrl = new Map<string, string>();
+
+  function admit({ slug, url }: Registration) {
+    const earlier = slugByUrl.get(urlKey(url));
+    if (earlier) throw new Skip('duplicate', `An earlier entry, "${earlier}", has the same URL.`);
+    if (registrations.has(slug)) {
+      throw new Skip('slug_taken', `An earlier entry with another URL takes the slug "${slug}".`);
+    }
+    slugByUrl.set(urlKey(url), slug);
+  }
+
+  const steps = entriesOf(text, only).map((entry): Step => {
+    const named = { entry: entry.name, project: entry.project };
+    try {
+      const connection = entry.connection({ env, inputs });
+      const { registration, notes } = registrationOf(entry, connection, slugPrefix);
+      const { slug, url, auth } = registration;
+      admit(registration);
+      registrations.set(slug, registration);
+      const header = auth.mode === 'header' ? auth.name : undefined;
+      return { ...named, action: 'register', slug, url, header, notes };
+    } catch (error) {
+      if (!(error instanceof Skip)) throw error;
+      return { ...named, action: 'skip', reason: error.reason, message: error.message };
+    }
+  });
+  return { steps, registrations };
+}
+
+/** The plan, given the installation's answer for each of its registrations, in their order. */
+export function withStandings(plan: Plan, standings: readonly Standing[]): Plan {
+  const bySlug = new Map([...plan.registrations.keys()].map((slug, at) => [slug, standings[at]]));
+  const steps = plan.steps.map((step): Step => {
+    if (step.action !== 'register') return step;
+    const { entry, project, url } = step;
+    const standing = bySlug.get(step.slug);
+    if (standing?.action === 'keep') return { entry, project, ...standing, url };
+    return standing?.action === 'skip' ? { entry, project, ...standing } : step;
+  });
+  const left = [...plan.registrations].filter(([slug]) => bySlug.get(slug)?.action === 'register');
+  return { steps, registrations: new Map(left) };
+}

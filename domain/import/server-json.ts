@@ -1,0 +1,96 @@
+import { getNodeValue, type Node } from 'jsonc-parser';
+import { z } from 'zod';
+import { readFields, valuesAt } from './document.js';
+import { oldTransport, Skip, type Connection, type Entry, type Variables } from './entry.js';
+import { fillRegistryText, inputValue } from './variables.js';
+
+const inputSchema = z.object({
+  value: z.string().optional(),
+  default: z.string().optional(),
+  isSecret: z.boolean().optional(),
+});
+
+const inputsSchema = z
+  .record(z.string(), inputSchema)
+  .nullish()
+  .transform((inputs) => new Map(Object.entries(inputs ?? {})));
+
+const headerSchema = inputSchema.extend({
+  name: z.string(),
+  isRequired: z.boolean().optional(),
+  variables: inputsSchema,
+});
+
+const remoteSchema = z.object({
+  type: z.string(),
+  url: z.string(),
+  headers: z.array(headerSchema).nullish(),
+  variables: inputsSchema,
+});
+
+const optionalText = z.string().optional().catch(undefined);
+
+const serverSchema = z
+  .object({
+    name: z.string(),
+    title: optionalText,
+    description: optionalText,
+    remotes: z.array(z.unknown()).nullish(),
+    packages: z.unknown().optional(),
+  })
+  .refine(({ name, remotes, packages }) => remotes ?? packages ?? /^[^@/]+\/[^/]+$/.test(name));
+
+function connectionOf(value: unknown, given: Variables): Connection {
+  const { type, url, headers, variables } = readFields(remoteSchema, value);
+  if (type === 'sse') throw oldTransport();
+  if (type !== 'streamable-http') {
+    throw new Skip('unknown_transport', 'Its "type" is not "streamable-http".');
+  }
+  const address = fillRegistryText(url, given, variables);
+  const notes: string[] = [];
+  const filled = (headers ?? []).flatMap((header) => {
+    const { name, value: template, isRequired } = header;
+    try {
+      const inputs = new Map([...variables, ...header.variables]);
+      const text = template
+        ? fillRegistryText(template, given, inputs)
+        : inputValue(name, header, given);
+      return [{ name, value: text }];
+    } catch (error) {
+      if (!(error instanceof Skip) || isRequired) throw error;
+      notes.push(`The optional header ${name} is left out. ${error.message}`);
+      return [];
+    }
+  });
+  return { url: address, headers: filled, notes };
+}
+
+function entriesOf({ name, title, description, remotes }: z.output<typeof serverSchema>): Entry[] {
+  const [namespace = '', own = namespace] = name.split('/');
+  // Many servers are named like com.example/mcp, where only the namespace tells them apart.
+  const isGeneric = /^(mcp|server|mcp-server|remote)$/i.test(own);
+  const shortName = isGeneric ? (namespace.split('.').at(-1) ?? own) : own;
+  const entry = { name, shortName, title, description };
+  if (remotes?.length) {
+    return remotes.map((remote) => ({
+      ...entry,
+      connection: (given) => connectionOf(remote, given),
+    }));
+  }
+  const connection = () => {
+    throw new Skip('stdio', 'It has no "remotes": it is a package to run, not a remote server.');
+  };
+  return [{ ...entry, connection }];
+}
+
+/** The remotes of an MCP Registry server.json, alone or as the registry's API wraps it. */
+export function registryEntries(root: Node): Entry[] | undefined {
+  const listed = valuesAt(root, ['servers']).flatMap((list) =>
+    list.type === 'array' ? (list.children ?? []) : [],
+  );
+  const servers = [root, ...listed]
+    .map((node) => valuesAt(node, ['server'])[0] ?? node)
+    .filter((node) => valuesAt(node, ['name']).length > 0)
+    .flatMap((node) => serverSchema.safeParse(getNodeValue(node)).data ?? []);
+  return servers.length > 0 ? servers.flatMap(entriesOf) : undefined;
+}

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { MAX_URL_LENGTH } from '../../../domain/address/server-url.js';
+import { IMPORT_LIMITS, SKIP_REASONS } from '../../../domain/import/entry.js';
+import { standings } from '../../../domain/import/standing.js';
+import { allServers } from '../../../projections/history/server-queries.js';
+import type { Api, ApiContext } from '../api.js';
+import { slug, teamParams } from '../fields.js';
+import { inTeam } from '../guards.js';
+
+const wanted = z.strictObject({ slug, url: z.string().max(MAX_URL_LENGTH) });
+
+export const importPreviewSchema = z.object({
+  standings: z
+    .array(
+      z.discriminatedUnion('action', [
+        z.object({ action: z.literal('register') }),
+        z.object({ action: z.literal('keep'), slug: z.string() }),
+        z.object({ action: z.literal('skip'), reason: z.enum(SKIP_REASONS), message: z.string() }),
+      ]),
+    )
+    .meta({ description: 'One for each server, in the order given.' }),
+});
+
+export function importRoutes(api: Api, { services, sql }: ApiContext) {
+  api.post('/teams/:team/import-preview', {
+    config: inTeam('edit_servers'),
+    schema: {
+      tags: ['Servers'],
+      summary: 'Say which servers could be registered, without saving or contacting any',
+      params: teamParams,
+      body: z.strictObject({ servers: z.array(wanted).max(IMPORT_LIMITS.entries) }),
+      response: { 200: importPreviewSchema },
+    },
+    async handler({ params, body }) {
+      const registered = await allServers(sql);
+      const policy = services.addressPolicy();
+      return { standings: standings(body.servers, params.team, registered, policy) };
+    },
+  });
+}
