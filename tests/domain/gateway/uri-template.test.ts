@@ -30,7 +30,7 @@ t.test('a template matches its expansions and nothing beyond them', async (t) =>
   ];
   for (const [template, matching, others] of cases) {
     t.same(
-      [...matching, ...others].filter((uri) => matchesTemplate(template, uri)),
+      [matching, others].flat().filter((uri) => matchesTemplate(template, uri)),
       matching,
       template,
     );
@@ -38,7 +38,7 @@ t.test('a template matches its expansions and nothing beyond them', async (t) =>
 });
 
 t.test('whatever the official SDK expands a template to matches it', async (t) => {
-  const value = fc.string({ minLength: 1, unit: fc.constantFrom(...'ab/?#&=;,. é') });
+  const value = fc.string({ minLength: 1, unit: fc.constantFrom(...Array.from('ab/?#&=;,. é')) });
   const templates = fc.constantFrom(
     'x://{a}/{b}',
     'x://{a}{b}',
