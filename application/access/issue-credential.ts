@@ -1,17 +1,19 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { credentialsOf } from '../../domain/access/access.js';
 import {
   CREDENTIAL_DAYS,
   CREDENTIAL_PREFIXES,
   credentialDigest,
   credentials,
   issue,
+  requireRoom,
   type CredentialKind,
   type Holder,
 } from '../../domain/access/credential.js';
 import type { Command } from '../command.js';
 import type { Services } from '../services.js';
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 export const newSecret = (kind: CredentialKind) =>
   CREDENTIAL_PREFIXES[kind] + randomBytes(32).toString('base64url');
@@ -20,12 +22,13 @@ export interface CredentialRequest {
   readonly kind: CredentialKind;
   readonly holder: Holder;
   readonly name: string;
+  readonly issuedBy?: string | undefined;
   readonly expiresInDays?: number | undefined;
 }
 
 /** Only the digest is stored, so the secret that this gives can never be shown again. */
 export async function issueCredential(
-  { commands }: Services,
+  { commands, snapshot }: Services,
   command: Command,
   { expiresInDays = CREDENTIAL_DAYS.default, ...request }: CredentialRequest,
   { id, secret }: { id: string; secret: string } = {
@@ -34,7 +37,9 @@ export async function issueCredential(
   },
 ) {
   const now = Date.now();
+  requireRoom(credentialsOf(snapshot.current().access, request.holder.id, request.kind), now);
   const issued = {
+    issuedBy: command.actor,
     ...request,
     id,
     digest: credentialDigest(secret),

@@ -1,4 +1,5 @@
 import type { Gateway } from '../gateway/gateway.js';
+import { notFound } from '../refusal.js';
 import {
   credentialDigest,
   isUsable,
@@ -19,6 +20,25 @@ export interface Access {
   /** By digest. */
   readonly credentials: ReadonlyMap<string, Credential>;
 }
+
+/** A person who asks for something, and the rules as they stood then. */
+export interface Asker {
+  readonly access: Access;
+  readonly actor: string;
+}
+
+/** A person who has not been erased. */
+export function requirePerson({ people }: Access, id: string): Person & Profile {
+  const person = people.get(id);
+  if (person?.erased !== false) throw notFound('person');
+  return person;
+}
+
+/** All that a person or service account has ever held, or only those of `kind`. */
+export const credentialsOf = ({ credentials }: Access, holder: string, kind?: CredentialKind) =>
+  [...credentials.values()].filter(
+    (each) => each.holder.id === holder && (kind === undefined || each.kind === kind),
+  );
 
 export function isActivePerson({ people, platform }: Access, id: string): boolean {
   return people.get(id)?.erased === false && !platform.suspended.includes(id);

@@ -1,12 +1,20 @@
 import { hash } from 'node:crypto';
 import type { Aggregate, AuditNote, EventOf } from '../events.js';
-import { notFound } from '../refusal.js';
+import { conflict, Refusal } from '../refusal.js';
 
-/** A management token works only on the API, and a gateway key only on gateways. */
-export type CredentialKind = 'token' | 'key';
+/**
+ * A management token works only on the API, and a gateway key only on gateways. An enrolment code
+ * works on neither: it is exchanged, once, for a management token.
+ */
+export type CredentialKind = 'token' | 'key' | 'enrolment';
 
-export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = { token: 'mlt_', key: 'mlk_' };
-export const CREDENTIAL_DAYS = { default: 90, max: 730 } as const;
+export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = {
+  token: 'mlt_',
+  key: 'mlk_',
+  enrolment: 'mle_',
+};
+export const CREDENTIAL_DAYS = { default: 90, max: 730, enrolment: 7 } as const;
+export const MAX_USABLE_CREDENTIALS = 500;
 
 export type Holder =
   | { readonly type: 'user'; readonly id: string }
@@ -18,6 +26,8 @@ export interface Issued {
   readonly holder: Holder;
   readonly name: string;
   readonly digest: string;
+  /** The person who had it made. For an enrolment's token, the admin who gave out the code. */
+  readonly issuedBy?: string | undefined;
   readonly createdAt: string;
   readonly expiresAt: string;
 }
@@ -29,12 +39,26 @@ export interface Credential extends Issued {
 export type CredentialEvent = EventOf<{
   CredentialIssued: Issued;
   CredentialRevoked: Record<string, never>;
+  CredentialRedeemed: Record<string, never>;
 }>;
 
 export const credentialDigest = (secret: string) => hash('sha256', secret);
 
 export const isUsable = (credential: Credential, now: number) =>
   !credential.revoked && now < Date.parse(credential.expiresAt);
+
+export const CREDENTIAL_STATUSES = ['active', 'expired', 'revoked'] as const;
+
+export function credentialStatus(credential: Credential, now: number) {
+  if (credential.revoked) return 'revoked';
+  return isUsable(credential, now) ? 'active' : 'expired';
+}
+
+const VERBS: Record<CredentialEvent['type'], string> = {
+  CredentialIssued: 'create',
+  CredentialRevoked: 'revoke',
+  CredentialRedeemed: 'redeem',
+};
 
 const evolve = (credential: Credential | undefined, { type, data }: CredentialEvent) =>
   type === 'CredentialIssued'
@@ -44,13 +68,13 @@ const evolve = (credential: Credential | undefined, { type, data }: CredentialEv
 function audit(event: CredentialEvent, before: Credential | undefined): AuditNote | undefined {
   const credential = evolve(before, event);
   if (credential === undefined) return undefined;
-  const { id, kind, holder, name, expiresAt, revoked } = credential;
+  const { id, kind, holder, name, issuedBy, expiresAt, revoked } = credential;
   return {
-    action: `${kind}.${revoked ? 'revoke' : 'create'}`,
+    action: `${kind}.${VERBS[event.type]}`,
     target: { type: kind, id },
     team: holder.type === 'service_account' ? holder.team : undefined,
     before: before && { revoked: before.revoked },
-    after: { holder, name, expiresAt, revoked },
+    after: { holder, name, issuedBy, expiresAt, revoked },
   };
 }
 
@@ -65,12 +89,24 @@ export const credentials: Aggregate<Credential | undefined, CredentialEvent> = {
 export const issue = (credential: Credential | undefined, data: Issued): CredentialEvent[] =>
   credential ? [] : [{ type: 'CredentialIssued', data }];
 
-/** `mayRevoke` says whether the caller may; to anybody else the credential does not exist. */
-export function revoke(
-  credential: Credential | undefined,
-  kind: CredentialKind,
-  mayRevoke: (holder: Holder) => boolean,
-): CredentialEvent[] {
-  if (credential?.kind !== kind || !mayRevoke(credential.holder)) throw notFound(kind);
-  return credential.revoked ? [] : [{ type: 'CredentialRevoked', data: {} }];
+export const revoke = (credential: Credential | undefined): CredentialEvent[] =>
+  credential?.revoked === false ? [{ type: 'CredentialRevoked', data: {} }] : [];
+
+export const unusableCode = () =>
+  new Refusal(
+    'unauthenticated',
+    'unauthenticated',
+    'That enrolment code is unknown, expired or used. If you did not use it, tell a platform admin.',
+  );
+
+/** Of any number who present the same code, one succeeds. */
+export function redeem(code: Credential | undefined, now: number): CredentialEvent[] {
+  if (code?.kind !== 'enrolment' || !isUsable(code, now)) throw unusableCode();
+  return [{ type: 'CredentialRedeemed', data: {} }];
+}
+
+/** `held` are the holder's credentials of the kind that is asked for. */
+export function requireRoom(held: readonly Credential[], now: number) {
+  if (held.filter((each) => isUsable(each, now)).length < MAX_USABLE_CREDENTIALS) return;
+  throw conflict('limit_reached', `${MAX_USABLE_CREDENTIALS} are in use. Revoke one first.`);
 }

@@ -1,5 +1,6 @@
 import { conflict, notFound, Refusal } from '../refusal.js';
-import type { Access } from './access.js';
+import type { Access, Asker } from './access.js';
+import type { Credential } from './credential.js';
 import type { PlatformRole, PublishingPolicy } from './platform.js';
 import { TEAM_ROLES, type Team, type TeamRole } from './team.js';
 
@@ -125,4 +126,16 @@ export function requireInTeam(
 export function permissionsIn(access: Access, person: string, slug: string): TeamPermission[] {
   const team = access.teams.get(slug);
   return TEAM_PERMISSIONS.filter((each) => team && mayInTeam(access, person, team, each));
+}
+
+/** People revoke their own, a team's admins those of its accounts, and platform admins any. */
+export function requireMayRevoke({ access, actor }: Asker, { holder, kind }: Credential) {
+  if (holder.id === actor || mayOnPlatform(access, actor, 'manage_platform')) return;
+  if (holder.type === 'service_account') {
+    requireInTeam(access, actor, holder.team, 'manage_accounts', kind);
+    return;
+  }
+  throw mayOnPlatform(access, actor, 'read_platform')
+    ? forbidden('its holder or a platform admin')
+    : notFound(kind);
 }

@@ -1,13 +1,16 @@
 import type { NetworkRule } from '../address/address-policy.js';
+import { networkRuleProblem, normalHost } from '../address/network-rule.js';
 import { differing, previous, same } from '../changes.js';
 import type { Aggregate, AuditNote, EventOf } from '../events.js';
-import { conflict } from '../refusal.js';
+import { conflict, invalid, notFound } from '../refusal.js';
 
 export const PUBLISHING_POLICIES = ['approval_required', 'self_publish'] as const;
 export type PublishingPolicy = (typeof PUBLISHING_POLICIES)[number];
 
 export const PLATFORM_ROLES = ['admin', 'auditor'] as const;
 export type PlatformRole = (typeof PLATFORM_ROLES)[number];
+
+export const MAX_NETWORKS = 200;
 
 export interface PlatformSettings {
   readonly publishingPolicy: PublishingPolicy;
@@ -110,6 +113,28 @@ export function changePlatformSettings(
 
 export const setNetworks = (state: Platform, networks: readonly NetworkRule[]): PlatformEvent[] =>
   same(state.networks, networks) ? [] : [{ type: 'NetworksChanged', data: { networks } }];
+
+/** Adds a rule, or replaces the one with the same pattern. */
+export function allowNetwork(state: Platform, rule: NetworkRule): PlatformEvent[] {
+  const problem = networkRuleProblem(rule.pattern);
+  if (problem) throw invalid('pattern', problem);
+  const pattern = normalHost(rule.pattern);
+  const others = state.networks.filter((each) => each.pattern !== pattern);
+  if (others.length >= MAX_NETWORKS) {
+    throw conflict('limit_reached', `There are ${MAX_NETWORKS} rules. Remove one first.`);
+  }
+  const networks = [...others, { ...rule, pattern }];
+  return setNetworks(
+    state,
+    networks.sort((a, b) => (a.pattern < b.pattern ? -1 : 1)),
+  );
+}
+
+export function removeNetwork(state: Platform, pattern: string): PlatformEvent[] {
+  const others = state.networks.filter((each) => each.pattern !== normalHost(pattern));
+  if (others.length === state.networks.length) throw notFound('network rule');
+  return setNetworks(state, others);
+}
 
 export function setPlatformRole(state: Platform, person: string, role: PlatformRole | null) {
   if ((state.roles[person] ?? null) === role) return [];

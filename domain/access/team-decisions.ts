@@ -1,5 +1,38 @@
-import { conflict } from '../refusal.js';
-import type { Team, TeamEvent } from './team.js';
+import { differing } from '../changes.js';
+import { conflict, notFound, Refusal } from '../refusal.js';
+import { requirePerson, type Access, type Asker } from './access.js';
+import { mayOnPlatform, requireInTeam, teamRole, type TeamPermission } from './permissions.js';
+import type { ServiceAccount, Team, TeamEvent, TeamRole, TeamSettings } from './team.js';
+
+export const MAX_SERVICE_ACCOUNTS = 200;
+
+/** `access`, as far as one team goes, with that team as it is being decided on. */
+export const accessWith = (access: Access, team: Team): Access => ({
+  ...access,
+  teams: new Map([[team.slug, team]]),
+});
+
+/** Judges by the state that is decided on, so two admins cannot remove each other at once. */
+export function permitted(team: Team | undefined, asker: Asker, permission: TeamPermission): Team {
+  if (team === undefined) throw notFound('team');
+  return requireInTeam(accessWith(asker.access, team), asker.actor, team.slug, permission);
+}
+
+/** What it takes to give or to take away any of `roles`. */
+export const permissionOver = (...roles: (TeamRole | undefined)[]): TeamPermission =>
+  roles.includes('owner') ? 'manage_owners' : 'manage_members';
+
+export function requireInService({ archived, slug }: Team) {
+  if (archived)
+    throw conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
+}
+
+export function requireAnotherOwner({ slug, members }: Team, person: string) {
+  const owners = Object.keys(members).filter((id) => members[id] === 'owner');
+  if (owners.length > 1 || owners[0] !== person) return;
+  const message = `That is the last owner of the team "${slug}". Appoint another one first.`;
+  throw conflict('last_owner', message, { team: slug });
+}
 
 export function createTeam(
   team: Team | undefined,
@@ -7,4 +40,84 @@ export function createTeam(
 ): TeamEvent[] {
   if (team) throw conflict('slug_taken', `The slug "${data.slug}" is taken. Choose another.`);
   return [{ type: 'TeamCreated', data }];
+}
+
+export function changeTeam(
+  state: Team | undefined,
+  asker: Asker,
+  wanted: Partial<TeamSettings>,
+): TeamEvent[] {
+  const team = permitted(state, asker, 'manage_team');
+  requireInService(team);
+  const data = differing<TeamSettings>(team, wanted);
+  return Object.keys(data).length > 0 ? [{ type: 'TeamChanged', data }] : [];
+}
+
+export function setArchived(state: Team | undefined, asker: Asker, archived: boolean): TeamEvent[] {
+  if (permitted(state, asker, 'manage_team').archived === archived) return [];
+  return [{ type: archived ? 'TeamArchived' : 'TeamRestored', data: {} }];
+}
+
+/** Only a platform admin puts somebody in a team unasked. The team's own admins invite. */
+export function setRole(
+  state: Team | undefined,
+  asker: Asker,
+  person: string,
+  role: TeamRole,
+): TeamEvent[] {
+  const current = state && teamRole(state, person);
+  const team = permitted(state, asker, permissionOver(current, role));
+  if (current === undefined && !mayOnPlatform(asker.access, asker.actor, 'manage_platform')) {
+    throw new Refusal('not_found', 'not_found', 'There is no such member. Invite them first.');
+  }
+  requirePerson(asker.access, person);
+  if (current === role) return [];
+  requireAnotherOwner(team, person);
+  return [{ type: 'MemberRoleSet', data: { person, role } }];
+}
+
+/** Whoever asks, and in an archived team too: for erasing a person. */
+export function dropMember(team: Team | undefined, person: string): TeamEvent[] {
+  if (team === undefined || teamRole(team, person) === undefined) return [];
+  requireAnotherOwner(team, person);
+  return [{ type: 'MemberRemoved', data: { person } }];
+}
+
+/** Anybody may remove themselves. */
+export function removeMember(state: Team | undefined, asker: Asker, person: string): TeamEvent[] {
+  const current = state && teamRole(state, person);
+  const team = permitted(state, asker, person === asker.actor ? 'read' : permissionOver(current));
+  requireInService(team);
+  if (current === undefined) throw notFound('member');
+  return dropMember(team, person);
+}
+
+export function createServiceAccount(
+  state: Team | undefined,
+  asker: Asker,
+  data: ServiceAccount,
+): TeamEvent[] {
+  const { serviceAccounts } = permitted(state, asker, 'manage_accounts');
+  if (serviceAccounts.some(({ name }) => name.toLowerCase() === data.name.toLowerCase())) {
+    throw conflict('name_taken', 'The team has a service account of that name. Choose another.');
+  }
+  if (serviceAccounts.length >= MAX_SERVICE_ACCOUNTS) {
+    throw conflict('limit_reached', `A team has at most ${MAX_SERVICE_ACCOUNTS} service accounts.`);
+  }
+  return [{ type: 'ServiceAccountCreated', data }];
+}
+
+export function requireServiceAccount(team: Team | undefined, id: string): ServiceAccount {
+  const account = team?.serviceAccounts.find((each) => each.id === id);
+  if (account === undefined) throw notFound('service account');
+  return account;
+}
+
+export function deleteServiceAccount(
+  state: Team | undefined,
+  asker: Asker,
+  id: string,
+): TeamEvent[] {
+  requireServiceAccount(permitted(state, asker, 'manage_accounts'), id);
+  return [{ type: 'ServiceAccountDeleted', data: { id } }];
 }

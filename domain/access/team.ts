@@ -16,6 +16,7 @@ export interface TeamSettings {
 export interface Invitation {
   readonly id: string;
   readonly role: TeamRole;
+  readonly invitedBy: string;
   readonly expiresAt: string;
 }
 
@@ -41,7 +42,7 @@ export type TeamEvent = EventOf<{
   MemberRoleSet: { person: string; role: TeamRole };
   MemberRemoved: { person: string };
   InvitationSent: Invitation;
-  InvitationClosed: { id: string; outcome: 'accepted' | 'declined' | 'revoked' };
+  InvitationClosed: { id: string; outcome: 'accepted' | 'declined' | 'revoked' | 'expired' };
   ServiceAccountCreated: ServiceAccount;
   ServiceAccountDeleted: { id: string };
 }>;

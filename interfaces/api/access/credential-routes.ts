@@ -1,45 +1,107 @@
 import { z } from 'zod';
+import { redeemEnrolmentCode } from '../../../application/access/enrolment.js';
 import { issueCredential } from '../../../application/access/issue-credential.js';
-import { CREDENTIAL_DAYS, credentials, revoke } from '../../../domain/access/credential.js';
+import { requirePerson } from '../../../domain/access/access.js';
+import { credentials, revoke } from '../../../domain/access/credential.js';
+import { requireMayRevoke } from '../../../domain/access/permissions.js';
+import { notFound } from '../../../domain/refusal.js';
 import type { Api, ApiContext } from '../api.js';
-import { idParams, label, noContent, time } from '../fields.js';
-import { callerOf, signedIn } from '../guards.js';
+import { idParams as params, noContent, text } from '../fields.js';
+import { anyone, callerOf, onPlatform, signedIn } from '../guards.js';
+import { pageOf } from '../paging.js';
+import {
+  credentialInput,
+  credentialSchema,
+  listQuery,
+  name,
+  newKeySchema,
+  newTokenSchema,
+} from './schemas.js';
+import { credentialPage, credentialView } from './views.js';
 
 const tags = ['Keys and tokens'];
 
-export function credentialRoutes(api: Api, { services }: ApiContext) {
-  api.post('/keys', {
+const KINDS = {
+  key: { noun: 'gateway key', created: newKeySchema },
+  token: { noun: 'management token', created: newTokenSchema },
+} as const;
+
+function routesOfKind(api: Api, { services }: ApiContext, kind: keyof typeof KINDS) {
+  const { noun, created } = KINDS[kind];
+  const listing = { tags, querystring: listQuery, response: { 200: pageOf(credentialSchema) } };
+
+  api.post(`/${kind}s`, {
     config: signedIn,
     schema: {
       tags,
-      summary: 'Create a gateway key for the caller',
-      body: z.strictObject({
-        name: label(100),
-        expiresInDays: z.int().min(1).max(CREDENTIAL_DAYS.max).optional(),
-      }),
-      response: {
-        201: z.object({ id: z.string(), name: z.string(), expiresAt: time, key: z.string() }),
-      },
+      summary: `Create a ${noun} for the caller`,
+      body: credentialInput,
+      response: { 201: created },
     },
     async handler(request, reply) {
       const caller = callerOf(request);
       const holder = { type: 'user', id: caller.actor } as const;
-      const wanted = { ...request.body, kind: 'key', holder } as const;
+      const wanted = { ...request.body, kind, holder };
       const { issued, secret } = await issueCredential(services, caller, wanted);
+      const view = credentialView(caller.access, issued);
       reply.status(201);
-      return { ...issued, key: secret };
+      return kind === 'key' ? { ...view, key: secret } : { ...view, token: secret };
     },
   });
 
-  api.delete('/keys/:id', {
+  api.get(`/${kind}s`, {
     config: signedIn,
-    schema: { tags, summary: 'Revoke a gateway key', params: idParams, response: noContent },
+    schema: { ...listing, summary: `List the caller's ${noun}s` },
+    handler(request) {
+      const { access, actor } = callerOf(request);
+      return credentialPage(access, actor, kind, request.query);
+    },
+  });
+
+  api.get(`/people/:id/${kind}s`, {
+    config: onPlatform('read_platform'),
+    schema: { ...listing, summary: `List a person's ${noun}s`, params },
+    handler(request) {
+      const { access } = callerOf(request);
+      const { id } = requirePerson(access, request.params.id);
+      return credentialPage(access, id, kind, request.query);
+    },
+  });
+
+  api.delete(`/${kind}s/:id`, {
+    config: signedIn,
+    schema: { tags, summary: `Revoke a ${noun}`, params, response: noContent },
     async handler(request, reply) {
       const caller = callerOf(request);
-      await services.commands.execute(caller, credentials, request.params.id, (credential) =>
-        revoke(credential, 'key', (holder) => holder.id === caller.actor),
-      );
+      await services.commands.execute(caller, credentials, request.params.id, (credential) => {
+        if (credential?.kind !== kind) throw notFound(kind);
+        requireMayRevoke(caller, credential);
+        return revoke(credential);
+      });
       reply.status(204);
+    },
+  });
+}
+
+export function credentialRoutes(api: Api, context: ApiContext) {
+  const { services } = context;
+  routesOfKind(api, context, 'key');
+  routesOfKind(api, context, 'token');
+
+  api.post('/enrol', {
+    config: anyone,
+    schema: {
+      tags,
+      summary: 'Exchange an enrolment code for a management token, revoking any others',
+      body: credentialInput.extend({ code: text(200).trim(), name: name.default('First token') }),
+      response: { 201: newTokenSchema.extend({ person: z.string() }) },
+    },
+    async handler(request, reply) {
+      const { code, ...token } = request.body;
+      const { issued, secret } = await redeemEnrolmentCode(services, request.id, code, token);
+      const view = credentialView(services.snapshot.current().access, issued);
+      reply.status(201);
+      return { ...view, token: secret, person: issued.holder.id };
     },
   });
 }

@@ -1,0 +1,52 @@
+import { authenticate, isActivePerson } from '../../domain/access/access.js';
+import {
+  CREDENTIAL_DAYS,
+  credentials,
+  redeem,
+  unusableCode,
+} from '../../domain/access/credential.js';
+import { mayOnPlatform } from '../../domain/access/permissions.js';
+import { enrol, people } from '../../domain/access/person.js';
+import type { Command } from '../command.js';
+import type { Services } from '../services.js';
+import { issueCredential, type CredentialRequest } from './issue-credential.js';
+import { revokeCredentials } from './revoke-credentials.js';
+
+/** A code that `person` can exchange for a management token. It replaces any earlier one. */
+export async function issueEnrolmentCode(services: Services, command: Command, person: string) {
+  await revokeCredentials(services, command, person, 'enrolment');
+  const { issued, secret } = await issueCredential(services, command, {
+    kind: 'enrolment',
+    holder: { type: 'user', id: person },
+    name: 'Enrolment code',
+    expiresInDays: CREDENTIAL_DAYS.enrolment,
+  });
+  return { code: secret, expiresAt: issued.expiresAt };
+}
+
+/**
+ * An admin who used a code themselves could not hide it: the code is spent, the person's other
+ * management tokens stop, and their profile and the audit log name the admin.
+ */
+export async function redeemEnrolmentCode(
+  services: Services,
+  requestId: string,
+  secret: string,
+  token: Pick<CredentialRequest, 'name' | 'expiresInDays'>,
+) {
+  const { commands, snapshot } = services;
+  const { access } = await snapshot.sync();
+  const now = Date.now();
+  const code = authenticate(access, 'enrolment', secret, now);
+  const by = code?.issuedBy;
+  // Otherwise an admin could keep a code for the day when they are no longer one.
+  const stands = by && isActivePerson(access, by) && mayOnPlatform(access, by, 'manage_platform');
+  if (code === undefined || !stands) throw unusableCode();
+  const { holder } = code;
+  const command = { actor: holder.id, requestId };
+  const at = new Date(now).toISOString();
+  await commands.execute(command, credentials, code.id, (state) => redeem(state, now));
+  await commands.execute(command, people, holder.id, (person) => enrol(person, { by, at }));
+  await revokeCredentials(services, command, holder.id, 'token');
+  return issueCredential(services, command, { ...token, kind: 'token', holder, issuedBy: by });
+}

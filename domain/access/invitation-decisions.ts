@@ -1,0 +1,87 @@
+import { conflict, notFound } from '../refusal.js';
+import { isActivePerson, type Asker } from './access.js';
+import { mayInTeam, teamRole } from './permissions.js';
+import { accessWith, permissionOver, permitted, requireInService } from './team-decisions.js';
+import { TEAM_ROLES, type Invitation, type Team, type TeamEvent } from './team.js';
+
+export const INVITATION_DAYS = { default: 7, max: 30 } as const;
+export const MAX_INVITATIONS = 200;
+
+type Outcome = Extract<TeamEvent, { type: 'InvitationClosed' }>['data']['outcome'];
+
+const closed = (id: string, outcome: Outcome): TeamEvent => ({
+  type: 'InvitationClosed',
+  data: { id, outcome },
+});
+
+export const openInvitations = (team: Team, now: number) =>
+  team.invitations.filter(({ expiresAt }) => now < Date.parse(expiresAt));
+
+function requireOpen(team: Team | undefined, id: string, now: number) {
+  const invitation = team && openInvitations(team, now).find((each) => each.id === id);
+  if (team === undefined || invitation === undefined) throw notFound('invitation');
+  return { team, invitation };
+}
+
+/** `earlier` are the ids of the invitations to the same address, which this one replaces. */
+export function invite(
+  state: Team | undefined,
+  asker: Asker,
+  { invitation, email, earlier }: { invitation: Invitation; email: string; earlier: string[] },
+  now: number,
+): TeamEvent[] {
+  const open = state ? openInvitations(state, now) : [];
+  const replaced = open.filter(({ id }) => earlier.includes(id));
+  const roles = [invitation, ...replaced].map(({ role }) => role);
+  const { members } = permitted(state, asker, permissionOver(...roles));
+  const addressOf = (id: string) => asker.access.people.get(id)?.email?.toLowerCase();
+  if (Object.keys(members).some((id) => addressOf(id) === email.toLowerCase())) {
+    throw conflict('already_member', 'That person is in the team. Change their role instead.');
+  }
+  if (open.length - replaced.length >= MAX_INVITATIONS) {
+    throw conflict('limit_reached', `A team has at most ${MAX_INVITATIONS} open invitations.`);
+  }
+  const revoked = replaced.map(({ id }) => closed(id, 'revoked'));
+  return [...revoked, { type: 'InvitationSent', data: invitation }];
+}
+
+export function revokeInvitation(state: Team | undefined, asker: Asker, id: string, now: number) {
+  const { team, invitation } = requireOpen(state, id, now);
+  permitted(team, asker, permissionOver(invitation.role));
+  return [closed(id, 'revoked')];
+}
+
+/**
+ * The caller has established that the invitation is addressed to `actor`. It gives only what its
+ * sender could give now, so nobody keeps a way back into a team that they were removed from.
+ */
+export function acceptInvitation(
+  state: Team | undefined,
+  { access, actor }: Asker,
+  id: string,
+  now: number,
+): TeamEvent[] {
+  const { team, invitation } = requireOpen(state, id, now);
+  const { role, invitedBy } = invitation;
+  requireInService(team);
+  const stands =
+    isActivePerson(access, invitedBy) &&
+    mayInTeam(accessWith(access, team), invitedBy, team, permissionOver(role));
+  if (!stands) {
+    const message = 'Whoever invited you can no longer give that role. Ask for a new invitation.';
+    throw conflict('invitation_lapsed', message);
+  }
+  const current = teamRole(team, actor);
+  const accepted = closed(id, 'accepted');
+  if (current && TEAM_ROLES.indexOf(current) >= TEAM_ROLES.indexOf(role)) return [accepted];
+  return [accepted, { type: 'MemberRoleSet', data: { person: actor, role } }];
+}
+
+export function declineInvitation(state: Team | undefined, id: string, now: number): TeamEvent[] {
+  requireInService(requireOpen(state, id, now).team);
+  return [closed(id, 'declined')];
+}
+
+/** Whoever asks, and in an archived team too: for expiry, and for erasing a person. */
+export const dropInvitation = (team: Team | undefined, id: string, outcome: Outcome) =>
+  team?.invitations.some((each) => each.id === id) ? [closed(id, outcome)] : [];

@@ -1,0 +1,136 @@
+import type { Access } from '../access/access.js';
+import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { invalid } from '../refusal.js';
+import type { Capability } from '../server/capability-state.js';
+import type { Server } from '../server/server.js';
+import { serverUnavailable, unavailable, UNAVAILABLE_LABELS } from '../server/serving.js';
+import type { Standing } from '../server/serving.js';
+import type { Gateway, Selection } from './gateway.js';
+import { audienceFor } from './use.js';
+
+export const MAX_SELECTED = { servers: 500, capabilities: 2000 } as const;
+
+export const SELECTION_LABELS = { ...UNAVAILABLE_LABELS, deleted: 'Server deleted' } as const;
+export type Unserved = keyof typeof SELECTION_LABELS;
+
+export interface WantedSelection extends Omit<Selection, 'serverId'> {
+  /** Says which registration of the slug is meant. */
+  readonly serverId?: string | undefined;
+}
+
+export interface Candidate {
+  readonly server: Server & Standing;
+  /** By `capabilityKey`. */
+  readonly capabilities: ReadonlyMap<string, Capability>;
+}
+
+/** Servers as they are registered now, by slug. */
+export type Candidates = ReadonlyMap<string, Candidate>;
+
+type Owned = Pick<Gateway, 'team'>;
+
+export const standingOf = ({ teams }: Access, server: Server): Candidate['server'] => ({
+  ...server,
+  teamArchived: teams.get(server.team)?.archived !== false,
+});
+
+export function requireDistinct(keys: readonly string[], field: string) {
+  const seen = new Set<string>();
+  for (const [index, key] of keys.entries()) {
+    if (seen.has(key)) throw invalid(`${field}.${index}`, 'repeats an earlier entry');
+    seen.add(key);
+  }
+}
+
+/** A team's own server in any state; any other only while it is in the catalog. */
+export const isSelectable = (gateway: Owned, server: Candidate['server']) =>
+  audienceFor(gateway, server) === 'team' || !serverUnavailable(server, 'everyone');
+
+function offers(gateway: Owned, { server, capabilities }: Candidate, key: string) {
+  const capability = capabilities.get(key);
+  if (capability === undefined) return false;
+  return audienceFor(gateway, server) === 'team' || !unavailable(server, capability, 'everyone');
+}
+
+/** What is absent and what the gateway may not know of are refused in the same words. */
+function selectOne(
+  gateway: Pick<Gateway, 'team' | 'servers'>,
+  { slug, serverId: meant, capabilities }: WantedSelection,
+  registered: Candidate | undefined,
+  field: string,
+): Selection {
+  const earlier = gateway.servers.filter((each) => each.slug === slug);
+  const live = earlier.find((each) => each.serverId === registered?.server.id);
+  const kept = meant ? earlier.find((each) => each.serverId === meant) : (live ?? earlier[0]);
+  const serverId = kept?.serverId ?? meant ?? registered?.server.id;
+  const candidate = registered?.server.id === serverId ? registered : undefined;
+  const own = gateway.team === undefined ? '' : " or one of the team's own";
+  if (!serverId || !(kept || (candidate && isSelectable(gateway, candidate.server)))) {
+    throw invalid(
+      `${field}.${meant ? 'serverId' : 'slug'}`,
+      `is not a server in the catalog${own}`,
+    );
+  }
+  if (capabilities === undefined) return { serverId, slug };
+  const keys = capabilities.map(capabilityKey);
+  requireDistinct(keys, `${field}.capabilities`);
+  const had = new Set(kept?.capabilities?.map(capabilityKey));
+  const index = keys.findIndex(
+    (key) => !had.has(key) && !(candidate && offers(gateway, candidate, key)),
+  );
+  if (index < 0) return { serverId, slug, capabilities };
+  throw invalid(`${field}.capabilities.${index}`, `is not something that "${slug}" offers here`);
+}
+
+/**
+ * Binds each entry to one registration. What the gateway has already stays as it is bound, served
+ * or not: a slug that was registered again is taken up only by giving the new `serverId`.
+ */
+export function select(
+  gateway: Pick<Gateway, 'team' | 'servers'>,
+  wanted: readonly WantedSelection[],
+  candidates: Candidates,
+): Selection[] {
+  const selections = wanted.map((each, index) =>
+    selectOne(gateway, each, candidates.get(each.slug), `servers.${index}`),
+  );
+  requireDistinct(
+    selections.map(({ serverId }) => serverId),
+    'servers',
+  );
+  return selections;
+}
+
+export interface SelectedCapability extends CapabilityRef {
+  /** Of the definition that is served. */
+  readonly fingerprint?: string | undefined;
+  readonly reason?: Unserved | undefined;
+}
+
+/**
+ * What a selection comes to. `candidate` is absent if its server is deleted. A reader who may not
+ * read that server learns no name that has not been approved.
+ */
+export function outcomeOf(
+  gateway: Owned & { readonly teamArchived: boolean },
+  selection: Selection,
+  candidate: Candidate | undefined,
+  mayReadServer: boolean,
+): { reason: Unserved | undefined; capabilities: SelectedCapability[] } {
+  if (candidate === undefined) {
+    const reason = 'deleted';
+    return { reason, capabilities: selection.capabilities?.map((c) => ({ ...c, reason })) ?? [] };
+  }
+  const audience = audienceFor(gateway, candidate.server);
+  const teamArchived = gateway.teamArchived || candidate.server.teamArchived;
+  const server = { ...candidate.server, teamArchived };
+  const selected =
+    selection.capabilities ??
+    [...candidate.capabilities.values()].filter(({ approved }) => mayReadServer || approved);
+  const capabilities = selected.map(({ kind, name }): SelectedCapability => {
+    const capability = candidate.capabilities.get(capabilityKey({ kind, name }));
+    const reason = capability ? unavailable(server, capability, audience) : 'gone';
+    return reason ? { kind, name, reason } : { kind, name, fingerprint: capability?.fingerprint };
+  });
+  return { reason: serverUnavailable(server, audience), capabilities };
+}

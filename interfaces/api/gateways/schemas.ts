@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { MAX_GRANTS } from '../../../domain/gateway/gateway-decisions.js';
+import {
+  MAX_SELECTED,
+  SELECTION_LABELS,
+  type Unserved,
+} from '../../../domain/gateway/selecting.js';
+import { capabilityKind, capabilityRef, id, label, slug, text } from '../fields.js';
+
+const atMost = (max: number) => [max, `must have at most ${max} entries`] as const;
+
+const capability = z.union(
+  [capabilityRef.shape.name.transform((name) => ({ kind: 'tool' as const, name })), capabilityRef],
+  "must be a tool's name, or {kind, name}",
+);
+
+const selection = z.strictObject({
+  slug,
+  serverId: id.optional().meta({ description: 'Needed only to take up a slug that was reused.' }),
+  capabilities: z
+    .array(capability)
+    .min(1, "can't be empty: leave it out to select the whole server")
+    .max(...atMost(MAX_SELECTED.capabilities))
+    .optional(),
+});
+
+const grant = z.union(
+  [z.strictObject({ team: slug }), z.strictObject({ person: id })],
+  'must be {team: slug} or {person: id}',
+);
+
+const settings = {
+  name: label(100),
+  description: text(2000),
+  servers: z.array(selection).max(...atMost(MAX_SELECTED.servers)),
+  grants: z.array(grant).max(...atMost(MAX_GRANTS)),
+};
+
+export const gatewayInput = z.strictObject({
+  ...settings,
+  slug,
+  team: slug.optional(),
+  description: settings.description.default(''),
+  grants: settings.grants.default([]),
+});
+
+export const gatewayEdit = z.strictObject(settings).partial();
+
+const unavailable = z
+  .object({ reason: z.enum(Object.keys(SELECTION_LABELS) as Unserved[]), message: z.string() })
+  .optional()
+  .meta({ description: 'Why it is not served.' });
+
+const selectionSchema = z.object({
+  slug: z.string(),
+  serverId: z.string(),
+  capabilities: z
+    .array(z.object({ kind: capabilityKind, name: z.string() }))
+    .optional()
+    .meta({ description: 'Absent when the whole server is selected.' }),
+});
+
+const gateway = {
+  id: z.string(),
+  slug: z.string(),
+  name: z.string(),
+  description: z.string(),
+  team: z.string().optional().meta({ description: 'Absent on a platform gateway.' }),
+  url: z.string(),
+  mayUse: z.boolean(),
+  mayManage: z.boolean(),
+  servers: z.array(selectionSchema).meta({ description: 'As an edit takes them.' }),
+  grants: z
+    .array(z.union([z.object({ team: z.string() }), z.object({ person: z.string() })]))
+    .optional()
+    .meta({ description: 'Of a platform gateway, for platform admins and auditors.' }),
+};
+
+export const gatewaySchema = z.object(gateway).meta({ id: 'Gateway' });
+
+export const gatewayDetailSchema = z
+  .object({
+    ...gateway,
+    serving: z
+      .array(
+        z.object({
+          slug: z.string(),
+          serverId: z.string(),
+          unavailable,
+          successorId: z.string().optional().meta({
+            description: "The server that now has a deleted one's slug, if it could be selected.",
+          }),
+          capabilities: z.array(
+            z.object({
+              kind: capabilityKind,
+              name: z.string(),
+              served: z.boolean(),
+              fingerprint: z.string().optional(),
+              unavailable,
+            }),
+          ),
+        }),
+      )
+      .meta({ description: 'What each entry of `servers` comes to now.' }),
+  })
+  .meta({ id: 'GatewayDetail' });
