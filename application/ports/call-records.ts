@@ -1,5 +1,5 @@
 import type { CallOutcomeName, CallRecord } from '../../domain/calls/call-record.js';
-import type { CapabilityKind } from '../../domain/capability/capability.js';
+import type { CapabilityKind, CapabilityRef } from '../../domain/capability/capability.js';
 
 /** All that a gateway needs. */
 export interface CallWriter {
@@ -13,9 +13,13 @@ export interface CallFilter {
   readonly teams?: readonly string[] | undefined;
   readonly gateway?: string | undefined;
   readonly server?: string | undefined;
+  /** One registration, where a slug may have had several. */
+  readonly serverId?: string | undefined;
   readonly caller?: string | undefined;
   readonly kind?: CapabilityKind | undefined;
   readonly capability?: string | undefined;
+  /** Any of these. */
+  readonly capabilities?: readonly CapabilityRef[] | undefined;
   readonly fingerprint?: string | undefined;
   readonly outcome?: CallOutcomeName | undefined;
   /** Inclusive. */

@@ -6,7 +6,8 @@ import type {
   UsageGroup,
   UsageQuery,
 } from '../../application/ports/call-records.js';
-import type { CallRecord } from '../../domain/calls/call-record.js';
+import { recordedName, type CallRecord } from '../../domain/calls/call-record.js';
+import { capabilityKey } from '../../domain/capability/capability.js';
 
 /** Each field's column, and its type. */
 const COLUMNS = {
@@ -67,6 +68,7 @@ const GROUPS: Record<UsageQuery['by'], readonly Field[]> = {
 
 function matching(sql: postgres.Sql, filter: CallFilter) {
   const { teams, from, to } = filter;
+  const keys = filter.capabilities?.map((ref) => recordedName(capabilityKey(ref)));
   const equal = (field: Field, value: string | undefined) =>
     value === undefined ? sql`` : sql`and ${sql(COLUMNS[field][0])} = ${value}`;
   return sql`
@@ -74,7 +76,8 @@ function matching(sql: postgres.Sql, filter: CallFilter) {
     ${equal('gateway', filter.gateway)} ${equal('server', filter.server)}
     ${equal('callerId', filter.caller)} ${equal('kind', filter.kind)}
     ${equal('capability', filter.capability)} ${equal('fingerprint', filter.fingerprint)}
-    ${equal('outcome', filter.outcome)}
+    ${equal('outcome', filter.outcome)} ${equal('serverId', filter.serverId)}
+    ${keys ? sql`and kind || ':' || capability = any(${keys}::text[])` : sql``}
     ${from === undefined ? sql`` : sql`and at >= ${from}`}
     ${to === undefined ? sql`` : sql`and at < ${to}`}`;
 }

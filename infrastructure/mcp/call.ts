@@ -1,11 +1,12 @@
 import type { Call, CallOutcome } from '../../application/ports/upstream.js';
 import { headerValue } from '../../domain/capability/parameter-headers.js';
+import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { mapStrings, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { type Answer, isMethodNotFound, isSuccess, type RpcError, unexpected } from './answer.js';
 import type { Eras } from './eras.js';
 import type { Exchange, Request } from './exchange.js';
 import { parameterFields } from './headers.js';
-import { CODES, joined, MODERN_REVISION, RESERVED_META } from './protocol.js';
+import { CODES, joined, RESERVED_META } from './protocol.js';
 import { quoted, redactor } from './redaction.js';
 
 /** How often a server may hand back its state and ask for the call again. */

@@ -1,10 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { OutboundError } from '../../application/ports/outbound.js';
 import type { Target } from '../../application/ports/upstream.js';
+import { LEGACY_REVISIONS, MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { elements, isObject, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { type Answer, isRedirect, unexpected } from './answer.js';
 import type { Exchange } from './exchange.js';
-import { CODES, INITIALIZE_PARAMS, LEGACY_REVISIONS, MODERN_REVISION } from './protocol.js';
+import { CODES, INITIALIZE_PARAMS } from './protocol.js';
 import { quoted } from './redaction.js';
 
 const MAX_REMEMBERED_SERVERS = 50_000;

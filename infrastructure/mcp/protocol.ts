@@ -1,8 +1,5 @@
 import { randomInt } from 'node:crypto';
-
-export const MODERN_REVISION = '2026-07-28';
-export const NEWEST_LEGACY_REVISION = '2025-11-25';
-export const LEGACY_REVISIONS = [NEWEST_LEGACY_REVISION, '2025-06-18', '2025-03-26', '2024-11-05'];
+import { LATEST_LEGACY_REVISION, MODERN_REVISION } from '../../domain/gateway/revisions.js';
 
 export const CODES = {
   serverError: -32000,
@@ -21,7 +18,7 @@ const CLIENT_INFO = { name: 'mcp-ledger', version: '1' };
 
 /** No client capability is declared: sampling, elicitation and roots are never relayed. */
 export const INITIALIZE_PARAMS = JSON.stringify({
-  protocolVersion: NEWEST_LEGACY_REVISION,
+  protocolVersion: LATEST_LEGACY_REVISION,
   capabilities: {},
   clientInfo: CLIENT_INFO,
 }).slice(1, -1);

@@ -343,6 +343,12 @@ t.test('records are stored exactly and once, counted over time, and erased when 
   await records.insert(made);
   await records.insert(made);
   t.strictSame(await records.list({ gateway: 'past' }, 10), made.toReversed());
+  const among = (serverId, ...capabilities) => records.list({ serverId, capabilities }, 10);
+  const ref = (kind, name) => ({ kind, name });
+  t.same(await among(model.serverId, ref('prompt', 'a'), ref('tool', made[3].capability)), [
+    made[3],
+  ]);
+  t.same([await among(model.serverId), await among('another', ref('tool', 'a'))], [[], []]);
 
   const usage = (query) => ledger.api('GET', `/usage?gateway=past&${query}`);
   const { total, groups } = await usage('limit=1');
