@@ -19,8 +19,6 @@ export interface IdentityTokens {
   reload(): Promise<void>;
   /** Reloads, makes the next key when it is due, and erases those no longer published. */
   rotate(): Promise<void>;
-  /** Encrypts the keys under the present encryption key, so that the previous one can go. */
-  reseal(): Promise<void>;
 }
 
 interface Needs {
@@ -38,7 +36,6 @@ interface Loaded extends IdentityKey {
 }
 
 const encode = (value: unknown) => Buffer.from(JSON.stringify(value)).toString('base64url');
-const ownerOf = ({ kid }: PublicJwk) => `identity-key:${kid}`;
 
 export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs): IdentityTokens {
   let loaded: Loaded[] = [];
@@ -50,7 +47,7 @@ export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs):
     const { kid } = key.publicJwk;
     const known = loaded.find(({ publicJwk }) => publicJwk.kid === kid);
     if (known?.privateKey) return known;
-    const pem = cipher.open(ownerOf(key.publicJwk), key.sealedPrivateKey);
+    const pem = cipher.open(key.owner, key.sealedPrivateKey);
     if (pem === undefined && !known) {
       log.warn({ kid }, 'An identity key cannot be decrypted with ENCRYPTION_KEY');
     }
@@ -76,13 +73,6 @@ export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs):
     for (const key of loaded) if (!published.includes(key)) await keys.remove(key.generation);
   }
 
-  async function reseal() {
-    for (const { generation, publicJwk, sealedPrivateKey } of await keys.load()) {
-      const pem = cipher.open(ownerOf(publicJwk), sealedPrivateKey);
-      if (pem !== undefined) await keys.reseal(generation, cipher.seal(ownerOf(publicJwk), pem));
-    }
-  }
-
   return {
     sign(identity) {
       const time = now();
@@ -95,11 +85,10 @@ export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs):
     jwks: () => ({ keys: publishedKeys(loaded, now()).map(({ publicJwk }) => publicJwk) }),
     reload,
     rotate,
-    reseal,
   };
 }
 
-function generateKey(cipher: Cipher): Pick<IdentityKey, 'publicJwk' | 'sealedPrivateKey'> {
+function generateKey(cipher: Cipher): Omit<IdentityKey, 'generation' | 'signsFrom'> {
   const { privateKey: pem } = generateKeyPairSync('ec', {
     namedCurve: 'P-256',
     publicKeyEncoding: { type: 'spki', format: 'pem' },
@@ -110,5 +99,6 @@ function generateKey(cipher: Cipher): Pick<IdentityKey, 'publicJwk' | 'sealedPri
   const point = { crv: 'P-256', kty: 'EC', x, y } as const;
   const kid = hash('sha256', JSON.stringify(point), 'base64url');
   const publicJwk = { ...point, kid, alg: 'ES256', use: 'sig' } as const;
-  return { publicJwk, sealedPrivateKey: cipher.seal(ownerOf(publicJwk), pem) };
+  const owner = `identity-key:${kid}`;
+  return { publicJwk, owner, sealedPrivateKey: cipher.seal(owner, pem) };
 }

@@ -12,6 +12,8 @@ export interface IdentityKey {
   /** Counts up from 1. */
   readonly generation: number;
   readonly publicJwk: PublicJwk;
+  /** Whom the private key is sealed for. */
+  readonly owner: string;
   readonly sealedPrivateKey: string;
   readonly signsFrom: number;
 }
@@ -22,6 +24,5 @@ export interface IdentityKeys {
   load(): Promise<IdentityKey[]>;
   /** Does nothing if the generation exists: of replicas that rotate at once, one wins. */
   add(key: IdentityKey): Promise<void>;
-  reseal(generation: number, sealedPrivateKey: string): Promise<void>;
   remove(generation: number): Promise<void>;
 }

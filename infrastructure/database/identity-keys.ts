@@ -4,7 +4,8 @@ import type { IdentityKeys, PublicJwk } from '../../application/ports/identity-k
 interface Row {
   generation: number;
   public_jwk: string;
-  sealed_private_key: string;
+  owner: string;
+  sealed: string;
   signs_from: Date;
 }
 
@@ -14,21 +15,18 @@ export const createIdentityKeys = (sql: postgres.Sql): IdentityKeys => ({
     return rows.map((row) => ({
       generation: row.generation,
       publicJwk: JSON.parse(row.public_jwk) as PublicJwk,
-      sealedPrivateKey: row.sealed_private_key,
+      owner: row.owner,
+      sealedPrivateKey: row.sealed,
       signsFrom: row.signs_from.getTime(),
     }));
   },
 
-  async add({ generation, publicJwk, sealedPrivateKey, signsFrom }) {
+  async add({ generation, publicJwk, owner, sealedPrivateKey, signsFrom }) {
     await sql`
-      insert into identity_keys (generation, public_jwk, sealed_private_key, signs_from)
-      values (${generation}, ${JSON.stringify(publicJwk)}, ${sealedPrivateKey}, ${new Date(signsFrom)})
+      insert into identity_keys (generation, public_jwk, owner, sealed, signs_from)
+      values (${generation}, ${JSON.stringify(publicJwk)}, ${owner}, ${sealedPrivateKey},
+        ${new Date(signsFrom)})
       on conflict do nothing`;
-  },
-
-  async reseal(generation, sealed) {
-    await sql`
-      update identity_keys set sealed_private_key = ${sealed} where generation = ${generation}`;
   },
 
   async remove(generation) {

@@ -448,7 +448,6 @@ t.test('of replicas that rotate at once, one makes the next key', async (t) => {
   );
   t.same(replicas[0].jwks(), replicas[2].jwks());
   days = 32;
-  await replicas[0].reseal();
   await replicas[0].rotate();
   t.same(
     (await keys.load()).map(({ generation }) => generation),

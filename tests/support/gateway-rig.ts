@@ -30,8 +30,6 @@ export function memoryIdentityKeys() {
     rows,
     load: async () => [...rows.values()].sort((a, b) => a.signsFrom - b.signsFrom),
     add: async (key) => void rows.set(key.generation, rows.get(key.generation) ?? key),
-    reseal: async (generation, sealedPrivateKey) =>
-      void rows.set(generation, { ...rows.get(generation), sealedPrivateKey }),
     remove: async (generation) => void rows.delete(generation),
   };
 }

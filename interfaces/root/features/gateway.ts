@@ -23,7 +23,6 @@ export const gateway: WireFeature = async (core) => {
 
   const keys = createIdentityKeys(sql);
   const tokens = createIdentityTokens({ keys, cipher, issuer: appUrl, log, now });
-  if (settings.ENCRYPTION_KEY_PREVIOUS) await tokens.reseal();
   await tokens.rotate();
   const reloading = setInterval(() => {
     tokens.reload().catch((err: unknown) => log.warn({ err }, 'Identity keys cannot be read'));

@@ -82,8 +82,7 @@ t.test(
     const { clock, replica } = installation();
     const before = replica();
     await before.rotate();
-    await replica(createCipher(newKey, oldKey)).reseal();
-    const after = replica(createCipher(newKey));
+    const after = replica(createCipher(newKey, oldKey));
     await after.rotate();
     t.equal(signer(after), signer(before));
 
