@@ -8,6 +8,7 @@ import type {
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { ISql } from 'postgres';
 import type { Services } from '../../application/services.js';
+import type { Browser } from '../pages/browser.js';
 
 /** The scope under `/api/v1`, in which routes are declared with zod schemas. */
 export type Api = FastifyInstance<
@@ -23,4 +24,5 @@ export interface ApiContext {
   /** For the projections' queries. */
   readonly sql: ISql;
   readonly appUrl: string;
+  readonly browser: Browser;
 }

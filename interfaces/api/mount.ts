@@ -39,7 +39,8 @@ function guardRoutes(api: Api, context: ApiContext) {
     const guard = request.routeOptions.config.access;
     if (guard === 'public' || guard === undefined) return;
     const { access } = await context.services.snapshot.sync();
-    request.caller = { actor: identify(request, access), requestId: request.id, access };
+    const actor = await identify(request, access, context.browser);
+    request.caller = { actor, requestId: request.id, access };
     await guard(request.caller, request.params as Record<string, string>, context);
   });
 }

@@ -6,7 +6,7 @@ import { Refusal, type RefusalKind } from '../../domain/refusal.js';
 export const MAX_BODY_BYTES = 1024 * 1024;
 const MAX_ERRORS_REPORTED = 20;
 
-const STATUS: Record<RefusalKind, number> = {
+export const STATUS: Record<RefusalKind, number> = {
   invalid: 400,
   unauthenticated: 401,
   forbidden: 403,

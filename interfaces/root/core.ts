@@ -8,6 +8,7 @@ import type { Cipher } from '../../application/ports/secrets.js';
 import type { LiveSnapshot } from '../../application/ports/snapshot.js';
 import { headerValueOf } from '../../application/servers/target.js';
 import type { Services } from '../../application/services.js';
+import { createSessions } from '../../application/sign-in/sessions.js';
 import type { AddressPolicy } from '../../domain/address/address-policy.js';
 import type { Database } from '../../infrastructure/database/database.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
@@ -18,12 +19,14 @@ import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { generatedKey } from '../../infrastructure/secrets/generated-key.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
 import type { Settings } from '../../infrastructure/settings.js';
+import { createSessionStore } from '../../infrastructure/sign-in/sessions-table.js';
 import { PROJECTIONS } from '../../projections/index.js';
 import { createReadModels } from '../../projections/runner/read-models.js';
 import { startRunner, type Runner } from '../../projections/runner/runner.js';
 import { prepareProjections } from '../../projections/runner/tables.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
 import type { ApiContext } from '../api/api.js';
+import { createBrowser } from '../pages/browser.js';
 import type { OnClose } from './resources.js';
 import { openStorage } from './storage.js';
 
@@ -104,10 +107,15 @@ export async function openCore(
     addressPolicy,
     log,
   };
+  const sessions = createSessions(services, createSessionStore(sql), {
+    idleMs: 12 * 3_600_000,
+    lifetimeMs: 7 * 86_400_000,
+  });
   const leases = createLeases(database);
   return {
     settings,
     appUrl,
+    browser: createBrowser(sessions, snapshot, appUrl),
     services,
     sql,
     database,

@@ -1,0 +1,72 @@
+import { randomUUID } from 'node:crypto';
+import { isActivePerson, type Access } from '../../domain/access/access.js';
+import { credentialDigest } from '../../domain/access/credential.js';
+import { Refusal } from '../../domain/refusal.js';
+import {
+  MAX_SESSIONS_PER_PERSON,
+  sessionEnd,
+  type Session,
+  type SessionLimits,
+} from '../../domain/sign-in/session.js';
+import { signIns, type SignInMethod } from '../../domain/sign-in/sign-ins.js';
+import type { SessionStore } from '../ports/sessions.js';
+import type { Services } from '../services.js';
+import { randomSecret } from './secret.js';
+
+/** A session's last use is written down this many times in an idle period, at most. */
+const TOUCHES = 100;
+
+export type Sessions = ReturnType<typeof createSessions>;
+
+export const notActive = () =>
+  new Refusal(
+    'forbidden',
+    'person_not_active',
+    'This account is suspended or erased. A platform admin can tell you more.',
+  );
+
+export function createSessions(
+  { commands, snapshot }: Pick<Services, 'commands' | 'snapshot'>,
+  store: SessionStore,
+  limits: SessionLimits,
+) {
+  return {
+    limits,
+
+    /** Gives the cookie's secret. The audit entry comes first, so no session is without one. */
+    async begin(person: string, how: SignInMethod, requestId: string): Promise<string> {
+      if (!isActivePerson((await snapshot.sync()).access, person)) throw notActive();
+      const id = randomUUID();
+      await commands.record({ actor: person, requestId }, signIns, person, {
+        type: 'SignedIn',
+        data: { person, session: id, ...how },
+      });
+      const [secret, now] = [randomSecret('mls_'), Date.now()];
+      const session = { id, person, beganAt: now, usedAt: now };
+      await store.add(credentialDigest(secret), session, MAX_SESSIONS_PER_PERSON);
+      return secret;
+    },
+
+    /** The session of `secret`, if it lasts and its person may act. This counts as a use. */
+    async use(secret: string, access: Access): Promise<Session | undefined> {
+      const [digest, now] = [credentialDigest(secret), Date.now()];
+      const session = await store.find(digest);
+      if (!session || now >= sessionEnd(session, limits)) return undefined;
+      if (!isActivePerson(access, session.person)) return undefined;
+      if (now - session.usedAt > limits.idleMs / TOUCHES) await store.touch(digest, now);
+      return session;
+    },
+
+    async end(session: Session, requestId: string): Promise<void> {
+      const { id, person } = session;
+      await store.remove(session);
+      await commands.record({ actor: person, requestId }, signIns, person, {
+        type: 'SignedOut',
+        data: { person, session: id },
+      });
+    },
+
+    endAllOf: (people: readonly string[]) => store.removeOf(people),
+    removeExpired: () => store.removeExpired(limits, Date.now()),
+  };
+}

@@ -1,0 +1,28 @@
+/** A signed-in browser. Times are milliseconds since the epoch. */
+export interface Session {
+  /** Not a secret. Other things can be bound to it. */
+  readonly id: string;
+  readonly person: string;
+  readonly beganAt: number;
+  readonly usedAt: number;
+}
+
+export interface SessionLimits {
+  readonly idleMs: number;
+  readonly lifetimeMs: number;
+}
+
+export const sessionEnd = ({ beganAt, usedAt }: Session, { idleMs, lifetimeMs }: SessionLimits) =>
+  Math.min(usedAt + idleMs, beganAt + lifetimeMs);
+
+export const MAX_SESSIONS_PER_PERSON = 50;
+const MAX_NEXT_LENGTH = 8192;
+
+/**
+ * Where a browser may be sent after signing in: `next` if it is a path on this site, or else `/`.
+ * Browsers drop tabs and line breaks and read `\` as `/`, so none of those is let through.
+ */
+export const localPath = (next: unknown): string =>
+  typeof next === 'string' && next.length <= MAX_NEXT_LENGTH && /^\/(?!\/)[!-[\]-~]*$/.test(next)
+    ? next
+    : '/';

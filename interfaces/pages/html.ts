@@ -1,0 +1,99 @@
+import { createHash } from 'node:crypto';
+import type { FastifyReply } from 'fastify';
+
+/** Markup that is safe to send. Only `html` makes one. */
+class Html {
+  readonly markup: string;
+
+  constructor(markup: string) {
+    this.markup = markup;
+  }
+}
+export type { Html };
+
+type Part = Html | string | number | false | undefined | readonly Part[];
+
+/** Controls and direction overrides could make a name read as something else. */
+const HIDDEN = /[^\P{Cc}\n\t]|\p{Bidi_Control}/gu;
+
+function render(part: Part): string {
+  if (part instanceof Html) return part.markup;
+  if (typeof part === 'object') return part.map(render).join('');
+  if (part === false || part === undefined) return '';
+  return String(part)
+    .replace(HIDDEN, '\uFFFD')
+    .replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A template whose values stay text, in elements and in quoted attributes. */
+export const html = (strings: TemplateStringsArray, ...parts: Part[]) =>
+  new Html(strings.map((string, index) => string + render(parts[index])).join(''));
+
+const STYLE = `
+:root{color-scheme:light dark;--page:#f4f5f7;--card:#fff;--text:#171a21;--muted:#565e6c;
+--line:#d8dce3;--accent:#2451d6;--on-accent:#fff;--warn:#fff6df;--warn-line:#b98700}
+@media(prefers-color-scheme:dark){:root{--page:#0f1116;--card:#181b22;--text:#e8eaef;
+--muted:#a2aab8;--line:#313744;--accent:#8aa9ff;--on-accent:#0f1116;--warn:#2d2611}}
+*{box-sizing:border-box}
+body{margin:0;padding:10vh 1rem 2rem;background:var(--page);color:var(--text);
+font:1rem/1.55 system-ui,sans-serif;overflow-wrap:anywhere}
+header,main{max-width:32rem;margin:0 auto}
+header{padding:0 .25rem .75rem;font-weight:650;color:var(--muted)}
+main{padding:2rem;background:var(--card);border:1px solid var(--line);border-radius:.75rem}
+main>:last-child{margin-bottom:0}
+h1{margin:0 0 1rem;font-size:1.4rem;line-height:1.3}
+a{color:var(--accent)}
+code{font:.9em ui-monospace,monospace}
+dl{display:grid;grid-template-columns:max-content 1fr;gap:.5rem 1.25rem;padding:1rem 0;
+border-block:1px solid var(--line)}
+dt,.muted{color:var(--muted)}dd{margin:0}.muted{font-size:.9rem}
+.warning{padding:.75rem 1rem;background:var(--warn);border-left:3px solid var(--warn-line)}
+.actions{display:flex;flex-wrap:wrap;gap:.75rem;margin-top:1.5rem}
+button,.button{padding:.6rem 1.25rem;border:1px solid var(--accent);border-radius:.5rem;
+background:var(--accent);color:var(--on-accent);font:inherit;font-weight:600;cursor:pointer;
+text-decoration:none}
+.secondary{background:none;border-color:var(--line);color:var(--text)}
+:focus-visible{outline:2px solid var(--accent);outline-offset:2px}`;
+
+const STYLE_ELEMENT = new Html(`<style>${STYLE}</style>`);
+const POLICY = [
+  "default-src 'none'",
+  `style-src 'sha256-${createHash('sha256').update(STYLE).digest('base64')}'`,
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+export interface Page {
+  /** Also the heading. */
+  readonly title: string;
+  /** May use the classes `actions`, `button`, `secondary`, `muted` and `warning`, and a `dl`. */
+  readonly body: Html;
+  readonly status?: number;
+  /** Its form is answered with a redirect to another site, which `form-action` would stop. */
+  readonly formLeavesSite?: boolean;
+}
+
+export function sendPage(reply: FastifyReply, { title, body, status = 200, formLeavesSite }: Page) {
+  const document = html`<!doctype html>
+    <html lang="en">
+      <head>
+        <meta charset="utf-8" />
+        <meta name="viewport" content="width=device-width, initial-scale=1" />
+        <meta name="robots" content="noindex" />
+        <title>${title} · mcp-ledger</title>
+        ${STYLE_ELEMENT}
+      </head>
+      <body>
+        <header>mcp-ledger</header>
+        <main>
+          <h1>${title}</h1>
+          ${body}
+        </main>
+      </body>
+    </html>`;
+  return reply
+    .status(status)
+    .type('text/html; charset=utf-8')
+    .header('content-security-policy', formLeavesSite ? POLICY : `${POLICY}; form-action 'self'`)
+    .send(document.markup);
+}
