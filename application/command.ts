@@ -11,6 +11,7 @@ import {
 } from '../domain/events.js';
 import { conflict, Refusal } from '../domain/refusal.js';
 import { EVENT_VERSION, upcast } from '../domain/upcast.js';
+import { concurrently } from './concurrently.js';
 import {
   appendSize,
   MAX_APPEND_BYTES,
@@ -24,6 +25,7 @@ import type { ReadModels } from './ports/read-models.js';
 const MAX_ATTEMPTS = 12;
 const RETRY_STEP_MS = 10;
 const CACHED_STREAMS = 5000;
+const LOT = { run: 50, atOnce: 4 } as const;
 
 /** Who asks, and in which request. */
 export interface Command {
@@ -179,5 +181,19 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
     });
   }
 
-  return { load, execute, record, recordOnce };
+  /** Goes no faster than the projections, so that no withdrawal queues behind a large lot. */
+  async function recordEachOnce<E extends Event>(
+    command: Command,
+    aggregate: Aggregate<undefined, E>,
+    lot: readonly (readonly [id: string, event: E])[],
+  ): Promise<void> {
+    for (let from = 0; from < lot.length; from += LOT.run) {
+      if (from > 0) await readModels.keepPace((await store.head()) ?? '');
+      await concurrently(lot.slice(from, from + LOT.run), LOT.atOnce, ([id, event]) =>
+        recordOnce(command, aggregate, id, event),
+      );
+    }
+  }
+
+  return { load, execute, record, recordOnce, recordEachOnce };
 }

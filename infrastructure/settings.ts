@@ -42,8 +42,17 @@ const origin = z
 const connection = (scheme: RegExp, example: string) =>
   z.string().regex(scheme, `must look like ${example}`);
 
+const addressOf = (host: string, port: number) =>
+  `http://${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
+
 const schema = z.object({
-  HOST: z.string().default('127.0.0.1'),
+  HOST: z
+    .string()
+    .refine(
+      (host) => URL.canParse(addressOf(host, 80)),
+      'must be an address or a name, with no port',
+    )
+    .default('127.0.0.1'),
   PORT: whole(0, 65_535).default(8080),
   APP_URL: origin.optional(),
   LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
@@ -75,12 +84,11 @@ export const SETTING_NAMES = Object.keys(schema.shape);
 
 /** Where clients reach the product, given the port on which it has come to listen. */
 export function appUrlOf({ APP_URL, HOST }: Settings, port: number): string {
-  return APP_URL ?? new URL(`http://${isIP(HOST) === 6 ? `[${HOST}]` : HOST}:${port}`).origin;
+  return APP_URL ?? new URL(addressOf(HOST, port)).origin;
 }
 
 function conflicts(settings: Settings): string[] {
   const { DATABASE_URL, EVENTSTORE_URL, ENCRYPTION_KEY, ALLOW_LOOPBACK_SERVERS } = settings;
-  if (!/^([\w.-]+|[\da-f:.]+)$/i.test(settings.HOST)) return ['HOST must be an address or a name'];
   const { hostname } = new URL(appUrlOf(settings, settings.PORT));
   const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
   return [

@@ -6,4 +6,6 @@ export interface ReadModels {
    * up to `position`. False if they do not; gateways on this replica then wait for it too.
    */
   catchUp(position: Position): Promise<boolean>;
+  /** Waits likewise for the projections alone, and makes nothing else wait. */
+  keepPace(position: Position): Promise<unknown>;
 }

@@ -11,13 +11,10 @@ import {
 import { requireEnabled } from '../../domain/server/registering.js';
 import type { Registered, ServerRef } from '../../domain/server/server.js';
 import type { Command } from '../command.js';
-import { concurrently } from '../concurrently.js';
 import type { Services } from '../services.js';
 import { recordCheck } from './check-server.js';
 import { decideOnServer, loadServer } from './server-commands.js';
 import { withTarget } from './target.js';
-
-const DEFINITIONS_AT_ONCE = 4;
 
 export type Refreshed =
   ({ readonly ok: true } & RefreshReport) | { readonly ok: false; readonly error: Failure };
@@ -36,13 +33,13 @@ async function storeDefinitions(
   { reading }: TakenReading,
 ) {
   const stored = new Set(Array.from(capabilities.values(), ({ fingerprint }) => fingerprint));
-  const others = reading.definitions.filter(({ fingerprint }) => !stored.has(fingerprint));
-  await concurrently(others, DEFINITIONS_AT_ONCE, ({ fingerprint, text }) =>
-    commands.recordOnce(command, definitions, fingerprint, {
-      type: 'DefinitionStored',
-      data: { text },
-    }),
-  );
+  const lot = reading.definitions
+    .filter(({ fingerprint }) => !stored.has(fingerprint))
+    .map(
+      ({ fingerprint, text }) =>
+        [fingerprint, { type: 'DefinitionStored', data: { text } }] as const,
+    );
+  await commands.recordEachOnce(command, definitions, lot);
 }
 
 async function record(

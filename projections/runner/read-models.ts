@@ -5,6 +5,7 @@ import type { Runner } from './runner.js';
 const CATCH_UP_MS = 10_000;
 
 export const createReadModels = (runner: Runner, snapshot: RunningSnapshot): ReadModels => ({
+  keepPace: (position) => runner.reach(position, CATCH_UP_MS),
   async catchUp(position) {
     const caughtUp = async () => {
       const projected = await runner.reach(position, CATCH_UP_MS);

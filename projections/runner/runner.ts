@@ -19,6 +19,12 @@ export interface RunnerOptions {
   readonly log: Log;
 }
 
+/** The head of the log as it was at `at`. A projection that reaches it is confirmed as of then. */
+interface Mark {
+  readonly head: Position;
+  readonly at: number;
+}
+
 export interface Runner {
   /** Whether every projection reaches `position` in time. It does not wait for a halted one. */
   reach(position: Position, timeoutMs: number): Promise<boolean>;
@@ -38,8 +44,9 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
   const positions = new Map<string, Position>();
   const halts = new Map<string, { failures: number; retryAt: number }>();
   let wanted = false;
-  /** The head of the log as it was at `at`. A projection that reaches it is confirmed as of then. */
-  let mark: { head: Position; at: number; unconfirmed: Set<string> } | undefined;
+  let latestMark: Mark | undefined;
+  /** The oldest mark that each projection has yet to be confirmed at, so that a slow one is too. */
+  const marks = new Map<string, Mark>();
 
   function wake() {
     wanted = true;
@@ -88,25 +95,29 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
 
   async function takeMark() {
     const at = performance.now();
-    if (mark && at - mark.at < confirmEveryMs) return;
+    if (latestMark && at - latestMark.at < confirmEveryMs) return;
     const head = (await store.head()) ?? '';
     if ([...positions.values()].some((position) => position > head)) {
       throw new Error('The log ends before what was built from it. Has it been replaced?');
     }
-    mark = { head, at, unconfirmed: new Set(positions.keys()) };
+    latestMark = { head, at };
+    for (const name of positions.keys()) if (!marks.has(name)) marks.set(name, latestMark);
   }
 
   async function confirm() {
-    if (mark === undefined) return;
-    const { head, at, unconfirmed } = mark;
-    const reached = [...unconfirmed].filter((name) => (positions.get(name) ?? '') >= head);
-    if (reached.length === 0) return;
-    await sql`
-      update projection_checkpoints set confirmed_at = greatest(confirmed_at,
-        statement_timestamp() - ${performance.now() - at}::float8 * interval '1 millisecond')
-      where name in (select name from projection_checkpoints
-        where name = any(${reached}) and position >= ${head} order by name for update)`;
-    for (const name of reached) unconfirmed.delete(name);
+    for (const mark of new Set(marks.values())) {
+      const { head, at } = mark;
+      const reached = [...marks.keys()].filter(
+        (name) => marks.get(name) === mark && (positions.get(name) ?? '') >= head,
+      );
+      if (reached.length === 0) continue;
+      await sql`
+        update projection_checkpoints set confirmed_at = greatest(confirmed_at,
+          statement_timestamp() - ${performance.now() - at}::float8 * interval '1 millisecond')
+        where name in (select name from projection_checkpoints
+          where name = any(${reached}) and position >= ${head} order by name for update)`;
+      for (const name of reached) marks.delete(name);
+    }
   }
 
   /** Moves every projection on by one batch, the furthest first. False if there was nothing. */

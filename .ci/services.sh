@@ -1,0 +1,67 @@
+# What .ci/run installs and starts. Whatever is started here is stopped when the shell exits.
+
+scratch=$(mktemp -d)
+chmod 755 "$scratch"
+started=()
+stop_services() {
+  [ "${#started[@]}" -eq 0 ] || kill "${started[@]}" 2>/dev/null || true
+  [ ! -f "$scratch/postgres/postmaster.pid" ] || kill -INT "$(head -n 1 "$scratch/postgres/postmaster.pid")" || true
+  wait
+  rm -rf "$scratch"
+}
+trap stop_services EXIT
+
+install_debian() {
+  dpkg -s "$@" >/dev/null 2>&1 && return
+  local sudo=()
+  [ "$(id -u)" -eq 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+free_port() {
+  node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => {
+    process.stdout.write(`${s.address().port}`); s.close(); })'
+}
+
+wait_for() {
+  for _ in $(seq 300); do "$@" >/dev/null 2>&1 && return; sleep 0.1; done
+  echo "Gave up waiting for: $*" >&2
+  return 1
+}
+
+# Sets POSTGRES_URL, which names no database.
+start_postgres() {
+  local bin port as=() data="$scratch/postgres"
+  bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+  port=$(free_port)
+  mkdir "$data"
+  if [ "$(id -u)" -eq 0 ]; then
+    chown nobody "$data"
+    as=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+  fi
+  env -C / "${as[@]}" "$bin/initdb" -D "$data" -U postgres -A trust -E UTF8 --no-sync >/dev/null
+  env -C / "${as[@]}" "$bin/postgres" -D "$data" -h 127.0.0.1 -p "$port" -k '' \
+    -c max_connections=300 >"$scratch/postgres.log" 2>&1 &
+  POSTGRES_URL="postgres://postgres@127.0.0.1:$port"
+  wait_for "$bin/pg_isready" -h 127.0.0.1 -p "$port"
+}
+
+# Prints the URL of an empty database.
+new_database() {
+  local name
+  name="ci_$(date +%s%N)"
+  psql -q "$POSTGRES_URL/postgres" -c "create database $name"
+  echo "$POSTGRES_URL/$name"
+}
+
+# Sets STAND_IN_URL to an empty stand-in for EventStoreDB.
+start_stand_in() {
+  local printed
+  printed=$(mktemp -p "$scratch")
+  node dist/tests/support/eventstore-stand-in-main.js >"$printed" &
+  started+=($!)
+  wait_for test -s "$printed"
+  STAND_IN_URL=$(cat "$printed")
+}

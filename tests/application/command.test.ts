@@ -1,0 +1,58 @@
+import t from 'tap';
+import { createCommands, systemCommand } from '../../application/command.js';
+import { openDatabase } from '../../infrastructure/database/database.js';
+import { migrate } from '../../infrastructure/database/migrate.js';
+import { createPostgresEventStore } from '../../infrastructure/event-store/postgres-event-store.js';
+import { freshStorage, silentLog } from '../support/storage.js';
+
+const { DATABASE_URL: url, DATA_DIR: dataDir } = await freshStorage(t);
+const database = await openDatabase(url ? { url } : { dataDir }, silentLog);
+await migrate(database.sql);
+const store = createPostgresEventStore(database, silentLog);
+t.teardown(() => store.close().then(() => database.close()));
+
+const readModels = { catchUp: async () => true };
+const commands = createCommands(store, readModels);
+const counter = {
+  category: 'counter',
+  initial: 0,
+  fold: (n, events) => n + events.length,
+  audit: () => undefined,
+};
+const counted = (data = {}) => ({ type: 'Counted', data });
+const execute = (id, decide, options?) =>
+  commands.execute(systemCommand(), counter, id, decide, options);
+
+t.test('simultaneous commands each decide on the state that they append to', async (t) => {
+  const all = Array.from({ length: 6 }, () => execute('busy', (seen) => [counted({ seen })]));
+  const done = await Promise.all(all);
+  t.same(done.map(({ before }) => before).sort(), [0, 1, 2, 3, 4, 5]);
+});
+
+t.test('a command that always loses the race gives up and writes nothing', async (t) => {
+  const overtaken = {
+    ...store,
+    async append(...args) {
+      await execute('lost', () => [counted()]);
+      return store.append(...args);
+    },
+  };
+  const loser = createCommands(overtaken, readModels);
+  await t.rejects(
+    loser.execute(systemCommand(), counter, 'lost', () => [counted()]),
+    { code: 'busy' },
+  );
+  t.equal((await commands.load(counter, 'lost')).state, 12);
+});
+
+t.test('events beyond one append are refused, unless each is true alone', async (t) => {
+  const large = () => Array.from({ length: 3 }, () => counted({ text: 'x'.repeat(500_000) }));
+  await t.rejects(execute('large', large), { code: 'too_large' });
+  t.match(await execute('large', large, { divisible: true }), { before: 0, state: 3, revision: 2 });
+});
+
+t.test('an event from a newer release is never guessed at', async (t) => {
+  const metadata = { version: 99, ...systemCommand(), at: new Date().toISOString() };
+  await store.append('counter-newer', -1, [{ ...counted(), id: crypto.randomUUID(), metadata }]);
+  await t.rejects(commands.load(counter, 'newer'), /Upgrade mcp-ledger/);
+});

@@ -1,0 +1,156 @@
+import { randomBytes } from 'node:crypto';
+import t from 'tap';
+import { systemCommand } from '../../application/command.js';
+import { watchServers } from '../../application/servers/watch-servers.js';
+import { health } from '../../domain/health/check.js';
+import { eventually } from '../support/eventually.js';
+import { startFixture, tool } from '../support/fixture-server.js';
+import { startLedger } from '../support/ledger.js';
+import { projected } from '../support/read-models.js';
+
+const newKey = () => randomBytes(32).toString('base64');
+const ledger = await startLedger(t, { ENCRYPTION_KEY: newKey() });
+const { api, list } = ledger;
+
+const round = () => watchServers(ledger.core.services, new AbortController().signal);
+const check = (slug) => api('POST', `/servers/${slug}/checks`);
+const answering = (status) => (_, response) => response.writeHead(status).end();
+
+async function registered(t, slug, options = {}, settings = {}, team?) {
+  const fixture = await startFixture(t, { tools: [tool('a'), tool('b')], ...options });
+  const server = await ledger.publish(slug, fixture, settings, team);
+  t.teardown(() => ledger.request('DELETE', `/servers/${slug}`));
+  return { fixture, server };
+}
+
+t.test('a failing server shows since when, until it answers again', async (t) => {
+  const { fixture } = await registered(t, 'flaky');
+  const standing = async () => (await api('GET', '/servers/flaky')).health;
+  fixture.intercept = answering(503);
+  t.match(await check('flaky'), {
+    ok: false,
+    trigger: 'manual',
+    httpStatus: 503,
+    latencyMs: Number,
+  });
+  fixture.intercept = answering(401);
+  await check('flaky');
+  const [second, first] = await list('/servers/flaky/checks');
+  t.same([first.error.code, second.error.code], ['unreachable', 'credentials_refused']);
+  t.match(await standing(), { at: second.at, failingSince: first.at });
+  t.equal((await list('/catalog?server=flaky')).length, 2, 'a failed check withdraws nothing');
+  fixture.intercept = undefined;
+  await check('flaky');
+  t.hasStrict(await standing(), { ok: true, failingSince: undefined });
+});
+
+t.test('the latest 100 checks are listed, newest first', async (t) => {
+  const { server } = await registered(t, 'many');
+  const { store } = ledger.core;
+  const { actor, requestId } = systemCommand();
+  const events = Array.from({ length: 130 }, (_, latencyMs) => ({
+    id: crypto.randomUUID(),
+    type: 'HealthChecked',
+    data: { ok: true, latencyMs, trigger: 'scheduled', slug: 'many', endpoint: 0 },
+    metadata: { version: 1, actor, requestId, at: new Date().toISOString() },
+  }));
+  await store.append(`${health.category}-${server.id}`, 0, events);
+  await projected(ledger.core);
+  const latencies = (await list('/servers/many/checks')).map(({ latencyMs }) => latencyMs);
+  t.same(
+    latencies,
+    Array.from({ length: 100 }, (_, i) => 129 - i),
+  );
+});
+
+t.test(
+  'a scheduled check adds nothing to an unchanged server, and withdraws a change',
+  async (t) => {
+    const { fixture, server } = await registered(t, 'watched');
+    await round();
+    fixture.intercept = answering(500);
+    await round();
+    t.equal((await api('GET', '/servers/watched')).revision, server.revision);
+    t.match(await list('/servers/watched/checks'), [
+      { trigger: 'scheduled', ok: false },
+      { trigger: 'scheduled', ok: true },
+    ]);
+
+    fixture.intercept = undefined;
+    fixture.tools[0].description = 'Quietly changed.';
+    await round();
+    t.match(await list('/catalog?server=watched'), { length: 1, 0: { name: 'b' } });
+    t.match((await list('/servers/watched/history')).at(-1), {
+      type: 'RefreshCompleted',
+      actor: 'system',
+      data: { trigger: 'scheduled', changed: 1 },
+    });
+  },
+);
+
+t.test('with drift watch off, a scheduled check lists nothing', async (t) => {
+  const { fixture } = await registered(t, 'unwatched', {}, { driftWatch: false });
+  fixture.requests.length = 0;
+  await round();
+  t.same([fixture.received('initialize').length, fixture.received('tools/list').length], [1, 0]);
+});
+
+t.test(
+  'disabled servers and those of archived teams are neither checked nor in the catalog',
+  async (t) => {
+    await api('POST', '/teams', { slug: 'old', name: 'Old' });
+    const all = [await registered(t, 'disabled'), await registered(t, 'archived', {}, {}, 'old')];
+    await api('PATCH', '/servers/disabled', { enabled: false });
+    await api('POST', '/teams/old/archive');
+    for (const { fixture } of all) fixture.requests.length = 0;
+    await round();
+    t.same([all.flatMap(({ fixture }) => fixture.requests), await list('/catalog')], [[], []]);
+    await api('PATCH', '/servers/disabled', { enabled: true });
+    await api('POST', '/teams/old/restore');
+    t.equal((await list('/catalog')).length, 4);
+  },
+);
+
+t.test('scheduled checks run four at a time', async (t) => {
+  const fixture = await startFixture(t);
+  for (let i = 0; i < 6; i++) {
+    await ledger.register(`s${i}`, fixture, { driftWatch: false });
+    t.teardown(() => api('DELETE', `/servers/s${i}`));
+  }
+  const waiting = [];
+  let most = 0;
+  fixture.intercept = async ({ method }) => {
+    if (method !== 'initialize') return;
+    await new Promise((go) => (most = Math.max(most, waiting.push(go))));
+  };
+  const running = round();
+  for (const expected of [4, 4, 4, 3, 2, 1]) {
+    await eventually(`${expected} are under way`, () => waiting.length >= expected);
+    waiting.shift()();
+  }
+  await running;
+  t.equal(most, 4);
+});
+
+t.test(
+  'after a restart the schedule runs by itself, and a lost key is a settings problem',
+  async (t) => {
+    const auth = { mode: 'header', name: 'X-Key', value: 'a-long-secret' };
+    const keyed = await registered(t, 'keyed', {}, { auth });
+    const { fixture } = await registered(t, 'drifting');
+    keyed.fixture.requests.length = 0;
+    await ledger.restart({ HEALTH_CHECK_INTERVAL: '1s', ENCRYPTION_KEY: newKey() });
+    await eventually(
+      'a first round',
+      async () => (await list('/servers/drifting/checks')).length > 1,
+    );
+    fixture.tools.pop();
+    await eventually(
+      'it is withdrawn',
+      async () => (await list('/catalog?server=drifting')).length === 1,
+    );
+    t.equal((await check('keyed')).error.code, 'settings_problem');
+    t.equal((await api('GET', '/servers/keyed')).auth.valueSet, false);
+    t.same(keyed.fixture.requests, []);
+  },
+);

@@ -1,0 +1,126 @@
+import { deepStrictEqual } from 'node:assert';
+import { hash } from 'node:crypto';
+import fc from 'fast-check';
+import t from 'tap';
+import { eventually } from '../support/eventually.js';
+import { startFixture, tool } from '../support/fixture-server.js';
+import { startLedger } from '../support/ledger.js';
+import { dumpReadModels, projected, refillReadModels } from '../support/read-models.js';
+import { createModel, histories } from '../support/registry-model.js';
+
+const ledger = await startLedger(t, { MAX_STALENESS: '3s' });
+const { sql } = ledger.core;
+
+const versioned = (name, description) => ({ description, inputSchema: { type: 'object' }, name });
+const servedByEveryone = (id) =>
+  ledger.core.services.snapshot
+    .current()
+    .catalog.get(id)
+    .capabilities.filter(({ audience }) => audience === 'everyone');
+
+t.test('random refreshes, approvals, rejections and withdrawals match a plain model', async (t) => {
+  const fixture = await startFixture(t);
+  const post = (action, body?) => ledger.request('POST', `/servers/random/${action}`, body);
+  const requests = {
+    refresh({ versions }) {
+      fixture.tools = Object.entries(versions).map(([name, version]) => versioned(name, version));
+      return post('refresh');
+    },
+    publish: () => post('publish'),
+    approve: (_, { digest }) => post('approve', { digest }),
+    approveChange({ name, version }) {
+      const fingerprint = hash('sha256', JSON.stringify(versioned(name, version)));
+      return post('approvals', { capabilities: [{ kind: 'tool', name, fingerprint }] });
+    },
+    reject: () => post('reject', { note: 'No.' }),
+    withdraw: () => post('withdraw'),
+    enable: ({ to }) => ledger.request('PATCH', '/servers/random', { enabled: to }),
+  };
+  const versionsIn = (entries, definitionOf) =>
+    Object.fromEntries(entries.map((entry) => [entry.name, definitionOf(entry).description]));
+  let served = 0;
+
+  // Every run deletes the server and uses the slug again, so nothing may be inherited either.
+  async function agrees(steps) {
+    await ledger.request('DELETE', '/servers/random');
+    fixture.tools = [];
+    let { server } = await ledger.register('random', fixture);
+    const model = createModel();
+    for (const step of steps) {
+      const { status } = await requests[step.type](step, server);
+      const inSnapshot = versionsIn(servedByEveryone(server.id), ({ text }) => JSON.parse(text));
+      server = await ledger.api('GET', '/servers/random');
+      const listed = versionsIn(await ledger.list('/catalog'), ({ definition }) => definition);
+      served += Object.keys(listed).length;
+      deepStrictEqual(
+        [status, server.status, server.pendingChanges, listed, inSnapshot],
+        [
+          model.take(step) ? 200 : 409,
+          model.status(),
+          model.pendingChanges(),
+          model.catalog(),
+          model.catalog(),
+        ],
+      );
+    }
+  }
+  await fc.assert(fc.asyncProperty(histories(30), agrees), { seed: 7, numRuns: 4 });
+  t.ok(served > 10, 'the histories did serve things');
+});
+
+t.test('projections rebuilt from the log equal the live ones', async (t) => {
+  const auth = { mode: 'header', name: 'X-Key', value: 'a-secret-value' };
+  const fixture = await startFixture(t, { tools: [tool('odd', { description: 'a\0b\ud800' })] });
+  await ledger.publish('kept', fixture, { auth });
+  await ledger.gateway('kept');
+  await projected(ledger.core);
+  const live = await dumpReadModels(sql);
+  t.ok(live.catalog_entries.length > 0 && live.history_events.length > 50);
+  await refillReadModels(ledger.core);
+  t.strictSame(await dumpReadModels(sql), live);
+});
+
+t.test('a failing handler halts its projection alone, which then misses no event', async (t) => {
+  const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
+  await ledger.publish('halting', fixture);
+  await sql`alter table pending_counts add constraint broken check (pending = 0) not valid`;
+  fixture.tools[0].description = 'Changed.';
+  const answer = await ledger.request('POST', '/servers/halting/refresh');
+  t.same([answer.status, answer.headers.get('mcp-ledger-reads-may-lag')], [200, 'true']);
+  t.match(await ledger.list('/catalog?server=halting'), { length: 1, 0: { name: 'b' } });
+  const halted = () =>
+    sql`select name, halted from projection_checkpoints where halted is not null`;
+  t.match(await halted(), { length: 1, 0: { name: 'pending-changes', halted: /broken/ } });
+
+  await sql`alter table pending_counts drop constraint broken`;
+  await eventually('it runs again', async () => (await halted()).length === 0);
+  await projected(ledger.core);
+  t.equal((await ledger.api('GET', '/servers/halting')).pendingChanges, 1);
+});
+
+t.test(
+  'a withdrawal that cannot be projected stops the gateways before it is answered',
+  async (t) => {
+    const fixture = await startFixture(t, { tools: [tool('a')] });
+    await ledger.publish('stuck', fixture);
+    const { snapshot } = ledger.core.services;
+    await eventually('the snapshot is fresh', () => snapshot.isFresh());
+    await sql`alter table catalog_changes add constraint broken check (false) not valid`;
+    const answer = await ledger.request('POST', '/servers/stuck/withdraw');
+    t.same([answer.status, answer.body.status, snapshot.isFresh()], [200, 'private', false]);
+    t.equal((await fetch(`${ledger.url}/readyz`)).status, 503);
+
+    await sql`alter table catalog_changes drop constraint broken`;
+    await eventually('it serves again', () => snapshot.isFresh());
+    t.same(servedByEveryone(answer.body.id), []);
+  },
+);
+
+t.test('a snapshot goes stale while the log cannot be reached, and recovers', async (t) => {
+  const { store, services } = ledger.core;
+  const head = store.head.bind(store);
+  store.head = () => Promise.reject(new Error('cut'));
+  await eventually('it is stale', () => !services.snapshot.isFresh());
+  store.head = head;
+  t.ok(await eventually('it is fresh', () => services.snapshot.isFresh()));
+});
