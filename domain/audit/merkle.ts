@@ -60,3 +60,9 @@ export function growingTree(size = 0, subtreeHashes: readonly Buffer[] = []) {
     },
   };
 }
+
+export function rootOf(leafHashes: readonly Buffer[]): Buffer {
+  const tree = growingTree();
+  for (const hashOfLeaf of leafHashes) tree.add(hashOfLeaf);
+  return tree.root();
+}

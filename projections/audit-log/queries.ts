@@ -1,7 +1,10 @@
 import type { ISql } from 'postgres';
+import type { Extent } from '../../application/ports/audit.js';
+import { requireSameBuild } from './tree-queries.js';
 
 /** Entries can be large, so a read stops at the first one that takes it past this many bytes. */
 const MAX_READ_BYTES = 1024 * 1024;
+const SCAN_BATCH = 1000;
 
 /** Every condition that is given must hold. */
 export interface AuditFilter {
@@ -67,4 +70,18 @@ export async function readLeaves(sql: ISql, range: LeafRange, filter: AuditFilte
     ${order}`;
   const leaves = rows.slice(0, limit).filter((row): row is Leaf => row.leaf !== null);
   return { leaves, more: rows.length > leaves.length };
+}
+
+/**
+ * Every matching leaf from `start` to the end of `extent`, in batches of bounded size. It holds no
+ * connection between them, and throws rather than end early.
+ */
+export async function* scanLeaves(sql: ISql, extent: Extent, start: number, filter: AuditFilter) {
+  for (let more = true; more;) {
+    const read = await readLeaves(sql, { start, end: extent.size, limit: SCAN_BATCH }, filter);
+    if (read.leaves.length > 0) yield read.leaves;
+    start = (read.leaves.at(-1)?.index ?? 0) + 1;
+    more = read.more;
+  }
+  await requireSameBuild(sql, extent);
 }

@@ -1,4 +1,5 @@
 import type { ISql } from 'postgres';
+import type { Extent } from '../../application/ports/audit.js';
 import {
   combine,
   HASH_BYTES,
@@ -6,6 +7,7 @@ import {
   type Span,
   type Subtree,
 } from '../../domain/audit/merkle.js';
+import type { Position } from '../../domain/events.js';
 import { Refusal } from '../../domain/refusal.js';
 
 export const logNotReady = () =>
@@ -40,4 +42,22 @@ export async function spanHashes(sql: ISql, spans: readonly Span[]): Promise<Buf
   const parts = spans.map(subtreesOf);
   const hashes = await subtreeHashes(sql, parts.flat());
   return parts.map(({ length }) => combine(hashes.splice(0, length)));
+}
+
+/**
+ * The log's extent, provided that it and the servers' history hold every event up to `position`.
+ * Without a position, however much of it there is.
+ */
+export async function extentPast(sql: ISql, position: Position = ''): Promise<Extent | undefined> {
+  const [row] = await sql<Extent[]>`
+    select sum(generation)::int as generation,
+      (select coalesce(max(index) + 1, 0) from audit_entries) as size
+    from projection_checkpoints where name in ('audit-log', 'history') and position >= ${position}
+    having count(*) = 2`;
+  return row;
+}
+
+/** Refuses what has been read since `extent`, if a rebuild may have taken rows from under it. */
+export async function requireSameBuild(sql: ISql, { generation }: Extent) {
+  if ((await extentPast(sql))?.generation !== generation) throw logNotReady();
 }

@@ -1,5 +1,7 @@
+import type { Readable } from 'node:stream';
 import { z } from 'zod';
-import { slug, text, time } from '../fields.js';
+import { capabilityKind, definition, slug, text, time } from '../fields.js';
+import { pageOf } from '../paging.js';
 
 export const tags = ['Audit'];
 
@@ -8,6 +10,8 @@ export const count = z
   .string()
   .regex(/^\d{1,15}$/, 'must be a whole number')
   .transform(Number);
+
+export const positive = count.refine((size) => size > 0, 'must be 1 or more');
 
 export const filterQuery = {
   team: slug.optional(),
@@ -46,3 +50,42 @@ export const entrySchema = z
     }),
   })
   .meta({ id: 'AuditEntry' });
+
+const servedItem = z.object({
+  server: z.string(),
+  serverId: z.string(),
+  kind: capabilityKind,
+  name: z.string(),
+  fingerprint: z.string(),
+  definition,
+  approval: z
+    .object({
+      index: z.number().meta({ description: 'Of its audit entry.' }),
+      at: z.string(),
+      actor: z.string(),
+      actorName: z.string().optional(),
+    })
+    .nullable()
+    .meta({ description: "Null where a team's gateway served that team's server as last read." }),
+});
+
+export const servedSchema = pageOf(servedItem).extend({
+  at: z.string(),
+  gateway: z.object({
+    id: z.string(),
+    slug: z.string(),
+    name: z.string(),
+    team: z.string().optional(),
+    teamArchived: z.boolean().meta({ description: 'If so, it was out of service.' }),
+  }),
+});
+
+const textBody: z.ZodType<string | Readable> = z.string();
+
+/** An answer that is text, whole or streamed, in one of these media types. */
+export const textAnswer = (description: string, ...types: string[]) => ({
+  200: {
+    description,
+    content: Object.fromEntries(types.map((type) => [type, { schema: textBody }])),
+  },
+});

@@ -29,3 +29,5 @@ export function entryView({ people }: Access, { leaf }: Leaf) {
     targetName: target.type === 'person' ? people.get(target.id)?.name : undefined,
   };
 }
+
+export type EntryView = ReturnType<typeof entryView>;

@@ -1,0 +1,92 @@
+import { callLeaf, needsApproval, precedesCall } from '../../domain/audit/call-seal.js';
+import { parseLeaf, type AuditEntry } from '../../domain/audit/leaf.js';
+import { consistencySpans, inclusionSpans } from '../../domain/audit/merkle-proofs.js';
+import { leafHash, rootOf } from '../../domain/audit/merkle.js';
+import { encodePath, PROOF_FORMAT, type Inclusion, type Proof } from '../../domain/audit/proof.js';
+import type { CallRecord } from '../../domain/calls/call-record.js';
+import { conflict, invalid, notFound } from '../../domain/refusal.js';
+import type { AuditTree, CallSeals } from '../ports/audit.js';
+import { requireWithin, type Checkpoints } from './checkpoints.js';
+
+/** Which checkpoints a proof is for. */
+export interface ProofScope {
+  /** The size of the one that it leads to; by default a new one. */
+  readonly size?: number | undefined;
+  /** The size of an earlier one, which that is shown to extend. */
+  readonly since?: number | undefined;
+}
+
+export type Proofs = ReturnType<typeof createProofs>;
+
+const notSealedYet = () =>
+  conflict('not_sealed_yet', 'That call is not sealed yet. Try again after CALL_SEAL_INTERVAL.');
+
+export function createProofs(tree: AuditTree, checkpoints: Checkpoints, seals: CallSeals) {
+  async function signed({ size: wanted, since }: ProofScope) {
+    const { size, note } = await checkpoints.sign(wanted);
+    const proof: Proof = { format: PROOF_FORMAT, checkpoint: note };
+    if (since === undefined) return { size, proof };
+    requireWithin(size, 'since', since);
+    const path = encodePath(await tree.hashes(consistencySpans(since, size)));
+    return { size, proof: { ...proof, consistency: { since, path } } };
+  }
+
+  async function inclusion(index: number, size: number): Promise<Inclusion> {
+    if (index >= size) throw invalid('size', `must be at least ${index + 1} to cover that`);
+    const path = encodePath(await tree.hashes(inclusionSpans(index, size)));
+    return { index, leaf: await tree.leaf(index), path };
+  }
+
+  async function inBatch(call: CallRecord) {
+    const leaf = callLeaf(call);
+    const hash = leafHash(leaf);
+    const batch = await seals.batchWith(call.at, hash);
+    if (batch === undefined) {
+      throw conflict('call_altered', 'That call record matches no seal: it has been changed.');
+    }
+    const { seal, hashes } = batch;
+    const index = hashes.findIndex((each) => each.equals(hash));
+    const spans = inclusionSpans(index, hashes.length);
+    const path = encodePath(spans.map(({ start, end }) => rootOf(hashes.slice(start, end))));
+    return { sealId: seal.id, record: { index, leaf, path } };
+  }
+
+  async function approvalOf(call: CallRecord, sealIndex: number) {
+    const approval = await tree.approvalFor(call, sealIndex);
+    if (approval === undefined) return undefined;
+    const counts = needsApproval(call) ? precedesCall(approval.at, call) : approval.at <= call.at;
+    return counts ? approval.index : undefined;
+  }
+
+  return {
+    consistency: async (scope: ProofScope) => (await signed(scope)).proof,
+
+    /** To somebody who may not read it, an entry does not exist. */
+    async entry(index: number, scope: ProofScope, mayRead: (entry: AuditEntry) => boolean) {
+      const { size, proof } = await signed(scope);
+      const exists = index < size || index < (await tree.complete()).size;
+      if (!exists || !mayRead(parseLeaf(await tree.leaf(index)))) throw notFound('audit entry');
+      return { ...proof, entry: await inclusion(index, size) } satisfies Proof;
+    },
+
+    /** One call, with the definition that it was served under and that definition's approval. */
+    async call(id: string, scope: ProofScope, mayRead: (call: CallRecord) => boolean) {
+      const found = await seals.find(id);
+      if (found === undefined || !mayRead(found.record)) throw notFound('call record');
+      if (found.isWaiting) throw notSealedYet();
+      const { fingerprint } = found.record;
+      const { sealId, record } = await inBatch(found.record);
+      const { size, proof } = await signed(scope);
+      const sealIndex = await tree.sealIndex(sealId);
+      if (sealIndex === undefined || (sealIndex >= size && !scope.size)) throw notSealedYet();
+      const approvalIndex = await approvalOf(found.record, sealIndex);
+      const call = {
+        record,
+        seal: await inclusion(sealIndex, size),
+        definition: fingerprint === null ? null : await tree.definition(fingerprint),
+        approval: approvalIndex === undefined ? null : await inclusion(approvalIndex, size),
+      };
+      return { ...proof, call } satisfies Proof;
+    },
+  };
+}

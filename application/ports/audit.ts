@@ -1,0 +1,60 @@
+import type { CallSeal } from '../../domain/audit/call-seal.js';
+import type { TreeHead } from '../../domain/audit/merkle-proofs.js';
+import type { Span } from '../../domain/audit/merkle.js';
+import type { CallRecord } from '../../domain/calls/call-record.js';
+
+/** How far the audit log reached at one moment. */
+export interface Extent {
+  readonly size: number;
+  /** Changes when the log's read model is rebuilt. */
+  readonly generation: number;
+}
+
+/** The audit log's read model. While it is behind or being rebuilt, a read is refused. */
+export interface AuditTree {
+  /** Waits, for a bounded time, until it holds every event recorded before the call. */
+  complete(): Promise<Extent>;
+  hashes(spans: readonly Span[]): Promise<Buffer[]>;
+  leaf(index: number): Promise<string>;
+  /** The index of the entry that records a seal, if there is one yet. */
+  sealIndex(id: string): Promise<number | undefined>;
+  /** Of the call's definition, before entry `end`: the last one before the call, else the first. */
+  approvalFor(call: CallRecord, end: number): Promise<{ index: number; at: string } | undefined>;
+  definition(fingerprint: string): Promise<string>;
+}
+
+export interface SigningKey {
+  readonly verifierKey: string;
+  readonly owner: string;
+  readonly sealed: string;
+}
+
+/** The one key that signs checkpoints, and the largest tree that it has signed. */
+export interface AuditSigner {
+  load(): Promise<(SigningKey & { readonly signed: TreeHead | undefined }) | undefined>;
+  /** Changes nothing if there is a key, so replicas agree on the first. */
+  create(key: SigningKey): Promise<void>;
+  /** Changes nothing if a larger tree has been signed. */
+  remember(head: TreeHead): Promise<void>;
+}
+
+export interface SealedBatch {
+  readonly seal: CallSeal;
+  /** The leaf hashes, in order. They outlast a record, so that its neighbours stay provable. */
+  readonly hashes: readonly Buffer[];
+}
+
+export interface CallSeals {
+  /** The oldest records that are in no seal, however late they were written. */
+  unsealed(limit: number): Promise<CallRecord[]>;
+  /** Stores a seal of `records`, unless another sealer has taken any of them. */
+  store(batch: SealedBatch, records: readonly CallRecord[]): Promise<void>;
+  /** The seals that may not be in the log yet. */
+  unrecorded(): Promise<CallSeal[]>;
+  markRecorded(id: string): Promise<void>;
+  /** Forgets what is kept for records that retention has erased. */
+  prune(): Promise<void>;
+  find(callId: string): Promise<{ record: CallRecord; isWaiting: boolean } | undefined>;
+  /** The batch that covers the time `at` and holds this leaf hash. */
+  batchWith(at: string, hash: Buffer): Promise<SealedBatch | undefined>;
+}

@@ -1,0 +1,68 @@
+import canonical from 'fast-json-stable-stringify';
+import type { CallRecord } from '../calls/call-record.js';
+import type { Aggregate, Event } from '../events.js';
+
+/** A batch of call records, as the root of a Merkle tree of their own. */
+export interface CallSeal {
+  readonly id: string;
+  readonly count: number;
+  /** In base64. */
+  readonly root: string;
+  /** The times of its earliest and its latest call. Batches may overlap. */
+  readonly firstAt: string;
+  readonly lastAt: string;
+}
+
+export type CallsSealed = Event<'CallsSealed', CallSeal>;
+
+export const SEAL_ACTION = 'calls.seal';
+
+/** `seal-<id>`: one event. */
+export const callSeals: Aggregate<undefined, CallsSealed> = {
+  category: 'seal',
+  initial: undefined,
+  fold: () => undefined,
+  audit: ({ data }) => ({ action: SEAL_ACTION, target: { type: 'seal', id: data.id } }),
+};
+
+/** Sealed hashes depend on this list: a field that records gain later must not join it. */
+const SEALED_FIELDS = [
+  'id',
+  'at',
+  'callerType',
+  'callerId',
+  'credentialId',
+  'gatewayId',
+  'gateway',
+  'gatewayTeam',
+  'serverId',
+  'server',
+  'serverTeam',
+  'kind',
+  'name',
+  'capability',
+  'fingerprint',
+  'outcome',
+  'reason',
+  'latencyMs',
+  'requestBytes',
+  'responseBytes',
+  'traceId',
+] as const satisfies readonly (keyof CallRecord)[];
+
+export type SealedCall = Pick<CallRecord, (typeof SEALED_FIELDS)[number]>;
+
+/** A call's leaf in the tree of its batch. */
+export const callLeaf = (call: SealedCall): string =>
+  canonical(Object.fromEntries(SEALED_FIELDS.map((field) => [field, call[field]])));
+
+/** A call is stamped when it arrives, and perhaps by another replica's clock than its approval. */
+const CLOCK_TOLERANCE_MS = 5000;
+
+/** Whether an approval made at `approvedAt` can have been the one that a call was served under. */
+export const precedesCall = (approvedAt: string, call: Pick<SealedCall, 'at'>) =>
+  Date.parse(approvedAt) <= Date.parse(call.at) + CLOCK_TOLERANCE_MS;
+
+/** A team's own gateway serves that team's servers as last read. */
+export const needsApproval = ({ fingerprint, gatewayTeam, serverTeam }: SealedCall) =>
+  fingerprint !== null && (gatewayTeam === null || gatewayTeam !== serverTeam);

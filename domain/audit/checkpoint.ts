@@ -1,0 +1,35 @@
+import type { TreeHead } from './merkle-proofs.js';
+import { openNote, splitNote, type Verifier } from './signed-note.js';
+import { Unverified } from './unverified.js';
+
+/** The text of a signed note, as in c2sp.org/tlog-checkpoint. */
+export interface Checkpoint extends TreeHead {
+  readonly origin: string;
+}
+
+const TEXT = /^([^\n]+)\n(0|[1-9]\d{0,14})\n([A-Za-z\d+/]{43}=)\n([^\n]+\n)*$/;
+
+/** It names the installation and not its address or its store, so it survives a change of either. */
+export const originOf = (installationId: string) => `mcp-ledger/${installationId}`;
+
+export const checkpointText = ({ origin, size, root }: Checkpoint) =>
+  `${origin}\n${size}\n${root.toString('base64')}\n`;
+
+/** What a note claims, whoever signed it. */
+export function claimedCheckpoint(note: string): Checkpoint {
+  const [, origin, size, root] = TEXT.exec(splitNote(note).text) ?? [];
+  if (origin === undefined || root === undefined) {
+    throw new Unverified('It is not a checkpoint, whose lines are an origin, a size and a root.');
+  }
+  return { origin, size: Number(size), root: Buffer.from(root, 'base64') };
+}
+
+/** A checkpoint that was signed by one of `verifiers` for the log that the key is named after. */
+export function openCheckpoint(note: string, verifiers: readonly Verifier[]): Checkpoint {
+  const checkpoint = claimedCheckpoint(note);
+  openNote(
+    note,
+    verifiers.filter(({ name }) => name === checkpoint.origin),
+  );
+  return checkpoint;
+}

@@ -1,0 +1,94 @@
+import type { Sql } from 'postgres';
+import type { CallSeals } from '../../application/ports/audit.js';
+import type { CallSeal } from '../../domain/audit/call-seal.js';
+import { HASH_BYTES } from '../../domain/audit/merkle.js';
+import { CALL_RECORD_COLUMNS, callRecordOf, type CallRecordRow } from '../database/call-records.js';
+
+type SealRow = Omit<CallSeal, 'firstAt' | 'lastAt'> & { firstAt: Date; lastAt: Date };
+
+const SEAL_COLUMNS = `
+  id, root, octet_length(hashes) / ${HASH_BYTES} as count,
+  lower(period) as "firstAt", upper(period) as "lastAt"`;
+
+const sealOf = ({ id, count, root, firstAt, lastAt }: SealRow): CallSeal => ({
+  id,
+  count,
+  root,
+  firstAt: firstAt.toISOString(),
+  lastAt: lastAt.toISOString(),
+});
+
+/** A call's id begins with its time, which is the first part of the records' key. */
+const timeInId = (id: string) => parseInt(id.replace('-', '').slice(0, 12), 16);
+
+class Taken extends Error {}
+
+export const createCallSeals = (sql: Sql): CallSeals => ({
+  async unsealed(limit) {
+    const rows = await sql<CallRecordRow[]>`
+      select ${sql.unsafe(CALL_RECORD_COLUMNS)} from (
+        select record.* from unsealed_calls waiting cross join lateral (
+          select * from call_records where at = waiting.at and id = waiting.id limit 1) record
+        order by waiting.at, waiting.id limit ${limit}) records
+      order by at, id`;
+    return rows.map(callRecordOf);
+  },
+
+  async store({ seal, hashes }, records) {
+    const keys = JSON.stringify(records.map(({ at, id }) => ({ at, id })));
+    const stored = sql.begin(async (tx) => {
+      await tx`select pg_advisory_xact_lock(hashtext('mcp-ledger call seals'))`;
+      const taken = await tx`
+        delete from unsealed_calls where (at, id) in (
+          select at, id from json_populate_recordset(null::unsealed_calls, ${keys}::text::json))
+        and at between ${seal.firstAt} and ${seal.lastAt}`;
+      if (taken.count !== records.length) throw new Taken();
+      await tx`
+        insert into call_seals (id, period, root, hashes)
+        values (${seal.id}, tstzrange(${seal.firstAt}, ${seal.lastAt}, '[]'), ${seal.root},
+          ${Buffer.concat(hashes)})`;
+    });
+    await stored.catch((error: unknown) => {
+      if (!(error instanceof Taken)) throw error;
+    });
+  },
+
+  async unrecorded() {
+    const rows = await sql<SealRow[]>`
+      select ${sql.unsafe(SEAL_COLUMNS)} from call_seals where not recorded order by period`;
+    return rows.map(sealOf);
+  },
+
+  async markRecorded(id) {
+    await sql`update call_seals set recorded = true where id = ${id}`;
+  },
+
+  async prune() {
+    const oldest = () => sql`coalesce((select min(at) from call_records), 'infinity')`;
+    await sql`delete from unsealed_calls where at < ${oldest()}`;
+    await sql`delete from call_seals where recorded and period << tstzrange(${oldest()}, null)`;
+  },
+
+  async find(id) {
+    const [row] = await sql<(CallRecordRow & { isWaiting: boolean })[]>`
+      select ${sql.unsafe(CALL_RECORD_COLUMNS)},
+        exists (select from unsealed_calls where at = call.at and id = call.id) as "isWaiting"
+      from call_records call
+      where at = to_timestamp(${timeInId(id) / 1000}::float8)::timestamptz(3) and id = ${id}`;
+    if (row === undefined) return undefined;
+    const { isWaiting, ...record } = row;
+    return { record: callRecordOf(record), isWaiting };
+  },
+
+  async batchWith(at, hash) {
+    const [row] = await sql<(SealRow & { hashes: Buffer })[]>`
+      select ${sql.unsafe(SEAL_COLUMNS)}, hashes from call_seals
+      where period @> ${at}::timestamptz and position(${hash}::bytea in hashes) % ${HASH_BYTES} = 1
+      limit 1`;
+    if (row === undefined) return undefined;
+    const hashes = Array.from({ length: row.count }, (_, index) =>
+      row.hashes.subarray(index * HASH_BYTES, (index + 1) * HASH_BYTES),
+    );
+    return { seal: sealOf(row), hashes };
+  },
+});

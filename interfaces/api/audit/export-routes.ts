@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import { requireWithin } from '../../../application/audit/checkpoints.js';
+import type { Access } from '../../../domain/access/access.js';
+import { Refusal } from '../../../domain/refusal.js';
+import { scanLeaves, type Leaf } from '../../../projections/audit-log/queries.js';
+import type { Api } from '../api.js';
+import { callerOf, signedIn } from '../guards.js';
+import type { AuditContext } from './context.js';
+import { CSV_HEADER, csvRows } from './csv.js';
+import { ocsfEvent } from './ocsf.js';
+import { count, filterQuery, tags, textAnswer } from './schemas.js';
+import { bodyOf, recheck } from './streaming.js';
+import { entryView, permitted } from './views.js';
+
+interface Format {
+  readonly type: string;
+  readonly file: string;
+  readonly header?: string;
+  readonly write: (leaves: readonly Leaf[], access: Access) => string;
+}
+
+const NDJSON = 'application/x-ndjson';
+const formatName = z.enum(['ndjson', 'csv', 'ocsf']);
+
+const FORMATS: Record<z.output<typeof formatName>, Format> = {
+  ndjson: {
+    type: NDJSON,
+    file: 'audit.ndjson',
+    write: (leaves) => leaves.map(({ leaf }) => `${leaf}\n`).join(''),
+  },
+  csv: {
+    type: 'text/csv',
+    file: 'audit.csv',
+    header: CSV_HEADER,
+    write: (leaves, access) => csvRows(leaves.map((leaf) => entryView(access, leaf))),
+  },
+  ocsf: {
+    type: NDJSON,
+    file: 'audit.ocsf.ndjson',
+    write: (leaves, access) =>
+      leaves.map((leaf) => `${JSON.stringify(ocsfEvent(entryView(access, leaf)))}\n`).join(''),
+  },
+};
+
+export function exportRoutes(api: Api, context: AuditContext) {
+  api.get('/audit/export', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'Download the audit log, oldest first',
+      querystring: z.strictObject({
+        format: formatName.default('ndjson'),
+        size: count.optional().meta({ description: 'Only what a checkpoint of this size covers.' }),
+        start: count.optional().meta({ description: 'The index to begin at.' }),
+        ...filterQuery,
+      }),
+      response: textAnswer('In NDJSON, each line is one Merkle leaf.', NDJSON, 'text/csv'),
+    },
+    async handler(request, reply) {
+      const { format, size, start = 0, ...asked } = request.query;
+      const filter = permitted(callerOf(request), asked);
+      // Narrowed in silence, it would pass for the whole log.
+      if (filter.teams && asked.team === undefined) {
+        const message =
+          'The whole log is for platform admins and auditors. Name one of your teams.';
+        throw new Refusal('forbidden', 'forbidden', message);
+      }
+      const whole = await context.tree.complete();
+      const extent = { ...whole, size: size ?? whole.size };
+      requireWithin(whole.size, 'size', extent.size);
+      const { type, file, header, write } = FORMATS[format];
+
+      // A failure from here on cuts the connection, so a part is never taken for the whole.
+      async function* chunks() {
+        if (header) yield header;
+        for await (const leaves of scanLeaves(context.sql, extent, start, filter)) {
+          yield write(leaves, await recheck(context, request, filter));
+        }
+      }
+      return reply
+        .type(`${type}; charset=utf-8`)
+        .header('content-disposition', `attachment; filename="${file}"`)
+        .send(bodyOf(chunks()));
+    },
+  });
+}

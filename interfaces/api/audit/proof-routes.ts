@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { visibleTeams } from '../../../application/calls/visible-calls.js';
+import { proofSchema } from '../../../domain/audit/proof.js';
+import type { Api } from '../api.js';
+import { idParams } from '../fields.js';
+import { anyone, callerOf, signedIn } from '../guards.js';
+import type { AuditContext } from './context.js';
+import { count, tags, textAnswer, positive } from './schemas.js';
+import { permitted } from './views.js';
+
+const scope = {
+  size: positive.optional().meta({ description: 'Of the checkpoint to prove it against.' }),
+  since: positive.optional().meta({ description: 'The size of an earlier checkpoint to link to.' }),
+};
+
+const proof = { 200: proofSchema };
+
+/** `teams` is absent for those who may read everything. */
+const isAmong = (teams: readonly string[] | undefined, ...owners: (string | null | undefined)[]) =>
+  teams?.some((team) => owners.includes(team)) ?? true;
+
+export function proofRoutes(api: Api, { checkpoints, proofs }: AuditContext) {
+  api.get('/audit/key', {
+    config: anyone,
+    schema: {
+      tags,
+      summary: 'Get the key that verifies checkpoints',
+      response: textAnswer('A C2SP verifier key, on one line.', 'text/plain'),
+    },
+    handler: async () => `${await checkpoints.verifierKey()}\n`,
+  });
+
+  api.get('/audit/checkpoint', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'Get a signed checkpoint of everything recorded so far',
+      querystring: z.strictObject({}),
+      response: textAnswer('A C2SP signed note: origin, size, root and signature.', 'text/plain'),
+    },
+    handler: async () => (await checkpoints.sign()).note,
+  });
+
+  api.get('/audit/consistency', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'Prove that the log extends an earlier checkpoint',
+      querystring: z.strictObject({ ...scope, since: positive }),
+      response: proof,
+    },
+    handler: (request) => proofs.consistency(request.query),
+  });
+
+  api.get('/audit/entries/:index/proof', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'Prove that an entry is in the log',
+      params: z.object({ index: count }),
+      querystring: z.strictObject(scope),
+      response: proof,
+    },
+    handler(request) {
+      const { teams } = permitted(callerOf(request), {});
+      return proofs.entry(request.params.index, request.query, ({ team }) => isAmong(teams, team));
+    },
+  });
+
+  api.get('/audit/calls/:id/proof', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: "Prove a call, the definition that it was served under, and that one's approval",
+      params: idParams,
+      querystring: z.strictObject(scope),
+      response: proof,
+    },
+    handler(request) {
+      const { access, actor } = callerOf(request);
+      const teams = visibleTeams(access, actor);
+      return proofs.call(request.params.id, request.query, ({ gatewayTeam, serverTeam }) =>
+        isAmong(teams, gatewayTeam, serverTeam),
+      );
+    },
+  });
+}

@@ -1,0 +1,112 @@
+import type { ISql } from 'postgres';
+import { z } from 'zod';
+import { requireInTeam, mayOnPlatform } from '../../../domain/access/permissions.js';
+import { servedBy } from '../../../domain/audit/served.js';
+import type { Gateway, Selection } from '../../../domain/gateway/gateway.js';
+import { invalid, notFound } from '../../../domain/refusal.js';
+import { capabilityStatus } from '../../../domain/server/capability-state.js';
+import {
+  approvalsAt,
+  gatewayAt,
+  registrationAt,
+  wasArchived,
+} from '../../../projections/audit-log/serving-queries.js';
+import { requireSameBuild } from '../../../projections/audit-log/tree-queries.js';
+import { capabilitiesAt, definitionTexts } from '../../../projections/history/queries.js';
+import type { Api } from '../api.js';
+import { capabilityKind, slugParams, text, time } from '../fields.js';
+import { callerOf, signedIn, type Caller } from '../guards.js';
+import { page, pageQuery } from '../paging.js';
+import type { AuditContext } from './context.js';
+import { servedSchema, tags } from './schemas.js';
+
+/** How far ahead of this replica's clock the asker's may be. */
+const CLOCK_AHEAD_MS = 60_000;
+const LAST_TIME = Date.parse('9999-12-31');
+
+/** The moment, then the server's key, the kind and the name of the last item. */
+const cursorKey = z.tuple([z.int().min(0).max(LAST_TIME), text(100), capabilityKind, text(1000)]);
+
+const keyOf = ({ slug, serverId }: Selection) => `${slug} ${serverId}`;
+
+/** The team that had the gateway then decides, not the one that has its slug now. */
+function requireReadable({ access, actor }: Caller, gateway: Gateway | undefined): Gateway {
+  const what = 'gateway at that time';
+  if (gateway?.team !== undefined) requireInTeam(access, actor, gateway.team, 'read_audit', what);
+  else if (!gateway || !mayOnPlatform(access, actor, 'read_platform')) throw notFound(what);
+  return gateway;
+}
+
+async function servedOf(
+  sql: ISql,
+  { gateway, at }: { gateway: Gateway; at: number },
+  selection: Selection,
+  after: readonly [kind: string, name: string] | undefined,
+) {
+  const past = await registrationAt(sql, selection.serverId, at);
+  if (past === undefined) return [];
+  const { server, revision } = past;
+  const teamArchived = await wasArchived(sql, server.team, at);
+  const listed = await capabilitiesAt(sql, server.id, revision, { after });
+  const served = servedBy(gateway, selection, { ...server, teamArchived }, listed);
+  const approvals = await approvalsAt(sql, server.id, revision, served);
+  return served.map((capability, place) => ({
+    ...capability,
+    selection,
+    approval: capabilityStatus(capability) === 'approved' ? approvals[place] : undefined,
+  }));
+}
+
+export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
+  api.get('/audit/gateways/:slug/served', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'List what a gateway could serve at a time, and who approved each item',
+      params: slugParams,
+      querystring: z.strictObject({ at: time.optional(), ...pageQuery(cursorKey) }),
+      response: { 200: servedSchema },
+    },
+    async handler(request) {
+      const caller = callerOf(request);
+      const { at: asked, cursor, limit } = request.query;
+      const at = cursor?.[0] ?? (asked === undefined ? Date.now() : Date.parse(asked));
+      if (at > Date.now() + CLOCK_AHEAD_MS) throw invalid('at', 'is in the future');
+      const extent = await tree.complete();
+      const gateway = requireReadable(caller, await gatewayAt(sql, request.params.slug, at));
+      const teamArchived = gateway.team !== undefined && (await wasArchived(sql, gateway.team, at));
+
+      const selections = (teamArchived ? [] : gateway.servers)
+        .filter((selection) => cursor === undefined || keyOf(selection) >= cursor[1])
+        .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+      const rows: Awaited<ReturnType<typeof servedOf>> = [];
+      for (const selection of selections) {
+        const after =
+          cursor?.[1] === keyOf(selection) ? ([cursor[2], cursor[3]] as const) : undefined;
+        if (rows.push(...(await servedOf(sql, { gateway, at }, selection, after))) > limit) break;
+      }
+      const { items, next } = page(rows, limit, (row) => [
+        at,
+        keyOf(row.selection),
+        row.kind,
+        row.name,
+      ]);
+      const texts = await definitionTexts(
+        sql,
+        items.map(({ fingerprint }) => fingerprint),
+      );
+      await requireSameBuild(sql, extent);
+
+      const { people } = caller.access;
+      const views = items.map(({ selection, approval, ...capability }) => ({
+        ...capability,
+        server: selection.slug,
+        serverId: selection.serverId,
+        definition: JSON.parse(texts.get(capability.fingerprint) ?? '') as unknown,
+        approval: approval ? { ...approval, actorName: people.get(approval.actor)?.name } : null,
+      }));
+      const moment = new Date(at).toISOString();
+      return { at: moment, gateway: { ...gateway, teamArchived }, items: views, next };
+    },
+  });
+}

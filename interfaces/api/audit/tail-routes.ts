@@ -1,0 +1,124 @@
+import { finished } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { requireWithin } from '../../../application/audit/checkpoints.js';
+import { Refusal } from '../../../domain/refusal.js';
+import { scanLeaves, type AuditFilter } from '../../../projections/audit-log/queries.js';
+import { extentPast } from '../../../projections/audit-log/tree-queries.js';
+import type { Api } from '../api.js';
+import { callerOf, signedIn } from '../guards.js';
+import type { AuditContext } from './context.js';
+import { count, filterQuery, positive, tags, textAnswer } from './schemas.js';
+import { bodyOf, recheck } from './streaming.js';
+import { entryView, permitted } from './views.js';
+
+const POLL_MS = 500;
+const KEEP_ALIVE_MS = 15_000;
+const MAX_TAILS_PER_PERSON = 10;
+
+/** An id is the index of the last entry that the client has no need of. */
+const message = (event: string, data: unknown, id = -1) =>
+  `event: ${event}\n${id < 0 ? '' : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
+
+interface Tail {
+  readonly request: FastifyRequest;
+  readonly filter: AuditFilter;
+  readonly start: number;
+  readonly limit: number;
+  readonly isOver: () => boolean;
+}
+
+const ENDINGS = {
+  limit: { code: 'limit_reached', detail: 'As many entries as were asked for have been sent.' },
+  shutdown: { code: 'shutting_down', detail: 'This replica is shutting down.' },
+};
+
+async function* entries(context: AuditContext, { request, filter, start, limit, isOver }: Tail) {
+  let next = start;
+  let left = limit;
+  let spokeAt = performance.now();
+  while (!isOver()) {
+    const extent = await extentPast(context.sql);
+    if (extent && extent.size > next) {
+      for await (const leaves of scanLeaves(context.sql, extent, next, filter)) {
+        const access = await recheck(context, request, filter);
+        const due = leaves.slice(0, left);
+        yield due.map((leaf) => message('entry', entryView(access, leaf), leaf.index)).join('');
+        left -= due.length;
+        if (left === 0) return ENDINGS.limit;
+        if (isOver()) return ENDINGS.shutdown;
+      }
+      next = extent.size;
+    }
+    await recheck(context, request, filter);
+    if (performance.now() - spokeAt > KEEP_ALIVE_MS) {
+      spokeAt = performance.now();
+      yield ': alive\n\n';
+    }
+    await sleep(POLL_MS);
+  }
+  return ENDINGS.shutdown;
+}
+
+async function* messages(context: AuditContext, tail: Tail) {
+  yield message('ready', { start: tail.start }, tail.start - 1);
+  try {
+    yield message('end', yield* entries(context, tail));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    yield message('end', { code: error.code, detail: error.message });
+  }
+}
+
+export function tailRoutes(api: Api, context: AuditContext) {
+  const open = new Set<{ readonly person: string }>();
+
+  /** Gives the way to free the place. */
+  function takePlace(person: string) {
+    if ([...open].filter((place) => place.person === person).length >= MAX_TAILS_PER_PERSON) {
+      const detail = `You have ${MAX_TAILS_PER_PERSON} tails open already. Close one.`;
+      throw new Refusal('rate_limited', 'too_many_tails', detail, { retryAfterSeconds: 5 });
+    }
+    const place = { person };
+    open.add(place);
+    return () => open.delete(place);
+  }
+
+  api.get('/audit/tail', {
+    config: signedIn,
+    schema: {
+      tags,
+      summary: 'Follow the audit entries that you may read, as server-sent events',
+      querystring: z.strictObject({
+        start: count.optional().meta({ description: 'An index. By default, the next entry.' }),
+        limit: positive.optional().meta({ description: 'End after this many entries.' }),
+        ...filterQuery,
+      }),
+      headers: z.looseObject({ 'last-event-id': count.optional() }),
+      response: textAnswer('Events named `ready`, `entry` and `end`.', 'text/event-stream'),
+    },
+    async handler(request, reply) {
+      const caller = callerOf(request);
+      const { start: wanted, limit = Infinity, ...asked } = request.query;
+      const filter = permitted(caller, asked);
+      if (filter.teams?.length === 0) {
+        const detail =
+          'To read the audit log you must be an editor of a team, or have a platform role.';
+        throw new Refusal('forbidden', 'forbidden', detail);
+      }
+      const { size } = await context.tree.complete();
+      const seen = request.headers['last-event-id'];
+      const start = seen === undefined ? (wanted ?? size) : seen + 1;
+      requireWithin(size, seen === undefined ? 'start' : 'last-event-id', start);
+
+      const free = takePlace(caller.actor);
+      finished(reply.raw, free);
+      const isOver = () => context.stopping.aborted || reply.raw.destroyed;
+      return reply
+        .type('text/event-stream; charset=utf-8')
+        .header('x-accel-buffering', 'no')
+        .send(bodyOf(messages(context, { request, filter, start, limit, isOver })));
+    },
+  });
+}

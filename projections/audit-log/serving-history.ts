@@ -1,0 +1,83 @@
+import canonical from 'fast-json-stable-stringify';
+import type { ISql } from 'postgres';
+import { teams } from '../../domain/access/team.js';
+import { approvedBy } from '../../domain/audit/approvals.js';
+import type { AuditEntry } from '../../domain/audit/leaf.js';
+import { eventsOf, streamId, type Recorded } from '../../domain/events.js';
+import { evolveGateway, gateways, type Gateway } from '../../domain/gateway/gateway.js';
+import { insertRows, parseState, type Row } from '../rows.js';
+
+/** What it takes, beside the servers' history, to say what a gateway could serve at any time. */
+export const SERVING_TABLES = {
+  audit_approvals: `
+    server_id text collate "C", fingerprint text collate "C", index bigint, kind text collate "C",
+    revision bigint not null, at bigint not null, actor text not null,
+    primary key (server_id, fingerprint, index, kind)`,
+  audit_gateway_states: `
+    slug text collate "C", revision bigint, at bigint not null, state text,
+    primary key (slug, revision)`,
+  audit_team_states: `
+    slug text collate "C", at bigint, revision bigint, archived boolean not null,
+    primary key (slug, at, revision)`,
+};
+
+export const SERVING_INDEXES = ['audit_gateway_states (slug, at, revision)'];
+
+/** The kind is empty where a whole server was approved. */
+function approvalRows(entry: AuditEntry): Row[] {
+  const { target, index, event, at, actor } = entry;
+  const rows = approvedBy(entry).map(({ fingerprint, kind = '' }): [string, Row] => [
+    kind + fingerprint,
+    {
+      server_id: target.id,
+      fingerprint,
+      index,
+      kind,
+      revision: event.revision,
+      at: Date.parse(at),
+      actor,
+    },
+  ]);
+  return [...new Map(rows).values()];
+}
+
+const placeOf = ({ stream, revision, metadata }: Recorded) => ({
+  slug: streamId(stream),
+  revision,
+  at: Date.parse(metadata.at),
+});
+
+async function gatewayRows(tx: ISql, batch: readonly Recorded[]): Promise<Row[]> {
+  const events = eventsOf(gateways, batch);
+  if (events.length === 0) return [];
+  const slugs = [...new Set(events.map(({ stream }) => streamId(stream)))];
+  const known = await tx<{ state: string }[]>`
+    select latest.state from unnest(${slugs}::text[]) touched (slug) cross join lateral (
+      select state from audit_gateway_states where slug = touched.slug
+      order by revision desc limit 1) latest
+    where latest.state is not null`;
+  const states = new Map<string, Gateway | undefined>(
+    known.map(parseState<Gateway>).map((gateway) => [gateway.slug, gateway]),
+  );
+  return events.map((event) => {
+    const place = placeOf(event);
+    const gateway = evolveGateway(states.get(place.slug), event);
+    states.set(place.slug, gateway);
+    return { ...place, state: gateway ? canonical(gateway) : null };
+  });
+}
+
+const teamRows = (batch: readonly Recorded[]): Row[] =>
+  eventsOf(teams, batch)
+    .filter(({ type }) => type === 'TeamArchived' || type === 'TeamRestored')
+    .map((event) => ({ ...placeOf(event), archived: event.type === 'TeamArchived' }));
+
+export async function recordServing(
+  tx: ISql,
+  events: readonly Recorded[],
+  entries: readonly AuditEntry[],
+) {
+  await insertRows(tx, 'audit_approvals', entries.flatMap(approvalRows));
+  await insertRows(tx, 'audit_gateway_states', await gatewayRows(tx, events));
+  await insertRows(tx, 'audit_team_states', teamRows(events));
+}

@@ -1,0 +1,65 @@
+import type { ISql } from 'postgres';
+import type { Listed } from '../../domain/capability/capability.js';
+import type { Gateway } from '../../domain/gateway/gateway.js';
+import type { Server } from '../../domain/server/server.js';
+import { revisionAt } from '../history/queries.js';
+import { parseState } from '../rows.js';
+
+/** Times here are milliseconds since 1970. */
+
+/** Whichever gateway had `slug` at that time. */
+export async function gatewayAt(sql: ISql, slug: string, time: number) {
+  const [row] = await sql<{ state: string | null }[]>`
+    select state from audit_gateway_states where slug = ${slug} and at <= ${time}
+    order by at desc, revision desc limit 1`;
+  return row?.state ? parseState<Gateway>({ state: row.state }) : undefined;
+}
+
+export async function wasArchived(sql: ISql, team: string, time: number): Promise<boolean> {
+  const [row] = await sql<{ archived: boolean }[]>`
+    select archived from audit_team_states where slug = ${team} and at <= ${time}
+    order by at desc, revision desc limit 1`;
+  return row?.archived ?? false;
+}
+
+/** One registration as it stood. Nothing before it was registered, or once it was deleted. */
+export async function registrationAt(sql: ISql, id: string, time: number) {
+  const revision = await revisionAt(sql, id, { time: new Date(time).toISOString() });
+  if (revision === undefined) return undefined;
+  const [row] = await sql<{ state: string }[]>`
+    select state from history_server_states
+    where server_id = ${id} and revision <= ${revision} and not exists (
+      select from history_servers where id = ${id} and deleted and revision <= ${revision})
+    order by revision desc limit 1`;
+  return row && { server: parseState<Server>(row), revision };
+}
+
+export interface Approval {
+  /** Of its audit entry. */
+  readonly index: number;
+  readonly at: string;
+  readonly actor: string;
+}
+
+/** The latest approval up to `revision` of each of `listed`, in the same order. */
+export async function approvalsAt(
+  sql: ISql,
+  serverId: string,
+  revision: number,
+  listed: readonly Pick<Listed, 'kind' | 'fingerprint'>[],
+): Promise<(Approval | undefined)[]> {
+  const rows = await sql<{ index: number | null; at: number; actor: string }[]>`
+    select latest.* from unnest(
+      ${listed.map(({ kind }) => kind)}::text[],
+      ${listed.map(({ fingerprint }) => fingerprint)}::text[]
+    ) with ordinality as wanted (kind, fingerprint, place)
+    left join lateral (
+      select index, at, actor from audit_approvals
+      where server_id = ${serverId} and fingerprint = wanted.fingerprint
+        and kind in ('', wanted.kind) and revision <= ${revision}
+      order by index desc limit 1) latest on true
+    order by place`;
+  return rows.map(({ index, at, actor }) =>
+    index === null ? undefined : { index, at: new Date(at).toISOString(), actor },
+  );
+}

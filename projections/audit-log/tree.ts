@@ -1,0 +1,57 @@
+import type { ISql } from 'postgres';
+import type { AuditTree } from '../../application/ports/audit.js';
+import type { EventStore } from '../../application/ports/event-store.js';
+import { SEAL_ACTION } from '../../domain/audit/call-seal.js';
+import { definitionTexts } from '../history/queries.js';
+import type { Runner } from '../runner/runner.js';
+import { extentPast, logNotReady, spanHashes } from './tree-queries.js';
+
+const CATCH_UP_MS = 10_000;
+
+function present<Value>(value: Value | undefined): Value {
+  if (value === undefined) throw logNotReady();
+  return value;
+}
+
+export const createAuditTree = (
+  sql: ISql,
+  store: Pick<EventStore, 'head'>,
+  runner: Pick<Runner, 'reach'>,
+): AuditTree => ({
+  async complete() {
+    const head = (await store.head()) ?? '';
+    const extent = await extentPast(sql, head);
+    if (extent) return extent;
+    await runner.reach(head, CATCH_UP_MS);
+    return present(await extentPast(sql, head));
+  },
+
+  hashes: (spans) => spanHashes(sql, spans),
+
+  async leaf(index) {
+    const [row] = await sql<{ leaf: string }[]>`
+      select leaf from audit_entries where index = ${index}`;
+    return present(row).leaf;
+  },
+
+  async sealIndex(id) {
+    // A literal, so that the plan can use the partial index.
+    const [row] = await sql<{ index: number }[]>`
+      select index from audit_entries
+      where action = ${sql.unsafe(`'${SEAL_ACTION}'`)} and target = ${id}`;
+    return row?.index;
+  },
+
+  async approvalFor({ serverId, fingerprint, kind, at }, end) {
+    const time = Date.parse(at);
+    const [row] = await sql<{ index: number; at: number }[]>`
+      select index, at from audit_approvals
+      where server_id = ${serverId} and fingerprint = ${fingerprint} and kind in ('', ${kind})
+        and index < ${end}
+      order by case when at <= ${time} then -index else index end limit 1`;
+    return row && { index: row.index, at: new Date(row.at).toISOString() };
+  },
+
+  definition: async (fingerprint) =>
+    present((await definitionTexts(sql, [fingerprint])).get(fingerprint)),
+});
