@@ -27,6 +27,7 @@ const TEAM_RULES = {
   approve_changes: { platform: ['admin'] },
   manage_gateways: { team: 'admin' },
   manage_accounts: { team: 'admin' },
+  manage_webhooks: { team: 'admin', platform: ['admin'] },
   manage_members: { team: 'admin', platform: ['admin'] },
   manage_owners: { team: 'owner', platform: ['admin'] },
   manage_team: { platform: ['admin'], archived: true },

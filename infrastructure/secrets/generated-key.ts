@@ -1,21 +1,66 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { StartupError } from '../startup-error.js';
 
 export const KEY_BYTES = 32;
 
+/** The embedded mode's key files. Whoever calls any of this holds the data folder's lock. */
 export const generatedKeyFile = (dataDir: string) => join(dataDir, 'encryption.key');
+const retiringKeyFile = (dataDir: string) => `${generatedKeyFile(dataDir)}.previous`;
 
-/** The embedded mode's encryption key, made on first use. The caller holds the folder's lock. */
-export function generatedKey(dataDir: string): Buffer {
-  const file = generatedKeyFile(dataDir);
-  if (!existsSync(file)) {
-    const text = `${randomBytes(KEY_BYTES).toString('base64')}\n`;
-    writeFileSync(`${file}.new`, text, { mode: 0o600, flush: true });
-    renameSync(`${file}.new`, file);
+/** After a crash the file is as it was, or whole. Once this returns, it is on disk. */
+function writeKey(file: string, key: Buffer) {
+  writeFileSync(`${file}.new`, `${key.toString('base64')}\n`, { mode: 0o600, flush: true });
+  renameSync(`${file}.new`, file);
+  // Windows cannot sync a folder.
+  if (process.platform === 'win32') return;
+  const folder = openSync(dirname(file), 'r');
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
   }
+}
+
+function readKey(file: string): Buffer {
   const key = Buffer.from(readFileSync(file, 'utf8'), 'base64');
   if (key.length === KEY_BYTES) return key;
   throw new StartupError(`${file} must hold ${KEY_BYTES} bytes in base64. Restore it from a copy.`);
 }
+
+/** The embedded mode's encryption key, made on first use. */
+export function generatedKey(dataDir: string): Buffer {
+  const file = generatedKeyFile(dataDir);
+  if (!existsSync(file)) writeKey(file, randomBytes(KEY_BYTES));
+  return readKey(file);
+}
+
+/** The key that a rotation is replacing, from when that begins until it has finished. */
+export function retiringKey(dataDir: string): Buffer | undefined {
+  const file = retiringKeyFile(dataDir);
+  return existsSync(file) ? readKey(file) : undefined;
+}
+
+/**
+ * Makes a new key, with the old one kept beside it, unless an earlier rotation got that far. At no
+ * moment is a value sealed with a key that is not on disk.
+ */
+export function beginRotation(dataDir: string) {
+  const current = generatedKey(dataDir);
+  if (retiringKey(dataDir)?.equals(current) === false) return;
+  writeKey(retiringKeyFile(dataDir), current);
+  writeKey(generatedKeyFile(dataDir), randomBytes(KEY_BYTES));
+}
+
+export const finishRotation = (dataDir: string) =>
+  rmSync(retiringKeyFile(dataDir), { force: true });
