@@ -32,7 +32,7 @@ export async function sealedTables(sql: Sql): Promise<SealedTable[]> {
       exists (select from pg_attribute where attrelid = c.oid and attname = 'owner') as owned
     from pg_class c join pg_attribute a on a.attrelid = c.oid
     where c.relkind = 'r' and c.relnamespace = current_schema()::regnamespace
-      and a.attname like '%sealed%' and not a.attisdropped
+      and a.attname like 'sealed%' and a.atttypid in ('text'::regtype, 'bytea'::regtype)
     order by c.relname`;
   if (found.length === 0) throw new StartupError('That database holds no mcp-ledger installation.');
   return found.map(({ table, column, key, owned }) => {

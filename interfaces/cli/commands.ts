@@ -4,6 +4,7 @@ import type { Cli } from './cli.js';
 import { historyCommands } from './history-commands.js';
 import { importCommands } from './import-commands.js';
 import { readingCommands } from './reading-commands.js';
+import { rotateKeyCommand } from './rotate-key.js';
 import { runningCommands } from './running-commands.js';
 import { serverCommands } from './server-commands.js';
 
@@ -14,7 +15,7 @@ type AddCommands = (program: Command, cli: Cli) => void;
  * import the API's schemas as types only, and anything heavy inside the action that needs it.
  */
 export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
-  ['Running:', runningCommands],
+  ['Running:', runningCommands, rotateKeyCommand],
   ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
   ['Review:'],
   ['Gateways:'],

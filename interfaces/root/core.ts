@@ -16,7 +16,7 @@ import { createOutbound, type Outbound } from '../../infrastructure/outbound/out
 import { createProfiles } from '../../infrastructure/people/profiles-table.js';
 import { createLeases } from '../../infrastructure/replicas/leases.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
-import { generatedKey } from '../../infrastructure/secrets/generated-key.js';
+import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
 import type { Settings } from '../../infrastructure/settings.js';
 import { createSessionStore } from '../../infrastructure/sign-in/sessions-table.js';
@@ -69,8 +69,8 @@ export async function openCore(
 ): Promise<Core> {
   const { database, store } = await openStorage(settings, log, onClose);
   const { sql } = database;
-  const key = settings.ENCRYPTION_KEY ?? generatedKey(settings.DATA_DIR);
-  const cipher = createCipher(key, settings.ENCRYPTION_KEY_PREVIOUS);
+  const keys = encryptionKeys(settings);
+  const cipher = createCipher(keys.current, keys.previous);
   const secrets = createSecrets(sql, cipher);
   const profiles = createProfiles(sql);
 

@@ -8,9 +8,9 @@ import { PEOPLE, STRANGERS, TEAM_ROLES } from './rows.js';
 const files = readdirSync(import.meta.dirname).filter((file) => file.endsWith('.table.js'));
 const tables = await Promise.all(files.sort().map((file) => import(`./${file}`)));
 const rows = tables.flatMap((table) =>
-  Object.entries<object>(table.rows).map(([key, row]): any => {
+  Object.keys(table.rows).map((key) => {
     const [method, target] = key.split(' ');
-    return { key, method, target, route: `${method} ${target.split('?')[0]}`, ...row };
+    return { key, method, target, route: `${method} ${target.split('?')[0]}`, ...table.rows[key] };
   }),
 );
 
@@ -21,7 +21,7 @@ await ledger.api('POST', '/teams', { slug: 'others', name: 'Others' });
 
 // The outsider owns another team, and the three with dead credentials are otherwise all-powerful.
 const mighty = { role: 'owner', platformRole: 'admin' };
-const as: Record<string, any> = {
+const as = {
   platformAdmin: await addPerson(ledger, { platformRole: 'admin' }),
   auditor: await addPerson(ledger, { platformRole: 'auditor' }),
   outsider: await addPerson(ledger, { role: 'owner', team: 'others' }),

@@ -1,0 +1,70 @@
+import fc from 'fast-check';
+import t from 'tap';
+import { acceptInvitation, invite } from '../../../domain/access/invitation-decisions.js';
+import { platform } from '../../../domain/access/platform.js';
+import { createTeam, removeMember, setRole } from '../../../domain/access/team-decisions.js';
+import { TEAM_ROLES, teams } from '../../../domain/access/team.js';
+import { Refusal } from '../../../domain/refusal.js';
+
+const PEOPLE = ['a', 'b', 'c', 'platform'];
+const first = teams.fold(
+  undefined,
+  createTeam(undefined, { slug: 'tools', name: 'Tools', owner: 'a' }),
+);
+
+/** It never moves on from `first`, as a replica's snapshot may not have. */
+const access = {
+  platform: { ...platform.initial, roles: { platform: 'admin' as const } },
+  gateways: new Map(),
+  credentials: new Map(),
+  people: new Map(PEOPLE.map((id) => [id, { id, name: id, erased: false }])),
+  teams: new Map([['tools', first]]),
+};
+
+const anybody = fc.constantFrom(...PEOPLE);
+const step = fc.record({
+  verb: fc.constantFrom('set', 'remove', 'invite'),
+  actor: anybody,
+  person: anybody,
+  role: fc.constantFrom(...TEAM_ROLES),
+});
+
+function decide(team, { verb, actor, person, role }) {
+  if (verb === 'set') return setRole(team, { access, actor }, person, role);
+  if (verb === 'remove') return removeMember(team, { access, actor }, person);
+  const invitation = { id: 'i', role, invitedBy: actor, expiresAt: new Date(1).toISOString() };
+  const sent = invite(
+    team,
+    { access, actor },
+    { invitation, email: 'x@example.com', earlier: [] },
+    0,
+  );
+  return [...sent, ...acceptInvitation(teams.fold(team, sent), { access, actor: person }, 'i', 0)];
+}
+
+const owners = ({ members }) => PEOPLE.filter((id) => members[id] === 'owner');
+
+t.test('whatever is tried, an owner remains, and only those entitled change roles', async (t) => {
+  let changesOfOwner = 0;
+  const property = fc.property(fc.array(step, { minLength: 20, maxLength: 40 }), (steps) => {
+    let team = first;
+    for (const each of steps) {
+      const before = team;
+      try {
+        team = teams.fold(team, decide(team, each));
+      } catch (error) {
+        if (error instanceof Refusal) continue;
+        throw error;
+      }
+      const role = each.actor === 'platform' ? 'owner' : before.members[each.actor];
+      const isLeaving = each.verb === 'remove' && each.actor === each.person;
+      const ownersChanged = String(owners(team)) !== String(owners(before));
+      if (ownersChanged) changesOfOwner++;
+      if (owners(team).length === 0 || (ownersChanged && role !== 'owner')) return false;
+      if (!isLeaving && role !== 'admin' && role !== 'owner') return false;
+    }
+    return true;
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+  t.ok(changesOfOwner > 50, 'the runs reach the rule');
+});
