@@ -5,5 +5,16 @@ import { gateway } from './gateway.js';
 import { metrics } from './metrics.js';
 import { probes } from './probes.js';
 import { registry } from './registry.js';
+import { review } from './review.js';
+import { webhooks } from './webhooks.js';
 
-export const FEATURES: readonly WireFeature[] = [probes, access, registry, gateway, metrics, audit];
+export const FEATURES: readonly WireFeature[] = [
+  probes,
+  access,
+  registry,
+  review,
+  webhooks,
+  gateway,
+  metrics,
+  audit,
+];

@@ -1,0 +1,51 @@
+import type { Attempt, DELIVERY_STATUSES } from '../../domain/webhooks/delivery.js';
+
+export interface Message {
+  readonly webhookId: string;
+  /** Sent as `webhook-id`, the same in every attempt. */
+  readonly id: string;
+  readonly type: string;
+  readonly body: string;
+  /** On a batch of audit entries: the size of the log that it completes. */
+  readonly auditSize?: number | undefined;
+}
+
+export interface Claimed extends Message {
+  /** This one included. */
+  readonly attempts: number;
+}
+
+export interface Delivery {
+  readonly id: string;
+  readonly sequence: number;
+  readonly type: string;
+  readonly status: (typeof DELIVERY_STATUSES)[number];
+  readonly attempts: number;
+  readonly createdAt: string;
+  readonly lastAttemptAt: string | null;
+  readonly nextAttemptAt: string | null;
+  readonly httpStatus: number | null;
+  readonly error: string | null;
+}
+
+/** What each webhook has been sent and is still owed. It is no read model: a rebuild leaves it. */
+export interface WebhookDeliveries {
+  /** Leaves out a message that its webhook already has, delivered or not. */
+  add(messages: readonly Message[]): Promise<void>;
+  /** Takes the oldest message that is due. No other replica gets it for `holdSeconds`. */
+  claim(webhookId: string, holdSeconds: number): Promise<Claimed | undefined>;
+  /** Records an attempt, and the message if it is new. Without a wait, a failure is final. */
+  record(message: Message, attempt: Attempt, waitSeconds: number | undefined): Promise<Delivery>;
+  /** Makes a message due at once, unless it was delivered. */
+  retry(webhookId: string, id: string): Promise<Delivery | undefined>;
+  /** Newest first. */
+  list(webhookId: string, limit: number, beforeSequence?: number): Promise<Delivery[]>;
+  standing(
+    webhookId: string,
+  ): Promise<{ pending: number; failed: number; last?: Delivery | undefined }>;
+  /** How many audit entries have been delivered, and whether a further batch is waiting. */
+  auditProgress(webhookId: string): Promise<{ delivered: number; isWaiting: boolean }>;
+  /** Forgets what ended over `days` ago, and all but each webhook's latest batches of entries. */
+  prune(days: number): Promise<void>;
+  erase(webhookId: string): Promise<void>;
+}

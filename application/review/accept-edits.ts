@@ -1,0 +1,50 @@
+import { capabilityKey, type CapabilityRef } from '../../domain/capability/capability.js';
+import { conflict } from '../../domain/refusal.js';
+import { rejectionNote, type PendingChange } from '../../domain/review/changes.js';
+import { coveredBy, groupEdits } from '../../domain/review/groups.js';
+import { approveChanges } from '../../domain/server/publishing.js';
+import type { Registered, ServerRef } from '../../domain/server/server.js';
+import type { Command } from '../command.js';
+import { decideOnServer } from '../servers/server-commands.js';
+import type { Services } from '../services.js';
+import type { Rating } from './analyser.js';
+
+function isRejected({ capabilities }: Registered, ref: CapabilityRef) {
+  const capability = capabilities.get(capabilityKey(ref));
+  return capability !== undefined && rejectionNote(capability) !== undefined;
+}
+
+/**
+ * Approves the changes in `seen` whose edits are all in the groups named, by the fingerprints in
+ * `seen`, or none of them. A change that a reviewer rejected is never approved in passing.
+ */
+export async function acceptEdits(
+  services: Services,
+  command: Command,
+  server: ServerRef,
+  seen: readonly (PendingChange & Rating)[],
+  groupIds: readonly string[],
+) {
+  const wanted = new Set(groupIds);
+  const accepted = groupEdits(seen).filter(({ id }) => wanted.has(id));
+  if (accepted.length < wanted.size) {
+    throw conflict(
+      'changed_since_review',
+      'Not all of those groups are pending at that revision, so nothing was approved. Review it again.',
+    );
+  }
+  const { whole, partly } = coveredBy(accepted);
+  const reviewed = whole.map(({ kind, name, to }) => ({ kind, name, fingerprint: to }));
+  const approvable = (state: Registered) => reviewed.filter((ref) => !isRejected(state, ref));
+  const { before, after } = await decideOnServer(services, command, server, (state) =>
+    approveChanges(state, approvable(state)),
+  );
+  const held = (reason: 'other_edits' | 'rejected') => (ref: CapabilityRef) => ({
+    kind: ref.kind,
+    name: ref.name,
+    reason,
+  });
+  const rejected = whole.filter((ref) => isRejected(before, ref));
+  const waiting = [...rejected.map(held('rejected')), ...partly.map(held('other_edits'))];
+  return { after, approved: approvable(before), waiting };
+}

@@ -1,0 +1,116 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Position } from '../../domain/events.js';
+import { auditBody, noticeBody } from '../../domain/webhooks/bodies.js';
+import { takes, type Notice } from '../../domain/webhooks/notices.js';
+import { AUDIT_ENTRIES, type Webhook } from '../../domain/webhooks/webhook.js';
+import type { Log } from '../ports/log.js';
+import { send, SEND_TIMEOUT_MS, type Sender } from './send.js';
+
+const DAY_MS = 86_400_000;
+const POLL_MS = 500;
+const NOTICES_AT_ONCE = 200;
+const ENTRIES_AT_ONCE = 500;
+const HOLD_SECONDS = (3 * SEND_TIMEOUT_MS) / 1000;
+
+/** A notice is too old to send long before its delivery is forgotten, so none is sent twice. */
+const NOTICE_LIFE_DAYS = 7;
+export const DELIVERIES_KEPT_DAYS = 30;
+
+export interface Dispatch extends Sender {
+  readonly webhooks: () => Promise<Webhook[]>;
+  readonly noticesAfter: (
+    after: Position,
+    from: string,
+    limit: number,
+  ) => Promise<{ position: Position; notice: Notice }[]>;
+  /** The audit log's leaves from index `start`: at most `limit`, and fewer when they are large. */
+  readonly leaves: (start: number, limit: number) => Promise<string[]>;
+  /** The signed checkpoint of the first `size` entries. */
+  readonly checkpoint: (size: number) => Promise<string>;
+  readonly log: Log;
+}
+
+/** Makes deliveries of the notices after `after`, and gives the place of the last. */
+async function queueNotices(dispatch: Dispatch, after: Position): Promise<Position> {
+  const from = new Date(Date.now() - NOTICE_LIFE_DAYS * DAY_MS).toISOString();
+  const found = await dispatch.noticesAfter(after, from, NOTICES_AT_ONCE);
+  const last = found.at(-1);
+  if (last === undefined) return after;
+  // Read after the notices, so that no webhook which is older than one of them is missed.
+  const webhooks = await dispatch.webhooks();
+  const messages = found.flatMap(({ notice }) =>
+    webhooks
+      .filter((webhook) => takes(webhook, notice))
+      .map(({ id, format }) => ({
+        webhookId: id,
+        id: `msg_${notice.id}`,
+        type: notice.type,
+        body: noticeBody(format, notice),
+      })),
+  );
+  await dispatch.deliveries.add(messages);
+  return found.length < NOTICES_AT_ONCE ? last.position : queueNotices(dispatch, last.position);
+}
+
+/** A batch is made only once the one before has been delivered, which keeps entries in order. */
+async function queueEntries(dispatch: Dispatch, { id: webhookId }: Webhook) {
+  const { delivered, isWaiting } = await dispatch.deliveries.auditProgress(webhookId);
+  const leaves = isWaiting ? [] : await dispatch.leaves(delivered, ENTRIES_AT_ONCE);
+  if (leaves.length === 0) return;
+  const auditSize = delivered + leaves.length;
+  const checkpoint = await dispatch.checkpoint(auditSize);
+  const body = auditBody(new Date().toISOString(), delivered, leaves, checkpoint);
+  // Named by where it starts, so two replicas that both make it store one batch.
+  const id = `audit_${webhookId}_${delivered}`;
+  await dispatch.deliveries.add([{ webhookId, id, type: AUDIT_ENTRIES, body, auditSize }]);
+}
+
+/** Sends what is due until something fails. The webhook is read afresh for each message. */
+async function deliver(dispatch: Dispatch, first: Webhook, signal: AbortSignal) {
+  const { deliveries, log } = dispatch;
+  for (let webhook: Webhook | undefined = first; webhook?.enabled && !signal.aborted;) {
+    let message = await deliveries.claim(webhook.id, HOLD_SECONDS);
+    if (message === undefined && webhook.events[AUDIT_ENTRIES]) {
+      await queueEntries(dispatch, webhook);
+      message = await deliveries.claim(webhook.id, HOLD_SECONDS);
+    }
+    if (message === undefined) return;
+    // Shutdown waits for the answer: a request that was cut off would have to be sent again.
+    const { id, status, error } = await send(dispatch, webhook, message);
+    webhook = (await dispatch.webhooks()).find((each) => each.id === first.id);
+    if (webhook === undefined) await deliveries.erase(first.id);
+    if (error === null) continue;
+    log.warn({ webhook: first.id, delivery: id, status, error }, 'A webhook delivery failed');
+    return;
+  }
+}
+
+/**
+ * Queues and sends until `signal`. Each webhook goes at its own pace, so a slow one delays no other.
+ * The place in the log is kept only in memory: a new run reads recent notices again, and finds
+ * their deliveries already made.
+ */
+export async function dispatchWebhooks(dispatch: Dispatch, signal: AbortSignal): Promise<void> {
+  const sending = new Map<string, Promise<unknown>>();
+  const pause = (ms: number) => sleep(ms, undefined, { signal }).catch(() => undefined);
+  let after: Position = '';
+  try {
+    while (!signal.aborted) {
+      const webhooks = (await dispatch.webhooks()).filter(({ enabled }) => enabled);
+      if (webhooks.length > 0) after = await queueNotices(dispatch, after);
+      for (const webhook of webhooks.filter(({ id }) => !sending.has(id))) {
+        const work = deliver(dispatch, webhook, signal).catch((err: unknown) => {
+          dispatch.log.error({ err, webhook: webhook.id }, 'A webhook cannot be served');
+          return pause(SEND_TIMEOUT_MS);
+        });
+        sending.set(
+          webhook.id,
+          work.finally(() => sending.delete(webhook.id)),
+        );
+      }
+      await pause(POLL_MS);
+    }
+  } finally {
+    await Promise.all(sending.values());
+  }
+}

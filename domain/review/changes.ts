@@ -1,0 +1,60 @@
+import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { awaitsApproval, type Capability } from '../server/capability-state.js';
+import type { Server } from '../server/server.js';
+import { SERVER_DEFAULTS } from '../server/settings.js';
+import { memberOf } from './differences.js';
+import { editsBetween } from './edits.js';
+
+/** A definition is unstable once it has changed this often without being approved. */
+export const UNSTABLE_AFTER = 3;
+
+/** Two versions of a capability, by fingerprint. One is absent if it was not listed. */
+export interface Pair extends CapabilityRef {
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
+}
+
+export interface PendingChange extends Pair {
+  readonly to: string;
+  readonly capability: Capability;
+}
+
+export const isUnstable = ({ changes }: Capability) => changes >= UNSTABLE_AFTER;
+
+/** The reviewer's note, if what is listed is what was rejected. */
+export const rejectionNote = ({ rejection, fingerprint }: Capability) =>
+  rejection?.fingerprint === fingerprint ? rejection.note : undefined;
+
+/** What waits for a reviewer, each against what was last approved. */
+export function awaitingDecision(
+  { status }: Server,
+  capabilities: readonly Capability[],
+): PendingChange[] {
+  if (status !== 'published' && status !== 'pending') return [];
+  return capabilities.filter(awaitsApproval).map((capability) => {
+    const { kind, name, approved: from, fingerprint: to } = capability;
+    return { kind, name, from, to, capability };
+  });
+}
+
+/** The capabilities that differ between two moments. */
+export function pairsBetween(earlier: readonly Capability[], later: readonly Capability[]): Pair[] {
+  const listed = (all: readonly Capability[]) =>
+    new Map(all.filter(({ gone }) => !gone).map((each) => [capabilityKey(each), each]));
+  const [was, now] = [listed(earlier), listed(later)];
+  return Array.from(new Map([...was, ...now]), ([key, { kind, name }]) => ({
+    kind,
+    name,
+    from: was.get(key)?.fingerprint,
+    to: now.get(key)?.fingerprint,
+  })).filter(({ from, to }) => from !== to);
+}
+
+const SETTINGS = ['name', 'url', ...Object.keys(SERVER_DEFAULTS)];
+
+/** How a server's settings differ between two moments. It is absent before its registration. */
+export function settingsEdits(earlier: Server | undefined, later: Server | undefined) {
+  const settings = (server: Server | undefined) =>
+    Object.fromEntries(SETTINGS.map((field) => [field, memberOf(server, field)]));
+  return editsBetween('data', settings(earlier), settings(later));
+}

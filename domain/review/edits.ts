@@ -1,0 +1,62 @@
+import { hash } from 'node:crypto';
+import canonical from 'fast-json-stable-stringify';
+import { differences, pointerTo, type Difference } from './differences.js';
+import { FINDING_MESSAGES } from './finding-rules.js';
+import { findingsAt } from './findings.js';
+import { meaningOf, quoted } from './meaning.js';
+import type { Place } from './places.js';
+import { riskiest, type Risk } from './risk.js';
+import { urlsIn } from './urls.js';
+import { wordChanges, type Words } from './words.js';
+
+const MAX_URLS_NAMED = 5;
+
+export interface Edit {
+  /** The same for the same edit in any definition. */
+  readonly id: string;
+  readonly path: string;
+  readonly before?: unknown;
+  readonly after?: unknown;
+  readonly summary: string;
+  readonly risk: Risk;
+  /** Why the risk is high. */
+  readonly reasons: readonly string[];
+}
+
+export const shortHash = (value: unknown) => hash('sha256', canonical(value)).slice(0, 24);
+
+function dangers({ keys, before, after }: Difference, knownUrls: ReadonlySet<string>): string[] {
+  if (after === undefined) return [];
+  const key = keys.at(-1) ?? '';
+  const found = [...findingsAt('', key, after, before)].filter(({ introduced }) => introduced);
+  const urls = [...urlsIn([key, after])].filter((url) => !knownUrls.has(url));
+  return [
+    ...new Set(found.map(({ rule }) => FINDING_MESSAGES[rule])),
+    ...urls.slice(0, MAX_URLS_NAMED).map((url) => `Has a new URL: ${quoted(url)}`),
+  ];
+}
+
+/** The edits from one definition to another, riskiest first. Either may be absent. */
+export function editsBetween(place: Place, earlier: unknown, later: unknown): Edit[] {
+  const knownUrls = urlsIn(earlier);
+  const edits = differences(place, earlier, later).map((difference): Edit => {
+    const { before, after } = difference;
+    const { summary, cosmetic, lessSafe, essence } = meaningOf(difference, later);
+    const reasons = [
+      ...(lessSafe ? ['Has a hint that turned less safe'] : []),
+      ...dangers(difference, knownUrls),
+    ];
+    const risk = reasons.length > 0 ? 'high' : cosmetic ? 'cosmetic' : 'normal';
+    const path = pointerTo(difference.keys);
+    const id = shortHash([place, path, summary, reasons, essence ?? { before, after }]);
+    return { id, path, before, after, summary, risk, reasons };
+  });
+  return edits.sort(riskiest);
+}
+
+/** An edit as it is shown: one from a text to a text also says which words changed. */
+export function withWords(edit: Edit): Edit & { readonly words?: readonly Words[] } {
+  const { before, after } = edit;
+  const isText = typeof before === 'string' && typeof after === 'string';
+  return isText ? { ...edit, words: wordChanges(before, after) } : edit;
+}

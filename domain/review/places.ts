@@ -1,0 +1,57 @@
+import type { CapabilityKind } from '../capability/capability.js';
+
+/**
+ * What a value is, going by where it stands. A key means something only in its place: under
+ * `properties`, `required` is a parameter's name, and under `default` it is data.
+ */
+export type Place =
+  | CapabilityKind
+  | 'hints'
+  | 'execution'
+  | 'arguments'
+  | 'argument'
+  /** `inputSchema` or `outputSchema` itself. */
+  | 'root_schema'
+  | 'schema'
+  | 'properties'
+  /** A list or a map of schemas, other than `properties`. */
+  | 'schemas'
+  | 'data';
+
+const each = (place: Place, keys: string) => keys.split(' ').map((key) => [key, place] as const);
+
+const IN_SCHEMA = new Map([
+  ...each('properties', 'properties'),
+  ...each('schemas', '$defs definitions patternProperties dependentSchemas'),
+  ...each('schemas', 'allOf anyOf oneOf prefixItems'),
+  ...each('schema', 'items additionalItems unevaluatedItems contains propertyNames'),
+  ...each('schema', 'additionalProperties unevaluatedProperties not if then else'),
+]);
+
+const IN_TOOL = new Map([
+  ...each('root_schema', 'inputSchema outputSchema'),
+  ...each('hints', 'annotations'),
+  ...each('execution', 'execution'),
+]);
+
+export const isSchema = (place: Place) => place === 'schema' || place === 'root_schema';
+
+/** The place of the member `key` of a value at `place`. Whatever is not known is data. */
+export function placeOf(place: Place, key: string): Place {
+  switch (place) {
+    case 'tool':
+      return IN_TOOL.get(key) ?? 'data';
+    case 'prompt':
+      return key === 'arguments' ? 'arguments' : 'data';
+    case 'arguments':
+      return 'argument';
+    case 'root_schema':
+    case 'schema':
+      return IN_SCHEMA.get(key) ?? 'data';
+    case 'properties':
+    case 'schemas':
+      return 'schema';
+    default:
+      return 'data';
+  }
+}

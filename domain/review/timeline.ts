@@ -1,0 +1,160 @@
+import type { CapabilityRef } from '../capability/capability.js';
+import type { EventMetadata } from '../events.js';
+import { capabilityStatus, type Capability } from '../server/capability-state.js';
+import type { ServerEvent } from '../server/events.js';
+
+export const MAX_NAMED_IN_ENTRY = 20;
+
+/** An event, with when it happened and who caused it. */
+export type Happened = ServerEvent &
+  Pick<EventMetadata, 'at' | 'actor' | 'requestId'> & { readonly revision: number };
+
+export const TIMELINE_CHANGES = ['added', 'changed', 'gone', 'approved', 'rejected'] as const;
+type Change = (typeof TIMELINE_CHANGES)[number];
+
+/** One event or, for refreshes, a run of them. */
+export interface TimelineEntry {
+  /** An event's type. `Refreshed` is a refresh with all that it found; `QuietRefreshes` found nothing. */
+  readonly type: string;
+  readonly firstRevision: number;
+  readonly revision: number;
+  readonly firstAt: string;
+  readonly at: string;
+  /** Of the latest event. */
+  readonly actor: string;
+  readonly requestId: string;
+  readonly summary: string;
+  /** A reviewer's note, a refresh's trigger or error, or the reason for a new review. */
+  readonly why?: string | undefined;
+  /** How many refreshes are folded into it. */
+  readonly times: number;
+  readonly counts: Readonly<Partial<Record<Change, number>>>;
+  /** The first `MAX_NAMED_IN_ENTRY` of those counted. */
+  readonly capabilities: readonly (CapabilityRef & { readonly change: Change })[];
+}
+
+const TRIGGERS: Readonly<Record<string, string>> = {
+  scheduled: 'A scheduled check',
+  register: 'The server was registered',
+  edit: 'Its settings were changed',
+};
+
+const counted = (count: number, one: string, many: string) =>
+  `${count} ${count === 1 ? one : many}`;
+
+/** What an event did, and why if it says. */
+function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why'> {
+  switch (event.type) {
+    case 'ServerRegistered':
+      return { summary: 'Registered' };
+    case 'SettingsChanged':
+      return { summary: `Changed settings: ${Object.keys(event.data).sort().join(', ')}` };
+    case 'ServerDeleted':
+      return { summary: 'Deleted' };
+    case 'CapabilityAdded':
+    case 'CapabilityChanged':
+    case 'CapabilityGone':
+      return { summary: 'Refreshed' };
+    case 'RefreshCompleted':
+      return { summary: 'Refreshed, and nothing had changed', why: TRIGGERS[event.data.trigger] };
+    case 'RefreshFailed':
+      return { summary: 'A refresh failed', why: event.data.error.message };
+    case 'PublicationRequested':
+      return { summary: 'Asked for review' };
+    case 'ServerApproved':
+      return { summary: 'Approved the server and all that it listed' };
+    case 'ServerRejected':
+      return { summary: 'Rejected the server', why: event.data.note };
+    case 'ServerWithdrawn':
+      return { summary: 'Made private' };
+    case 'ServerReturnedToReview':
+      return { summary: 'Returned to review', why: event.data.reason.replaceAll('_', ' ') };
+    case 'CapabilitiesApproved':
+      return {
+        summary: `Approved ${counted(event.data.capabilities.length, 'change', 'changes')}`,
+      };
+    case 'ChangeRejected':
+      return { summary: 'Rejected a change', why: event.data.note };
+  }
+}
+
+/** What an event did to one capability, which it left as `capability`. */
+export function describeStep(type: ServerEvent['type'], capability: Capability): string {
+  switch (type) {
+    case 'CapabilityAdded':
+      return 'Listed';
+    case 'CapabilityChanged':
+      return capabilityStatus(capability) === 'approved'
+        ? 'Changed back to what was approved'
+        : 'Changed';
+    case 'CapabilityGone':
+      return 'No longer listed';
+    case 'ChangeRejected':
+      return 'Rejected';
+    case 'ServerApproved':
+      return 'Approved with the server';
+    default:
+      return 'Approved';
+  }
+}
+
+const FOUND = new Map<string, Change>([
+  ['CapabilityAdded', 'added'],
+  ['CapabilityChanged', 'changed'],
+  ['CapabilityGone', 'gone'],
+]);
+
+function touched({ type, data }: ServerEvent): [Change, readonly CapabilityRef[]] | undefined {
+  if (type === 'CapabilitiesApproved') return ['approved', data.capabilities];
+  const change = type === 'ChangeRejected' ? 'rejected' : FOUND.get(type);
+  return change && 'kind' in data ? [change, [data as CapabilityRef]] : undefined;
+}
+
+function typeOf(latest: TimelineEntry | undefined, event: Happened) {
+  if (FOUND.has(event.type)) return 'Refreshed';
+  if (event.type !== 'RefreshCompleted') return event.type;
+  const endsOne = latest?.type === 'Refreshed' && latest.requestId === event.requestId;
+  return endsOne && latest.times === 0 ? 'Refreshed' : 'QuietRefreshes';
+}
+
+function continues(latest: TimelineEntry, type: string, event: Happened) {
+  if (latest.type !== type) return false;
+  if (type === 'Refreshed') return latest.times === 0 && latest.requestId === event.requestId;
+  if (type === 'RefreshFailed') return latest.why === describeEvent(event).why;
+  return type === 'QuietRefreshes';
+}
+
+const found = (counts: TimelineEntry['counts']) =>
+  TIMELINE_CHANGES.flatMap((change) => (counts[change] ? `${counts[change]} ${change}` : []));
+
+/** The entry that holds `event`: `latest`, extended, or the one after it. */
+export function timelineEntry(latest: TimelineEntry | undefined, event: Happened): TimelineEntry {
+  const { revision, at, actor, requestId } = event;
+  const type = typeOf(latest, event);
+  const open = latest && continues(latest, type, event) ? latest : undefined;
+  const [change, refs = []] = touched(event) ?? [];
+  const counts = { ...open?.counts };
+  const capabilities = [...(open?.capabilities ?? [])];
+  if (change) {
+    counts[change] = (counts[change] ?? 0) + refs.length;
+    const named = refs.slice(0, MAX_NAMED_IN_ENTRY - capabilities.length);
+    capabilities.push(...named.map(({ kind, name }) => ({ kind, name, change })));
+  }
+  const times = (open?.times ?? 0) + (FOUND.has(event.type) ? 0 : 1);
+  const { summary, why } = describeEvent(event);
+  const repeated = times > 1 ? `${summary} (${times} times)` : summary;
+  return {
+    type,
+    firstRevision: open?.firstRevision ?? revision,
+    revision,
+    firstAt: open?.firstAt ?? at,
+    at,
+    actor,
+    requestId,
+    summary: type === 'Refreshed' ? `Refreshed: ${found(counts).join(', ')}` : repeated,
+    why,
+    times,
+    counts,
+    capabilities,
+  };
+}

@@ -1,0 +1,20 @@
+import { keysOf, memberOf } from './differences.js';
+
+/** Linear: a match takes in all but the closing punctuation, in which no other can begin. */
+const URL_IN_TEXT =
+  /(?:(?:https?|wss?|s?ftp|ssh):\/\/|mailto:|\bwww\.)[^\s"<>]*[^\s"<>'`)\].,;:!?]/gi;
+
+const DIALECT =
+  /^https?:\/\/json-schema\.org\/(?:draft-0[467]|draft\/(?:2019-09|2020-12))\/schema#?$/;
+
+/** Whether `value` names a published version of JSON Schema. */
+export const isDialect = (value: unknown) => typeof value === 'string' && DIALECT.test(value);
+
+/** The URLs in every string and key of `value`, but for the names of JSON Schema's versions. */
+export function urlsIn(value: unknown, found = new Set<string>()): Set<string> {
+  if (typeof value === 'string' && !isDialect(value)) {
+    for (const url of value.match(URL_IN_TEXT) ?? []) found.add(url);
+  }
+  for (const key of keysOf(value)) urlsIn(memberOf(value, key), urlsIn(key, found));
+  return found;
+}

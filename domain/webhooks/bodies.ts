@@ -1,0 +1,65 @@
+import { clip } from '../capability/definition.js';
+import { makeVisible } from '../review/visible.js';
+import type { Notice } from './notices.js';
+import { AUDIT_ENTRIES, type WebhookFormat } from './webhook.js';
+
+export const TEST_MESSAGE = 'webhook.test';
+
+const MAX_QUOTED = 200;
+const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
+
+/** One span of code that it cannot break out of, so it makes no mention, link or line of its own. */
+function slackCode(text: string) {
+  const line = makeVisible(clip(text, MAX_QUOTED))
+    .replace(/[\t\n]/g, ' ')
+    .replaceAll('`', "'");
+  return `\`${line.replace(/[&<>]/g, (character) => ENTITIES[character] ?? '')}\``;
+}
+
+function slackText(notice: Notice): string {
+  const server = `${slackCode(notice.server.slug)} (team ${slackCode(notice.server.team)})`;
+  const command = (name: string) => `Run ${slackCode(`mcp-ledger ${name} ${notice.server.slug}`)}.`;
+  switch (notice.type) {
+    case 'change.waiting': {
+      const { count, capabilities } = notice;
+      const more = count - capabilities.length;
+      return [
+        `${count} ${count === 1 ? 'change waits' : 'changes wait'} for review on ${server}:`,
+        ...capabilities.map(({ kind, name, status }) => `• ${status} ${kind} ${slackCode(name)}`),
+        ...(more > 0 ? [`• and ${more} more`] : []),
+        command('changes'),
+      ].join('\n');
+    }
+    case 'review.requested':
+      return `${server} waits for review: ${notice.reason.replaceAll('_', ' ')}. ${command('changes')}`;
+    case 'server.failing':
+      return `${server} is failing: ${slackCode(notice.error?.message ?? 'no answer')}`;
+    case 'server.recovered':
+      return `${server} has recovered. It had been failing since ${notice.failingSince}.`;
+  }
+}
+
+const slackBody = (text: string) =>
+  JSON.stringify({ text, unfurl_links: false, unfurl_media: false });
+
+/** The payload that Standard Webhooks recommends. */
+const standardBody = (type: string, timestamp: string, data: object) =>
+  JSON.stringify({ type, timestamp, data });
+
+export function noticeBody(format: WebhookFormat, notice: Notice): string {
+  const { id, type, at, ...data } = notice;
+  return format === 'slack' ? slackBody(slackText(notice)) : standardBody(type, at, data);
+}
+
+export const testBody = (format: WebhookFormat, at: string) =>
+  format === 'slack'
+    ? slackBody('This is a test from mcp-ledger.')
+    : standardBody(TEST_MESSAGE, at, {});
+
+/** Leaves go as strings, so that their bytes survive whatever parses the body. */
+export const auditBody = (
+  at: string,
+  start: number,
+  leaves: readonly string[],
+  checkpoint: string,
+) => standardBody(AUDIT_ENTRIES, at, { start, size: start + leaves.length, leaves, checkpoint });

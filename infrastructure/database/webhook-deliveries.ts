@@ -1,0 +1,104 @@
+import type { Sql } from 'postgres';
+import type {
+  Claimed,
+  Delivery,
+  WebhookDeliveries,
+} from '../../application/ports/webhook-deliveries.js';
+
+const AUDIT_BATCHES_KEPT = 100;
+
+const time = (column: string) =>
+  `to_char(${column} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
+const COLUMNS = `
+  id, sequence, type, status, attempts, http_status as "httpStatus", error,
+  ${time('created_at')} as "createdAt", ${time('last_attempt_at')} as "lastAttemptAt",
+  ${time('next_attempt_at')} as "nextAttemptAt"`;
+
+/** Times are the database's, so replicas' clocks need not agree. */
+export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
+  async add(messages) {
+    if (messages.length === 0) return;
+    await sql`
+      insert into webhook_deliveries (webhook_id, id, type, body, audit_size, next_attempt_at)
+      select *, now() from json_to_recordset(${JSON.stringify(messages)}::text::json)
+        as message ("webhookId" text, id text, type text, body text, "auditSize" bigint)
+      on conflict do nothing`;
+  },
+
+  async claim(webhookId, holdSeconds) {
+    const [claimed] = await sql<Claimed[]>`
+      update webhook_deliveries
+      set attempts = attempts + 1, next_attempt_at = now() + ${holdSeconds}::int * interval '1 second'
+      where webhook_id = ${webhookId} and id = (
+        select id from webhook_deliveries
+        where webhook_id = ${webhookId} and status = 'pending' and next_attempt_at <= now()
+        order by sequence limit 1 for update skip locked)
+      returning webhook_id as "webhookId", id, type, body, attempts`;
+    return claimed;
+  },
+
+  async record({ webhookId, id, type, body }, { httpStatus, error }, waitSeconds) {
+    const failed = error !== undefined;
+    const status = failed ? (waitSeconds === undefined ? 'failed' : 'pending') : 'delivered';
+    const wait = failed ? (waitSeconds ?? null) : null;
+    const [delivery] = await sql<[Delivery]>`
+      insert into webhook_deliveries
+        (webhook_id, id, type, body, status, attempts, last_attempt_at, next_attempt_at, http_status, error)
+      values (${webhookId}, ${id}, ${type}, ${failed ? body : null}, ${status}, 1, now(),
+        now() + ${wait}::int * interval '1 second', ${httpStatus ?? null}, ${error ?? null})
+      on conflict (webhook_id, id) do update
+      set (body, status, last_attempt_at, next_attempt_at, http_status, error) = (
+        excluded.body, excluded.status, now(), excluded.next_attempt_at, excluded.http_status, excluded.error)
+      returning ${sql.unsafe(COLUMNS)}`;
+    return delivery;
+  },
+
+  async retry(webhookId, id) {
+    const [delivery] = await sql<Delivery[]>`
+      update webhook_deliveries set status = 'pending', next_attempt_at = now()
+      where webhook_id = ${webhookId} and id = ${id} and status <> 'delivered'
+      returning ${sql.unsafe(COLUMNS)}`;
+    return delivery;
+  },
+
+  list: (webhookId, limit, before = Number.MAX_SAFE_INTEGER) => sql<Delivery[]>`
+    select ${sql.unsafe(COLUMNS)} from webhook_deliveries
+    where webhook_id = ${webhookId} and sequence < ${before} order by sequence desc limit ${limit}`,
+
+  async standing(webhookId) {
+    const [counts] = await sql<[{ pending: number; failed: number }]>`
+      select count(*) filter (where status = 'pending') as pending,
+        count(*) filter (where status = 'failed') as failed
+      from webhook_deliveries where webhook_id = ${webhookId}`;
+    const [last] = await sql<Delivery[]>`
+      select ${sql.unsafe(COLUMNS)} from webhook_deliveries
+      where webhook_id = ${webhookId} and last_attempt_at is not null
+      order by last_attempt_at desc limit 1`;
+    return { ...counts, last };
+  },
+
+  async auditProgress(webhookId) {
+    const [latest, before] = await sql<{ audit_size: number; status: string }[]>`
+      select audit_size, status from webhook_deliveries
+      where webhook_id = ${webhookId} and audit_size is not null order by audit_size desc limit 2`;
+    const isWaiting = latest !== undefined && latest.status !== 'delivered';
+    return { delivered: (isWaiting ? before : latest)?.audit_size ?? 0, isWaiting };
+  },
+
+  async prune(days) {
+    await sql`
+      delete from webhook_deliveries where status <> 'pending' and audit_size is null
+        and created_at < now() - ${days}::int * interval '1 day'`;
+    await sql`
+      delete from webhook_deliveries where (webhook_id, id) in (
+        select webhook_id, id from (
+          select webhook_id, id, rank() over (partition by webhook_id order by audit_size desc)
+          from webhook_deliveries where audit_size is not null) batches
+        where rank > ${AUDIT_BATCHES_KEPT})`;
+  },
+
+  async erase(webhookId) {
+    await sql`delete from webhook_deliveries where webhook_id = ${webhookId}`;
+  },
+});

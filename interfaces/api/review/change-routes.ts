@@ -1,0 +1,176 @@
+import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { acceptEdits } from '../../../application/review/accept-edits.js';
+import {
+  isUnstable,
+  rejectionNote,
+  settingsEdits,
+  type PendingChange,
+} from '../../../domain/review/changes.js';
+import { withWords } from '../../../domain/review/edits.js';
+import { groupEdits } from '../../../domain/review/groups.js';
+import type { Risk } from '../../../domain/review/risk.js';
+import { serverDigest } from '../../../domain/server/digest.js';
+import type { Moment } from '../../../projections/history/queries.js';
+import { serverAt } from '../../../projections/history/review-queries.js';
+import { lastApproval } from '../../../projections/timeline/queries.js';
+import type { Api } from '../api.js';
+import { slugParams as params } from '../fields.js';
+import { callerOf, onServer, serverOf } from '../guards.js';
+import { pageQuery } from '../paging.js';
+import { resolveMoment } from '../servers/history-routes.js';
+import { moment } from '../servers/schemas.js';
+import { commandedView } from '../servers/views.js';
+import {
+  capabilityFilter,
+  cursorAfter,
+  matching,
+  pageful,
+  pendingAt,
+  type ReviewContext,
+} from './context.js';
+import {
+  acceptedSchema,
+  changesPageSchema,
+  groupsPageSchema,
+  type standingSchema,
+} from './schemas.js';
+
+const MAX_GROUPS_AT_ONCE = 20_000;
+
+const tags = ['Review'];
+const count = z.int().min(0);
+const query = { at: moment.optional(), ...pageQuery(z.tuple([count, count])) };
+
+const standing = ({ kind, name, from, to, capability }: PendingChange) =>
+  ({
+    kind,
+    name,
+    status: from === undefined ? 'new' : 'changed',
+    fingerprint: to,
+    approvedFingerprint: from,
+    unstable: isUnstable(capability),
+    timesChanged: capability.changes,
+    rejectionNote: rejectionNote(capability),
+    invalid: capability.invalid,
+  }) satisfies z.output<typeof standingSchema>;
+
+function totals(rated: readonly { risk: Risk }[]) {
+  const risks = { high: 0, normal: 0, cosmetic: 0 };
+  for (const { risk } of rated) risks[risk]++;
+  return { total: rated.length, risks };
+}
+
+const isWithin = (path: string, outer: string) => `${path}/`.startsWith(`${outer}/`);
+
+export function changeRoutes(api: Api, context: ReviewContext) {
+  const { sql, analyser } = context;
+
+  /** The cursor holds the revision, so every page shows the same moment. */
+  async function review(
+    request: FastifyRequest,
+    { at, cursor }: { at?: Moment | undefined; cursor?: [number, number] | undefined },
+  ) {
+    const { id } = serverOf(request);
+    const revision = await resolveMoment(sql, id, 'at', cursor ? { revision: cursor[0] } : at);
+    const { server, capabilities, pending } = await pendingAt(context, id, revision);
+    const approvedAt = await lastApproval(sql, id, revision);
+    const approved = approvedAt === undefined ? undefined : await serverAt(sql, id, approvedAt);
+    const listed = capabilities.filter(({ gone }) => !gone);
+    const fields = {
+      revision,
+      digest: serverDigest(server, listed),
+      latestRevision: await resolveMoment(sql, id, 'at'),
+      status: server.status,
+      settings: approved ? settingsEdits(approved, server).map(withWords) : [],
+    };
+    return { pending, fields, offset: cursor?.[1] ?? 0 };
+  }
+
+  api.get('/servers/:slug/changes', {
+    config: onServer('read'),
+    schema: {
+      tags,
+      summary: 'List what waits for a reviewer, against what was last approved, riskiest first',
+      params,
+      querystring: z.strictObject({ ...query, ...capabilityFilter }),
+      response: { 200: changesPageSchema },
+    },
+    async handler(request) {
+      const { pending, fields, offset } = await review(request, request.query);
+      const ranked = await analyser.ranked(pending.filter(matching(request.query)));
+      const wanted: PendingChange[] = ranked.slice(offset, offset + request.query.limit);
+      const shown = await pageful(analyser.analysed(wanted));
+      return {
+        ...fields,
+        ...totals(ranked),
+        items: shown.map((change) => ({ ...change, ...standing(change) })),
+        next: cursorAfter([fields.revision], offset + shown.length, ranked.length),
+      };
+    },
+  });
+
+  api.get('/servers/:slug/changes/groups', {
+    config: onServer('read'),
+    schema: {
+      tags,
+      summary: 'List each distinct pending edit once, with the capabilities that it touches',
+      params,
+      querystring: z.strictObject(query),
+      response: { 200: groupsPageSchema },
+    },
+    async handler(request) {
+      const { pending, fields, offset } = await review(request, request.query);
+      const groups = groupEdits(await analyser.ranked(pending));
+      const firsts = groups.slice(offset, offset + request.query.limit).flatMap((group) => {
+        const [first] = group.changes;
+        return first
+          ? { kind: first.kind, name: first.name, from: first.from, to: first.to, group }
+          : [];
+      });
+      const shown = await pageful(analyser.analysed(firsts));
+      const items = shown.map(({ group, edits: all, findings }) => {
+        const edits = all.filter(({ id }) => group.edits.some((edit) => edit.id === id));
+        return {
+          ...group,
+          edits,
+          findings: findings.filter(({ path }) => edits.some((edit) => isWithin(path, edit.path))),
+          capabilities: group.changes.map(standing),
+        };
+      });
+      const next = cursorAfter([fields.revision], offset + items.length, groups.length);
+      return { ...fields, ...totals(groups), items, next };
+    },
+  });
+
+  api.post('/servers/:slug/changes/accept', {
+    config: onServer('approve_changes'),
+    schema: {
+      tags,
+      summary: 'Accept groups of edits, approving each capability whose edits are all accepted',
+      params,
+      body: z.strictObject({
+        revision: count.meta({ description: 'The one at which the groups were listed.' }),
+        groups: z
+          .array(z.string().regex(/^[\da-f]{24}$/, "must be a group's id"))
+          .min(1)
+          .max(MAX_GROUPS_AT_ONCE),
+      }),
+      response: { 200: acceptedSchema },
+    },
+    async handler(request) {
+      const [caller, server] = [callerOf(request), serverOf(request)];
+      const { revision, groups } = request.body;
+      await resolveMoment(sql, server.id, 'revision', { revision });
+      const seen = await analyser.ranked((await pendingAt(context, server.id, revision)).pending);
+      const { after, ...outcome } = await acceptEdits(
+        context.services,
+        caller,
+        server,
+        seen,
+        groups,
+      );
+      return { ...outcome, server: await commandedView(context, caller, after) };
+    },
+  });
+}

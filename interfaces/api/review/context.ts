@@ -1,0 +1,47 @@
+import type { Analyser } from '../../../application/review/analyser.js';
+import { invalid } from '../../../domain/refusal.js';
+import type { CapabilityKind, CapabilityRef } from '../../../domain/capability/capability.js';
+import { awaitingDecision } from '../../../domain/review/changes.js';
+import { capabilitiesAt } from '../../../projections/history/queries.js';
+import { serverAt } from '../../../projections/history/review-queries.js';
+import type { ApiContext } from '../api.js';
+import { capabilityKind, text } from '../fields.js';
+import { page } from '../paging.js';
+
+/** A page ends early once its definitions are this long. */
+const MAX_PAGE_CHARACTERS = 1_000_000;
+
+export interface ReviewContext extends ApiContext {
+  readonly analyser: Analyser;
+}
+
+export const capabilityFilter = { kind: capabilityKind.optional(), name: text(1000).optional() };
+
+export const matching =
+  (wanted: { kind?: CapabilityKind | undefined; name?: string | undefined }) =>
+  ({ kind, name }: CapabilityRef) =>
+    (wanted.kind ?? kind) === kind && (wanted.name ?? name) === name;
+
+/** A server at one revision, with what then waited for a reviewer. */
+export async function pendingAt({ sql }: ApiContext, serverId: string, revision: number) {
+  const server = await serverAt(sql, serverId, revision);
+  if (server === undefined) throw invalid('revision', 'is before the server was registered');
+  const capabilities = await capabilitiesAt(sql, serverId, revision);
+  return { server, capabilities, pending: awaitingDecision(server, capabilities) };
+}
+
+/** As many of `analysed` as fit a page, and always at least one. */
+export async function pageful<Item extends { size: number }>(analysed: AsyncIterable<Item>) {
+  const items: Item[] = [];
+  let characters = 0;
+  for await (const item of analysed) {
+    items.push(item);
+    characters += item.size;
+    if (characters > MAX_PAGE_CHARACTERS) break;
+  }
+  return items;
+}
+
+/** The cursor after the first `shown` of `total` items, in a list that `moment` fixes. */
+export const cursorAfter = (moment: readonly number[], shown: number, total: number) =>
+  page(shown < total ? [shown, total] : [], 1, () => [...moment, shown]).next;

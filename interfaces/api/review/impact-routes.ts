@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { callerName, visibleTeams } from '../../../application/calls/visible-calls.js';
+import type { CallRecords } from '../../../application/ports/call-records.js';
+import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
+import { gatewayRights } from '../../../domain/gateway/gateway-decisions.js';
+import { affectedGateways } from '../../../domain/review/impact.js';
+import type { Api, ApiContext } from '../api.js';
+import { slugParams as params } from '../fields.js';
+import { callerOf, onServer, serverOf, type Caller } from '../guards.js';
+import { resolveMoment } from '../servers/history-routes.js';
+import { capabilityFilter, matching, pendingAt } from './context.js';
+import { impactSchema } from './schemas.js';
+
+const DAY_MS = 86_400_000;
+const DAYS = { default: 7, max: 90 } as const;
+const MAX_CALLERS = 100;
+
+const readsAnyCalls = ({ access, actor }: Caller) =>
+  mayOnPlatform(access, actor, 'read_platform') ||
+  teamsWhere(access, actor, 'read_calls').length > 0;
+
+export function impactRoutes(api: Api, context: ApiContext, records: CallRecords) {
+  api.get('/servers/:slug/impact', {
+    config: onServer('read'),
+    schema: {
+      tags: ['Review'],
+      summary: 'List the gateways and recent callers that pending changes affect',
+      params,
+      querystring: z.strictObject({
+        ...capabilityFilter,
+        days: z.coerce.number().int().min(1).max(DAYS.max).default(DAYS.default),
+      }),
+      response: { 200: impactSchema },
+    },
+    async handler(request) {
+      const caller = callerOf(request);
+      const { access, actor } = caller;
+      const serverId = serverOf(request).id;
+      const revision = await resolveMoment(context.sql, serverId, 'at');
+      const { server, pending } = await pendingAt(context, serverId, revision);
+      const capabilities = pending
+        .filter(matching(request.query))
+        .map(({ kind, name }) => ({ kind, name }));
+      const rights = gatewayRights(caller);
+      const readable = [...access.gateways.values()]
+        .filter((gateway) => rights(gateway).read)
+        .sort((a, b) => (a.slug < b.slug ? -1 : 1));
+      const from = new Date(Date.now() - request.query.days * DAY_MS).toISOString();
+      const gateways = affectedGateways(readable, server, capabilities);
+      const impact = { revision, changes: capabilities.length, gateways, since: from };
+      if (!readsAnyCalls(caller)) return impact;
+      const filter = {
+        teams: visibleTeams(access, actor),
+        server: server.slug,
+        serverId,
+        capabilities,
+        from,
+      };
+      const usage = await records.usage({
+        ...filter,
+        by: 'caller',
+        interval: 'day',
+        limit: MAX_CALLERS,
+      });
+      const callers = usage.groups.map(({ callerType = 'user', callerId = '', calls }) => ({
+        type: callerType,
+        id: callerId,
+        name: callerName(access, callerId),
+        calls,
+      }));
+      return { ...impact, calls: usage.total.calls, callers };
+    },
+  });
+}

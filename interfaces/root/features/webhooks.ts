@@ -1,0 +1,46 @@
+import {
+  DELIVERIES_KEPT_DAYS,
+  dispatchWebhooks,
+  type Dispatch,
+} from '../../../application/webhooks/dispatch.js';
+import { createWebhookDeliveries } from '../../../infrastructure/database/webhook-deliveries.js';
+import { readLeaves } from '../../../projections/audit-log/queries.js';
+import { allWebhooks, noticesAfter } from '../../../projections/webhooks/queries.js';
+import { webhookRoutes } from '../../api/webhooks/webhook-routes.js';
+import type { WireFeature } from '../feature.js';
+import { auditLogOf } from './audit.js';
+
+const RESTART_MS = 5000;
+const UPKEEP_MS = 600_000;
+
+export const webhooks: WireFeature = (core) => {
+  const { sql, log } = core;
+  const { checkpoints } = auditLogOf(core);
+  const deliveries = createWebhookDeliveries(sql);
+  const dispatch: Dispatch = {
+    deliveries,
+    secrets: core.services.secrets,
+    fetch: core.outbound.fetch,
+    webhooks: () => allWebhooks(sql),
+    noticesAfter: (after, from, limit) => noticesAfter(sql, after, from, limit),
+    leaves: async (start, limit) =>
+      (await readLeaves(sql, { start, limit })).leaves.map(({ leaf }) => leaf),
+    checkpoint: async (size) => (await checkpoints.sign(size)).note,
+    log,
+  };
+  return {
+    api: (api) => webhookRoutes(api, core, dispatch),
+    jobs: [
+      {
+        name: 'webhooks',
+        everyMs: RESTART_MS,
+        run: (signal) => dispatchWebhooks(dispatch, signal),
+      },
+      {
+        name: 'webhook upkeep',
+        everyMs: UPKEEP_MS,
+        run: () => deliveries.prune(DELIVERIES_KEPT_DAYS),
+      },
+    ],
+  };
+};
