@@ -1,5 +1,6 @@
 import type { ISql } from 'postgres';
 import type { Recorded } from '../domain/events.js';
+import { upcast } from '../domain/upcast.js';
 
 /** A read model. It can be dropped and rebuilt from the log, to the same rows. */
 export interface Projection {
@@ -18,3 +19,10 @@ export interface Projection {
    */
   readonly apply: (tx: ISql, events: readonly Recorded[]) => Promise<void>;
 }
+
+export const applyBatch = (tx: ISql, { apply, asStored }: Projection, batch: readonly Recorded[]) =>
+  apply(tx, asStored ? batch : batch.map(upcast));
+
+/** Why a handler failed, in a form that can be stored. */
+export const reasonOf = (error: unknown) =>
+  error instanceof Error ? error.message.replaceAll('\0', '') : 'It failed.';

@@ -3,8 +3,9 @@ import type { Leases } from '../../application/ports/leases.js';
 import type { Database } from '../database/database.js';
 
 export function createLeases({ sql, embedded }: Database): Leases {
-  // The data folder's lock admits one process, so a lease left in it is this one's to take.
-  const holder = embedded ? 'embedded' : randomUUID();
+  // The data folder's lock admits one process.
+  if (embedded) return { hold: async () => true, release: async () => undefined };
+  const holder = randomUUID();
   return {
     async hold(name, ms) {
       const taken = await sql`

@@ -3,6 +3,7 @@ import { catalogCommands } from './catalog-commands.js';
 import type { Cli } from './cli.js';
 import { historyCommands } from './history-commands.js';
 import { importCommands } from './import-commands.js';
+import { projectionCommands } from './projection-commands.js';
 import { readingCommands } from './reading-commands.js';
 import { rotateKeyCommand } from './rotate-key.js';
 import { runningCommands } from './running-commands.js';
@@ -21,4 +22,5 @@ export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands
   ['Gateways:'],
   ['Audit:'],
   ['Access:'],
+  ['Operations:', projectionCommands],
 ];

@@ -2,8 +2,7 @@ import type { Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { Position, Recorded } from '../../domain/events.js';
-import { upcast } from '../../domain/upcast.js';
-import type { Projection } from '../projection.js';
+import { applyBatch, reasonOf, type Projection } from '../projection.js';
 import { createBell } from './bell.js';
 import { readCheckpoints } from './queries.js';
 
@@ -61,8 +60,7 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
         where name = any(${group.map(({ name }) => name)}) and position = ${from}
         order by name for update`;
       const ours = group.filter((projection) => isBuiltBy(projection, locked));
-      const events = batch.map(upcast);
-      for (const { apply, asStored } of ours) await apply(tx, asStored ? batch : events);
+      for (const projection of ours) await applyBatch(tx, projection, batch);
       const moved = ours.map(({ name }) => name);
       await tx`
         update projection_checkpoints set position = ${to}, halted = null
@@ -74,9 +72,8 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
   }
 
   async function halt({ name }: Projection, from: Position, error: unknown) {
-    const reason = error instanceof Error ? error.message : 'It failed.';
     await sql`
-      update projection_checkpoints set halted = ${reason.replaceAll('\0', '')}
+      update projection_checkpoints set halted = ${reasonOf(error)}
       where name = ${name} and position = ${from}`;
     const failures = (halts.get(name)?.failures ?? 0) + 1;
     const delay = Math.min(RETRY_MS.first * 2 ** failures, RETRY_MS.most);

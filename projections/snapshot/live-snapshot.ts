@@ -59,6 +59,8 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
 
   async function load() {
     const read = await sql.begin('isolation level repeatable read read only', async (tx) => {
+      // Taken before the first read, so that a rebuild cannot swap tables in under it.
+      await tx`lock table catalog_changes, access_states in access share mode`;
       const places = placesIn(await readCheckpoints(tx));
       if (isBehind(places)) return undefined;
       const rebuilt =

@@ -1,14 +1,24 @@
 import { deepStrictEqual } from 'node:assert';
 import { hash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
+import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
+import { gatewayClient } from '../support/gateway-client.js';
 import { startLedger } from '../support/ledger.js';
-import { dumpReadModels, projected, refillReadModels } from '../support/read-models.js';
+import {
+  dumpReadModels,
+  projected,
+  rebuildsFinished,
+  refillReadModels,
+} from '../support/read-models.js';
 import { createModel, histories } from '../support/registry-model.js';
 
-const ledger = await startLedger(t, { MAX_STALENESS: '3s' });
+const METRICS_TOKEN = 'm'.repeat(32);
+const ledger = await startLedger(t, { MAX_STALENESS: '3s', METRICS_TOKEN });
+const cli = cliOf(ledger);
 const { sql } = ledger.core;
 
 const versioned = (name, description) => ({ description, inputSchema: { type: 'object' }, name });
@@ -78,6 +88,45 @@ t.test('projections rebuilt from the log equal the live ones', async (t) => {
   t.ok(live.catalog_entries.length > 0 && live.history_events.length > 50);
   await refillReadModels(ledger.core);
   t.strictSame(await dumpReadModels(sql), live);
+
+  await sql`delete from catalog_entries`;
+  await sql`update pending_counts set pending = 99`;
+  t.match(await cli('projections rebuild'), { code: 0, stdout: /approved-catalog +current/ });
+  t.strictSame(await dumpReadModels(sql), live, 'a rebuild mends damaged ones');
+  t.match(await cli('projections rebuild nothing'), { stderr: /must be among access, / });
+});
+
+t.test('gateways serve during a rebuild, and a withdrawal made meanwhile holds', async (t) => {
+  const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
+  await ledger.publish('busy', fixture);
+  const { url, key } = await ledger.gateway('busy');
+  const gateway = gatewayClient(url, key);
+
+  // The rebuild gets the log as it was before the withdrawal, and only after it.
+  const { store } = ledger.core;
+  const readAll = store.readAll.bind(store);
+  let resume;
+  store.readAll = async (from, limit) => {
+    const batch = await readAll(from, limit);
+    if (from === undefined && !resume) await new Promise((done) => (resume = done));
+    return batch;
+  };
+  t.teardown(() => (store.readAll = readAll));
+  t.equal((await ledger.request('POST', '/projections/rebuild', {})).status, 202);
+  await eventually('it has begun', () => resume);
+  t.same(await gateway.toolNames(), ['busy__a', 'busy__b']);
+  fixture.tools[0].description = 'Changed.';
+  await ledger.refresh('busy');
+
+  resume();
+  const seen = new Set();
+  let finished = false;
+  const finishing = rebuildsFinished(ledger).finally(() => (finished = true));
+  do seen.add(String(await gateway.toolNames()));
+  while (!finished && (await sleep(20, true)));
+  await finishing;
+  t.same([...seen.add(String(await gateway.toolNames()))], ['busy__b']);
+  t.equal((await ledger.api('GET', '/servers/busy')).pendingChanges, 1);
 });
 
 t.test('a failing handler halts its projection alone, which then misses no event', async (t) => {
@@ -91,6 +140,17 @@ t.test('a failing handler halts its projection alone, which then misses no event
   const halted = () =>
     sql`select name, halted from projection_checkpoints where halted is not null`;
   t.match(await halted(), { length: 1, 0: { name: 'pending-changes', halted: /broken/ } });
+  t.match(await cli('projections status'), { code: 1, stdout: /pending-changes +halted .*broken/ });
+  const probe = await eventually('the probe shows it', async () => {
+    const response = await fetch(`${ledger.url}/readyz`);
+    const { projections, status } = await response.json();
+    const stopped = projections.filter(({ state }) => state === 'halted').map(({ name }) => name);
+    return stopped.length > 0 && response.ok && { status, stopped };
+  });
+  t.same(probe, { status: 'degraded', stopped: ['pending-changes'] });
+  const headers = { authorization: `Bearer ${METRICS_TOKEN}` };
+  const metrics = await (await fetch(`${ledger.url}/metrics`, { headers })).text();
+  t.match(metrics, 'mcp_ledger_projection_halted{projection="pending-changes"} 1');
 
   await sql`alter table pending_counts drop constraint broken`;
   await eventually('it runs again', async () => (await halted()).length === 0);

@@ -26,3 +26,15 @@ export async function refillReadModels({ sql, store }) {
     return behind.length === 0;
   });
 }
+
+/** Waits for the rebuilds that have been asked for, and throws if one stops. */
+export const rebuildsFinished = (ledger, seconds = 60) =>
+  eventually(
+    'the rebuilds finish',
+    async () => {
+      const rebuilds = (await ledger.list('/projections')).flatMap(({ rebuild }) => rebuild ?? []);
+      for (const { error } of rebuilds) if (error) throw new Error(error);
+      return rebuilds.length === 0;
+    },
+    seconds,
+  );

@@ -3,13 +3,13 @@ import { access } from './access.js';
 import { audit } from './audit.js';
 import { gateway } from './gateway.js';
 import { metrics } from './metrics.js';
-import { probes } from './probes.js';
+import { projections } from './projections.js';
 import { registry } from './registry.js';
 import { review } from './review.js';
 import { webhooks } from './webhooks.js';
 
 export const FEATURES: readonly WireFeature[] = [
-  probes,
+  projections,
   access,
   registry,
   review,

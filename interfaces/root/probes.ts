@@ -1,0 +1,59 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import type { ISql } from 'postgres';
+import { Gauge, type Registry } from 'prom-client';
+import type { LiveSnapshot } from '../../application/ports/snapshot.js';
+import { projectionStatuses } from '../../projections/runner/status-queries.js';
+
+const STATUS_EVERY_MS = 1000;
+
+type Statuses = Awaited<ReturnType<typeof projectionStatuses>>;
+
+/** The projections as last seen. Probes are public, and must answer while the database does not. */
+function lastSeen(sql: ISql) {
+  let statuses: Statuses = [];
+  let askedAt = -Infinity;
+  let asking: Promise<unknown> | undefined;
+  return async () => {
+    if (asking === undefined && performance.now() - askedAt > STATUS_EVERY_MS) {
+      askedAt = performance.now();
+      asking = projectionStatuses(sql)
+        .then((seen) => (statuses = seen))
+        .catch(() => (statuses = []))
+        .finally(() => (asking = undefined));
+      await Promise.race([asking, sleep(STATUS_EVERY_MS / 2)]);
+    }
+    return statuses;
+  };
+}
+
+/** `/healthz`, `/readyz`, and the projections' lag and halts as metrics. */
+export function probes(sql: ISql, snapshot: LiveSnapshot, registry: Registry) {
+  const statuses = lastSeen(sql);
+  const gauge = (name: string, help: string, value: (status: Statuses[number]) => number) =>
+    new Gauge({
+      name: `mcp_ledger_projection_${name}`,
+      help,
+      labelNames: ['projection'],
+      registers: [registry],
+      async collect() {
+        const seen = await statuses();
+        this.reset();
+        for (const status of seen) this.set({ projection: status.name }, value(status));
+      },
+    });
+  gauge('lag_seconds', 'Time since it last held the whole log.', (s) => s.lagSeconds ?? Infinity);
+  gauge('halted', '1 while an event stops it.', ({ state }) => Number(state === 'halted'));
+
+  return (app: FastifyInstance) => {
+    app.get('/healthz', () => ({ status: 'alive' }));
+    app.get('/readyz', async (_, reply) => {
+      const seen = await statuses();
+      const projections = seen.map(({ name, state, lagSeconds }) => ({ name, state, lagSeconds }));
+      const allCurrent = seen.length > 0 && seen.every(({ state }) => state === 'current');
+      const serving = allCurrent ? 'ready' : 'degraded';
+      const status = snapshot.isFresh() ? serving : 'stale';
+      return reply.status(status === 'stale' ? 503 : 200).send({ status, projections });
+    });
+  };
+}

@@ -1,0 +1,135 @@
+// Rebuilds, withdrawals across replicas and start-up, at 100 and 1,000 servers, on PostgreSQL.
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openDatabase } from '../../infrastructure/database/database.js';
+import { createPostgresEventStore } from '../../infrastructure/event-store/postgres-event-store.js';
+import { eventually } from '../support/eventually.js';
+import { startFixture } from '../support/fixture-server.js';
+import { gatewayClient } from '../support/gateway-client.js';
+import { TEAM } from '../support/ledger.js';
+import { startServeProcess } from '../support/serve-process.js';
+import { createStorage, silentLog } from '../support/storage.js';
+import { toolAt, TOOLS, writeLargeLog } from './large-log.js';
+import { atMost, median, percentile, timed } from './report.js';
+
+const SIZES = (process.env.BENCH_SERVERS ?? '100,1000').split(',').map(Number);
+const WITHDRAWALS = 100;
+const MIB = 2 ** 20;
+const UNLIMITED = { RATE_LIMIT_PER_KEY: '1000000', RATE_LIMIT_PER_PERSON: '1000000' };
+
+async function readWholeLog(store) {
+  let events = 0;
+  for (let batch = await store.readAll(undefined, 20_000); batch.length > 0;) {
+    events += batch.length;
+    batch = await store.readAll(batch.at(-1).position, 20_000);
+  }
+  return events;
+}
+
+async function rebuild(ledger) {
+  const projections = async () => (await ledger.api('GET', '/projections')).items;
+  await ledger.api('POST', '/projections/rebuild');
+  await eventually(
+    'it has begun',
+    async () =>
+      (await ledger.core.sql`select from projection_rebuilds where version is null`).length === 0,
+  );
+  let peak = 0;
+  const ms = await timed(async () => {
+    for (let all; (all = await projections()).some((each) => each.rebuild); await sleep(100)) {
+      const failed = all.find((each) => each.rebuild?.error);
+      if (failed) throw new Error(failed.rebuild.error);
+      peak = Math.max(peak, ledger.memory().now);
+    }
+  });
+  return { ms, peak };
+}
+
+/** From one replica's answer to a refresh until the other's gateway no longer lists the tool. */
+async function withdrawals(writer, reader, fixture) {
+  const { key } = await writer.gateway('s0');
+  const gateway = gatewayClient(`${reader.url}/mcp/s0`, key);
+  const isListed = async () => (await gateway.rpc('tools/list')).text.includes('"s0__tool0"');
+  const [refreshes, delays] = [[], []];
+  fixture.tools = Array.from({ length: TOOLS }, (_, index) => toolAt('s0', index, 'first'));
+  await writer.refresh('s0');
+  for (let round = 0; round < WITHDRAWALS; round++) {
+    await writer.approvePending('s0');
+    await eventually('it is served', isListed);
+    await sleep(Math.random() * 100);
+    fixture.tools[0] = toolAt('s0', 0, `change ${round}`);
+    refreshes.push(await timed(() => writer.refresh('s0')));
+    delays.push(
+      await timed(async () => {
+        while (await isListed()) await sleep(2);
+      }),
+    );
+  }
+  return { refreshMs: median(refreshes), p50: median(delays), p99: percentile(delays, 0.99) };
+}
+
+async function measure(size) {
+  const storage = await createStorage({ eventStore: '' });
+  const settings = {
+    ...storage.settings,
+    ...UNLIMITED,
+    BOOTSTRAP_ADMIN_TOKEN: randomBytes(32).toString('hex'),
+  };
+  const fixture = await startFixture(undefined);
+  const first = await startServeProcess(settings);
+  await first.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
+  const database = await openDatabase({ url: settings.DATABASE_URL }, silentLog);
+  const store = createPostgresEventStore(database, silentLog);
+  await writeLargeLog(store, size, TEAM, fixture.url);
+  const head = await store.head();
+  await eventually(
+    'it is projected',
+    async () =>
+      (await database.sql`select from projection_checkpoints where position < ${head}`).length ===
+      0,
+    600,
+  );
+  await first.stop();
+  await database.sql`vacuum analyze`;
+
+  let writer;
+  const startMs = await timed(async () => {
+    writer = await startServeProcess(settings);
+    await eventually('it is ready', async () => (await fetch(`${writer.url}/readyz`)).ok);
+  });
+  const events = await readWholeLog(store);
+  const readMs = await timed(() => readWholeLog(store));
+  const before = writer.memory().now;
+  const rebuilt = await rebuild({ ...writer, core: database });
+  const reader = await startServeProcess(settings);
+  const withdrawn = await withdrawals(writer, reader, fixture);
+
+  const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+  const addedMiB = (rebuilt.peak - before) / MIB;
+  console.log(
+    `${size} servers, ${events} events: start ${seconds(startMs)}, read ${seconds(readMs)}, rebuild ${seconds(rebuilt.ms)} with ${Math.round(addedMiB)} MiB added`,
+  );
+  console.log(
+    `  a withdrawal: refresh ${Math.round(withdrawn.refreshMs)} ms, then ${Math.round(withdrawn.p50)} ms (p50) to the other replica`,
+  );
+  atMost('rebuild against reading the log', rebuilt.ms / readMs, 5, '×');
+  atMost('withdrawal to the other replica, p99', withdrawn.p99, 250, ' ms');
+  await Promise.all([writer.stop(), reader.stop(), fixture.close(), store.close()]);
+  await database.close();
+  await storage.remove();
+  return { perEvent: rebuilt.ms / events, refreshMs: withdrawn.refreshMs, startMs, readMs };
+}
+
+if (process.env.TEST_DATABASE_URL) {
+  const results = [];
+  for (const size of SIZES) results.push(await measure(size));
+  const [small, large] = [results[0], results.at(-1)];
+  atMost('rebuild time per event, large against small', large.perEvent / small.perEvent, 1.25, '×');
+  atMost('cost of a withdrawal, large against small', large.refreshMs / small.refreshMs, 1.25, '×');
+  atMost(
+    'added start-up time against reading the log',
+    (large.startMs - small.startMs) / large.readMs,
+    0.5,
+    '×',
+  );
+} else console.log('Skipped: this benchmark needs PostgreSQL. Set TEST_DATABASE_URL.');
