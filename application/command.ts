@@ -86,6 +86,13 @@ function stamp<State, E extends Event>(
   }));
 }
 
+/** State never changes without an audit entry. */
+function audited<E extends NewEvent>(events: readonly E[]) {
+  const silent = events.find(({ metadata }) => metadata.audit === undefined);
+  if (silent) throw new Error(`${silent.type} would change state without an audit entry.`);
+  return events;
+}
+
 /** Repeats `attempt` while another writer gets in first, a bounded number of times. */
 async function optimistically<Result>(attempt: () => Promise<Result>): Promise<Result> {
   for (let tries = 1; tries <= MAX_ATTEMPTS; tries++) {
@@ -138,7 +145,7 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
       let loaded = await load(aggregate, id);
       const before = loaded.state;
       const events = decide(before);
-      const runs = appendable(stamp(command, aggregate, before, events));
+      const runs = appendable(audited(stamp(command, aggregate, before, events)));
       if (runs.length > 1 && !divisible) {
         throw new Refusal('too_large', 'too_large', 'That is too much to record in one step.');
       }

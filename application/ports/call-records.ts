@@ -72,6 +72,6 @@ export interface CallRecords extends CallWriter {
   ): Promise<CallRecord[]>;
   /** `total` covers every group, given or not. */
   usage(query: UsageQuery): Promise<{ total: Usage; groups: UsageGroup[] }>;
-  /** Erases at most `limit` of the records from before `time`, and says how many. */
+  /** Erases at most `limit` of the sealed records from before `time`, and says how many. */
   eraseBefore(time: string, limit: number): Promise<number>;
 }

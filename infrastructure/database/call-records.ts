@@ -141,7 +141,9 @@ export const createCallRecords = (sql: postgres.Sql): CallRecords => ({
   async eraseBefore(time, limit) {
     const { count } = await sql`
       delete from call_records where (at, id) in (
-        select at, id from call_records where at < ${time} order by at limit ${limit}
+        select at, id from call_records call where at < ${time}
+          and not exists (select from unsealed_calls where at = call.at and id = call.id)
+        order by at limit ${limit}
       )`;
     return count;
   },

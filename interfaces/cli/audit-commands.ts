@@ -19,6 +19,7 @@ const withFilters = (command: Command) =>
     .option('--server <slug>', 'only those about this server')
     .option('--actor <id>', 'only what this person did, or "system"')
     .option('--action <action>', 'such as server.approve, or a family such as "server.*"')
+    .option('--except <action>', 'leave out this action or family, such as calls.seal')
     .option('--target <id>', 'only what was done to this')
     .option('--request-id <id>', 'only what this request did')
     .option('--from <time>', 'from this RFC 3339 time on')

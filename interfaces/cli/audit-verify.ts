@@ -25,6 +25,11 @@ export interface VerifyOptions {
 /** Canonical JSON sorts its keys, so every leaf begins so. */
 const LEAF_START = '{"action":';
 
+const NOTHING_KEPT = paint(
+  'yellow',
+  'To rule out a log that was rewritten and signed again, add an earlier --checkpoint.',
+);
+
 const verified = (...rest: Line[]): Line => [paint('green', 'Verified: '), ...rest];
 
 const verifiersIn = (given: string) =>
@@ -156,9 +161,10 @@ async function check(cli: Cli, file: string, options: VerifyOptions) {
       );
     }
     const beside = await open([`${file}.checkpoint`].filter((each) => existsSync(each)));
-    return await inFile(file, () =>
+    const outcome = await inFile(file, () =>
       checkExport(peeked, [...kept, ...beside], options.allowUncovered),
     );
+    return kept.length > 0 ? outcome : { ...outcome, lines: [...outcome.lines, NOTHING_KEPT] };
   } finally {
     await source.return(undefined);
   }

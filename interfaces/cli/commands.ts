@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { auditCommands } from './audit-commands.js';
 import { catalogCommands } from './catalog-commands.js';
 import type { Cli } from './cli.js';
 import { historyCommands } from './history-commands.js';
@@ -20,7 +21,7 @@ export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands
   ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
   ['Review:'],
   ['Gateways:'],
-  ['Audit:'],
+  ['Audit:', auditCommands],
   ['Access:'],
   ['Operations:', projectionCommands],
 ];

@@ -14,6 +14,8 @@ export interface AuditFilter {
   readonly actor?: string | undefined;
   /** An action, or a family of them, such as `server.*`. */
   readonly action?: string | undefined;
+  /** An action or a family to leave out. */
+  readonly except?: string | undefined;
   /** The target's id. */
   readonly target?: string | undefined;
   readonly requestId?: string | undefined;
@@ -38,17 +40,21 @@ export interface Leaf {
 }
 
 function conditions(sql: ISql, filter: AuditFilter) {
-  const { teams, server, actor, action, target, requestId, from, to } = filter;
+  const { teams, server, actor, action, except, target, requestId, from, to } = filter;
   const equal = (column: string, value: string | undefined) =>
     value === undefined ? sql`` : sql`and ${sql(column)} = ${value}`;
   // With one team, the index gives the rows in order.
   const ofTeams = (slugs: readonly string[]) =>
     slugs.length === 1 ? equal('team', slugs[0]) : sql`and team = any(${slugs}::text[])`;
-  const family = action?.endsWith('*') ? action.slice(0, -1) : undefined;
+  const isAction = (pattern: string) =>
+    pattern.endsWith('*')
+      ? sql`starts_with(action, ${pattern.slice(0, -1)})`
+      : sql`action = ${pattern}`;
   return sql`
     ${teams ? ofTeams(teams) : sql``} ${equal('server', server)} ${equal('actor', actor)}
     ${equal('target', target)} ${equal('request_id', requestId)}
-    ${family === undefined ? equal('action', action) : sql`and starts_with(action, ${family})`}
+    ${action === undefined ? sql`` : sql`and ${isAction(action)}`}
+    ${except === undefined ? sql`` : sql`and not ${isAction(except)}`}
     ${from === undefined ? sql`` : sql`and at >= ${Date.parse(from)}`}
     ${to === undefined ? sql`` : sql`and at < ${Date.parse(to)}`}`;
 }

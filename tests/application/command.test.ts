@@ -17,7 +17,8 @@ const counter = {
   category: 'counter',
   initial: 0,
   fold: (n, events) => n + events.length,
-  audit: () => undefined,
+  audit: ({ data }) =>
+    data.silent ? undefined : { action: 'counter.count', target: { type: 'counter', id: 'a' } },
 };
 const counted = (data = {}) => ({ type: 'Counted', data });
 const execute = (id, decide, options?) =>
@@ -49,6 +50,14 @@ t.test('events beyond one append are refused, unless each is true alone', async 
   const large = () => Array.from({ length: 3 }, () => counted({ text: 'x'.repeat(500_000) }));
   await t.rejects(execute('large', large), { code: 'too_large' });
   t.match(await execute('large', large, { divisible: true }), { before: 0, state: 3, revision: 2 });
+});
+
+t.test('a change of state that has no audit entry is not written', async (t) => {
+  await t.rejects(
+    execute('silent', () => [counted(), counted({ silent: true })]),
+    /Counted would change state without an audit entry/,
+  );
+  t.equal((await commands.load(counter, 'silent')).state, 0);
 });
 
 t.test('an event from a newer release is never guessed at', async (t) => {

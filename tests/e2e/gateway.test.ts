@@ -19,6 +19,7 @@ import { visibleTeams } from '../../application/calls/visible-calls.js';
 import { createIdentityTokens } from '../../application/identity/identity-tokens.js';
 import { createCallRecords } from '../../infrastructure/database/call-records.js';
 import { createIdentityKeys } from '../../infrastructure/database/identity-keys.js';
+import { sealNow } from '../support/audit.js';
 import { eventually } from '../support/eventually.js';
 import { LEGACY, MODERN, startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
@@ -383,6 +384,7 @@ t.test('records are stored exactly and once, counted over time, and erased when 
     groups: { length: 0 },
   });
 
+  await sealNow(ledger);
   await eraseOldCalls(records, Date.parse(second), new AbortController().signal);
   t.same(await records.list({ gateway: 'past' }, 10), made.slice(1).toReversed());
 });

@@ -1,3 +1,4 @@
+import { SEAL_ACTION } from '../../../domain/audit/call-seal.js';
 import { SYSTEM_ACTOR } from '../../../domain/events.js';
 import { VERSION } from '../../version.js';
 import type { EntryView } from './views.js';
@@ -17,7 +18,7 @@ const ACTIVITY_IDS = { Create: 1, Update: 3, Delete: 4, Suspend: 12, Resume: 13 
 /** What an action does to its target. Adding a capability, say, updates the server. */
 function activityOf({ action, target }: EntryView): keyof typeof ACTIVITY_IDS {
   const [subject, verb = ''] = action.split('.');
-  if (action === 'calls.seal') return 'Create';
+  if (action === SEAL_ACTION) return 'Create';
   if (subject !== target.type) return 'Update';
   if (['create', 'register', 'add', 'send', 'initialise'].includes(verb)) return 'Create';
   if (['delete', 'erase', 'revoke', 'close'].includes(verb)) return 'Delete';

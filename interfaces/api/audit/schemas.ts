@@ -13,14 +13,16 @@ export const count = z
 
 export const positive = count.refine((size) => size > 0, 'must be 1 or more');
 
+const actions = z
+  .string()
+  .regex(/^[a-z_.]{1,100}\*?$/, 'must be an action, such as server.approve, or like server.*');
+
 export const filterQuery = {
   team: slug.optional(),
   server: slug.optional(),
   actor: text(100).optional().meta({ description: "A person's id, or `system`." }),
-  action: z
-    .string()
-    .regex(/^[a-z_.]{1,100}\*?$/, 'must be an action, such as server.approve, or like server.*')
-    .optional(),
+  action: actions.optional(),
+  except: actions.optional().meta({ description: 'To leave out, such as `calls.seal`.' }),
   target: text(200).optional().meta({ description: "The target's id." }),
   requestId: text(100).optional(),
   from: time.optional().meta({ description: 'Inclusive.' }),
