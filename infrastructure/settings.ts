@@ -60,6 +60,7 @@ const schema = z.object({
   DATA_DIR: z.string().default('.mcp-ledger'),
   DATABASE_URL: connection(/^postgres(ql)?:\/\//, 'postgres://user:password@host/name').optional(),
   EVENTSTORE_URL: connection(/^esdb(\+discover)?:\/\//, 'esdb://user:password@host').optional(),
+  GATEWAY_DATABASE_ROLE: z.string().optional(),
   MAX_STALENESS: duration.refine((ms) => ms >= 1000, 'must be 1s or more').prefault('30s'),
 
   ENCRYPTION_KEY: key.optional(),
@@ -93,6 +94,7 @@ function conflicts(settings: Settings): string[] {
   const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
   return [
     EVENTSTORE_URL && !DATABASE_URL && 'EVENTSTORE_URL needs DATABASE_URL, for the read models',
+    settings.GATEWAY_DATABASE_ROLE && !DATABASE_URL && 'GATEWAY_DATABASE_ROLE needs DATABASE_URL',
     DATABASE_URL && !ENCRYPTION_KEY && 'ENCRYPTION_KEY must be set when DATABASE_URL is',
     ALLOW_LOOPBACK_SERVERS &&
       !isLoopback &&

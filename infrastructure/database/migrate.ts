@@ -10,12 +10,10 @@ const NOT_PERMITTED = '42501';
 const globOf = (folder: string) =>
   `${folder.replaceAll(sep, '/').replaceAll(/[*?()[\]{}!+@\\]/g, '\\$&')}/*.do.*.sql`;
 
-async function applyMissing(sql: postgres.TransactionSql, folder: string) {
-  await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`;
-  await sql`
-    create table if not exists schema_migrations (
-      version bigint primary key, name text, md5 text, run_at timestamptz
-    )`;
+const MIGRATIONS = join(import.meta.dirname, 'migrations');
+
+/** The migrations that the database lacks. Refuses one that another release has set up. */
+async function plan(sql: postgres.ISql, folder: string) {
   const postgrator = new Postgrator({
     driver: 'pg',
     migrationPattern: globOf(folder),
@@ -39,16 +37,29 @@ async function applyMissing(sql: postgres.TransactionSql, folder: string) {
         `release of mcp-ledger (migration ${version}). Run that release, or restore a backup.`,
     );
   }
-  // Postgrator's own `migrate` would skip a migration numbered below one already applied.
   const missing = known.filter(({ version }) => !applied.some((row) => row.version === version));
-  await postgrator.runMigrations(missing.toSorted((a, b) => a.version - b.version));
+  return { postgrator, missing: missing.toSorted((a, b) => a.version - b.version) };
+}
+
+async function applyMissing(sql: postgres.TransactionSql, folder: string) {
+  await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`;
+  await sql`
+    create table if not exists schema_migrations (
+      version bigint primary key, name text, md5 text, run_at timestamptz
+    )`;
+  const { postgrator, missing } = await plan(sql, folder);
+  // Postgrator's own `migrate` would skip a migration numbered below one already applied.
+  await postgrator.runMigrations(missing);
+}
+
+/** For a process that may not migrate. */
+export async function requireMigrated(sql: postgres.Sql) {
+  if ((await plan(sql, MIGRATIONS)).missing.length === 0) return;
+  throw new StartupError('The database is that of an older release. Upgrade a full replica first.');
 }
 
 /** Applies every missing migration, or none. Replicas that start together take turns. */
-export async function migrate(
-  sql: postgres.Sql,
-  folder = join(import.meta.dirname, 'migrations'),
-): Promise<void> {
+export async function migrate(sql: postgres.Sql, folder = MIGRATIONS): Promise<void> {
   try {
     await sql.begin('isolation level read committed', (inside) => applyMissing(inside, folder));
   } catch (error) {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { startGatewayProcess } from '../root/gateway-process.js';
 import { startInstallation, StartupError } from '../root/installation.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT } from './exit.js';
@@ -29,12 +30,21 @@ export function stopRequested(): Promise<unknown> {
   return once(stopping.signal, 'abort');
 }
 
-/** Starts the product. A setting or a port at fault is a message, not a stack trace. */
-export const start = (env: Cli['env']) =>
-  startInstallation(env).catch((error: unknown) => {
-    if (!(error instanceof StartupError)) throw error;
-    throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
-  });
+/** A setting or a port at fault is a message, not a stack trace. */
+function explain(error: unknown): never {
+  if (!(error instanceof StartupError)) throw error;
+  throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
+}
+
+export const start = (env: Cli['env']) => startInstallation(env).catch(explain);
+
+export async function serveGateways({ env, terminal }: Cli) {
+  const { serving, port, close } = await startGatewayProcess(env).catch(explain);
+  const stop = stopRequested();
+  terminal.print([`mcp-ledger is running at ${serving.appUrl} (gateways only, on port ${port})`]);
+  await stop;
+  await close();
+}
 
 export async function serve({ env, terminal }: Cli) {
   const installation = await start(env);

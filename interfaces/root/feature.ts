@@ -15,4 +15,4 @@ export interface Feature {
   readonly endStreams?: () => void;
 }
 
-export type WireFeature = (core: Core) => Feature | Promise<Feature>;
+export type WireFeature<From = Core> = (core: From) => Feature | Promise<Feature>;

@@ -1,9 +1,14 @@
+import { randomBytes } from 'node:crypto';
+import postgres from 'postgres';
 import t from 'tap';
 import { startJob } from '../../application/jobs.js';
 import { createLeases } from '../../infrastructure/replicas/leases.js';
+import { startGatewayProcess } from '../../interfaces/root/gateway-process.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
-import { startReplica, TEAM } from '../support/ledger.js';
+import { claimsOf, gatewayClient } from '../support/gateway-client.js';
+import { startLedger, startReplica, TEAM } from '../support/ledger.js';
+import { rebuildsFinished } from '../support/read-models.js';
 import { createStorage, silentLog } from '../support/storage.js';
 
 const skip = process.env.TEST_DATABASE_URL ? false : 'needs TEST_DATABASE_URL';
@@ -68,5 +73,97 @@ t.test('two replicas share one installation', { skip }, async (t) => {
     t.teardown(other.remove);
     const { EVENTSTORE_URL } = other.settings;
     await t.rejects(startReplica({ ...settings, EVENTSTORE_URL }), /built from another event log/);
+  });
+});
+
+t.test('a gateway runs alone, as a role that cannot change the catalog', { skip }, async (t) => {
+  const role = `gateway_${randomBytes(6).toString('hex')}`;
+  const admin = postgres(process.env.TEST_DATABASE_URL, { max: 1 });
+  await admin.unsafe(`create role ${role} login password 'secret'`);
+  const ledger = await startLedger(undefined);
+  const DATABASE_URL = Object.assign(new URL(ledger.settings.DATABASE_URL), {
+    username: role,
+    password: 'secret',
+  }).href;
+  const logs = [];
+  const { ENCRYPTION_KEY } = ledger.settings;
+  const env = {
+    DATABASE_URL,
+    ENCRYPTION_KEY,
+    PORT: '0',
+    APP_URL: ledger.url,
+    ALLOW_LOOPBACK_SERVERS: 'true',
+    MAX_STALENESS: '3s',
+  };
+  const start = (changed = {}) =>
+    startGatewayProcess({ ...env, ...changed }, { write: (line) => void logs.push(line) });
+  let alone;
+  t.teardown(async () => {
+    await alone?.close();
+    await ledger.remove();
+    await admin.unsafe(`drop role ${role}`).finally(() => admin.end());
+  });
+
+  await t.rejects(start({ DATABASE_URL: '' }), /gateway role needs DATABASE_URL/);
+  await t.rejects(start(), /lacks select on .*GATEWAY_DATABASE_ROLE/);
+  await t.rejects(ledger.restart({ GATEWAY_DATABASE_ROLE: 'nobody' }), /names no role/);
+  await ledger.restart({ GATEWAY_DATABASE_ROLE: role, MAX_STALENESS: '3s' });
+  alone = await start();
+  const url = `http://127.0.0.1:${alone.port}`;
+  const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
+  await ledger.publish('alone', fixture, {
+    auth: { mode: 'header', name: 'X-Key', value: 'a-secret-value' },
+  });
+  const gateway = gatewayClient(`${url}/mcp/alone`, (await ledger.gateway('alone')).key);
+  const lists = (names) =>
+    eventually(`it lists ${names}`, async () => {
+      const { result } = await gateway.rpc('tools/list');
+      return String(result?.tools.map(({ name }) => name)) === names;
+    });
+
+  await t.test(
+    'it calls with the stored header and an identity, and records the call',
+    async (t) => {
+      await lists('alone__a,alone__b');
+      t.ok((await gateway.call('alone__a')).result);
+      const { headers } = fixture.received('tools/call')[0];
+      t.equal(headers['x-key'], 'a-secret-value');
+      t.equal(claimsOf(headers.authorization ?? headers['mcp-gateway-identity']).iss, ledger.url);
+      await eventually('it is recorded', async () => (await ledger.list('/calls')).length === 1);
+    },
+  );
+
+  await t.test(
+    'it has no API, and its user can neither write the catalog nor read the log',
+    async (t) => {
+      t.equal((await fetch(`${url}/api/v1/catalog`)).status, 404);
+      for (const statement of [
+        "update catalog_entries set audience = 'everyone'",
+        'delete from access_states',
+        'update projection_checkpoints set confirmed_at = now()',
+        'delete from call_records',
+        'select from events',
+      ]) {
+        await t.rejects(alone.serving.sql.unsafe(statement), /permission denied/, statement);
+      }
+    },
+  );
+
+  await t.test('it follows a withdrawal after a rebuild', async (t) => {
+    await ledger.api('POST', '/projections/rebuild', {});
+    await rebuildsFinished(ledger);
+    fixture.tools[0].title = 'Changed';
+    await ledger.refresh('alone');
+    await lists('alone__b');
+    t.same(
+      logs.filter((line) => JSON.parse(line).level >= 40),
+      [],
+    );
+  });
+
+  await t.test('it serves nothing once no full replica confirms the catalog', async (t) => {
+    await ledger.close();
+    await eventually('it is stale', async () => (await fetch(`${url}/readyz`)).status === 503);
+    t.equal((await gateway.call('alone__b')).status, 503);
   });
 });

@@ -11,19 +11,20 @@ import { createEndpoint } from '../../gateway/endpoint.js';
 import { gatewayRoutes } from '../../gateway/routes.js';
 import { VERSION } from '../../version.js';
 import type { WireFeature } from '../feature.js';
+import type { Serving } from '../serving.js';
 
 const KEY_RELOAD_MS = 60_000;
 const UPKEEP_MS = 600_000;
 /** Less than the listener waits, so that a call which is cut short is still answered. */
 const CALL_GRACE_MS = 8000;
 
-export const gateway: WireFeature = async (core) => {
+export const gateway: WireFeature<Serving> = async (core) => {
   const { settings, appUrl, sql, cipher, log, onClose } = core;
   const now = Date.now;
 
   const keys = createIdentityKeys(sql);
   const tokens = createIdentityTokens({ keys, cipher, issuer: appUrl, log, now });
-  await tokens.rotate();
+  await (core.role === 'gateway' ? tokens.reload() : tokens.rotate());
   const reloading = setInterval(() => {
     tokens.reload().catch((err: unknown) => log.warn({ err }, 'Identity keys cannot be read'));
   }, KEY_RELOAD_MS);

@@ -1,11 +1,10 @@
 import type { WireFeature } from '../feature.js';
 import { access } from './access.js';
 import { audit } from './audit.js';
-import { gateway } from './gateway.js';
-import { metrics } from './metrics.js';
 import { projections } from './projections.js';
 import { registry } from './registry.js';
 import { review } from './review.js';
+import { SERVING_FEATURES } from './serving.js';
 import { webhooks } from './webhooks.js';
 
 export const FEATURES: readonly WireFeature[] = [
@@ -14,7 +13,6 @@ export const FEATURES: readonly WireFeature[] = [
   registry,
   review,
   webhooks,
-  gateway,
-  metrics,
+  ...SERVING_FEATURES,
   audit,
 ];

@@ -4,11 +4,12 @@ import { credentialDigest } from '../../../domain/access/credential.js';
 import { Refusal } from '../../../domain/refusal.js';
 import { bearerToken } from '../../bearer.js';
 import type { WireFeature } from '../feature.js';
+import type { Serving } from '../serving.js';
 
 const digestOf = (secret: string) => Buffer.from(credentialDigest(secret));
 
 /** Serves what any feature has put in `core.metrics`. Without METRICS_TOKEN there is no route. */
-export const metrics: WireFeature = ({ settings, services, metrics: registry }) => {
+export const metrics: WireFeature<Serving> = ({ settings, services, metrics: registry }) => {
   if (settings.METRICS_TOKEN === undefined) return {};
   const expected = digestOf(settings.METRICS_TOKEN);
   collectDefaultMetrics({ register: registry });

@@ -2,7 +2,6 @@ import { PROJECTIONS } from '../../../projections/index.js';
 import { requestRebuild, runRebuilds } from '../../../projections/rebuild/rebuild.js';
 import { projectionRoutes } from '../../api/operations/projection-routes.js';
 import type { WireFeature } from '../feature.js';
-import { probes } from '../probes.js';
 
 const LOOK_FOR_REBUILDS_MS = 1000;
 
@@ -12,7 +11,6 @@ export const projections: WireFeature = (core) => {
     runRebuilds({ sql, store, projections: PROJECTIONS }, signal);
   return {
     api: (api) => projectionRoutes(api, core, (names) => requestRebuild(sql, names)),
-    site: probes(sql, core.services.snapshot, core.metrics),
     jobs: [{ name: 'rebuilds', everyMs: LOOK_FOR_REBUILDS_MS, run }],
   };
 };

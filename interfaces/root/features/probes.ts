@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { FastifyInstance } from 'fastify';
 import type { ISql } from 'postgres';
-import { Gauge, type Registry } from 'prom-client';
-import type { LiveSnapshot } from '../../application/ports/snapshot.js';
-import { projectionStatuses } from '../../projections/runner/status-queries.js';
+import { Gauge } from 'prom-client';
+import { projectionStatuses } from '../../../projections/runner/status-queries.js';
+import type { WireFeature } from '../feature.js';
+import type { Serving } from '../serving.js';
 
 const STATUS_EVERY_MS = 1000;
 
@@ -28,14 +28,14 @@ function lastSeen(sql: ISql) {
 }
 
 /** `/healthz`, `/readyz`, and the projections' lag and halts as metrics. */
-export function probes(sql: ISql, snapshot: LiveSnapshot, registry: Registry) {
+export const probes: WireFeature<Serving> = ({ sql, services: { snapshot }, metrics }) => {
   const statuses = lastSeen(sql);
   const gauge = (name: string, help: string, value: (status: Statuses[number]) => number) =>
     new Gauge({
       name: `mcp_ledger_projection_${name}`,
       help,
       labelNames: ['projection'],
-      registers: [registry],
+      registers: [metrics],
       async collect() {
         const seen = await statuses();
         this.reset();
@@ -45,15 +45,21 @@ export function probes(sql: ISql, snapshot: LiveSnapshot, registry: Registry) {
   gauge('lag_seconds', 'Time since it last held the whole log.', (s) => s.lagSeconds ?? Infinity);
   gauge('halted', '1 while an event stops it.', ({ state }) => Number(state === 'halted'));
 
-  return (app: FastifyInstance) => {
-    app.get('/healthz', () => ({ status: 'alive' }));
-    app.get('/readyz', async (_, reply) => {
-      const seen = await statuses();
-      const projections = seen.map(({ name, state, lagSeconds }) => ({ name, state, lagSeconds }));
-      const allCurrent = seen.length > 0 && seen.every(({ state }) => state === 'current');
-      const serving = allCurrent ? 'ready' : 'degraded';
-      const status = snapshot.isFresh() ? serving : 'stale';
-      return reply.status(status === 'stale' ? 503 : 200).send({ status, projections });
-    });
+  return {
+    site(app) {
+      app.get('/healthz', () => ({ status: 'alive' }));
+      app.get('/readyz', async (_, reply) => {
+        const seen = await statuses();
+        const projections = seen.map(({ name, state, lagSeconds }) => ({
+          name,
+          state,
+          lagSeconds,
+        }));
+        const allCurrent = seen.length > 0 && seen.every(({ state }) => state === 'current');
+        const serving = allCurrent ? 'ready' : 'degraded';
+        const status = snapshot.isFresh() ? serving : 'stale';
+        return reply.status(status === 'stale' ? 503 : 200).send({ status, projections });
+      });
+    },
   };
-}
+};

@@ -1,0 +1,43 @@
+import type { ISql, Sql } from 'postgres';
+import { StartupError } from '../startup-error.js';
+
+export type Privilege = 'select' | 'insert' | 'update' | 'delete';
+export type Grants = Readonly<Record<string, readonly Privilege[]>>;
+
+/** Gives `role` these privileges. Replicas that start together take turns. */
+export async function grantTo(sql: Sql, role: string, grants: Grants) {
+  await sql.begin(async (tx) => {
+    await tx`select pg_advisory_xact_lock(hashtext('mcp-ledger projections'))`;
+    const [found] = await tx<{ schema: string }[]>`
+      select current_schema() as schema from pg_roles where rolname = ${role}`;
+    if (found === undefined) {
+      throw new StartupError(
+        'GATEWAY_DATABASE_ROLE names no role of the database. Create it first.',
+      );
+    }
+    await tx`grant usage on schema ${tx(found.schema)} to ${tx(role)}`;
+    for (const [table, privileges] of Object.entries(grants)) {
+      await tx`grant ${tx.unsafe(privileges.join(', '))} on ${tx(table)} to ${tx(role)}`;
+    }
+  });
+}
+
+/** Those of `grants` that the connected user has and lacks, each as "privilege on table". */
+async function held(sql: ISql, grants: Grants) {
+  const wanted = Object.entries(grants).flatMap(([table, privileges]) =>
+    privileges.map((privilege) => ({ table, privilege })),
+  );
+  return sql<{ what: string; has: boolean }[]>`
+    select privilege || ' on ' || name as what,
+      coalesce(has_table_privilege(to_regclass(name), privilege), false) as has
+    from unnest(${wanted.map(({ table }) => table)}::text[],
+      ${wanted.map(({ privilege }) => privilege)}::text[]) wanted (name, privilege)`;
+}
+
+export const lacking = async (sql: ISql, grants: Grants) =>
+  (await held(sql, grants)).filter(({ has }) => !has).map(({ what }) => what);
+
+export async function mayChange(sql: ISql, tables: readonly string[]) {
+  const changes = tables.map((table) => [table, ['insert', 'update', 'delete']] as const);
+  return (await held(sql, Object.fromEntries(changes))).some(({ has }) => has);
+}

@@ -1,0 +1,35 @@
+import type { DestinationStream } from 'pino';
+import { openDatabase } from '../../infrastructure/database/database.js';
+import { mayChange } from '../../infrastructure/database/grants.js';
+import { requireMigrated } from '../../infrastructure/database/migrate.js';
+import { StartupError } from '../../infrastructure/startup-error.js';
+import type { Feature } from './feature.js';
+import { SERVING_FEATURES } from './features/serving.js';
+import { requireGatewayGrants, SNAPSHOT_TABLES } from './gateway-grants.js';
+import { startHost, type Env } from './host.js';
+import { openServing } from './serving.js';
+
+/** Starts gateways alone. They read the database, and depend on a full replica to keep it current. */
+export const startGatewayProcess = (env: Env, logTo: DestinationStream = process.stderr) =>
+  startHost(env, logTo, async (host) => {
+    const { settings, log, onClose } = host;
+    if (settings.DATABASE_URL === undefined) {
+      throw new StartupError('The gateway role needs DATABASE_URL, shared with a full replica.');
+    }
+    const database = await openDatabase({ url: settings.DATABASE_URL }, log);
+    onClose(() => database.close());
+    await requireGatewayGrants(database.sql);
+    await requireMigrated(database.sql);
+    if (settings.EVENTSTORE_URL) log.warn({}, 'The gateway role does not use EVENTSTORE_URL');
+    if (await mayChange(database.sql, SNAPSHOT_TABLES)) {
+      log.warn({}, 'The user in DATABASE_URL can change the catalog. See GATEWAY_DATABASE_ROLE');
+    }
+
+    const serving = openServing(host, database, 'gateway');
+    await serving.services.snapshot.sync();
+    const features: Feature[] = [];
+    for (const wire of SERVING_FEATURES) features.push(await wire(serving));
+    const takeRequests = await host.mount(features);
+    takeRequests();
+    return { serving, port: host.port };
+  });

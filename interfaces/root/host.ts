@@ -1,0 +1,67 @@
+import type { FastifyInstance } from 'fastify';
+import { pino, type DestinationStream } from 'pino';
+import { appUrlOf, readSettings, type Settings } from '../../infrastructure/settings.js';
+import type { Feature } from './feature.js';
+import { createApp } from './http-app.js';
+import { listen } from './listener.js';
+import { createResources, type OnClose } from './resources.js';
+import type { Log } from '../../application/ports/log.js';
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** What a process of either role starts with: settings, a log and a port that answers 503. */
+export interface Host {
+  readonly settings: Settings;
+  readonly appUrl: string;
+  /** The port that it listens on, which is not always that of `appUrl`. */
+  readonly port: number;
+  readonly log: Log;
+  readonly app: FastifyInstance;
+  /** Closing runs in the reverse order, after the last request has been answered. */
+  readonly onClose: OnClose;
+  /** Adds the sites of `features` to `app`. Gives the function that begins to take requests. */
+  readonly mount: (features: readonly Feature[]) => Promise<() => void>;
+}
+
+/** Errors carry whatever their makers attach, such as a query's parameters. Only these are logged. */
+const errorFields = (error: NodeJS.ErrnoException) => ({
+  type: error.name,
+  code: error.code,
+  message: error.message,
+  stack: error.stack,
+});
+
+/** Runs `start`, and closes whatever it has opened if it fails. */
+export async function startHost<Started>(
+  env: Env,
+  logTo: DestinationStream,
+  start: (host: Host) => Promise<Started>,
+) {
+  const settings = readSettings(env);
+  const log = pino({ level: settings.LOG_LEVEL, serializers: { err: errorFields } }, logTo);
+  const { onClose, close } = createResources(log);
+  const listener = await listen(settings.HOST, settings.PORT);
+  const { port } = listener;
+  const app = createApp(listener.server, log);
+
+  async function mount(features: readonly Feature[]) {
+    for (const { site } of features) if (site) await app.register(async (scope) => site(scope));
+    await app.ready();
+    onClose(() => app.close());
+    return () => {
+      listener.serve((request, response) => app.routing(request, response));
+      onClose(() => {
+        for (const feature of features) feature.endStreams?.();
+        return listener.drain();
+      });
+    };
+  }
+
+  try {
+    const appUrl = appUrlOf(settings, port);
+    return { ...(await start({ settings, appUrl, port, log, app, onClose, mount })), app, close };
+  } catch (error) {
+    await Promise.all([listener.drain(), close()]);
+    throw error;
+  }
+}
