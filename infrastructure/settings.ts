@@ -77,6 +77,9 @@ const schema = z.object({
   RATE_LIMIT_PER_SERVICE_ACCOUNT: whole(1, 1e9).default(1200),
   MAX_CALLS_PER_SERVER: whole(1, 100_000).default(100),
   CALL_RETENTION: duration.prefault('90d'),
+  CALL_SEAL_INTERVAL: duration
+    .refine((ms) => ms >= 1000 && ms <= UNIT_MS.d, 'must be from 1s to 1d')
+    .prefault('1m'),
   METRICS_TOKEN: token.optional(),
 });
 

@@ -10,9 +10,9 @@ import { insertRows, parseState, type Row } from '../rows.js';
 /** What it takes, beside the servers' history, to say what a gateway could serve at any time. */
 export const SERVING_TABLES = {
   audit_approvals: `
-    server_id text collate "C", fingerprint text collate "C", index bigint, kind text collate "C",
-    revision bigint not null, at bigint not null, actor text not null,
-    primary key (server_id, fingerprint, index, kind)`,
+    server_id text collate "C", fingerprint text collate "C", revision bigint, kind text collate "C",
+    index bigint not null, at bigint not null, actor text not null,
+    primary key (server_id, fingerprint, revision, kind)`,
   audit_gateway_states: `
     slug text collate "C", revision bigint, at bigint not null, state text,
     primary key (slug, revision)`,
@@ -21,7 +21,10 @@ export const SERVING_TABLES = {
     primary key (slug, at, revision)`,
 };
 
-export const SERVING_INDEXES = ['audit_gateway_states (slug, at, revision)'];
+export const SERVING_INDEXES = [
+  'audit_approvals (server_id, fingerprint, at, index)',
+  'audit_gateway_states (slug, at, revision)',
+];
 
 /** The kind is empty where a whole server was approved. */
 function approvalRows(entry: AuditEntry): Row[] {

@@ -57,7 +57,7 @@ export async function approvalsAt(
       select index, at, actor from audit_approvals
       where server_id = ${serverId} and fingerprint = wanted.fingerprint
         and kind in ('', wanted.kind) and revision <= ${revision}
-      order by index desc limit 1) latest on true
+      order by revision desc limit 1) latest on true
     order by place`;
   return rows.map(({ index, at, actor }) =>
     index === null ? undefined : { index, at: new Date(at).toISOString(), actor },

@@ -44,11 +44,14 @@ export const createAuditTree = (
 
   async approvalFor({ serverId, fingerprint, kind, at }, end) {
     const time = Date.parse(at);
-    const [row] = await sql<{ index: number; at: number }[]>`
+    const approvals = () => sql`
       select index, at from audit_approvals
       where server_id = ${serverId} and fingerprint = ${fingerprint} and kind in ('', ${kind})
-        and index < ${end}
-      order by case when at <= ${time} then -index else index end limit 1`;
+        and index < ${end}`;
+    const [row] = await sql<{ index: number; at: number }[]>`
+      (${approvals()} and at <= ${time} order by at desc, index desc limit 1)
+      union all (${approvals()} and at > ${time} order by at, index limit 1)
+      order by at limit 1`;
     return row && { index: row.index, at: new Date(row.at).toISOString() };
   },
 

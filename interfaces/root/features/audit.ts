@@ -35,7 +35,7 @@ export const audit: WireFeature = (core) => {
       proofRoutes(api, context);
       servedRoutes(api, context);
     },
-    jobs: [{ name: 'call seals', everyMs: 60_000, run }],
+    jobs: [{ name: 'call seals', everyMs: core.settings.CALL_SEAL_INTERVAL, run }],
     endStreams: () => stopping.abort(),
   };
 };

@@ -1,0 +1,122 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import t from 'tap';
+import { callLeaf } from '../../../domain/audit/call-seal.js';
+import { entryOf, leafOf } from '../../../domain/audit/leaf.js';
+import { CALL } from '../../support/signed-log.js';
+
+const event = {
+  id: 'e1',
+  stream: 'server-docs',
+  revision: 3,
+  position: '0042',
+  type: 'SettingsChanged',
+  data: { timeoutSeconds: 5, name: 'Café\n\0' },
+  metadata: {
+    version: 1,
+    actor: 'p1',
+    at: '2026-03-01T12:00:00.000Z',
+    requestId: 'r1',
+    audit: {
+      action: 'server.update',
+      target: { type: 'server', id: 's1', slug: 'docs' },
+      team: 'tools',
+      server: 'docs',
+      before: { name: 'Docs' },
+    },
+  },
+};
+
+// Checkpoints that auditors keep depend on these bytes. A new format needs a new `v`.
+t.test('the bytes of a leaf never change', async (t) => {
+  t.equal(
+    leafOf(entryOf(event, 7)),
+    '{"action":"server.update","actor":"p1","after":{"name":"Café\\n\\u0000","timeoutSeconds":5},' +
+      '"at":"2026-03-01T12:00:00.000Z","before":{"name":"Docs"},"event":{"id":"e1","revision":3,' +
+      '"stream":"server-docs","type":"SettingsChanged","version":1},"index":7,"requestId":"r1",' +
+      '"server":"docs","target":{"id":"s1","slug":"docs","type":"server"},"team":"tools","v":1}',
+  );
+});
+
+t.test("the bytes of a call's leaf never change, whatever records gain", async (t) => {
+  t.equal(
+    callLeaf({ ...CALL, fingerprint: 'f', addedLater: true }),
+    '{"at":"2026-03-01T12:00:00.000Z","callerId":"caller","callerType":"user","capability":"add",' +
+      '"credentialId":"key","fingerprint":"f","gateway":"agents","gatewayId":"g",' +
+      '"gatewayTeam":null,"id":"call","kind":"tool","latencyMs":3,"name":"calc__add",' +
+      '"outcome":"ok","reason":null,"requestBytes":80,"responseBytes":60,"server":"calc",' +
+      '"serverId":"one","serverTeam":"tools","traceId":null}',
+  );
+});
+
+t.test(
+  "a leaf is one line of UTF-8, whatever the store's positions and order of keys",
+  async (t) => {
+    const reversed = (_, value) =>
+      value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value;
+    const units = fc.string({ unit: fc.nat(0xffff).map((unit) => String.fromCharCode(unit)) });
+    const data = fc.record({ value: fc.jsonValue(), note: units });
+    const property = fc.property(data, fc.string(), (given, position) => {
+      const written = { ...event, data: given };
+      const moved = { ...JSON.parse(JSON.stringify(written), reversed), position };
+      const leaf = leafOf(entryOf(written, 0));
+      return leaf === leafOf(entryOf(moved, 0)) && leaf.isWellFormed() && !/[\r\n\0]/.test(leaf);
+    });
+    t.doesNotThrow(() => fc.assert(property, { seed: 1 }));
+  },
+);
+
+/** Stands in for any state or data: each field or call gives it again. A copy has `fields`. */
+function standIn(fields) {
+  const special = { [Symbol.toPrimitive]: () => 'x', [Symbol.iterator]: () => [].values() };
+  const anything = new Proxy(() => {}, {
+    get: (_, key) => (typeof key === 'symbol' ? special[key] : anything),
+    apply: () => anything,
+    ownKeys: () => [...new Set(fields)],
+    getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
+  });
+  return anything;
+}
+
+/** Every aggregate that the domain declares, with the event types in its declaration. */
+async function declaredAggregates() {
+  const root = join(import.meta.dirname, '../../../../domain');
+  const sources = readdirSync(root, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => ({ file, text: readFileSync(join(root, file), 'utf8') }));
+  const all = sources.map(({ text }) => text).join('\n');
+  function typesOf(alias) {
+    const [, one, table] =
+      new RegExp(`type ${alias} =\\s+(?:Event<\\s*'(\\w+)'|EventOf<\\{([^]*?)\\}>;)`).exec(all) ??
+      [];
+    return one ? [one] : (table?.match(/(?<=^ {1,2})[A-Z]\w+(?=:)/gm) ?? []);
+  }
+  const found = [];
+  for (const { file, text } of sources) {
+    for (const [, name, alias] of text.matchAll(/const (\w+): Aggregate<[^=]*?(\w+)\s*> =/g)) {
+      const exported = await import(`../../../domain/${file.replace(/ts$/, 'js')}`);
+      const anything = standIn(text.match(/\w+/g));
+      const actionOf = (type) => exported[name].audit({ type, data: anything }, anything)?.action;
+      found.push({ name, actionOf, types: typesOf(alias) });
+    }
+  }
+  return found;
+}
+
+t.test('every type of event is an entry, but for those that change no state', async (t) => {
+  const aggregates = await declaredAggregates();
+  t.same(
+    aggregates.filter(({ types }) => types.length === 0).map(({ name }) => name),
+    [],
+  );
+  const actions = aggregates.flatMap(({ actionOf, types }) =>
+    types.map((type) => [type, actionOf(type)]),
+  );
+  t.has(Object.fromEntries(actions), {
+    ServerApproved: 'server.approve',
+    TeamArchived: 'team.archive',
+  });
+  const silent = actions.filter(([, action]) => !/^[a-z_]+\.[a-z_.]+$/.test(action ?? ''));
+  t.same(silent.map(([type]) => type).sort(), ['DefinitionStored', 'HealthChecked']);
+});
