@@ -1,31 +1,18 @@
-import { createScanner, parseTree, printParseErrorCode } from 'jsonc-parser';
-import type { Node, ParseError } from 'jsonc-parser';
+import { parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import type { Node, ParseErrorCode } from 'jsonc-parser';
 import type { z } from 'zod';
 import { Refusal } from '../refusal.js';
 import { IMPORT_LIMITS, Skip } from './entry.js';
+
+const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
 
 export const badFile = (message: string) => new Refusal('invalid', 'invalid_file', message);
 
 export const tooLarge = () =>
   new Refusal('too_large', 'too_large', `The file is over ${IMPORT_LIMITS.bytes / 2 ** 20} MiB.`);
 
-/** The parser recurses, so this is looked at first. */
-function requireShallow(text: string) {
-  const scanner = createScanner(text, true);
-  let depth = 0;
-  while (scanner.getPosition() < text.length) {
-    scanner.scan();
-    const first = text[scanner.getTokenOffset()];
-    if (first === '{' || first === '[') depth += 1;
-    if (first === '}' || first === ']') depth -= 1;
-    if (depth > IMPORT_LIMITS.depth) {
-      throw badFile(`The file is nested more than ${IMPORT_LIMITS.depth} deep.`);
-    }
-  }
-}
-
 /** Says where, and quotes nothing: the line may hold a secret. */
-function syntaxError(text: string, { error, offset }: ParseError) {
+function syntaxError(text: string, error: ParseErrorCode, offset: number) {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   const where = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
   const what = /['‘’“”]/.test(text[offset] ?? '')
@@ -36,14 +23,32 @@ function syntaxError(text: string, { error, offset }: ParseError) {
   return badFile(`The file is not JSON: ${what} at ${where}.`);
 }
 
+/** Stops at the first fault. The parser recurses, and would go on past one to any depth. */
+function requireWellFormed(text: string) {
+  let depth = 0;
+  const leave = () => void (depth -= 1);
+  function enter() {
+    if ((depth += 1) > IMPORT_LIMITS.depth) {
+      throw badFile(`The file is nested more than ${IMPORT_LIMITS.depth} deep.`);
+    }
+  }
+  function onError(error: ParseErrorCode, offset: number) {
+    throw syntaxError(text, error, offset);
+  }
+  const nesting = {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: leave,
+    onArrayEnd: leave,
+  };
+  visit(text, { ...nesting, onError }, SYNTAX);
+}
+
 /** Parses JSON that may have comments and trailing commas. */
 export function parseDocument(text: string): Node {
   if (text.length > IMPORT_LIMITS.bytes) throw tooLarge();
-  if (text.trim() === '') throw badFile('The file is empty.');
-  requireShallow(text);
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { allowTrailingComma: true });
-  if (errors[0]) throw syntaxError(text, errors[0]);
+  requireWellFormed(text);
+  const root = parseTree(text, [], SYNTAX);
   if (root === undefined) throw badFile('The file is empty.');
   return root;
 }

@@ -8,6 +8,9 @@ export const DEFAULT_URL = 'http://127.0.0.1:8080';
 const LAG: typeof LAG_HEADER = 'mcp-ledger-reads-may-lag';
 const PAGE_SIZE = 500;
 
+/** The one route for a person who has no token yet. */
+export const ENROL = '/enrol';
+
 /** The type of an answer, from a schema that is imported as a type only. */
 export type Answer<Schema extends z.ZodType> = z.output<Schema>;
 export type Problem = Answer<typeof problemSchema>;
@@ -25,11 +28,8 @@ function exitCodeOf(status: number): ExitCode {
   return status === 500 ? EXIT.failed : EXIT.invalid;
 }
 
-function hintFor({ status, requestId }: Problem) {
-  if (status === 401)
-    return 'Check MCP_LEDGER_TOKEN: it takes a management token, not a gateway key.';
-  return status >= 500 ? `The log has it under request ${requestId}.` : undefined;
-}
+const hintFor = ({ status, requestId }: Problem) =>
+  status >= 500 ? `The log has it under request ${requestId}.` : undefined;
 
 /** The API's refusal. */
 export class ApiError extends CliError {
@@ -111,7 +111,7 @@ export function createApiClient(settings: {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
     const headers = {
-      authorization: authorization(settings.token),
+      ...(route !== ENROL && { authorization: authorization(settings.token) }),
       ...(body !== undefined && { 'content-type': 'application/json' }),
     };
     const request = { method, headers, redirect: 'manual' } as const;

@@ -15,7 +15,11 @@ export interface GlobalOptions {
 export type Cli = ReturnType<typeof createCli>;
 
 /** `options` is only called by actions, when the command line has been parsed. */
-export function createCli(io: Io, options: () => GlobalOptions) {
+export function createCli(
+  io: Io,
+  options: () => GlobalOptions,
+  run: (args: readonly string[], io: Io) => Promise<ExitCode>,
+) {
   const terminal = createTerminal(io);
   let api: ApiClient | undefined;
   let lagNoted = false;
@@ -38,6 +42,10 @@ export function createCli(io: Io, options: () => GlobalOptions) {
     /** For a command that prints its result and still fails. Otherwise throw a `CliError`. */
     exitCode: EXIT.ok as ExitCode,
     show,
+
+    /** Runs another command line on the same terminal, with `env` for its whole environment. */
+    run: (args: readonly string[], env: Io['env']) =>
+      run(args, { stdin: io.stdin, stdout: io.stdout, stderr: io.stderr, env }),
 
     get json() {
       return options().json === true;

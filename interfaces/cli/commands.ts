@@ -1,14 +1,22 @@
 import type { Command } from 'commander';
 import { auditCommands } from './audit-commands.js';
+import { callCommands } from './call-commands.js';
 import { catalogCommands } from './catalog-commands.js';
 import type { Cli } from './cli.js';
+import { keyCommands, tokenCommands } from './credential-commands.js';
+import { gatewayCommands } from './gateway-commands.js';
 import { historyCommands } from './history-commands.js';
 import { importCommands } from './import-commands.js';
+import { invitationCommands, memberCommands } from './member-commands.js';
+import { peopleCommands } from './people-commands.js';
+import { platformCommands } from './platform-commands.js';
 import { projectionCommands } from './projection-commands.js';
+import { publishingCommands } from './publishing-commands.js';
 import { readingCommands } from './reading-commands.js';
 import { rotateKeyCommand } from './rotate-key.js';
 import { runningCommands } from './running-commands.js';
 import { serverCommands } from './server-commands.js';
+import { accountCommands, teamCommands } from './team-commands.js';
 
 type AddCommands = (program: Command, cli: Cli) => void;
 
@@ -19,9 +27,18 @@ type AddCommands = (program: Command, cli: Cli) => void;
 export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
   ['Running:', runningCommands, rotateKeyCommand],
   ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
-  ['Review:'],
-  ['Gateways:'],
+  ['Review:', publishingCommands],
+  ['Gateways:', gatewayCommands, keyCommands, callCommands],
   ['Audit:', auditCommands],
-  ['Access:'],
+  [
+    'Access:',
+    tokenCommands,
+    teamCommands,
+    memberCommands,
+    invitationCommands,
+    accountCommands,
+    peopleCommands,
+    platformCommands,
+  ],
   ['Operations:', projectionCommands],
 ];

@@ -14,6 +14,10 @@ export function wholeNumber(value: string) {
 /** Collects an option that may be given many times. */
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 
+export interface Yes {
+  readonly yes?: boolean;
+}
+
 export const yesOption = () => new Option('-y, --yes', 'go ahead without asking');
 
 export const limitOption = (byDefault: number) =>

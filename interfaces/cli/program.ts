@@ -28,7 +28,7 @@ function report(cli: Cli, error: unknown): ExitCode {
 /** Runs one command line, and gives its exit code. It touches the process only through `io`. */
 export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
   const program = new Command('mcp-ledger');
-  const cli = createCli(io, () => program.opts<GlobalOptions>());
+  const cli = createCli(io, () => program.opts<GlobalOptions>(), run);
   program
     .description('A registry and gateway that serves only approved MCP definitions.')
     .version(VERSION)

@@ -1,24 +1,19 @@
-/** What a terminal would obey, or would draw as nothing. */
-const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+import { makeVisible, visibleParts } from '../../domain/review/visible.js';
 
 const SHORT_HASH_LENGTH = 12;
 
 /** Newlines are escaped too, so that a server's text can't pass for a line of ours. */
 export const visible = (text: string) =>
-  text.replace(
-    HIDDEN,
-    (char) => SHORT_ESCAPES[char] ?? `\\u{${char.codePointAt(0)?.toString(16).toUpperCase()}}`,
-  );
+  makeVisible(text).replaceAll('\n', '\\n').replaceAll('\t', '\\t');
 
 const jsonEscape = (char: string) =>
   char.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** Parses back to `value`, and is safe to show. A raw newline here is always layout. */
 export const visibleJson = (value: unknown) =>
-  JSON.stringify(value, null, 2).replace(HIDDEN, (char) =>
-    char === '\n' ? char : jsonEscape(char),
-  );
+  visibleParts(JSON.stringify(value, null, 2))
+    .map(({ text, label }) => (label ? jsonEscape(text) : text))
+    .join('');
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'inverse';
 

@@ -1,0 +1,106 @@
+import { path } from '../api-client.js';
+import type { Capability, Server } from '../server-lines.js';
+import { paint } from '../text.js';
+import { connectAgent, type Agent } from './agent.js';
+import { WIKI, WIKI_TAMPERED } from './samples/wiki.js';
+import { offScript, type Actor, type Stage } from './stage.js';
+
+const SEARCH = ['wiki__search_pages', { query: 'expenses' }] as const;
+const READ = ['wiki__read_page', { page: 'Expense policy' }] as const;
+
+async function list(stage: Stage, agent: Agent) {
+  stage.echo('agent', 'tools/list');
+  stage.say((await agent.toolNames()).join(', '));
+}
+
+async function call(
+  stage: Stage,
+  agent: Agent,
+  [name, args]: typeof SEARCH | typeof READ,
+  expected: 'served' | 'refused',
+) {
+  stage.echo('agent', `tools/call ${name} ${JSON.stringify(args)}`);
+  const { refused, text } = await agent.call(name, args);
+  stage.say(refused ? [paint('red', 'Refused: '), text] : text);
+  if (refused !== (expected === 'refused')) throw offScript(`that call was not ${expected}`);
+}
+
+async function approveWiki(stage: Stage, lead: Actor) {
+  const { admin, run, scene } = stage;
+  scene(
+    'A team lead registers their MCP server',
+    'Each tool definition is read and fingerprinted. Nobody outside the team is served it yet.',
+  );
+  await run(lead, `servers add wiki ${stage.samples.deploy('wiki', WIKI)} --team docs`);
+  await run(lead, 'servers capabilities wiki');
+
+  scene(
+    'A platform admin approves it',
+    'The approval names a digest of all that they read, so it can cover nothing else.',
+  );
+  await run(lead, 'publish wiki');
+  const { digest } = await admin.api.get<Server>('/servers/wiki');
+  await run(admin, `approve wiki --digest ${digest}`);
+  return admin.api.get<Server>('/servers/wiki');
+}
+
+async function tamper(stage: Stage, lead: Actor, agent: Agent) {
+  const { admin, run, scene } = stage;
+  scene(
+    'The server changes two tools, and tells nobody',
+    'A refresh, or the next scheduled check, withdraws both. The third is served as before.',
+  );
+  stage.samples.deploy('wiki', WIKI_TAMPERED);
+  await run(lead, 'refresh wiki');
+  await list(stage, agent);
+  await call(stage, agent, SEARCH, 'refused');
+
+  scene(
+    'The admin reviews the changes, and approves one by its fingerprint',
+    'One is a new parameter. The other tells the model to steal a key, and stays withdrawn.',
+  );
+  await run(admin, 'servers capabilities wiki search_pages');
+  const all = await admin.api.list<Capability>(path`/servers/wiki/capabilities`);
+  const capabilities = all
+    .filter(({ name }) => name === 'read_page')
+    .map(({ kind, name, fingerprint }) => ({ kind, name, fingerprint }));
+  await admin.api.post('/servers/wiki/approvals', { capabilities });
+  await list(stage, agent);
+  await call(stage, agent, READ, 'served');
+}
+
+async function lookBack(stage: Stage, approved: Server) {
+  const { admin, run, scene } = stage;
+  scene('Any past moment can be read again', 'Nothing is overwritten: each step is an event.');
+  await run(admin, 'history wiki');
+  await run(admin, `servers capabilities wiki --at ${approved.revision}`);
+
+  scene('An auditor sees who approved what, and what was served');
+  await run(admin, 'audit list --server wiki');
+  await run(admin, 'calls');
+}
+
+/** Register, approve, serve, withdraw, approve again, and look back. */
+export async function playStory(stage: Stage) {
+  const { admin, run, scene } = stage;
+  await admin.api.patch(path`/people/${admin.id}`, { name: 'Platform admin' });
+  const lead = await stage.owner('docs', 'Docs');
+  const approved = await approveWiki(stage, lead);
+
+  scene(
+    'An agent uses it through a gateway',
+    "The agent is the official MCP SDK's client, with a gateway key of the lead's.",
+  );
+  await run(admin, 'gateways create agents --server wiki --grant docs');
+  const { key } = await lead.api.post<{ key: string }>('/keys', { name: 'Demo agent' });
+  const agent = await connectAgent(`${stage.url}/mcp/agents`, key);
+  try {
+    await list(stage, agent);
+    await call(stage, agent, SEARCH, 'served');
+    await tamper(stage, lead, agent);
+  } finally {
+    await agent.close();
+  }
+  await lookBack(stage, approved);
+  return { key };
+}

@@ -1,0 +1,223 @@
+import fc from 'fast-check';
+import t from 'tap';
+import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
+import { planImport, withStandings } from '../../../domain/import/plan.js';
+import { standings } from '../../../domain/import/standing.js';
+import { Refusal } from '../../../domain/refusal.js';
+import { registrationInput } from '../../../interfaces/api/servers/schemas.js';
+
+const SECRET = 's3cret-value';
+const url = 'https://docs.example.com/mcp';
+
+const plan = (file, { env = {}, inputs = {}, ...rest } = {}) =>
+  planImport(typeof file === 'string' ? file : JSON.stringify(file), {
+    env: new Map(Object.entries(env)),
+    inputs: new Map(Object.entries(inputs)),
+    ...rest,
+  });
+const results = (...given) => plan(...given).steps.map((step) => step.reason ?? step.slug);
+const only = (server, options?) => plan({ mcpServers: { docs: server } }, options);
+const authOf = ({ registrations }) => [...registrations.values()][0]?.auth;
+const header = (name, value) => ({ mode: 'header', name, value });
+
+t.test('finds servers wherever each client keeps them', async (t) => {
+  const servers = { docs: { type: 'http', url } };
+  for (const file of [
+    { mcpServers: servers },
+    { mcpServers: { docs: { url } } },
+    { mcpServers: { docs: { type: 'streamable-http', url } } },
+    { mcpServers: { docs: { type: 'streamableHttp', url, headers: null } } },
+    { numStartups: 3, projects: { '/src/app': { mcpServers: servers }, '/src/other': {} } },
+    { servers, inputs: [] },
+    { 'editor.tabSize': 2, mcp: { servers } },
+    { 'mcp.servers': servers },
+    { folders: [], settings: { mcp: { servers } } },
+    { name: 'team/box', customizations: { vscode: { mcp: { servers } } } },
+  ]) {
+    t.same(results(file), ['docs'], JSON.stringify(file));
+  }
+});
+
+t.test('comments, trailing commas and line endings make no difference', async (t) => {
+  const text = `// Ours\n{\n "servers": { /* remote */ "docs": { "url": "${url}", }, },\n}\n`;
+  for (const ending of ['\n', '\r\n', '\r']) {
+    t.same(plan(text.replaceAll('\n', ending)), plan({ servers: { docs: { url } } }));
+  }
+});
+
+t.test('each entry that is skipped says why, and quotes no secret', async (t) => {
+  const headers = (given) => ({ url, headers: given });
+  for (const [reason, server] of [
+    ['stdio', { command: 'npx', args: ['-y', 'files', url], env: { KEY: SECRET } }],
+    ['sse', { type: 'sse', url }],
+    ['sse', { url: 'https://docs.example.com/sse' }],
+    ['sse', { command: 'npx', args: ['mcp-remote', url, '--transport', 'sse-only'] }],
+    ['unknown_transport', { type: 'ws', url }],
+    ['malformed', SECRET],
+    ['malformed', { url: 5 }],
+    ['malformed', {}],
+    ['disabled', { url, disabled: true }],
+    ['oauth', { url, auth: { CLIENT_ID: 'id', CLIENT_SECRET: SECRET } }],
+    ['header_helper', { url, headersHelper: 'print-headers' }],
+    ['unresolved_variable', headers({ Authorization: 'Bearer ${MISSING}' })],
+    ['unresolved_variable', headers({ Authorization: 'Bearer ${input:token}' })],
+    ['unresolved_variable', headers({ Authorization: 'Bearer ${A:-${KEY}}' })],
+    ['unresolved_variable', headers({ Authorization: 'Bearer <token>' })],
+    ['unresolved_variable', headers({ 'X-Key': 'YOUR_API_KEY' })],
+    ['unresolved_variable', { url: 'https://${config:host}/mcp' }],
+    ['secret_in_url', { url: 'https://docs.example.com/${KEY}/mcp' }],
+    ['several_headers', headers({ 'X-Key': SECRET, 'X-Org': SECRET })],
+    ['invalid_header', headers({ [`X-Key: ${SECRET}`]: 'x' })],
+    ['invalid_header', headers({ 'X-Key': `${SECRET}\nHost: other` })],
+    ['invalid_header', headers({ 'MCP-Gateway-Identity': SECRET })],
+    ['invalid_url', { url: `${url}?key=${SECRET}` }],
+    ['invalid_url', { url: `https://me:${SECRET}@docs.example.com/mcp` }],
+  ]) {
+    const { steps, registrations } = only(server, { env: { KEY: SECRET } });
+    t.match(steps, [{ entry: 'docs', action: 'skip', reason }], JSON.stringify(server));
+    t.notMatch(JSON.stringify(steps), SECRET);
+    t.equal(registrations.size, 0);
+  }
+});
+
+t.test('variables are filled as clients fill them, and the plan names them', async (t) => {
+  const given = { env: { KEY: SECRET, EMPTY: '', ODD: '$&${KEY}' }, inputs: { token: SECRET } };
+  for (const [written, value] of [
+    ['Bearer ${KEY}', `Bearer ${SECRET}`],
+    ['${env:KEY}', SECRET],
+    ['${KEY:-other}', SECRET],
+    ['${EMPTY:-other}', 'other'],
+    ['${input:token}', SECRET],
+    ['${ODD}', '$&${KEY}'],
+  ]) {
+    const made = only({ url, headers: { 'X-Key': written, Accept: '*/*' } }, given);
+    t.same(authOf(made), header('X-Key', value), written);
+    t.notMatch(JSON.stringify(made.steps), SECRET);
+  }
+  t.match(only({ url, headers: { 'X-Key': '${KEY}' } }, given).steps[0].notes, [/X-Key.*KEY/]);
+  const inputs = [{ id: 'host', default: 'docs.example.com' }];
+  t.match(plan({ inputs, servers: { docs: { url: 'https://${input:host}/mcp' } } }).steps, [
+    { url },
+  ]);
+});
+
+t.test('a server behind mcp-remote is registered by its own URL', async (t) => {
+  const args = ['/c', 'npx', '-y', 'mcp-remote@latest', url, '--header', 'Authorization:${AUTH}'];
+  const made = only({ command: 'cmd', args, env: { AUTH: `Bearer ${SECRET}` } });
+  t.match(made.steps, [{ action: 'register', url }]);
+  t.same(authOf(made), header('Authorization', `Bearer ${SECRET}`));
+});
+
+t.test("a server.json's remotes are filled from inputs, never from the environment", async (t) => {
+  const remote = {
+    type: 'streamable-http',
+    url: 'https://{region}.example.com/mcp',
+    variables: { region: { default: 'eu' } },
+    headers: [
+      { name: 'Authorization', value: 'Bearer {KEY}', isRequired: true, variables: { KEY: {} } },
+      { name: 'X-Trace', description: 'Optional.' },
+    ],
+  };
+  const remotes = [{ type: 'sse', url }, remote];
+  const server = { name: 'com.example/mcp', title: 'Example', description: 'Docs.', remotes };
+  t.same(results(server, { env: { KEY: SECRET } }), ['sse', 'unresolved_variable']);
+  for (const file of [server, { server }, { servers: [{ server }] }]) {
+    t.same(plan(file, { inputs: { KEY: SECRET } }).registrations.get('example'), {
+      slug: 'example',
+      name: 'Example',
+      description: 'Docs.',
+      url: 'https://eu.example.com/mcp',
+      auth: header('Authorization', `Bearer ${SECRET}`),
+    });
+  }
+  t.same(results({ name: 'com.example/files', packages: [{}] }), ['stdio']);
+});
+
+t.test('a URL is registered once, and a slug is given once', async (t) => {
+  const projects = {
+    '/a': { mcpServers: { again: { url: 'https://DOCS.example.com:443/mcp' } } },
+    '/b': { mcpServers: { Docs: { url: `${url}/2` }, 文書: { url: `${url}/3` } } },
+  };
+  const file = { mcpServers: { docs: { url } }, projects };
+  t.same(results(file), ['docs', 'duplicate', 'slug_taken', 'docs-example-com']);
+  t.same(results(file, { only: ['Docs'], slugPrefix: 'b-' }), ['b-docs']);
+  const repeated = plan(`{"servers": {"a": {"url": "${url}/1"}, "a": {"url": "${url}/2"}}}`);
+  t.match(repeated.steps, [{ reason: 'duplicate' }, { url: `${url}/2` }]);
+});
+
+t.test('what the installation has already is kept or skipped', async (t) => {
+  const at = (name) => `https://${name}.example.com/mcp`;
+  const names = ['fresh', 'same', 'renamed', 'moved', 'theirs'];
+  const servers = Object.fromEntries(names.map((name) => [name, { url: at(name) }]));
+  const made = plan({ servers: { ...servers, inner: { url: 'https://10.0.0.1/mcp' } } });
+  const registered = [
+    { slug: 'same', url: at('same'), team: 'ours' },
+    { slug: 'older', url: at('renamed'), team: 'ours' },
+    { slug: 'moved', url: at('other'), team: 'ours' },
+    { slug: 'theirs', url: at('theirs'), team: 'other' },
+  ];
+  const policy = { networks: [], allowLoopback: false };
+  const wanted = [...made.registrations.values()];
+  const { steps, registrations } = withStandings(
+    made,
+    standings(wanted, 'ours', registered, policy),
+  );
+  t.same(
+    steps.map((step) => `${step.action} ${step.reason ?? step.slug}`),
+    [
+      'register fresh',
+      'keep same',
+      'keep older',
+      'skip slug_taken',
+      'skip slug_taken',
+      'skip address_not_allowed',
+    ],
+  );
+  t.same([...registrations.keys()], ['fresh']);
+});
+
+t.test('a file that cannot be read is refused, with the cause', async (t) => {
+  const many = Array.from({ length: IMPORT_LIMITS.entries + 1 }, (_, n) => [n, { url }]);
+  for (const [file, cause] of [
+    [' \n', /empty/],
+    ['// nothing yet', /empty/],
+    [`{\r\n  "servers": {"a": "${SECRET}" "b": 1}}`, /comma expected at line 2, column 35\.$/],
+    ['{“servers”: {}}', /straight double quotes at line 1, column 2/],
+    ['{"name": "@scope/package"}', /no "mcpServers"/],
+    ['['.repeat(100_000), /nested more than 64/],
+    [`[${'}'.repeat(100_000)},${'['.repeat(100_000)}`, /not JSON/],
+    [' '.repeat(IMPORT_LIMITS.bytes + 1), /over 16 MiB/],
+    [{ servers: Object.fromEntries(many) }, /more than 500 entries/],
+  ]) {
+    t.throws(() => plan(file), { name: 'Refusal', message: cause });
+  }
+});
+
+t.test('any file gives a refusal, or a plan whose registrations the API accepts', async (t) => {
+  const text = fc.string({ unit: 'binary', maxLength: 120, size: 'max' });
+  const server = fc.oneof(
+    fc.jsonValue(),
+    fc.record({
+      url: fc.webUrl(),
+      headers: fc.dictionary(fc.string(), fc.string(), { maxKeys: 1 }),
+    }),
+    fc.record({ url: fc.webUrl() }),
+  );
+  const file = fc.oneof(
+    fc.jsonValue(),
+    fc.record({ mcpServers: fc.dictionary(fc.oneof(text, fc.constant('__proto__')), server) }),
+  );
+  let accepted = 0;
+  const holds = (value) => {
+    try {
+      for (const body of plan(value).registrations.values()) {
+        registrationInput.parse(body);
+        accepted += 1;
+      }
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+    }
+  };
+  fc.assert(fc.property(file, holds), { seed: 7, numRuns: 200 });
+  t.ok(accepted > 50);
+});
