@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import { KEY_BYTES } from './secrets/generated-key.js';
+import { groupRules } from './sign-in/group-rules.js';
 import { StartupError } from './startup-error.js';
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
@@ -10,6 +11,11 @@ const duration = z
   .string()
   .regex(/^(0|\d{1,6}[smhd])$/, 'must be a duration such as 30s, 5m, 12h or 90d')
   .transform((text) => parseInt(text) * (UNIT_MS[text.at(-1) as keyof typeof UNIT_MS] ?? 0));
+
+const lifetime = duration.refine(
+  (ms) => ms >= 1000 && ms <= 365 * UNIT_MS.d,
+  'must be from 1s to 365d',
+);
 
 const whole = (min: number, max: number) => {
   const message = `must be a whole number from ${min} to ${max}`;
@@ -67,6 +73,26 @@ const schema = z.object({
   ENCRYPTION_KEY_PREVIOUS: key.optional(),
   BOOTSTRAP_ADMIN_TOKEN: token.optional(),
 
+  SESSION_IDLE_TIMEOUT: lifetime.prefault('12h'),
+  SESSION_LIFETIME: lifetime.prefault('7d'),
+  CLIENT_GRANT_LIFETIME: lifetime.prefault('30d'),
+  OIDC_ISSUER: z
+    .url({ protocol: /^https?$/, error: 'must be an https address' })
+    .refine(
+      (text) => !/[?#]|\/\.well-known\//.test(text),
+      'must be the issuer itself, without /.well-known/ or a query',
+    )
+    .optional(),
+  OIDC_CLIENT_ID: z.string().optional(),
+  OIDC_CLIENT_SECRET: z.string().optional(),
+  OIDC_SCOPES: z
+    .string()
+    .transform((text) => [...new Set(['openid', ...text.split(/[\s,]+/)])].join(' ').trim())
+    .prefault('email profile'),
+  OIDC_SIGN_UP: z.enum(['invited', 'open']).default('invited'),
+  OIDC_GROUPS_CLAIM: z.string().default('groups'),
+  OIDC_GROUP_TEAMS: groupRules.default([]),
+
   HEALTH_CHECK_INTERVAL: duration
     .refine((ms) => ms <= 7 * UNIT_MS.d, 'must be 7d or less')
     .prefault('5m'),
@@ -98,6 +124,8 @@ function conflicts(settings: Settings): string[] {
   return [
     EVENTSTORE_URL && !DATABASE_URL && 'EVENTSTORE_URL needs DATABASE_URL, for the read models',
     settings.GATEWAY_DATABASE_ROLE && !DATABASE_URL && 'GATEWAY_DATABASE_ROLE needs DATABASE_URL',
+    !settings.OIDC_ISSUER !== !settings.OIDC_CLIENT_ID &&
+      'OIDC_ISSUER and OIDC_CLIENT_ID must be set together',
     DATABASE_URL && !ENCRYPTION_KEY && 'ENCRYPTION_KEY must be set when DATABASE_URL is',
     ALLOW_LOOPBACK_SERVERS &&
       !isLoopback &&

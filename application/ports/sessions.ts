@@ -7,6 +7,6 @@ export interface SessionStore {
   find(digest: string): Promise<Session | undefined>;
   touch(digest: string, now: number): Promise<void>;
   remove(session: Session): Promise<void>;
-  removeOf(people: readonly string[]): Promise<void>;
+  removeOf(person: string): Promise<void>;
   removeExpired(limits: SessionLimits, now: number): Promise<void>;
 }

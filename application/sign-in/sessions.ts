@@ -9,6 +9,7 @@ import {
   type SessionLimits,
 } from '../../domain/sign-in/session.js';
 import { signIns, type SignInMethod } from '../../domain/sign-in/sign-ins.js';
+import type { Command } from '../command.js';
 import type { SessionStore } from '../ports/sessions.js';
 import type { Services } from '../services.js';
 import { randomSecret } from './secret.js';
@@ -66,7 +67,14 @@ export function createSessions(
       });
     },
 
-    endAllOf: (people: readonly string[]) => store.removeOf(people),
+    async endAllOf(command: Command, person: string): Promise<void> {
+      await store.removeOf(person);
+      await commands.record(command, signIns, person, {
+        type: 'SignedOutEverywhere',
+        data: { person },
+      });
+    },
+
     removeExpired: () => store.removeExpired(limits, Date.now()),
   };
 }

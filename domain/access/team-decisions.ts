@@ -27,9 +27,14 @@ export function requireInService({ archived, slug }: Team) {
     throw conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
 }
 
-export function requireAnotherOwner({ slug, members }: Team, person: string) {
+export function isLastOwner({ members }: Team, person: string) {
   const owners = Object.keys(members).filter((id) => members[id] === 'owner');
-  if (owners.length > 1 || owners[0] !== person) return;
+  return owners.length === 1 && owners[0] === person;
+}
+
+export function requireAnotherOwner(team: Team, person: string) {
+  if (!isLastOwner(team, person)) return;
+  const { slug } = team;
   const message = `That is the last owner of the team "${slug}". Appoint another one first.`;
   throw conflict('last_owner', message, { team: slug });
 }

@@ -22,8 +22,8 @@ export const createSessionStore = (sql: Sql): SessionStore => ({
   async remove({ id, person }) {
     await sql`delete from sessions where person = ${person} and id = ${id}`;
   },
-  async removeOf(people) {
-    await sql`delete from sessions where person = any(${people})`;
+  async removeOf(person) {
+    await sql`delete from sessions where person = ${person}`;
   },
   async removeExpired({ idleMs, lifetimeMs }, now) {
     await sql`

@@ -16,6 +16,7 @@ import { readingCommands } from './reading-commands.js';
 import { rotateKeyCommand } from './rotate-key.js';
 import { runningCommands } from './running-commands.js';
 import { serverCommands } from './server-commands.js';
+import { signInCommands } from './sign-in-commands.js';
 import { accountCommands, teamCommands } from './team-commands.js';
 
 type AddCommands = (program: Command, cli: Cli) => void;
@@ -32,6 +33,7 @@ export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands
   ['Audit:', auditCommands],
   [
     'Access:',
+    signInCommands,
     tokenCommands,
     teamCommands,
     memberCommands,

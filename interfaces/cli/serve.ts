@@ -1,16 +1,24 @@
 import { once } from 'node:events';
 import { startGatewayProcess } from '../root/gateway-process.js';
 import { startInstallation, StartupError } from '../root/installation.js';
+import { firstSignInLink } from '../root/sign-in-links.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT } from './exit.js';
 
 type Installation = Awaited<ReturnType<typeof startInstallation>>;
 
-function welcome({ core: { appUrl, settings }, first }: Installation): string {
+async function welcome({ core, first }: Installation) {
+  const { appUrl, settings } = core;
   const running = `mcp-ledger is running at ${appUrl}\n`;
   if (first === undefined) return running;
   const token = settings.BOOTSTRAP_ADMIN_TOKEN ? '$BOOTSTRAP_ADMIN_TOKEN' : first.token;
+  // Whoever supplies the token wants no secret printed, since the output may be collected.
+  const signIn = settings.BOOTSTRAP_ADMIN_TOKEN
+    ? 'To sign in with a browser, run "mcp-ledger sign-in-link --host" here.'
+    : `Sign in with this link, which works once:\n\n  ${(await firstSignInLink(core, first.admin)).url}`;
   return `${running}
+${signIn}
+
 The first admin's management token is shown only this once. In another terminal:
 
   export MCP_LEDGER_URL=${appUrl}
@@ -49,7 +57,7 @@ export async function serveGateways({ env, terminal }: Cli) {
 export async function serve({ env, terminal }: Cli) {
   const installation = await start(env);
   const stop = stopRequested();
-  terminal.print(welcome(installation).split('\n'));
+  terminal.print((await welcome(installation)).split('\n'));
   await stop;
   await installation.close();
 }

@@ -76,7 +76,8 @@ export function createBrowser(sessions: Sessions, snapshot: LiveSnapshot, appUrl
 
     async signOut(request: FastifyRequest, reply: FastifyReply) {
       const current = await visitor(request);
-      if (current) await sessions.end(current.session, request.id);
+      if (current === undefined) return;
+      await sessions.end(current.session, request.id);
       cookie.clear(reply);
     },
   };

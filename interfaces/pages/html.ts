@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { FastifyReply } from 'fastify';
 
 /** Markup that is safe to send. Only `html` makes one. */
@@ -52,16 +52,24 @@ dt,.muted{color:var(--muted)}dd{margin:0}.muted{font-size:.9rem}
 button,.button{padding:.6rem 1.25rem;border:1px solid var(--accent);border-radius:.5rem;
 background:var(--accent);color:var(--on-accent);font:inherit;font-weight:600;cursor:pointer;
 text-decoration:none}
+label{display:block;margin-bottom:.35rem;font-weight:600}
+input{width:100%;padding:.6rem .75rem;border:1px solid var(--muted);border-radius:.5rem;
+background:none;color:inherit;font:inherit}
+summary{cursor:pointer;color:var(--muted)}details{margin-top:1.5rem}details form{margin-top:1rem}
+@media(max-width:30rem){body{padding-top:2rem}main{padding:1.25rem}
+dl{grid-template-columns:1fr;gap:0}dd+dt{margin-top:.6rem}}
 .secondary{background:none;border-color:var(--line);color:var(--text)}
 :focus-visible{outline:2px solid var(--accent);outline-offset:2px}`;
+
+const allowed = (source: string) => `'sha256-${hash('sha256', source, 'base64')}'`;
 
 const STYLE_ELEMENT = new Html(`<style>${STYLE}</style>`);
 const POLICY = [
   "default-src 'none'",
-  `style-src 'sha256-${createHash('sha256').update(STYLE).digest('base64')}'`,
+  `style-src ${allowed(STYLE)}`,
   "base-uri 'none'",
   "frame-ancestors 'none'",
-].join('; ');
+];
 
 export interface Page {
   /** Also the heading. */
@@ -71,9 +79,17 @@ export interface Page {
   readonly status?: number;
   /** Its form is answered with a redirect to another site, which `form-action` would stop. */
   readonly formLeavesSite?: boolean;
+  /** The page's one script. A constant, never made from input. */
+  readonly script?: string;
 }
 
-export function sendPage(reply: FastifyReply, { title, body, status = 200, formLeavesSite }: Page) {
+export function sendPage(reply: FastifyReply, page: Page) {
+  const { title, body, status = 200, formLeavesSite, script } = page;
+  const policy = [
+    ...POLICY,
+    ...(formLeavesSite ? [] : ["form-action 'self'"]),
+    ...(script ? [`script-src ${allowed(script)}`] : []),
+  ];
   const document = html`<!doctype html>
     <html lang="en">
       <head>
@@ -89,11 +105,12 @@ export function sendPage(reply: FastifyReply, { title, body, status = 200, formL
           <h1>${title}</h1>
           ${body}
         </main>
+        ${script && new Html(`<script>${script}</script>`)}
       </body>
     </html>`;
   return reply
     .status(status)
     .type('text/html; charset=utf-8')
-    .header('content-security-policy', formLeavesSite ? POLICY : `${POLICY}; form-action 'self'`)
+    .header('content-security-policy', policy.join('; '))
     .send(document.markup);
 }

@@ -38,6 +38,7 @@ export async function mountPages(
       const { status, message } = explain(error);
       if (status >= 500) request.log.error({ err: error }, 'A page failed');
       const body = html`<p>${message}</p>
+        <p class="actions"><a class="button secondary" href="/">Go to the start page</a></p>
         <p class="muted">Request ${request.id}</p>`;
       return sendPage(reply, { status, title: 'That did not work', body });
     });

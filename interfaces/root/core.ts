@@ -46,8 +46,8 @@ export async function openCore(host: Host): Promise<Core> {
 
   const services = { ...serving.services, commands: createCommands(store, readModels) };
   const sessions = createSessions(services, createSessionStore(sql), {
-    idleMs: 12 * 3_600_000,
-    lifetimeMs: 7 * 86_400_000,
+    idleMs: settings.SESSION_IDLE_TIMEOUT,
+    lifetimeMs: settings.SESSION_LIFETIME,
   });
   const browser = createBrowser(sessions, snapshot, appUrl);
   return { ...serving, services, browser, store, runner, leases: createLeases(database) };

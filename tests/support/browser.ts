@@ -74,9 +74,14 @@ export const textOf = ({ text }) =>
 
 /** A browser in which `person` is signed in to `ledger`. */
 export async function signedInBrowser(ledger, person = ledger.admin) {
-  const how = { method: 'link', link: randomUUID(), issuedBy: person };
+  const how = { method: 'link', link: randomUUID(), source: 'self', issuedBy: person };
   const secret = await ledger.core.browser.sessions.begin(person, how, randomUUID());
   const browser = createTestBrowser();
   browser.jarOf(ledger.url).set('mcp_ledger_session', secret);
   return browser;
+}
+
+/** Opens a sign-in link and does what its page's script does. Gives the page that asks to confirm. */
+export async function openLink(browser, link) {
+  return browser.submit(await browser.open(link), { link: new URL(link).hash });
 }

@@ -12,6 +12,7 @@ create table sign_in_links (
   digest text primary key,
   id text not null,
   person text not null,
+  source text not null,
   issued_by text not null,
   expires_at timestamptz not null
 );

@@ -5,11 +5,13 @@ import { projections } from './projections.js';
 import { registry } from './registry.js';
 import { review } from './review.js';
 import { SERVING_FEATURES } from './serving.js';
+import { signIn } from './sign-in.js';
 import { webhooks } from './webhooks.js';
 
 export const FEATURES: readonly WireFeature[] = [
   projections,
   access,
+  signIn,
   registry,
   review,
   webhooks,

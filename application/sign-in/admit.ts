@@ -1,0 +1,117 @@
+import { isActivePerson, type Access } from '../../domain/access/access.js';
+import { openInvitations } from '../../domain/access/invitation-decisions.js';
+import { teams, type TeamRole } from '../../domain/access/team.js';
+import { SYSTEM_ACTOR } from '../../domain/events.js';
+import { Refusal } from '../../domain/refusal.js';
+import type { Claimed } from '../../domain/sign-in/claims.js';
+import { followGroups, rolesFor, type GroupRule } from '../../domain/sign-in/groups.js';
+import { signIns } from '../../domain/sign-in/sign-ins.js';
+import { addPerson } from '../access/add-person.js';
+import { editPerson } from '../access/edit-person.js';
+import type { InvitingServices } from '../access/invitations.js';
+import type { Command } from '../command.js';
+import type { OidcIdentities, OidcIdentity } from '../ports/oidc.js';
+import { notActive } from './sessions.js';
+
+export interface Admission extends InvitingServices {
+  readonly identities: OidcIdentities;
+  readonly rules: readonly GroupRule[];
+  readonly signUp: 'invited' | 'open';
+}
+
+const refused = (message: string) => new Refusal('forbidden', 'not_admitted', message);
+
+const holderOf = ({ people }: Access, email: string | undefined) =>
+  email && [...people.values()].find((each) => each.email?.toLowerCase() === email.toLowerCase());
+
+async function isInvited({ addresses }: Admission, access: Access, email: string | undefined) {
+  return (email === undefined ? [] : await addresses.sentTo(email)).some((address) => {
+    const team = access.teams.get(address.team);
+    return team && openInvitations(team, Date.now()).some(({ id }) => id === address.id);
+  });
+}
+
+/** Binds a subject that is new here to the person with its verified address, or to a new person. */
+async function bind(needs: Admission, command: Command, access: Access, claimed: Claimed) {
+  const { issuer, subject, name, email, groups } = claimed;
+  const known = holderOf(access, email);
+  const mayJoin =
+    known ||
+    needs.signUp === 'open' ||
+    rolesFor(needs.rules, groups).size > 0 ||
+    (await isInvited(needs, access, email));
+  if (!mayJoin) {
+    throw refused(
+      email === undefined
+        ? 'Your provider vouches for no email address of yours, so it cannot be matched with an ' +
+            'account or an invitation. Verify your address there, or ask a platform admin.'
+        : `There is no account for ${email}. Ask the admin of a team to invite that address.`,
+    );
+  }
+  const profile = { name: name ?? 'Unnamed person', ...(email && { email }) };
+  const person = known ? known.id : await addPerson(needs, command, profile);
+  await needs.identities.bind(issuer, subject, person);
+  const identity = await needs.identities.find(issuer, subject);
+  if (identity) return identity;
+  throw refused(
+    'The account with your address belongs to another user of your provider. If that was you, ' +
+      'ask a platform admin to unlink it.',
+  );
+}
+
+/** A membership that somebody decided on is left alone. Only those that groups gave follow them. */
+async function mapTeams(
+  { commands, identities, snapshot }: Admission,
+  command: Command,
+  { issuer, person, mappedTeams }: OidcIdentity & { issuer: string },
+  roles: ReadonlyMap<string, TeamRole>,
+) {
+  const isMember = (team: string) => snapshot.current().access.teams.get(team)?.members[person];
+  const followed = [...new Set([...mappedTeams, ...[...roles.keys()].filter((t) => !isMember(t))])];
+  if (followed.length === 0) return;
+  // Noted first: a membership that was made and not noted would outlast the group.
+  await identities.setMappedTeams(issuer, person, followed);
+  const kept: string[] = [];
+  for (const slug of followed) {
+    const { state } = await commands.execute(command, teams, slug, (team) =>
+      followGroups(team, person, roles.get(slug)),
+    );
+    if (state?.members[person]) kept.push(slug);
+  }
+  await identities.setMappedTeams(issuer, person, kept);
+}
+
+/** The person whom a provider has signed in, with their profile and teams brought up to date. */
+export async function admit(needs: Admission, claimed: Claimed, requestId: string) {
+  const { identities, snapshot } = needs;
+  const { issuer, subject, name, email, groups } = claimed;
+  const command = { actor: SYSTEM_ACTOR, requestId };
+  const found = await identities.find(issuer, subject);
+  const { access } = await snapshot.sync();
+  const wasErased = found && access.people.get(found.person)?.erased;
+  if (wasErased) await identities.forget([found.person]);
+  const identity = found && !wasErased ? found : await bind(needs, command, access, claimed);
+  const { person } = identity;
+  if (!isActivePerson(snapshot.current().access, person)) throw notActive();
+
+  const holder = holderOf(access, email);
+  const isFree = email && (!holder || holder.id === person);
+  await editPerson(needs, command, person, { ...(name && { name }), ...(isFree && { email }) });
+  await mapTeams(needs, command, { ...identity, issuer }, rolesFor(needs.rules, groups));
+  return person;
+}
+
+/** A subject can name a person, so it goes when they are erased. */
+export async function forgetErased({ identities, snapshot }: Admission) {
+  const erased = [...snapshot.current().access.people.values()].filter((each) => each.erased);
+  if (erased.length > 0) await identities.forget(erased.map(({ id }) => id));
+}
+
+export async function unlink(
+  { identities, commands }: Admission,
+  command: Command,
+  person: string,
+) {
+  if ((await identities.forget([person])) === 0) return;
+  await commands.record(command, signIns, person, { type: 'IdentityUnlinked', data: { person } });
+}

@@ -1,0 +1,69 @@
+import { randomUUID } from 'node:crypto';
+import { isActivePerson } from '../../domain/access/access.js';
+import { credentialDigest } from '../../domain/access/credential.js';
+import { conflict } from '../../domain/refusal.js';
+import {
+  LINK_MINUTES,
+  LINK_PREFIX,
+  linkAddress,
+  personOfLink,
+  secretIn,
+  unusableLink,
+  type Link,
+  type LinkSource,
+} from '../../domain/sign-in/link.js';
+import { signIns } from '../../domain/sign-in/sign-ins.js';
+import type { Command } from '../command.js';
+import type { LinkStore } from '../ports/sign-in-links.js';
+import type { Services } from '../services.js';
+import { randomSecret } from './secret.js';
+
+export function newLink(appUrl: string, wanted: Omit<Link, 'id' | 'expiresAt'>) {
+  const secret = randomSecret(LINK_PREFIX);
+  const expiresAt = Date.now() + LINK_MINUTES[wanted.source] * 60_000;
+  return {
+    digest: credentialDigest(secret),
+    link: { ...wanted, id: randomUUID(), expiresAt },
+    shown: { url: linkAddress(appUrl, secret), expiresAt: new Date(expiresAt).toISOString() },
+  };
+}
+
+export type Links = ReturnType<typeof createLinks>;
+
+export function createLinks({ commands, snapshot }: Services, store: LinkStore, appUrl: string) {
+  /** Whom a pasted link would sign in. It spends nothing. */
+  async function inspect(pasted: string) {
+    const secret = secretIn(pasted);
+    if (secret === undefined) throw unusableLink();
+    const link = await store.find(credentialDigest(secret));
+    const { access } = await snapshot.sync();
+    return { secret, ...personOfLink(access, link, Date.now()) };
+  }
+
+  return {
+    inspect,
+
+    /** The audit entry comes first, so no link that this makes is without one. */
+    async issue(command: Command, person: string, source: LinkSource) {
+      if (!isActivePerson(snapshot.current().access, person)) {
+        throw conflict('person_not_active', 'That person is suspended. Reinstate them first.');
+      }
+      const { digest, link, shown } = newLink(appUrl, { person, source, issuedBy: command.actor });
+      await commands.record(command, signIns, person, {
+        type: 'SignInLinkIssued',
+        data: { person, link: link.id, source, expiresAt: shown.expiresAt },
+      });
+      await store.add(digest, link);
+      return shown;
+    },
+
+    async spend(pasted: string) {
+      const { secret, link, person } = await inspect(pasted);
+      if (!(await store.take(credentialDigest(secret)))) throw unusableLink();
+      const { id, source, issuedBy } = link;
+      return { person: person.id, how: { method: 'link', link: id, source, issuedBy } as const };
+    },
+
+    removeExpired: () => store.removeExpired(Date.now()),
+  };
+}

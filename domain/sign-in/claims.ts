@@ -1,0 +1,37 @@
+import { z } from 'zod';
+
+const MAX_NAME_LENGTH = 100;
+
+/** What an OpenID provider says of the person who signed in. */
+export interface Claimed {
+  readonly issuer: string;
+  readonly subject: string;
+  readonly name: string | undefined;
+  /** Only an address that the provider has verified. */
+  readonly email: string | undefined;
+  readonly groups: readonly string[];
+}
+
+/** A name that somebody else chose, as one line of bounded length. */
+export function displayName(given: unknown): string | undefined {
+  if (typeof given !== 'string') return undefined;
+  const line = given.toWellFormed().replaceAll(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ');
+  return Array.from(line.trim()).slice(0, MAX_NAME_LENGTH).join('').trim() || undefined;
+}
+
+const address = z.string().max(254).regex(z.regexes.html5Email);
+
+export function claimedIn(
+  claims: Readonly<Record<string, unknown>> & { iss: string; sub: string },
+  groupsClaim: string,
+): Claimed {
+  // Some providers send the flag as text.
+  const isVerified = claims.email_verified === true || claims.email_verified === 'true';
+  return {
+    issuer: claims.iss,
+    subject: claims.sub,
+    name: displayName(claims.name) ?? displayName(claims.preferred_username),
+    email: isVerified ? address.safeParse(claims.email).data : undefined,
+    groups: [claims[groupsClaim]].flat().filter((group) => typeof group === 'string'),
+  };
+}

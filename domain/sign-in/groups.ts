@@ -1,0 +1,30 @@
+import { isLastOwner } from '../access/team-decisions.js';
+import { TEAM_ROLES, type Team, type TeamEvent, type TeamRole } from '../access/team.js';
+
+/** Whoever is in `group` at the provider has `role` in `team`. */
+export interface GroupRule {
+  readonly group: string;
+  readonly team: string;
+  readonly role: TeamRole;
+}
+
+/** The highest role that `groups` give in each team. */
+export function rolesFor(rules: readonly GroupRule[], groups: readonly string[]) {
+  const lowestFirst = rules
+    .filter(({ group }) => groups.includes(group))
+    .sort((a, b) => TEAM_ROLES.indexOf(a.role) - TEAM_ROLES.indexOf(b.role));
+  return new Map(lowestFirst.map(({ team, role }) => [team, role]));
+}
+
+/** Makes a membership follow the groups, short of leaving a team without an owner. */
+export function followGroups(
+  team: Team | undefined,
+  person: string,
+  role: TeamRole | undefined,
+): TeamEvent[] {
+  if (team === undefined || team.members[person] === role || isLastOwner(team, person)) return [];
+  if (role === undefined) return [{ type: 'MemberRemoved', data: { person } }];
+  return team.archived && team.members[person] === undefined
+    ? []
+    : [{ type: 'MemberRoleSet', data: { person, role } }];
+}

@@ -1,0 +1,24 @@
+import type { Sql } from 'postgres';
+import type { OidcIdentities, OidcIdentity } from '../../application/ports/oidc.js';
+
+export const createOidcIdentities = (sql: Sql): OidcIdentities => ({
+  async find(issuer, subject) {
+    const [row] = await sql<OidcIdentity[]>`
+      select person, mapped_teams as "mappedTeams" from oidc_identities
+      where issuer = ${issuer} and subject = ${subject}`;
+    return row;
+  },
+  async bind(issuer, subject, person) {
+    await sql`
+      insert into oidc_identities (issuer, subject, person)
+      values (${issuer}, ${subject}, ${person}) on conflict do nothing`;
+  },
+  async setMappedTeams(issuer, person, teams) {
+    await sql`
+      update oidc_identities set mapped_teams = ${teams}
+      where issuer = ${issuer} and person = ${person}`;
+  },
+  async forget(people) {
+    return (await sql`delete from oidc_identities where person = any(${people})`).count;
+  },
+});

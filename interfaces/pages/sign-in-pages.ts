@@ -1,0 +1,93 @@
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { Links } from '../../application/sign-in/links.js';
+import type { Profile } from '../../domain/access/person.js';
+import { LINK_PATH } from '../../domain/sign-in/link.js';
+import { localPath } from '../../domain/sign-in/session.js';
+import { SIGN_IN_PATH, type Browser } from './browser.js';
+import { formOf, queryOf } from './forms.js';
+import { html, sendPage } from './html.js';
+
+export const OIDC_PATH = '/sign-in/oidc';
+const SPEND_PATH = `${LINK_PATH}/confirm`;
+
+/** Hands the fragment to the form, and leaves it out of the browser's history. */
+const READ_FRAGMENT = `
+const [form] = document.forms;
+if (location.hash) {
+  form.elements.link.value = location.hash;
+  history.replaceState(null, '', location.pathname);
+  form.submit();
+}`;
+
+export const nameOf = ({ name, email }: Profile) => (email ? `${name} (${email})` : name);
+
+const linkForm = (next: string) =>
+  html`<form method="post" action="${LINK_PATH}">
+    <input type="hidden" name="next" value="${next}" />
+    <label for="link">Sign-in link</label>
+    <input id="link" name="link" required autocomplete="off" spellcheck="false" />
+    <p class="actions"><button>Continue</button></p>
+  </form>`;
+
+const withLink = (next: string) =>
+  html`<p>Paste your one-time sign-in link. A platform admin can make one for you.</p>
+    ${linkForm(next)}
+    <p class="muted">
+      With a management token, run <code>mcp-ledger sign-in-link</code>. Without one, add
+      <code>--host</code> and run it where mcp-ledger runs.
+    </p>`;
+
+const withProvider = (issuer: string, next: string) =>
+  html`<p>Use your organisation's account at <strong>${new URL(issuer).host}</strong>.</p>
+    <p class="actions">
+      <a class="button" href="${OIDC_PATH}?next=${encodeURIComponent(next)}">Sign in</a>
+    </p>
+    <details>
+      <summary>I have a sign-in link</summary>
+      ${linkForm(next)}
+    </details>`;
+
+function posted(request: FastifyRequest) {
+  const form = formOf(request);
+  return { pasted: form.get('link') ?? '', next: localPath(form.get('next')) };
+}
+
+/** Only a press of the last button spends a link, so a preview or a mail scanner never does. */
+export function signInPages(
+  pages: FastifyInstance,
+  { browser, links, issuer }: { browser: Browser; links: Links; issuer: string | undefined },
+) {
+  pages.get(SIGN_IN_PATH, async (request, reply) => {
+    const next = localPath(queryOf(request).get('next'));
+    if (await browser.visitor(request)) return reply.redirect(next, 303);
+    const body = issuer === undefined ? withLink(next) : withProvider(issuer, next);
+    return sendPage(reply, { title: 'Sign in', body });
+  });
+
+  pages.get(LINK_PATH, (_, reply) =>
+    sendPage(reply, { title: 'Sign in', body: withLink('/'), script: READ_FRAGMENT }),
+  );
+
+  pages.post(LINK_PATH, async (request, reply) => {
+    const { pasted, next } = posted(request);
+    const { secret, person } = await links.inspect(pasted);
+    const current = await browser.visitor(request);
+    const other = current?.person !== person.id && current?.access.people.get(current.person);
+    const body = html`<p>This link signs you in as <strong>${nameOf(person)}</strong>.</p>
+      ${other && html`<p class="warning">That signs ${nameOf(other)} out of this browser.</p>`}
+      <form method="post" action="${SPEND_PATH}">
+        <input type="hidden" name="link" value="${secret}" />
+        <input type="hidden" name="next" value="${next}" />
+        <p class="actions"><button>Sign in</button></p>
+      </form>
+      <p class="muted">It works once. If that is not you, close this page.</p>`;
+    return sendPage(reply, { title: 'Sign in', body });
+  });
+
+  pages.post(SPEND_PATH, async (request, reply) => {
+    const { pasted, next } = posted(request);
+    const { person, how } = await links.spend(pasted);
+    await browser.signIn(request, reply, person, how);
+    return reply.redirect(next, 303);
+  });
+}

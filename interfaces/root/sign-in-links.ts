@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { systemCommand } from '../../application/command.js';
+import { createLinks, newLink } from '../../application/sign-in/links.js';
+import { SYSTEM_ACTOR } from '../../domain/events.js';
+import { openDatabase } from '../../infrastructure/database/database.js';
+import { appUrlOf, readSettings } from '../../infrastructure/settings.js';
+import { leaveLinkFile, withLinkFiles } from '../../infrastructure/sign-in/link-files.js';
+import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
+import { StartupError } from '../../infrastructure/startup-error.js';
+import type { Core } from './core.js';
+
+export { StartupError };
+
+const UNDEFINED_TABLE = '42P01';
+
+export function linksOf({ services, sql, database, settings, appUrl }: Core) {
+  const table = createLinksTable(sql);
+  const store = database.embedded ? withLinkFiles(table, settings.DATA_DIR) : table;
+  return createLinks(services, store, appUrl);
+}
+
+export const firstSignInLink = (core: Core, admin: string) =>
+  linksOf(core).issue(systemCommand(), admin, 'first_start');
+
+/** The right to write to the storage is the authority. It works whether `serve` runs or not. */
+export async function hostSignInLink(
+  env: Readonly<Record<string, string | undefined>>,
+  person: string,
+) {
+  const settings = readSettings(env);
+  const { DATABASE_URL: url, DATA_DIR: dataDir } = settings;
+  const wanted = { person, source: 'host', issuedBy: SYSTEM_ACTOR } as const;
+  const { digest, link, shown } = newLink(appUrlOf(settings, settings.PORT), wanted);
+  if (url === undefined) {
+    if (!existsSync(join(dataDir, 'postgres'))) {
+      throw new StartupError(
+        `There is no installation in ${dataDir}. Set DATA_DIR or DATABASE_URL.`,
+      );
+    }
+    await leaveLinkFile(dataDir, digest, link).catch(({ code }: NodeJS.ErrnoException) => {
+      throw new StartupError(
+        `Can't write to ${dataDir} (${code}). Run this as the user of "serve".`,
+      );
+    });
+    return shown;
+  }
+  const database = await openDatabase({ url }, pino({ level: 'silent' }));
+  try {
+    await createLinksTable(database.sql).add(digest, link);
+    return shown;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== UNDEFINED_TABLE) throw error;
+    throw new StartupError('There is no installation at DATABASE_URL. Run "serve" first.');
+  } finally {
+    await database.close();
+  }
+}

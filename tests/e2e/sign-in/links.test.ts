@@ -1,0 +1,144 @@
+import { createHash } from 'node:crypto';
+import t from 'tap';
+import { createTestBrowser, openLink, signedInBrowser, textOf } from '../../support/browser.js';
+import { cliOf, runCli } from '../../support/cli.js';
+import { startLedger } from '../../support/ledger.js';
+import { addPerson, outcome } from '../../support/people.js';
+
+const ledger = await startLedger(t);
+const { url } = ledger;
+const { sql } = ledger.core;
+const linkFor = async ({ id }, admin = ledger) =>
+  (await admin.api('POST', `/people/${id}/sign-in-link`)).url;
+const whoIs = async (browser) => {
+  const { status, body } = await browser.api(url, 'GET', '/me');
+  return body.id ?? status;
+};
+async function browserWith(link) {
+  const browser = createTestBrowser();
+  await browser.submit(await openLink(browser, link), {}, { until: url });
+  return browser;
+}
+const refusalOf = async (link) => textOf(await openLink(createTestBrowser(), link));
+
+t.test('a link survives previews, signs in once, and leaves its secret nowhere', async (t) => {
+  const person = await addPerson(ledger, { name: '<b>Editor</b>' });
+  const link = await linkFor(person);
+  const [, secret] = link.split('#');
+  await fetch(link);
+  const scanned = await openLink(createTestBrowser(), link);
+  t.match(textOf(scanned), `signs you in as <b>Editor</b> (${person.email})`);
+
+  const browsers = Array.from({ length: 5 }, createTestBrowser);
+  const answers = await Promise.all(browsers.map((b) => b.submit(scanned, {}, { until: url })));
+  t.strictSame(answers.map(({ status }) => status).sort(), [303, 403, 403, 403, 403]);
+  const winner = answers.findIndex(({ status }) => status === 303);
+  t.match(answers[winner].headers.get('set-cookie'), /HttpOnly; SameSite=Lax/);
+  t.equal(await whoIs(browsers[winner]), person.id);
+  t.match(await refusalOf(link), /already used\. Ask a platform admin for a new one/);
+
+  const audit = await ledger.api('GET', '/audit/export');
+  t.match(audit, /person\.sign_in_link[^]*person\.sign_in"/);
+  const cookie = browsers[winner].jarOf(url).get('mcp_ledger_session');
+  const kept = [audit, ledger.logs, JSON.stringify(await sql`select * from sessions`)].join();
+  t.notOk(kept.includes(secret) || kept.includes(cookie));
+});
+
+t.test('a link that is wrong, expired, replaced or lapsed signs nobody in', async (t) => {
+  const person = await addPerson(ledger);
+  const replaced = await linkFor(person);
+  const expired = await linkFor(person);
+  t.match(await refusalOf(replaced), 'replaced');
+  t.match(await refusalOf(expired.slice(0, -1)), 'incomplete');
+  await sql`update sign_in_links set expires_at = now() - interval '1s' where person = ${person.id}`;
+  t.match(await refusalOf(expired), 'expired');
+
+  const admin = await addPerson(ledger, { platformRole: 'admin' });
+  const kept = await linkFor(person, admin);
+  await ledger.api('PUT', `/people/${admin.id}/platform-role`, { role: null });
+  t.match(await refusalOf(kept), 'Ask a platform admin');
+
+  const held = await linkFor(person);
+  await ledger.api('POST', `/people/${person.id}/suspend`);
+  t.match(await refusalOf(held), 'suspended');
+  const path = `/people/${person.id}/sign-in-link`;
+  t.equal(await outcome(ledger, 'POST', path), '409 person_not_active');
+});
+
+t.test('a pasted link leads back to where the person was going, on this site only', async (t) => {
+  for (const [next, expected] of [
+    ['/servers?team=a', '/servers?team=a'],
+    ['//example.com', '/'],
+    ['/\\example.com', '/'],
+  ]) {
+    const browser = createTestBrowser();
+    const page = await browser.open(`${url}/sign-in?next=${encodeURIComponent(next)}`);
+    const link = (await ledger.api('POST', '/me/sign-in-link')).url;
+    const wrapped = ` <${link.slice(0, -9)}\r\n ${link.slice(-9)}>.`;
+    const confirm = await browser.submit(page, { link: wrapped });
+    t.equal((await browser.submit(confirm, {}, { until: url })).location, url + expected);
+  }
+});
+
+t.test('another site can neither sign a browser in nor use its session', async (t) => {
+  const origin = 'https://other.example.com';
+  const browser = await signedInBrowser(ledger);
+  const page = await openLink(browser, await linkFor(await addPerson(ledger)));
+  t.match(textOf(page), 'That signs First admin out');
+  t.equal((await browser.submit(page, {}, { origin })).status, 403);
+  for (const headers of [{ origin }, { origin: 'null' }, {}]) {
+    for (const path of ['/keys', '/sign-out']) {
+      const answer = await browser.api(url, 'POST', path, { name: 'k' }, headers);
+      t.match(answer, { status: 403, body: { code: 'cross_site_request' } });
+    }
+  }
+  t.equal((await browser.api(url, 'POST', '/keys', { name: 'k' })).status, 201);
+  const atGateway = await browser.send(`${url}/mcp/any`, { method: 'POST' });
+  t.equal(atGateway.status, 401, 'the cookie opens no gateway');
+});
+
+t.test('a session ends by signing out, by time, by suspension or by an admin', async (t) => {
+  const person = await addPerson(ledger);
+  const age = (column, by) => (_, digest) =>
+    sql`update sessions set ${sql(column)} = now() - ${by}::interval where digest = ${digest}`;
+  const endings = {
+    'signing out': (browser) => browser.api(url, 'POST', '/sign-out'),
+    idleness: age('used_at', '12 hours 1 second'),
+    age: age('began_at', '7 days 1 second'),
+    'signing out everywhere': () => person.api('DELETE', '/me/sessions'),
+    'an admin': () => ledger.api('DELETE', `/people/${person.id}/sessions`),
+    suspension: () => ledger.api('POST', `/people/${person.id}/suspend`),
+  };
+  for (const [name, end] of Object.entries(endings)) {
+    const browser = await signedInBrowser(ledger, person.id);
+    const secret = browser.jarOf(url).get('mcp_ledger_session');
+    t.equal(await whoIs(browser), person.id);
+    await end(browser, createHash('sha256').update(secret).digest('hex'));
+    browser.jarOf(url).set('mcp_ledger_session', secret);
+    t.equal(await whoIs(browser), 401, name);
+  }
+});
+
+t.test('the CLI makes links through the API, and on the host with no token', async (t) => {
+  const person = await addPerson(ledger);
+  const env = { ...ledger.settings, APP_URL: url };
+  const onHost = (args) => runCli(args, { env });
+  const email = person.email.toUpperCase();
+  for (const [run, args, expected] of [
+    [cliOf(person), 'sign-in-link', person.id],
+    [cliOf(ledger), `sign-in-link ${email}`, person.id],
+    [onHost, 'sign-in-link --host', ledger.admin],
+    [onHost, `sign-in-link --host ${email}`, person.id],
+  ]) {
+    const link = (await run(args)).stdout.trim();
+    t.equal(await whoIs(await browserWith(link)), expected, args);
+    t.match(await refusalOf(link), 'already used');
+  }
+  t.equal((await cliOf(ledger)('sign-in-link nobody@example.com')).code, 4);
+  t.equal((await cliOf(person)(`sign-in-link ${ledger.admin}`)).code, 3);
+  t.equal((await onHost('sign-in-link --host editor')).code, 2);
+  const forNobody = await onHost('sign-in-link --host nobody@example.com');
+  t.match(await refusalOf(forNobody.stdout), 'does not exist');
+  const elsewhere = await runCli('sign-in-link --host', { env: { DATA_DIR: t.testdir() } });
+  t.match(elsewhere, { code: 1, stderr: /There is no installation in/ });
+});
