@@ -32,11 +32,19 @@ export interface Delivery {
 export interface WebhookDeliveries {
   /** Leaves out a message that its webhook already has, delivered or not. */
   add(messages: readonly Message[]): Promise<void>;
-  /** Takes the oldest message that is due. No other replica gets it for `holdSeconds`. */
-  claim(webhookId: string, holdSeconds: number): Promise<Claimed | undefined>;
-  /** Records an attempt, and the message if it is new. Without a wait, a failure is final. */
-  record(message: Message, attempt: Attempt, waitSeconds: number | undefined): Promise<Delivery>;
-  /** Makes a message due at once, unless it was delivered. */
+  /** The ids of the webhooks that have a message due. */
+  due(): Promise<string[]>;
+  /** Takes the oldest due message of `types`. No other replica gets it for `holdSeconds`. */
+  claim(
+    webhookId: string,
+    types: readonly string[],
+    holdSeconds: number,
+  ): Promise<Claimed | undefined>;
+  /** Records an attempt at a claimed message. Without a wait, a failure is final. */
+  record(message: Message, attempt: Attempt, waitSeconds: number | undefined): Promise<void>;
+  /** Records a message that was sent at once, and is not tried again. */
+  recordSent(message: Message, attempt: Attempt): Promise<Delivery>;
+  /** Makes a message due at once, unless it was delivered or was a test. */
   retry(webhookId: string, id: string): Promise<Delivery | undefined>;
   /** Newest first. */
   list(webhookId: string, limit: number, beforeSequence?: number): Promise<Delivery[]>;
@@ -45,7 +53,7 @@ export interface WebhookDeliveries {
   ): Promise<{ pending: number; failed: number; last?: Delivery | undefined }>;
   /** How many audit entries have been delivered, and whether a further batch is waiting. */
   auditProgress(webhookId: string): Promise<{ delivered: number; isWaiting: boolean }>;
-  /** Forgets what ended over `days` ago, and all but each webhook's latest batches of entries. */
+  /** Forgets messages made over `days` ago, and all but each webhook's latest batches of entries. */
   prune(days: number): Promise<void>;
   erase(webhookId: string): Promise<void>;
 }

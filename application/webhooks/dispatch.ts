@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Position } from '../../domain/events.js';
 import { auditBody, noticeBody } from '../../domain/webhooks/bodies.js';
 import { takes, type Notice } from '../../domain/webhooks/notices.js';
-import { AUDIT_ENTRIES, type Webhook } from '../../domain/webhooks/webhook.js';
+import { AUDIT_ENTRIES, eventTypesOf, type Webhook } from '../../domain/webhooks/webhook.js';
 import type { Log } from '../ports/log.js';
 import { send, SEND_TIMEOUT_MS, type Sender } from './send.js';
 
@@ -18,6 +18,7 @@ export const DELIVERIES_KEPT_DAYS = 30;
 
 export interface Dispatch extends Sender {
   readonly webhooks: () => Promise<Webhook[]>;
+  readonly webhook: (id: string) => Promise<Webhook | undefined>;
   readonly noticesAfter: (
     after: Position,
     from: string,
@@ -66,21 +67,17 @@ async function queueEntries(dispatch: Dispatch, { id: webhookId }: Webhook) {
 }
 
 /** Sends what is due until something fails. The webhook is read afresh for each message. */
-async function deliver(dispatch: Dispatch, first: Webhook, signal: AbortSignal) {
-  const { deliveries, log } = dispatch;
-  for (let webhook: Webhook | undefined = first; webhook?.enabled && !signal.aborted;) {
-    let message = await deliveries.claim(webhook.id, HOLD_SECONDS);
-    if (message === undefined && webhook.events[AUDIT_ENTRIES]) {
-      await queueEntries(dispatch, webhook);
-      message = await deliveries.claim(webhook.id, HOLD_SECONDS);
-    }
+async function deliver(dispatch: Dispatch, id: string, signal: AbortSignal) {
+  while (!signal.aborted) {
+    const webhook = await dispatch.webhook(id);
+    if (!webhook?.enabled) return;
+    if (webhook.events[AUDIT_ENTRIES]) await queueEntries(dispatch, webhook);
+    const message = await dispatch.deliveries.claim(id, eventTypesOf(webhook), HOLD_SECONDS);
     if (message === undefined) return;
     // Shutdown waits for the answer: a request that was cut off would have to be sent again.
-    const { id, status, error } = await send(dispatch, webhook, message);
-    webhook = (await dispatch.webhooks()).find((each) => each.id === first.id);
-    if (webhook === undefined) await deliveries.erase(first.id);
-    if (error === null) continue;
-    log.warn({ webhook: first.id, delivery: id, status, error }, 'A webhook delivery failed');
+    const { error } = await send(dispatch, webhook, message);
+    if (error === undefined) continue;
+    dispatch.log.warn({ webhook: id, delivery: message.id, error }, 'A webhook delivery failed');
     return;
   }
 }
@@ -98,15 +95,16 @@ export async function dispatchWebhooks(dispatch: Dispatch, signal: AbortSignal):
     while (!signal.aborted) {
       const webhooks = (await dispatch.webhooks()).filter(({ enabled }) => enabled);
       if (webhooks.length > 0) after = await queueNotices(dispatch, after);
-      for (const webhook of webhooks.filter(({ id }) => !sending.has(id))) {
-        const work = deliver(dispatch, webhook, signal).catch((err: unknown) => {
-          dispatch.log.error({ err, webhook: webhook.id }, 'A webhook cannot be served');
-          return pause(SEND_TIMEOUT_MS);
-        });
-        sending.set(
-          webhook.id,
-          work.finally(() => sending.delete(webhook.id)),
-        );
+      const due = new Set(webhooks.length > 0 ? await dispatch.deliveries.due() : []);
+      for (const { id, events } of webhooks) {
+        if (sending.has(id) || !(due.has(id) || events[AUDIT_ENTRIES])) continue;
+        const work = deliver(dispatch, id, signal)
+          .catch((err: unknown) => {
+            dispatch.log.error({ err, webhook: id }, 'A webhook cannot be served');
+            return pause(SEND_TIMEOUT_MS);
+          })
+          .finally(() => sending.delete(id));
+        sending.set(id, work);
       }
       await pause(POLL_MS);
     }

@@ -27,7 +27,11 @@ function outcomeOf({ ok, status, headers }: Response): Attempt {
   };
 }
 
-async function attempt({ secrets, fetch }: Sender, webhook: Webhook, { id, body }: Message) {
+async function attempt(
+  { secrets, fetch }: Sender,
+  webhook: Webhook,
+  { id, body }: Message,
+): Promise<Attempt> {
   const endpoint = await endpointOf(secrets, webhook);
   if (endpoint === undefined) return { error: "The webhook's URL and secret can't be decrypted." };
   const { url, secret, previous } = endpoint;
@@ -45,17 +49,15 @@ async function attempt({ secrets, fetch }: Sender, webhook: Webhook, { id, body 
 }
 
 /** Makes one attempt, and records how it went and when the next is due. */
-export async function send(sender: Sender, webhook: Webhook, message: Claimed) {
-  const outcome: Attempt = await attempt(sender, webhook, message);
+export async function send(sender: Sender, webhook: Webhook, message: Claimed): Promise<Attempt> {
+  const outcome = await attempt(sender, webhook, message);
   const wait = retryWaitSeconds(message.type, message.attempts, outcome);
-  return sender.deliveries.record(message, outcome, wait);
+  await sender.deliveries.record(message, outcome, wait);
+  return outcome;
 }
 
-export const sendTest = (sender: Sender, webhook: Webhook) =>
-  send(sender, webhook, {
-    webhookId: webhook.id,
-    id: `test_${randomUUID()}`,
-    type: TEST_MESSAGE,
-    body: testBody(webhook.format, new Date().toISOString()),
-    attempts: 1,
-  });
+export async function sendTest(sender: Sender, webhook: Webhook) {
+  const body = testBody(webhook.format, new Date().toISOString());
+  const message = { webhookId: webhook.id, id: `test_${randomUUID()}`, type: TEST_MESSAGE, body };
+  return sender.deliveries.recordSent(message, await attempt(sender, webhook, message));
+}

@@ -19,12 +19,22 @@ export const pointerStep = (key: string) => `/${key.replaceAll('~', '~0').replac
 
 export const pointerTo = (keys: readonly string[]) => keys.map(pointerStep).join('');
 
+export const isWithin = (pointer: string, outer: string) => `${pointer}/`.startsWith(`${outer}/`);
+
 const isContainer = (value: unknown): value is object =>
   typeof value === 'object' && value !== null;
 
 /** Own members only, since a server may name one `constructor` or `__proto__`. */
 export const memberOf = (value: unknown, key: string): unknown =>
   isContainer(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
+
+/** The value that a JSON Pointer leads to. */
+export const valueAt = (value: unknown, pointer: string) =>
+  pointer
+    .split('/')
+    .slice(1)
+    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
+    .reduce(memberOf, value);
 
 export const keysOf = (value: unknown) => (isContainer(value) ? Object.keys(value) : []);
 

@@ -42,7 +42,12 @@ function inPhrases(parts: readonly Words[]): Words[] {
   const joined: Words[] = [];
   let [removed, added] = ['', ''];
   const flush = () => {
-    joined.push({ change: 'removed', text: removed }, { change: 'added', text: added });
+    const shared = removed.endsWith(' ') && added.endsWith(' ') ? ' ' : '';
+    joined.push(
+      { change: 'removed', text: removed.slice(0, removed.length - shared.length) },
+      { change: 'added', text: added.slice(0, added.length - shared.length) },
+      { change: 'same', text: shared },
+    );
     [removed, added] = ['', ''];
   };
   for (const [at, { change, text }] of parts.entries()) {
@@ -75,5 +80,10 @@ export function wordChanges(before: string, after: string): Words[] {
     ...inPhrases(compare(was, now, WORDS) ?? compare(was, now, SENTENCES) ?? replaced),
     { change: 'same', text: before.slice(before.length - tail) },
   ];
-  return parts.filter(({ text }) => text !== '');
+  const joined: Words[] = [];
+  for (const { change, text } of parts.filter((part) => part.text !== '')) {
+    const open = joined.at(-1)?.change === change ? joined.pop() : undefined;
+    joined.push({ change, text: (open?.text ?? '') + text });
+  }
+  return joined;
 }

@@ -33,7 +33,7 @@ function slackText(notice: Notice): string {
     case 'review.requested':
       return `${server} waits for review: ${notice.reason.replaceAll('_', ' ')}. ${command('changes')}`;
     case 'server.failing':
-      return `${server} is failing: ${slackCode(notice.error?.message ?? 'no answer')}`;
+      return `${server} began to fail at ${notice.at}: ${slackCode(notice.error?.message ?? 'no answer')}`;
     case 'server.recovered':
       return `${server} has recovered. It had been failing since ${notice.failingSince}.`;
   }

@@ -1,4 +1,3 @@
-import { TEST_MESSAGE } from './bodies.js';
 import { AUDIT_ENTRIES } from './webhook.js';
 
 const MINUTE = 60;
@@ -26,7 +25,6 @@ export function retryWaitSeconds(
   attempts: number,
   { retryAfterSeconds = 0 }: Attempt,
 ) {
-  if (type === TEST_MESSAGE) return undefined;
   const usual = WAITS_SECONDS[attempts - 1];
   const wait = type === AUDIT_ENTRIES ? Math.min(usual ?? Infinity, MAX_AUDIT_WAIT_SECONDS) : usual;
   return wait && Math.max(wait, Math.min(retryAfterSeconds, HOUR));

@@ -26,30 +26,44 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
       on conflict do nothing`;
   },
 
-  async claim(webhookId, holdSeconds) {
+  async due() {
+    const rows = await sql<{ webhook_id: string }[]>`
+      select distinct webhook_id from webhook_deliveries
+      where status = 'pending' and next_attempt_at <= now()`;
+    return rows.map((row) => row.webhook_id);
+  },
+
+  async claim(webhookId, types, holdSeconds) {
     const [claimed] = await sql<Claimed[]>`
       update webhook_deliveries
       set attempts = attempts + 1, next_attempt_at = now() + ${holdSeconds}::int * interval '1 second'
       where webhook_id = ${webhookId} and id = (
         select id from webhook_deliveries
         where webhook_id = ${webhookId} and status = 'pending' and next_attempt_at <= now()
+          and type = any(${[...types]})
         order by sequence limit 1 for update skip locked)
       returning webhook_id as "webhookId", id, type, body, attempts`;
     return claimed;
   },
 
-  async record({ webhookId, id, type, body }, { httpStatus, error }, waitSeconds) {
+  async record({ webhookId, id, body }, { httpStatus, error }, waitSeconds) {
     const failed = error !== undefined;
     const status = failed ? (waitSeconds === undefined ? 'failed' : 'pending') : 'delivered';
     const wait = failed ? (waitSeconds ?? null) : null;
+    await sql`
+      update webhook_deliveries
+      set body = ${failed ? body : null}, status = ${status}, last_attempt_at = now(),
+        next_attempt_at = now() + ${wait}::int * interval '1 second',
+        http_status = ${httpStatus ?? null}, error = ${error ?? null}
+      where webhook_id = ${webhookId} and id = ${id} and status <> 'delivered'`;
+  },
+
+  async recordSent({ webhookId, id, type }, { httpStatus, error }) {
     const [delivery] = await sql<[Delivery]>`
       insert into webhook_deliveries
-        (webhook_id, id, type, body, status, attempts, last_attempt_at, next_attempt_at, http_status, error)
-      values (${webhookId}, ${id}, ${type}, ${failed ? body : null}, ${status}, 1, now(),
-        now() + ${wait}::int * interval '1 second', ${httpStatus ?? null}, ${error ?? null})
-      on conflict (webhook_id, id) do update
-      set (body, status, last_attempt_at, next_attempt_at, http_status, error) = (
-        excluded.body, excluded.status, now(), excluded.next_attempt_at, excluded.http_status, excluded.error)
+        (webhook_id, id, type, status, attempts, last_attempt_at, http_status, error)
+      values (${webhookId}, ${id}, ${type}, ${error === undefined ? 'delivered' : 'failed'}, 1,
+        now(), ${httpStatus ?? null}, ${error ?? null})
       returning ${sql.unsafe(COLUMNS)}`;
     return delivery;
   },
@@ -57,7 +71,7 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
   async retry(webhookId, id) {
     const [delivery] = await sql<Delivery[]>`
       update webhook_deliveries set status = 'pending', next_attempt_at = now()
-      where webhook_id = ${webhookId} and id = ${id} and status <> 'delivered'
+      where webhook_id = ${webhookId} and id = ${id} and body is not null
       returning ${sql.unsafe(COLUMNS)}`;
     return delivery;
   },
@@ -69,7 +83,7 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
   async standing(webhookId) {
     const [counts] = await sql<[{ pending: number; failed: number }]>`
       select count(*) filter (where status = 'pending') as pending,
-        count(*) filter (where status = 'failed') as failed
+        count(*) filter (where status = 'failed' and body is not null) as failed
       from webhook_deliveries where webhook_id = ${webhookId}`;
     const [last] = await sql<Delivery[]>`
       select ${sql.unsafe(COLUMNS)} from webhook_deliveries
@@ -88,7 +102,7 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
 
   async prune(days) {
     await sql`
-      delete from webhook_deliveries where status <> 'pending' and audit_size is null
+      delete from webhook_deliveries where audit_size is null
         and created_at < now() - ${days}::int * interval '1 day'`;
     await sql`
       delete from webhook_deliveries where (webhook_id, id) in (

@@ -13,11 +13,14 @@ import { platformCommands } from './platform-commands.js';
 import { projectionCommands } from './projection-commands.js';
 import { publishingCommands } from './publishing-commands.js';
 import { readingCommands } from './reading-commands.js';
+import { replayCommands } from './replay-commands.js';
+import { reviewCommands } from './review-commands.js';
 import { rotateKeyCommand } from './rotate-key.js';
 import { runningCommands } from './running-commands.js';
 import { serverCommands } from './server-commands.js';
 import { signInCommands } from './sign-in-commands.js';
 import { accountCommands, teamCommands } from './team-commands.js';
+import { webhookCommands } from './webhook-commands.js';
 
 type AddCommands = (program: Command, cli: Cli) => void;
 
@@ -28,7 +31,7 @@ type AddCommands = (program: Command, cli: Cli) => void;
 export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
   ['Running:', runningCommands, rotateKeyCommand],
   ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
-  ['Review:', publishingCommands],
+  ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],
   ['Gateways:', gatewayCommands, keyCommands, callCommands],
   ['Audit:', auditCommands],
   [

@@ -23,6 +23,7 @@ export type Terminal = ReturnType<typeof createTerminal>;
 export function createTerminal(io: Io) {
   const { stdout, stderr, env } = io;
   const isCapable = (stream: Output) => stream.isTTY === true && env.TERM !== 'dumb';
+  const isColoured = (stream: Output) => isCapable(stream) && !env.NO_COLOR;
   let progressShown = false;
 
   function eraseProgress() {
@@ -37,7 +38,7 @@ export function createTerminal(io: Io) {
 
   const writer = (stream: Output) => (lines: readonly Line[]) => {
     const decorate = (style: Style, text: string) =>
-      isCapable(stream) && !env.NO_COLOR ? styleText(style, text, { validateStream: false }) : text;
+      isColoured(stream) ? styleText(style, text, { validateStream: false }) : text;
     write(stream, lines.map((line) => `${render(line, decorate)}\n`).join(''));
   };
 
@@ -46,6 +47,9 @@ export function createTerminal(io: Io) {
     print: writer(stdout),
     /** Remarks and errors, on stderr. */
     note: writer(stderr),
+    /** Of stdout, for results that are laid out to fit. */
+    columns: () => stdout.columns || undefined,
+    hasColour: () => isColoured(stdout),
     json: (value: unknown) => void write(stdout, `${visibleJson(value)}\n`),
 
     /** Exact bytes for a file or a pipe, such as an export. A terminal gets them escaped. */

@@ -7,6 +7,7 @@ import {
   settingsEdits,
   type PendingChange,
 } from '../../../domain/review/changes.js';
+import { isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
 import { groupEdits } from '../../../domain/review/groups.js';
 import type { Risk } from '../../../domain/review/risk.js';
@@ -60,8 +61,6 @@ function totals(rated: readonly { risk: Risk }[]) {
   for (const { risk } of rated) risks[risk]++;
   return { total: rated.length, risks };
 }
-
-const isWithin = (path: string, outer: string) => `${path}/`.startsWith(`${outer}/`);
 
 export function changeRoutes(api: Api, context: ReviewContext) {
   const { sql, analyser } = context;

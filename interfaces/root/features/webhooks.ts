@@ -5,7 +5,7 @@ import {
 } from '../../../application/webhooks/dispatch.js';
 import { createWebhookDeliveries } from '../../../infrastructure/database/webhook-deliveries.js';
 import { readLeaves } from '../../../projections/audit-log/queries.js';
-import { allWebhooks, noticesAfter } from '../../../projections/webhooks/queries.js';
+import { allWebhooks, findWebhook, noticesAfter } from '../../../projections/webhooks/queries.js';
 import { webhookRoutes } from '../../api/webhooks/webhook-routes.js';
 import type { WireFeature } from '../feature.js';
 import { auditLogOf } from './audit.js';
@@ -22,6 +22,7 @@ export const webhooks: WireFeature = (core) => {
     secrets: core.services.secrets,
     fetch: core.outbound.fetch,
     webhooks: () => allWebhooks(sql),
+    webhook: (id) => findWebhook(sql, id),
     noticesAfter: (after, from, limit) => noticesAfter(sql, after, from, limit),
     leaves: async (start, limit) =>
       (await readLeaves(sql, { start, limit })).leaves.map(({ leaf }) => leaf),
