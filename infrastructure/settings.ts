@@ -117,28 +117,35 @@ export function appUrlOf({ APP_URL, HOST }: Settings, port: number): string {
   return APP_URL ?? new URL(addressOf(HOST, port)).origin;
 }
 
-function conflicts(settings: Settings): string[] {
+export const isLoopback = ({ hostname }: URL) =>
+  /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
+
+function conflicts(settings: Settings, needsKey: boolean): string[] {
   const { DATABASE_URL, EVENTSTORE_URL, ENCRYPTION_KEY, ALLOW_LOOPBACK_SERVERS } = settings;
-  const { hostname } = new URL(appUrlOf(settings, settings.PORT));
-  const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
   return [
     EVENTSTORE_URL && !DATABASE_URL && 'EVENTSTORE_URL needs DATABASE_URL, for the read models',
     settings.GATEWAY_DATABASE_ROLE && !DATABASE_URL && 'GATEWAY_DATABASE_ROLE needs DATABASE_URL',
     !settings.OIDC_ISSUER !== !settings.OIDC_CLIENT_ID &&
       'OIDC_ISSUER and OIDC_CLIENT_ID must be set together',
-    DATABASE_URL && !ENCRYPTION_KEY && 'ENCRYPTION_KEY must be set when DATABASE_URL is',
+    needsKey &&
+      DATABASE_URL &&
+      !ENCRYPTION_KEY &&
+      'ENCRYPTION_KEY must be set when DATABASE_URL is',
     ALLOW_LOOPBACK_SERVERS &&
-      !isLoopback &&
+      !isLoopback(new URL(appUrlOf(settings, settings.PORT))) &&
       'ALLOW_LOOPBACK_SERVERS is for demos and tests, and needs a loopback APP_URL',
   ].filter((problem) => typeof problem === 'string' && problem !== '') as string[];
 }
 
 /** Messages name the setting and never quote its value. An empty variable counts as unset. */
-export function readSettings(env: Readonly<Record<string, string | undefined>>): Settings {
+export function readSettings(
+  env: Readonly<Record<string, string | undefined>>,
+  { needsKey = true } = {},
+): Settings {
   const given = SETTING_NAMES.map((name) => [name, env[name]?.trim() || undefined]);
   const { data, error } = schema.safeParse(Object.fromEntries(given));
   const problems = data
-    ? conflicts(data)
+    ? conflicts(data, needsKey)
     : error.issues.map(({ path, message }) => `${path.join('.')} ${message}`);
   if (data && problems.length === 0) return data;
   throw new StartupError(problems.map((problem) => `${problem}.`).join('\n'));

@@ -25,7 +25,7 @@ export interface AuditEntry extends AuditNote {
  * The entry that an event is, if any, given the event as it was stored. Signed checkpoints that
  * others hold depend on this and on `leafOf`: for an event that exists, neither may ever change.
  */
-export function entryOf(stored: Recorded, index: number): AuditEntry | undefined {
+export function entryOf(stored: Omit<Recorded, 'position'>, index: number): AuditEntry | undefined {
   const { id, type, stream, revision, data } = stored;
   const { version, at, actor, requestId, audit } = stored.metadata;
   if (audit === undefined) return undefined;

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
-import { StartupError } from '../startup-error.js';
+import { FolderInUse, removeControl } from './control-file.js';
 
 /**
  * Creates the data folder if need be, locks it, and gives the function that unlocks it. The lock
@@ -17,8 +17,12 @@ export function lockFolder(dataDir: string): () => void {
   } finally {
     if (!locked) closeSync(file);
   }
-  if (locked) return () => closeSync(file);
-  throw new StartupError(
+  if (locked) {
+    // One that a killed process has left names a port that anybody may have by now.
+    removeControl(dataDir);
+    return () => closeSync(file);
+  }
+  throw new FolderInUse(
     `The data folder ${dataDir} is in use by another mcp-ledger process. ` +
       'Stop that one, or set DATA_DIR to another folder.',
   );

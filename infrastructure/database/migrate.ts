@@ -12,23 +12,38 @@ const globOf = (folder: string) =>
 
 const MIGRATIONS = join(import.meta.dirname, 'migrations');
 
-/** The migrations that the database lacks. Refuses one that another release has set up. */
-async function plan(sql: postgres.ISql, folder: string) {
-  const postgrator = new Postgrator({
+/** The comment on every table that a migration has made, by which backups know them. */
+export const MIGRATED_TABLE = 'Made by a migration of mcp-ledger';
+
+const postgratorOf = (folder: string, sql?: postgres.ISql) =>
+  new Postgrator({
     driver: 'pg',
     migrationPattern: globOf(folder),
     schemaTable: 'schema_migrations',
     newline: 'LF',
-    execQuery: async (query) => ({ rows: await sql.unsafe(query) }),
-    execSqlScript: async (script) => {
-      await sql.unsafe(script);
-    },
+    ...(sql && {
+      execQuery: async (query) => ({ rows: await sql.unsafe(query) }),
+      execSqlScript: (script) => sql.unsafe(script).then(() => {}),
+    }),
   });
+
+export const knownMigrations = async () =>
+  (await postgratorOf(MIGRATIONS).getMigrations()).map(({ version }) => version);
+
+async function appliedTo(sql: postgres.ISql) {
+  const setUp = await sql`select where to_regclass('schema_migrations') is not null`;
+  if (setUp.length === 0) return [];
+  return sql<{ version: number; md5: string }[]>`
+    select version, md5 from schema_migrations order by version`;
+}
+
+/** The migrations that the database lacks. Refuses one that another release has set up. */
+async function plan(sql: postgres.ISql, folder: string) {
+  const postgrator = postgratorOf(folder, sql);
   const known = await postgrator.getMigrations();
   if (known.length === 0) throw new Error(`No migrations in ${folder}`);
 
-  const applied = await sql<{ version: number; md5: string }[]>`
-    select version, md5 from schema_migrations order by version`;
+  const applied = await appliedTo(sql);
   for (const { version, md5 } of applied) {
     const migration = known.find((candidate) => candidate.version === version);
     if (migration?.md5 === md5) continue;
@@ -38,18 +53,34 @@ async function plan(sql: postgres.ISql, folder: string) {
     );
   }
   const missing = known.filter(({ version }) => !applied.some((row) => row.version === version));
-  return { postgrator, missing: missing.toSorted((a, b) => a.version - b.version) };
+  return { postgrator, applied, missing: missing.toSorted((a, b) => a.version - b.version) };
 }
 
-async function applyMissing(sql: postgres.TransactionSql, folder: string) {
-  await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`;
-  await sql`
+/** The numbers of the migrations that the database has and lacks. It only reads. */
+export async function migrationState(sql: postgres.ISql) {
+  const { applied, missing } = await plan(sql, MIGRATIONS);
+  const numbers = (some: readonly { version: number }[]) => Array.from(some, (m) => m.version);
+  return { applied: numbers(applied), missing: numbers(missing) };
+}
+
+const tablesIn = (sql: postgres.ISql) => sql<{ oid: string; name: string }[]>`
+  select oid::text, relname::text as name from pg_class
+  where relnamespace = current_schema()::regnamespace and relkind in ('r', 'p')`;
+
+/** Applies the missing migrations, or those of them in `only`, in the caller's transaction. */
+export async function applyMigrations(tx: postgres.ISql, folder = MIGRATIONS, only?: number[]) {
+  await tx`select pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`;
+  await tx`
     create table if not exists schema_migrations (
       version bigint primary key, name text, md5 text, run_at timestamptz
     )`;
-  const { postgrator, missing } = await plan(sql, folder);
+  const { postgrator, missing } = await plan(tx, folder);
+  const before = new Set((await tablesIn(tx)).map(({ oid }) => oid));
   // Postgrator's own `migrate` would skip a migration numbered below one already applied.
-  await postgrator.runMigrations(missing);
+  await postgrator.runMigrations(missing.filter(({ version }) => only?.includes(version) ?? true));
+  for (const { name } of (await tablesIn(tx)).filter(({ oid }) => !before.has(oid))) {
+    await tx`comment on table ${tx(name)} is ${tx.unsafe(`'${MIGRATED_TABLE}'`)}`;
+  }
 }
 
 /** For a process that may not migrate. */
@@ -61,7 +92,7 @@ export async function requireMigrated(sql: postgres.Sql) {
 /** Applies every missing migration, or none. Replicas that start together take turns. */
 export async function migrate(sql: postgres.Sql, folder = MIGRATIONS): Promise<void> {
   try {
-    await sql.begin('isolation level read committed', (inside) => applyMissing(inside, folder));
+    await sql.begin('isolation level read committed', (inside) => applyMigrations(inside, folder));
   } catch (error) {
     if (!(error instanceof postgres.PostgresError) || error.code !== NOT_PERMITTED) throw error;
     throw new StartupError(`The user in DATABASE_URL may not set up tables: ${error.message}`);

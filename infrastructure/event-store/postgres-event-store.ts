@@ -52,6 +52,15 @@ const toRecorded = (row: Row): Recorded => ({
   metadata: JSON.parse(row.metadata) as EventMetadata,
 });
 
+const headQuery = (sql: postgres.ISql) =>
+  sql<{ position: number }[]>`select position from event_counter`;
+
+const headIn = ([row]: { position: number }[]) =>
+  row?.position ? toPosition(row.position) : undefined;
+
+/** The position of the latest event that the transaction `tx` sees. */
+export const headOfLog = async (tx: postgres.ISql) => headIn(await headQuery(tx));
+
 /** The log in the table `events`. Closing it leaves `database` open. */
 export function createPostgresEventStore(database: Database, log: Log): EventStore {
   const { sql, embedded } = database;
@@ -137,12 +146,7 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
       return Array.from(await rowsAfter(fromPosition(after), limit), toRecorded);
     },
 
-    async head() {
-      const [row] = await run(
-        () => sql<{ position: number }[]>`select position from event_counter`,
-      );
-      return row?.position ? toPosition(row.position) : undefined;
-    },
+    head: async () => headIn(await run(() => headQuery(sql))),
 
     async *follow(after, signal) {
       const stop = AbortSignal.any([signal, closing.signal]);

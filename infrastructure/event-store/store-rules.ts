@@ -8,6 +8,8 @@ import {
   NO_STREAM,
   StoreUnavailable,
 } from '../../application/ports/event-store.js';
+import { streamOf } from '../../domain/events.js';
+import { health } from '../../domain/health/check.js';
 
 /** A batch ends with the event that takes it to this size. */
 export const BATCH_BYTES = 8 * 1024 * 1024;
@@ -25,6 +27,9 @@ const EVENT_TYPE = /^[A-Za-z][\w.-]*$/;
 
 /** Any other name can be read, as a missing stream, but not written. */
 export const isStreamName = (stream: string) => STREAM.test(stream);
+
+/** Whether a stream may lose its oldest events. No decision and no audit entry rests on these. */
+export const isTrimmable = (stream: string) => stream.startsWith(streamOf(health, ''));
 
 /** Throws unless every store would take this append. Sizing also proves that it serialises. */
 export function checkAppend(stream: string, expected: number, events: readonly NewEvent[]): void {

@@ -4,7 +4,10 @@ import type { Cipher } from '../../application/ports/secrets.js';
 const FORMAT = 'v1';
 const TAG_BYTES = 16;
 
-const keyId = (key: Buffer) => hash('sha256', key, 'base64url').slice(0, 8);
+/** Names a key without giving it away. */
+export const keyId = (key: Buffer) => hash('sha256', key, 'base64url').slice(0, 8);
+
+export const keyIdOf = (sealed: string) => sealed.split('.')[1] ?? '';
 
 /** What every value sealed with `key` begins with. */
 export const sealedPrefix = (key: Buffer) => `${FORMAT}.${keyId(key)}.`;

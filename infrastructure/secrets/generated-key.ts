@@ -1,16 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import {
-  closeSync,
-  existsSync,
-  fsyncSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { StartupError } from '../startup-error.js';
+import { syncFolder } from '../sync-folder.js';
 
 export const KEY_BYTES = 32;
 
@@ -22,14 +14,7 @@ const retiringKeyFile = (dataDir: string) => `${generatedKeyFile(dataDir)}.previ
 function writeKey(file: string, key: Buffer) {
   writeFileSync(`${file}.new`, `${key.toString('base64')}\n`, { mode: 0o600, flush: true });
   renameSync(`${file}.new`, file);
-  // Windows cannot sync a folder.
-  if (process.platform === 'win32') return;
-  const folder = openSync(dirname(file), 'r');
-  try {
-    fsyncSync(folder);
-  } finally {
-    closeSync(folder);
-  }
+  syncFolder(dirname(file));
 }
 
 function readKey(file: string): Buffer {

@@ -47,7 +47,7 @@ interface SealedRow {
   sealed: string;
 }
 
-async function* sealedRows(sql: Sql, { table, key }: SealedTable) {
+export async function* sealedRows(sql: Sql, { table, key }: SealedTable) {
   let last: SealedRow | undefined;
   do {
     const rows = await sql<SealedRow[]>`

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
 import { auditCommands } from './audit-commands.js';
+import { backupCommands } from './backup-commands.js';
 import { callCommands } from './call-commands.js';
 import { catalogCommands } from './catalog-commands.js';
 import type { Cli } from './cli.js';
 import { keyCommands, tokenCommands } from './credential-commands.js';
+import { doctorCommand } from './doctor.js';
 import { gatewayCommands } from './gateway-commands.js';
 import { historyCommands } from './history-commands.js';
 import { importCommands } from './import-commands.js';
@@ -45,5 +47,5 @@ export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands
     peopleCommands,
     platformCommands,
   ],
-  ['Operations:', projectionCommands],
+  ['Operations:', doctorCommand, backupCommands, projectionCommands],
 ];

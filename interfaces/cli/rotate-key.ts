@@ -1,14 +1,12 @@
 import type { Command } from 'commander';
 import type { Cli } from './cli.js';
-import { CliError, EXIT } from './exit.js';
+import { EXIT } from './exit.js';
+import { explain } from './explain.js';
 import { table } from './table.js';
 
 async function rotate(cli: Cli) {
-  const { rotateKey, StartupError } = await import('../root/key-rotation.js');
-  const report = await rotateKey(cli.env).catch((error: unknown) => {
-    if (!(error instanceof StartupError)) throw error;
-    throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
-  });
+  const { rotateKey } = await import('../root/key-rotation.js');
+  const report = await rotateKey(cli.env).catch(explain);
   const { generated, tables } = report;
   const unreadable = tables.flatMap((each) =>
     each.unreadable.map(({ id, owner }) => `Can't open ${each.table} ${id}, of ${owner}.`),

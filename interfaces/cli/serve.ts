@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { startGatewayProcess } from '../root/gateway-process.js';
-import { startInstallation, StartupError } from '../root/installation.js';
+import { startInstallation } from '../root/installation.js';
 import { firstSignInLink } from '../root/sign-in-links.js';
 import type { Cli } from './cli.js';
-import { CliError, EXIT } from './exit.js';
+import { explain } from './explain.js';
 
 type Installation = Awaited<ReturnType<typeof startInstallation>>;
 
@@ -36,12 +36,6 @@ export function stopRequested(): Promise<unknown> {
   const stopping = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopping.abort());
   return once(stopping.signal, 'abort');
-}
-
-/** A setting or a port at fault is a message, not a stack trace. */
-function explain(error: unknown): never {
-  if (!(error instanceof StartupError)) throw error;
-  throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
 }
 
 export const start = (env: Cli['env']) => startInstallation(env).catch(explain);

@@ -9,8 +9,6 @@ import type { Feature } from './feature.js';
 import { FEATURES } from './features/index.js';
 import { startHost, type Env } from './host.js';
 
-export { StartupError } from '../../infrastructure/startup-error.js';
-
 /** Starts the whole product from `env`, and resolves once it takes requests. */
 export const startInstallation = (env: Env, logTo: DestinationStream = process.stderr) =>
   startHost(env, logTo, async (host) => {

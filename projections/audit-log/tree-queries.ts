@@ -37,6 +37,14 @@ export async function subtreeHashes(sql: ISql, subtrees: readonly Subtree[]): Pr
   });
 }
 
+/** What is stored of up to `count` entries from `start`, by index. */
+export async function storedEntries(sql: ISql, start: number, count: number) {
+  const rows = await sql<{ index: number; leaf: string; hashes: Buffer }[]>`
+    select index, leaf, hashes from audit_entries
+    where index >= ${start} and index < ${start + count}`;
+  return new Map(rows.map((row) => [row.index, row]));
+}
+
 /** The hash of each node of the tree in `spans`. */
 export async function spanHashes(sql: ISql, spans: readonly Span[]): Promise<Buffer[]> {
   const parts = spans.map(subtreesOf);

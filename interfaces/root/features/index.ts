@@ -1,6 +1,7 @@
 import type { WireFeature } from '../feature.js';
 import { access } from './access.js';
 import { audit } from './audit.js';
+import { operations } from './operations.js';
 import { projections } from './projections.js';
 import { registry } from './registry.js';
 import { review } from './review.js';
@@ -17,4 +18,5 @@ export const FEATURES: readonly WireFeature[] = [
   webhooks,
   ...SERVING_FEATURES,
   audit,
+  operations,
 ];

@@ -1,0 +1,31 @@
+import { randomBytes } from 'node:crypto';
+import { createReadStream, existsSync, statSync } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { StartupError } from '../startup-error.js';
+import { syncFolder } from '../sync-folder.js';
+
+export type Write = (chunk: Uint8Array) => Promise<void>;
+
+/** `file` appears only once `fill` has succeeded, whole and on disk. It replaces nothing. */
+export async function writeNewFile<Result>(file: string, fill: (write: Write) => Promise<Result>) {
+  if (existsSync(file)) throw new StartupError(`${file} exists, and is never overwritten.`);
+  const draft = `${file}.${randomBytes(4).toString('hex')}.partial`;
+  const handle = await open(draft, 'ax', 0o600);
+  try {
+    const result = await fill((chunk) => handle.appendFile(chunk));
+    await handle.sync();
+    await handle.close();
+    await rename(draft, file);
+    syncFolder(dirname(file));
+    return result;
+  } finally {
+    await handle.close();
+    await rm(draft, { force: true });
+  }
+}
+
+export function readTwice(file: string) {
+  if (statSync(file).isFile()) return () => createReadStream(file);
+  throw new StartupError(`${file} must be a file: it is checked whole before anything is written.`);
+}

@@ -1,0 +1,52 @@
+// How commands reach the process that holds an embedded database. It listens on loopback for
+// whoever can read the data folder, and so gives nobody anything that they did not have.
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, get, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream/promises';
+import type { Log } from '../../application/ports/log.js';
+import { StartupError } from '../startup-error.js';
+import { removeControl, writeControl, type Control } from './control-file.js';
+
+const HOST = '127.0.0.1';
+
+const digestOf = (text = '') => hash('sha256', text, 'buffer');
+
+/** Gives the function that closes it. */
+export async function openControlPort(
+  dataDir: string,
+  commands: ReadonlyMap<string, () => AsyncIterable<Uint8Array | string>>,
+  log: Log,
+) {
+  const token = randomBytes(32).toString('base64url');
+  const server = createServer(({ headers, url = '' }, response) => {
+    const command = url.slice(1);
+    const isOwner = timingSafeEqual(digestOf(headers.authorization), digestOf(`Bearer ${token}`));
+    const answer = isOwner ? commands.get(command) : undefined;
+    if (answer === undefined) return void response.writeHead(404).end();
+    log.info({ command }, 'Running a command for the owner of the data folder');
+    pipeline(answer(), response).catch((err: unknown) => log.warn({ err, command }, 'It failed'));
+  });
+  await once(server.listen(0, HOST), 'listening');
+  writeControl(dataDir, { port: (server.address() as AddressInfo).port, token });
+  return () => {
+    removeControl(dataDir);
+    return new Promise((closed) => server.close(closed).closeAllConnections());
+  };
+}
+
+export async function* askRunning({ port, token }: Control, command: string) {
+  const headers = { authorization: `Bearer ${token}` };
+  const request = get({ host: HOST, port, path: `/${command}`, headers, agent: false });
+  try {
+    const [response] = (await once(request, 'response')) as [IncomingMessage];
+    if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
+    yield* response as AsyncIterable<Uint8Array>;
+  } catch (error) {
+    const { message } = error as Error;
+    throw new StartupError(`The running mcp-ledger did not finish (${message}). See its log.`);
+  } finally {
+    request.destroy();
+  }
+}

@@ -1,0 +1,55 @@
+import { statSync } from 'node:fs';
+import type { Sql } from 'postgres';
+import { createCipher, keyId, keyIdOf } from '../../../infrastructure/secrets/cipher.js';
+import { generatedKeyFile } from '../../../infrastructure/secrets/generated-key.js';
+import { existingKeys } from '../../../infrastructure/secrets/keys.js';
+import { sealedRows, sealedTables } from '../../../infrastructure/secrets/reseal.js';
+import type { Settings } from '../../../infrastructure/settings.js';
+import { outcomesOf, problemsOr } from './finding.js';
+
+const OTHERS_MAY_READ = 0o077;
+
+const { ok, warning, failed } = outcomesOf('keys');
+
+export async function checkKeys(settings: Settings, sql: Sql) {
+  const keys = existingKeys(settings);
+  const file = generatedKeyFile(settings.DATA_DIR);
+  if (keys === undefined) {
+    return [failed(`${file} is missing.`, 'Put your copy of it back, or set ENCRYPTION_KEY.')];
+  }
+  const cipher = createCipher(keys.current, keys.previous);
+  const counts = { current: 0, previous: 0, unreadable: 0 };
+  const lacking = new Set<string>();
+  for (const table of await sealedTables(sql)) {
+    for await (const { owner, sealed } of sealedRows(sql, table)) {
+      if (cipher.open(owner, sealed) === undefined) {
+        counts.unreadable++;
+        lacking.add(`${table.table} (key ${keyIdOf(sealed)})`);
+      } else counts[keyIdOf(sealed) === keyId(keys.current) ? 'current' : 'previous']++;
+    }
+  }
+  const isExposed =
+    settings.ENCRYPTION_KEY === undefined &&
+    process.platform !== 'win32' &&
+    (statSync(file).mode & OTHERS_MAY_READ) !== 0;
+  return problemsOr(
+    ok(`The key ${keyId(keys.current)} opens every stored secret (${counts.current}).`),
+    counts.unreadable > 0 &&
+      failed(
+        `The key ${keyId(keys.current)} does not open ${counts.unreadable} of the stored secrets, ` +
+          `in ${[...lacking].join(', ')}.`,
+        'Set ENCRYPTION_KEY_PREVIOUS to the key that sealed them, and run "mcp-ledger rotate-key".',
+      ),
+    keys.previous &&
+      (counts.previous > 0
+        ? warning(
+            `The previous key still seals ${counts.previous} of the stored secrets.`,
+            'Run "mcp-ledger rotate-key".',
+          )
+        : warning(
+            'No stored secret needs the previous key.',
+            'Unset ENCRYPTION_KEY_PREVIOUS, and keep that key as long as the backups made under it.',
+          )),
+    isExposed && warning(`Other users can read ${file}.`, `Run: chmod 600 ${file}`),
+  );
+}

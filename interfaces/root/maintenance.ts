@@ -1,0 +1,51 @@
+// For commands that are run with the settings of `serve`, and use its storage and not its API.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { FolderInUse, readControl } from '../../infrastructure/database/control-file.js';
+import { askRunning } from '../../infrastructure/database/control-port.js';
+import type { Database } from '../../infrastructure/database/database.js';
+import type { Settings } from '../../infrastructure/settings.js';
+import { StartupError } from '../../infrastructure/startup-error.js';
+import { createResources, type OnClose } from './resources.js';
+import { openConfiguredDatabase } from './storage.js';
+
+export const silent = pino({ level: 'silent' });
+
+export async function withResources<Result>(work: (onClose: OnClose) => Promise<Result>) {
+  const { onClose, close } = createResources(silent);
+  return work(onClose).finally(close);
+}
+
+/** Neither creates nor migrates it. */
+export async function openExistingDatabase(settings: Settings, onClose: OnClose) {
+  const { DATABASE_URL, DATA_DIR } = settings;
+  if (DATABASE_URL === undefined && !existsSync(join(DATA_DIR, 'postgres'))) {
+    throw new StartupError(
+      `There is no installation in ${DATA_DIR}. Set DATA_DIR or DATABASE_URL.`,
+    );
+  }
+  return openConfiguredDatabase(settings, silent, onClose);
+}
+
+/**
+ * Only one process can have an embedded database open. If that is a running installation, this
+ * gives its answer to `command` in place of the database.
+ */
+export async function databaseOrAnswer(
+  settings: Settings,
+  command: 'backup' | 'doctor',
+  onClose: OnClose,
+): Promise<{ database: Database } | { answer: AsyncIterable<Uint8Array> }> {
+  try {
+    return { database: await openExistingDatabase(settings, onClose) };
+  } catch (error) {
+    if (!(error instanceof FolderInUse)) throw error;
+    const control = readControl(settings.DATA_DIR);
+    if (control) return { answer: askRunning(control, command) };
+    throw new StartupError(
+      `${settings.DATA_DIR} is in use by an mcp-ledger that is starting, stopping or running ` +
+        'another command. Try again shortly.',
+    );
+  }
+}
