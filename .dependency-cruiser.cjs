@@ -37,6 +37,20 @@ module.exports = {
       '^projections/[^/]+/[^/]*queries\\.ts$',
     ]),
     forbid(
+      'console-runs-only-the-domain',
+      { path: '^interfaces/console/' },
+      {
+        path: '^(application|projections|interfaces)/',
+        pathNot: '^interfaces/console/',
+        dependencyTypesNot: ['type-only'],
+      },
+    ),
+    forbid(
+      'only-browsers-run-the-console',
+      { pathNot: '^interfaces/console/' },
+      { path: '^interfaces/console/' },
+    ),
+    forbid(
       'gateway-reads-only-its-snapshot',
       { path: '^interfaces/gateway/' },
       {

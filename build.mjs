@@ -3,6 +3,7 @@
 import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { relative } from 'node:path';
 
 const FOLDERS = ['domain', 'application', 'infrastructure', 'projections', 'interfaces', 'tests'];
 
@@ -13,14 +14,22 @@ const filesIn = (folder) =>
     .map((file) => `${folder}/${file.replaceAll('\\', '/')}`)
     .filter((file) => statSync(file).isFile());
 
-/** Runs `step` unless `stamp` says that it last ran on these very `inputs`. */
-async function whenChanged(stamp, inputs, step) {
+function digestOf(files) {
   const hash = createHash('sha256');
-  for (const file of inputs) hash.update(file).update(readFileSync(file));
-  const digest = hash.digest('hex');
-  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === digest) return;
-  await step();
-  writeFileSync(stamp, digest);
+  for (const file of files.filter(existsSync)) hash.update(file).update(readFileSync(file));
+  return hash.digest('hex');
+}
+
+/**
+ * Runs `step` unless `stamp` says that it last ran on these very `inputs`. A step may answer with
+ * the other files that it turned out to read, which then count too.
+ */
+async function whenChanged(stamp, inputs, step) {
+  const [last, ...alsoRead] = existsSync(stamp) ? readFileSync(stamp, 'utf8').split('\n') : [];
+  const digest = digestOf(inputs);
+  if (last === digest + digestOf(alsoRead)) return;
+  const read = (await step()) ?? [];
+  writeFileSync(stamp, [digest + digestOf(read), ...read].join('\n'));
 }
 
 await whenChanged('node_modules/.installed', ['package-lock.json'], () => {
@@ -47,4 +56,19 @@ await whenChanged('dist/.built', [...sources, 'build.mjs'], async () => {
     sourcemap: true,
     loader: { '.sql': 'copy' },
   });
+});
+
+const consoleSources = [...filesIn('interfaces/console'), 'package-lock.json'];
+
+await whenChanged('dist/console/.built', consoleSources, async () => {
+  // Under any other value, React's slower and larger development build would be shipped.
+  process.env.NODE_ENV = 'production';
+  const { build } = await import('vite');
+  const { output } = await build({
+    configFile: 'interfaces/console/vite.config.mjs',
+    configLoader: 'native',
+  });
+  return output
+    .flatMap(({ moduleIds = [] }) => moduleIds.map((id) => relative('.', id)))
+    .filter((file) => file.startsWith('domain'));
 });

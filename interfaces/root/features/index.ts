@@ -1,6 +1,7 @@
 import type { WireFeature } from '../feature.js';
 import { access } from './access.js';
 import { audit } from './audit.js';
+import { webConsole } from './console.js';
 import { operations } from './operations.js';
 import { projections } from './projections.js';
 import { registry } from './registry.js';
@@ -19,4 +20,5 @@ export const FEATURES: readonly WireFeature[] = [
   ...SERVING_FEATURES,
   audit,
   operations,
+  webConsole,
 ];

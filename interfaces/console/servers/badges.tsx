@@ -1,0 +1,44 @@
+import type { Capability, Server } from '../api/types.js';
+import { Badge, Status } from '../ui/badge.js';
+import { duration, fromNow } from '../ui/format.js';
+import type { Tone } from '../ui/tone.js';
+
+type Looks<Key extends string> = Record<Key, { label: string; tone: Tone }>;
+
+export const SERVER_STATUSES: Looks<Server['status']> = {
+  private: { label: 'Private', tone: 'neutral' },
+  pending: { label: 'In review', tone: 'info' },
+  published: { label: 'Published', tone: 'good' },
+  rejected: { label: 'Rejected', tone: 'bad' },
+};
+
+export const CAPABILITY_STATUSES: Looks<Capability['status']> = {
+  approved: { label: 'Approved', tone: 'good' },
+  changed: { label: 'Changed', tone: 'warn' },
+  new: { label: 'New', tone: 'info' },
+  gone: { label: 'Gone', tone: 'neutral' },
+};
+
+export function ServerBadge({ status }: Pick<Server, 'status'>) {
+  const { label, tone } = SERVER_STATUSES[status];
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+export function CapabilityBadge({ status }: Pick<Capability, 'status'>) {
+  const { label, tone } = CAPABILITY_STATUSES[status];
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+export function Health({ server: { enabled, health } }: { server: Server }) {
+  if (!enabled) return <Status>Disabled</Status>;
+  if (health === undefined) return <Status>Not checked</Status>;
+  return health.ok ? (
+    <Status tone="good">
+      Healthy <span className="muted small">{duration(health.latencyMs)}</span>
+    </Status>
+  ) : (
+    <Status tone="bad">
+      Failing <span className="muted small">since {fromNow(health.failingSince ?? health.at)}</span>
+    </Status>
+  );
+}

@@ -1,0 +1,91 @@
+import { LogOut, Menu, Monitor, Moon, Sun, X } from 'lucide-react';
+import { useState } from 'react';
+import { Link, useLocation } from 'wouter';
+import { api } from '../api/client.js';
+import { useMe } from '../api/me.js';
+import { useAction } from '../api/queries.js';
+import { IconButton } from '../ui/button.js';
+import { Text } from '../ui/text.js';
+import logo from './logo.svg';
+import { GROUPS, SECTIONS } from './sections.js';
+import { applyTheme, storedTheme, THEMES } from './theme.js';
+
+const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
+
+function ThemeButton() {
+  const [theme, setTheme] = useState(storedTheme);
+  const next = THEMES[THEMES.indexOf(theme) + 1] ?? THEMES[0];
+  function change() {
+    applyTheme(next);
+    setTheme(next);
+  }
+  const label = `Theme: ${theme}. Change to ${next}`;
+  return <IconButton icon={THEME_ICONS[theme]} label={label} onClick={change} />;
+}
+
+function Account() {
+  const { name, email, platformRole } = useMe();
+  const signOut = useAction(() => api.post('/sign-out'), {
+    readOnly: true,
+    onDone: () => location.assign('/sign-in'),
+  });
+  return (
+    <div className="account">
+      <div className="account-name">
+        <strong className="truncate">
+          <Text>{name}</Text>
+        </strong>
+        <span className="truncate">{platformRole ? `Platform ${platformRole}` : email}</span>
+      </div>
+      <ThemeButton />
+      <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />
+    </div>
+  );
+}
+
+export function Navigation() {
+  const me = useMe();
+  const [location] = useLocation();
+  const [open, setOpen] = useState(false);
+  const offered = SECTIONS.filter((section) => section.offered?.(me) ?? true);
+  return (
+    <header className="sidebar" data-open={open}>
+      <div className="brand">
+        <Link href="/">
+          <img src={logo} alt="" width={22} height={22} />
+          mcp-ledger
+        </Link>
+        <IconButton
+          icon={open ? X : Menu}
+          label="Menu"
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+        />
+      </div>
+      <nav aria-label="Sections">
+        {GROUPS.filter((group) => offered.some((each) => each.group === group)).map((group) => (
+          <div key={group} role="group" aria-label={group}>
+            <span className="nav-group" aria-hidden>
+              {group}
+            </span>
+            {offered
+              .filter((section) => section.group === group)
+              .map(({ path, label, icon: Icon, Count }) => (
+                <Link
+                  key={path}
+                  href={path}
+                  aria-current={`${location}/`.startsWith(`${path}/`) ? 'page' : undefined}
+                  onClick={() => setOpen(false)}
+                >
+                  <Icon />
+                  {label}
+                  {Count && <Count />}
+                </Link>
+              ))}
+          </div>
+        ))}
+      </nav>
+      <Account />
+    </header>
+  );
+}

@@ -1,0 +1,29 @@
+import { Server, type LucideIcon } from 'lucide-react';
+import { lazy, type ComponentType } from 'react';
+import type { Me } from '../api/types.js';
+
+export const GROUPS = ['Registry', 'Access', 'Platform'] as const;
+
+export interface Section {
+  /** The section's screen is shown for this path and all below it, and routes those itself. */
+  readonly path: string;
+  readonly label: string;
+  readonly icon: LucideIcon;
+  readonly group: (typeof GROUPS)[number];
+  /** Loaded when it is first opened. */
+  readonly Screen: ComponentType;
+  /** Whether the navigation lists it. By default it does. */
+  readonly offered?: (me: Me) => boolean;
+  /** Shown after the label. */
+  readonly Count?: ComponentType;
+}
+
+export const SECTIONS: readonly Section[] = [
+  {
+    path: '/servers',
+    label: 'Servers',
+    icon: Server,
+    group: 'Registry',
+    Screen: lazy(() => import('../servers/routes.js')),
+  },
+];

@@ -1,0 +1,12 @@
+export const THEMES = ['system', 'light', 'dark'] as const;
+export type Theme = (typeof THEMES)[number];
+
+const KEY = 'mcp-ledger.theme';
+
+export const storedTheme = () =>
+  THEMES.find((theme) => theme === localStorage.getItem(KEY)) ?? 'system';
+
+export function applyTheme(theme: Theme) {
+  document.documentElement.dataset.theme = theme;
+  localStorage.setItem(KEY, theme);
+}

@@ -1,0 +1,35 @@
+import type { LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { number } from './format.js';
+import type { Tone } from './tone.js';
+
+interface Toned {
+  readonly tone?: Tone;
+  readonly title?: string;
+  readonly children: ReactNode;
+}
+
+export const Badge = ({
+  tone = 'neutral',
+  icon: Icon,
+  title,
+  children,
+}: Toned & { icon?: LucideIcon }) => (
+  <span className="badge" data-tone={tone} title={title}>
+    {Icon && <Icon />}
+    {children}
+  </span>
+);
+
+/** A coloured dot before plain text: quieter than a badge, for a column that is mostly fine. */
+export const Status = ({ tone = 'neutral', title, children }: Toned) => (
+  <span className="status" data-tone={tone} title={title}>
+    <span>{children}</span>
+  </span>
+);
+
+export const Count = ({ value, tone = 'neutral' }: { value: number; tone?: Tone }) => (
+  <span className="count" data-tone={tone}>
+    {number(value)}
+  </span>
+);

@@ -1,0 +1,102 @@
+import { Dialog as Base } from '@base-ui/react/dialog';
+import { X } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { ActionOptions } from '../api/queries.js';
+import { Button, IconButton, type ButtonProps } from './button.js';
+import { Form, useForm } from './form.js';
+import { Text } from './text.js';
+import { classes } from './tone.js';
+
+interface Frame {
+  readonly title: string;
+  readonly wide?: boolean;
+}
+
+/** Open for as long as it is rendered. A stray click outside does not lose what was typed. */
+export function Dialog(props: Frame & { onClose: () => void; children: ReactNode }) {
+  const { title, wide, onClose, children } = props;
+  return (
+    <Base.Root open disablePointerDismissal onOpenChange={onClose}>
+      <Base.Portal>
+        <Base.Backdrop className="backdrop" />
+        <Base.Popup className={classes('dialog', wide && 'wide')}>
+          <Base.Title>
+            <Text>{title}</Text>
+          </Base.Title>
+          {children}
+          <IconButton className="dialog-close" icon={X} label="Close" onClick={onClose} />
+        </Base.Popup>
+      </Base.Portal>
+    </Base.Root>
+  );
+}
+
+interface Opener extends Frame, Pick<ButtonProps, 'variant' | 'compact' | 'icon' | 'disabled'> {
+  readonly label: string;
+}
+
+/** A button that opens a dialog, whose content starts afresh each time. */
+export function DialogButton(props: Opener & { children: (close: () => void) => ReactNode }) {
+  const { label, title, wide, children, ...look } = props;
+  const [open, setOpen] = useState(false);
+  const close = () => setOpen(false);
+  return (
+    <>
+      <Button {...look} aria-haspopup="dialog" onClick={() => setOpen(true)}>
+        {label}
+      </Button>
+      {open && (
+        <Dialog title={title} wide={wide} onClose={close}>
+          {children(close)}
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+interface Confirmation<Result> extends Pick<ActionOptions<Result, object>, 'success'> {
+  readonly confirmLabel: string;
+  readonly destructive?: boolean;
+  readonly action: () => Promise<Result>;
+  readonly onDone?: (result: Result) => void;
+  /** What will happen. */
+  readonly children: ReactNode;
+}
+
+/** The content of a dialog that asks before it acts, and shows a refusal in place. */
+export function Confirm<Result>(props: Confirmation<Result> & { close: () => void }) {
+  const { confirmLabel, destructive, action, success, onDone, close, children } = props;
+  const form = useForm({
+    initial: {},
+    submit: action,
+    success,
+    onDone(result) {
+      close();
+      onDone?.(result);
+    },
+  });
+  const variant = destructive ? 'destructive' : 'primary';
+  return (
+    <Form form={form} submitLabel={confirmLabel} submitVariant={variant} onCancel={close}>
+      <div className="stack tight">{children}</div>
+    </Form>
+  );
+}
+
+type ConfirmButtonProps<Result> = Opener &
+  Omit<Confirmation<Result>, 'confirmLabel' | 'destructive'>;
+
+/** A button that asks first. With the variant `danger`, the confirmation is red. */
+export function ConfirmButton<Result>(props: ConfirmButtonProps<Result>) {
+  const { action, success, onDone, children, ...opener } = props;
+  const asked = { confirmLabel: opener.label, destructive: opener.variant === 'danger' };
+  return (
+    <DialogButton {...opener}>
+      {(close) => (
+        <Confirm {...asked} {...{ action, success, onDone, close }}>
+          {children}
+        </Confirm>
+      )}
+    </DialogButton>
+  );
+}

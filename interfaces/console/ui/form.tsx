@@ -1,0 +1,111 @@
+import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { ApiError } from '../api/client.js';
+import { useAction, type ActionOptions } from '../api/queries.js';
+import { Button, type ButtonProps } from './button.js';
+import { capitalised } from './format.js';
+import { Notice } from './notice.js';
+import { Text } from './text.js';
+
+/** What `form.field(name)` gives, to spread on a field. */
+export interface Bound<Value> {
+  readonly name: string;
+  readonly value: Value;
+  readonly onChange: (value: Value) => void;
+  readonly error?: string | undefined;
+}
+
+interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>, 'onError'> {
+  /** Named as the API names its fields, such as `auth.name`, so that errors find them. */
+  readonly initial: Values;
+  readonly submit: (values: Values) => Promise<Result>;
+  /** The field to blame for a refusal that names none, by its code: `{ slug_taken: 'slug' }`. */
+  readonly blame?: Readonly<Record<string, keyof Values & string>>;
+}
+
+/** For a `submit` to throw, about what it can tell without asking the API. */
+export const fieldError = (field: string, message: string) =>
+  new ApiError(400, { errors: [{ field, message }] });
+
+function faultsOf(error: Error | null, blame: Readonly<Record<string, string>> = {}) {
+  if (error === null) return [];
+  const { errors, code = '' } = error instanceof ApiError ? error.problem : {};
+  return errors ?? [{ field: blame[code] ?? '', message: error.message }];
+}
+
+const isAbout = (name: string, { field }: { field: string }) => `${field}.`.startsWith(`${name}.`);
+
+/** Holds what was typed through any refusal, and puts each error beside its field. */
+export function useForm<Values extends object, Result>(options: FormOptions<Values, Result>) {
+  const [values, setValues] = useState(options.initial);
+  const action = useAction(options.submit, { ...options, onError: () => undefined });
+  const faults = faultsOf(action.error, options.blame);
+  const set = (changed: Partial<Values>) => setValues((held) => ({ ...held, ...changed }));
+
+  function field<Name extends keyof Values & string>(name: Name): Bound<Values[Name]> {
+    const untouched = action.variables?.[name] === values[name];
+    const fault = untouched ? faults.find((each) => isAbout(name, each)) : undefined;
+    return {
+      name,
+      value: values[name],
+      onChange: (value) => setValues((held) => ({ ...held, [name]: value })),
+      error: fault && capitalised(fault.message),
+    };
+  }
+
+  const general = faults
+    .filter((fault) => !Object.keys(values).some((name) => isAbout(name, fault)))
+    .map((fault) => (fault.field ? `${fault.field}: ${fault.message}` : fault.message));
+  return {
+    values,
+    set,
+    field,
+    general,
+    error: action.error,
+    result: action.data,
+    busy: action.isPending,
+    submit: () => action.mutate(values),
+  };
+}
+
+interface FormProps {
+  readonly form: Pick<ReturnType<typeof useForm>, 'general' | 'error' | 'busy' | 'submit'>;
+  readonly submitLabel: string;
+  readonly submitVariant?: ButtonProps['variant'];
+  readonly disabled?: boolean;
+  readonly onCancel?: () => void;
+  readonly children?: ReactNode;
+}
+
+export function Form(props: FormProps) {
+  const { form, submitLabel, submitVariant = 'primary', disabled, onCancel, children } = props;
+  const element = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    element.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
+  }, [form.error]);
+  return (
+    <form
+      ref={element}
+      className="stack"
+      noValidate
+      onSubmit={(event) => {
+        event.preventDefault();
+        // React passes the event from a dialog on to a form that the dialog was opened in.
+        event.stopPropagation();
+        if (!form.busy) form.submit();
+      }}
+    >
+      {children}
+      {form.general.length > 0 && (
+        <Notice tone="bad">
+          <Text lines>{form.general.join('\n')}</Text>
+        </Notice>
+      )}
+      <div className="form-actions">
+        {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+        <Button type="submit" variant={submitVariant} busy={form.busy} disabled={disabled}>
+          {submitLabel}
+        </Button>
+      </div>
+    </form>
+  );
+}

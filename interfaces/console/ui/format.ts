@@ -1,0 +1,43 @@
+const numbers = new Intl.NumberFormat('en');
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const times = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+const distances = new Intl.RelativeTimeFormat('en');
+
+const UNITS = [
+  ['year', 365 * 86_400_000],
+  ['month', 30 * 86_400_000],
+  ['day', 86_400_000],
+  ['hour', 3_600_000],
+  ['minute', 60_000],
+] as const;
+
+export const number = (value: number) => numbers.format(value);
+
+export const plural = (count: number, one: string, many = `${one}s`) =>
+  `${number(count)} ${count === 1 ? one : many}`;
+
+export const date = (at: string) => dates.format(new Date(at));
+
+export const dateTime = (at: string) => times.format(new Date(at));
+
+/** As "3 hours ago" or "in 2 days". */
+export function fromNow(at: string) {
+  const ms = Date.parse(at) - Date.now();
+  const found = UNITS.find(([, size]) => Math.abs(ms) >= size);
+  return found ? distances.format(Math.round(ms / found[1]), found[0]) : 'just now';
+}
+
+export const duration = (ms: number) =>
+  ms < 1000 ? `${Math.round(ms)} ms` : `${number(Math.round(ms / 100) / 10)} s`;
+
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A slug to suggest for a name. */
+export const slugOf = (name: string) =>
+  name
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '-')
+    .slice(0, 48)
+    .replace(/^-|-$/g, '');

@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import { TONE_ICONS, type Tone } from './tone.js';
+
+interface NoticeProps {
+  readonly tone?: Tone;
+  readonly title?: ReactNode;
+  readonly actions?: ReactNode;
+  readonly children?: ReactNode;
+}
+
+export function Notice({ tone = 'info', title, actions, children }: NoticeProps) {
+  const Icon = TONE_ICONS[tone];
+  return (
+    <div className="notice" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}>
+      <Icon />
+      <div className="notice-text">
+        {title && <strong>{title}</strong>}
+        {children && <div>{children}</div>}
+      </div>
+      {actions && <div className="row">{actions}</div>}
+    </div>
+  );
+}

@@ -1,0 +1,94 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+
+const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+const WAIT_MS = 30_000;
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+
+const executablePath =
+  process.env.TEST_BROWSER ??
+  (process.env.PATH ?? '')
+    .split(delimiter)
+    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
+    .find((file) => existsSync(file));
+
+/** Ends the test file as skipped if there is no browser. Call it before starting anything. */
+export function requireBrowser() {
+  if (executablePath) return;
+  console.log('TAP version 14\n1..0 # SKIP no Chromium on PATH or in TEST_BROWSER');
+  process.exit(0);
+}
+
+/** The serious and critical violations that axe finds on `page` as it is now. */
+export async function violations(page) {
+  await page.locator('.loading').first().waitFor({ state: 'detached' });
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE);
+  const found = await page.evaluate(`axe.run({ resultTypes: ['violations'] })`);
+  return found.violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+    );
+}
+
+/** One browser for a test file, closed when `t` ends (or by `close()`, without `t`). */
+export async function startBrowser(t, ledger) {
+  const browser = await chromium.launch({ executablePath, args: FLAGS });
+  t?.teardown(() => browser.close());
+
+  async function sessionCookie(person) {
+    const value = await ledger.core.browser.sessions.begin(
+      person,
+      { method: 'link', link: 'test', issuedBy: person },
+      'test',
+    );
+    return { name: 'mcp_ledger_session', value, url: ledger.url };
+  }
+
+  return {
+    close: () => browser.close(),
+
+    /**
+     * Opens `path` signed in as the person with the id `as` (by default the first admin; null for
+     * nobody). `t` fails on a page error, a breach of the Content-Security-Policy, a script's
+     * dialog, or a request to an origin that is neither the ledger's nor in `origins`.
+     */
+    async open(t, path, { as = ledger.admin, origins = [], ...options } = {}) {
+      const viewport = { width: 1360, height: 900 };
+      const context = await browser.newContext({ baseURL: ledger.url, viewport, ...options });
+      context.setDefaultTimeout(WAIT_MS);
+      if (as) await context.addCookies([await sessionCookie(as)]);
+      const allowed = [ledger.url, ...origins];
+      const isForeign = (url) => !allowed.includes(url.origin);
+      await context.route(isForeign, (route) => {
+        t.fail(`a request to another host: ${route.request().url()}`);
+        return route.abort();
+      });
+      context.on('weberror', (failure) => t.fail(`a page error: ${failure.error().stack}`));
+      context.on('dialog', (dialog) => {
+        t.fail(`a script opened a dialog: ${dialog.message()}`);
+        return dialog.dismiss();
+      });
+      await context.exposeFunction('reportBreach', (what) => t.fail(`the CSP blocked ${what}`));
+      await context.addInitScript(
+        `addEventListener('securitypolicyviolation', (event) =>
+          reportBreach(event.violatedDirective + ' ' + event.blockedURI + ' ' + event.sourceFile))`,
+      );
+      t.teardown(() => context.close());
+      const page = await context.newPage();
+      await page.goto(path);
+      return page;
+    },
+  };
+}
