@@ -20,11 +20,22 @@ export interface ServerStep {
   /** After the event, or as it last was if the event deletes it. */
   readonly server: Server;
   readonly deleted: boolean;
-  readonly capabilities: readonly { before: Capability | undefined; after: Capability }[];
+  readonly capabilities: readonly {
+    key: string;
+    before: Capability | undefined;
+    after: Capability;
+  }[];
 }
 
 /** A name can be longer than an index entry may be, so rows are keyed by a hash. */
 export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0, 22);
+
+/** The same text however the state was arrived at, at a fraction of the cost of sorting keys. */
+export function capabilityText(capability: Capability) {
+  const { kind, name, fingerprint, invalid, gone, approved, changes, rejection } = capability;
+  const ordered = { kind, name, fingerprint, invalid, gone, approved, changes, rejection };
+  return JSON.stringify(ordered satisfies Record<keyof Capability, unknown>);
+}
 
 /** The tables in which a projection keeps its own copy of the servers' state. */
 export const serverTables = (prefix: string) => ({
@@ -88,7 +99,7 @@ function step(working: Working, event: Recorded<ServerEvent>): ServerStep {
     const after = evolveCapability(known, event);
     if (after === undefined || after === known) return [];
     working.capabilities.set(key, after);
-    return [{ before: known, after }];
+    return [{ key, before: known, after }];
   });
   return { event, before, server, deleted: working.server === undefined, capabilities };
 }
@@ -99,15 +110,21 @@ async function save(tx: ISql, prefix: string, steps: readonly ServerStep[]) {
     const { revision } = event;
     return { id, slug, team, status, deleted, revision, state: canonical(server) };
   });
-  const capabilityRows = steps.flatMap(({ server, capabilities }) =>
-    capabilities.map(({ after }) => ({
-      server_id: server.id,
-      key: rowKey(capabilityKey(after)),
-      kind: after.kind,
-      name: after.name,
-      fingerprint: after.fingerprint,
-      status: capabilityStatus(after),
-      state: canonical(after),
+  const latest = new Map<string, Map<string, Capability>>();
+  for (const { server, capabilities } of steps) {
+    const own = latest.get(server.id) ?? new Map<string, Capability>();
+    latest.set(server.id, own);
+    for (const { key, after } of capabilities) own.set(key, after);
+  }
+  const capabilityRows = [...latest].flatMap(([id, own]) =>
+    Array.from(own, ([key, capability]) => ({
+      server_id: id,
+      key: rowKey(key),
+      kind: capability.kind,
+      name: capability.name,
+      fingerprint: capability.fingerprint,
+      status: capabilityStatus(capability),
+      state: capabilityText(capability),
     })),
   );
   await upsertRows(tx, `${prefix}_servers`, ['id'], serverRows);

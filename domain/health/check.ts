@@ -35,10 +35,10 @@ export interface HealthStatus extends Check {
 /** A check of an earlier URL that ends late says nothing about the present one. */
 export function evolveHealth(
   status: HealthStatus | undefined,
-  { slug, ...check }: HealthChecked['data'],
+  check: HealthChecked['data'],
   at: string,
 ): HealthStatus {
   if (status && status.endpoint > check.endpoint) return status;
   const began = status?.endpoint === check.endpoint ? status.failingSince : undefined;
-  return { ...check, at, failingSince: check.ok ? undefined : (began ?? at) };
+  return { at, failingSince: check.ok ? undefined : (began ?? at), ...check };
 }

@@ -27,7 +27,7 @@ async function affectedByServerEvents(tx: ISql, events: readonly Recorded[]) {
     if (isQuiet(step)) continue;
     const { before, server, deleted, event } = step;
     const { whole = false, touched = new Map() } = affected.get(server.id) ?? {};
-    for (const { after } of step.capabilities) touched.set(capabilityKey(after), after);
+    for (const { key, after } of step.capabilities) touched.set(key, after);
     const restated = before?.status !== server.status || before.enabled !== server.enabled;
     const { position } = event;
     affected.set(server.id, { server, deleted, position, whole: whole || restated, touched });
@@ -85,7 +85,8 @@ export const approvedCatalog: Projection = {
   tables: {
     ...serverTables('catalog'),
     catalog_teams: 'team text primary key, archived boolean not null',
-    catalog_definitions: 'fingerprint text primary key, text text not null, search text not null',
+    catalog_definitions:
+      'fingerprint text collate "C" primary key, text text not null, search text not null',
     catalog_entries: `
       server_id text collate "C", key text collate "C", server text collate "C" not null,
       kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,

@@ -1,15 +1,7 @@
 import type { ISql } from 'postgres';
-import type { Check, HealthStatus } from '../../domain/health/check.js';
+import type { HealthStatus } from '../../domain/health/check.js';
 import type { Server } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
-
-/** The latest checks of the server's present URL, newest first. */
-export async function latestChecks(sql: ISql, { id, endpoint }: Server) {
-  const rows = await sql<{ state: string }[]>`
-    select state from health_checks where server_id = ${id} and endpoint = ${endpoint}
-    order by revision desc`;
-  return rows.map(parseState<Check & { at: string }>);
-}
 
 /** How each server stands, by id. One whose present URL is unchecked is left out. */
 export async function healthStatuses(sql: ISql, servers: readonly Server[]) {

@@ -1,10 +1,10 @@
 import canonical from 'fast-json-stable-stringify';
-import { capabilityKey } from '../../domain/capability/capability.js';
 import { eventsOf, streamId } from '../../domain/events.js';
 import { definitions } from '../../domain/server/definition-stream.js';
 import type { Projection } from '../projection.js';
 import { insertRows } from '../rows.js';
 import {
+  capabilityText,
   isQuiet,
   replayServers,
   rowKey,
@@ -34,11 +34,11 @@ const serverStateRow = ({ server, event }: ServerStep) => ({
 });
 
 const capabilityStateRows = ({ server, event, capabilities }: ServerStep) =>
-  capabilities.map(({ after }) => ({
+  capabilities.map(({ key, after }) => ({
     server_id: server.id,
-    key: rowKey(capabilityKey(after)),
+    key: rowKey(key),
     revision: event.revision,
-    state: canonical(after),
+    state: capabilityText(after),
   }));
 
 /**
@@ -50,7 +50,7 @@ export const history: Projection = {
   version: 1,
   tables: {
     ...serverTables('history'),
-    history_definitions: 'fingerprint text primary key, text text not null',
+    history_definitions: 'fingerprint text collate "C" primary key, text text not null',
     history_events: `
       server_id text collate "C", revision bigint, at timestamptz not null, actor text not null,
       request_id text not null, type text not null, data text not null, before text,

@@ -1,6 +1,7 @@
+import type { EventStore } from '../../../application/ports/event-store.js';
 import { checkServer } from '../../../application/servers/check-server.js';
+import { latestChecks } from '../../../application/servers/latest-checks.js';
 import { refreshServer } from '../../../application/servers/refresh-server.js';
-import { latestChecks } from '../../../projections/health/queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { slugParams as params } from '../fields.js';
 import { callerOf, onServer, serverOf } from '../guards.js';
@@ -9,7 +10,7 @@ import { checkSchema, refreshSchema } from './schemas.js';
 
 const tags = ['Refreshes and checks'];
 
-export function readingRoutes(api: Api, { services, sql }: ApiContext) {
+export function readingRoutes(api: Api, { services, store }: ApiContext & { store: EventStore }) {
   api.post('/servers/:slug/refresh', {
     config: onServer('edit_servers'),
     schema: {
@@ -38,6 +39,9 @@ export function readingRoutes(api: Api, { services, sql }: ApiContext) {
       params,
       response: { 200: pageOf(checkSchema) },
     },
-    handler: async (request) => ({ items: await latestChecks(sql, serverOf(request)), next: null }),
+    handler: async (request) => ({
+      items: await latestChecks(store, serverOf(request)),
+      next: null,
+    }),
   });
 }
