@@ -1,0 +1,32 @@
+import t from 'tap';
+import { scratchFiles } from '../../support/audit.js';
+import { cliOf } from '../../support/cli.js';
+import { startFixture, tool } from '../../support/fixture-server.js';
+import { startLedger } from '../../support/ledger.js';
+import { callTests } from './calls.js';
+import { entryTests } from './entries.js';
+import { evidenceTests } from './evidence.js';
+import { servedTests } from './served.js';
+import { streamTests } from './streams.js';
+
+// The tests seal calls themselves.
+const ledger = await startLedger(t, { CALL_SEAL_INTERVAL: '1d' });
+const calc = await startFixture(t, { tools: [tool('add')] });
+await ledger.publish('calc', calc);
+
+const file = scratchFiles(t);
+const audit = (...args) => cliOf(ledger)(['audit', ...args.map(String)]);
+const key = file('ledger.vkey');
+await audit('key', '-o', key);
+
+/** With no address and no token. */
+const verify = (evidence, ...args) =>
+  cliOf({})(['audit', 'verify', evidence, '--key', key, '--json', ...args]);
+
+const shared = { ledger, calc, file, audit, verify };
+await t.test('entries', (t) => entryTests(t, shared));
+await t.test('sealed calls', (t) => callTests(t, shared));
+await t.test('what was served', (t) => servedTests(t, shared));
+await t.test('tails and exports', (t) => streamTests(t, shared));
+// Last, since it rewrites the log.
+await t.test('checkpoints and proofs', (t) => evidenceTests(t, shared));
