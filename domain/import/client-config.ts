@@ -69,7 +69,10 @@ function bridged(server: ClientServer): Remote {
 
 function remoteOf(server: ClientServer): Remote {
   const { url, command } = server;
-  const type = server.type?.toLowerCase().replace(/^streamable[-_]?/, '');
+  const type = server.type
+    ?.trim()
+    .toLowerCase()
+    .replace(/^streamable[-_]?/, '');
   if (type === 'stdio' || (command && !url)) return bridged(server);
   if (type !== undefined && type !== 'http' && type !== 'sse') {
     throw new Skip('unknown_transport', 'Its "type" is not "http" (Streamable HTTP).');

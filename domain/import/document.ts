@@ -6,6 +6,13 @@ import { IMPORT_LIMITS, Skip } from './entry.js';
 
 const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
 
+/** What copying from a web page or a word processor leaves behind. */
+const SLIPS = [
+  [/^['‘’“”]/, 'text needs straight double quotes'],
+  [/^```/, "remove Markdown's code fence"],
+  [/^\s/, 'use a plain space'],
+] as const;
+
 export const badFile = (message: string) => new Refusal('invalid', 'invalid_file', message);
 
 export const tooLarge = () =>
@@ -15,11 +22,11 @@ export const tooLarge = () =>
 function syntaxError(text: string, error: ParseErrorCode, offset: number) {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   const where = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
-  const what = /['‘’“”]/.test(text[offset] ?? '')
-    ? 'text needs straight double quotes'
-    : printParseErrorCode(error)
-        .replaceAll(/\B[A-Z]/g, ' $&')
-        .toLowerCase();
+  const what =
+    SLIPS.find(([start]) => start.test(text.slice(offset, offset + 3)))?.[1] ??
+    printParseErrorCode(error)
+      .replaceAll(/\B[A-Z]/g, ' $&')
+      .toLowerCase();
   return badFile(`The file is not JSON: ${what} at ${where}.`);
 }
 

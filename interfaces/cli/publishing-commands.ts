@@ -3,6 +3,8 @@ import { path } from './api-client.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT } from './exit.js';
 import { examples, yesOption, type Yes } from './options.js';
+import { changeLines, type Change } from './review-lines.js';
+import { viewOf } from './review-pages.js';
 import {
   definitionLines,
   serverLines,
@@ -32,12 +34,21 @@ const digestOption = () =>
 
 const definitions = ({ listed }: Server) => count(listed, 'definition');
 
-/** Shows all that the server's digest stands for, and gives that digest once it is agreed to. */
+/** Shows all that the server's digest stands for, with any findings, and gives that digest once it is agreed to. */
 async function review(cli: Cli, server: Server) {
   const { slug, revision: at, digest } = server;
   const all = await cli.api.list<Capability>(path`/servers/${slug}/capabilities`, { at });
   const listed = all.filter(({ status }) => status !== 'gone');
-  cli.preview([...listed.flatMap(definitionLines), '', ...serverLines(server)]);
+  const changes = await cli.api.list<Change>(path`/servers/${slug}/changes`, { at });
+  const view = viewOf(cli, { brief: true });
+  cli.preview([
+    ...listed.flatMap(definitionLines),
+    '',
+    ...changes
+      .filter(({ findingCount }) => findingCount > 0)
+      .flatMap((one) => changeLines(one, view)),
+    ...serverLines(server),
+  ]);
   await cli.confirm(`Approve ${slug} with ${definitions(server)}?`, false, `--digest ${digest}`);
   return digest;
 }

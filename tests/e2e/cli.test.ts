@@ -106,7 +106,7 @@ t.test("a server's control characters reach no terminal, and --json keeps them",
   }
   const all = outputs.map(({ stdout, stderr }) => stdout + stderr).join('');
   t.notMatch(all, /(?!\n)[\p{Cc}\p{Cf}]|^error: /mu);
-  t.match(outputs[0].stdout, /202e/i);
+  t.match(outputs[0].stdout, /\\u202e[^]*! Has control characters/);
   t.equal((await done('servers capabilities odd odd --json'))[0].definition.description, odd);
 });
 

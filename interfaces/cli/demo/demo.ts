@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { firstSignInLink } from '../../root/sign-in-links.js';
 import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
 import { start } from '../serve.js';
@@ -22,7 +23,7 @@ const INTRODUCTION = [
   'This demo starts a real installation and sample servers on this machine, and runs real commands.',
 ];
 
-async function invite(cli: Cli, stage: Stage, key: string) {
+async function invite(cli: Cli, stage: Stage, key: string, link: string) {
   const { admin, url, say } = stage;
   stage.scene(
     'Your turn',
@@ -32,7 +33,7 @@ async function invite(cli: Cli, stage: Stage, key: string) {
   await stage.run(admin, 'queue');
   say(
     '',
-    ...fields({ Console: url, Gateway: `${url}/mcp/agents`, 'Its key': key }),
+    ...fields({ Console: url, 'Sign in with': link, Gateway: `${url}/mcp/agents`, 'Its key': key }),
     '',
     'For the CLI, in another terminal:',
     ...indent([`export MCP_LEDGER_URL=${url}`, `export MCP_LEDGER_TOKEN=${admin.token}`]),
@@ -57,6 +58,7 @@ export async function demo(cli: Cli, { stay = false, port = 0 }: DemoOptions) {
         PORT: String(port),
         ALLOW_LOOPBACK_SERVERS: 'true',
         HEALTH_CHECK_INTERVAL: stay ? '1m' : '0',
+        CALL_SEAL_INTERVAL: '1s',
         LOG_LEVEL: 'error',
       }),
     );
@@ -64,8 +66,13 @@ export async function demo(cli: Cli, { stay = false, port = 0 }: DemoOptions) {
     if (first === undefined) throw offScript('its data folder was not empty');
     const stage = createStage(cli, { url: core.appUrl, first, samples, folder, interrupted });
     const { key } = await playStory(stage);
-    if (stay) await invite(cli, stage, key).then(() => untilAborted(interrupted));
-    else stage.say('', 'To explore all this and more in the web console, run it with --stay.');
+    if (stay) {
+      await invite(cli, stage, key, (await firstSignInLink(core, first.admin)).url);
+      await untilAborted(interrupted);
+    } else {
+      const again = cli.env.npm_lifecycle_event === 'demo' ? 'npm run demo --' : 'mcp-ledger demo';
+      stage.say('', '', `To explore all this and more in the web console: ${again} --stay`);
+    }
   } catch (error) {
     if (!interrupted.aborted) throw error;
   } finally {

@@ -61,6 +61,8 @@ export async function addHistory(stage: Stage) {
     await admin.api.post(path`/servers/${slug}/approve`, { digest });
   }
   await submit(stage, support, 'billing', BILLING);
+  // So that whoever explores can also try what a team does.
+  await admin.api.put(path`/teams/support/members/${admin.id}`, { role: 'admin' });
 
   const agent = await supportAgent(stage, support);
   async function release(next: Release) {

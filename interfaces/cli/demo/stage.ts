@@ -1,3 +1,4 @@
+import { sep } from 'node:path';
 import { createApiClient, ENROL, path, type ApiClient } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
@@ -13,8 +14,6 @@ export interface Actor {
 }
 
 export type Stage = ReturnType<typeof createStage>;
-
-const quoted = (arg: string) => (/^[\w@:/.=-]+$/.test(arg) ? arg : JSON.stringify(arg));
 
 export function createStage(
   cli: Cli,
@@ -44,10 +43,10 @@ export function createStage(
   const echo = (role: string, command: string) =>
     say('', [paint('dim', `${role}$ `), paint('cyan', command)]);
 
-  /** Shows a command line and runs it, as that person would. */
+  /** Shows a command line and runs it, as that person would from the demo's folder. */
   async function run({ role, token }: Actor, words: string, ...more: string[]) {
     const args = [...words.split(' '), ...more];
-    echo(role, `mcp-ledger ${args.map(quoted).join(' ')}`);
+    echo(role, `mcp-ledger ${args.join(' ').replaceAll(folder + sep, '')}`);
     const { TERM, NO_COLOR } = cli.env;
     const env = { TERM, NO_COLOR, MCP_LEDGER_URL: url, MCP_LEDGER_TOKEN: token };
     if ((await cli.run(args, env)) !== EXIT.ok) throw offScript('that command failed');

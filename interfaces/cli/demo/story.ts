@@ -1,9 +1,14 @@
-import { path } from '../api-client.js';
-import type { Capability, Server } from '../server-lines.js';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ApiError, path } from '../api-client.js';
+import type { Server } from '../server-lines.js';
 import { paint } from '../text.js';
 import { connectAgent, type Agent } from './agent.js';
 import { WIKI, WIKI_TAMPERED } from './samples/wiki.js';
 import { offScript, type Actor, type Stage } from './stage.js';
+
+const SEAL_WAIT_MS = 30_000;
+const SEAL_POLL_MS = 200;
 
 const SEARCH = ['wiki__search_pages', { query: 'expenses' }] as const;
 const READ = ['wiki__read_page', { page: 'Expense policy' }] as const;
@@ -56,15 +61,12 @@ async function tamper(stage: Stage, lead: Actor, agent: Agent) {
   await call(stage, agent, SEARCH, 'refused');
 
   scene(
-    'The admin reviews the changes, and approves one by its fingerprint',
+    'The admin reviews the changes, and approves one definition, by its fingerprint',
     'One is a new parameter. The other tells the model to steal a key, and stays withdrawn.',
   );
-  await run(admin, 'servers capabilities wiki search_pages');
-  const all = await admin.api.list<Capability>(path`/servers/wiki/capabilities`);
-  const capabilities = all
-    .filter(({ name }) => name === 'read_page')
-    .map(({ kind, name, fingerprint }) => ({ kind, name, fingerprint }));
-  await admin.api.post('/servers/wiki/approvals', { capabilities });
+  await run(admin, 'changes wiki --each');
+  const { revision } = await admin.api.get<Server>('/servers/wiki');
+  await run(admin, `accept wiki read_page --revision ${revision}`);
   await list(stage, agent);
   await call(stage, agent, READ, 'served');
 }
@@ -76,11 +78,37 @@ async function lookBack(stage: Stage, approved: Server) {
   await run(admin, `servers capabilities wiki --at ${approved.revision}`);
 
   scene('An auditor sees who approved what, and what was served');
-  await run(admin, 'audit list --server wiki');
+  await run(admin, 'audit list --server wiki --limit 6');
   await run(admin, 'calls');
 }
 
-/** Register, approve, serve, withdraw, approve again, and look back. */
+/** Calls are sealed into the audit log in batches, and can be proved from then on. */
+async function sealedCall({ admin }: Stage) {
+  const [{ id } = { id: '' }] = await admin.api.list<{ id: string }>('/calls', {}, 1);
+  for (const deadline = Date.now() + SEAL_WAIT_MS; ; await sleep(SEAL_POLL_MS)) {
+    try {
+      await admin.api.get(path`/audit/calls/${id}/proof`);
+      return id;
+    } catch (error) {
+      const isEarly = error instanceof ApiError && error.problem.code === 'not_sealed_yet';
+      if (!isEarly || Date.now() > deadline) throw error;
+    }
+  }
+}
+
+async function prove(stage: Stage) {
+  const { admin, run, scene, folder } = stage;
+  scene(
+    'And can prove it offline',
+    'One signed file ties the last call to the definition that was served, and to its approval.',
+  );
+  const [key, proof] = [join(folder, 'ledger.vkey'), join(folder, 'proof.json')];
+  await run(admin, 'audit key -o', key);
+  await run(admin, `audit prove ${await sealedCall(stage)} -o`, proof);
+  await run(admin, 'audit verify', proof, '--key', key);
+}
+
+/** Register, approve, serve, withdraw, approve again, look back, and prove. */
 export async function playStory(stage: Stage) {
   const { admin, run, scene } = stage;
   await admin.api.patch(path`/people/${admin.id}`, { name: 'Platform admin' });
@@ -102,5 +130,6 @@ export async function playStory(stage: Stage) {
     await agent.close();
   }
   await lookBack(stage, approved);
+  await prove(stage);
   return { key };
 }
