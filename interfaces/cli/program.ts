@@ -25,8 +25,7 @@ function report(cli: Cli, error: unknown): ExitCode {
   return exitCode;
 }
 
-/** Runs one command line, and gives its exit code. It touches the process only through `io`. */
-export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
+export function createProgram(io: Io) {
   const program = new Command('mcp-ledger');
   const cli = createCli(io, () => program.opts<GlobalOptions>(), run);
   program
@@ -48,6 +47,12 @@ export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
     for (const addCommands of groups) addCommands(program, cli);
   }
   program.helpCommand(false);
+  return { program, cli };
+}
+
+/** Runs one command line, and gives its exit code. It touches the process only through `io`. */
+export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
+  const { program, cli } = createProgram(io);
   try {
     await program.parseAsync(args, { from: 'user' });
     return cli.exitCode;

@@ -45,7 +45,8 @@ async function invite(cli: Cli, stage: Stage, key: string, link: string) {
 /** Takes no setting from the environment, so it can never touch a real installation. */
 export async function demo(cli: Cli, { stay = false, port = 0 }: DemoOptions) {
   if (cli.json) throw usageError('The demo is for reading, and has no --json.');
-  const interrupted = stopSignal();
+  // A terminal that is closed must not leave the folder behind either.
+  const interrupted = stopSignal('SIGHUP');
   cli.terminal.print(INTRODUCTION);
   const folder = await mkdtemp(join(tmpdir(), 'mcp-ledger-demo-'));
   const closers = [() => rm(folder, { recursive: true, force: true })];

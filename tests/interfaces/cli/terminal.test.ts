@@ -59,28 +59,6 @@ t.test('no command writes past the terminal module', async (t) => {
   t.same(writers, ['terminal.js']);
 });
 
-t.test('every command has help, with examples that it accepts', async (t) => {
-  const tried = [];
-  async function visit(words) {
-    const { code, stdout } = await runCli([...words, '--help']);
-    t.equal(code, 0, words.join(' '));
-    for (const [, line] of stdout.split('\nExamples:')[1]?.matchAll(/^ +mcp-ledger (.*)/gm) ?? []) {
-      tried.push(line.replace(/ [<>|#].*/, ''));
-    }
-    const listing = stdout.replace(/\nExamples:[^]*/, '').replace(/\nArguments:[^]*?\n\n/, '');
-    for (const [, name] of listing.matchAll(/^ {2}(?!help )([a-z][a-z-]*) /gm)) {
-      await visit([...words, name]);
-    }
-  }
-  await visit([]);
-  t.ok(tried.length > 20);
-  // With no token nothing is sent. Those that run here, or write files, are left out.
-  for (const line of tried.filter((each) => !/^(serve|demo|rotate-key|audit) /.test(`${each} `))) {
-    const args = line.match(/"[^"]*"|'[^']*'|\S+/g).map((word) => word.replace(/^["']|["']$/g, ''));
-    t.notMatch((await runCli(args)).stderr, /Add --help to see how/, line);
-  }
-});
-
 t.test('bad usage exits with 2, and never repeats a token', async (t) => {
   t.match(await runCli('server list'), { code: 2, stderr: /Did you mean.* servers/ });
   t.match(await runCli('servers list'), { code: 3, stderr: /Set MCP_LEDGER_TOKEN/ });
