@@ -1,3 +1,4 @@
+import canonical from 'fast-json-stable-stringify';
 import { isRecord } from '../json/parsed-json.js';
 import type { Checkpoint } from './checkpoint.js';
 import { growingTree, leafHash } from './merkle.js';
@@ -52,6 +53,12 @@ export function exportVerifier(checkpoints: readonly Checkpoint[]) {
         throw new Unverified(
           `Line ${line} holds entry ${index} where entry ${tree.size()} belongs: entries were ` +
             'removed, repeated or reordered, or the export was filtered.',
+        );
+      }
+      // A tool that rewrites JSON does so on every line, so the first one tells.
+      if (index === 0 && canonical(JSON.parse(leaf)) !== leaf) {
+        throw new Unverified(
+          `Line ${line} has been reformatted. Verify the export exactly as it was downloaded.`,
         );
       }
       tree.add(leafHash(leaf));

@@ -33,7 +33,10 @@ export const label = (max: number) =>
     .min(1, "can't be empty")
     .regex(/^\P{Cc}*$/u, 'must be one line, without control characters');
 
-export const time = z.iso.datetime({ offset: true });
+export const time = z.iso.datetime({
+  offset: true,
+  error: 'must be an RFC 3339 time, such as 2026-03-01T09:30:00Z',
+});
 
 export const sha256 = z.string().regex(/^[\da-f]{64}$/, 'must be 64 lowercase hexadecimal digits');
 

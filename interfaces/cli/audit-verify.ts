@@ -10,6 +10,7 @@ import {
 import { Unverified } from '../../domain/audit/unverified.js';
 import { exportVerifier } from '../../domain/audit/verify-export.js';
 import { verifyProof } from '../../domain/audit/verify-proof.js';
+import { isRecord } from '../../domain/json/parsed-json.js';
 import { inFile, linesOf, textOf } from './audit-files.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT, usageError } from './exit.js';
@@ -22,8 +23,8 @@ export interface VerifyOptions {
   readonly allowUncovered?: boolean;
 }
 
-/** Canonical JSON sorts its keys, so every leaf begins so. */
-const LEAF_START = '{"action":';
+/** In a proof a leaf is a string, in which these quotes are escaped. */
+const LOOKS_LIKE_LEAF = /^\{(.*[,\s])?"action":/s;
 
 const NOTHING_KEPT = paint(
   'yellow',
@@ -48,12 +49,13 @@ async function peek(batches: AsyncGenerator<string[]>) {
   for (; !step.done && !step.value.some(Boolean); step = await batches.next()) {
     blank += step.value.length;
   }
-  const lines = step.done ? [] : step.value;
+  if (step.done) throw new Unverified('It is empty.');
+  const lines = step.value;
   async function* again() {
     yield lines;
     yield* batches;
   }
-  return { first: lines.find(Boolean), skipped: blank, batches: again() };
+  return { first: lines.find(Boolean) ?? '', skipped: blank, batches: again() };
 }
 
 async function checkExport(
@@ -94,12 +96,16 @@ async function checkExport(
 }
 
 function parseProof(text: string) {
+  const neither = new Unverified(
+    'It is neither an NDJSON export as it was downloaded, nor a whole proof.',
+  );
   let json: unknown;
   try {
     json = JSON.parse(text);
   } catch {
-    throw new Unverified('It is neither an NDJSON export as it was downloaded, nor a whole proof.');
+    throw neither;
   }
+  if (!isRecord(json)) throw neither;
   const { data, error } = proofSchema.safeParse(json);
   if (data) return data;
   const [issue] = error.issues;
@@ -155,7 +161,7 @@ async function check(cli: Cli, file: string, options: VerifyOptions) {
   const source = linesOf(file, file === '-' ? cli.stdin : undefined);
   try {
     const peeked = await inFile(file, () => peek(source));
-    if (peeked.first?.startsWith(LEAF_START) === false) {
+    if (!LOOKS_LIKE_LEAF.test(peeked.first)) {
       return await inFile(file, async () =>
         checkProof(await textOf(peeked.batches), verifiers, kept),
       );
