@@ -37,8 +37,10 @@ export function presentResult(
   if (meta?.delete(META_KEYS.serverInfo) && meta.size === 0) fields.delete('_meta');
   else if (meta) fields.set('_meta', objectText(meta));
 
+  // In every era, like the output schema that would describe it.
+  if (!isObject(fields.get('structuredContent'))) fields.delete('structuredContent');
+
   if (era === 'legacy') {
-    if (!isObject(fields.get('structuredContent'))) fields.delete('structuredContent');
     for (const key of ['resultType', 'ttlMs', 'cacheScope']) fields.delete(key);
   } else {
     fields.set('resultType', '"complete"');

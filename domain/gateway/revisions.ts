@@ -16,3 +16,5 @@ export const META_KEYS = {
   serverInfo: 'io.modelcontextprotocol/serverInfo',
   subscriptionId: 'io.modelcontextprotocol/subscriptionId',
 } as const;
+
+export const REVISIONS = [MODERN_REVISION, ...LEGACY_REVISIONS];

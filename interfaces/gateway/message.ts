@@ -1,6 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingHttpHeaders } from 'node:http';
-import { LEGACY_REVISIONS, META_KEYS, MODERN_REVISION } from '../../domain/gateway/revisions.js';
+import {
+  LEGACY_REVISIONS,
+  META_KEYS,
+  MODERN_REVISION,
+  REVISIONS,
+} from '../../domain/gateway/revisions.js';
 import type { Era } from '../../domain/gateway/revisions.js';
 import {
   isObject,
@@ -10,7 +15,7 @@ import {
   stringOf,
 } from '../../domain/json/raw-json.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
-import { CODES, headerMismatch, quoted, rpcError, type RpcError } from './errors.js';
+import { CODES, headerMismatch, invalidParams, quoted, rpcError, type RpcError } from './errors.js';
 
 type Members = ReadonlyMap<string, RawJson>;
 
@@ -54,8 +59,16 @@ export function parseMessage(body: Buffer): Message | RpcError {
   return { id, method, params, meta: members(params.get('_meta')) };
 }
 
+const BAD_INPUT_RESPONSES = invalidParams('inputResponses must be an object of objects.');
+
+const areInputResponses = (json: RawJson | undefined) =>
+  json === undefined || (isObject(json) && [...(members(json)?.values() ?? [])].every(isObject));
+
 /** The era in which a request is made, once its headers are seen to agree with its body. */
-export function eraOf({ method, meta }: Message, headers: IncomingHttpHeaders): Era | RpcError {
+export function eraOf(
+  { method, params, meta }: Message,
+  headers: IncomingHttpHeaders,
+): Era | RpcError {
   const inHeader = headers['mcp-protocol-version'];
   const inBody = stringOf(meta?.get(META_KEYS.protocolVersion));
   if (inBody === undefined && (inHeader === undefined || method === 'initialize')) return 'legacy';
@@ -63,15 +76,15 @@ export function eraOf({ method, meta }: Message, headers: IncomingHttpHeaders): 
   const requested = String(inHeader);
   if (LEGACY_REVISIONS.includes(requested)) return 'legacy';
   if (requested !== MODERN_REVISION) {
-    const supported = [MODERN_REVISION, ...LEGACY_REVISIONS];
     const message = `Unsupported protocol version: ${quoted(requested)}`;
-    return rpcError(400, CODES.unsupportedVersion, message, { supported, requested });
+    return rpcError(400, CODES.unsupportedVersion, message, { supported: REVISIONS, requested });
   }
   if (inBody === undefined || !isObject(meta?.get(META_KEYS.clientCapabilities))) {
     const message = `_meta must hold ${META_KEYS.protocolVersion} and ${META_KEYS.clientCapabilities}.`;
     return rpcError(400, CODES.invalidParams, message);
   }
-  return headers['mcp-method'] === method ? 'modern' : headerMismatch('Mcp-Method');
+  if (headers['mcp-method'] !== method) return headerMismatch('Mcp-Method');
+  return areInputResponses(params.get('inputResponses')) ? 'modern' : BAD_INPUT_RESPONSES;
 }
 
 const ENCODED = /^=\?base64\?(.*)\?=$/;

@@ -4,7 +4,7 @@ import {
   LATEST_LEGACY_REVISION,
   LEGACY_REVISIONS,
   META_KEYS,
-  MODERN_REVISION,
+  REVISIONS,
 } from '../../domain/gateway/revisions.js';
 import { stringOf } from '../../domain/json/raw-json.js';
 import { respond, respondWithBytes } from './answer.js';
@@ -56,7 +56,7 @@ export function answerLocally(
   } else if (era === 'modern' && method === 'server/discover') {
     const result = JSON.stringify({
       ...UNCACHED,
-      supportedVersions: [MODERN_REVISION],
+      supportedVersions: REVISIONS,
       capabilities: CAPABILITIES,
       _meta: { [META_KEYS.serverInfo]: serverInfo(caller.gateway, version) },
     });

@@ -1,7 +1,7 @@
 import { createParser } from 'eventsource-parser';
 import { LEGACY, MODERN } from './fixture-server.js';
 
-const MODERN_META = {
+export const MODERN_META = {
   'io.modelcontextprotocol/protocolVersion': MODERN,
   'io.modelcontextprotocol/clientCapabilities': {},
 };

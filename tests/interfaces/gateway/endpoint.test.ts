@@ -6,7 +6,7 @@ import t from 'tap';
 import { MAX_RECORDED_RATE_REFUSALS } from '../../../interfaces/gateway/call.js';
 import { MAX_STREAMS_PER_CREDENTIAL } from '../../../interfaces/gateway/streams.js';
 import { eventually } from '../../support/eventually.js';
-import { MODERN, tool } from '../../support/fixture-server.js';
+import { LEGACY, MODERN, tool } from '../../support/fixture-server.js';
 import { startRig } from '../../support/gateway-rig.js';
 
 const rig = await startRig(t);
@@ -120,7 +120,7 @@ t.test('a 2026-07-28 request must agree with its headers', async (t) => {
   const discovered = await modern.rpc('server/discover');
   t.match(discovered.result, {
     resultType: 'complete',
-    supportedVersions: [MODERN],
+    supportedVersions: [MODERN, LEGACY, '2025-06-18', '2025-03-26', '2024-11-05'],
     cacheScope: 'private',
   });
   t.equal(discovered.headers.get('mcp-session-id'), null);
@@ -131,6 +131,10 @@ t.test('a 2026-07-28 request must agree with its headers', async (t) => {
         error: { code: -32020 },
       });
     }
+  }
+  for (const inputResponses of [null, [], { answer: 1 }]) {
+    const { error } = await modern.rpc('tools/call', { name: 'main__a', inputResponses });
+    t.match(error, { code: -32602, message: /inputResponses/ });
   }
   t.same(server.requests, []);
   t.ok((await modern.call('main__a', {}, { 'mcp-name': '=?base64?bWFpbl9fYQ==?=' })).result);

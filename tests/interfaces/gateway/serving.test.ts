@@ -163,23 +163,20 @@ t.test("the server's name is removed from results, and other metadata passes", a
   t.same((await client.call('meta__a')).result, { content: [] });
 });
 
-t.test(
-  'structured output that is not an object is dropped where the revision demands',
-  async (t) => {
-    const schemas = [true, { type: 'array' }, { type: 'object' }];
-    const { client } = await rig.expose('shape', {
-      tools: schemas.map((outputSchema, index) => tool(`t${index}`, { outputSchema })),
-      intercept: replying({ content: [], structuredContent: [1] }),
-    });
-    const modern = client.with({ modern: true });
-    const listed = async (by) =>
-      (await by.rpc('tools/list')).result.tools.map((each) => each.outputSchema);
-    t.strictSame(await listed(client), [undefined, undefined, { type: 'object' }]);
-    t.strictSame(await listed(modern), [undefined, undefined, { type: 'object' }]);
-    t.same((await client.call('shape__t1')).result, { content: [] });
-    t.same((await modern.call('shape__t1')).result.structuredContent, [1]);
-  },
-);
+t.test('structured output that is not an object is dropped in every era', async (t) => {
+  const schemas = [true, { type: 'array' }, { type: 'object' }];
+  const { client } = await rig.expose('shape', {
+    tools: schemas.map((outputSchema, index) => tool(`t${index}`, { outputSchema })),
+    intercept: replying({ content: [], structuredContent: [1] }),
+  });
+  const modern = client.with({ modern: true });
+  const listed = async (by) =>
+    (await by.rpc('tools/list')).result.tools.map((each) => each.outputSchema);
+  t.strictSame(await listed(client), [undefined, undefined, { type: 'object' }]);
+  t.strictSame(await listed(modern), [undefined, undefined, { type: 'object' }]);
+  t.same((await client.call('shape__t1')).result, { content: [] });
+  t.same((await modern.call('shape__t1')).result, { content: [], resultType: 'complete' });
+});
 
 t.test('each era gets its own result fields, and nothing is cached publicly', async (t) => {
   const { client } = await rig.expose('cache', {

@@ -1,0 +1,46 @@
+// The suite has fixed names and no credential. This adds the slug and the key on the way in and
+// takes the slug off on the way out. Statuses and all other headers and text pass as they are.
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+
+export async function startAdapter({ url, key }, slug) {
+  const [namePrefix, uriPrefix] = [`${slug}__`, `omp://${slug}/`];
+  const prefixes = { 'tools/call': namePrefix, 'prompts/get': namePrefix };
+  const plain = (answer) => answer.replaceAll(namePrefix, '').replaceAll(uriPrefix, '');
+
+  function renamed(body, headers) {
+    const message = body.startsWith('{') ? JSON.parse(body) : {};
+    const isRead = message.method === 'resources/read';
+    const [field, prefix] = isRead ? ['uri', uriPrefix] : ['name', prefixes[message.method]];
+    if (!prefix || typeof message.params?.[field] !== 'string') return body;
+    message.params[field] = prefix + message.params[field];
+    headers['mcp-name'] &&= prefix + headers['mcp-name'];
+    if (headers['mcp-name'] === undefined) delete headers['mcp-name'];
+    return JSON.stringify(message);
+  }
+
+  const server = createServer(async (incoming, outgoing) => {
+    const { 'content-length': _, ...headers } = incoming.headers;
+    headers.authorization = `Bearer ${key}`;
+    // To the suite this adapter is the server, so its origin stands for the gateway's.
+    if (headers.origin === origin) headers.origin = new URL(url).origin;
+    const body = renamed(await text(incoming), headers);
+    const forwarded = request(url, { method: incoming.method, headers }, (answer) => {
+      const { 'content-length': _, ...rest } = answer.headers;
+      outgoing.writeHead(answer.statusCode, rest).flushHeaders();
+      let held = '';
+      answer.setEncoding('utf8').on('data', (chunk) => {
+        const lines = (held + chunk).split('\n');
+        held = lines.pop();
+        for (const line of lines) outgoing.write(`${plain(line)}\n`);
+      });
+      answer.on('end', () => outgoing.end(plain(held)));
+    });
+    forwarded.on('error', () => outgoing.destroy()).end(body);
+    outgoing.on('close', () => outgoing.writableEnded || forwarded.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  return { url: `${origin}/mcp`, close: () => server.close().closeAllConnections() };
+}
