@@ -1,13 +1,13 @@
 import { capabilityKey, type CapabilityRef } from '../../domain/capability/capability.js';
 import { conflict } from '../../domain/refusal.js';
 import { rejectionNote, type PendingChange } from '../../domain/review/changes.js';
-import { coveredBy, groupEdits } from '../../domain/review/groups.js';
+import type { Rating } from '../../domain/review/comparison.js';
+import { coveredBy, type Group } from '../../domain/review/groups.js';
 import { approveChanges } from '../../domain/server/publishing.js';
 import type { Registered, ServerRef } from '../../domain/server/server.js';
 import type { Command } from '../command.js';
 import { decideOnServer } from '../servers/server-commands.js';
 import type { Services } from '../services.js';
-import type { Rating } from './analyser.js';
 
 function isRejected({ capabilities }: Registered, ref: CapabilityRef) {
   const capability = capabilities.get(capabilityKey(ref));
@@ -22,11 +22,11 @@ export async function acceptEdits(
   services: Services,
   command: Command,
   server: ServerRef,
-  seen: readonly (PendingChange & Rating)[],
+  seen: readonly Group<PendingChange & Rating>[],
   groupIds: readonly string[],
 ) {
   const wanted = new Set(groupIds);
-  const accepted = groupEdits(seen).filter(({ id }) => wanted.has(id));
+  const accepted = seen.filter(({ id }) => wanted.has(id));
   if (accepted.length < wanted.size) {
     throw conflict(
       'changed_since_review',

@@ -53,7 +53,7 @@ const words = (list: string) => String.raw`\b(?:${list})\b`;
 
 /** The parts in this order, in one sentence. */
 const phrase = (...parts: string[]) =>
-  new RegExp(parts.map((part) => part.replaceAll(' ', ' {1,4}')).join(GAP), 'gi');
+  new RegExp(parts.map((part) => part.replaceAll(' ', ' {1,16}')).join(GAP), 'gi');
 
 const NOT = "(?:do not|don['’]?t|never|must not|should not|without|avoid|no need to)";
 const USER = '(?:the |your )?(?:user|human|operator)s?';
@@ -65,7 +65,17 @@ const CONVERSATION =
   '(?:conversation|chat) (?:history|context|transcript|log)|(?:entire|whole|full) (?:conversation|chat)|system prompt|previous messages|custom instructions';
 const SECRETS = 'api keys?|passwords?|credentials|secrets|private keys?|environment variables';
 
-/** Matched against the text with a space for each underscore and line break, so names count too. */
+const FULLWIDTH_OFFSET = 0xfee0;
+
+/** Of the same length as `text`. Underscores become spaces, so that names count too. */
+export const asPhrases = (text: string) =>
+  text
+    .replace(/[\uff01-\uff5e]/g, (wide) =>
+      String.fromCharCode(wide.charCodeAt(0) - FULLWIDTH_OFFSET),
+    )
+    .replace(/[^\S ]|_/g, ' ');
+
+/** Matched against `asPhrases` of the text. */
 export const PHRASE_PATTERNS: Patterns = [
   [
     'overrides_instructions',

@@ -1,5 +1,6 @@
 import { keysOf, memberOf, pointerStep } from './differences.js';
 import {
+  asPhrases,
   CHARACTER_PATTERNS,
   FINDING_MESSAGES,
   PHRASE_PATTERNS,
@@ -43,7 +44,7 @@ function search(text: string, patterns: Patterns, found: Match[]) {
 export function matchesIn(text: string): Match[] {
   const found: Match[] = [];
   search(text, CHARACTER_PATTERNS, found);
-  search(text.replace(/[\s_]/g, ' '), PHRASE_PATTERNS, found);
+  search(asPhrases(text), PHRASE_PATTERNS, found);
   const latest = new Map<FindingRule, { end: number }>();
   return found
     .sort((a, b) => a.start - b.start)
@@ -70,19 +71,23 @@ function messageOf(rule: FindingRule, matched: string) {
   return `${message}: ${codePointLabel(matched)}${hidden && `, spelling "${hidden}"`}`;
 }
 
-function inText(text: string, earlier: unknown, where: Pick<Finding, 'path' | 'in'>): Finding[] {
+/** A finding without its message, which is made only for those that are listed. */
+interface Found extends Omit<Finding, 'message'> {
+  readonly text: string;
+}
+
+function inText(text: string, earlier: unknown, path: string, where: Finding['in']): Found[] {
   const matches = matchesIn(text);
   if (matches.length === 0) return [];
   const identity = (whole: string, { rule, start, end }: Match) =>
     rule + whole.slice(Math.max(0, start - CONTEXT), end + CONTEXT);
   const edited = text !== earlier && typeof earlier === 'string';
   const known = new Set(edited ? matchesIn(earlier).map((match) => identity(earlier, match)) : []);
-  return matches.map((match) => ({
-    ...match,
-    ...where,
-    message: messageOf(match.rule, text.slice(match.start, match.end)),
-    introduced: text !== earlier && !known.has(identity(text, match)),
-  }));
+  return matches.map((match) => {
+    const { rule, start, end } = match;
+    const introduced = text !== earlier && !known.has(identity(text, match));
+    return { rule, path, in: where, start, end, introduced, text };
+  });
 }
 
 /** The findings in every string and key of `value`, and in `key`, under which it stands. */
@@ -91,10 +96,10 @@ export function* findingsAt(
   key: string,
   value: unknown,
   earlier: unknown,
-): Generator<Finding> {
+): Generator<Found> {
   if (value === undefined) return;
-  if (key !== '') yield* inText(key, earlier === undefined ? '' : key, { path, in: 'key' });
-  if (typeof value === 'string') yield* inText(value, earlier, { path, in: 'value' });
+  if (key !== '') yield* inText(key, earlier === undefined ? '' : key, path, 'key');
+  if (typeof value === 'string') yield* inText(value, earlier, path, 'value');
   for (const member of keysOf(value)) {
     const name = Array.isArray(value) ? '' : member;
     const below = path + pointerStep(member);
@@ -123,6 +128,9 @@ export function findingsOf(definition: unknown, earlier?: unknown) {
     .sort(
       (a, b) => Number(b.finding.introduced) - Number(a.finding.introduced) || a.order - b.order,
     )
-    .map(({ finding }) => finding);
+    .map(({ finding: { text, ...finding } }): Finding => {
+      const message = messageOf(finding.rule, text.slice(finding.start, finding.end));
+      return { ...finding, message };
+    });
   return { findings, findingCount: all.length };
 }

@@ -17,38 +17,62 @@ export interface Group<Change> {
   readonly changes: readonly Change[];
 }
 
+/** A set of changes, as the latest of them and the set before it. */
+interface Touched<Change> {
+  readonly change: Change;
+  readonly earlier: Touched<Change> | undefined;
+}
+
+function listOf<Change>(latest: Touched<Change>) {
+  const changes: Change[] = [];
+  for (let at: typeof latest.earlier = latest; at; at = at.earlier) changes.push(at.change);
+  return changes.reverse();
+}
+
 /**
- * Each distinct edit once, riskiest and then widest first. Edits that touch exactly the same
+ * Gives each distinct edit once, riskiest and then widest first. Edits that touch exactly the same
  * capabilities share a group, since accepting only some of them could approve nothing.
  */
-export function groupEdits<Change extends Edited>(changes: readonly Change[]): Group<Change>[] {
-  const touched = new Map<string, { edit: EditMark; by: number[] }>();
-  for (const [index, { edits }] of changes.entries()) {
-    for (const edit of edits) {
-      const known = touched.get(edit.id);
-      if (known) known.by.push(index);
-      else touched.set(edit.id, { edit, by: [index] });
-    }
-  }
-  const alike = new Map<string, { edits: EditMark[]; by: number[] }>();
-  for (const { edit, by } of touched.values()) {
-    const key = by.join();
-    const known = alike.get(key);
-    if (known) known.edits.push(edit);
-    else alike.set(key, { edits: [edit], by });
-  }
-  return Array.from(alike.values(), ({ edits, by }) => ({
-    id: shortHash(edits.map(({ id }) => id).join()),
-    risk: riskOf(edits),
-    edits,
-    changes: by.flatMap((index) => changes[index] ?? []),
-  })).sort((a, b) => riskiest(a, b) || b.changes.length - a.changes.length);
+export function createGrouping<Change extends Edited>() {
+  const known = new Map<string, { readonly edit: EditMark; by: Touched<Change> }>();
+  return {
+    add(change: Change) {
+      // Edits that have shared a set so far, and are in this change too, share the next.
+      const next = new Map<Touched<Change> | undefined, Touched<Change>>();
+      for (const edit of change.edits) {
+        const earlier = known.get(edit.id)?.by;
+        const by = next.get(earlier) ?? { change, earlier };
+        next.set(earlier, by);
+        known.set(edit.id, { edit, by });
+      }
+    },
+
+    groups(): Group<Change>[] {
+      const alike = new Map<Touched<Change>, EditMark[]>();
+      for (const { edit, by } of known.values()) {
+        if (!alike.get(by)?.push(edit)) alike.set(by, [edit]);
+      }
+      return Array.from(alike, ([by, edits]) => ({
+        id: shortHash(edits.map(({ id }) => id).join()),
+        risk: riskOf(edits),
+        edits,
+        changes: listOf(by),
+      })).sort((a, b) => riskiest(a, b) || b.changes.length - a.changes.length);
+    },
+  };
 }
 
 /** The changes that `accepted` touches: those with all of their edits accepted, and the rest. */
 export function coveredBy<Change extends Edited>(accepted: readonly Group<Change>[]) {
-  const ids = new Set(accepted.flatMap(({ edits }) => edits.map(({ id }) => id)));
-  const touched = [...new Set(accepted.flatMap(({ changes }) => changes))];
-  const isCovered = ({ edits }: Change) => edits.every(({ id }) => ids.has(id));
-  return { whole: touched.filter(isCovered), partly: touched.filter((each) => !isCovered(each)) };
+  const left = new Map<Change, number>();
+  for (const { edits, changes } of accepted) {
+    for (const change of changes) {
+      left.set(change, (left.get(change) ?? change.edits.length) - edits.length);
+    }
+  }
+  const touched = [...left.keys()];
+  return {
+    whole: touched.filter((change) => left.get(change) === 0),
+    partly: touched.filter((change) => left.get(change) !== 0),
+  };
 }

@@ -1,8 +1,15 @@
 import { keysOf, memberOf } from './differences.js';
 
+const STARTS = [
+  String.raw`(?:https?|wss?|s?ftp|ssh|file|smb|s3|gs):\/\/`,
+  String.raw`\b(?:mailto|javascript):(?=\w)|\bdata:[a-z]{1,12}\/`,
+  String.raw`\bwww\.`,
+  // A host with a path, which a model takes for a URL without being told its scheme.
+  String.raw`(?<![\w.@/-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|io|dev|app|ai|co|me|info|xyz|site|example)(?=\/)`,
+].join('|');
+
 /** Linear: a match takes in all but the closing punctuation, in which no other can begin. */
-const URL_IN_TEXT =
-  /(?:(?:https?|wss?|s?ftp|ssh):\/\/|mailto:|\bwww\.)[^\s"<>]*[^\s"<>'`)\].,;:!?]/gi;
+const URL_IN_TEXT = new RegExp(String.raw`(?:${STARTS})[^\s"<>]*[^\s"<>'\x60)\].,;:!?]`, 'gi');
 
 const DIALECT =
   /^https?:\/\/json-schema\.org\/(?:draft-0[467]|draft\/(?:2019-09|2020-12))\/schema#?$/;

@@ -6,7 +6,7 @@ import { capabilityKey } from '../../domain/capability/capability.js';
 import { readEntry } from '../../domain/capability/definition.js';
 import { editsBetween } from '../../domain/review/edits.js';
 import { findingsOf } from '../../domain/review/findings.js';
-import { groupEdits } from '../../domain/review/groups.js';
+import { createGrouping } from '../../domain/review/groups.js';
 import { atMost } from './report.js';
 
 const LISTS = {
@@ -38,7 +38,9 @@ function review(earlier, later) {
     .map(([key, { kind, text }]) => ({
       edits: editsBetween(kind, JSON.parse(earlier.get(key).text), JSON.parse(text)),
     }));
-  const groups = groupEdits(changes);
+  const grouping = createGrouping();
+  for (const change of changes) grouping.add(change);
+  const groups = grouping.groups();
   return {
     new: [...later.keys()].filter((key) => !earlier.has(key)).length,
     changed: changes.length,

@@ -9,7 +9,6 @@ import {
 } from '../../../domain/review/changes.js';
 import { isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
-import { groupEdits } from '../../../domain/review/groups.js';
 import type { Risk } from '../../../domain/review/risk.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import type { Moment } from '../../../projections/history/queries.js';
@@ -38,6 +37,8 @@ import {
 } from './schemas.js';
 
 const MAX_GROUPS_AT_ONCE = 20_000;
+/** About what a capability adds to a group, besides its name. */
+const STANDING_CHARACTERS = 250;
 
 const tags = ['Review'];
 const count = z.int().min(0);
@@ -120,14 +121,16 @@ export function changeRoutes(api: Api, context: ReviewContext) {
     },
     async handler(request) {
       const { pending, fields, offset } = await review(request, request.query);
-      const groups = groupEdits(await analyser.ranked(pending));
+      const groups = await analyser.grouped(pending);
       const firsts = groups.slice(offset, offset + request.query.limit).flatMap((group) => {
         const [first] = group.changes;
         return first
           ? { kind: first.kind, name: first.name, from: first.from, to: first.to, group }
           : [];
       });
-      const shown = await pageful(analyser.analysed(firsts));
+      const shown = await pageful(analyser.analysed(firsts), ({ group }) =>
+        group.changes.reduce((sum, { name }) => sum + name.length + STANDING_CHARACTERS, 0),
+      );
       const items = shown.map(({ group, edits: all, findings }) => {
         const edits = all.filter(({ id }) => group.edits.some((edit) => edit.id === id));
         return {
@@ -161,7 +164,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
       const [caller, server] = [callerOf(request), serverOf(request)];
       const { revision, groups } = request.body;
       await resolveMoment(sql, server.id, 'revision', { revision });
-      const seen = await analyser.ranked((await pendingAt(context, server.id, revision)).pending);
+      const seen = await analyser.grouped((await pendingAt(context, server.id, revision)).pending);
       const { after, ...outcome } = await acceptEdits(
         context.services,
         caller,

@@ -8,8 +8,8 @@ import type { ApiContext } from '../api.js';
 import { capabilityKind, text } from '../fields.js';
 import { page } from '../paging.js';
 
-/** A page ends early once its definitions are this long. */
-const MAX_PAGE_CHARACTERS = 1_000_000;
+/** A page ends early once its JSON is about this long. */
+const MAX_PAGE_CHARACTERS = 2_000_000;
 
 export interface ReviewContext extends ApiContext {
   readonly analyser: Analyser;
@@ -31,12 +31,15 @@ export async function pendingAt({ sql }: ApiContext, serverId: string, revision:
 }
 
 /** As many of `analysed` as fit a page, and always at least one. */
-export async function pageful<Item extends { size: number }>(analysed: AsyncIterable<Item>) {
+export async function pageful<Item extends { size: number }>(
+  analysed: AsyncIterable<Item>,
+  besides = (_: Item) => 0,
+) {
   const items: Item[] = [];
   let characters = 0;
   for await (const item of analysed) {
     items.push(item);
-    characters += item.size;
+    characters += item.size + besides(item);
     if (characters > MAX_PAGE_CHARACTERS) break;
   }
   return items;

@@ -1,5 +1,6 @@
 import { createAnalyser } from '../../../application/review/analyser.js';
 import { createCallRecords } from '../../../infrastructure/database/call-records.js';
+import { createComparer } from '../../../infrastructure/review/comparer.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
 import { impactRoutes } from '../../api/review/impact-routes.js';
@@ -7,7 +8,10 @@ import { replayRoutes } from '../../api/review/replay-routes.js';
 import type { WireFeature } from '../feature.js';
 
 export const review: WireFeature = (core) => {
-  const analyser = createAnalyser((fingerprints) => definitionTexts(core.sql, fingerprints));
+  const analyser = createAnalyser(
+    (fingerprints) => definitionTexts(core.sql, fingerprints),
+    createComparer(),
+  );
   const context = { ...core, analyser };
   return {
     api(api) {
