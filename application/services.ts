@@ -1,5 +1,6 @@
 import type { AddressPolicy } from '../domain/address/address-policy.js';
 import type { Commands } from './command.js';
+import type { Connections } from './oauth/connections.js';
 import type { Log } from './ports/log.js';
 import type { Profiles } from './ports/profiles.js';
 import type { Secrets } from './ports/secrets.js';
@@ -12,6 +13,7 @@ export interface Services {
   readonly snapshot: LiveSnapshot;
   readonly upstream: Upstream;
   readonly secrets: Secrets;
+  readonly connections: Connections;
   readonly profiles: Profiles;
   readonly addressPolicy: () => AddressPolicy;
   readonly log: Log;

@@ -12,6 +12,7 @@ import { dropGrant } from '../../domain/gateway/gateway-decisions.js';
 import { gateways } from '../../domain/gateway/gateway.js';
 import { notFound } from '../../domain/refusal.js';
 import type { Command } from '../command.js';
+import { disconnectPerson } from '../oauth/disconnect.js';
 import { dropInvitations, type InvitingServices } from './invitations.js';
 import { revokeCredentials } from './revoke-credentials.js';
 
@@ -39,6 +40,7 @@ export async function erasePerson(services: InvitingServices, command: Command, 
     await commands.execute(command, gateways, granting.slug, (gateway) => dropGrant(gateway, id));
   }
   await revokeCredentials(services, command, id);
+  await disconnectPerson(services, id);
   const invitations = person.email === undefined ? [] : await addresses.sentTo(person.email);
   await dropInvitations(services, command, invitations, 'revoked');
   await profiles.erase(id);

@@ -5,7 +5,7 @@ import type { Command } from '../command.js';
 import type { Outcome } from '../ports/upstream.js';
 import type { Services } from '../services.js';
 import { loadServer } from './server-commands.js';
-import { withTarget } from './target.js';
+import { knockAt, visit } from './visit-server.js';
 
 export async function recordCheck(
   { commands }: Services,
@@ -16,7 +16,9 @@ export async function recordCheck(
 ): Promise<Check> {
   const { ok, httpStatus } = outcome;
   const error = outcome.ok ? undefined : outcome.failure;
-  const check = { ok, latencyMs: Math.round(outcome.latencyMs), trigger, httpStatus, error };
+  const requiresSignIn = (ok && httpStatus === 401) || undefined;
+  const latencyMs = Math.round(outcome.latencyMs);
+  const check = { ok, latencyMs, trigger, httpStatus, error, requiresSignIn };
   const data = { ...check, slug, endpoint };
   await commands.record(command, health, id, { type: 'HealthChecked', data });
   return check;
@@ -30,6 +32,9 @@ export async function checkServer(
 ): Promise<Check> {
   const { server } = await loadServer(services, ref);
   requireEnabled(server);
-  const outcome = await withTarget(services.secrets, server, (to) => services.upstream.check(to));
+  const outcome =
+    server.auth.mode === 'oauth' && trigger === 'scheduled'
+      ? await knockAt(services, server, server.auth)
+      : await visit(services, server, (target) => services.upstream.check(target));
   return recordCheck(services, command, server, trigger, outcome);
 }

@@ -14,7 +14,7 @@ import type { Command } from '../command.js';
 import type { Services } from '../services.js';
 import { recordCheck } from './check-server.js';
 import { decideOnServer, loadServer } from './server-commands.js';
-import { withTarget } from './target.js';
+import { readServer } from './visit-server.js';
 
 export type Refreshed =
   ({ readonly ok: true } & RefreshReport) | { readonly ok: false; readonly error: Failure };
@@ -76,7 +76,7 @@ export async function refreshServer(
   const { server } = known;
   requireEnabled(server);
   const startedAt = new Date().toISOString();
-  const outcome = await withTarget(services.secrets, server, (to) => services.upstream.read(to));
+  const outcome = await readServer(services, server);
   let refreshed: Refreshed;
   if (outcome.ok) {
     const taken = { reading: outcome.value, of: server, startedAt, trigger };

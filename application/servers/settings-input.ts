@@ -1,62 +1,94 @@
-import { randomUUID } from 'node:crypto';
 import { urlProblem } from '../../domain/address/server-url.js';
-import { invalid, Refusal } from '../../domain/refusal.js';
-import type { ServerAuth, ServerSettings } from '../../domain/server/settings.js';
+import { refuseTwoCredentials } from '../../domain/oauth/edits.js';
+import { scopeSet } from '../../domain/oauth/scopes.js';
+import { termsOf } from '../../domain/oauth/terms.js';
+import { invalid } from '../../domain/refusal.js';
+import type { Server } from '../../domain/server/server.js';
+import {
+  secretIdOf,
+  secretOwner,
+  type ServerAuth,
+  type ServerSettings,
+} from '../../domain/server/settings.js';
+import { signEveryoneOut } from '../oauth/disconnect.js';
+import { prepareOAuth, type OAuthInput, type Preparation } from '../oauth/prepare-oauth.js';
 import type { Services } from '../services.js';
-import { secretOwner } from './target.js';
 
 export type AuthInput =
   | { readonly mode: 'none' }
   /** Without a value, the stored one is kept. */
-  | { readonly mode: 'header'; readonly name: string; readonly value?: string | undefined };
+  | { readonly mode: 'header'; readonly name: string; readonly value?: string | undefined }
+  | OAuthInput;
 
 /** Settings as an editor enters them: with the secret itself, where events hold a reference. */
-export type SettingsInput = Partial<Omit<ServerSettings, 'auth'>> & {
+export type SettingsInput = Partial<Omit<ServerSettings, 'auth' | 'userAuthorization'>> & {
   readonly auth?: AuthInput | undefined;
+  readonly userAuthorization?:
+    { readonly provider: string; readonly scopes: readonly string[] } | null | undefined;
 };
 
-export function requireAllowedUrl({ addressPolicy }: Services, url: string) {
+type Saving = Pick<Preparation, 'url' | 'secretId' | 'isPreview'>;
+
+function requireAllowedUrl({ addressPolicy }: Services, url: string) {
   const problem = urlProblem(url, addressPolicy());
   if (problem) throw invalid('url', problem.message, problem.code);
 }
 
-/** `secretId` is where a newly entered value is stored. */
-export function resolveAuth(input: AuthInput, secretId: string, current?: ServerAuth): ServerAuth {
-  if (input.mode === 'none') return input;
-  if (input.value) return { mode: 'header', name: input.name, secretId };
-  if (current?.mode === 'header') return { ...current, name: input.name };
+function resolveRequirement({ snapshot }: Services, input: SettingsInput['userAuthorization']) {
+  if (!input) return input;
+  const { provider, scopes } = input;
+  const providerId = snapshot.current().access.providers.get(provider)?.id;
+  if (providerId !== undefined) return { provider, providerId, scopes: scopeSet(scopes) };
+  throw invalid('userAuthorization.provider', 'is not the slug of a provider');
+}
+
+async function resolveAuth(
+  services: Services,
+  input: AuthInput | undefined,
+  saving: Saving,
+  current: ServerAuth | undefined,
+): Promise<{ auth: ServerAuth | undefined; secret?: string | undefined }> {
+  if (input === undefined || input.mode === 'none') return { auth: input };
+  if (input.mode === 'oauth') {
+    const stored = current?.mode === 'oauth' ? current : undefined;
+    return prepareOAuth(services, input, { ...saving, current: stored });
+  }
+  const { name, value: secret } = input;
+  if (secret) return { auth: { mode: 'header', name, secretId: saving.secretId }, secret };
+  if (current?.mode === 'header') return { auth: { ...current, name } };
   throw invalid('auth.value', 'is required, as no value is stored yet');
 }
 
 /**
- * Stores an entered header value before `write` records the event that refers to it. It is erased
- * again after a refusal, but kept after any other failure, when the event may have been written.
+ * Turns what was entered into settings, and a `secret` to store under `secretId`. For OAuth this
+ * asks the server, as it does when an OAuth server's URL changes.
  */
-export async function withSecret<Result>(
-  { secrets }: Services,
-  serverId: string,
-  auth: AuthInput | undefined,
-  write: (secretId: string) => Promise<Result>,
-): Promise<Result> {
-  const secretId = randomUUID();
-  if (auth?.mode !== 'header' || !auth.value) return write(secretId);
-  await secrets.save(secretOwner(serverId), secretId, auth.value);
-  try {
-    return await write(secretId);
-  } catch (error) {
-    if (error instanceof Refusal) await secrets.erase(secretOwner(serverId), secretId);
-    throw error;
-  }
+export async function resolveSettings(
+  services: Services,
+  input: SettingsInput,
+  saving: Saving,
+  current?: Server,
+): Promise<{ wanted: Partial<ServerSettings>; secret: string | undefined }> {
+  const isMoved = saving.url !== current?.url;
+  if (isMoved) requireAllowedUrl(services, saving.url);
+  const userAuthorization = resolveRequirement(services, input.userAuthorization);
+  const isRediscovered = isMoved && current?.auth.mode === 'oauth';
+  const entered = input.auth ?? (isRediscovered ? ({ mode: 'oauth' } as const) : undefined);
+  // The decision checks this too, but by then a client would have been registered.
+  const required = userAuthorization === undefined ? current?.userAuthorization : userAuthorization;
+  refuseTwoCredentials(entered?.mode, required);
+  const { auth, secret } = await resolveAuth(services, entered, saving, current?.auth);
+  return { wanted: { ...input, auth, userAuthorization }, secret };
 }
 
-/** Erases the value that `before` referred to, unless `after` still does. */
-export async function eraseReplacedSecret(
-  { secrets }: Services,
-  serverId: string,
-  before: ServerAuth,
-  after?: ServerAuth,
-) {
-  if (before.mode !== 'header') return;
-  if (after?.mode === 'header' && after.secretId === before.secretId) return;
-  await secrets.erase(secretOwner(serverId), before.secretId);
+/** Ends the connections and erases the secret that `before` had, unless `after` still has them. */
+export async function releaseCredentials(services: Services, before: Server, after?: Server) {
+  const { providers } = services.snapshot.current().access;
+  const terms = termsOf(before, providers);
+  if (terms?.binding !== (after && termsOf(after, providers)?.binding)) {
+    await signEveryoneOut(services, terms);
+  }
+  const secretId = secretIdOf(before.auth);
+  if (secretId === undefined || (after && secretIdOf(after.auth) === secretId)) return;
+  await services.secrets.erase(secretOwner(before.id), secretId);
 }

@@ -1,8 +1,7 @@
 import type { Server } from '../../domain/server/server.js';
+import { secretOwner } from '../../domain/server/settings.js';
 import type { Secrets } from '../ports/secrets.js';
-import type { Outcome, Target } from '../ports/upstream.js';
-
-export const secretOwner = (serverId: string) => `server:${serverId}`;
+import type { Target } from '../ports/upstream.js';
 
 /** The static header's value, if the server has one that can be decrypted. */
 export const headerValueOf = async (secrets: Secrets, { id, auth }: Server) =>
@@ -20,14 +19,4 @@ export function targetOf(server: Server, headerValue: string | undefined): Targe
   if (auth.mode !== 'header') return target;
   if (headerValue === undefined) return undefined;
   return { ...target, headers: { [auth.name.toLowerCase()]: headerValue }, secrets: [headerValue] };
-}
-
-/** Runs one exchange of the registry's own with a server. */
-export async function withTarget<Value>(
-  secrets: Secrets,
-  server: Server,
-  exchange: (target: Target) => Promise<Outcome<Value>>,
-): Promise<Outcome<Value>> {
-  const target = targetOf(server, await headerValueOf(secrets, server));
-  return target ? exchange(target) : { ok: false, latencyMs: 0, failure: UNREADABLE_HEADER };
 }

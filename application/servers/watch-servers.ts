@@ -1,12 +1,20 @@
 import { Refusal } from '../../domain/refusal.js';
+import type { Server } from '../../domain/server/server.js';
 import { serverUnavailable } from '../../domain/server/serving.js';
 import { systemCommand } from '../command.js';
 import { concurrently } from '../concurrently.js';
 import type { Services } from '../services.js';
 import { checkServer } from './check-server.js';
 import { refreshServer } from './refresh-server.js';
+import { readerLapse } from './visit-server.js';
 
 const CHECKS_AT_ONCE = 4;
+
+/** An OAuth server is watched only while its reader agrees, and can still read it. */
+async function isWatched(services: Services, server: Server) {
+  if (!server.driftWatch || server.auth.mode !== 'oauth') return server.driftWatch;
+  return server.reader?.driftWatch === true && !(await readerLapse(services, server));
+}
 
 /** One round of scheduled checks. With drift watch, a check is a reading. */
 export async function watchServers(services: Services, signal: AbortSignal): Promise<void> {
@@ -17,7 +25,7 @@ export async function watchServers(services: Services, signal: AbortSignal): Pro
     if (server === undefined || signal.aborted) return;
     const teamArchived = access.teams.get(server.team)?.archived ?? true;
     if (serverUnavailable({ ...server, teamArchived }, 'team')) return;
-    const look = server.driftWatch ? refreshServer : checkServer;
+    const look = (await isWatched(services, server)) ? refreshServer : checkServer;
     await look(services, systemCommand(), server, 'scheduled').catch((err: unknown) => {
       // A refusal means that it was disabled or deleted meanwhile.
       if (!(err instanceof Refusal)) services.log.error({ err, server: server.slug }, 'Check lost');

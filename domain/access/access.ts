@@ -1,4 +1,5 @@
 import type { Gateway } from '../gateway/gateway.js';
+import type { Providers } from '../oauth/provider.js';
 import { notFound } from '../refusal.js';
 import {
   credentialDigest,
@@ -17,6 +18,7 @@ export interface Access {
   readonly people: ReadonlyMap<string, Person & Profile>;
   readonly teams: ReadonlyMap<string, Team>;
   readonly gateways: ReadonlyMap<string, Gateway>;
+  readonly providers: Providers;
   /** By digest. */
   readonly credentials: ReadonlyMap<string, Credential>;
 }

@@ -10,7 +10,11 @@ export interface Check {
   readonly trigger: CheckTrigger;
   readonly httpStatus?: number | undefined;
   readonly error?: Failure | undefined;
+  /** An OAuth server answered a check without a token with its challenge, as it should. */
+  readonly requiresSignIn?: true | undefined;
 }
+
+export const REQUIRES_SIGN_IN = 'Reachable — requires sign-in';
 
 /** `endpoint` says which of the server's successive URLs was checked. */
 export type HealthChecked = Event<'HealthChecked', Check & { slug: string; endpoint: number }>;

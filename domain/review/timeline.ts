@@ -51,12 +51,21 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
       return { summary: `Changed settings: ${Object.keys(event.data).sort().join(', ')}` };
     case 'ServerDeleted':
       return { summary: 'Deleted' };
+    case 'ReaderChanged':
+      return {
+        summary: `Authorized reading, ${event.data.driftWatch ? 'with' : 'without'} drift watch`,
+      };
+    case 'EveryoneSignedOut':
+      return { summary: 'Signed everyone out' };
     case 'CapabilityAdded':
     case 'CapabilityChanged':
     case 'CapabilityGone':
       return { summary: 'Refreshed' };
-    case 'RefreshCompleted':
-      return { summary: 'Refreshed, and nothing had changed', why: TRIGGERS[event.data.trigger] };
+    case 'RefreshCompleted': {
+      const { readerChanged, trigger } = event.data;
+      const why = readerChanged ? 'It was read as another person than before' : TRIGGERS[trigger];
+      return { summary: 'Refreshed, and nothing had changed', why };
+    }
     case 'RefreshFailed':
       return { summary: 'A refresh failed', why: event.data.error.message };
     case 'PublicationRequested':

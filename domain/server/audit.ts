@@ -8,6 +8,8 @@ const ACTIONS: Record<ServerEvent['type'], string> = {
   ServerRegistered: 'server.register',
   SettingsChanged: 'server.update',
   ServerDeleted: 'server.delete',
+  ReaderChanged: 'server.authorize',
+  EveryoneSignedOut: 'server.sign_out',
   CapabilityAdded: 'capability.add',
   CapabilityChanged: 'capability.change',
   CapabilityGone: 'capability.gone',
@@ -29,6 +31,9 @@ function before(event: ServerEvent, server: Server, { capabilities }: ServerStat
       return previous(server, event.data);
     case 'ServerDeleted':
       return { name: server.name, url: server.url, status: server.status };
+    case 'ReaderChanged':
+    case 'EveryoneSignedOut':
+      return { reader: server.reader ?? null };
     case 'CapabilityChanged':
     case 'CapabilityGone':
     case 'ChangeRejected': {

@@ -13,7 +13,7 @@ export function serverDigest(
   const reviewed = {
     serverId: server.id,
     url: server.url,
-    auth: reviewedAuth(server.auth),
+    auth: reviewedAuth(server),
     fingerprints: fingerprints.sort(),
   };
   return hash('sha256', canonical(reviewed));

@@ -5,6 +5,9 @@ import type { Failure } from '../health/failure.js';
 import type { ServerEvent } from './events.js';
 import type { Registered, Server } from './server.js';
 
+const READER_CHANGED =
+  'The server was read as another person than last time. What is added, changed or gone may only reflect what each of them is allowed to see.';
+
 /** A reading, with the circumstances in which it was taken. */
 export interface TakenReading {
   readonly reading: Reading;
@@ -20,6 +23,7 @@ export function obsolete(
   { of, startedAt }: TakenReading,
 ): 'settings_changed' | 'superseded' | undefined {
   if (server.endpoint !== of.endpoint || !same(server.auth, of.auth)) return 'settings_changed';
+  if (server.reader?.person !== of.reader?.person) return 'settings_changed';
   // Clocks only order readings that overlapped, so a replica whose clock is ahead cannot make
   // the others discard what they read afterwards.
   const overlapped = server.readings > of.readings;
@@ -50,6 +54,9 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
   ];
   const quietWatch = taken.trigger === 'scheduled' && differences.length === 0;
   if (quietWatch && state.server.readAt !== undefined) return [];
+  const readAs = state.server.reader?.person;
+  const before = state.server.readAs;
+  const readerChanged = readAs !== undefined && before !== undefined && readAs !== before;
   const data = {
     listed: definitions.length,
     added: added.length,
@@ -57,7 +64,9 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
     gone: gone.length,
     skipped: skips.reduce((sum, { count }) => sum + count, 0),
     skips,
-    warnings,
+    warnings: readerChanged ? [...warnings, READER_CHANGED] : warnings,
+    ...(readAs !== undefined && { readAs }),
+    ...(readerChanged && { readerChanged }),
     trigger: taken.trigger,
     startedAt: taken.startedAt,
   };

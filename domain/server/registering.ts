@@ -1,15 +1,22 @@
 import type { PublishingPolicy } from '../access/platform.js';
-import { differing } from '../changes.js';
+import { differing, same } from '../changes.js';
+import { refuseTwoCredentials, signsEveryoneOut, widening } from '../oauth/edits.js';
+import { needsConnection } from '../oauth/terms.js';
 import { conflict, invalid } from '../refusal.js';
 import type { ReviewReason, ServerEvent } from './events.js';
 import type { Registered, Server, ServerState } from './server.js';
-import type { ServerSettings } from './settings.js';
+import { secretIdOf, type ServerSettings } from './settings.js';
+
+export function requireFreeSlug({ server }: ServerState, slug: string) {
+  if (server) throw conflict('slug_taken', `The slug "${slug}" is taken. Choose another.`);
+}
 
 export function register(
-  { server }: ServerState,
+  state: ServerState,
   data: { serverId: string; slug: string; team: string; settings: ServerSettings },
 ): ServerEvent[] {
-  if (server) throw conflict('slug_taken', `The slug "${data.slug}" is taken. Choose another.`);
+  requireFreeSlug(state, data.slug);
+  refuseTwoCredentials(data.settings.auth.mode, data.settings.userAuthorization);
   return [{ type: 'ServerRegistered', data }];
 }
 
@@ -20,6 +27,8 @@ export const EFFECTS = {
   returns_to_review: 'The server will leave the catalog until a platform admin approves it again.',
   stops_service: 'Checks and calls will stop, and the server will leave the catalog.',
   removes_header: 'The stored header value will be erased.',
+  signs_everyone_out: 'Everyone will be signed out of the server, and will have to sign in again.',
+  ends_connections: "People's connections will be deleted, and revoked where that is possible.",
 } as const;
 
 export type Effect = keyof typeof EFFECTS;
@@ -30,7 +39,7 @@ function reviewReason(
   policy: PublishingPolicy,
 ): ReviewReason | undefined {
   if (server.status !== 'published' || policy !== 'approval_required') return undefined;
-  return changes.url === undefined ? undefined : 'url_changed';
+  return changes.url === undefined ? widening(server, { ...server, ...changes }) : 'url_changed';
 }
 
 /** A stored value was entered for one origin, and goes to no other. */
@@ -48,6 +57,20 @@ function refuseHeaderAtNewOrigin(server: Server, { url, auth }: ServerSettings) 
   }
 }
 
+/** What discovery found, and a secret that is kept, belong to the settings as they were `known`. */
+export function requireAsPrepared(
+  server: Server,
+  known: Server,
+  { url, auth }: Partial<ServerSettings>,
+  newSecretId: string,
+) {
+  const keepsSecret = auth && (secretIdOf(auth) ?? newSecretId) !== newSecretId;
+  const isOAuth = (auth ?? server.auth).mode === 'oauth' && (url ?? auth) !== undefined;
+  if (!keepsSecret && !isOAuth) return;
+  if (server.url === known.url && same(server.auth, known.auth)) return;
+  throw conflict('busy', "Somebody else changed the server's URL or authentication. Try again.");
+}
+
 export function changeSettings(
   { server }: Registered,
   wanted: Partial<ServerSettings>,
@@ -55,17 +78,23 @@ export function changeSettings(
 ): ServerEvent[] {
   const changes = differing<ServerSettings>(server, wanted);
   if (Object.keys(changes).length === 0) return [];
-  refuseHeaderAtNewOrigin(server, { ...server, ...changes });
-  const changed: ServerEvent = { type: 'SettingsChanged', data: changes };
+  const after = { ...server, ...changes };
+  refuseHeaderAtNewOrigin(server, after);
+  refuseTwoCredentials(after.auth.mode, after.userAuthorization);
   const reason = reviewReason(server, changes, policy);
+  const events: ServerEvent[] = [];
   // Review comes first, so that no revision shows the new settings as published.
-  return reason ? [{ type: 'ServerReturnedToReview', data: { reason } }, changed] : [changed];
+  if (reason) events.push({ type: 'ServerReturnedToReview', data: { reason } });
+  if (signsEveryoneOut(server, after)) events.push({ type: 'EveryoneSignedOut', data: {} });
+  return [...events, { type: 'SettingsChanged', data: changes }];
 }
 
 /** Tells the side effects from the events of `changeSettings`, so a preview cannot disagree. */
 export function effectsOf(server: Server, events: readonly ServerEvent[]): Effect[] {
   const changes = events.find((event) => event.type === 'SettingsChanged')?.data ?? {};
-  const { enabled, auth } = { ...server, ...changes };
+  const after = { ...server, ...changes };
+  const { enabled, auth } = after;
+  const signsOut = events.some(({ type }) => type === 'EveryoneSignedOut');
   const unread = changes.url !== undefined || (changes.enabled === true && !server.readAt);
   const applies: Record<Effect, boolean> = {
     reads_again: unread && enabled,
@@ -73,6 +102,8 @@ export function effectsOf(server: Server, events: readonly ServerEvent[]): Effec
     returns_to_review: events.some(({ type }) => type === 'ServerReturnedToReview'),
     stops_service: changes.enabled === false,
     removes_header: server.auth.mode === 'header' && auth.mode !== 'header',
+    signs_everyone_out: signsOut && needsConnection(after),
+    ends_connections: signsOut && !needsConnection(after),
   };
   return (Object.keys(applies) as Effect[]).filter((effect) => applies[effect]);
 }

@@ -1,4 +1,5 @@
 import type { Aggregate } from '../events.js';
+import type { Reader } from '../oauth/settings.js';
 import { notFound } from '../refusal.js';
 import { auditServer } from './audit.js';
 import { capabilitiesTouched, evolveCapability, type Capability } from './capability-state.js';
@@ -23,6 +24,9 @@ export interface Server extends ServerRef, ServerSettings {
   readonly readings: number;
   /** When the latest recorded reading of the present URL began. */
   readonly readAt?: string | undefined;
+  /** As whom an OAuth server is to be read, and as whom it last was. */
+  readonly reader?: Reader | undefined;
+  readonly readAs?: string | undefined;
   readonly rejectionNote?: string | undefined;
   readonly reviewReason?: ReviewReason | undefined;
 }
@@ -57,8 +61,14 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
         : { ...server, ...event.data, endpoint: server.endpoint + 1, readAt: undefined };
     case 'ServerDeleted':
       return undefined;
-    case 'RefreshCompleted':
-      return { ...server, readings: server.readings + 1, readAt: event.data.startedAt };
+    case 'ReaderChanged':
+      return { ...server, reader: event.data };
+    case 'EveryoneSignedOut':
+      return { ...server, reader: undefined };
+    case 'RefreshCompleted': {
+      const { startedAt: readAt, readAs } = event.data;
+      return { ...server, readings: server.readings + 1, readAt, readAs };
+    }
     case 'PublicationRequested':
       return withStatus(server, 'pending');
     case 'ServerReturnedToReview':

@@ -1,7 +1,10 @@
+import type { OAuthAuth, UserAuthorization } from '../oauth/settings.js';
+
 export type ServerAuth =
   | { readonly mode: 'none' }
   /** The value is kept encrypted outside the log. Entering a value again makes a new `secretId`. */
-  | { readonly mode: 'header'; readonly name: string; readonly secretId: string };
+  | { readonly mode: 'header'; readonly name: string; readonly secretId: string }
+  | OAuthAuth;
 
 /** All that an editor can change. */
 export interface ServerSettings {
@@ -13,6 +16,7 @@ export interface ServerSettings {
   readonly sendIdentityToken: boolean;
   readonly driftWatch: boolean;
   readonly auth: ServerAuth;
+  readonly userAuthorization: UserAuthorization | null;
 }
 
 export const SERVER_LIMITS = {
@@ -29,7 +33,20 @@ export const SERVER_DEFAULTS = {
   sendIdentityToken: true,
   driftWatch: true,
   auth: { mode: 'none' },
+  userAuthorization: null,
 } as const satisfies Partial<ServerSettings>;
 
+export const secretOwner = (serverId: string) => `server:${serverId}`;
+
+/** The header value or client secret that `auth` refers to. */
+export function secretIdOf(auth: ServerAuth): string | undefined {
+  if (auth.mode === 'header') return auth.secretId;
+  return auth.mode === 'oauth' && 'secretId' in auth.client ? auth.client.secretId : undefined;
+}
+
 /** The part of the authentication that a reviewer approves. */
-export const reviewedAuth = (auth: ServerAuth) => ({ mode: auth.mode, scopes: [] as string[] });
+export function reviewedAuth({ auth, userAuthorization }: ServerSettings) {
+  if (auth.mode !== 'oauth') return { mode: auth.mode, scopes: [], ...userAuthorization };
+  const { issuer, authorizationUrl, tokenUrl } = auth.authorizationServer;
+  return { mode: auth.mode, scopes: auth.scopes, issuer, authorizationUrl, tokenUrl };
+}

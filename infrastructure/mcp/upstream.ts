@@ -1,11 +1,11 @@
 import type { Log } from '../../application/ports/log.js';
 import type { CallOutcome, Outcome, Target, Upstream } from '../../application/ports/upstream.js';
-import type { RawJson } from '../../domain/json/raw-json.js';
 import { deferred } from '../outbound/deferred.js';
 import type { Outbound } from '../outbound/outbound.js';
 import { makeCall } from './call.js';
 import { createEras } from './eras.js';
 import { type Context, Exchange } from './exchange.js';
+import { knock } from './knock.js';
 import { readAll } from './read.js';
 
 export function createUpstream(outbound: Outbound, log: Log): Upstream {
@@ -22,12 +22,11 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
 
   async function visit<Value>(
     target: Target,
-    use: (exchange: Exchange, capabilities: RawJson) => Promise<Value> | Value,
+    use: (exchange: Exchange) => Promise<Value>,
   ): Promise<Outcome<Value>> {
     const exchange = new Exchange(context, target);
     try {
-      const capabilities = await eras.greet(exchange);
-      const value = await use(exchange, capabilities);
+      const value = await use(exchange);
       // Not the last status: that may be a notification's 202, or the 404 of a kind it lacks.
       return { ok: true, value, httpStatus: 200, latencyMs: exchange.latencyMs };
     } catch (error) {
@@ -39,8 +38,10 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
   }
 
   return {
-    check: (target) => visit(target, () => undefined),
-    read: (target) => visit(target, readAll),
+    check: (target) => visit(target, (exchange) => eras.greet(exchange).then(() => undefined)),
+    knock: (target) => visit(target, knock),
+    read: (target) =>
+      visit(target, async (exchange) => readAll(exchange, await eras.greet(exchange))),
 
     call(target, call) {
       const exchange = new Exchange(context, target, call.headers);

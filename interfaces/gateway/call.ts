@@ -1,10 +1,11 @@
 import { newCallId, type CallRecorder } from '../../application/calls/call-recorder.js';
 import type { IdentityTokens } from '../../application/identity/identity-tokens.js';
 import type { ServedCapability } from '../../application/ports/snapshot.js';
-import type { Call, CallMethod, Target, Upstream } from '../../application/ports/upstream.js';
+import type { Call, CallMethod, Target } from '../../application/ports/upstream.js';
 import { targetOf, UNREADABLE_HEADER } from '../../application/servers/target.js';
 import { recordedName, type CallRecord } from '../../domain/calls/call-record.js';
 import { isObject, stringOf } from '../../domain/json/raw-json.js';
+import { needsConnection } from '../../domain/oauth/terms.js';
 import { notify, openStream, respond, respondWithError } from './answer.js';
 import { callCredentials } from './call-credentials.js';
 import { headerMismatch, invalidParams, isRpcError, refusal, unavailable } from './errors.js';
@@ -16,6 +17,7 @@ import { isToken, mirroredText } from './message.js';
 import type { GatewayMetrics } from './metrics.js';
 import { mirroredParameters } from './mirrored.js';
 import { resolve, type CallKind, type Resolved } from './offers.js';
+import { callAsPerson, type PersonalCallNeeds } from './personal-call.js';
 import type { Throttle } from './throttle.js';
 import { traceOf, type Trace } from './trace-context.js';
 import { denied, refused, verdictOn, type Verdict } from './verdict.js';
@@ -36,8 +38,7 @@ const NO_ROOM = unavailable(
 const BUSY = refusal(200, 'server_busy', 'Too many calls are waiting for this server. Try again.');
 const UNREADABLE = refusal(200, UNREADABLE_HEADER.code, UNREADABLE_HEADER.message);
 
-export interface CallNeeds {
-  readonly upstream: Upstream;
+export interface CallNeeds extends PersonalCallNeeds {
   readonly tokens: IdentityTokens;
   readonly recorder: CallRecorder;
   readonly inFlight: InFlight;
@@ -47,7 +48,7 @@ export interface CallNeeds {
 }
 
 /** What a caller asked for, and where that leads. */
-interface Asked {
+export interface Asked {
   readonly exchange: Exchange;
   readonly method: CallMethod;
   readonly kind: CallKind;
@@ -56,7 +57,7 @@ interface Asked {
   readonly trace: Trace | undefined;
 }
 
-interface Prepared {
+export interface Prepared {
   readonly resolved: Resolved;
   readonly target: Target;
   readonly call: Call;
@@ -119,7 +120,7 @@ function prepare({ inFlight, tokens }: CallNeeds, asked: Asked): Prepared | Verd
   if (target === undefined) return refused(UNREADABLE);
   const { principal, gateway } = caller;
   const identity = { principal, audience: server.url, gateway: gateway.slug, kind, name };
-  const credentials = callCredentials(tokens, server, target, identity);
+  const credentials = callCredentials(tokens, server, identity);
   if (isRpcError(credentials)) return refused(credentials);
 
   const headers = { ...credentials.headers, ...mirrored.headers, ...trace?.headers };
@@ -138,7 +139,9 @@ function progressOf({ meta, request, response }: Exchange): Call['progress'] {
 async function forward(needs: CallNeeds, asked: Asked, prepared: Prepared): Promise<Verdict> {
   const { exchange, kind } = asked;
   const { server } = prepared.resolved.served;
-  const pending = needs.upstream.call(prepared.target, prepared.call);
+  const pending = needsConnection(server)
+    ? callAsPerson(needs, asked, prepared)
+    : needs.upstream.call(prepared.target, prepared.call);
   let stoppedBy: RpcError | undefined;
   function stop(error?: RpcError) {
     stoppedBy ??= error;
@@ -151,7 +154,7 @@ async function forward(needs: CallNeeds, asked: Asked, prepared: Prepared): Prom
   const outcome = await pending.outcome;
   needs.inFlight.remove(flight);
   if (stoppedBy) return refused(stoppedBy, 'cancelled');
-  return verdictOn(outcome, kind, server.slug, exchange.era);
+  return 'kind' in outcome ? verdictOn(outcome, kind, server.slug, exchange.era) : outcome;
 }
 
 function send({ response, id }: Exchange, { answer }: Verdict): number {

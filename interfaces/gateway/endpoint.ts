@@ -29,7 +29,10 @@ const NOT_ALLOWED: RpcError = {
 };
 
 /** All that a gateway needs. None of it reads the event store. */
-export interface EndpointNeeds extends Pick<CallNeeds, 'upstream' | 'tokens' | 'recorder' | 'now'> {
+export interface EndpointNeeds extends Pick<
+  CallNeeds,
+  'upstream' | 'connections' | 'tokens' | 'recorder' | 'now'
+> {
   readonly snapshot: LiveSnapshot;
   readonly credentials: CallerCredentials;
   readonly cancellations: Broadcast;

@@ -8,6 +8,7 @@ export const CODES = {
   internalError: -32603,
   /** Before 2026-07-28. */
   resourceNotFound: -32002,
+  urlElicitation: -32042,
   refused: -32010,
   headerMismatch: -32020,
   unsupportedVersion: -32022,

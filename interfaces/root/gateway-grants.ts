@@ -18,6 +18,8 @@ export const GATEWAY_GRANTS: Grants = {
   profiles: ['select'],
   secrets: ['select'],
   identity_keys: ['select'],
+  connections: ['select', 'update', 'delete'],
+  consents: ['insert'],
   call_records: ['insert'],
   unsealed_calls: ['insert'],
 };

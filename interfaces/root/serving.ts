@@ -15,6 +15,7 @@ import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
 import type { Settings } from '../../infrastructure/settings.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
+import { createConnections } from './connections.js';
 import type { Host } from './host.js';
 
 /** With replicas, this bounds how long another's withdrawal goes unseen. Alone, commands tell. */
@@ -71,8 +72,10 @@ export function openServing(
   onClose(() => outbound.close());
   const upstream = createUpstream(outbound, log);
   onClose(() => upstream.close());
+  const connections = createConnections(appUrl, sql, cipher, secrets, outbound.fetch);
+  onClose(() => connections.tokens.close());
 
-  const services = { snapshot, upstream, secrets, profiles, addressPolicy, log };
+  const services = { snapshot, upstream, secrets, connections, profiles, addressPolicy, log };
   const metrics = new Registry();
   return {
     role,

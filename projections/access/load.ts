@@ -14,6 +14,7 @@ import {
   type Position,
 } from '../../domain/events.js';
 import { gateways } from '../../domain/gateway/gateway.js';
+import { providers } from '../../domain/oauth/provider.js';
 
 export interface AccessChange {
   readonly stream: string;
@@ -25,6 +26,7 @@ export const NO_ACCESS: Access = {
   people: new Map(),
   teams: new Map(),
   gateways: new Map(),
+  providers: new Map(),
   credentials: new Map(),
 };
 
@@ -56,6 +58,7 @@ export async function applyAccessChanges(
     ),
     teams: withChanges(access.teams, changed(teams)),
     gateways: withChanges(access.gateways, changed(gateways)),
+    providers: withChanges(access.providers, changed(providers)),
     credentials: withChanges(
       access.credentials,
       changed(credentials).flatMap(([, issued]) => (issued ? [[issued.digest, issued]] : [])),

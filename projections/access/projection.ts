@@ -3,6 +3,7 @@ import { people } from '../../domain/access/person.js';
 import { platform } from '../../domain/access/platform.js';
 import { teams } from '../../domain/access/team.js';
 import { gateways } from '../../domain/gateway/gateway.js';
+import { providers } from '../../domain/oauth/provider.js';
 import type { Projection } from '../projection.js';
 import { foldStates, STATE_COLUMNS } from '../state-table.js';
 
@@ -19,5 +20,6 @@ export const accessProjection: Projection = {
     await foldStates(tx, 'access_states', teams, events);
     await foldStates(tx, 'access_states', credentials, events);
     await foldStates(tx, 'access_states', gateways, events);
+    await foldStates(tx, 'access_states', providers, events);
   },
 };

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
-import { CHECK_TRIGGERS } from '../../../domain/health/check.js';
+import { CHECK_TRIGGERS, REQUIRES_SIGN_IN } from '../../../domain/health/check.js';
 import { FAILURE_CODES } from '../../../domain/health/failure.js';
 import { CAPABILITY_STATUSES } from '../../../domain/server/capability-state.js';
 import {
@@ -13,6 +13,7 @@ import { EFFECTS, type Effect } from '../../../domain/server/registering.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
 import { SERVER_LIMITS } from '../../../domain/server/settings.js';
 import { capabilityKind, definition, label, slug, text, time } from '../fields.js';
+import { oauthInput, oauthSchema, signInFields, userAuthorizationInput } from '../oauth/schemas.js';
 
 const unless = (problem: (value: string) => string | undefined) =>
   z.superRefine((value: string, context) => {
@@ -33,6 +34,7 @@ const authInput = z.discriminatedUnion('mode', [
       .optional()
       .meta({ description: 'Never shown again. Leave it out of an edit to keep the stored one.' }),
   }),
+  oauthInput,
 ]);
 
 const { timeoutSeconds } = SERVER_LIMITS;
@@ -46,6 +48,7 @@ const settings = z.strictObject({
   sendIdentityToken: z.boolean().optional(),
   driftWatch: z.boolean().optional(),
   auth: authInput.optional(),
+  userAuthorization: userAuthorizationInput.optional(),
 });
 
 export const registrationInput = settings.extend({ slug });
@@ -62,6 +65,10 @@ export const checkSchema = z.object({
   trigger: z.enum(CHECK_TRIGGERS),
   httpStatus: z.number().optional(),
   error: failureSchema.optional(),
+  requiresSignIn: z
+    .literal(true)
+    .optional()
+    .meta({ description: `${REQUIRES_SIGN_IN}.` }),
 });
 
 export const serverSchema = z
@@ -84,7 +91,9 @@ export const serverSchema = z
         valueSet: z.boolean().meta({ description: 'False if the value cannot be decrypted.' }),
         lastFour: z.string().optional(),
       }),
+      oauthSchema,
     ]),
+    ...signInFields,
     status: z.enum(SERVER_STATUSES),
     rejectionNote: z.string().optional(),
     reviewReason: z.string().optional().meta({ description: 'Why it went back to review.' }),
@@ -112,6 +121,8 @@ export const refreshSchema = z
         .array(z.object({ kind: capabilityKind, reason: z.string(), count: z.number() }))
         .readonly(),
       warnings: z.array(z.string()).readonly(),
+      readAs: z.string().optional().meta({ description: 'As whom an OAuth server was read.' }),
+      readerChanged: z.literal(true).optional(),
     }),
     z.object({ ok: z.literal(false), error: failureSchema }),
   ])

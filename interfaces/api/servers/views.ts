@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { LoadedServer } from '../../../application/servers/server-commands.js';
 import { headerValueOf } from '../../../application/servers/target.js';
+import type { Access } from '../../../domain/access/access.js';
 import { permissionsIn, policyOf } from '../../../domain/access/permissions.js';
 import { awaitsApproval } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
@@ -12,13 +13,19 @@ import type { CurrentServer } from '../../../projections/history/server-queries.
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
 import type { Caller } from '../guards.js';
+import { oauthView, signInView } from '../oauth/views.js';
 import type { serverSchema } from './schemas.js';
 
 type ServerView = z.output<typeof serverSchema>;
 
-async function authView({ services }: ApiContext, server: Server): Promise<ServerView['auth']> {
+async function authView(
+  { services }: ApiContext,
+  access: Access,
+  server: Server,
+): Promise<ServerView['auth']> {
   const { auth } = server;
-  if (auth.mode !== 'header') return auth;
+  if (auth.mode === 'none') return auth;
+  if (auth.mode === 'oauth') return oauthView(services, access, server, auth);
   const value = await headerValueOf(services.secrets, server);
   const shown = { valueSet: value !== undefined, lastFour: lastFour(value ?? '') };
   return { mode: auth.mode, name: auth.name, ...shown };
@@ -33,7 +40,8 @@ async function view(
   return {
     ...server,
     ...standing,
-    auth: await authView(context, server),
+    ...(await signInView(context.services, access, server)),
+    auth: await authView(context, access, server),
     publishingPolicy: policyOf(access, server.team),
     revision,
     digest: serverDigest(server, listed),

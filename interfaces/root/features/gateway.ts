@@ -37,6 +37,7 @@ export const gateway: WireFeature<Serving> = async (core) => {
   const endpoint = createEndpoint({
     snapshot: core.services.snapshot,
     upstream: core.services.upstream,
+    connections: core.services.connections,
     credentials: gatewayKeys,
     cancellations: createBroadcast(core.database, 'mcp_ledger_cancellations', log),
     registry: core.metrics,

@@ -1,0 +1,129 @@
+import { urlProblem } from '../../domain/address/server-url.js';
+import type { Failure } from '../../domain/health/failure.js';
+import { bearerChallenge, type Challenge } from '../../domain/oauth/challenge.js';
+import {
+  DETECTION_LIMITS,
+  type DetectionResult,
+  type Discovered,
+} from '../../domain/oauth/discovery.js';
+import {
+  issuerMetadataUrls,
+  readIssuerMetadata,
+  readResourceMetadata,
+  resourceMetadataUrls,
+  type Flaw,
+} from '../../domain/oauth/metadata.js';
+import { invalid } from '../../domain/refusal.js';
+import type { Services } from '../services.js';
+
+export interface RequestMade {
+  readonly method: 'GET' | 'POST';
+  readonly url: string;
+  readonly status?: number | undefined;
+  readonly error?: Failure | undefined;
+}
+
+export interface Detection {
+  readonly result: DetectionResult;
+  readonly discovered?: Discovered;
+  /** Why there is no OAuth to be had, or no answer. */
+  readonly problem?: Flaw | Failure;
+  readonly requests: readonly RequestMade[];
+}
+
+interface Options {
+  /** Some servers let anyone initialize, and ask for a token only later. */
+  readonly evenIfOpen?: boolean;
+  /** Tried first, if the server still names it. */
+  readonly issuer?: string | undefined;
+}
+
+/** The first of `urls` that holds a document. A redirect is not followed, and counts as none. */
+async function firstDocument(
+  { connections }: Services,
+  requests: RequestMade[],
+  urls: readonly string[],
+  missing: Flaw,
+): Promise<{ url: string; document: object } | Flaw> {
+  const blocked: Flaw[] = [];
+  for (const url of urls.slice(0, DETECTION_LIMITS.requests - requests.length)) {
+    const { status, document, failure } = await connections.authorizationServers.metadata(url);
+    requests.push({ method: 'GET', url, status, error: failure });
+    if (document) return { url, document };
+    if (failure?.code === 'address_not_allowed') {
+      blocked.push({ code: failure.code, message: `${url}: ${failure.message}` });
+    }
+  }
+  return blocked[0] ?? missing;
+}
+
+async function discover(
+  services: Services,
+  requests: RequestMade[],
+  url: string,
+  challenge: Challenge | undefined,
+  preferred: string | undefined,
+): Promise<Discovered | Flaw> {
+  const candidates = resourceMetadataUrls(url, challenge?.resourceMetadata);
+  const found = await firstDocument(services, requests, candidates, {
+    code: 'no_resource_metadata',
+    message: 'The server publishes no OAuth protected-resource metadata.',
+  });
+  if ('code' in found) return found;
+  const server = readResourceMetadata(found.document, url, found.url);
+  if ('code' in server) return server;
+
+  async function tryIssuer(advertised: string) {
+    const at = await firstDocument(services, requests, issuerMetadataUrls(advertised), {
+      code: 'no_authorization_server',
+      message: `No metadata was found for the authorization server ${advertised}.`,
+    });
+    return 'code' in at
+      ? at
+      : readIssuerMetadata(at.document, advertised, services.addressPolicy());
+  }
+  const [first = '', ...others] = server.issuers
+    .toSorted((a, b) => Number(b === preferred) - Number(a === preferred))
+    .slice(0, DETECTION_LIMITS.requests);
+  let issuer = await tryIssuer(first);
+  for (const other of others) {
+    // A passing fault at the authorization server in use must not move everybody to another.
+    if (!('code' in issuer) || first === preferred) break;
+    const next = await tryIssuer(other);
+    if (!('code' in next)) issuer = next;
+  }
+  return 'code' in issuer ? issuer : { challenge, server, issuer };
+}
+
+/** Asks a server how clients sign in. It sends no credential, and saves nothing. */
+export async function detect(
+  services: Services,
+  url: string,
+  { evenIfOpen, issuer }: Options = {},
+): Promise<Detection> {
+  const refused = urlProblem(url, services.addressPolicy());
+  if (refused?.code === 'invalid_url') throw invalid('url', refused.message, refused.code);
+  if (refused) {
+    const result = 'address_not_allowed';
+    return { result, problem: { code: result, message: refused.message }, requests: [] };
+  }
+
+  const { timeoutMs } = DETECTION_LIMITS;
+  const target = { serverId: 'detection', url, timeoutMs, headers: {}, secrets: [] };
+  const answer = await services.upstream.knock(target);
+  const { httpStatus: status } = answer;
+  const failure = answer.ok ? undefined : answer.failure;
+  const error = status === undefined ? failure : undefined;
+  const requests: RequestMade[] = [{ method: 'POST', url, status, error }];
+  if (answer.ok && !evenIfOpen) return { result: 'open', requests };
+  if (failure && failure.code !== 'credentials_refused') {
+    const result = failure.code === 'address_not_allowed' ? failure.code : 'unreachable';
+    return { result, problem: failure, requests };
+  }
+
+  const challenge = answer.ok ? undefined : bearerChallenge(answer.wwwAuthenticate);
+  const found = await discover(services, requests, url, challenge, issuer);
+  if (!('code' in found)) return { result: 'oauth', discovered: found, requests };
+  const result = found.code === 'address_not_allowed' ? found.code : 'credentials_required';
+  return { result, problem: found, requests };
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { connectionLog, type Connection } from '../../domain/oauth/connection.js';
+import { termsOf, type Terms } from '../../domain/oauth/terms.js';
+import { notFound } from '../../domain/refusal.js';
+import type { Command } from '../command.js';
+import { concurrently } from '../concurrently.js';
+import type { ConnectionKey } from '../ports/connections.js';
+import type { Snapshot } from '../ports/snapshot.js';
+import type { Services } from '../services.js';
+
+const REVOCATIONS = { atOnce: 8, waitMs: 5000 } as const;
+const SWEPT_AT_ONCE = 1000;
+
+/** The server of a connection and its terms, unless the connection has outlived them. */
+export function standingOf({ catalog, access }: Snapshot, { serverId, binding }: ConnectionKey) {
+  const server = catalog.get(serverId)?.server;
+  const terms = server && termsOf(server, access.providers);
+  return server && terms?.binding === binding ? { server, terms } : undefined;
+}
+
+/** Revokes where that is possible. What takes long goes on after the caller has been answered. */
+async function revoke(services: Services, terms: Terms, erased: readonly Connection[]) {
+  if (erased.length === 0) return true;
+  const revokeOne = await services.connections.authorizationServers.revoker(terms);
+  let confirmed = 0;
+  const all = concurrently(erased, REVOCATIONS.atOnce, async ({ tokens }) => {
+    if (tokens && (await revokeOne(tokens))) confirmed++;
+  }).catch((err: unknown) => services.log.error({ err }, 'Tokens could not be revoked'));
+  await Promise.race([all, sleep(REVOCATIONS.waitMs, undefined, { ref: false })]);
+  return confirmed === erased.length;
+}
+
+/** Ends every connection made under `terms`. Call it before the client's secret is erased. */
+export async function signEveryoneOut(services: Services, terms: Terms | undefined) {
+  if (terms === undefined) return;
+  const erased = await services.connections.store.removeUnder(terms.serverId, terms.binding);
+  await revoke(services, terms, erased);
+}
+
+/** Ends one of the actor's own. Says whether the authorization server confirmed the revocation. */
+export async function disconnect(services: Services, command: Command, id: string) {
+  const { store } = services.connections;
+  const { actor: person } = command;
+  const connection = (await store.of(person)).find((each) => each.id === id);
+  const standing = connection && standingOf(services.snapshot.current(), connection);
+  if (standing === undefined) throw notFound('connection');
+  const { id: serverId, slug, team } = standing.server;
+  const data = { person, serverId, slug, team };
+  await services.commands.record(command, connectionLog, person, {
+    type: 'ConnectionRevoked',
+    data,
+  });
+  return revoke(services, standing.terms, await store.remove([id]));
+}
+
+export async function disconnectPerson(services: Services, person: string) {
+  const { store, consents } = services.connections;
+  await consents.removeOf(person);
+  const erased = await store.remove((await store.of(person)).map(({ id }) => id));
+  await concurrently(erased, REVOCATIONS.atOnce, async (connection) => {
+    const standing = standingOf(services.snapshot.current(), connection);
+    if (standing) await revoke(services, standing.terms, [connection]);
+  });
+}
+
+/** Erases what a crash or a race has left behind. None of it could still be used. */
+export async function sweepConnections({ connections, snapshot }: Services, signal: AbortSignal) {
+  const { store, consents } = connections;
+  await consents.removeExpired(Date.now());
+  for (let after = ''; !signal.aborted;) {
+    const keys = await store.keys(after, SWEPT_AT_ONCE);
+    // After the rows, so that it knows whatever they were made under.
+    const current = await snapshot.sync();
+    if (keys.length === 0 || !snapshot.isFresh()) return;
+    const isLeftOver = (key: ConnectionKey) =>
+      !standingOf(current, key) || current.access.people.get(key.person)?.erased !== false;
+    await store.remove(keys.filter(isLeftOver).map(({ id }) => id));
+    after = keys.at(-1)?.id ?? after;
+  }
+}

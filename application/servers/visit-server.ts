@@ -1,0 +1,89 @@
+import type { Reading } from '../../domain/capability/capability.js';
+import type { Failure } from '../../domain/health/failure.js';
+import { isExpectedChallenge } from '../../domain/oauth/challenge.js';
+import { LAPSES, mayRead, type Lapse } from '../../domain/oauth/reader.js';
+import type { OAuthAuth } from '../../domain/oauth/settings.js';
+import { termsOf, UNUSABLE_PROVIDER } from '../../domain/oauth/terms.js';
+import type { Server } from '../../domain/server/server.js';
+import { targetAs } from '../oauth/connections.js';
+import type { Outcome, Target } from '../ports/upstream.js';
+import type { Services } from '../services.js';
+import { headerValueOf, targetOf, UNREADABLE_HEADER } from './target.js';
+
+const OTHER_CHALLENGE: Failure = {
+  code: 'credentials_refused',
+  message:
+    'The server asks for a sign-in other than the one that was discovered. Save its authentication again.',
+};
+
+const ECHOED: Failure = {
+  code: 'unexpected_response',
+  message: "The server put the reader's token into what it lists, so nothing was recorded.",
+};
+
+export const lapsed = (lapse: Lapse): Failure => ({
+  code: 'credentials_refused',
+  message: LAPSES[lapse],
+});
+
+const notTried = (failure: Failure) => ({ ok: false, latencyMs: 0, failure }) as const;
+
+/** Why an OAuth server cannot be read just now, if so. */
+export async function readerLapse(services: Services, server: Server): Promise<Lapse | undefined> {
+  const { access } = services.snapshot.current();
+  const { reader } = server;
+  if (reader === undefined) return 'not_authorized';
+  if (!mayRead(access, reader.person, server)) return 'role_lapsed';
+  const terms = termsOf(server, access.providers);
+  const connection =
+    terms && (await services.connections.tokens.connectionOf(terms, reader.person));
+  return connection ? undefined : 'connection_lapsed';
+}
+
+type Exchange<Value> = (target: Target) => Promise<Outcome<Value>>;
+
+async function anonymously<Value>(
+  { secrets }: Services,
+  server: Server,
+  exchange: Exchange<Value>,
+) {
+  const target = targetOf(server, await headerValueOf(secrets, server));
+  return target ? exchange(target) : notTried(UNREADABLE_HEADER);
+}
+
+/** Runs one exchange of the registry's own: with an OAuth server, as its reader. */
+export function visit<Value>(services: Services, server: Server, exchange: Exchange<Value>) {
+  if (server.auth.mode !== 'oauth') return anonymously(services, server, exchange);
+  return anonymously<Value>(services, server, async (target) => {
+    const terms = termsOf(server, services.snapshot.current().access.providers);
+    if (terms === undefined) return notTried(UNUSABLE_PROVIDER);
+    const lapse = await readerLapse(services, server);
+    if (lapse || !server.reader) return notTried(lapsed(lapse ?? 'not_authorized'));
+    const used = await services.connections.tokens.use(terms, server.reader.person, ({ tokens }) =>
+      exchange(targetAs(target, terms, tokens)),
+    );
+    return used.connection ? used.outcome : notTried(used.failure ?? lapsed('connection_lapsed'));
+  });
+}
+
+/** What is read goes into the log for good, and on to other people, so it must hold no token. */
+export const readServer = (services: Services, server: Server) =>
+  visit(services, server, async (target): Promise<Outcome<Reading>> => {
+    const outcome = await services.upstream.read(target);
+    if (!outcome.ok || server.auth.mode !== 'oauth') return outcome;
+    const redact = services.connections.redactor(target.secrets);
+    const { definitions, ...remarks } = outcome.value;
+    const texts = [JSON.stringify(remarks), ...definitions.map(({ text }) => text)];
+    if (texts.every((text) => redact(text) === text)) return outcome;
+    return { ...notTried(ECHOED), latencyMs: outcome.latencyMs, httpStatus: outcome.httpStatus };
+  });
+
+/** A check with nobody's token. The server's own challenge shows that it is there. */
+export const knockAt = (services: Services, server: Server, { challengeUrl }: OAuthAuth) =>
+  anonymously(services, server, async (target): Promise<Outcome<undefined>> => {
+    const outcome = await services.upstream.knock(target);
+    if (outcome.ok || outcome.httpStatus !== 401) return outcome;
+    return isExpectedChallenge(outcome.wwwAuthenticate, challengeUrl)
+      ? { ok: true, value: undefined, latencyMs: outcome.latencyMs, httpStatus: 401 }
+      : { ...outcome, failure: OTHER_CHALLENGE };
+  });

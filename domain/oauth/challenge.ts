@@ -1,0 +1,36 @@
+import { SCOPE_LIMITS, scopeSet } from './scopes.js';
+
+export interface Challenge {
+  readonly resourceMetadata: string | undefined;
+  readonly scopes: readonly string[];
+  readonly error: string | undefined;
+}
+
+/** A word, and its value if it is a parameter. Servers leave URLs unquoted, against the grammar. */
+const ITEM = /([^\s,="]+)(?:[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"?|([^\s,]*)))?/g;
+
+/** The Bearer challenge among those of a `WWW-Authenticate` header (RFC 9110, section 11.6.1). */
+export function bearerChallenge(header = ''): Challenge | undefined {
+  let parameters: Map<string, string> | undefined;
+  for (const [, word = '', quoted, bare] of header.matchAll(ITEM)) {
+    const name = word.toLowerCase();
+    const value = quoted?.replace(/\\(.)/g, '$1') ?? bare;
+    if (value !== undefined) parameters?.set(name, value);
+    else if (parameters) break;
+    else if (name === 'bearer') parameters = new Map();
+  }
+  return (
+    parameters && {
+      resourceMetadata: parameters.get('resource_metadata'),
+      scopes: scopeSet(parameters.get('scope')?.split(' ', SCOPE_LIMITS.count) ?? []),
+      error: parameters.get('error'),
+    }
+  );
+}
+
+/** Whether a 401 is the one that the server gave when its sign-in was discovered. */
+export function isExpectedChallenge(header: string | undefined, challengeUrl: string | undefined) {
+  const challenge = bearerChallenge(header);
+  if (header !== undefined && challenge === undefined) return false;
+  return challenge?.resourceMetadata === challengeUrl;
+}

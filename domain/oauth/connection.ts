@@ -1,0 +1,98 @@
+import type { Aggregate, EventOf } from '../events.js';
+import type { Challenge } from './challenge.js';
+import { covers } from './scopes.js';
+import type { Terms } from './terms.js';
+
+/** For a consent link, and again for the sign-in that it begins. */
+export const CONSENT_LIFETIME_MS = 600_000;
+const REFRESH_AHEAD_MS = 60_000;
+
+/** What an authorization server has issued. */
+export interface Issued {
+  readonly accessToken: string;
+  readonly refreshToken?: string | undefined;
+  readonly lifetimeMs?: number | undefined;
+  /** Absent when they are those that were asked for. */
+  readonly scopes?: readonly string[] | undefined;
+}
+
+/** What is kept of that, encrypted. Times are milliseconds since the epoch. */
+export interface Tokens {
+  readonly accessToken: string;
+  readonly refreshToken?: string | undefined;
+  readonly expiresAt?: number | undefined;
+  readonly refreshAt?: number | undefined;
+}
+
+/** One person's consent for one server. */
+export interface Connection {
+  readonly id: string;
+  readonly serverId: string;
+  readonly person: string;
+  readonly binding: string;
+  readonly asked: readonly string[];
+  readonly granted: readonly string[];
+  readonly connectedAt: string;
+  /** Counts refreshes. */
+  readonly version: number;
+  /** Absent when they cannot be decrypted. */
+  readonly tokens: Tokens | undefined;
+}
+
+/** `earlier` are the tokens that a refresh replaces. Their refresh token stays, unless it rotates. */
+export function tokensFrom(issued: Issued, now: number, earlier?: Tokens): Tokens {
+  const { accessToken, refreshToken = earlier?.refreshToken, lifetimeMs } = issued;
+  if (lifetimeMs === undefined) return { accessToken, refreshToken };
+  // Otherwise a token that lasts under a minute would be refreshed for every call.
+  const ahead = earlier ? Math.min(REFRESH_AHEAD_MS, lifetimeMs / 2) : REFRESH_AHEAD_MS;
+  const expiresAt = now + lifetimeMs;
+  return { accessToken, refreshToken, expiresAt, refreshAt: expiresAt - ahead };
+}
+
+export const isExpired = ({ expiresAt = Infinity }: Tokens, now: number) => now >= expiresAt;
+
+export const isDue = ({ refreshAt = Infinity }: Tokens, now: number) => now >= refreshAt;
+
+export type Usable = Connection & { readonly tokens: Tokens };
+
+/** A provider's token must have all the required scopes. An OAuth server says when one lacks. */
+export function isUsable(
+  connection: Connection | undefined,
+  terms: Terms,
+  now: number,
+): connection is Usable {
+  if (connection?.binding !== terms.binding || connection.tokens === undefined) return false;
+  if (terms.provider !== undefined && !covers(connection.asked, terms.scopes)) return false;
+  return connection.tokens.refreshToken !== undefined || !isExpired(connection.tokens, now);
+}
+
+/** Whether consenting again could satisfy a server that wants more scope. */
+export const mayStepUp = ({ asked, granted }: Connection, terms: Terms, { scopes }: Challenge) =>
+  scopes.length > 0
+    ? covers(terms.scopes, scopes) && !covers(granted, scopes)
+    : !covers(asked, terms.scopes);
+
+interface Parties {
+  person: string;
+  serverId: string;
+  slug: string;
+  team: string;
+}
+
+export type ConnectionEvent = EventOf<{
+  ConnectionMade: Parties & { scopes: readonly string[] };
+  ConnectionRevoked: Parties;
+}>;
+
+/** `connection-<person id>`. It is for the audit log alone: no decision loads it. */
+export const connectionLog: Aggregate<undefined, ConnectionEvent> = {
+  category: 'connection',
+  initial: undefined,
+  fold: () => undefined,
+  audit: ({ type, data }) => ({
+    action: type === 'ConnectionMade' ? 'connection.create' : 'connection.revoke',
+    target: { type: 'server', id: data.serverId, slug: data.slug },
+    team: data.team,
+    server: data.slug,
+  }),
+};
