@@ -15,6 +15,7 @@ import { eraOf, parseMessage } from './message.js';
 import { answerLocally } from './methods.js';
 import { createGatewayMetrics } from './metrics.js';
 import { createStreams } from './streams.js';
+import { createTally } from './tally.js';
 import { createThrottle } from './throttle.js';
 
 /** Also how long a stream can outlive a credential that expires. */
@@ -57,7 +58,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   const inFlight = createInFlight(needs.callsPerServer, needs.cancellations);
   const streams = createStreams(admit);
   const metrics = createGatewayMetrics(needs.registry, {
-    callsInFlight: () => inFlight.all.size,
+    callsInFlight: () => inFlight.all().length,
     openStreams: streams.count,
     waitingRecords: () => recorder.waiting(),
   });
@@ -69,7 +70,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   };
   // An allowance of their own, so that connecting and listing use up no calls.
   const throttleOthers = createThrottle(needs.rateLimits, 'requests other than calls');
-  const serving = new Set<Promise<void>>();
+  const serving = createTally();
   let isClosing = false;
 
   function reject(response: ServerResponse, error: RpcError | undefined, id = NO_ID) {
@@ -124,14 +125,11 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
       requestBytes: body.length,
     };
     if (method === 'tools/call' || method === 'prompts/get' || method === 'resources/read') {
-      const call: Promise<void> = serveCall(calls, exchange, method).then(
-        () => void serving.delete(call),
-        (err: unknown) => {
-          serving.delete(call);
-          fail(response, err);
-        },
-      );
-      serving.add(call);
+      serving.begin();
+      serveCall(calls, exchange, method).then(serving.end, (err: unknown) => {
+        serving.end();
+        fail(response, err);
+      });
       return;
     }
     const error =
@@ -167,7 +165,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   /** Whoever may no longer use a gateway loses its streams and the calls that it is waiting for. */
   function review() {
     streams.review();
-    for (const flight of inFlight.all) {
+    for (const flight of inFlight.all()) {
       const { request, caller } = flight.exchange;
       const verdict = admit(request, caller.gateway.slug);
       if (isRpcError(verdict) && verdict.status !== 503) flight.stop(verdict);
@@ -194,8 +192,8 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
       stopWatching();
       clearInterval(timer);
       streams.endAll();
-      const grace = setTimeout(() => inFlight.all.forEach((f) => f.stop(SHUTTING_DOWN)), graceMs);
-      await Promise.all(serving);
+      const grace = setTimeout(() => inFlight.all().forEach((f) => f.stop(SHUTTING_DOWN)), graceMs);
+      await serving.allEnded();
       clearTimeout(grace);
     },
   };

@@ -32,14 +32,16 @@ function requestName(sender: Sender, id: RawJson): string {
 
 /** The calls that this replica is waiting for. */
 export function createInFlight(perServer: number, cancellations: Broadcast) {
-  const flights = new Set<Flight>();
-  const countByServer = new Map<string, number>();
+  // Not sets: a set's outgrown tables keep what they once held until the next full collection,
+  // and a flight holds its whole request and response.
+  const byServer = new Map<string, Flight[]>();
+  const all = () => [...byServer.values()].flat();
   /** Worked out when a cancellation comes, since most calls never see one. */
   const names = new WeakMap<Flight, string>();
 
   /** If several requests bear the name, there is no telling whose is meant, and none is stopped. */
   function cancelNamed(name: string): boolean {
-    const named = [...flights].filter((flight) => {
+    const named = all().filter((flight) => {
       if (!names.has(flight)) names.set(flight, requestName(flight.exchange, flight.exchange.id));
       return names.get(flight) === name;
     });
@@ -49,19 +51,19 @@ export function createInFlight(perServer: number, cancellations: Broadcast) {
   cancellations.listen(cancelNamed);
 
   return {
-    all: flights as ReadonlySet<Flight>,
-    hasRoom: (serverId: string) => (countByServer.get(serverId) ?? 0) < perServer,
+    all,
+    hasRoom: (serverId: string) => (byServer.get(serverId)?.length ?? 0) < perServer,
 
     add(flight: Flight) {
-      flights.add(flight);
-      countByServer.set(flight.serverId, (countByServer.get(flight.serverId) ?? 0) + 1);
+      const flights = byServer.get(flight.serverId);
+      if (flights) flights.push(flight);
+      else byServer.set(flight.serverId, [flight]);
     },
 
     remove(flight: Flight) {
-      flights.delete(flight);
-      const left = (countByServer.get(flight.serverId) ?? 1) - 1;
-      if (left > 0) countByServer.set(flight.serverId, left);
-      else countByServer.delete(flight.serverId);
+      const flights = byServer.get(flight.serverId) ?? [];
+      flights.splice(flights.indexOf(flight), 1);
+      if (flights.length === 0) byServer.delete(flight.serverId);
     },
 
     /** The request may be on another replica. Only a session names it surely enough to ask there. */
