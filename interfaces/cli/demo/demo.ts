@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { firstSignInLink } from '../../root/sign-in-links.js';
 import type { Cli } from '../cli.js';
-import { usageError } from '../exit.js';
+import { EXIT, usageError } from '../exit.js';
 import { start } from '../serve.js';
 import { stopSignal, untilAborted } from '../stop.js';
 import { fields } from '../table.js';
@@ -76,6 +76,7 @@ export async function demo(cli: Cli, { stay = false, port = 0 }: DemoOptions) {
     }
   } catch (error) {
     if (!interrupted.aborted) throw error;
+    cli.exitCode = EXIT.failed;
   } finally {
     for (const close of closers) await close();
   }
