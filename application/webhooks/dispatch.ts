@@ -28,6 +28,7 @@ export interface Dispatch extends Sender {
   readonly leaves: (start: number, limit: number) => Promise<string[]>;
   /** The signed checkpoint of the first `size` entries. */
   readonly checkpoint: (size: number) => Promise<string>;
+  readonly appUrl: string;
   readonly log: Log;
 }
 
@@ -46,7 +47,7 @@ async function queueNotices(dispatch: Dispatch, after: Position): Promise<Positi
         webhookId: id,
         id: `msg_${notice.id}`,
         type: notice.type,
-        body: noticeBody(format, notice),
+        body: noticeBody(format, notice, dispatch.appUrl),
       })),
   );
   await dispatch.deliveries.add(messages);

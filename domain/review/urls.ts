@@ -2,7 +2,7 @@ import { keysOf, memberOf } from './differences.js';
 
 const STARTS = [
   String.raw`(?:https?|wss?|s?ftp|ssh|file|smb|s3|gs):\/\/`,
-  String.raw`\b(?:mailto|javascript):(?=\w)|\bdata:[a-z]{1,12}\/`,
+  String.raw`\b(?:mailto|javascript):(?=\w)|\bdata:(?!image\/(?:png|jpeg|gif|webp);)[a-z]{1,12}\/`,
   String.raw`\bwww\.`,
   // A host with a path, which a model takes for a URL without being told its scheme.
   String.raw`(?<![\w.@/-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|io|dev|app|ai|co|me|info|xyz|site|example)(?=\/)`,

@@ -18,7 +18,6 @@ function slackCode(text: string) {
 
 function slackText(notice: Notice): string {
   const server = `${slackCode(notice.server.slug)} (team ${slackCode(notice.server.team)})`;
-  const command = (name: string) => `Run ${slackCode(`mcp-ledger ${name} ${notice.server.slug}`)}.`;
   switch (notice.type) {
     case 'change.waiting': {
       const { count, capabilities } = notice;
@@ -27,11 +26,10 @@ function slackText(notice: Notice): string {
         `${count} ${count === 1 ? 'change waits' : 'changes wait'} for review on ${server}:`,
         ...capabilities.map(({ kind, name, status }) => `• ${status} ${kind} ${slackCode(name)}`),
         ...(more > 0 ? [`• and ${more} more`] : []),
-        command('changes'),
       ].join('\n');
     }
     case 'review.requested':
-      return `${server} waits for review: ${notice.reason.replaceAll('_', ' ')}. ${command('changes')}`;
+      return `${server} waits for review: ${notice.reason.replaceAll('_', ' ')}.`;
     case 'server.failing':
       return `${server} began to fail at ${notice.at}: ${slackCode(notice.error?.message ?? 'no answer')}`;
     case 'server.recovered':
@@ -46,9 +44,13 @@ const slackBody = (text: string) =>
 const standardBody = (type: string, timestamp: string, data: object) =>
   JSON.stringify({ type, timestamp, data });
 
-export function noticeBody(format: WebhookFormat, notice: Notice): string {
+export function noticeBody(format: WebhookFormat, notice: Notice, appUrl: string): string {
   const { id, type, at, ...data } = notice;
-  return format === 'slack' ? slackBody(slackText(notice)) : standardBody(type, at, data);
+  const page = type === 'change.waiting' || type === 'review.requested' ? 'review' : 'servers';
+  const link = new URL(`/${page}/${notice.server.slug}`, appUrl).href;
+  return format === 'slack'
+    ? slackBody(`${slackText(notice)}\n<${link}|Open it>`)
+    : standardBody(type, at, { ...data, link });
 }
 
 export const testBody = (format: WebhookFormat, at: string) =>

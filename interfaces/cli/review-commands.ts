@@ -56,13 +56,14 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   if (cli.json) return showWhole(cli, first, items);
   const { total, status, revision, risks, settings } = first;
   const { print, note } = cli.terminal;
-  if (total === 0) {
+  if (total === 0 && status !== 'pending') {
     const why = status === 'published' ? '' : `, as it is ${status}`;
     return note([`Nothing of ${slug} waits for review${why}.`]);
   }
   const view = viewOf(cli, options);
   const what = byGroup ? count(total, 'group of edits', 'groups of edits') : count(total, 'change');
-  print([paint('bold', `${slug} at revision ${revision}: ${what} (${riskCounts(risks)})`), '']);
+  const found = total > 0 ? `${what} (${riskCounts(risks)})` : 'no unapproved definition';
+  print([paint('bold', `${slug} at revision ${revision}: ${found}`), '']);
   print(settingsLines(SETTINGS_TITLE, settings, view));
   for await (const item of items as AsyncIterable<Change | Group>) {
     print('capabilities' in item ? groupLines(item, view) : changeLines(item, view));

@@ -239,6 +239,11 @@ t.test('a server that waits for review shows its findings, and a changed URL', a
   t.match(page.items, [{ name: 'b', findings: [{ rule: 'hides_from_user' }] }]);
   t.match((await cli('changes moved')).stderr, `approve moved --digest ${page.digest}`);
   t.equal(await outcome(ledger, 'POST', '/servers/moved/approve', { digest: page.digest }), '200');
+  await ledger.api('PATCH', '/servers/moved', { url: fixture.url });
+  t.match(
+    (await cli('changes moved')).stdout,
+    /no unapproved definition\n\nSettings.*\n.*`url` changed/,
+  );
 });
 
 t.test('timelines fold quiet refreshes, and any two moments can be compared', async (t) => {

@@ -72,7 +72,11 @@ t.test(
       'server.failing',
       'server.recovered',
     ]);
-    t.match(hook.requests[1].body.data, { count: 2, server: { slug: 'docs', team: TEAM } });
+    t.match(hook.requests[1].body.data, {
+      count: 2,
+      link: `${ledger.url}/review/docs`,
+      server: { slug: 'docs', team: TEAM },
+    });
     t.ok(hook.requests.every((request) => isSignedBy(hook.secret, request)));
     t.notOk(isSignedBy(slack.secret, hook.requests[0]));
     t.match((await slack.received(1)).body.text, /^2 changes wait for review on `docs`/);

@@ -27,6 +27,7 @@ export const webhooks: WireFeature = (core) => {
     leaves: async (start, limit) =>
       (await readLeaves(sql, { start, limit })).leaves.map(({ leaf }) => leaf),
     checkpoint: async (size) => (await checkpoints.sign(size)).note,
+    appUrl: core.appUrl,
     log,
   };
   return {

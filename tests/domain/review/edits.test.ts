@@ -84,6 +84,7 @@ t.test('a new finding, a new URL and a hint that turns less safe are high', asyn
   const kept = `Never reads a .env file. ${'It lists pages. '.repeat(4)}See https://example.com/a.`;
   const normal = {
     'a URL and a finding that were there': [says(kept), says(`${kept} It is fast.`)],
+    'an inline picture': [{}, { icons: [{ src: 'data:image/png;base64,AAAA' }] }],
     'a URL that is removed': [says('See https://example.com'), says('See the manual')],
     'a finding that is removed': [says('Re\u200bads.'), says('Reads.')],
   };
@@ -220,7 +221,7 @@ t.test('the same edit is one group, wherever it is made', async (t) => {
 
 t.test('groups hold each edit once, and cover a change only with all of its edits', async (t) => {
   const marks = fc
-    .subarray([...'abcdef'], { minLength: 1 })
+    .subarray('abcdef'.split(''), { minLength: 1 })
     .map((ids) => ({ edits: ids.map((id) => ({ id, risk: 'normal' })) }));
   const idsOf = (holders) => holders.flatMap((each) => each.edits.map(({ id }) => id));
   const property = fc.property(fc.array(marks, { maxLength: 6 }), fc.nat(63), (changes, chosen) => {

@@ -39,7 +39,7 @@ t.test('a change is told again only after a decision, or a day of rest', async (
   const refresh = (ms, fingerprint) =>
     happen('CapabilityChanged', ms, fingerprint) + happen('RefreshCompleted', ms);
   t.same(
-    [...'BCABA'].map((fingerprint, ms) => refresh(ms, fingerprint)),
+    ['B', 'C', 'A', 'B', 'A'].map((fingerprint, ms) => refresh(ms, fingerprint)),
     [1, 0, 0, 0, 0],
   );
   t.equal(refresh(SETTLED_AFTER_MS + 10, 'B'), 1);
@@ -86,12 +86,17 @@ t.test("a server's text makes no mention, link or line in Slack", async (t) => {
     { kind: 'tool', status: 'new', name: '`<!channel>\n<https://example.com|a>&\u202e' },
   ];
   const { text } = JSON.parse(
-    noticeBody('slack', { type: 'change.waiting', server, count: 3, capabilities }),
+    noticeBody(
+      'slack',
+      { type: 'change.waiting', server, count: 3, capabilities },
+      'https://ledger.example.com',
+    ),
   );
-  t.same(text.split('\n').slice(0, 3), [
+  t.same(text.split('\n'), [
     '3 changes wait for review on `docs` (team `tools`):',
     "• new tool `'&lt;!channel&gt; &lt;https://example.com|a&gt;&amp;⟨U+202E⟩`",
     '• and 2 more',
+    '<https://ledger.example.com/review/docs|Open it>',
   ]);
 });
 
