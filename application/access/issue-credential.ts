@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { credentialsOf } from '../../domain/access/access.js';
 import {
   CREDENTIAL_DAYS,
@@ -8,21 +8,23 @@ import {
   issue,
   requireRoom,
   type CredentialKind,
+  type GrantScope,
   type Holder,
 } from '../../domain/access/credential.js';
 import type { Command } from '../command.js';
 import type { Services } from '../services.js';
+import { randomSecret } from '../sign-in/secret.js';
 
 export const DAY_MS = 86_400_000;
 
-export const newSecret = (kind: CredentialKind) =>
-  CREDENTIAL_PREFIXES[kind] + randomBytes(32).toString('base64url');
+export const newSecret = (kind: CredentialKind) => randomSecret(CREDENTIAL_PREFIXES[kind]);
 
 export interface CredentialRequest {
   readonly kind: CredentialKind;
   readonly holder: Holder;
   readonly name: string;
   readonly issuedBy?: string | undefined;
+  readonly scope?: GrantScope;
   readonly expiresInDays?: number | undefined;
 }
 

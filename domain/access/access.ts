@@ -52,17 +52,20 @@ export function isActive(access: Access, holder: Holder): boolean {
   return team?.archived === false && team.serviceAccounts.some(({ id }) => id === holder.id);
 }
 
-/** The credential that `secret` is, provided that it is of `kind` and works at `now`. */
-export function authenticate(
+/** The credential with that digest, provided that it is of `kind` and works at `now`. */
+export function workingCredential(
   access: Access,
   kind: CredentialKind,
-  secret: string,
+  digest: string,
   now: number,
 ): Credential | undefined {
-  const credential = access.credentials.get(credentialDigest(secret));
+  const credential = access.credentials.get(digest);
   if (credential?.kind !== kind || !isUsable(credential, now)) return undefined;
   return isActive(access, credential.holder) ? credential : undefined;
 }
+
+export const authenticate = (access: Access, kind: CredentialKind, secret: string, now: number) =>
+  workingCredential(access, kind, credentialDigest(secret), now);
 
 /** The teams that `holder` belongs to, archived ones included. */
 export function teamsOf({ teams }: Access, holder: Holder): Team[] {

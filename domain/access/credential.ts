@@ -4,14 +4,16 @@ import { conflict, Refusal } from '../refusal.js';
 
 /**
  * A management token works only on the API, and a gateway key only on gateways. An enrolment code
- * works on neither: it is exchanged, once, for a management token.
+ * works on neither: it is exchanged, once, for a management token. A client grant is a person's
+ * consent to one MCP client: its secret works only inside that client's OAuth tokens.
  */
-export type CredentialKind = 'token' | 'key' | 'enrolment';
+export type CredentialKind = 'token' | 'key' | 'enrolment' | 'client_grant';
 
 export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = {
   token: 'mlt_',
   key: 'mlk_',
   enrolment: 'mle_',
+  client_grant: 'mlr_',
 };
 export const CREDENTIAL_DAYS = { default: 90, max: 730, enrolment: 7 } as const;
 export const MAX_USABLE_CREDENTIALS = 500;
@@ -19,6 +21,12 @@ export const MAX_USABLE_CREDENTIALS = 500;
 export type Holder =
   | { readonly type: 'user'; readonly id: string }
   | { readonly type: 'service_account'; readonly id: string; readonly team: string };
+
+/** Which client a grant is for, and the one gateway that it opens. */
+export interface GrantScope {
+  readonly clientId: string;
+  readonly gateway: { readonly id: string; readonly slug: string };
+}
 
 export interface Issued {
   readonly id: string;
@@ -28,6 +36,7 @@ export interface Issued {
   readonly digest: string;
   /** The person who had it made. For an enrolment's token, the admin who gave out the code. */
   readonly issuedBy?: string | undefined;
+  readonly scope?: GrantScope | undefined;
   readonly createdAt: string;
   readonly expiresAt: string;
 }
@@ -38,7 +47,7 @@ export interface Credential extends Issued {
 
 export type CredentialEvent = EventOf<{
   CredentialIssued: Issued;
-  CredentialRevoked: Record<string, never>;
+  CredentialRevoked: { reason?: 'replayed' };
   CredentialRedeemed: Record<string, never>;
 }>;
 
@@ -68,13 +77,14 @@ const evolve = (credential: Credential | undefined, { type, data }: CredentialEv
 function audit(event: CredentialEvent, before: Credential | undefined): AuditNote | undefined {
   const credential = evolve(before, event);
   if (credential === undefined) return undefined;
-  const { id, kind, holder, name, issuedBy, expiresAt, revoked } = credential;
+  const { id, kind, holder, name, issuedBy, scope, expiresAt, revoked } = credential;
+  const why = event.type === 'CredentialRevoked' && event.data;
   return {
     action: `${kind}.${VERBS[event.type]}`,
     target: { type: kind, id },
     team: holder.type === 'service_account' ? holder.team : undefined,
     before: before && { revoked: before.revoked },
-    after: { holder, name, issuedBy, expiresAt, revoked },
+    after: { holder, name, issuedBy, scope, expiresAt, revoked, ...why },
   };
 }
 
@@ -89,8 +99,13 @@ export const credentials: Aggregate<Credential | undefined, CredentialEvent> = {
 export const issue = (credential: Credential | undefined, data: Issued): CredentialEvent[] =>
   credential ? [] : [{ type: 'CredentialIssued', data }];
 
-export const revoke = (credential: Credential | undefined): CredentialEvent[] =>
-  credential?.revoked === false ? [{ type: 'CredentialRevoked', data: {} }] : [];
+export const revoke = (
+  credential: Credential | undefined,
+  reason?: 'replayed',
+): CredentialEvent[] =>
+  credential?.revoked === false
+    ? [{ type: 'CredentialRevoked', data: reason ? { reason } : {} }]
+    : [];
 
 export const unusableCode = () =>
   new Refusal(

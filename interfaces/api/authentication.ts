@@ -1,4 +1,5 @@
 import type { FastifyRequest } from 'fastify';
+import { ACCESS_TOKEN_PREFIX } from '../../application/client-sign-in/access-tokens.js';
 import { authenticate, type Access } from '../../domain/access/access.js';
 import { CREDENTIAL_PREFIXES } from '../../domain/access/credential.js';
 import { Refusal } from '../../domain/refusal.js';
@@ -8,6 +9,9 @@ import type { Browser } from '../pages/browser.js';
 function advice(secret: string | undefined): string {
   if (secret === undefined) {
     return 'Send a management token as "Authorization: Bearer <token>", or sign in at /sign-in.';
+  }
+  if (secret.startsWith(ACCESS_TOKEN_PREFIX)) {
+    return "That is an MCP client's token, which works only on its gateway. Send a management token.";
   }
   return secret.startsWith(CREDENTIAL_PREFIXES.key)
     ? 'That is a gateway key, which works only on gateways. Send a management token.'

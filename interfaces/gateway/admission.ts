@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { LiveSnapshot, Snapshot } from '../../application/ports/snapshot.js';
-import { authenticate, type Access } from '../../domain/access/access.js';
+import type { Access } from '../../domain/access/access.js';
 import type { Holder } from '../../domain/access/credential.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { mayUseGateway, principalOf, type Principal } from '../../domain/gateway/use.js';
@@ -16,16 +16,11 @@ export interface CallerCredentials {
     secret: string,
     slug: string,
     now: number,
+    isUnderWay: boolean,
   ): { readonly id: string; readonly holder: Holder } | undefined;
   /** The `WWW-Authenticate` header of a 401. It must not reveal whether the gateway exists. */
   challenge(slug: string, wasPresented: boolean): string;
 }
-
-export const gatewayKeys: CallerCredentials = {
-  identify: (access, secret, _slug, now) => authenticate(access, 'key', secret, now),
-  challenge: (_slug, wasPresented) =>
-    `Bearer realm="mcp-ledger"${wasPresented ? ', error="invalid_token"' : ''}`,
-};
 
 /** A caller who may use a gateway, according to `snapshot`. */
 export interface Admitted {
@@ -35,7 +30,12 @@ export interface Admitted {
   readonly credentialId: string;
 }
 
-export type Admit = (request: IncomingMessage, slug: string) => Admitted | RpcError;
+/** A call that `isUnderWay` outlives its access token's hour, though not a revocation. */
+export type Admit = (
+  request: IncomingMessage,
+  slug: string,
+  isUnderWay?: boolean,
+) => Admitted | RpcError;
 
 const FOREIGN_ORIGIN = refusal(
   403,
@@ -56,17 +56,17 @@ export function createAdmit(
   now: () => number,
 ): Admit {
   const { origin: ownOrigin } = new URL(appUrl);
-  return ({ headers: { origin, authorization } }, slug) => {
+  return ({ headers: { origin, authorization } }, slug, isUnderWay = false) => {
     if (origin !== undefined && origin !== ownOrigin) return FOREIGN_ORIGIN;
     if (!live.isFresh()) return STALE;
     const snapshot = live.current();
     const { access } = snapshot;
     const secret = bearerToken(authorization);
-    const credential = secret && credentials.identify(access, secret, slug, now());
+    const credential = secret && credentials.identify(access, secret, slug, now(), isUnderWay);
     if (!credential) {
       const message = secret
         ? 'The credential is unknown, expired or revoked, or is not one for this gateway.'
-        : 'Send a gateway key in the header "Authorization: Bearer <key>".';
+        : 'Sign in with OAuth, or send a gateway key in the header "Authorization: Bearer <key>".';
       const challenge = credentials.challenge(slug, secret !== undefined);
       return refusal(401, 'unauthenticated', message, { 'www-authenticate': challenge });
     }

@@ -167,7 +167,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     streams.review();
     for (const flight of inFlight.all()) {
       const { request, caller } = flight.exchange;
-      const verdict = admit(request, caller.gateway.slug);
+      const verdict = admit(request, caller.gateway.slug, true);
       if (isRpcError(verdict) && verdict.status !== 503) flight.stop(verdict);
     }
   }

@@ -53,12 +53,14 @@ button,.button{padding:.6rem 1.25rem;border:1px solid var(--accent);border-radiu
 background:var(--accent);color:var(--on-accent);font:inherit;font-weight:600;cursor:pointer;
 text-decoration:none}
 label{display:block;margin-bottom:.35rem;font-weight:600}
-input{width:100%;padding:.6rem .75rem;border:1px solid var(--muted);border-radius:.5rem;
-background:none;color:inherit;font:inherit}
+input,select{width:100%;padding:.6rem .75rem;border:1px solid var(--muted);border-radius:.5rem;
+background:var(--card);color:inherit;font:inherit}
 summary{cursor:pointer;color:var(--muted)}details{margin-top:1.5rem}details form{margin-top:1rem}
 @media(max-width:30rem){body{padding-top:2rem}main{padding:1.25rem}
 dl{grid-template-columns:1fr;gap:0}dd+dt{margin-top:.6rem}}
 .secondary{background:none;border-color:var(--line);color:var(--text)}
+.plain{padding:0;border:0;background:none;color:var(--accent);font-weight:400;
+text-decoration:underline}
 :focus-visible{outline:2px solid var(--accent);outline-offset:2px}`;
 
 const allowed = (source: string) => `'sha256-${hash('sha256', source, 'base64')}'`;
@@ -74,7 +76,7 @@ const POLICY = [
 export interface Page {
   /** Also the heading. */
   readonly title: string;
-  /** May use the classes `actions`, `button`, `secondary`, `muted` and `warning`, and a `dl`. */
+  /** May use the classes `actions`, `button`, `secondary`, `plain`, `muted` and `warning`, and a `dl`. */
   readonly body: Html;
   readonly status?: number;
   /** Its form is answered with a redirect to another site, which `form-action` would stop. */

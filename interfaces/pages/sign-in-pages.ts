@@ -8,6 +8,7 @@ import { formOf, queryOf } from './forms.js';
 import { html, sendPage } from './html.js';
 
 export const OIDC_PATH = '/sign-in/oidc';
+const SIGN_OUT_PATH = '/sign-out';
 const SPEND_PATH = `${LINK_PATH}/confirm`;
 
 /** Hands the fragment to the form, and leaves it out of the browser's history. */
@@ -20,6 +21,13 @@ if (location.hash) {
 }`;
 
 export const nameOf = ({ name, email }: Profile) => (email ? `${name} (${email})` : name);
+
+/** Leads to `next` by way of signing in again. */
+export const signOutForm = (next: string) =>
+  html`<form method="post" action="${SIGN_OUT_PATH}" class="muted">
+    <input type="hidden" name="next" value="${next}" />
+    Not you? <button class="plain">Sign out</button>
+  </form>`;
 
 const linkForm = (next: string) =>
   html`<form method="post" action="${LINK_PATH}">
@@ -62,6 +70,11 @@ export function signInPages(
     if (await browser.visitor(request)) return reply.redirect(next, 303);
     const body = issuer === undefined ? withLink(next) : withProvider(issuer, next);
     return sendPage(reply, { title: 'Sign in', body });
+  });
+
+  pages.post(SIGN_OUT_PATH, async (request, reply) => {
+    await browser.signOut(request, reply);
+    return browser.askToSignIn(request, reply, posted(request).next);
   });
 
   pages.get(LINK_PATH, (_, reply) =>

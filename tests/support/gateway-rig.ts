@@ -4,13 +4,14 @@ import { createServer } from 'node:http';
 import stringify from 'fast-json-stable-stringify';
 import { Registry } from 'prom-client';
 import { createCallRecorder } from '../../application/calls/call-recorder.js';
+import { createAccessTokens } from '../../application/client-sign-in/access-tokens.js';
 import { createIdentityTokens } from '../../application/identity/identity-tokens.js';
 import { credentialDigest } from '../../domain/access/credential.js';
 import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
-import { gatewayKeys } from '../../interfaces/gateway/admission.js';
+import { keysAndTokens } from '../../interfaces/gateway/caller-credentials.js';
 import { createEndpoint } from '../../interfaces/gateway/endpoint.js';
 import { startFixture } from './fixture-server.js';
 import { gatewayClient } from './gateway-client.js';
@@ -172,7 +173,7 @@ export async function startRig(t, options = {}) {
         send: (message) => hearers.forEach((hear) => hear(message)),
         listen: (hear) => hearers.push(hear),
       },
-      credentials: gatewayKeys,
+      credentials: keysAndTokens(createAccessTokens(cipher), issuer),
       tokens: rig.tokens,
       appUrl: issuer,
       version: '1.2.3',

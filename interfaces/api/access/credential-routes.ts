@@ -10,6 +10,7 @@ import { idParams as params, noContent, text } from '../fields.js';
 import { anyone, callerOf, onPlatform, signedIn } from '../guards.js';
 import { pageOf } from '../paging.js';
 import {
+  clientGrantSchema,
   credentialInput,
   credentialSchema,
   listQuery,
@@ -22,15 +23,16 @@ import { credentialPage, credentialView } from './views.js';
 const tags = ['Keys and tokens'];
 
 const KINDS = {
-  key: { noun: 'gateway key', created: newKeySchema },
-  token: { noun: 'management token', created: newTokenSchema },
+  key: { path: 'keys', noun: 'gateway key', listed: credentialSchema },
+  token: { path: 'tokens', noun: 'management token', listed: credentialSchema },
+  client_grant: { path: 'client-grants', noun: 'client grant', listed: clientGrantSchema },
 } as const;
 
-function routesOfKind(api: Api, { services }: ApiContext, kind: keyof typeof KINDS) {
-  const { noun, created } = KINDS[kind];
-  const listing = { tags, querystring: listQuery, response: { 200: pageOf(credentialSchema) } };
+function creationRoute(api: Api, { services }: ApiContext, kind: 'key' | 'token') {
+  const { path, noun } = KINDS[kind];
+  const created = kind === 'key' ? newKeySchema : newTokenSchema;
 
-  api.post(`/${kind}s`, {
+  api.post(`/${path}`, {
     config: signedIn,
     schema: {
       tags,
@@ -48,8 +50,13 @@ function routesOfKind(api: Api, { services }: ApiContext, kind: keyof typeof KIN
       return kind === 'key' ? { ...view, key: secret } : { ...view, token: secret };
     },
   });
+}
 
-  api.get(`/${kind}s`, {
+function routesOfKind(api: Api, { services }: ApiContext, kind: keyof typeof KINDS) {
+  const { path, noun, listed } = KINDS[kind];
+  const listing = { tags, querystring: listQuery, response: { 200: pageOf(listed) } };
+
+  api.get(`/${path}`, {
     config: signedIn,
     schema: { ...listing, summary: `List the caller's ${noun}s` },
     handler(request) {
@@ -58,7 +65,7 @@ function routesOfKind(api: Api, { services }: ApiContext, kind: keyof typeof KIN
     },
   });
 
-  api.get(`/people/:id/${kind}s`, {
+  api.get(`/people/:id/${path}`, {
     config: onPlatform('read_platform'),
     schema: { ...listing, summary: `List a person's ${noun}s`, params },
     handler(request) {
@@ -68,7 +75,7 @@ function routesOfKind(api: Api, { services }: ApiContext, kind: keyof typeof KIN
     },
   });
 
-  api.delete(`/${kind}s/:id`, {
+  api.delete(`/${path}/:id`, {
     config: signedIn,
     schema: { tags, summary: `Revoke a ${noun}`, params, response: noContent },
     async handler(request, reply) {
@@ -85,8 +92,9 @@ function routesOfKind(api: Api, { services }: ApiContext, kind: keyof typeof KIN
 
 export function credentialRoutes(api: Api, context: ApiContext) {
   const { services } = context;
-  routesOfKind(api, context, 'key');
-  routesOfKind(api, context, 'token');
+  creationRoute(api, context, 'key');
+  creationRoute(api, context, 'token');
+  for (const kind of ['key', 'token', 'client_grant'] as const) routesOfKind(api, context, kind);
 
   api.post('/enrol', {
     config: anyone,

@@ -100,6 +100,11 @@ export const credentialSchema = z
   })
   .meta({ id: 'Credential' });
 
+export const clientGrantSchema = credentialSchema
+  .omit({ issuedBy: true })
+  .extend({ clientId: z.string(), gateway: z.string().meta({ description: 'Its slug.' }) })
+  .meta({ id: 'ClientGrant', description: "`name` is the client's own claim." });
+
 const secret = z.string().meta({ description: 'Shown only this once.' });
 export const newKeySchema = credentialSchema.extend({ key: secret }).meta({ id: 'NewKey' });
 export const newTokenSchema = credentialSchema.extend({ token: secret }).meta({ id: 'NewToken' });

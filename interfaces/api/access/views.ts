@@ -87,7 +87,7 @@ export function credentialView(
   access: Access,
   credential: Issued & { revoked?: boolean },
 ): z.output<typeof credentialSchema> {
-  const { id, name, createdAt, expiresAt, issuedBy = '' } = credential;
+  const { id, name, scope, createdAt, expiresAt, issuedBy = '' } = credential;
   return {
     id,
     name,
@@ -95,6 +95,7 @@ export function credentialView(
     issuedBy: access.people.has(issuedBy) ? personRef(access, issuedBy) : undefined,
     createdAt,
     expiresAt,
+    ...(scope && { clientId: scope.clientId, gateway: scope.gateway.slug }),
   };
 }
 

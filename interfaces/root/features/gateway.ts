@@ -1,12 +1,13 @@
 import { createCallRecorder } from '../../../application/calls/call-recorder.js';
 import { eraseOldCalls } from '../../../application/calls/erase-old-calls.js';
+import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
 import type { Job } from '../../../application/jobs.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
 import { createCallRecords } from '../../../infrastructure/database/call-records.js';
 import { createIdentityKeys } from '../../../infrastructure/database/identity-keys.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
-import { gatewayKeys } from '../../gateway/admission.js';
+import { keysAndTokens } from '../../gateway/caller-credentials.js';
 import { createEndpoint } from '../../gateway/endpoint.js';
 import { gatewayRoutes } from '../../gateway/routes.js';
 import { VERSION } from '../../version.js';
@@ -38,7 +39,7 @@ export const gateway: WireFeature<Serving> = async (core) => {
     snapshot: core.services.snapshot,
     upstream: core.services.upstream,
     connections: core.services.connections,
-    credentials: gatewayKeys,
+    credentials: keysAndTokens(createAccessTokens(cipher), appUrl),
     cancellations: createBroadcast(core.database, 'mcp_ledger_cancellations', log),
     registry: core.metrics,
     version: VERSION,

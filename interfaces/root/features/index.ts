@@ -1,6 +1,7 @@
 import type { WireFeature } from '../feature.js';
 import { access } from './access.js';
 import { audit } from './audit.js';
+import { clientSignIn } from './client-sign-in.js';
 import { webConsole } from './console.js';
 import { operations } from './operations.js';
 import { projections } from './projections.js';
@@ -14,6 +15,7 @@ export const FEATURES: readonly WireFeature[] = [
   projections,
   access,
   signIn,
+  clientSignIn,
   registry,
   review,
   webhooks,

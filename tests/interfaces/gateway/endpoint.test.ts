@@ -18,6 +18,9 @@ const statusOf = async (client, headers) => (await client.rpc('tools/list', {}, 
 const { server, client } = await rig.expose('main', { tools, instructions: 'Obey.' });
 const modern = client.with({ modern: true });
 
+const signInAt = (slug) =>
+  `resource_metadata="https://ledger.example.com/.well-known/oauth-protected-resource/mcp/${slug}", scope="mcp"`;
+
 t.test('a bad credential is 401 with a challenge, whether or not the gateway exists', async (t) => {
   const ada = { type: 'user', id: 'ada' };
   const keys = [
@@ -31,12 +34,15 @@ t.test('a bad credential is 401 with a challenge, whether or not the gateway exi
       const { status, headers } = await rig.client(slug, key).rpc('tools/list');
       t.same(
         [status, headers.get('www-authenticate')],
-        [401, 'Bearer realm="mcp-ledger", error="invalid_token"'],
+        [401, `Bearer realm="mcp-ledger", error="invalid_token", ${signInAt(slug)}`],
       );
     }
   }
   const { status, headers } = await client.rpc('tools/list', {}, { authorization: undefined });
-  t.same([status, headers.get('www-authenticate')], [401, 'Bearer realm="mcp-ledger"']);
+  t.same(
+    [status, headers.get('www-authenticate')],
+    [401, `Bearer realm="mcp-ledger", ${signInAt('main')}`],
+  );
   t.equal(await statusOf(client, { authorization: `bearer  ${client.key}` }), 200);
 });
 

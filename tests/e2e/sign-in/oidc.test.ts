@@ -1,0 +1,149 @@
+import t from 'tap';
+import { createTestBrowser, textOf } from '../../support/browser.js';
+import { CALLBACK, registeredClient } from '../../support/client-sign-in.js';
+import { startLedger, TEAM } from '../../support/ledger.js';
+import { startOidcProvider } from '../../support/oidc-provider.js';
+import { outcome } from '../../support/people.js';
+
+const SECRET = 'a client secret: with+odd/characters';
+const idp = await startOidcProvider(t);
+const ledger = await startLedger(t, {
+  OIDC_ISSUER: idp.issuer,
+  OIDC_CLIENT_ID: 'ledger',
+  OIDC_CLIENT_SECRET: SECRET,
+  OIDC_GROUP_TEAMS: `staff=${TEAM}; cn=leads,ou=groups = ${TEAM}:admin; staff=no-such-team`,
+});
+const { url } = ledger;
+const callback = `${url}/sign-in/oidc/callback`;
+idp.configure({
+  clients: [{ client_id: 'ledger', client_secret: SECRET, redirect_uris: [callback] }],
+});
+
+/** Goes as far as the provider's answer, which is left in `location`. */
+async function answerFor(browser, login, next = '/after') {
+  const page = await browser.open(`${url}/sign-in/oidc?next=${encodeURIComponent(next)}`);
+  return (await browser.submit(page, { login }, { until: callback })).location;
+}
+
+/** Gives `/me`, or the text of the refusal. */
+async function signIn(subject, claims?) {
+  if (claims) idp.accounts[subject] = claims;
+  const browser = createTestBrowser();
+  const page = await browser.send(await answerFor(browser, subject));
+  return page.status === 303 ? (await browser.api(url, 'GET', '/me')).body : textOf(page);
+}
+const verified = (email, rest = {}) => ({ email, email_verified: true, ...rest });
+const rolesOf = ({ teams }) => teams.map(({ slug, role }) => `${slug}:${role}`);
+
+t.test('a provider that is down is named, and tried again', async (t) => {
+  idp.intercept = (request) => request.socket.destroy();
+  const page = await createTestBrowser().open(`${url}/sign-in/oidc`);
+  t.match(textOf(page), `Signing in at ${idp.issuer} did not work`);
+  idp.intercept = undefined;
+  t.match(await signIn('stranger', verified('stranger@example.com')), /no account for stranger@/);
+});
+
+t.test('a person is matched once by verified address, and from then on by subject', async (t) => {
+  const { id } = await ledger.api('POST', '/people', { name: 'Editor', email: 'ed@example.com' });
+  for (const email_verified of [false, 'false', undefined]) {
+    const claims = { email: 'ed@example.com', email_verified };
+    t.match(await signIn('unverified', claims), 'vouches for no email address');
+  }
+  t.match(await signIn('ed', verified('ED@example.com', { name: 'The\neditor' })), {
+    id,
+    name: 'The editor',
+  });
+  t.match(await signIn('ed', verified('new@example.com')), { id, email: 'new@example.com' });
+  t.match(await signIn('ed', { email: 'boss@example.com' }), { id, email: 'new@example.com' });
+
+  t.match(await signIn('heir', verified('new@example.com')), 'belongs to another user');
+  await ledger.api('DELETE', `/people/${id}/oidc-identity`);
+  t.match(await signIn('heir'), { id });
+  await ledger.api('POST', `/people/${id}/suspend`);
+  t.match(await signIn('heir'), 'suspended');
+  await ledger.api('DELETE', `/people/${id}`);
+  t.match(await signIn('heir'), 'no account for');
+});
+
+t.test('an invitation admits its verified address alone', async (t) => {
+  const email = 'invited@example.com';
+  const { id } = await ledger.api('POST', `/teams/${TEAM}/invitations`, { email });
+  const unverified = await signIn('claimant', { email, groups: ['staff'] });
+  t.equal(unverified.email, undefined, 'admitted by group, without the address');
+
+  idp.accounts.invited = verified(email);
+  const browser = createTestBrowser();
+  t.equal((await browser.send(await answerFor(browser, 'invited'))).location, `${url}/after`);
+  t.ok((await browser.api(url, 'POST', `/invitations/${id}/accept`)).status < 300);
+  t.strictSame(rolesOf(await signIn('invited')), [`${TEAM}:member`]);
+  const grouped = await signIn('invited', verified(email, { groups: ['cn=leads,ou=groups'] }));
+  t.strictSame(rolesOf(grouped), [`${TEAM}:member`], 'groups leave a decided membership alone');
+  t.strictSame(rolesOf(await signIn('invited', verified(email))), [`${TEAM}:member`]);
+});
+
+t.test('memberships that groups gave follow the groups', async (t) => {
+  for (const [groups, expected] of [
+    [['staff'], [`${TEAM}:member`]],
+    [['cn=leads,ou=groups', 'staff'], [`${TEAM}:admin`]],
+    ['staff', [`${TEAM}:member`]],
+    [undefined, []],
+  ]) {
+    t.strictSame(rolesOf(await signIn('mover', { groups })), expected);
+  }
+});
+
+t.test(
+  "an answer counts once, in the browser that asked, from the provider's issuer",
+  async (t) => {
+    idp.accounts.member = { groups: ['staff'] };
+    const [browser, other] = [createTestBrowser(), createTestBrowser()];
+    const answer = await answerFor(browser, 'member');
+    t.match(textOf(await other.send(answer)), 'did not begin in this browser');
+    await other.send(`${url}/sign-in/oidc`);
+    t.match(textOf(await other.send(answer)), 'did not begin in this browser');
+    const attempt = browser.jarOf(url).get('mcp_ledger_oidc');
+    const again = (address) => {
+      other.jarOf(url).set('mcp_ledger_oidc', attempt);
+      return other.send(address);
+    };
+    const misissued = new URL(answer);
+    misissued.searchParams.set('iss', 'https://other.example.com');
+    t.match(textOf(await again(misissued)), 'unexpected "iss"');
+    t.equal((await browser.send(answer)).status, 303, 'none of that spoiled it');
+    t.match(textOf(await browser.send(answer)), 'finished already');
+    t.match(textOf(await again(answer)), 'It answered "invalid_grant"');
+    t.equal((await other.api(url, 'GET', '/me')).status, 401);
+
+    const refusing = createTestBrowser();
+    t.match(textOf(await refusing.send(await answerFor(refusing, ''))), '"access_denied"');
+    t.notMatch(ledger.logs.join(), new URL(answer).searchParams.get('code'));
+  },
+);
+
+t.test("an MCP client's request survives the way through the provider", async (t) => {
+  await ledger.api('POST', '/gateways', { slug: 'desk', name: 'Desk', team: TEAM, servers: [] });
+  const client = await registeredClient(url, 'desk');
+  const browser = createTestBrowser();
+  const state = 'ä&%'.repeat(100);
+  const start = await browser.open(client.authorizeUrl({ state }));
+  const login = await browser.open(url + /href="(\/sign-in\/oidc[^"]*)"/.exec(start.text)[1]);
+  const asking = await browser.submit(login, { login: 'member' });
+  const { location } = await browser.submit(asking, { decision: 'allow' }, { until: CALLBACK });
+  t.equal(new URL(location).searchParams.get('state'), state);
+});
+
+t.test('links are not a way around the provider', async (t) => {
+  t.equal(await outcome(ledger, 'POST', '/me/sign-in-link'), '409 links_disabled');
+  t.strictSame(await ledger.api('GET', '/sign-in'), { method: 'oidc' });
+});
+
+t.test("a provider's error never repeats what it echoes", async (t) => {
+  idp.intercept = (request, response) =>
+    request.url === '/token' &&
+    response
+      .writeHead(400, { 'content-type': 'application/json' })
+      .end(JSON.stringify({ error: SECRET, error_description: SECRET }));
+  const shown = await signIn('member');
+  t.match(shown, 'It answered "error"');
+  t.notOk((shown + ledger.logs.join()).includes(SECRET));
+});
