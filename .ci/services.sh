@@ -20,6 +20,17 @@ install_debian() {
     apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
+# Installs the packages after the first argument from conda-forge, into "$scratch/$1".
+install_conda() {
+  micromamba create --quiet --yes --prefix "$scratch/$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# Runs a command with the current long-term release of Node first on PATH.
+with_node_lts() {
+  [ -d "$scratch/node-lts" ] || install_conda node-lts 'nodejs=24'
+  PATH="$scratch/node-lts/bin:$PATH" bash -c 'node --version && exec "$@"' bash "$@"
+}
+
 free_port() {
   node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => {
     process.stdout.write(`${s.address().port}`); s.close(); })'

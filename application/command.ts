@@ -8,6 +8,7 @@ import {
   type Aggregate,
   type Event,
   type Position,
+  type Recorded,
 } from '../domain/events.js';
 import { conflict, Refusal } from '../domain/refusal.js';
 import { EVENT_VERSION, upcast } from '../domain/upcast.js';
@@ -160,19 +161,26 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
     return executed;
   }
 
-  /** Adds a fact that no decision depends on to the end of a stream, without loading the stream. */
+  /**
+   * Adds a fact that no decision depends on to the end of a stream, without loading the stream. It
+   * may be given as a function of the stream's last event, which can also decline to add one.
+   */
   async function record<E extends Event>(
     command: Command,
     aggregate: Aggregate<undefined, E>,
     id: string,
-    event: E,
+    fact: E | ((last: Recorded<E> | undefined) => E | undefined),
   ): Promise<void> {
     const stream = streamOf(aggregate, id);
-    const events = stamp(command, aggregate, undefined, [event]);
-    const { position } = await optimistically(async () =>
-      store.append(stream, (await store.readLast(stream))?.revision ?? NO_STREAM, events),
-    );
-    await settle(command, position);
+    const place = await optimistically(async () => {
+      const stored = await store.readLast(stream);
+      const [last] = eventsOf(aggregate, stored ? [upcast(stored)] : []);
+      const event = typeof fact === 'function' ? fact(last) : fact;
+      if (event === undefined) return undefined;
+      const events = stamp(command, aggregate, undefined, [event]);
+      return store.append(stream, last?.revision ?? NO_STREAM, events);
+    });
+    await settle(command, place?.position);
   }
 
   /** Writes the only event of a stream, unless it is there. It does not wait for the reads. */

@@ -96,6 +96,9 @@ const schema = z.object({
   HEALTH_CHECK_INTERVAL: duration
     .refine((ms) => ms <= 7 * UNIT_MS.d, 'must be 7d or less')
     .prefault('5m'),
+  HEALTH_RETENTION: duration
+    .refine((ms) => ms === 0 || ms >= 14 * UNIT_MS.d, 'must be 14d or more, or 0')
+    .prefault('0'),
   ALLOW_LOOPBACK_SERVERS: flag.default(false),
 
   RATE_LIMIT_PER_KEY: whole(1, 1e9).default(300),

@@ -51,6 +51,12 @@ export interface EventStore {
   /** Every event after `after`, once and in order, across dropped connections, until `signal`. */
   follow(after: Position | undefined, signal: AbortSignal): AsyncIterable<Recorded[]>;
 
+  /**
+   * Removes a health stream's events before revision `before`, but never its last. `readAll` and
+   * `follow` may go on giving them, until the store reclaims their space.
+   */
+  trim(stream: string, before: number): Promise<void>;
+
   close(): Promise<void>;
 }
 

@@ -1,4 +1,4 @@
-import { health, type Check, type CheckTrigger } from '../../domain/health/check.js';
+import { health, nextCheck, type Check, type CheckTrigger } from '../../domain/health/check.js';
 import { requireEnabled } from '../../domain/server/registering.js';
 import type { Server, ServerRef } from '../../domain/server/server.js';
 import type { Command } from '../command.js';
@@ -20,7 +20,7 @@ export async function recordCheck(
   const latencyMs = Math.round(outcome.latencyMs);
   const check = { ok, latencyMs, trigger, httpStatus, error, requiresSignIn };
   const data = { ...check, slug, endpoint };
-  await commands.record(command, health, id, { type: 'HealthChecked', data });
+  await commands.record(command, health, id, (last) => nextCheck(last, data));
   return check;
 }
 

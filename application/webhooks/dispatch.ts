@@ -1,19 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Position } from '../../domain/events.js';
 import { auditBody, noticeBody } from '../../domain/webhooks/bodies.js';
-import { takes, type Notice } from '../../domain/webhooks/notices.js';
+import { NOTICE_LIFE_MS, takes, type Notice } from '../../domain/webhooks/notices.js';
 import { AUDIT_ENTRIES, eventTypesOf, type Webhook } from '../../domain/webhooks/webhook.js';
 import type { Log } from '../ports/log.js';
 import { send, SEND_TIMEOUT_MS, type Sender } from './send.js';
 
-const DAY_MS = 86_400_000;
 const POLL_MS = 500;
 const NOTICES_AT_ONCE = 200;
 const ENTRIES_AT_ONCE = 500;
 const HOLD_SECONDS = (3 * SEND_TIMEOUT_MS) / 1000;
 
 /** A notice is too old to send long before its delivery is forgotten, so none is sent twice. */
-const NOTICE_LIFE_DAYS = 7;
 export const DELIVERIES_KEPT_DAYS = 30;
 
 export interface Dispatch extends Sender {
@@ -34,7 +32,7 @@ export interface Dispatch extends Sender {
 
 /** Makes deliveries of the notices after `after`, and gives the place of the last. */
 async function queueNotices(dispatch: Dispatch, after: Position): Promise<Position> {
-  const from = new Date(Date.now() - NOTICE_LIFE_DAYS * DAY_MS).toISOString();
+  const from = new Date(Date.now() - NOTICE_LIFE_MS).toISOString();
   const found = await dispatch.noticesAfter(after, from, NOTICES_AT_ONCE);
   const last = found.at(-1);
   if (last === undefined) return after;

@@ -1,4 +1,4 @@
-import type { Aggregate, Event } from '../events.js';
+import type { Aggregate, Event, Recorded } from '../events.js';
 import type { Failure } from './failure.js';
 
 export const CHECK_TRIGGERS = ['scheduled', 'manual', 'refresh', 'register', 'edit'] as const;
@@ -16,8 +16,14 @@ export interface Check {
 
 export const REQUIRES_SIGN_IN = 'Reachable — requires sign-in';
 
-/** `endpoint` says which of the server's successive URLs was checked. */
-export type HealthChecked = Event<'HealthChecked', Check & { slug: string; endpoint: number }>;
+/**
+ * `endpoint` says which of the server's successive URLs was checked. A failure that follows another
+ * says when their run began.
+ */
+export type HealthChecked = Event<
+  'HealthChecked',
+  Check & { slug: string; endpoint: number; failingSince?: string | undefined }
+>;
 
 /** `health-<serverId>`. No decision depends on it, and its events are not audit entries. */
 export const health: Aggregate<undefined, HealthChecked> = {
@@ -36,13 +42,23 @@ export interface HealthStatus extends Check {
   readonly failingSince?: string | undefined;
 }
 
-/** A check of an earlier URL that ends late says nothing about the present one. */
-export function evolveHealth(
-  status: HealthStatus | undefined,
+export const failingSinceOf = ({ data, metadata }: Recorded<HealthChecked>) =>
+  data.ok ? undefined : (data.failingSince ?? metadata.at);
+
+/** How a server stands follows from its last check alone, so older ones can be trimmed away. */
+export const statusAfter = (last: Recorded<HealthChecked>): HealthStatus => ({
+  ...last.data,
+  at: last.metadata.at,
+  failingSince: failingSinceOf(last),
+});
+
+/** A check of an earlier URL that ends late says nothing about the present one, and is dropped. */
+export function nextCheck(
+  last: Recorded<HealthChecked> | undefined,
   check: HealthChecked['data'],
-  at: string,
-): HealthStatus {
-  if (status && status.endpoint > check.endpoint) return status;
-  const began = status?.endpoint === check.endpoint ? status.failingSince : undefined;
-  return { at, failingSince: check.ok ? undefined : (began ?? at), ...check };
+): HealthChecked | undefined {
+  if (last && last.data.endpoint > check.endpoint) return undefined;
+  const continues = !check.ok && last?.data.endpoint === check.endpoint;
+  const failingSince = continues ? failingSinceOf(last) : undefined;
+  return { type: 'HealthChecked', data: { ...check, failingSince } };
 }

@@ -1,13 +1,18 @@
 import { hash } from 'node:crypto';
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import type { Recorded } from '../events.js';
-import type { HealthChecked } from '../health/check.js';
+import { failingSinceOf, type HealthChecked } from '../health/check.js';
 import type { Failure } from '../health/failure.js';
 import { awaitsApproval, type Capability } from '../server/capability-state.js';
 import type { ServerEvent } from '../server/events.js';
 import type { Server } from '../server/server.js';
 import type { Webhook } from './webhook.js';
 
+/**
+ * How long a notice is worth sending. It is shorter than the shortest retention of checks, so that
+ * a rebuild gives the same notices without the old ones.
+ */
+export const NOTICE_LIFE_MS = 7 * 86_400_000;
 export const MAX_NAMED_IN_NOTICE = 10;
 /** A change that undid itself and then stayed away this long is news if it comes back. */
 export const SETTLED_AFTER_MS = 24 * 3_600_000;
@@ -131,10 +136,9 @@ export function watchServer(
 export function watchHealth(watch: Watch, event: Recorded<HealthChecked>): Notice[] {
   const { ok, error, endpoint } = event.data;
   const { failingSince } = watch;
-  if (endpoint < watch.endpoint || ok === (failingSince === undefined)) {
-    return tellChanges(watch, event);
-  }
-  watch.failingSince = ok ? undefined : event.metadata.at;
+  if (endpoint < watch.endpoint) return tellChanges(watch, event);
+  watch.failingSince = failingSinceOf(event);
+  if (ok === (failingSince === undefined)) return tellChanges(watch, event);
   const condition: Condition = failingSince
     ? { type: 'server.recovered', failingSince }
     : { type: 'server.failing', error };

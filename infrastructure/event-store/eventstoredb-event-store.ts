@@ -23,7 +23,7 @@ import { callStore, scan, untilSilence } from './eventstoredb-calls.js';
 import { createClient } from './eventstoredb-client.js';
 import { wholeLog } from './eventstoredb-log.js';
 import { toPosition, toRecorded } from './eventstoredb-records.js';
-import { BATCH_BYTES, BATCH_EVENTS, checkAppend, isStreamName } from './store-rules.js';
+import { BATCH_BYTES, BATCH_EVENTS, checkAppend, checkTrim, isStreamName } from './store-rules.js';
 
 const toEventData = ({ id, type, data, metadata }: NewEvent) =>
   ({ id, type, data, metadata, contentType: 'application/json' }) as unknown as EventData;
@@ -53,6 +53,12 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
       return page;
     }, connection);
     return { events: events.map(ours), full: bytes >= BATCH_BYTES };
+  }
+
+  async function readLast(stream: string) {
+    if (!isStreamName(stream)) return undefined;
+    const page = await readPage(stream, { direction: BACKWARDS, fromRevision: END, maxCount: 1 });
+    return page.events[0];
   }
 
   async function write(stream: string, expected: number, events: readonly NewEvent[]) {
@@ -108,10 +114,20 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
       }
     },
 
-    async readLast(stream) {
-      if (!isStreamName(stream)) return undefined;
-      const page = await readPage(stream, { direction: BACKWARDS, fromRevision: END, maxCount: 1 });
-      return page.events[0];
+    readLast,
+
+    async trim(stream, before) {
+      checkTrim(stream);
+      const truncateBefore = Math.min(before, (await readLast(stream))?.revision ?? 0);
+      if (truncateBefore <= 0) return;
+      // Setting it twice does no harm, so this is the one write with no expected revision.
+      const options = { ...call, deadline: connection.timeoutMs };
+      const attempt = () =>
+        untilSilence(
+          () => client.setStreamMetadata(stream, { truncateBefore }, options),
+          connection,
+        );
+      await callStore(attempt, connection);
     },
 
     async close() {

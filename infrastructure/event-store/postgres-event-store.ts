@@ -14,6 +14,7 @@ import {
   BATCH_BYTES,
   BATCH_EVENTS,
   checkAppend,
+  checkTrim,
   isStreamName,
   persist,
   unlessAborted,
@@ -172,6 +173,15 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
         }
         if (isLast(rows)) await wakeUps.after(mark, stop);
       }
+    },
+
+    async trim(stream, before) {
+      checkTrim(stream);
+      await run(
+        () => sql`
+          delete from events where stream = ${stream}
+            and revision < least(${before}, (select max(revision) from events where stream = ${stream}))`,
+      );
     },
 
     async close() {

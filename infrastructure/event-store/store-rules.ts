@@ -31,6 +31,10 @@ export const isStreamName = (stream: string) => STREAM.test(stream);
 /** Whether a stream may lose its oldest events. No decision and no audit entry rests on these. */
 export const isTrimmable = (stream: string) => stream.startsWith(streamOf(health, ''));
 
+export function checkTrim(stream: string): void {
+  if (!isTrimmable(stream)) throw new TypeError(`Not a stream that may be trimmed: ${stream}`);
+}
+
 /** Throws unless every store would take this append. Sizing also proves that it serialises. */
 export function checkAppend(stream: string, expected: number, events: readonly NewEvent[]): void {
   if (!isStreamName(stream)) throw new TypeError(`Not a stream name: ${JSON.stringify(stream)}`);

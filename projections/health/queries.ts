@@ -12,3 +12,9 @@ export async function healthStatuses(sql: ISql, servers: readonly Server[]) {
   const statuses = rows.map((row) => [row.server_id, parseState<HealthStatus>(row)] as const);
   return new Map(statuses.filter(([id, { endpoint }]) => endpoint === endpoints.get(id)));
 }
+
+/** How every server that was ever checked last stood, deleted ones too, by id. */
+export async function allHealthStatuses(sql: ISql) {
+  const rows = await sql<{ server_id: string; state: string }[]>`select * from health_statuses`;
+  return new Map(rows.map((row) => [row.server_id, parseState<HealthStatus>(row)]));
+}

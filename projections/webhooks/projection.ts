@@ -2,7 +2,13 @@ import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
 import { eventsOf, streamId, type Recorded } from '../../domain/events.js';
 import { health } from '../../domain/health/check.js';
-import { newWatch, watchHealth, watchServer, type Watch } from '../../domain/webhooks/notices.js';
+import {
+  newWatch,
+  NOTICE_LIFE_MS,
+  watchHealth,
+  watchServer,
+  type Watch,
+} from '../../domain/webhooks/notices.js';
 import { webhooks } from '../../domain/webhooks/webhook.js';
 import type { Projection } from '../projection.js';
 import { insertRows, parseState, upsertRows } from '../rows.js';
@@ -57,9 +63,11 @@ async function deriveNotices(tx: ISql, batch: readonly Recorded[]) {
   );
   if (deleted.size > 0) await tx`delete from notice_watches where server_id = any(${[...deleted]})`;
   await insertRows(tx, 'notices', rows);
+  const latest = Math.max(...inOrder.map(({ event }) => Date.parse(event.metadata.at)));
+  await tx`delete from notices where at < ${new Date(latest - NOTICE_LIFE_MS)}`;
 }
 
-/** The webhooks, and every notice that the log gives. It sends nothing, so a rebuild cannot. */
+/** The webhooks, and the recent notices that the log gives. It sends nothing, so a rebuild cannot. */
 export const webhooksProjection: Projection = {
   name: 'webhooks',
   version: 1,

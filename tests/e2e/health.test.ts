@@ -1,12 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import t from 'tap';
 import { systemCommand } from '../../application/command.js';
+import { trimChecks } from '../../application/servers/trim-checks.js';
 import { watchServers } from '../../application/servers/watch-servers.js';
-import { health } from '../../domain/health/check.js';
+import { health, nextCheck } from '../../domain/health/check.js';
+import { allHealthStatuses } from '../../projections/health/queries.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
-import { projected } from '../support/read-models.js';
+import { dumpReadModels, projected, refillReadModels } from '../support/read-models.js';
 
 const newKey = () => randomBytes(32).toString('base64');
 const ledger = await startLedger(t, { ENCRYPTION_KEY: newKey() });
@@ -61,6 +63,61 @@ t.test('the latest 100 checks are listed, newest first', async (t) => {
     latencies,
     Array.from({ length: 100 }, (_, i) => 129 - i),
   );
+});
+
+t.test(
+  'retention removes old checks, and no answer, read model or audit root shows it',
+  async (t) => {
+    const fixture = await startFixture(t, { intercept: answering(503) });
+    const { server } = await ledger.register('aged', fixture, { enabled: false });
+    t.teardown(() => api('DELETE', '/servers/aged'));
+    const { sql, store } = ledger.core;
+    const stream = `${health.category}-${server.id}`;
+    const HOUR_MS = 3_600_000;
+    const began = Date.now() - 600 * HOUR_MS;
+    // An hourly check for 25 days, with a short outage, and then one that has not ended.
+    const events = [];
+    for (let hour = 0; hour < 600; hour++) {
+      const ok = hour < 10 || (hour >= 20 && hour < 30);
+      const data = { ok, latencyMs: hour, trigger: 'scheduled', slug: 'aged', endpoint: 0 };
+      const at = new Date(began + (hour + 0.5) * HOUR_MS).toISOString();
+      const metadata = { version: 1, ...systemCommand(), at };
+      events.push({ id: crypto.randomUUID(), ...nextCheck(events.at(-1), data), metadata });
+    }
+    await store.append(stream, -1, events);
+    await api('PATCH', '/servers/aged', { enabled: true });
+    await check('aged');
+    const recent = (await store.readLast(stream)).revision + 1 - events.length;
+
+    const observe = async () => ({
+      health: (await api('GET', '/servers/aged')).health,
+      checks: await list('/servers/aged/checks'),
+      checkpoint: await api('GET', '/audit/checkpoint'),
+      readModels: await dumpReadModels(sql),
+    });
+    async function keptAfter(hours) {
+      const { signal } = new AbortController();
+      await trimChecks(store, await allHealthStatuses(sql), hours * HOUR_MS, signal);
+      let kept = 0;
+      for await (const batch of store.readStream(stream)) kept += batch.length;
+      return kept;
+    }
+    const before = await observe();
+    t.equal(before.health.failingSince, events[30].metadata.at);
+    t.equal(await keptAfter(14 * 24), 1 + 14 * 24 + recent, 'those of 14 days, and one before');
+    await refillReadModels(ledger.core);
+    t.strictSame(await observe(), before);
+    t.equal(await keptAfter(1), 100, 'the latest 100 stay, however old');
+    t.strictSame((await observe()).checks, before.checks);
+    t.match(await check('aged'), { ok: false });
+  },
+);
+
+t.test('a late check of an earlier URL is dropped, and a new URL starts afresh', async (t) => {
+  const last = { data: { ok: false, endpoint: 1 }, metadata: { at: 'then' } };
+  t.equal(nextCheck(last, { ok: true, endpoint: 0 }), undefined);
+  t.equal(nextCheck(last, { ok: false, endpoint: 1 }).data.failingSince, 'then');
+  t.equal(nextCheck(last, { ok: false, endpoint: 2 }).data.failingSince, undefined);
 });
 
 t.test(

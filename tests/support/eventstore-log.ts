@@ -32,8 +32,13 @@ export function createLog() {
   writeSystem('$$$users', '$metadata', 'application/json', '{}');
   writeSystem('$user-admin', '$UserCreated', 'application/json', '{"loginName":"admin"}');
 
+  /** The revision before which the stream's metadata hides its events. `all` keeps them. */
+  const start = (name) => JSON.parse(streams.get(`$$${name}`)?.at(-1).data ?? '{}').$tb ?? 0;
+
   return {
     all,
+    start,
+
     stream: (name) => streams.get(name),
 
     /** Where in `all` the record at `position` is: its length if past the end, else undefined. */

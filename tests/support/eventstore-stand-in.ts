@@ -1,5 +1,5 @@
 // A gRPC server that speaks as much of EventStoreDB's protocol as the adapter uses: Append, Read
-// and Gossip. It is not EventStoreDB: it has no disk, deletion, ACLs or stream subscriptions.
+// and Gossip. It is not EventStoreDB: it has no disk, scavenging, ACLs or stream subscriptions.
 import { randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import gossip from '@eventstore/db-client/generated/gossip_grpc_pb.js';
@@ -63,7 +63,7 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     const expected = wire.expectation(header.getOptions());
     const events = rest.map((request) => wire.proposal(request.getProposedMessage()));
     counts.appends++;
-    if (typeof expected !== 'number') counts.inexactAppends++;
+    if (typeof expected !== 'number' && events[0]?.type !== '$metadata') counts.inexactAppends++;
     const size = (event) => event.data.length + event.metadata.length + 2 * event.type.length;
     if (events.reduce((sum, event) => sum + size(event), 0) > maxAppendSize) {
       const limit = { 'maximum-append-size': maxAppendSize };
@@ -124,6 +124,7 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     if (from) {
       index = from.hasEnd() ? events.length : Number(from.getRevision());
       if (step < 0) index = Math.min(index, events.length - 1);
+      else index = Math.max(index, log.start(wire.streamName(from)));
     } else index = indexIn(options.getAll()) + Math.min(step, 0);
     for (let left = Number(options.getCount()); left-- > 0 && events[index]; index += step) {
       if (call.cancelled) return;

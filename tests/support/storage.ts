@@ -77,17 +77,20 @@ async function administer(serverUrl, query) {
 
 /**
  * The settings of an empty installation, and the function that removes it. The options default to
- * TEST_DATABASE_URL and TEST_EVENTSTORE; `{ serverUrl: '' }` asks for the embedded database.
+ * TEST_DATABASE_URL and TEST_EVENTSTORE; `{ serverUrl: '' }` asks for the embedded database,
+ * which is a copy of a migrated one unless `migrated` is false.
  */
 export async function createStorage({
   serverUrl = process.env.TEST_DATABASE_URL,
   eventStore = process.env.TEST_EVENTSTORE,
+  migrated = true,
 } = {}) {
   const dataDir = mkdtempSync(join(tmpdir(), 'mcp-ledger-'));
   const settings: Record<string, string> = { DATA_DIR: dataDir };
   const removeFolder = () => rmSync(dataDir, { recursive: true, force: true });
   if (!serverUrl) {
-    cpSync(join(await template(), 'postgres'), join(dataDir, 'postgres'), { recursive: true });
+    if (migrated)
+      cpSync(join(await template(), 'postgres'), join(dataDir, 'postgres'), { recursive: true });
     return { settings, inUse: async () => isLocked(dataDir), remove: async () => removeFolder() };
   }
 

@@ -1,8 +1,12 @@
+import { trimChecks } from '../../../application/servers/trim-checks.js';
 import { takeBackup } from '../../../infrastructure/backup/take-backup.js';
 import { openControlPort } from '../../../infrastructure/database/control-port.js';
+import { allHealthStatuses } from '../../../projections/health/queries.js';
 import { VERSION } from '../../version.js';
 import { examineRunning } from '../doctor/doctor.js';
 import type { WireFeature } from '../feature.js';
+
+const TRIM_EVERY_MS = 86_400_000;
 
 export const operations: WireFeature = async (core) => {
   const { settings, database, store, log } = core;
@@ -16,5 +20,10 @@ export const operations: WireFeature = async (core) => {
     ]);
     core.onClose(await openControlPort(settings.DATA_DIR, commands, log));
   }
-  return {};
+  const retentionMs = settings.HEALTH_RETENTION;
+  const run = async (signal: AbortSignal) =>
+    trimChecks(store, await allHealthStatuses(core.sql), retentionMs, signal);
+  return {
+    jobs: retentionMs > 0 ? [{ name: 'health retention', everyMs: TRIM_EVERY_MS, run }] : [],
+  };
 };

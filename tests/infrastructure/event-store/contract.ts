@@ -49,6 +49,21 @@ export async function eventStoreContract(t, { store, connect, faults }) {
     t.strictSame(await batchesOf(store.readStream(stream, 3)), []);
   });
 
+  await t.test('a trimmed health stream keeps its last event and its numbering', async (t) => {
+    const stream = newStream('health');
+    const revisions = async () => (await readStream(store, stream)).map((e) => e.revision);
+    const { position } = await store.append(stream, NO_STREAM, events(5));
+    await store.trim(stream, 2);
+    t.strictSame(await revisions(), [2, 3, 4]);
+    await store.trim(stream, 99);
+    t.strictSame(await revisions(), [4]);
+    t.equal(await store.head(), position);
+    await fails(t, store.append(stream, NO_STREAM, events(1)), RevisionConflict);
+    t.match(await store.append(stream, 4, events(1)), { revision: 5 });
+    await store.trim(newStream('health'), 1);
+    await fails(t, store.trim(newStream('server'), 1), TypeError);
+  });
+
   await t.test('a missing stream is empty, whatever its name', async (t) => {
     for (const stream of [newStream(), '', '$user-admin', 'a-\0', 'a-\ud800', 'a-'.repeat(9000)]) {
       t.strictSame(await batchesOf(store.readStream(stream)), []);
