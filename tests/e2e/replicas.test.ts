@@ -107,7 +107,11 @@ t.test('a gateway runs alone, as a role that cannot change the catalog', { skip 
   await t.rejects(start({ DATABASE_URL: '' }), /gateway role needs DATABASE_URL/);
   await t.rejects(start(), /lacks select on .*GATEWAY_DATABASE_ROLE/);
   await t.rejects(ledger.restart({ GATEWAY_DATABASE_ROLE: 'nobody' }), /names no role/);
-  await ledger.restart({ GATEWAY_DATABASE_ROLE: role, MAX_STALENESS: '3s' });
+  await ledger.restart({
+    GATEWAY_DATABASE_ROLE: role,
+    MAX_STALENESS: '3s',
+    CALL_SEAL_INTERVAL: '1s',
+  });
   alone = await start();
   const url = `http://127.0.0.1:${alone.port}`;
   const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
@@ -132,6 +136,13 @@ t.test('a gateway runs alone, as a role that cannot change the catalog', { skip 
       await eventually('it is recorded', async () => (await ledger.list('/calls')).length === 1);
     },
   );
+
+  await t.test('a full replica seals its calls into the audit log', async (t) => {
+    const [{ id, fingerprint }] = await ledger.list('/calls');
+    const proof = () => ledger.request('GET', `/audit/calls/${id}/proof`);
+    const { record } = await eventually('it is sealed', async () => (await proof()).body.call);
+    t.has(JSON.parse(record.leaf), { id, fingerprint });
+  });
 
   await t.test(
     'it has no API, and its user can neither write the catalog nor read the log',
@@ -162,7 +173,10 @@ t.test('a gateway runs alone, as a role that cannot change the catalog', { skip 
   });
 
   await t.test('it serves nothing once no full replica confirms the catalog', async (t) => {
+    const headers = { authorization: `Bearer ${ledger.token}` };
+    const tail = await fetch(`${ledger.url}/api/v1/audit/tail`, { headers });
     await ledger.close();
+    t.match(await tail.text(), 'shutting_down', 'an open audit tail is ended, and not cut');
     await eventually('it is stale', async () => (await fetch(`${url}/readyz`)).status === 503);
     t.equal((await gateway.call('alone__b')).status, 503);
   });
