@@ -45,8 +45,15 @@ function describe(event: ServerEvent): string {
       return `approved ${event.data.capabilities.map(({ name }) => name).join(', ')}`;
     case 'ChangeRejected':
       return `rejected the change to ${event.data.name}: ${event.data.note}`;
+    case 'ReaderChanged':
+      return 'changed whose connection reads it';
+    case 'EveryoneSignedOut':
+      return 'signed everyone out';
+    case 'ServerDeleted':
+      return 'deleted';
     default:
-      return event.type;
+      // An installation can be newer than its CLI.
+      return (event as { type: string }).type;
   }
 }
 
