@@ -24,6 +24,6 @@ export interface OidcIdentities {
   /** Does nothing if the subject, or the person, is already bound at that issuer. */
   bind(issuer: string, subject: string, person: string): Promise<void>;
   setMappedTeams(issuer: string, person: string, teams: readonly string[]): Promise<void>;
-  /** Gives how many identities those people had. */
-  forget(people: readonly string[]): Promise<number>;
+  /** Gives the identities that those people had. */
+  forget(people: readonly string[]): Promise<OidcIdentity[]>;
 }

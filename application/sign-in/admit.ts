@@ -107,11 +107,16 @@ export async function forgetErased({ identities, snapshot }: Admission) {
   if (erased.length > 0) await identities.forget(erased.map(({ id }) => id));
 }
 
+/** What the subject's groups gave goes with it, since nothing would take it away later. */
 export async function unlink(
   { identities, commands }: Admission,
   command: Command,
   person: string,
 ) {
-  if ((await identities.forget([person])) === 0) return;
+  const had = await identities.forget([person]);
+  if (had.length === 0) return;
+  for (const slug of had.flatMap(({ mappedTeams }) => mappedTeams)) {
+    await commands.execute(command, teams, slug, (team) => followGroups(team, person, undefined));
+  }
   await commands.record(command, signIns, person, { type: 'IdentityUnlinked', data: { person } });
 }

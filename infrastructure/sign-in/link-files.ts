@@ -1,4 +1,4 @@
-import { readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { chmod, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { LinkStore } from '../../application/ports/sign-in-links.js';
 import type { Link } from '../../domain/sign-in/link.js';
@@ -11,7 +11,8 @@ const FILE = /^sign-in-link\.([\da-f]{64})\.json$/;
  */
 export async function leaveLinkFile(dataDir: string, digest: string, link: Link) {
   const file = join(dataDir, `sign-in-link.${digest}.json`);
-  await writeFile(`${file}.new`, JSON.stringify(link), { mode: 0o644 });
+  await writeFile(`${file}.new`, JSON.stringify(link));
+  await chmod(`${file}.new`, 0o644);
   await rename(`${file}.new`, file);
 }
 

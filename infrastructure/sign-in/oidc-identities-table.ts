@@ -19,6 +19,8 @@ export const createOidcIdentities = (sql: Sql): OidcIdentities => ({
       where issuer = ${issuer} and person = ${person}`;
   },
   async forget(people) {
-    return (await sql`delete from oidc_identities where person = any(${people})`).count;
+    return sql<OidcIdentity[]>`
+      delete from oidc_identities where person = any(${people})
+      returning person, mapped_teams as "mappedTeams"`;
   },
 });

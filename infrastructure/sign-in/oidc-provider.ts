@@ -30,7 +30,9 @@ const authenticationWith =
 function causeOf(error: unknown): string {
   if (error instanceof OutboundError) return error.message;
   if (error instanceof client.WWWAuthenticateChallengeError) {
-    return 'It did not accept OIDC_CLIENT_ID and OIDC_CLIENT_SECRET.';
+    return error.cause.some(({ scheme }) => scheme === 'bearer')
+      ? 'Its UserInfo endpoint did not accept its own access token.'
+      : 'It did not accept OIDC_CLIENT_ID and OIDC_CLIENT_SECRET.';
   }
   if (
     error instanceof client.AuthorizationResponseError ||

@@ -19,7 +19,7 @@ interface Holder {
 
 const NOUNS = { key: 'gateway key', token: 'management token' } as const;
 
-const COLUMNS: Columns<Credential> = {
+export const CREDENTIAL_COLUMNS: Columns<Credential> = {
   id: ({ id }) => id,
   name: ({ name }) => name,
   status: ({ status }) => paint(status === 'active' ? 'green' : 'dim', status),
@@ -71,14 +71,18 @@ function commandsOfKind(parent: Command, cli: Cli, kind: Kind) {
     .option('--person <email>', "this person's")
     .action(async (holder: Holder) => {
       const credentials = await cli.api.list<Credential>(await routeOf(cli, kind, holder));
-      cli.showList(credentials, COLUMNS, `No ${noun}s.`);
+      cli.showList(credentials, CREDENTIAL_COLUMNS, `No ${noun}s.`);
     });
 
+  revokeCommand(parent, cli, noun, `/${kind}s`);
+}
+
+export function revokeCommand(parent: Command, cli: Cli, noun: string, route: string) {
   parent
     .command('revoke <id>')
     .description(`stop a ${noun} from working, at once`)
     .action(async (id: string) => {
-      await cli.api.delete(path`/${kind}s/${id}`);
+      await cli.api.delete(route + path`/${id}`);
       cli.show({ revoked: id }, () => [`Revoked ${id}.`]);
     });
 }

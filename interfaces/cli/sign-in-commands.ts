@@ -1,35 +1,55 @@
 import type { Command } from 'commander';
-import type { z } from 'zod';
 import { ANY_ADMIN } from '../../domain/sign-in/link.js';
+import type { clientGrantSchema } from '../api/access/schemas.js';
 import type { signInLinkSchema } from '../api/sign-in/sign-in-routes.js';
+import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { CliError, EXIT, usageError } from './exit.js';
+import { CREDENTIAL_COLUMNS, revokeCommand } from './credential-commands.js';
+import { usageError } from './exit.js';
+import { explain } from './explain.js';
 import { examples } from './options.js';
+import { findPerson } from './people.js';
+import { shortTime } from './text.js';
 
-type SignInLink = z.output<typeof signInLinkSchema>;
+type SignInLink = Answer<typeof signInLinkSchema>;
 
-async function fromHost({ env }: Cli, person: string) {
-  const { hostSignInLink, StartupError } = await import('../root/sign-in-links.js');
-  return hostSignInLink(env, person).catch((error: unknown) => {
-    if (!(error instanceof StartupError)) throw error;
-    throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
-  });
+async function fromHost({ env }: Cli, given: string | undefined) {
+  const person = given?.trim() ?? ANY_ADMIN;
+  if (given !== undefined && !/^(\S+@\S+|[\da-f-]{36})$/i.test(person)) {
+    throw usageError('With --host, name the person by their email address or their id.');
+  }
+  const { hostSignInLink } = await import('../root/sign-in-links.js');
+  return hostSignInLink(env, person).catch(explain);
 }
 
-async function idOf({ api }: Cli, person: string) {
-  if (!person.includes('@')) return person;
-  const found = await api.list<{ id: string; email?: string }>('/people', { q: person }, Infinity);
-  const id = found.find(({ email }) => email?.toLowerCase() === person)?.id;
-  if (id === undefined) throw new CliError(EXIT.notFound, `Nobody has the address ${person}.`);
-  return id;
-}
+const ownerRoute = async (cli: Cli, person: string | undefined, own: string) =>
+  person === undefined ? own : path`/people/${(await findPerson(cli, person)).id}`;
 
-async function fromApi(cli: Cli, person: string | undefined) {
-  const owner = person === undefined ? '/me' : `/people/${await idOf(cli, person)}`;
-  return cli.api.post<SignInLink>(`${owner}/sign-in-link`);
+const fromApi = async (cli: Cli, person: string | undefined) =>
+  cli.api.post<SignInLink>(`${await ownerRoute(cli, person, '/me')}/sign-in-link`);
+
+function grantCommands(program: Command, cli: Cli) {
+  const grants = program
+    .command('client-grants')
+    .description('manage the MCP clients that people have allowed to use a gateway');
+  const route = async (person?: string) => `${await ownerRoute(cli, person, '')}/client-grants`;
+
+  grants
+    .command('list')
+    .description("list your client grants, or somebody else's")
+    .option('--person <email>', "this person's")
+    .action(async ({ person }: { person?: string }) =>
+      cli.showList(
+        await cli.api.list<Answer<typeof clientGrantSchema>>(await route(person)),
+        { ...CREDENTIAL_COLUMNS, gateway: ({ gateway }) => gateway },
+        'No client grants.',
+      ),
+    );
+  revokeCommand(grants, cli, 'client grant', '/client-grants');
 }
 
 export function signInCommands(program: Command, cli: Cli) {
+  grantCommands(program, cli);
   program
     .command('sign-in-link [person]')
     .summary('make a one-time link that signs a browser in')
@@ -43,13 +63,9 @@ export function signInCommands(program: Command, cli: Cli) {
       'after',
       examples('sign-in-link', 'sign-in-link editor@example.com', 'sign-in-link --host'),
     )
-    .action(async (given: string | undefined, { host }: { host?: true }) => {
-      const person = given?.trim().toLowerCase();
-      if (person !== undefined && !/^(\S+@\S+|[\da-f-]{36})$/.test(person)) {
-        throw usageError('Name the person by their email address or their id.');
-      }
-      const link = await (host ? fromHost(cli, person ?? ANY_ADMIN) : fromApi(cli, person));
+    .action(async (person: string | undefined, { host }: { host?: true }) => {
+      const link = await (host ? fromHost : fromApi)(cli, person);
       cli.show(link, () => [link.url]);
-      if (!cli.json) cli.terminal.note([`It works once, until ${link.expiresAt}.`]);
+      if (!cli.json) cli.terminal.note([`It works once, until ${shortTime(link.expiresAt)}.`]);
     });
 }

@@ -9,16 +9,19 @@ import { html, sendPage } from './html.js';
 
 export const OIDC_PATH = '/sign-in/oidc';
 const SIGN_OUT_PATH = '/sign-out';
+/** Not `LINK_PATH`: a link pasted over a page of that address would load nothing. */
+const CHECK_PATH = `${LINK_PATH}/check`;
 const SPEND_PATH = `${LINK_PATH}/confirm`;
 
 /** Hands the fragment to the form, and leaves it out of the browser's history. */
 const READ_FRAGMENT = `
 const [form] = document.forms;
-if (location.hash) {
+(onhashchange = () => {
+  if (!location.hash) return;
   form.elements.link.value = location.hash;
   history.replaceState(null, '', location.pathname);
   form.submit();
-}`;
+})();`;
 
 export const nameOf = ({ name, email }: Profile) => (email ? `${name} (${email})` : name);
 
@@ -30,7 +33,7 @@ export const signOutForm = (next: string) =>
   </form>`;
 
 const linkForm = (next: string) =>
-  html`<form method="post" action="${LINK_PATH}">
+  html`<form method="post" action="${CHECK_PATH}">
     <input type="hidden" name="next" value="${next}" />
     <label for="link">Sign-in link</label>
     <input id="link" name="link" required autocomplete="off" spellcheck="false" />
@@ -81,7 +84,7 @@ export function signInPages(
     sendPage(reply, { title: 'Sign in', body: withLink('/'), script: READ_FRAGMENT }),
   );
 
-  pages.post(LINK_PATH, async (request, reply) => {
+  pages.post(CHECK_PATH, async (request, reply) => {
     const { pasted, next } = posted(request);
     const { secret, person } = await links.inspect(pasted);
     const current = await browser.visitor(request);

@@ -11,8 +11,6 @@ import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import type { Core } from './core.js';
 
-export { StartupError };
-
 const UNDEFINED_TABLE = '42P01';
 
 export function linksOf({ services, sql, database, settings, appUrl }: Core) {

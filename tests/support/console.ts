@@ -23,6 +23,8 @@ const executablePath =
     .flatMap((folder) => NAMES.map((name) => join(folder, name)))
     .find((file) => existsSync(file));
 
+export const hasBrowser = executablePath !== undefined;
+
 /** Ends the test file as skipped if there is no browser. Call it before starting anything. */
 export function requireBrowser() {
   if (executablePath) return;

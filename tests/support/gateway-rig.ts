@@ -94,6 +94,12 @@ export async function startRig(t, options = {}) {
       rig.set('credentials', credentialDigest(secret), credential);
       return secret;
     },
+    /** An access token of a new grant to the gateway `slug`, good for a minute. */
+    accessToken(slug) {
+      const scope = { gateway: { id: `id-${slug}` } };
+      const secret = rig.key(undefined, { kind: 'client_grant', scope });
+      return createAccessTokens(cipher).issue(secret, now() + 60_000);
+    },
     revoke: (secret) => rig.set('credentials', credentialDigest(secret), undefined),
 
     /** Puts what `fixture` lists in the catalog. `unapproved` names go to its team only. */

@@ -6,6 +6,7 @@ import { createAccessTokens } from '../../../application/client-sign-in/access-t
 import { REGISTRATIONS_PER_MINUTE } from '../../../application/client-sign-in/clients.js';
 import { createClientStore } from '../../../infrastructure/client-sign-in/clients-table.js';
 import { createTestBrowser, signedInBrowser, textOf } from '../../support/browser.js';
+import { cliOf } from '../../support/cli.js';
 import {
   CALLBACK,
   consent,
@@ -14,7 +15,6 @@ import {
   register,
   registeredClient,
 } from '../../support/client-sign-in.js';
-import { eventually } from '../../support/eventually.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { claimsOf, gatewayClient } from '../../support/gateway-client.js';
 import { apiClient, startLedger, TEAM } from '../../support/ledger.js';
@@ -177,7 +177,7 @@ t.test('a code works once, for whoever asked, and a wrong try does not spoil it'
 t.test('revoking, suspension and leaving take effect at once, and end streams', async (t) => {
   const endings = {
     'the person': async (person) => {
-      const [grant] = await person.list('/client-grants');
+      const [grant] = (await cliOf(person)('client-grants list --json')).json;
       t.match(grant, {
         name: 'Test agent',
         clientId: client.id,
@@ -185,7 +185,7 @@ t.test('revoking, suspension and leaving take effect at once, and end streams', 
         status: 'active',
       });
       t.equal(await outcome(member, 'DELETE', `/client-grants/${grant.id}`), '404 not_found');
-      await person.api('DELETE', `/client-grants/${grant.id}`);
+      await cliOf(person)(`client-grants revoke ${grant.id}`);
     },
     'the client, by refresh token': (_, { refresh_token: token }) =>
       client.post('/oauth/revoke', { token }),
@@ -206,21 +206,6 @@ t.test('revoking, suspension and leaving take effect at once, and end streams', 
     t.equal(errorOf(await client.refresh(tokens)), '400 invalid_grant', name);
   }
   t.equal((await client.post('/oauth/revoke', { token: 'unknown' })).status, 200);
-});
-
-t.test('a call that is under way outlives its access token', async (t) => {
-  const tokens = await client.signIn(browser);
-  let held;
-  fixture.intercept = (sent) => sent.method === 'tools/call' && (held = sent);
-  const short = expiring(tokens, 3000);
-  const call = at(short).call('docs__search');
-  await eventually('the server has the call', () => held);
-  fixture.intercept = undefined;
-  await eventually('the token has expired', async () => (await statusAt(short)) === 401);
-  // Any change of the rules makes the gateway look at its calls again.
-  await addPerson(ledger);
-  held.reply({ content: [] });
-  t.match(await call, { result: { content: [] } });
 });
 
 t.test('the consent page says who asks, and every answer names the issuer', async (t) => {

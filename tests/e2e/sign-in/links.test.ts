@@ -2,7 +2,10 @@ import { createHash } from 'node:crypto';
 import t from 'tap';
 import { createTestBrowser, openLink, signedInBrowser, textOf } from '../../support/browser.js';
 import { cliOf, runCli } from '../../support/cli.js';
-import { startLedger } from '../../support/ledger.js';
+import { registeredClient } from '../../support/client-sign-in.js';
+import { hasBrowser, startBrowser, violations } from '../../support/console.js';
+import { startFixture } from '../../support/fixture-server.js';
+import { startLedger, TEAM } from '../../support/ledger.js';
 import { addPerson, outcome } from '../../support/people.js';
 
 const ledger = await startLedger(t);
@@ -141,4 +144,40 @@ t.test('the CLI makes links through the API, and on the host with no token', asy
   t.match(await refusalOf(forNobody.stdout), 'does not exist');
   const elsewhere = await runCli('sign-in-link --host', { env: { DATA_DIR: t.testdir() } });
   t.match(elsewhere, { code: 1, stderr: /There is no installation in/ });
+});
+
+const inBrowser = { skip: !hasBrowser && 'no Chromium on PATH or in TEST_BROWSER' };
+
+t.test('in Chromium, a link signs in and consent reaches the client', inBrowser, async (t) => {
+  const person = await addPerson(ledger, { role: 'member' });
+  await ledger.api('POST', '/gateways', { slug: 'desk', name: 'Desk', team: TEAM, servers: [] });
+  const site = await startFixture(t, { intercept: (_, response) => response.end('Done') });
+  const redirect_uri = `${site.origin}/callback`;
+  const client = await registeredClient(url, 'desk', { redirect_uris: [redirect_uri] });
+  const chromium = await startBrowser(t, ledger);
+  const options = { as: null, origins: [site.origin], viewport: { width: 400, height: 800 } };
+  const page = await chromium.open(t, client.authorizeUrl({ redirect_uri }), options);
+  async function look(text) {
+    await page.getByText(text).waitFor();
+    t.strictSame(await violations(page), [], text);
+    t.ok(await page.evaluate('document.documentElement.scrollWidth <= 400'));
+  }
+  await look('Paste your one-time');
+  await page.goto('/sign-in/link#mll_cut-short', { waitUntil: 'commit' });
+  await look('Ask a platform admin');
+  await page.goto(await linkFor(person), { waitUntil: 'commit' });
+  await look('This link signs you in');
+  t.notMatch(page.url(), 'mll_');
+  await page.getByRole('button', { name: 'Sign in' }).click();
+  await page.waitForURL((address) => !address.pathname.startsWith('/sign-in'));
+
+  await page.goto(client.authorizeUrl({ redirect_uri }));
+  await look('Allow this client');
+  await page.getByRole('button', { name: 'Allow' }).click();
+  await page.getByText('Done').waitFor();
+  t.equal((await client.exchange(new URL(page.url()).searchParams.get('code'))).status, 200);
+
+  await page.goto(client.authorizeUrl({ redirect_uri }));
+  await page.getByRole('button', { name: 'Sign out' }).click();
+  await page.getByText('Paste your one-time').waitFor();
 });

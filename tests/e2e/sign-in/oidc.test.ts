@@ -90,6 +90,9 @@ t.test('memberships that groups gave follow the groups', async (t) => {
   ]) {
     t.strictSame(rolesOf(await signIn('mover', { groups })), expected);
   }
+  const { id } = await signIn('mover', { groups: ['staff'] });
+  await ledger.api('DELETE', `/people/${id}/oidc-identity`);
+  t.strictSame(rolesOf(await ledger.api('GET', `/people/${id}`)), [], 'and go with the subject');
 });
 
 t.test(

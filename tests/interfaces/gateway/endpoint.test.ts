@@ -335,3 +335,18 @@ t.test('shutting down ends streams in good order and lets calls finish', async (
 });
 
 t.test('nothing was logged as an error', async (t) => t.same(rig.errors, []));
+
+t.test("an access token's expiry ends its streams, and not a call that is under way", async (t) => {
+  const { server: slow } = await rig.expose('slow', hanging);
+  const holder = rig.client('slow', rig.accessToken('slow'));
+  const stream = await holder.listen();
+  const call = holder.call('slow__a');
+  const held = await arrived(slow);
+  rig.clockOffset += 60_000;
+  // Any change of the rules makes the gateway look at its callers again.
+  rig.key();
+  t.match(await stream.ended, { status: 200 });
+  t.equal(await statusOf(holder), 401);
+  held.reply({ content: [] });
+  t.match(await call, { result: { content: [] } });
+});
