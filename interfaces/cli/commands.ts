@@ -4,6 +4,7 @@ import { backupCommands } from './backup-commands.js';
 import { callCommands } from './call-commands.js';
 import { catalogCommands } from './catalog-commands.js';
 import type { Cli } from './cli.js';
+import { connectionCommands } from './connection-commands.js';
 import { keyCommands, tokenCommands } from './credential-commands.js';
 import { doctorCommand } from './doctor.js';
 import { gatewayCommands } from './gateway-commands.js';
@@ -13,6 +14,7 @@ import { invitationCommands, memberCommands } from './member-commands.js';
 import { peopleCommands } from './people-commands.js';
 import { platformCommands } from './platform-commands.js';
 import { projectionCommands } from './projection-commands.js';
+import { providerCommands } from './provider-commands.js';
 import { publishingCommands } from './publishing-commands.js';
 import { readingCommands } from './reading-commands.js';
 import { replayCommands } from './replay-commands.js';
@@ -33,6 +35,7 @@ type AddCommands = (program: Command, cli: Cli) => void;
 export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
   ['Running:', runningCommands, rotateKeyCommand],
   ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
+  ['Signing in to servers:', connectionCommands, providerCommands],
   ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],
   ['Gateways:', gatewayCommands, keyCommands, callCommands],
   ['Audit:', auditCommands],

@@ -3,11 +3,9 @@ import { path } from './api-client.js';
 import type { Cli } from './cli.js';
 import { EXIT } from './exit.js';
 import { examples, limitOption } from './options.js';
-import { refreshLines, type Check, type Refresh, type Server } from './server-lines.js';
+import { refreshLines, resultOf, type Check, type Refresh, type Server } from './server-lines.js';
 import type { Columns } from './table.js';
-import { count, paint, shortTime } from './text.js';
-
-const resultOf = ({ error }: Check) => (error ? paint('red', error.code) : paint('green', 'ok'));
+import { count, shortTime } from './text.js';
 
 const CHECK_COLUMNS: Columns<Check> = {
   time: ({ at }) => shortTime(at),

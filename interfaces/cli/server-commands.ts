@@ -3,6 +3,12 @@ import type { effectsSchema } from '../api/servers/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { EXIT, usageError } from './exit.js';
+import {
+  keepSecretOption,
+  oauthSettingsOf,
+  withOAuth,
+  type OAuthOptions,
+} from './oauth-options.js';
 import { examples, kindOption, named, wholeNumber, yesOption } from './options.js';
 import {
   CAPABILITY_COLUMNS,
@@ -11,12 +17,13 @@ import {
   SERVER_COLUMNS,
   serverLines,
   type Capability,
+  type Refresh,
   type Registered,
   type Server,
 } from './server-lines.js';
 import { indent } from './text.js';
 
-interface SettingOptions {
+interface SettingOptions extends OAuthOptions {
   readonly name?: string;
   readonly url?: string;
   readonly description?: string;
@@ -41,17 +48,19 @@ interface CapabilityOptions {
 type Effects = { effects: Answer<typeof effectsSchema> };
 
 const withSettings = (command: Command) =>
-  command
-    .option('--name <name>', 'its name, for people')
-    .option('--description <text>', 'shown in the catalog')
-    .option('--timeout <seconds>', 'for one exchange, 1 to 120', wholeNumber)
-    .option('--header <name>', 'send this header; its value is read from stdin')
-    .option('--header-value-env <variable>', "read the header's value from this variable instead")
-    .option('--identity-token', "send it each caller's signed identity")
-    .option('--no-identity-token', 'send no identity, as for a server outside your company')
-    .option('--drift-watch', 'have scheduled checks look for changed definitions')
-    .option('--no-drift-watch', 'notice changes only on a refresh')
-    .option('--disable', 'turn it off: no checks, no calls');
+  withOAuth(
+    command
+      .option('--name <name>', 'its name, for people')
+      .option('--description <text>', 'shown in the catalog')
+      .option('--timeout <seconds>', 'for one exchange, 1 to 120', wholeNumber)
+      .option('--header <name>', 'send this header; its value is read from stdin')
+      .option('--header-value-env <variable>', "read the header's value from this variable instead")
+      .option('--identity-token', "send it each caller's signed identity")
+      .option('--no-identity-token', 'send no identity, as for a server outside your company')
+      .option('--drift-watch', 'have scheduled checks look for changed definitions')
+      .option('--no-drift-watch', 'notice changes only on a refresh')
+      .option('--disable', 'turn it off: no checks, no calls'),
+  );
 
 async function authOf(cli: Cli, { header, headerValueEnv, keepHeaderValue }: SettingOptions) {
   if (!header && (headerValueEnv !== undefined || keepHeaderValue)) {
@@ -69,16 +78,27 @@ async function authOf(cli: Cli, { header, headerValueEnv, keepHeaderValue }: Set
   return { mode: 'header', name: header, value };
 }
 
-const settingsOf = async (cli: Cli, options: SettingOptions) => ({
-  name: options.name,
-  url: options.url,
-  description: options.description,
-  timeoutSeconds: options.timeout,
-  sendIdentityToken: options.identityToken,
-  driftWatch: options.driftWatch,
-  enabled: options.disable ? false : options.enable,
-  auth: await authOf(cli, options),
-});
+async function settingsOf(cli: Cli, options: SettingOptions) {
+  const { auth, userAuthorization } = await oauthSettingsOf(cli, options);
+  return {
+    name: options.name,
+    url: options.url,
+    description: options.description,
+    timeoutSeconds: options.timeout,
+    sendIdentityToken: options.identityToken,
+    driftWatch: options.driftWatch,
+    enabled: options.disable ? false : options.enable,
+    auth: (await authOf(cli, options)) ?? auth,
+    userAuthorization,
+  };
+}
+
+/** An OAuth server that waits for its reader has not failed: there is a step to take. */
+function readingLines({ slug, enabled, readerLapse }: Server, refresh: Refresh | undefined) {
+  if (enabled && readerLapse)
+    return [`To read its capabilities, run: mcp-ledger authorize ${slug}`];
+  return refresh ? refreshLines(refresh) : [];
+}
 
 async function add(
   cli: Cli,
@@ -93,9 +113,9 @@ async function add(
   const { server, refresh } = answer;
   cli.show(answer, () => [
     `Registered ${slug}, private to the team ${server.team}.`,
-    ...refreshLines(refresh),
+    ...readingLines(server, refresh),
   ]);
-  if (!refresh.ok && server.enabled) cli.exitCode = EXIT.failed;
+  if (!refresh.ok && server.enabled && !server.readerLapse) cli.exitCode = EXIT.failed;
 }
 
 async function edit(cli: Cli, slug: string, options: SettingOptions) {
@@ -109,11 +129,11 @@ async function edit(cli: Cli, slug: string, options: SettingOptions) {
     await cli.confirm(`Save the change to ${slug}?`, options.yes);
   }
   const answer = await cli.terminal.progress(`Saving ${slug}`, () =>
-    cli.api.patch<Partial<Registered>>(path`/servers/${slug}`, settings),
+    cli.api.patch<{ server: Server; refresh?: Refresh }>(path`/servers/${slug}`, settings),
   );
-  const { refresh } = answer;
-  cli.show(answer, () => [`Saved ${slug}.`, ...(refresh ? refreshLines(refresh) : [])]);
-  if (refresh?.ok === false) cli.exitCode = EXIT.failed;
+  const { server, refresh } = answer;
+  cli.show(answer, () => [`Saved ${slug}.`, ...readingLines(server, refresh)]);
+  if (refresh?.ok === false && !server.readerLapse) cli.exitCode = EXIT.failed;
 }
 
 async function capabilities(cli: Cli, slug: string, names: string[], options: CapabilityOptions) {
@@ -136,6 +156,7 @@ export function serverCommands(program: Command, cli: Cli) {
       examples(
         'servers add docs https://docs.example.com/mcp --team platform',
         'servers add crm https://crm.example.com/mcp --team sales --header X-API-Key < key.txt',
+        'servers add forge https://forge.example.com/mcp --team platform --oauth --scope repo',
       ),
     )
     .action((slug: string, url: string, options: SettingOptions & { team: string }) =>
@@ -164,6 +185,9 @@ export function serverCommands(program: Command, cli: Cli) {
     .addOption(new Option('--enable', 'turn it on again').conflicts('disable'))
     .option('--keep-header-value', 'with --header: rename the header, keeping the stored value')
     .option('--no-header', 'remove the header and its stored value')
+    .addOption(keepSecretOption())
+    .option('--no-oauth', "leave OAuth mode, and delete people's connections")
+    .option('--no-require-provider', "stop sending it callers' provider tokens")
     .addOption(yesOption())
     .addHelpText(
       'after',

@@ -1,3 +1,4 @@
+import { REQUIRES_SIGN_IN } from '../../domain/health/check.js';
 import { isRecord } from '../../domain/json/parsed-json.js';
 import type * as schemas from '../api/servers/schemas.js';
 import type { Answer } from './api-client.js';
@@ -34,9 +35,14 @@ export function summaryOf({ definition }: { definition?: unknown }) {
   return typeof description === 'string' ? clip(description, SUMMARY_LENGTH) : undefined;
 }
 
+export const resultOf = ({ error, requiresSignIn }: Check) =>
+  error ? paint('red', error.code) : paint('green', requiresSignIn ? REQUIRES_SIGN_IN : 'ok');
+
+export const scopesText = (scopes: readonly string[]) => scopes.join(' ') || 'default access';
+
 function healthOf({ enabled, health }: Server): Line | undefined {
   if (!enabled) return paint('dim', 'disabled');
-  return health && (health.error ? paint('red', health.error.code) : paint('green', 'ok'));
+  return health && resultOf(health);
 }
 
 export const SERVER_COLUMNS: Columns<Server> = {
@@ -63,6 +69,23 @@ function authOf({ auth }: Server) {
   return `header ${auth.name}${auth.lastFour ? `, ending in ${auth.lastFour}` : ''}`;
 }
 
+function signInFields({ auth, userAuthorization: required, reader, ...server }: Server) {
+  const oauth = auth.mode === 'oauth' ? auth : undefined;
+  const scopes = (oauth ?? required)?.scopes;
+  const watch = reader?.driftWatch ? ', scheduled checks too' : '';
+  return {
+    'Authorization server': oauth?.authorizationServer.issuer,
+    Client: oauth && `${oauth.client.provider ?? oauth.client.clientId} (${oauth.client.source})`,
+    'Requires provider': required?.provider,
+    Scopes: scopes && scopesText(scopes),
+    'Resource indicator': oauth && (oauth.sendResourceIndicator ? oauth.resource : 'not sent'),
+    'Capabilities read as': reader && `${reader.name ?? reader.person}${watch}`,
+    'Needs authorizing': server.readerLapse && paint('yellow', server.readerLapse.message),
+    'People signed in': server.connections,
+    'Calls carry': server.callHeaders.map(({ name }) => name).join(', ') || undefined,
+  };
+}
+
 export function serverLines(server: Server): Line[] {
   const { health } = server;
   return fields({
@@ -71,6 +94,7 @@ export function serverLines(server: Server): Line[] {
     Team: server.team,
     URL: server.url,
     Authentication: authOf(server),
+    ...signInFields(server),
     Status: statusSpan(server.status),
     'Rejected because': server.rejectionNote,
     'In review because': server.reviewReason,

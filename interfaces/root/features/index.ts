@@ -3,6 +3,7 @@ import { access } from './access.js';
 import { audit } from './audit.js';
 import { clientSignIn } from './client-sign-in.js';
 import { webConsole } from './console.js';
+import { oauth } from './oauth.js';
 import { operations } from './operations.js';
 import { projections } from './projections.js';
 import { registry } from './registry.js';
@@ -17,6 +18,7 @@ export const FEATURES: readonly WireFeature[] = [
   signIn,
   clientSignIn,
   registry,
+  oauth,
   review,
   webhooks,
   ...SERVING_FEATURES,
