@@ -12,9 +12,12 @@ export async function writeNewFile<Result>(file: string, fill: (write: Write) =>
   if (existsSync(file)) throw new StartupError(`${file} exists, and is never overwritten.`);
   const draft = `${file}.${randomBytes(4).toString('hex')}.partial`;
   const handle = await open(draft, 'ax', 0o600);
+  const explain = ({ message }: Error) => {
+    throw new StartupError(`Can't write ${file}: ${message}.`);
+  };
   try {
-    const result = await fill((chunk) => handle.appendFile(chunk));
-    await handle.sync();
+    const result = await fill((chunk) => handle.appendFile(chunk).catch(explain));
+    await handle.sync().catch(explain);
     await handle.close();
     await rename(draft, file);
     syncFolder(dirname(file));

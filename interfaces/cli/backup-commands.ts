@@ -19,11 +19,8 @@ const describe = (backup: Backup) =>
     'Sealed with': backup.keys.map((key) => `key ${key}`).join(', ') || undefined,
   });
 
-/** An error of the file system has a `syscall`, and no `address` as one of the network has. */
-const explainFor = (verb: string, file: string) => (error: unknown) => {
-  const isOfFile = error instanceof Error && 'syscall' in error && !('address' in error);
-  return explain(isOfFile ? fileError(verb, file, error) : error);
-};
+const explainFor = (verb: string, file: string) => (error: unknown) =>
+  explain(error instanceof Error && 'path' in error ? fileError(verb, file, error) : error);
 
 async function backUpTo(cli: Cli, file: string) {
   const { backUp, writeNewFile } = await import('../root/backup.js');

@@ -2,9 +2,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
+import postgres from 'postgres';
+import { StoreUnavailable } from '../../application/ports/event-store.js';
 import { FolderInUse, readControl } from '../../infrastructure/database/control-file.js';
 import { askRunning } from '../../infrastructure/database/control-port.js';
 import type { Database } from '../../infrastructure/database/database.js';
+import { isOutage } from '../../infrastructure/database/driver.js';
 import type { Settings } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import { createResources, type OnClose } from './resources.js';
@@ -12,9 +15,17 @@ import { openConfiguredDatabase } from './storage.js';
 
 export const silent = pino({ level: 'silent' });
 
+function explainDatabase(error: unknown): never {
+  const isOfDatabase =
+    error instanceof postgres.PostgresError || error instanceof StoreUnavailable || isOutage(error);
+  // An error of the file system has a code like that of an outage, but names a path.
+  if (!isOfDatabase || !(error instanceof Error) || 'path' in error) throw error;
+  throw new StartupError(`The storage failed: ${error.message}. It is safe to try again.`);
+}
+
 export async function withResources<Result>(work: (onClose: OnClose) => Promise<Result>) {
   const { onClose, close } = createResources(silent);
-  return work(onClose).finally(close);
+  return work(onClose).catch(explainDatabase).finally(close);
 }
 
 /** Neither creates nor migrates it. */

@@ -32,7 +32,7 @@ async function recordBackup(ledger) {
     sealedCall: sealedCall.id,
     auditSize: made.json.auditSize,
     auditRoot: made.json.auditRoot,
-    checkpoint: await ledger.api('GET', `/audit/checkpoint?size=${made.json.auditSize}`),
+    checkpoint: await ledger.api('GET', '/audit/checkpoint'),
     history: await historyOf(ledger),
   };
   writeFileSync(expectedOf(VERSION), `${JSON.stringify(expected, null, 2)}\n`);
