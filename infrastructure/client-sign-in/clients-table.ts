@@ -4,11 +4,12 @@ import type { ClientStore, RegisteredClient } from '../../application/ports/clie
 export const createClientStore = (sql: Sql): ClientStore => ({
   async add({ id, name, redirectUris, secretDigest }, keep) {
     await sql`
-      with added as (
-        insert into registered_clients (id, name, redirect_uris, secret_digest)
-        values (${id}, ${name}, ${redirectUris}, ${secretDigest}) returning number)
-      delete from registered_clients
-      where allowed_at is null and number <= (select number from added) - ${keep}`;
+      with surplus as (
+        delete from registered_clients where allowed_at is null and id in (
+          select id from registered_clients where allowed_at is null
+          order by registered_at desc offset ${keep - 1}))
+      insert into registered_clients (id, name, redirect_uris, secret_digest)
+      values (${id}, ${name}, ${redirectUris}, ${secretDigest})`;
   },
   async find(id) {
     const [row] = await sql<RegisteredClient[]>`

@@ -28,14 +28,17 @@ export async function withResources<Result>(work: (onClose: OnClose) => Promise<
   return work(onClose).catch(explainDatabase).finally(close);
 }
 
-/** Neither creates nor migrates it. */
-export async function openExistingDatabase(settings: Settings, onClose: OnClose) {
-  const { DATABASE_URL, DATA_DIR } = settings;
+export function requireDataFolder({ DATABASE_URL, DATA_DIR }: Settings) {
   if (DATABASE_URL === undefined && !existsSync(join(DATA_DIR, 'postgres'))) {
     throw new StartupError(
       `There is no installation in ${DATA_DIR}. Set DATA_DIR or DATABASE_URL.`,
     );
   }
+}
+
+/** Neither creates nor migrates it. */
+export async function openExistingDatabase(settings: Settings, onClose: OnClose) {
+  requireDataFolder(settings);
   return openConfiguredDatabase(settings, silent, onClose);
 }
 

@@ -1,15 +1,12 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { pino } from 'pino';
 import { systemCommand } from '../../application/command.js';
 import { createLinks, newLink } from '../../application/sign-in/links.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
-import { openDatabase } from '../../infrastructure/database/database.js';
 import { appUrlOf, readSettings } from '../../infrastructure/settings.js';
 import { leaveLinkFile, withLinkFiles } from '../../infrastructure/sign-in/link-files.js';
 import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import type { Core } from './core.js';
+import { openExistingDatabase, requireDataFolder, withResources } from './maintenance.js';
 
 const UNDEFINED_TABLE = '42P01';
 
@@ -32,11 +29,7 @@ export async function hostSignInLink(
   const wanted = { person, source: 'host', issuedBy: SYSTEM_ACTOR } as const;
   const { digest, link, shown } = newLink(appUrlOf(settings, settings.PORT), wanted);
   if (url === undefined) {
-    if (!existsSync(join(dataDir, 'postgres'))) {
-      throw new StartupError(
-        `There is no installation in ${dataDir}. Set DATA_DIR or DATABASE_URL.`,
-      );
-    }
+    requireDataFolder(settings);
     await leaveLinkFile(dataDir, digest, link).catch(({ code }: NodeJS.ErrnoException) => {
       throw new StartupError(
         `Can't write to ${dataDir} (${code}). Run this as the user of "serve".`,
@@ -44,14 +37,12 @@ export async function hostSignInLink(
     });
     return shown;
   }
-  const database = await openDatabase({ url }, pino({ level: 'silent' }));
-  try {
-    await createLinksTable(database.sql).add(digest, link);
-    return shown;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== UNDEFINED_TABLE) throw error;
+  await withResources(async (onClose) => {
+    const { sql } = await openExistingDatabase(settings, onClose);
+    await createLinksTable(sql).add(digest, link);
+  }).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== UNDEFINED_TABLE) throw error;
     throw new StartupError('There is no installation at DATABASE_URL. Run "serve" first.');
-  } finally {
-    await database.close();
-  }
+  });
+  return shown;
 }

@@ -1,6 +1,8 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { createTestBrowser, openLink, textOf } from '../support/browser.js';
+import { runCli } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { apiClient, TEAM } from '../support/ledger.js';
@@ -27,6 +29,12 @@ t.test('the process prints a token once, survives a kill, and stops gracefully',
   const url = await first.address();
   const [token] = await eventually('the token', () => /mlt_[\w-]{43}/.exec(first.stdout));
   const client = apiClient(url, token);
+  const [link] = /\S+#mll_\S+/.exec(first.stdout);
+  const onHost = await runCli('sign-in-link --host', { env: { ...storage, APP_URL: url } });
+  for (const each of [link, onHost.stdout]) {
+    t.match(textOf(await openLink(createTestBrowser(), each)), 'signs you in as First admin');
+  }
+  t.notMatch(first.stderr, 'mll_');
   const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
   await client.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
   await client.publish('calc', fixture);

@@ -4,6 +4,8 @@ import t from 'tap';
 import { startJob } from '../../application/jobs.js';
 import { createLeases } from '../../infrastructure/replicas/leases.js';
 import { startGatewayProcess } from '../../interfaces/root/gateway-process.js';
+import { signedInBrowser } from '../support/browser.js';
+import { registeredClient } from '../support/client-sign-in.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { claimsOf, gatewayClient } from '../support/gateway-client.js';
@@ -157,6 +159,21 @@ t.test('a gateway runs alone, as a role that cannot change the catalog', { skip 
       ]) {
         await t.rejects(alone.serving.sql.unsafe(statement), /permission denied/, statement);
       }
+    },
+  );
+
+  await t.test(
+    'it tells a client where to sign in, and honours its token until revoked',
+    async (t) => {
+      const metadata = await fetch(`${url}/.well-known/oauth-protected-resource/mcp/alone`);
+      t.match(await metadata.json(), { authorization_servers: [ledger.url] });
+      const client = await registeredClient(ledger.url, 'alone');
+      const { access_token: token } = await client.signIn(await signedInBrowser(ledger));
+      const answers = (status) => async () =>
+        (await gatewayClient(`${url}/mcp/alone`, token).rpc('tools/list')).status === status;
+      await eventually('the token works', answers(200));
+      await client.post('/oauth/revoke', { token });
+      await eventually('it no longer does', answers(401));
     },
   );
 

@@ -14,6 +14,7 @@ export function createTestBrowser() {
 
   /** One request. Gives `{url, status, headers, text, location}`. */
   async function send(url, init: RequestInit = {}) {
+    if (new URL(url).hostname !== '127.0.0.1') throw new Error(`Sent off this machine: ${url}`);
     const headers = { cookie: cookieFor(url), ...(init.headers as object) };
     const response = await fetch(url, { ...init, headers, redirect: 'manual' });
     for (const line of response.headers.getSetCookie()) {

@@ -1,13 +1,14 @@
 -- Primary data. Secrets are kept as digests only. The grants themselves are in the log.
 create table registered_clients (
   id text primary key,
-  number bigint generated always as identity,
   name text not null,
   redirect_uris text[] not null,
   secret_digest text,
+  registered_at timestamptz not null default clock_timestamp(),
   allowed_at timestamptz
 );
-create index registered_clients_unused on registered_clients (number) where allowed_at is null;
+create index registered_clients_unused on registered_clients (registered_at)
+  where allowed_at is null;
 
 create table authorization_codes (
   digest text primary key,

@@ -4,7 +4,9 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import t from 'tap';
 import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
 import { REGISTRATIONS_PER_MINUTE } from '../../../application/client-sign-in/clients.js';
+import { createDocumentReader } from '../../../application/client-sign-in/documents.js';
 import { createClientStore } from '../../../infrastructure/client-sign-in/clients-table.js';
+import { createOutbound } from '../../../infrastructure/outbound/outbound.js';
 import { createTestBrowser, signedInBrowser, textOf } from '../../support/browser.js';
 import { cliOf } from '../../support/cli.js';
 import {
@@ -281,6 +283,15 @@ t.test("a client's document is fetched only for a person, cached, and checked", 
     const faulty = await documentClient(t, change);
     t.match(textOf(await browser.send(faulty.authorizeUrl())), says);
   }
+});
+
+t.test('a document is not fetched from an address that the guard forbids', async (t) => {
+  const { id, site } = await documentClient(t);
+  const outbound = createOutbound(() => ({ networks: [], allowLoopback: false }));
+  t.teardown(() => outbound.close());
+  const read = createDocumentReader(outbound.fetch, true);
+  await t.rejects(read(id), { code: 'invalid_client', message: /can't be read/ });
+  t.equal(site.requests.length, 0);
 });
 
 t.test('registration is checked and bounded, and a secret is required once given', async (t) => {

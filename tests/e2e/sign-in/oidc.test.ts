@@ -1,4 +1,6 @@
 import t from 'tap';
+import { admit } from '../../../application/sign-in/admit.js';
+import { createOidcIdentities } from '../../../infrastructure/sign-in/oidc-identities-table.js';
 import { createTestBrowser, textOf } from '../../support/browser.js';
 import { CALLBACK, registeredClient } from '../../support/client-sign-in.js';
 import { startLedger, TEAM } from '../../support/ledger.js';
@@ -79,6 +81,15 @@ t.test('an invitation admits its verified address alone', async (t) => {
   const grouped = await signIn('invited', verified(email, { groups: ['cn=leads,ou=groups'] }));
   t.strictSame(rolesOf(grouped), [`${TEAM}:member`], 'groups leave a decided membership alone');
   t.strictSame(rolesOf(await signIn('invited', verified(email))), [`${TEAM}:member`]);
+});
+
+t.test('open sign-up admits anybody, and another issuer is another person', async (t) => {
+  const identities = createOidcIdentities(ledger.core.sql);
+  const open = { ...ledger.core.services, identities, rules: [], signUp: 'open' };
+  const at = (issuer) => admit(open, { issuer, subject: 'same', groups: [] }, 'request');
+  const person = await at(idp.issuer);
+  t.match(await signIn('same', {}), { id: person, platformRole: null, teams: { length: 0 } });
+  t.not(await at('https://other.example.com'), person);
 });
 
 t.test('memberships that groups gave follow the groups', async (t) => {
