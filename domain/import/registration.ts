@@ -1,10 +1,10 @@
 import { urlProblem } from '../address/server-url.js';
 import { HEADER_LIMITS, headerNameProblem, headerValueProblem } from '../server/header-rules.js';
 import { SERVER_LIMITS } from '../server/settings.js';
+import { slugOf } from '../slug.js';
 import { Skip, type Connection, type Entry, type Filled } from './entry.js';
 import { unresolved } from './variables.js';
 
-const MAX_SLUG_LENGTH = 48;
 const SET_ANYWAY = /^(accept|content-type|mcp-protocol-version)$/i;
 const PLACEHOLDER = /<[^<>]*>|\{\{|(^|\s)\$[A-Z][A-Z\d_]*$|\byour[-_ ]/i;
 
@@ -18,16 +18,6 @@ export interface Registration {
     | { readonly mode: 'none' }
     | { readonly mode: 'header'; readonly name: string; readonly value: string };
 }
-
-const slugOf = (text: string) =>
-  text
-    .normalize('NFKD')
-    .replaceAll(/\p{M}/gu, '')
-    .toLowerCase()
-    .replaceAll(/[^a-z\d]+/g, '-')
-    .replace(/^-/, '')
-    .slice(0, MAX_SLUG_LENGTH)
-    .replace(/-$/, '');
 
 const oneLine = (text: string, max: number) =>
   Array.from(text.slice(0, 2 * max).toWellFormed())

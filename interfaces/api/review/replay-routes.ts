@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { notFound } from '../../../domain/refusal.js';
+import { invalid, notFound } from '../../../domain/refusal.js';
 import {
   pairsBetween,
   rejectionNote,
@@ -19,7 +19,12 @@ import { page, pageOf, pageQuery } from '../paging.js';
 import { resolveMoment } from '../servers/history-routes.js';
 import { moment } from '../servers/schemas.js';
 import { capabilityFilter, cursorAfter, matching, pageful, type ReviewContext } from './context.js';
-import { capabilityStepSchema, diffPageSchema, timelineEntrySchema } from './schemas.js';
+import {
+  capabilityStepSchema,
+  diffPageSchema,
+  stateSchema,
+  timelineEntrySchema,
+} from './schemas.js';
 
 const tags = ['History'];
 const LATEST = Number.MAX_SAFE_INTEGER;
@@ -74,6 +79,24 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
         })),
         next: cursorAfter([from, to], offset + shown.length, ranked.length),
       };
+    },
+  });
+
+  api.get('/servers/:slug/state', {
+    config: onServer('read'),
+    schema: {
+      tags,
+      summary: 'Say where a server was and how it stood, at any moment',
+      params,
+      querystring: z.strictObject({ at: moment.optional() }),
+      response: { 200: stateSchema },
+    },
+    async handler(request) {
+      const { id } = serverOf(request);
+      const revision = await resolveMoment(sql, id, 'at', request.query.at);
+      const server = await serverAt(sql, id, revision);
+      if (server === undefined) throw invalid('at', 'is before the server was registered');
+      return { ...server, revision, authMode: server.auth.mode };
     },
   });
 

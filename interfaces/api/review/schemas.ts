@@ -86,6 +86,11 @@ const reviewFields = {
   settings: list(editSchema).meta(about('How they differ from when the server was last approved.')),
 };
 
+export const stateSchema = serverSchema
+  .pick({ revision: true, name: true, description: true, url: true, enabled: true, status: true })
+  .extend({ authMode: z.enum(['none', 'header', 'oauth']) })
+  .meta({ id: 'ServerState' });
+
 export const differenceSchema = ref
   .extend({
     change: z.enum(['added', 'changed', 'gone']),

@@ -42,8 +42,8 @@ export interface ReadOptions {
   readonly everyMs?: number;
   /** Shows the last answer while one for another query loads, as for a search box. */
   readonly keepPrevious?: boolean;
-  /** The query names a moment of the past, whose answer no later change alters. */
-  readonly fixed?: boolean;
+  /** For a moment of the past, which is never read again: the id of its server, as slugs are reused. */
+  readonly fixed?: string;
 }
 
 const optionsOf = ({ enabled = true, everyMs, keepPrevious, fixed }: ReadOptions) => ({
@@ -55,7 +55,7 @@ const optionsOf = ({ enabled = true, everyMs, keepPrevious, fixed }: ReadOptions
 
 export const useApi = <T>(target: string, query: Query = {}, options: ReadOptions = {}) =>
   useQuery({
-    queryKey: [target, query],
+    queryKey: [target, query, options.fixed],
     queryFn: ({ signal }) => api.get<T>(target, query, signal),
     ...optionsOf(options),
   });
@@ -63,7 +63,7 @@ export const useApi = <T>(target: string, query: Query = {}, options: ReadOption
 /** A list, a page at a time. `data` holds the items so far. Show it with `PagedTable`. */
 export const usePages = <Item>(target: string, query: Query = {}, options: ReadOptions = {}) =>
   useInfiniteQuery({
-    queryKey: [target, query, 'pages'],
+    queryKey: [target, query, options.fixed, 'pages'],
     queryFn: ({ pageParam, signal }) =>
       api.get<Page<Item>>(target, { ...query, cursor: pageParam }, signal),
     initialPageParam: undefined as string | undefined,
@@ -98,7 +98,7 @@ export const useWholeList = <P extends Page<unknown>>(
   options: ReadOptions = {},
 ) =>
   useQuery({
-    queryKey: [target, query, 'whole'],
+    queryKey: [target, query, options.fixed, 'whole'],
     queryFn: ({ signal }) => wholeList<P>(target, query, signal),
     ...optionsOf(options),
   });
@@ -106,7 +106,7 @@ export const useWholeList = <P extends Page<unknown>>(
 /** The items of a list that is short enough to hold whole, such as a choice of teams. */
 export const useItems = <Item>(target: string, query: Query = {}, options: ReadOptions = {}) =>
   useQuery({
-    queryKey: [target, query, 'whole'],
+    queryKey: [target, query, options.fixed, 'whole'],
     queryFn: ({ signal }) => wholeList<Page<Item>>(target, query, signal),
     select: ({ items }) => items,
     ...optionsOf(options),

@@ -1,5 +1,4 @@
 import { FileUp, Plus, SearchX, Server as ServerIcon } from 'lucide-react';
-import { Link } from 'wouter';
 import { path } from '../api/client.js';
 import { teamsWhere, useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
@@ -11,21 +10,13 @@ import { number } from '../ui/format.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
-import { Health, SERVER_STATUSES, ServerBadge } from './badges.js';
+import { Health, SERVER_STATUSES, ServerBadge, ServerLink } from './badges.js';
 
 const COLUMNS: Column<Server>[] = [
   {
     header: 'Server',
-    cell: ({ slug, name }) => (
-      <>
-        <Link className="title-link" href={path`/servers/${slug}`}>
-          <Text>{name}</Text>
-        </Link>
-        <div className="mono muted">{slug}</div>
-      </>
-    ),
+    cell: (server) => <ServerLink server={server} href={path`/servers/${server.slug}`} />,
   },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {

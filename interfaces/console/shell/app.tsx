@@ -1,5 +1,5 @@
 import { Suspense, useEffect } from 'react';
-import { Redirect, Route, Switch, useLocation } from 'wouter';
+import { Route, Switch, useLocation } from 'wouter';
 import { MeContext } from '../api/me.js';
 import { isSignedOut, signInUrl, useApi } from '../api/queries.js';
 import type { Me } from '../api/types.js';
@@ -7,6 +7,7 @@ import { Notice } from '../ui/notice.js';
 import { ErrorState, Loading, NotFound } from '../ui/states.js';
 import { Toasts } from '../ui/toast.js';
 import { ErrorBoundary } from './error-boundary.js';
+import { Home } from './home.js';
 import { Navigation } from './navigation.js';
 import { SECTIONS } from './sections.js';
 import './shell.css';
@@ -20,9 +21,7 @@ function Screens() {
     <ErrorBoundary key={location.split('/')[1]}>
       <Suspense fallback={<Loading />}>
         <Switch>
-          <Route path="/">
-            <Redirect to="/servers" replace />
-          </Route>
+          <Route path="/" component={Home} />
           {SECTIONS.map(({ path, Screen }) => (
             <Route key={path} path={`${path}/*?`}>
               <Screen />

@@ -1,6 +1,8 @@
-import { Server, type LucideIcon } from 'lucide-react';
+import { Compass, GitCompareArrows, Server, type LucideIcon } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
+import { mayOnPlatform } from '../api/me.js';
 import type { Me } from '../api/types.js';
+import { QueueCount } from '../review/queue.js';
 
 export const GROUPS = ['Registry', 'Access', 'Platform'] as const;
 
@@ -20,10 +22,26 @@ export interface Section {
 
 export const SECTIONS: readonly Section[] = [
   {
+    path: '/review',
+    label: 'Review',
+    icon: GitCompareArrows,
+    group: 'Registry',
+    Screen: lazy(() => import('../review/routes.js')),
+    Count: QueueCount,
+  },
+  {
     path: '/servers',
     label: 'Servers',
     icon: Server,
     group: 'Registry',
     Screen: lazy(() => import('../servers/routes.js')),
+  },
+  {
+    path: '/start',
+    label: 'Get started',
+    icon: Compass,
+    group: 'Platform',
+    Screen: lazy(() => import('../start/first-run.js')),
+    offered: (me) => mayOnPlatform(me, 'manage_platform'),
   },
 ];

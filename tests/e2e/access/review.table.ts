@@ -7,6 +7,7 @@ export const rows = {
   'GET /servers/{slug}/changes/groups': readers,
   'POST /servers/{slug}/changes/accept': inTeam('platformAdmin'),
   'GET /servers/{slug}/diff?from=0': readers,
+  'GET /servers/{slug}/state': readers,
   'GET /servers/{slug}/timeline': readers,
   'GET /servers/{slug}/capabilities/timeline?kind=tool&name=search': readers,
   'GET /servers/{slug}/impact': readers,

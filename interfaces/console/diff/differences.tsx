@@ -1,0 +1,73 @@
+import { Equal } from 'lucide-react';
+import { memo } from 'react';
+import { Badge } from '../ui/badge.js';
+import { CapabilityName, keyOf } from '../ui/capability.js';
+import { shortHash } from '../ui/code.js';
+import { useGradually } from '../ui/more.js';
+import { Card } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { Edits, RiskBadge } from './edit-view.js';
+import type { Difference, DiffPage, Edit } from './types.js';
+
+/** A card can be long, so fewer of them than of a table's rows are drawn at a time. */
+export const CARDS_AT_ONCE = 15;
+
+const CHANGES = { added: 'Added', changed: 'Changed', gone: 'Gone' };
+
+const DifferenceCard = memo(({ difference }: { difference: Difference }) => {
+  const { kind, name, change, risk, fromFingerprint: from, toFingerprint: to } = difference;
+  return (
+    <article className="card change">
+      <div className="change-header">
+        <RiskBadge risk={risk} />
+        <h3>
+          <CapabilityName kind={kind} name={name} />
+        </h3>
+        <Badge>{CHANGES[change]}</Badge>
+        <code className="edit-path push">
+          {[from, to].flatMap((hash) => (hash ? shortHash(hash) : [])).join(' → ')}
+        </code>
+      </div>
+      <Edits edits={difference.edits} findings={difference.findings} />
+    </article>
+  );
+});
+
+export const SettingsEdits = ({ title, edits }: { title: string; edits: readonly Edit[] }) =>
+  edits.length > 0 && (
+    <article className="card change">
+      <div className="change-header">
+        <h3>{title}</h3>
+      </div>
+      <Edits edits={edits} />
+    </article>
+  );
+
+/** All that differs between two moments of a server. */
+export function Differences({ diff }: { diff: DiffPage }) {
+  const { shown, more } = useGradually(diff.items, CARDS_AT_ONCE);
+  if (diff.items.length + diff.settings.length === 0) {
+    return (
+      <Card flush>
+        <Empty icon={Equal} title="No definition or setting differs" />
+      </Card>
+    );
+  }
+  return (
+    <div className="changes">
+      <SettingsEdits title="Settings" edits={diff.settings} />
+      {shown.map((difference) => (
+        <DifferenceCard key={keyOf(difference)} difference={difference} />
+      ))}
+      {more}
+    </div>
+  );
+}
+
+/** As "2 changed, 1 added". */
+export const tally = ({ items }: DiffPage) =>
+  Object.keys(CHANGES)
+    .map((change) => [items.filter((item) => item.change === change).length, change] as const)
+    .filter(([count]) => count > 0)
+    .map((counted) => counted.join(' '))
+    .join(', ');

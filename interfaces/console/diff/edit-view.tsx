@@ -1,0 +1,131 @@
+import { TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { isWithin } from '../../../domain/review/differences.js';
+import { Badge } from '../ui/badge.js';
+import { Text, Visible } from '../ui/text.js';
+import type { Tone } from '../ui/tone.js';
+import { findingsAt, Marked } from './marked.js';
+import { Tree } from './tree.js';
+import type { Edit, Finding, Risk } from './types.js';
+
+export const RISKS: Record<Risk, { label: string; tone: Tone }> = {
+  high: { label: 'High risk', tone: 'bad' },
+  normal: { label: 'Normal', tone: 'info' },
+  cosmetic: { label: 'Cosmetic', tone: 'neutral' },
+};
+
+export const RiskBadge = ({ risk }: { risk: Risk }) => (
+  <Badge tone={RISKS[risk].tone} icon={risk === 'high' ? TriangleAlert : undefined}>
+    {RISKS[risk].label}
+  </Badge>
+);
+
+type Words = NonNullable<Edit['words']>;
+
+const Earlier = ({ words }: { words: Words }) =>
+  words.map(({ change, text }, index) => {
+    const Part = change === 'removed' ? 'del' : 'span';
+    return (
+      change !== 'added' && (
+        <Part key={index}>
+          <Visible text={text} />
+        </Part>
+      )
+    );
+  });
+
+function Later({ words, findings }: { words: Words; findings: readonly Finding[] }) {
+  const parts = [];
+  let offset = 0;
+  for (const { change, text } of words.filter((part) => part.change !== 'removed')) {
+    const Part = change === 'added' ? 'ins' : 'span';
+    parts.push(
+      <Part key={offset}>
+        <Marked text={text} offset={offset} findings={findings} />
+      </Part>,
+    );
+    offset += text.length;
+  }
+  return parts;
+}
+
+const Side = ({ side, children }: { side: 'before' | 'after'; children: ReactNode }) => (
+  <div className="side" data-side={side}>
+    <span className="side-sign" role="img" aria-label={side === 'before' ? 'Before' : 'After'}>
+      {side === 'before' ? '−' : '+'}
+    </span>
+    {children}
+  </div>
+);
+
+/** Each once. A finding's message is a reason with its details, and so stands in for it. */
+export function Warnings(props: { reasons?: readonly string[]; findings: readonly Finding[] }) {
+  const { reasons = [], findings } = props;
+  const found = findings.map(({ message, introduced }) =>
+    introduced ? message : `${message} (as it did before)`,
+  );
+  const others = reasons.filter((reason) => !found.some((message) => message.startsWith(reason)));
+  const warnings = [...new Set([...found, ...others])];
+  if (warnings.length === 0) return null;
+  return (
+    <ul className="warnings plain-list">
+      {warnings.map((warning) => (
+        <li key={warning}>
+          <TriangleAlert />
+          <Text>{warning}</Text>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** One edit, with what was on the left and what is on the right. */
+export function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Finding[] }) {
+  const { path, before, after, words, summary, reasons } = edit;
+  const within = findings.filter((finding) => isWithin(finding.path, path));
+  const keyFound = findingsAt(within, path, 'key').length > 0;
+  return (
+    <div className="edit">
+      <div className="edit-heading">
+        <Text>{summary}</Text>
+        <code className="edit-path">
+          {keyFound ? (
+            <mark className="finding">
+              <Text>{path}</Text>
+            </mark>
+          ) : (
+            <Text>{path}</Text>
+          )}
+        </code>
+      </div>
+      <Warnings reasons={reasons} findings={within} />
+      <div className="sides">
+        {before !== undefined && (
+          <Side side="before">
+            {words ? (
+              <p className="words">
+                <Earlier words={words} />
+              </p>
+            ) : (
+              <Tree value={before} />
+            )}
+          </Side>
+        )}
+        {after !== undefined && (
+          <Side side="after">
+            {words ? (
+              <p className="words">
+                <Later words={words} findings={findingsAt(within, path, 'value')} />
+              </p>
+            ) : (
+              <Tree value={after} path={path} findings={within} />
+            )}
+          </Side>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export const Edits = (props: { edits: readonly Edit[]; findings?: readonly Finding[] }) =>
+  props.edits.map((edit) => <EditView key={edit.id} edit={edit} findings={props.findings} />);

@@ -1,0 +1,76 @@
+import { Fragment } from 'react';
+import { pointerStep } from '../../../domain/review/differences.js';
+import { findingsAt, Marked } from './marked.js';
+import type { Finding } from './types.js';
+import './diff.css';
+
+/** What a reader looks for first. The rest keep their order. */
+const LEADING = ['name', 'uri', 'uriTemplate', 'title', 'type', 'description'];
+
+interface TreeProps {
+  readonly value: unknown;
+  /** The JSON Pointer of `value` in its definition, by which findings are placed. */
+  readonly path?: string;
+  readonly findings?: readonly Finding[];
+}
+
+const isNested = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && Object.keys(value).length > 0;
+
+const fitsALine = (value: unknown) =>
+  !isNested(value) || (Array.isArray(value) && !value.some(isNested));
+
+const rank = ([key]: [string, unknown]) =>
+  LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length;
+
+function Line({ value, path = '', findings = [] }: TreeProps) {
+  if (typeof value === 'string') {
+    return (
+      <bdi className="tree-string">
+        <Marked text={value} findings={findingsAt(findings, path, 'value')} />
+      </bdi>
+    );
+  }
+  if (!Array.isArray(value)) return <span className="tree-literal">{JSON.stringify(value)}</span>;
+  return (
+    <span>
+      [
+      {value.map((item: unknown, index) => (
+        <Fragment key={index}>
+          {index > 0 && ', '}
+          <Line value={item} path={`${path}/${index}`} findings={findings} />
+        </Fragment>
+      ))}
+      ]
+    </span>
+  );
+}
+
+function Members({ value, path = '', findings = [] }: TreeProps) {
+  if (fitsALine(value) || !isNested(value)) return <Line {...{ value, path, findings }} />;
+  return Object.entries(value)
+    .sort((a, b) => rank(a) - rank(b))
+    .map(([key, member]: [string, unknown]) => {
+      const below = path + pointerStep(key);
+      return (
+        <div key={key} className={fitsALine(member) ? 'tree-line' : 'tree-branch'}>
+          <bdi className="tree-key">
+            <Marked
+              text={Array.isArray(value) ? `[${key}]` : key}
+              findings={findingsAt(findings, below, 'key')}
+            />
+          </bdi>
+          <div>
+            <Members value={member} path={below} findings={findings} />
+          </div>
+        </div>
+      );
+    });
+}
+
+/** A JSON value for reading. Nothing of it is cut or folded away, since a model gets all of it. */
+export const Tree = (props: TreeProps) => (
+  <div className="tree">
+    <Members {...props} />
+  </div>
+);

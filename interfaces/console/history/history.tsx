@@ -1,0 +1,164 @@
+import { Clock, Link2 } from 'lucide-react';
+import { useState } from 'react';
+import { path, withQuery } from '../api/client.js';
+import { useItems } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import { Button } from '../ui/button.js';
+import { copy } from '../ui/code.js';
+import { Segmented, useParams, useSettled } from '../ui/filters.js';
+import { dateTime } from '../ui/format.js';
+import { Card } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+import { AsItWas, Comparison, Step } from './moment.js';
+import { Scrubber } from './scrubber.js';
+import { Byline, Timeline, type Entry } from './timeline.js';
+
+const SCRUB_PAUSE_MS = 80;
+
+const VIEWS = [
+  { value: '', label: 'As it was' },
+  { value: 'step', label: 'This step' },
+  { value: 'compare', label: 'Compare' },
+];
+
+/** The step in which a revision or a time of the address falls: -1 before the first. */
+function locate(steps: readonly Entry[], moment: string) {
+  const isRevision = /^\d+$/.test(moment);
+  const index = steps.findLastIndex(({ firstRevision, firstAt }) =>
+    isRevision ? firstRevision <= Number(moment) : Date.parse(firstAt) <= Date.parse(moment),
+  );
+  const end = steps[index]?.revision ?? -1;
+  return { index, revision: isRevision ? Math.min(Number(moment), end) : end };
+}
+
+function GoToTime({ onTime }: { onTime: (at: string) => void }) {
+  const [typed, setTyped] = useState('');
+  function change(local: string) {
+    setTyped(local);
+    const time = new Date(local);
+    if (!Number.isNaN(time.getTime())) onTime(time.toISOString());
+  }
+  return (
+    <input
+      className="input filter"
+      type="datetime-local"
+      step={1}
+      aria-label="Go to a time"
+      title="Go to a time"
+      value={typed}
+      onChange={({ target }) => change(target.value)}
+    />
+  );
+}
+
+function Replay({ server, entries }: { server: Server; entries: readonly Entry[] }) {
+  const [params, set] = useParams('at', 'from', 'view');
+  const steps = entries.toReversed();
+  const isComparing = params.view === 'compare';
+  const at = locate(steps, params.at || String(entries[0]?.revision));
+  const firstReading = steps.find(({ type }) => type === 'Refreshed')?.revision ?? 0;
+  const from = locate(steps, params.from || String(Math.min(firstReading, at.revision)));
+  const shown = {
+    at: useSettled(at.revision, SCRUB_PAUSE_MS),
+    from: useSettled(from.revision, SCRUB_PAUSE_MS),
+  };
+  const entry = steps[at.index];
+  const shownEntry = steps[locate(steps, String(shown.at)).index];
+  const hrefOf = ({ revision }: Pick<Entry, 'revision'>) =>
+    withQuery(path`/servers/${server.slug}/history`, {
+      ...Object.fromEntries(new URLSearchParams(location.search)),
+      at: revision < 0 ? params.at : revision,
+      from: isComparing && from.revision >= 0 ? from.revision : params.from,
+    });
+  const lit = isComparing
+    ? ([Math.min(from.index, at.index), Math.max(from.index, at.index)] as const)
+    : ([0, at.index] as const);
+
+  function content() {
+    if (isComparing) return <Comparison server={server} from={shown.from} to={shown.at} />;
+    if (shown.at < 0 || !shownEntry)
+      return <Empty icon={Clock} title="It was not registered yet" />;
+    return params.view === 'step' ? (
+      <Step server={server} entry={shownEntry} />
+    ) : (
+      <AsItWas server={server} at={shown.at} />
+    );
+  }
+
+  return (
+    <>
+      <section className="card replay">
+        <div className="row">
+          <div className="notice-text">
+            <h2>
+              <Text>{entry?.summary ?? 'Before its registration'}</Text>
+            </h2>
+            {entry && (
+              <p className="muted truncate">
+                Revision {at.revision} · <Byline happened={entry} exact />
+                {entry.why && (
+                  <>
+                    {' '}
+                    · <Text>{entry.why}</Text>
+                  </>
+                )}
+              </p>
+            )}
+          </div>
+          <GoToTime onTime={(at) => set({ at })} />
+          <Button icon={Link2} onClick={() => void copy(location.origin + hrefOf(at))}>
+            Copy link
+          </Button>
+        </div>
+        <div>
+          {isComparing && (
+            <Scrubber
+              label="From"
+              steps={steps}
+              index={from.index}
+              lit={lit}
+              onChange={({ revision }) => set({ from: revision })}
+            />
+          )}
+          <Scrubber
+            label={isComparing ? 'To' : 'Moment'}
+            steps={steps}
+            index={at.index}
+            lit={lit}
+            onChange={({ revision }) => set({ at: revision })}
+          />
+        </div>
+      </section>
+      <div className="history">
+        <div className="stack">
+          <div className="row">
+            <Segmented
+              label="View"
+              value={params.view}
+              onChange={(view) => set({ view })}
+              options={VIEWS}
+            />
+            {isComparing && (
+              <span className="muted">
+                From revision {from.revision} (
+                {dateTime(steps[from.index]?.at ?? steps[0]?.at ?? '')}) to {at.revision}
+              </span>
+            )}
+          </div>
+          {content()}
+        </div>
+        <Card flush>
+          <Timeline entries={entries} current={entry} hrefOf={hrefOf} />
+        </Card>
+      </div>
+    </>
+  );
+}
+
+export function HistoryTab({ server }: { server: Server }) {
+  const timeline = useItems<Entry>(path`/servers/${server.slug}/timeline`);
+  return (
+    <Loaded query={timeline}>{(entries) => <Replay server={server} entries={entries} />}</Loaded>
+  );
+}

@@ -1,0 +1,96 @@
+import {
+  Ban,
+  Check,
+  CircleAlert,
+  Diff,
+  EyeOff,
+  Plus,
+  RefreshCw,
+  Send,
+  Settings2,
+  type LucideIcon,
+} from 'lucide-react';
+import { useEffect, useRef } from 'react';
+import { Link } from 'wouter';
+import type { timelineEntrySchema } from '../../api/review/schemas.js';
+import type { Answer } from '../api/client.js';
+import { useGradually } from '../ui/more.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+import type { Tone } from '../ui/tone.js';
+import './history.css';
+
+export type Entry = Answer<typeof timelineEntrySchema>;
+
+const LOOKS: Readonly<Record<string, readonly [LucideIcon, Tone]>> = {
+  ServerRegistered: [Plus, 'info'],
+  Refreshed: [Diff, 'warn'],
+  QuietRefreshes: [RefreshCw, 'neutral'],
+  RefreshFailed: [CircleAlert, 'bad'],
+  PublicationRequested: [Send, 'info'],
+  ServerReturnedToReview: [Send, 'info'],
+  ServerApproved: [Check, 'good'],
+  CapabilitiesApproved: [Check, 'good'],
+  ServerRejected: [Ban, 'bad'],
+  ChangeRejected: [Ban, 'bad'],
+  ServerWithdrawn: [EyeOff, 'neutral'],
+};
+
+export const lookOf = ({ type }: Entry) => LOOKS[type] ?? ([Settings2, 'neutral'] as const);
+
+interface BylineProps {
+  readonly happened: Pick<Entry, 'actor' | 'actorName' | 'at'>;
+  readonly exact?: boolean;
+}
+
+export const Byline = ({ happened: { actor, actorName, at }, exact }: BylineProps) => (
+  <>
+    <Text>{actorName ?? (actor === 'system' ? 'Automatic' : actor)}</Text> ·{' '}
+    <Time at={at} exact={exact} />
+  </>
+);
+
+interface TimelineProps {
+  /** Newest first. */
+  readonly entries: readonly Entry[];
+  readonly current?: Entry | undefined;
+  readonly hrefOf: (entry: Entry) => string;
+}
+
+export function Timeline({ entries, current, hrefOf }: TimelineProps) {
+  const { shown, more } = useGradually(entries, 50, current && entries.indexOf(current));
+  const frame = useRef<HTMLDivElement>(null);
+  // Only the list scrolls. `scrollIntoView` would move the page from under the scrubber.
+  useEffect(() => {
+    const list = frame.current;
+    const link = current && list?.querySelector<HTMLElement>('[aria-current]');
+    if (!list || !link) return;
+    const least = link.offsetTop + link.offsetHeight - list.clientHeight;
+    list.scrollTop = Math.min(Math.max(list.scrollTop, least), link.offsetTop);
+  }, [current]);
+  return (
+    <div className="timeline" ref={frame}>
+      <ol className="plain-list" aria-label="Timeline">
+        {shown.map((entry) => {
+          const [Icon, tone] = lookOf(entry);
+          return (
+            <li key={entry.firstRevision}>
+              <Link href={hrefOf(entry)} aria-current={entry === current ? 'step' : undefined}>
+                <span className="timeline-icon" data-tone={tone}>
+                  <Icon />
+                </span>
+                <span className="timeline-text">
+                  <Text>{entry.summary}</Text>
+                  <span className="muted small">
+                    <Byline happened={entry} />
+                  </span>
+                </span>
+              </Link>
+            </li>
+          );
+        })}
+      </ol>
+      {more}
+    </div>
+  );
+}

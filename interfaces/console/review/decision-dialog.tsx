@@ -1,0 +1,60 @@
+import { Warnings } from '../diff/edit-view.js';
+import { Confirm, Dialog } from '../ui/dialog.js';
+import { plural } from '../ui/format.js';
+import { Notice } from '../ui/notice.js';
+import { waitingIn, type Item } from './items.js';
+import { RejectForm } from './reject-form.js';
+import type { Decisions } from './use-decisions.js';
+
+const REASONS_SHOWN = 8;
+
+export interface Asked {
+  readonly action: 'approve' | 'reject';
+  readonly items: readonly Item[];
+}
+
+interface DecisionDialogProps extends Asked {
+  readonly decisions: Decisions;
+  readonly onDone: () => void;
+  readonly onClose: () => void;
+}
+
+export function DecisionDialog({ action, items, decisions, onDone, onClose }: DecisionDialogProps) {
+  const changes = plural(items.length, 'change');
+  const touched = plural(waitingIn(items, decisions.progress).length, 'capability', 'capabilities');
+  if (action === 'reject') {
+    return (
+      <Dialog title={`Reject ${changes}?`} onClose={onClose}>
+        <RejectForm
+          reject={(note) => decisions.reject(items, note)}
+          onDone={onDone}
+          onCancel={onClose}
+        >
+          This keeps {touched} out of the catalog, and tells the team why.
+        </RejectForm>
+      </Dialog>
+    );
+  }
+  const risky = items.filter(({ risk }) => risk === 'high');
+  const reasons = new Set(risky.flatMap(({ edits }) => edits.flatMap((edit) => edit.reasons)));
+  return (
+    <Dialog title={`Approve ${changes}?`} onClose={onClose}>
+      <Confirm
+        confirmLabel="Approve"
+        action={() => decisions.approve(items)}
+        success={(said) => said}
+        onDone={onDone}
+        close={onClose}
+      >
+        <p>
+          This covers {touched}. Models are shown each one as soon as all of its edits are approved.
+        </p>
+        {risky.length > 0 && (
+          <Notice tone="warn" title={`It includes ${plural(risky.length, 'high-risk change')}`}>
+            <Warnings reasons={[...reasons].slice(0, REASONS_SHOWN)} findings={[]} />
+          </Notice>
+        )}
+      </Confirm>
+    </Dialog>
+  );
+}

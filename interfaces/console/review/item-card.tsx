@@ -1,0 +1,211 @@
+import { Check, ChevronDown, ChevronUp, Layers, X } from 'lucide-react';
+import { memo, useState } from 'react';
+import { isWithin } from '../../../domain/review/differences.js';
+import { makeVisible } from '../../../domain/review/visible.js';
+import { Edits, RiskBadge, Warnings } from '../diff/edit-view.js';
+import { Tree } from '../diff/tree.js';
+import { Badge } from '../ui/badge.js';
+import { Button, IconButton } from '../ui/button.js';
+import { CapabilityName, keyOf } from '../ui/capability.js';
+import { number, plural } from '../ui/format.js';
+import { Text } from '../ui/text.js';
+import type { Tone } from '../ui/tone.js';
+import { noteOn, type Item, type ItemState, type Progress, type Standing } from './items.js';
+
+const NAMED_AT_FIRST = 12;
+
+const STATES: Record<Exclude<ItemState, 'open'>, { label: string; tone: Tone }> = {
+  approved: { label: 'Approved', tone: 'good' },
+  accepted: { label: 'Accepted, with other edits to go', tone: 'good' },
+  rejected: { label: 'Rejected', tone: 'bad' },
+  outdated: { label: 'Changed again', tone: 'warn' },
+};
+
+export type Act = (action: 'point' | 'select' | 'approve' | 'reject', item: Item) => void;
+
+interface ItemCardProps {
+  readonly item: Item;
+  readonly state: ItemState;
+  readonly progress: Progress;
+  readonly current: boolean;
+  readonly selected: boolean;
+  /** It arrived after the reviewer began. */
+  readonly fresh: boolean;
+  readonly mayDecide: boolean;
+  readonly act: Act;
+}
+
+export const cardId = ({ id }: Item) => `item-${encodeURIComponent(id.toWellFormed())}`;
+
+const Flags = ({ capability: { status, unstable, timesChanged } }: { capability: Standing }) => (
+  <>
+    {status === 'new' && <Badge>New</Badge>}
+    {unstable && <Badge tone="warn">Unstable: changed {timesChanged} times</Badge>}
+  </>
+);
+
+function Sharers({
+  capabilities,
+  progress,
+}: {
+  capabilities: readonly Standing[];
+  progress: Progress;
+}) {
+  const [all, setAll] = useState(false);
+  const shown = all ? capabilities : capabilities.slice(0, NAMED_AT_FIRST);
+  const hidden = capabilities.length - shown.length;
+  return (
+    <ul className="sharers plain-list" aria-label="Capabilities with this edit">
+      {shown.map((capability) => (
+        <li key={keyOf(capability)}>
+          <Text mono>{capability.name}</Text>
+          {progress.approved.has(keyOf(capability)) ? (
+            <Check role="img" aria-label="approved" className="toned" data-tone="good" />
+          ) : (
+            noteOn(capability, progress) !== undefined && (
+              <X role="img" aria-label="rejected" className="toned" data-tone="bad" />
+            )
+          )}
+          {capability.unstable && (
+            <span className="toned" data-tone="warn">
+              unstable
+            </span>
+          )}
+        </li>
+      ))}
+      {hidden > 0 && (
+        <li>
+          <button type="button" onClick={() => setAll(true)}>
+            and {number(hidden)} more
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
+/** What a capability holds besides its edits, with the findings there. */
+function Rest({ item: { whole, edits, findings } }: { item: Item }) {
+  const [open, setOpen] = useState(false);
+  if (whole === undefined) return null;
+  const elsewhere = findings.filter(({ path }) => !edits.some((edit) => isWithin(path, edit.path)));
+  const unlisted = whole.findingCount - findings.length;
+  const reasons = unlisted > 0 ? [`Has ${plural(unlisted, 'more finding')}, not marked`] : [];
+  const isAllShown = edits.some(({ path }) => path === '');
+  if (isAllShown && unlisted === 0) return null;
+  return (
+    <div className="edit">
+      <Warnings reasons={reasons} findings={elsewhere} />
+      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary className="muted">The whole definition</summary>
+        {open && (
+          <div className="definition">
+            <Tree value={whole.definition} findings={findings} />
+          </div>
+        )}
+      </details>
+    </div>
+  );
+}
+
+function Remarks({ item, state, progress }: Pick<ItemCardProps, 'item' | 'state' | 'progress'>) {
+  const remarks = item.capabilities.flatMap((capability) => {
+    const note = state === 'rejected' ? noteOn(capability, progress) : undefined;
+    const { invalid } = capability;
+    return [note && `Note to the team: ${note}`, invalid && `Never served: ${invalid}`];
+  });
+  return [...new Set(remarks)].map(
+    (remark) =>
+      remark && (
+        <p key={remark} className="remark">
+          <Text lines>{remark}</Text>
+        </p>
+      ),
+  );
+}
+
+const Body = memo(({ item }: { item: Item }) => (
+  <>
+    <Edits edits={item.edits} findings={item.findings} />
+    <Rest item={item} />
+  </>
+));
+
+export const ItemCard = memo((props: ItemCardProps) => {
+  const { item, state, progress, current, selected, fresh, mayDecide, act } = props;
+  const [unfolded, setUnfolded] = useState(false);
+  const { capabilities, edits } = item;
+  const only = capabilities.length === 1 ? capabilities[0] : undefined;
+  const shared = `${edits.length === 1 ? 'One edit' : `${edits.length} edits`} shared by ${number(capabilities.length)} capabilities`;
+  const title = only ? makeVisible(only.name) : shared;
+  const isDecided = state !== 'open' && state !== 'outdated';
+  const deciding = mayDecide && state === 'open';
+  return (
+    <article
+      id={cardId(item)}
+      className="card change item"
+      aria-label={title}
+      aria-current={current}
+      data-state={state}
+      tabIndex={-1}
+      onFocus={() => act('point', item)}
+    >
+      <div className="change-header">
+        {deciding && (
+          <input
+            type="checkbox"
+            aria-label={`Select ${title}`}
+            checked={selected}
+            onChange={() => act('select', item)}
+          />
+        )}
+        <RiskBadge risk={item.risk} />
+        <h3>
+          {only ? (
+            <CapabilityName kind={only.kind} name={only.name} />
+          ) : (
+            <span className="capability-name">
+              <Layers />
+              {shared}
+            </span>
+          )}
+        </h3>
+        {only && <Flags capability={only} />}
+        {fresh && <Badge tone="warn">Since you began</Badge>}
+        <div className="row push">
+          {state !== 'open' && <Badge tone={STATES[state].tone}>{STATES[state].label}</Badge>}
+          {mayDecide && state === 'rejected' && item.whole && (
+            <Button compact onClick={() => act('approve', item)}>
+              Approve after all
+            </Button>
+          )}
+          {isDecided && (
+            <IconButton
+              icon={unfolded ? ChevronUp : ChevronDown}
+              label="Show the edits"
+              aria-expanded={unfolded}
+              onClick={() => setUnfolded(!unfolded)}
+            />
+          )}
+          {deciding && (
+            <>
+              <Button compact variant="ghost" onClick={() => act('reject', item)}>
+                Reject
+              </Button>
+              <Button compact icon={Check} onClick={() => act('approve', item)}>
+                Approve
+              </Button>
+            </>
+          )}
+        </div>
+      </div>
+      <Remarks item={item} state={state} progress={progress} />
+      {(!isDecided || unfolded) && (
+        <>
+          {!only && <Sharers capabilities={capabilities} progress={progress} />}
+          <Body item={item} />
+        </>
+      )}
+    </article>
+  );
+});

@@ -1,0 +1,165 @@
+import { Check, SearchX } from 'lucide-react';
+import { useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
+import { useAction } from '../api/queries.js';
+import { CARDS_AT_ONCE } from '../diff/differences.js';
+import { Button } from '../ui/button.js';
+import { keyOf } from '../ui/capability.js';
+import { number } from '../ui/format.js';
+import { useGradually } from '../ui/more.js';
+import { Card } from '../ui/page.js';
+import { useShortcuts } from '../ui/shortcuts.js';
+import { Empty } from '../ui/states.js';
+import { DecisionDialog, type Asked } from './decision-dialog.js';
+import { cardId, ItemCard, type Act } from './item-card.js';
+import type { Item, ItemState } from './items.js';
+import type { Decisions } from './use-decisions.js';
+
+interface ItemListProps {
+  readonly items: readonly Item[];
+  readonly stateOf: (item: Item) => ItemState;
+  readonly fresh: ReadonlySet<string>;
+  readonly mayDecide: boolean;
+  readonly decisions: Decisions;
+  /** For the toolbar, while nothing is selected. */
+  readonly filters: ReactNode;
+}
+
+/** The card that the keys act on. `go` also brings it into view. */
+function useCursor(items: readonly Item[]) {
+  const [cursor, setCursor] = useState({ index: 0, moved: false });
+  useEffect(() => {
+    const item = cursor.moved ? items[cursor.index] : undefined;
+    const card = item && document.getElementById(cardId(item));
+    card?.focus({ preventScroll: true });
+    card?.scrollIntoView({ block: 'nearest' });
+  }, [cursor, items]);
+  return {
+    index: cursor.index,
+    point: (index: number) => setCursor({ index, moved: false }),
+    go: (index: number) => items[index] && setCursor({ index, moved: true }),
+  };
+}
+
+/** A function that stays the same between renders, so that cards that have not changed rest. */
+function useSteady(act: Act): Act {
+  const latest = useRef(act);
+  useEffect(() => {
+    latest.current = act;
+  });
+  return useCallback((action, item) => latest.current(action, item), []);
+}
+
+export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters }: ItemListProps) {
+  const cursor = useCursor(items);
+  const { shown, more } = useGradually(items, CARDS_AT_ONCE, cursor.index);
+  const [ticked, setTicked] = useState<ReadonlySet<Item>>(new Set());
+  const [asked, setAsked] = useState<Asked>();
+  const open = mayDecide ? items.filter((item) => stateOf(item) === 'open') : [];
+  const selected = open.filter((item) => ticked.has(item));
+  const current = open.find((item) => item === items[cursor.index]);
+
+  function moveOn(decided: readonly Item[]) {
+    setAsked(undefined);
+    const done = new Set(decided);
+    const left = open.filter((item) => !done.has(item));
+    const later = new Set(items.slice(cursor.index));
+    const next = left.find((item) => later.has(item)) ?? left[0];
+    if (next) cursor.go(items.indexOf(next));
+    else scrollTo(0, 0);
+  }
+
+  const approveAtOnce = useAction(decisions.approve, {
+    success: (said) => said,
+    onDone: (_, decided) => moveOn(decided),
+  });
+
+  /** An approval cannot be taken back, so only a single change of low risk goes unasked. */
+  function decide(action: Asked['action'], chosen: readonly Item[]) {
+    const [first] = chosen;
+    if (first === undefined || approveAtOnce.isPending) return;
+    const isLight = chosen.length === 1 && first.risk !== 'high' && stateOf(first) === 'open';
+    if (action === 'approve' && isLight) approveAtOnce.mutate(chosen);
+    else setAsked({ action, items: chosen });
+  }
+
+  const act = useSteady((action, item) => {
+    if (action === 'point') cursor.point(items.indexOf(item));
+    else if (action !== 'select') decide(action, [item]);
+    else
+      setTicked(
+        new Set(ticked.has(item) ? selected.filter((each) => each !== item) : [...selected, item]),
+      );
+  });
+
+  const toggleAll = () => setTicked(new Set(selected.length === open.length ? [] : open));
+  const byKey = (action: Asked['action']) => (event: KeyboardEvent) => {
+    if (!event.repeat) decide(action, selected.length > 0 || !current ? selected : [current]);
+  };
+  useShortcuts({
+    j: () => cursor.go(cursor.index + 1),
+    k: () => cursor.go(cursor.index - 1),
+    x: () => current && act('select', current),
+    '*': toggleAll,
+    Escape: () => setTicked(new Set()),
+    a: byKey('approve'),
+    r: byKey('reject'),
+  });
+
+  return (
+    <div className="changes">
+      <div className="review-toolbar row">
+        {open.length > 0 && (
+          <input
+            type="checkbox"
+            aria-label="Select all"
+            checked={selected.length === open.length}
+            ref={(box) => {
+              if (box) box.indeterminate = selected.length > 0 && selected.length < open.length;
+            }}
+            onChange={toggleAll}
+          />
+        )}
+        {selected.length === 0 ? (
+          filters
+        ) : (
+          <>
+            <strong>{number(selected.length)} selected</strong>
+            <Button className="push" onClick={() => decide('reject', selected)}>
+              Reject selected
+            </Button>
+            <Button variant="primary" icon={Check} onClick={() => decide('approve', selected)}>
+              Approve selected
+            </Button>
+          </>
+        )}
+      </div>
+      {items.length === 0 && (
+        <Card flush>
+          <Empty icon={SearchX} title="No change has this risk" />
+        </Card>
+      )}
+      {shown.map((item, index) => (
+        <ItemCard
+          key={item.id}
+          item={item}
+          state={stateOf(item)}
+          progress={decisions.progress}
+          current={index === cursor.index}
+          selected={ticked.has(item)}
+          fresh={item.capabilities.some((each) => fresh.has(keyOf(each)))}
+          mayDecide={mayDecide}
+          act={act}
+        />
+      ))}
+      {more}
+      {asked && (
+        <DecisionDialog
+          {...asked}
+          decisions={decisions}
+          onDone={() => moveOn(asked.items)}
+          onClose={() => setAsked(undefined)}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,59 @@
+import type {
+  changesPageSchema,
+  groupsPageSchema,
+  standingSchema,
+} from '../../api/review/schemas.js';
+import type { Answer } from '../api/client.js';
+import type { Edit, Finding, Risk } from '../diff/types.js';
+import { keyOf } from '../ui/capability.js';
+
+export type GroupsPage = Answer<typeof groupsPageSchema>;
+export type ChangesPage = Answer<typeof changesPageSchema>;
+export type Standing = Answer<typeof standingSchema>;
+
+/** One decision: a group of edits with the capabilities that share it, or one whole capability. */
+export interface Item {
+  readonly id: string;
+  readonly risk: Risk;
+  readonly edits: readonly Edit[];
+  readonly findings: readonly Finding[];
+  readonly capabilities: readonly Standing[];
+  /** Of a whole capability. */
+  readonly whole?: { readonly definition: unknown; readonly findingCount: number };
+}
+
+export const itemOfChange = (change: ChangesPage['items'][number]): Item => ({
+  ...change,
+  id: keyOf(change),
+  capabilities: [change],
+  whole: change,
+});
+
+/** What has become of a review since the revision that it shows. Capabilities are by `keyOf`. */
+export interface Progress {
+  readonly approved: ReadonlySet<string>;
+  /** With the note. */
+  readonly rejected: ReadonlyMap<string, string>;
+  /** Groups, by id. The API keeps no half-finished review, so each later acceptance repeats them. */
+  readonly accepted: ReadonlySet<string>;
+}
+
+export type ItemState = 'open' | 'approved' | 'accepted' | 'rejected' | 'outdated';
+
+export const noteOn = (capability: Standing, { rejected }: Progress) =>
+  rejected.get(keyOf(capability)) ?? capability.rejectionNote;
+
+/** The capabilities of `items` that are not approved yet, each once. */
+export const waitingIn = (items: readonly Item[], { approved }: Progress) =>
+  [...new Map(items.flatMap((item) => item.capabilities).map((each) => [keyOf(each), each]))]
+    .filter(([key]) => !approved.has(key))
+    .map(([, capability]) => capability);
+
+/** `movedOn` holds the capabilities that the server has changed again. */
+export function stateOf(item: Item, progress: Progress, movedOn: ReadonlySet<string>): ItemState {
+  const waiting = waitingIn([item], progress);
+  if (waiting.length === 0) return 'approved';
+  if (waiting.some((each) => movedOn.has(keyOf(each)))) return 'outdated';
+  if (waiting.every((each) => noteOn(each, progress) !== undefined)) return 'rejected';
+  return progress.accepted.has(item.id) ? 'accepted' : 'open';
+}

@@ -1,0 +1,64 @@
+import { RefreshCw } from 'lucide-react';
+import { useMemo, useState } from 'react';
+import { path } from '../api/client.js';
+import { useWholeList } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import { Differences, tally } from '../diff/differences.js';
+import type { DiffPage } from '../diff/types.js';
+import { Button } from '../ui/button.js';
+import { keyOf } from '../ui/capability.js';
+import { Dialog } from '../ui/dialog.js';
+import { Notice } from '../ui/notice.js';
+import { Loaded } from '../ui/states.js';
+import type { GroupsPage } from './items.js';
+
+/** What the server has done since the revision under review. */
+export function useMoves({ id, slug, revision, digest, status }: Server, review: GroupsPage) {
+  const moved =
+    revision > review.revision && (digest !== review.digest || status !== review.status);
+  const diff = useWholeList<DiffPage>(
+    path`/servers/${slug}/diff`,
+    { from: review.revision, to: revision },
+    { enabled: moved, fixed: id, keepPrevious: moved },
+  );
+  const keys = useMemo(() => new Set(diff.data?.items.map(keyOf)), [diff.data]);
+  return { moved, diff, keys };
+}
+
+interface MovedOnProps {
+  readonly diff: ReturnType<typeof useMoves>['diff'];
+  readonly onLatest: () => void;
+}
+
+export function MovedOn({ diff, onLatest }: MovedOnProps) {
+  const [showing, setShowing] = useState(false);
+  const counted = diff.data && tally(diff.data);
+  const latest = (
+    <Button variant="primary" icon={RefreshCw} onClick={onLatest}>
+      Review the latest
+    </Button>
+  );
+  const show = <Button onClick={() => setShowing(true)}>Show what is new</Button>;
+  return (
+    <>
+      <Notice
+        tone="warn"
+        title={`The server moved on during this review${counted ? `: ${counted}` : ''}`}
+        actions={
+          <>
+            {show}
+            {latest}
+          </>
+        }
+      >
+        Below is what you began with. Nothing that you have not seen can be approved from here.
+      </Notice>
+      {showing && (
+        <Dialog wide title="New since you began" onClose={() => setShowing(false)}>
+          <Loaded query={diff}>{(page) => <Differences diff={page} />}</Loaded>
+          <div className="form-actions">{latest}</div>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,12 @@
+import { useItems } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import { Count } from '../ui/badge.js';
+
+const WATCH_MS = 30_000;
+
+export const useQueue = () => useItems<Server>('/review-queue', {}, { everyMs: WATCH_MS });
+
+export function QueueCount() {
+  const waiting = useQueue().data?.length;
+  return !!waiting && <Count value={waiting} tone="warn" />;
+}

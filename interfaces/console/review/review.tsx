@@ -1,0 +1,170 @@
+import { CircleCheck, History } from 'lucide-react';
+import { useMemo, type ReactNode } from 'react';
+import { path } from '../api/client.js';
+import { may } from '../api/me.js';
+import { useWholeList } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import { SettingsEdits } from '../diff/differences.js';
+import { RISKS } from '../diff/edit-view.js';
+import { ServerBadge } from '../servers/badges.js';
+import { ConnectionFacts } from '../servers/connection-facts.js';
+import { LinkButton } from '../ui/button.js';
+import { Segmented, useParams } from '../ui/filters.js';
+import { number, plural } from '../ui/format.js';
+import { Notice } from '../ui/notice.js';
+import { Card, PageHeader } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { ItemList } from './item-list.js';
+import { itemOfChange, noteOn, stateOf, waitingIn } from './items.js';
+import type { ChangesPage, GroupsPage, Item, Progress } from './items.js';
+import { MovedOn, useMoves } from './moved-on.js';
+import { ImpactPanel, KeysPanel, ProgressPanel, type Tally } from './rail.js';
+import { ServerDecision } from './server-decision.js';
+import { useDecisions } from './use-decisions.js';
+
+const VIEWS = [
+  { value: '', label: 'By edit' },
+  { value: 'capability', label: 'By capability' },
+];
+
+interface ReviewProps {
+  /** As it is now. */
+  readonly server: Server;
+  /** As it was when the reviewer began. */
+  readonly review: GroupsPage;
+  readonly fresh: ReadonlySet<string>;
+  readonly onLatest: (fresh: ReadonlySet<string>) => void;
+}
+
+function tallyOf(groups: readonly Item[], progress: Progress): Tally {
+  const waiting = waitingIn(groups, progress);
+  const approved = progress.approved.size;
+  const rejected = waiting.filter((each) => noteOn(each, progress) !== undefined).length;
+  return { approved, rejected, total: approved + waiting.length };
+}
+
+/** The items of the view and the risk that the address names, with the controls that choose. */
+function useView({ id, slug }: Server, review: GroupsPage) {
+  const [{ by, risk }, set] = useParams('by', 'risk');
+  const byCapability = by === 'capability';
+  const changes = useWholeList<ChangesPage>(
+    path`/servers/${slug}/changes`,
+    { at: review.revision },
+    { enabled: byCapability, fixed: id },
+  );
+  const all = useMemo<readonly Item[] | undefined>(
+    () => (byCapability ? changes.data?.items.map(itemOfChange) : review.items),
+    [byCapability, changes.data, review],
+  );
+  const data = useMemo(() => all?.filter((item) => [item.risk, ''].includes(risk)), [all, risk]);
+  const risks = Object.entries(RISKS).map(([value, { label }]) => ({
+    value,
+    label,
+    count: all?.filter((item) => item.risk === value).length,
+  }));
+  const filters = (
+    <>
+      <Segmented
+        label="Risk"
+        value={risk}
+        onChange={(risk) => set({ risk })}
+        options={[{ value: '', label: 'All', count: all?.length }, ...risks]}
+      />
+      <div className="push">
+        <Segmented label="View" value={by} onChange={(by) => set({ by })} options={VIEWS} />
+      </div>
+    </>
+  );
+  return { query: { data, error: changes.error, refetch: changes.refetch }, filters };
+}
+
+const toInbox = <LinkButton href="/review">Back to the inbox</LinkButton>;
+
+function summary({ status, total }: GroupsPage, tally: Tally): ReactNode {
+  const capabilities = plural(tally.total, 'capability', 'capabilities');
+  return status === 'pending'
+    ? `Asks to be published, with ${capabilities} to read.`
+    : `${capabilities} withheld from the catalog, in ${plural(total, 'distinct change')}.`;
+}
+
+export function Review({ server, review, fresh, onLatest }: ReviewProps) {
+  const decisions = useDecisions(server.slug, review.revision, review.items);
+  const { progress } = decisions;
+  const moves = useMoves(server, review);
+  const view = useView(server, review);
+  const tally = useMemo(() => tallyOf(review.items, progress), [review, progress]);
+  const isWhole = review.status === 'pending';
+  const mayDecide = !isWhole && server.status === 'published' && may(server, 'approve_changes');
+  const isEmpty = !isWhole && tally.total === 0;
+  const isFinished = !isWhole && !isEmpty && tally.approved + tally.rejected === tally.total;
+  const actions = (
+    <>
+      <LinkButton href={path`/servers/${server.slug}/history`} icon={History}>
+        History
+      </LinkButton>
+      {isWhole && server.status === 'pending' && may(server, 'review_servers') && (
+        <ServerDecision server={server} review={review} />
+      )}
+    </>
+  );
+  return (
+    <>
+      <PageHeader
+        title={server.name}
+        crumbs={[{ href: '/review', label: 'Review' }]}
+        badges={<ServerBadge status={server.status} />}
+        actions={actions}
+      >
+        {!isEmpty && summary(review, tally)}
+      </PageHeader>
+      {moves.moved && <MovedOn diff={moves.diff} onLatest={() => onLatest(moves.keys)} />}
+      {isFinished && (
+        <Notice tone="good" title="Everything here is decided" actions={toInbox}>
+          {number(tally.approved)} approved and {number(tally.rejected)} rejected.
+        </Notice>
+      )}
+      {!isEmpty && !may(server, isWhole ? 'review_servers' : 'approve_changes') && (
+        <Notice tone="neutral">You can read this review. Deciding it is for somebody else.</Notice>
+      )}
+      {isEmpty ? (
+        <Card flush>
+          <Empty
+            icon={CircleCheck}
+            tone="good"
+            title="Nothing waits for review"
+            actions={toInbox}
+          />
+        </Card>
+      ) : (
+        <div className="review">
+          <div className="changes">
+            {isWhole && (
+              <Card title="The server">
+                <ConnectionFacts server={server} />
+              </Card>
+            )}
+            <SettingsEdits
+              title="Settings, since the server was approved"
+              edits={review.settings}
+            />
+            <Loaded query={view.query}>
+              {(items) => (
+                <ItemList
+                  items={items}
+                  stateOf={(item) => stateOf(item, progress, moves.keys)}
+                  filters={view.filters}
+                  {...{ fresh, mayDecide, decisions }}
+                />
+              )}
+            </Loaded>
+          </div>
+          <aside className="rail" aria-label="Progress and impact">
+            {!isWhole && <ProgressPanel {...tally} />}
+            <ImpactPanel slug={server.slug} />
+            <KeysPanel mayDecide={mayDecide} />
+          </aside>
+        </div>
+      )}
+    </>
+  );
+}

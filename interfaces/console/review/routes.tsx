@@ -1,0 +1,48 @@
+import { useState } from 'react';
+import { Route, Switch } from 'wouter';
+import { path } from '../api/client.js';
+import { useApi, useWholeList } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import { Loaded, Loading, NotFound } from '../ui/states.js';
+import { Inbox } from './inbox.js';
+import type { GroupsPage } from './items.js';
+import { Review } from './review.js';
+import './review.css';
+
+const WATCH_MS = 4000;
+
+/** Holds the review at one revision, so that nothing changes under the reviewer's eyes. */
+function PinnedReview({ server }: { server: Server }) {
+  const [{ at, fresh }, pin] = useState({
+    at: server.revision,
+    fresh: new Set() as ReadonlySet<string>,
+  });
+  const groups = useWholeList<GroupsPage>(
+    path`/servers/${server.slug}/changes/groups`,
+    { at },
+    { fixed: server.id },
+  );
+  const onLatest = (moved: ReadonlySet<string>) => pin({ at: server.revision, fresh: moved });
+  return (
+    <Loaded query={groups}>
+      {(review) => <Review key={at} {...{ server, review, fresh, onLatest }} />}
+    </Loaded>
+  );
+}
+
+function ServerReview({ slug }: { slug: string }) {
+  const server = useApi<Server>(path`/servers/${slug}`, {}, { everyMs: WATCH_MS });
+  // An answer kept from an earlier visit would pin the review to the past.
+  if (server.isFetching && !server.isFetchedAfterMount) return <Loading />;
+  return <Loaded query={server}>{(now) => <PinnedReview key={now.id} server={now} />}</Loaded>;
+}
+
+export default function ReviewRoutes() {
+  return (
+    <Switch>
+      <Route path="/review" component={Inbox} />
+      <Route path="/review/:slug">{({ slug }) => <ServerReview key={slug} slug={slug} />}</Route>
+      <NotFound />
+    </Switch>
+  );
+}

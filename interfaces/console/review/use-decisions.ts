@@ -1,0 +1,78 @@
+import { useState } from 'react';
+import type { acceptedSchema } from '../../api/review/schemas.js';
+import { api, hasCode, path, type Answer } from '../api/client.js';
+import { queryClient } from '../api/queries.js';
+import { keyOf } from '../ui/capability.js';
+import { plural } from '../ui/format.js';
+import { waitingIn, type Item, type Progress, type Standing } from './items.js';
+
+const reviewed = ({ kind, name, fingerprint }: Standing) => ({ kind, name, fingerprint });
+
+/** Looks at the server again after a refusal that says it has moved on. */
+export async function noticingMoves<Result>(request: Promise<Result>) {
+  try {
+    return await request;
+  } catch (error) {
+    if (hasCode(error, 'changed_since_review')) await queryClient.invalidateQueries();
+    throw error;
+  }
+}
+
+const sharesAny = (keys: ReadonlySet<string>) => (item: Item) =>
+  item.capabilities.some((each) => keys.has(keyOf(each)));
+
+/** Decisions on a server as it was at `revision`. Each resolves to a sentence on what it did. */
+export function useDecisions(slug: string, revision: number, groups: readonly Item[]) {
+  const [progress, setProgress] = useState<Progress>({
+    approved: new Set(),
+    rejected: new Map(),
+    accepted: new Set(),
+  });
+  const post = <Result>(route: string, body: unknown) =>
+    noticingMoves(api.post<Result>(path`/servers/${slug}/` + route, body));
+
+  async function acceptGroups(items: readonly Item[]) {
+    const touched = new Set(waitingIn(items, progress).map(keyOf));
+    const earlier = groups.filter(({ id }) => progress.accepted.has(id)).filter(sharesAny(touched));
+    const ids = [...earlier, ...items].map(({ id }) => id);
+    const body = { revision, groups: ids };
+    const { approved } = await post<Answer<typeof acceptedSchema>>('changes/accept', body);
+    return { ids, approved: approved.map(keyOf).filter((key) => touched.has(key)) };
+  }
+
+  async function approveCapabilities(items: readonly Item[]) {
+    const capabilities = waitingIn(items, progress).map(reviewed);
+    await post('approvals', { capabilities });
+    return { ids: [], approved: capabilities.map(keyOf) };
+  }
+
+  async function approve(items: readonly Item[]) {
+    const { ids, approved } = await (items[0]?.whole ? approveCapabilities : acceptGroups)(items);
+    setProgress((held) => ({
+      ...held,
+      approved: new Set([...held.approved, ...approved]),
+      accepted: new Set([...held.accepted, ...ids]),
+    }));
+    return approved.length > 0
+      ? `Approved ${plural(approved.length, 'capability', 'capabilities')}`
+      : 'Accepted. A capability is approved once all of its edits are.';
+  }
+
+  async function reject(items: readonly Item[], note: string) {
+    const waiting = waitingIn(items, progress);
+    const done: [string, string][] = [];
+    try {
+      for (const capability of waiting) {
+        await post('rejections', { ...reviewed(capability), note });
+        done.push([keyOf(capability), note]);
+      }
+    } finally {
+      setProgress((held) => ({ ...held, rejected: new Map([...held.rejected, ...done]) }));
+    }
+    return `Rejected ${plural(waiting.length, 'capability', 'capabilities')}`;
+  }
+
+  return { progress, approve, reject };
+}
+
+export type Decisions = ReturnType<typeof useDecisions>;

@@ -1,0 +1,36 @@
+import type { consentLinkSchema } from '../../api/oauth/schemas.js';
+import { api, path, type Answer } from '../api/client.js';
+import type { Server } from '../api/types.js';
+import { DialogButton } from '../ui/dialog.js';
+import { SwitchField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+
+export const WATCH_AS_ME = {
+  label: 'Let scheduled checks use my connection',
+  hint: 'They then notice a changed definition by themselves. Otherwise only a refresh does.',
+};
+
+function AuthorizeForm({ slug, close }: { slug: string; close: () => void }) {
+  const form = useForm({
+    initial: { driftWatch: false },
+    submit: (body) =>
+      api.post<Answer<typeof consentLinkSchema>>(path`/servers/${slug}/authorize`, body),
+    readOnly: true,
+    onDone: ({ url }) => location.assign(url),
+  });
+  return (
+    <Form form={form} submitLabel="Continue" onCancel={close}>
+      <p>You sign in to the server once, and its capabilities are read with your connection.</p>
+      <SwitchField {...form.field('driftWatch')} {...WATCH_AS_ME} />
+    </Form>
+  );
+}
+
+export function Authorize({ server: { slug, reader, readerLapse } }: { server: Server }) {
+  const label = reader ? 'Re-authorize as me' : 'Authorize to read its tools';
+  return (
+    <DialogButton label={label} title={label} variant={readerLapse && 'primary'}>
+      {(close) => <AuthorizeForm slug={slug} close={close} />}
+    </DialogButton>
+  );
+}

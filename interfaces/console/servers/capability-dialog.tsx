@@ -1,0 +1,103 @@
+import { useState } from 'react';
+import type { capabilityStepSchema } from '../../api/review/schemas.js';
+import { path, type Answer } from '../api/client.js';
+import { usePages } from '../api/queries.js';
+import type { Capability } from '../api/types.js';
+import { Edits } from '../diff/edit-view.js';
+import { Tree } from '../diff/tree.js';
+import { Byline } from '../history/timeline.js';
+import { Badge } from '../ui/badge.js';
+import { LinkButton } from '../ui/button.js';
+import { Hints, KINDS, type CapabilityRef } from '../ui/capability.js';
+import { Fingerprint, Json } from '../ui/code.js';
+import { Dialog } from '../ui/dialog.js';
+import { Segmented } from '../ui/filters.js';
+import { MorePages } from '../ui/more.js';
+import { Notice } from '../ui/notice.js';
+import { Loaded } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+import { CapabilityBadge } from './badges.js';
+
+const STEPS_AT_ONCE = 20;
+
+const VIEWS = [
+  { value: 'definition', label: 'Definition' },
+  { value: 'json', label: 'JSON' },
+  { value: 'history', label: 'Its history' },
+];
+
+function Steps({ slug, kind, name }: CapabilityRef & { slug: string }) {
+  const steps = usePages<Answer<typeof capabilityStepSchema>>(
+    path`/servers/${slug}/capabilities/timeline`,
+    { kind, name, limit: STEPS_AT_ONCE },
+  );
+  return (
+    <Loaded query={steps}>
+      {(items) => (
+        <div className="changes">
+          {items.map((step) => (
+            <article key={step.revision} className="card">
+              <div className="change-header">
+                <h3>{step.summary}</h3>
+                {step.why && <Text>{step.why}</Text>}
+                <span className="push muted small">
+                  <Byline happened={step} />
+                </span>
+              </div>
+              <Edits edits={step.edits ?? []} />
+            </article>
+          ))}
+          <MorePages pages={steps} />
+        </div>
+      )}
+    </Loaded>
+  );
+}
+
+interface CapabilityDialogProps {
+  readonly slug: string;
+  readonly capability: Capability;
+  readonly onClose: () => void;
+}
+
+export function CapabilityDialog({ slug, capability, onClose }: CapabilityDialogProps) {
+  const { kind, name, status, fingerprint, invalid, definition } = capability;
+  const [view, setView] = useState('definition');
+  return (
+    <Dialog wide title={name} onClose={onClose}>
+      <div className="row">
+        <Segmented label="View" value={view} onChange={setView} options={VIEWS} />
+        <Badge>{KINDS[kind].one}</Badge>
+        <CapabilityBadge status={status} />
+        <Hints definition={definition} />
+        <span className="push muted">
+          <Fingerprint value={fingerprint} />
+        </span>
+      </div>
+      {invalid && (
+        <Notice tone="bad" title="It is never served">
+          <Text>{invalid}</Text>
+        </Notice>
+      )}
+      {status === 'changed' && (
+        <Notice
+          tone="warn"
+          actions={
+            <LinkButton compact href={path`/review/${slug}?by=capability`}>
+              Open the review
+            </LinkButton>
+          }
+        >
+          This is not the definition that was approved.
+        </Notice>
+      )}
+      {view === 'definition' && (
+        <div className="definition">
+          <Tree value={definition} />
+        </div>
+      )}
+      {view === 'json' && <Json value={definition} label="definition" />}
+      {view === 'history' && <Steps slug={slug} kind={kind} name={name} />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,122 @@
+import { SearchX } from 'lucide-react';
+import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
+import type { Page } from '../api/client.js';
+import type { Capability } from '../api/types.js';
+import { Badge } from '../ui/badge.js';
+import { CapabilityName, descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
+import { Filter, SearchBox, Segmented, useParams } from '../ui/filters.js';
+import { useGradually } from '../ui/more.js';
+import { Card } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+import { CAPABILITY_STATUSES, CapabilityBadge } from './badges.js';
+import { CapabilityDialog } from './capability-dialog.js';
+
+export type CapabilityPage = Page<Capability>;
+
+/** More than two lines hold, and far less than a description may. */
+const EXCERPT = 400;
+
+const STATUS_OPTIONS = Object.entries(CAPABILITY_STATUSES).map(([value, { label }]) => ({
+  value,
+  label,
+}));
+
+const excerptOf = (text: string) =>
+  Array.from(text.slice(0, 2 * EXCERPT))
+    .slice(0, EXCERPT)
+    .join('');
+
+function Row({ capability, onOpen }: { capability: Capability; onOpen: () => void }) {
+  const { kind, name, status, invalid, definition } = capability;
+  return (
+    <li>
+      <div className="row">
+        <button type="button" aria-haspopup="dialog" onClick={onOpen}>
+          <CapabilityName kind={kind} name={name} />
+        </button>
+        <Hints definition={definition} />
+        <span className="row push">
+          {invalid && <Badge tone="bad">Never served</Badge>}
+          <CapabilityBadge status={status} />
+        </span>
+      </div>
+      <p className="muted clamp">
+        <Text>{excerptOf(descriptionOf(definition))}</Text>
+      </p>
+    </li>
+  );
+}
+
+interface CapabilityListProps {
+  readonly slug: string;
+  readonly capabilities: readonly Capability[];
+  readonly empty: ReactNode;
+}
+
+/** A server's capabilities at one moment. The filters and the open one are in the address. */
+export function CapabilityList({ slug, capabilities, empty }: CapabilityListProps) {
+  const [{ q, kind, status, open }, set] = useParams('q', 'kind', 'status', 'open');
+  const [typed, setTyped] = useState(q);
+  const sought = useDeferredValue(typed).trim().toLowerCase();
+  const matching = useMemo(
+    () =>
+      capabilities.filter(
+        (each) =>
+          [each.kind, ''].includes(kind) &&
+          [each.status, ''].includes(status) &&
+          `${each.name} ${descriptionOf(each.definition)}`.toLowerCase().includes(sought),
+      ),
+    [capabilities, kind, status, sought],
+  );
+  const { shown, more } = useGradually(matching, 50);
+  const kinds = Object.entries(KINDS)
+    .map(([value, { many }]) => ({
+      value,
+      label: many,
+      count: capabilities.filter((each) => each.kind === value).length,
+    }))
+    .filter(({ value, count }) => count > 0 || value === kind);
+  const opened = capabilities.find((each) => keyOf(each) === open);
+  function search(text: string) {
+    setTyped(text);
+    set({ q: text });
+  }
+  if (capabilities.length === 0) return <Card flush>{empty}</Card>;
+  return (
+    <>
+      <div className="row">
+        <SearchBox label="Search capabilities" value={typed} onChange={search} />
+        <Segmented
+          label="Kind"
+          value={kind}
+          onChange={(kind) => set({ kind })}
+          options={[{ value: '', label: 'All', count: capabilities.length }, ...kinds]}
+        />
+        <Filter
+          label="Status"
+          all="Any status"
+          value={status}
+          onChange={(status) => set({ status })}
+          options={STATUS_OPTIONS}
+        />
+      </div>
+      <Card flush>
+        {matching.length === 0 && <Empty icon={SearchX} title="No capability matches" />}
+        <ul className="capabilities plain-list" aria-label="Capabilities">
+          {shown.map((capability) => (
+            <Row
+              key={keyOf(capability)}
+              capability={capability}
+              onOpen={() => set({ open: keyOf(capability) })}
+            />
+          ))}
+        </ul>
+        {more}
+      </Card>
+      {opened && (
+        <CapabilityDialog slug={slug} capability={opened} onClose={() => set({ open: '' })} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,36 @@
+import { Link } from 'wouter';
+import { path } from '../api/client.js';
+import type { Server } from '../api/types.js';
+import { Copyable } from '../ui/code.js';
+import { Facts } from '../ui/page.js';
+import { Text } from '../ui/text.js';
+
+export const AUTH_MODES: Record<Server['auth']['mode'], string> = {
+  none: 'None',
+  header: 'Static header',
+  oauth: 'Sign-in with OAuth, per person',
+};
+
+export const Scopes = ({ scopes }: { scopes: readonly string[] }) =>
+  scopes.length > 0 ? <Text mono>{scopes.join(' ')}</Text> : 'The default access';
+
+/** Where a server is, and what it is sent: all that an approval covers besides its definitions. */
+export function ConnectionFacts({ server }: { server: Server }) {
+  const { slug, description, team, url, auth, userAuthorization, sendIdentityToken } = server;
+  const scopes = auth.mode === 'oauth' ? auth.scopes : userAuthorization?.scopes;
+  return (
+    <Facts
+      facts={{
+        Description: description !== '' && <Text lines>{description}</Text>,
+        Slug: <code>{slug}</code>,
+        Team: <Link href={path`/teams/${team}`}>{team}</Link>,
+        URL: <Copyable text={url} label="URL" />,
+        Authentication: AUTH_MODES[auth.mode],
+        'Signs in at': auth.mode === 'oauth' && <Text mono>{auth.authorizationServer.issuer}</Text>,
+        Provider: userAuthorization?.provider,
+        Scopes: scopes && <Scopes scopes={scopes} />,
+        'Identity token': sendIdentityToken ? 'Sent with each call' : 'Not sent',
+      }}
+    />
+  );
+}

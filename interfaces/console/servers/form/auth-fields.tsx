@@ -1,0 +1,192 @@
+import type { providerSchema } from '../../../api/oauth/schemas.js';
+import type { Answer } from '../../api/client.js';
+import { useItems } from '../../api/queries.js';
+import type { Server } from '../../api/types.js';
+import { Copyable } from '../../ui/code.js';
+import {
+  CheckboxesField,
+  RadioField,
+  SelectField,
+  SwitchField,
+  TextField,
+} from '../../ui/fields.js';
+import { AUTH_MODES } from '../connection-facts.js';
+import { CLIENT_SOURCES, clientKey, type Detection, type ServerForm } from './values.js';
+
+const TOKEN_METHODS = [
+  { value: '', label: 'As the authorization server prefers' },
+  { value: 'client_secret_basic', label: 'Secret in a Basic header' },
+  { value: 'client_secret_post', label: 'Secret in the request’s body' },
+  { value: 'none', label: 'No secret (a public client)' },
+] as const;
+
+const KEPT = 'Leave it empty to keep the stored one.';
+const SEALED = 'It is stored encrypted, and never shown again.';
+
+interface AuthFieldsProps {
+  readonly form: ServerForm;
+  /** As it is saved, if it is. */
+  readonly saved: Server['auth'] | undefined;
+  readonly detection: Detection | undefined;
+}
+
+function HeaderFields({ form, saved }: AuthFieldsProps) {
+  const stored = saved?.mode === 'header' && saved.valueSet ? saved : undefined;
+  return (
+    <div className="field-row">
+      <TextField {...form.field('auth.name')} label="Header name" mono />
+      <TextField
+        {...form.field('auth.value')}
+        label="Header value"
+        type="password"
+        mono
+        placeholder={stored ? `••••••••${stored.lastFour ?? ''}` : 'Bearer …'}
+        hint={stored ? KEPT : SEALED}
+      />
+    </div>
+  );
+}
+
+function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
+  const present = saved?.mode === 'oauth' ? saved : undefined;
+  const ways = [
+    ...(detection?.clientOptions ?? []),
+    ...(present ? [present.client] : []),
+    { source: 'entered' as const },
+  ];
+  const clients = ways
+    .map((way) => ({
+      value: clientKey(way),
+      label: [CLIENT_SOURCES[way.source], 'provider' in way ? way.provider : ''].join(' ').trim(),
+    }))
+    .filter((option, index, all) => all.findIndex(({ value }) => value === option.value) === index);
+  const scopes = new Set([
+    ...(detection?.supportedScopes ?? []),
+    ...(present?.scopes ?? []),
+    ...form.values['auth.scopes'],
+  ]);
+  const callbackUrl = detection?.callbackUrl ?? present?.callbackUrl;
+  return (
+    <>
+      <RadioField {...form.field('auth.client.source')} label="OAuth client" options={clients} />
+      {form.values['auth.client.source'] === 'entered' && (
+        <>
+          {callbackUrl && (
+            <p className="muted">
+              Create an OAuth app at the authorization server, with the callback URL{' '}
+              <Copyable text={callbackUrl} label="callback URL" />
+            </p>
+          )}
+          <div className="field-row">
+            <TextField {...form.field('auth.client.clientId')} label="Client ID" mono />
+            <TextField
+              {...form.field('auth.client.clientSecret')}
+              label="Client secret"
+              type="password"
+              mono
+              hint={present?.client.secretSet ? KEPT : SEALED}
+            />
+            <SelectField
+              {...form.field('auth.client.tokenMethod')}
+              label="Token method"
+              options={TOKEN_METHODS}
+            />
+          </div>
+        </>
+      )}
+      <CheckboxesField
+        {...form.field('auth.scopes')}
+        label="Scopes"
+        options={[...scopes].map((value) => ({ value, label: value }))}
+        hint={`With none, people get the authorization server’s default access.${detection ? '' : ' Detect sign-in lists more.'}`}
+      />
+      <details>
+        <summary className="muted">Advanced</summary>
+        <div className="stack advanced">
+          <SwitchField
+            {...form.field('auth.sendResourceIndicator')}
+            label="Send resource indicator"
+            hint="Makes tokens work only for this server. Turn it off only if the authorization server refuses it."
+          />
+          <TextField
+            {...form.field('otherScopes')}
+            label="Scopes that the server does not list"
+            optional
+            mono
+          />
+        </div>
+      </details>
+    </>
+  );
+}
+
+function ProviderFields({ form }: { form: ServerForm }) {
+  const providers = useItems<Answer<typeof providerSchema>>('/providers').data ?? [];
+  if (providers.length === 0) return null;
+  const options = [
+    { value: '', label: 'None' },
+    ...providers.map(({ slug, name }) => ({ value: slug, label: name })),
+  ];
+  return (
+    <div className="field-row">
+      <SelectField
+        {...form.field('userAuthorization.provider')}
+        label="Required provider"
+        options={options}
+        hint="Each call then also carries the caller’s own token there."
+      />
+      {form.values['userAuthorization.provider'] && (
+        <TextField
+          {...form.field('userAuthorization.scopes')}
+          label="Provider scopes"
+          optional
+          mono
+          hint="Separated by spaces."
+        />
+      )}
+    </div>
+  );
+}
+
+export function AuthFields(props: AuthFieldsProps) {
+  const { form, saved, detection } = props;
+  const mode = form.values['auth.mode'];
+  const offersOAuth = detection?.result === 'oauth' || [saved?.mode, mode].includes('oauth');
+  const removal =
+    saved?.mode === 'header' ? ' Choosing it removes the header and its stored value.' : '';
+  return (
+    <>
+      <RadioField
+        {...form.field('auth.mode')}
+        label="Mode"
+        options={[
+          {
+            value: 'none',
+            label: AUTH_MODES.none,
+            hint: `Calls carry only the signed identity token.${removal}`,
+          },
+          {
+            value: 'header',
+            label: AUTH_MODES.header,
+            hint: 'One fixed header, such as an API key, on every request.',
+          },
+          {
+            value: 'oauth',
+            label: AUTH_MODES.oauth,
+            disabled: !offersOAuth,
+            hint: offersOAuth
+              ? 'Each person signs in once, and their calls carry their own token.'
+              : 'Offered once Detect sign-in has found it.',
+          },
+        ]}
+      />
+      {mode === 'header' && <HeaderFields {...props} />}
+      {mode === 'oauth' ? <OAuthFields {...props} /> : <ProviderFields form={form} />}
+      <SwitchField
+        {...form.field('sendIdentityToken')}
+        label="Send identity token"
+        hint="The caller’s name, email and teams, signed. Turn it off for a server run outside your company."
+      />
+    </>
+  );
+}

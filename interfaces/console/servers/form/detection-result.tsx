@@ -1,0 +1,68 @@
+import { Button } from '../../ui/button.js';
+import { Notice } from '../../ui/notice.js';
+import { Facts } from '../../ui/page.js';
+import { Text } from '../../ui/text.js';
+import type { Tone } from '../../ui/tone.js';
+import { CLIENT_SOURCES, type Detection } from './values.js';
+
+const RESULTS: Record<Detection['result'], { tone: Tone; advice?: string }> = {
+  open: {
+    tone: 'good',
+    advice: 'Use None, or Static header if it needs a key that it does not ask for.',
+  },
+  oauth: { tone: 'good' },
+  credentials_required: { tone: 'warn', advice: 'Use a Static header.' },
+  unreachable: { tone: 'bad' },
+  address_not_allowed: { tone: 'bad' },
+};
+
+export function DetectionResult(props: { detection: Detection; onUrl: (url: string) => void }) {
+  const { result, label, problem, suggestedUrl, authorizationServer, requests } = props.detection;
+  const { supportedScopes = [], clientOptions = [] } = props.detection;
+  const { tone, advice } = RESULTS[result];
+  const clients = new Set(clientOptions.map(({ source }) => CLIENT_SOURCES[source]));
+  return (
+    <Notice tone={tone} title={label}>
+      <div className="stack tight">
+        {problem && <Text>{problem.message}</Text>}
+        {suggestedUrl ? (
+          <div className="row">
+            <Text mono>{suggestedUrl}</Text>
+            <Button compact onClick={() => props.onUrl(suggestedUrl)}>
+              Use this URL
+            </Button>
+          </div>
+        ) : (
+          advice
+        )}
+        {authorizationServer && (
+          <Facts
+            facts={{
+              'Authorization server': <Text mono>{authorizationServer.issuer}</Text>,
+              'PKCE S256': 'Supported',
+              Scopes:
+                supportedScopes.length > 0 ? (
+                  <Text mono>{supportedScopes.join(' ')}</Text>
+                ) : (
+                  'None listed'
+                ),
+              Client: <Text lines>{[...clients].join('\n')}</Text>,
+            }}
+          />
+        )}
+        {requests.length > 0 && (
+          <details>
+            <summary className="muted">Requests made ({requests.length})</summary>
+            <ol>
+              {requests.map(({ method, url, status, error }, index) => (
+                <li key={index}>
+                  <Text mono>{`${method} ${url} → ${status ?? error?.message}`}</Text>
+                </li>
+              ))}
+            </ol>
+          </details>
+        )}
+      </div>
+    </Notice>
+  );
+}

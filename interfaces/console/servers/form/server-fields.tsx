@@ -1,0 +1,143 @@
+import { ScanSearch } from 'lucide-react';
+import { api } from '../../api/client.js';
+import { teamsWhere, useMe } from '../../api/me.js';
+import { useAction } from '../../api/queries.js';
+import type { Server } from '../../api/types.js';
+import { Button } from '../../ui/button.js';
+import { SelectField, SwitchField, TextField } from '../../ui/fields.js';
+import { slugOf } from '../../ui/format.js';
+import { Card } from '../../ui/page.js';
+import { AuthFields } from './auth-fields.js';
+import { DetectionResult } from './detection-result.js';
+import { clientKey, type Detection, type ServerForm } from './values.js';
+
+interface ServerFieldsProps {
+  readonly form: ServerForm;
+  /** The server that is edited. Without it, one is added. */
+  readonly server?: Server;
+}
+
+export function useTeamOptions() {
+  return teamsWhere(useMe(), 'edit_servers').map(({ slug, name }) => ({
+    value: slug,
+    label: name,
+  }));
+}
+
+function Naming({ form, server }: ServerFieldsProps) {
+  const teams = useTeamOptions();
+  const { name, slug } = form.values;
+  const follows = !server && slug === slugOf(name);
+  return (
+    <Card title="Server">
+      <div className="field-row">
+        <TextField
+          {...form.field('name')}
+          onChange={(name) => form.set({ name, ...(follows && { slug: slugOf(name) }) })}
+          label="Name"
+        />
+        <TextField
+          {...form.field('slug')}
+          label="Slug"
+          mono
+          readOnly={!!server}
+          hint={`Gateways name its tools ${slug || 'slug'}__tool. It never changes.`}
+        />
+        {!server && teams.length > 1 && (
+          <SelectField {...form.field('team')} label="Team" options={teams} />
+        )}
+      </div>
+      <TextField
+        {...form.field('description')}
+        label="Description"
+        optional
+        rows={2}
+        hint="Shown in the catalog once it is published."
+      />
+    </Card>
+  );
+}
+
+function useDetection({ form, server }: ServerFieldsProps) {
+  const action = useAction((url: string) => api.post<Detection>('/detect', { url }), {
+    readOnly: true,
+    onError: () => undefined,
+    onDone({ result, clientOptions, suggestedScopes = [] }) {
+      const client = clientOptions?.[0];
+      // A saved server's authentication changes only when somebody chooses that.
+      const mayChoose = !server && form.values['auth.mode'] !== 'header';
+      if (mayChoose) {
+        const isOpen = result !== 'credentials_required';
+        form.set({ 'auth.mode': result === 'oauth' ? 'oauth' : isOpen ? 'none' : 'header' });
+      }
+      if (client && server?.auth.mode !== 'oauth') {
+        form.set({ 'auth.client.source': clientKey(client), 'auth.scopes': [...suggestedScopes] });
+      }
+    },
+  });
+  const isCurrent = action.variables === form.values.url;
+  return {
+    detect: action.mutate,
+    busy: action.isPending,
+    detection: isCurrent ? action.data : undefined,
+    error: isCurrent ? action.error?.message : undefined,
+  };
+}
+
+export function ServerFields(props: ServerFieldsProps) {
+  const { form, server } = props;
+  const { detect, busy, detection, error } = useDetection(props);
+  const url = form.field('url');
+  function takeUrl(suggested: string) {
+    form.set({ url: suggested });
+    detect(suggested);
+  }
+  return (
+    <>
+      <Naming {...props} />
+      <Card title="Connection">
+        <TextField
+          {...url}
+          error={url.error ?? error}
+          label="URL"
+          type="url"
+          mono
+          placeholder="https://tools.example.com/mcp"
+          hint="Its Streamable HTTP endpoint. Credentials belong below, never in the URL."
+          beside={
+            <Button
+              icon={ScanSearch}
+              busy={busy}
+              disabled={!url.value.trim()}
+              onClick={() => detect(url.value)}
+            >
+              Detect sign-in
+            </Button>
+          }
+        />
+        {detection && <DetectionResult detection={detection} onUrl={takeUrl} />}
+        <div className="field-row">
+          <TextField
+            {...form.field('timeoutSeconds')}
+            label="Timeout (seconds)"
+            inputMode="numeric"
+            hint="For one exchange, 1 to 120."
+          />
+          <SwitchField
+            {...form.field('enabled')}
+            label="Enabled"
+            hint="Turned off, nothing connects to it."
+          />
+          <SwitchField
+            {...form.field('driftWatch')}
+            label="Drift watch"
+            hint="Each scheduled check also looks for changed definitions."
+          />
+        </div>
+      </Card>
+      <Card title="Authentication">
+        <AuthFields form={form} saved={server?.auth} detection={detection} />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,124 @@
+import { Activity } from 'lucide-react';
+import { REQUIRES_SIGN_IN } from '../../../domain/health/check.js';
+import { FAILURE_LABELS } from '../../../domain/health/failure.js';
+import type { checkSchema } from '../../api/servers/schemas.js';
+import { path, type Answer, type Page } from '../api/client.js';
+import { useApi } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import { Status } from '../ui/badge.js';
+import { BarChart } from '../ui/chart.js';
+import { dateTime, duration, plural } from '../ui/format.js';
+import { Card, Stats } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Table, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+import { FailingNotice } from './notices.js';
+
+export type Check = Answer<typeof checkSchema>;
+
+const WATCH_MS = 30_000;
+
+const TRIGGERS: Record<Check['trigger'], string> = {
+  scheduled: 'Schedule',
+  manual: 'Test',
+  refresh: 'Refresh',
+  register: 'Registration',
+  edit: 'Edit',
+};
+
+const SERIES = [
+  { name: 'Ok', tone: 'good' },
+  { name: 'Failed', tone: 'bad' },
+] as const;
+
+const outcomeOf = ({ error, requiresSignIn }: Check) =>
+  error ? FAILURE_LABELS[error.code] : requiresSignIn ? REQUIRES_SIGN_IN : 'Ok';
+
+const COLUMNS: Column<Check>[] = [
+  { header: 'Time', shrink: true, cell: ({ at }) => <Time at={at} /> },
+  {
+    header: 'Result',
+    cell: (check) => (
+      <Status tone={check.ok ? 'good' : 'bad'}>
+        {outcomeOf(check)}
+        {check.error && (
+          <span className="muted small clamp">
+            <Text>{check.error.message}</Text>
+          </span>
+        )}
+      </Status>
+    ),
+  },
+  { header: 'Trigger', secondary: true, cell: ({ trigger }) => TRIGGERS[trigger] },
+  { header: 'HTTP', secondary: true, end: true, cell: ({ httpStatus }) => httpStatus },
+  { header: 'Latency', end: true, shrink: true, cell: ({ latencyMs }) => duration(latencyMs) },
+];
+
+function Summary({ checks }: { checks: readonly Check[] }) {
+  const latencies = checks
+    .flatMap(({ ok, latencyMs }) => (ok ? latencyMs : []))
+    .sort((a, b) => a - b);
+  const passed = latencies.length;
+  const percentile = (share: number) => {
+    const latency = latencies[Math.ceil(share * passed) - 1];
+    return latency === undefined ? '–' : duration(latency);
+  };
+  const bars = checks.toReversed().map((check) => {
+    // A failure may take no time at all, and must still be seen.
+    const latency = Math.max(check.latencyMs, 1);
+    return {
+      label: dateTime(check.at),
+      values: check.ok ? [latency, 0] : [0, latency],
+      note: `${outcomeOf(check)}, ${duration(check.latencyMs)}`,
+    };
+  });
+  const of = `${passed} of ${plural(checks.length, 'check')}`;
+  return (
+    <>
+      <Stats
+        stats={[
+          { label: 'Passed', value: `${Math.floor((100 * passed) / checks.length)}%`, note: of },
+          { label: 'Median latency', value: percentile(0.5), note: 'of those that passed' },
+          { label: '95th percentile', value: percentile(0.95), note: 'of those that passed' },
+        ]}
+      />
+      <Card title="Latency and status">
+        <BarChart
+          label={`Latency of each check. ${of} passed.`}
+          series={SERIES}
+          bars={bars}
+          format={duration}
+        />
+      </Card>
+    </>
+  );
+}
+
+export function HealthTab({ server }: { server: Server }) {
+  const checks = useApi<Page<Check>>(
+    path`/servers/${server.slug}/checks`,
+    {},
+    { everyMs: WATCH_MS },
+  );
+  const empty = <Empty icon={Activity} title="No checks yet" />;
+  return (
+    <Loaded query={checks}>
+      {({ items }) => (
+        <>
+          <FailingNotice server={server} />
+          {items.length > 0 && <Summary checks={items} />}
+          <Card flush>
+            <Table
+              label="Checks"
+              columns={COLUMNS}
+              rows={items}
+              rowKey={(check) => items.indexOf(check)}
+              empty={empty}
+            />
+          </Card>
+        </>
+      )}
+    </Loaded>
+  );
+}

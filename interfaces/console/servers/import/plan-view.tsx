@@ -1,0 +1,181 @@
+import { useQuery } from '@tanstack/react-query';
+import { useState } from 'react';
+import { Link } from 'wouter';
+import { withStandings, type Plan, type Step } from '../../../../domain/import/plan.js';
+import type { importPreviewSchema } from '../../../api/import/import-routes.js';
+import { api, ApiError, path, type Answer } from '../../api/client.js';
+import { useAction } from '../../api/queries.js';
+import { Badge } from '../../ui/badge.js';
+import { Button } from '../../ui/button.js';
+import { SwitchField } from '../../ui/fields.js';
+import { plural } from '../../ui/format.js';
+import { Card } from '../../ui/page.js';
+import { Empty, Loaded } from '../../ui/states.js';
+import { Table, type Column } from '../../ui/table.js';
+import { Text } from '../../ui/text.js';
+import type { Tone } from '../../ui/tone.js';
+import type { Saved } from '../form/add-form.js';
+import { refreshSummary } from '../refresh-outcome.js';
+
+interface Outcome {
+  readonly label: string;
+  readonly tone: Tone;
+  readonly detail: string;
+  readonly exists?: boolean;
+}
+
+function expected(step: Step): Outcome {
+  switch (step.action) {
+    case 'register': {
+      const header = step.header ? `, with the header ${step.header}` : '';
+      return {
+        label: 'To add',
+        tone: 'info',
+        detail: [step.url + header, ...step.notes].join('\n'),
+      };
+    }
+    case 'keep':
+      return { label: 'Already here', tone: 'neutral', detail: step.url, exists: true };
+    case 'skip':
+      return { label: 'Skipped', tone: 'warn', detail: step.message };
+  }
+}
+
+/** One server's refusal does not stop the others. Anything else, such as an outage, does. */
+async function register(team: string, body: object): Promise<Outcome> {
+  try {
+    const { refresh } = await api.post<Required<Saved>>(path`/teams/${team}/servers`, body);
+    return {
+      label: 'Added',
+      tone: refresh.ok ? 'good' : 'warn',
+      detail: refreshSummary(refresh),
+      exists: true,
+    };
+  } catch (error) {
+    if (!(error instanceof ApiError) || ![400, 409].includes(error.status)) throw error;
+    return { label: 'Refused', tone: 'bad', detail: error.message };
+  }
+}
+
+type Row = Outcome & { readonly step: Step; readonly index: number };
+
+const COLUMNS: Column<Row>[] = [
+  {
+    header: 'Entry',
+    cell: ({ step, exists }) => (
+      <>
+        <Text>
+          {step.project === undefined ? step.entry : `${step.entry} (in ${step.project})`}
+        </Text>
+        {step.action !== 'skip' && (
+          <div className="mono muted">
+            {exists ? <Link href={path`/servers/${step.slug}`}>{step.slug}</Link> : step.slug}
+          </div>
+        )}
+      </>
+    ),
+  },
+  {
+    header: 'Outcome',
+    cell: ({ label, tone, detail }) => (
+      <>
+        <Badge tone={tone}>{label}</Badge>{' '}
+        <span className="muted">
+          <Text lines>{detail}</Text>
+        </span>
+      </>
+    ),
+  },
+];
+
+function Steps({ plan, team }: { plan: Plan; team: string }) {
+  const [outcomes, setOutcomes] = useState<ReadonlyMap<string, Outcome>>(new Map());
+  const [leftOut, setLeftOut] = useState<readonly string[]>([]);
+  const [sendIdentityToken, setSendIdentityToken] = useState(false);
+  const wanted = [...plan.registrations.values()].filter(
+    ({ slug }) => !outcomes.has(slug) && !leftOut.includes(slug),
+  );
+  const adding = useAction(async () => {
+    for (const registration of wanted) {
+      const outcome = await register(team, { ...registration, sendIdentityToken });
+      setOutcomes((held) => new Map(held).set(registration.slug, outcome));
+    }
+  });
+  const rows = plan.steps.map((step, index) => ({
+    step,
+    index,
+    ...((step.action !== 'skip' && outcomes.get(step.slug)) || expected(step)),
+  }));
+  const choosing: Column<Row> = {
+    header: 'Add',
+    unlabelled: true,
+    shrink: true,
+    cell: ({ step }) =>
+      step.action === 'register' &&
+      !outcomes.has(step.slug) && (
+        <input
+          type="checkbox"
+          aria-label={`Add ${step.slug}`}
+          checked={!leftOut.includes(step.slug)}
+          onChange={({ target }) =>
+            setLeftOut(
+              target.checked
+                ? leftOut.filter((slug) => slug !== step.slug)
+                : [...leftOut, step.slug],
+            )
+          }
+        />
+      ),
+  };
+  return (
+    <>
+      <Card flush title="What it holds">
+        <Table
+          label="Entries"
+          columns={[choosing, ...COLUMNS]}
+          rows={rows}
+          rowKey={({ index }) => index}
+          empty={<Empty title="The file names no server" />}
+        />
+      </Card>
+      {wanted.length > 0 && (
+        <>
+          <SwitchField
+            name="sendIdentityToken"
+            label="Send identity token"
+            hint="Off, since these may be run outside your company. Each server’s settings can change it."
+            value={sendIdentityToken}
+            onChange={setSendIdentityToken}
+          />
+          <div>
+            <Button variant="primary" busy={adding.isPending} onClick={() => adding.mutate()}>
+              Add {plural(wanted.length, 'server')}
+            </Button>
+          </div>
+        </>
+      )}
+    </>
+  );
+}
+
+export function PlanView({ plan, team }: { plan: Plan; team: string }) {
+  const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
+  const preview = useQuery({
+    queryKey: ['import-preview', team, servers],
+    queryFn: () =>
+      api.post<Answer<typeof importPreviewSchema>>(path`/teams/${team}/import-preview`, {
+        servers,
+      }),
+  });
+  return (
+    <Loaded query={preview}>
+      {({ standings }) => (
+        <Steps
+          key={JSON.stringify([team, servers])}
+          plan={withStandings(plan, standings)}
+          team={team}
+        />
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,104 @@
+import { useState } from 'react';
+import { useLocation } from 'wouter';
+import type { effectsSchema } from '../../api/servers/schemas.js';
+import { api, path, type Answer } from '../api/client.js';
+import { may } from '../api/me.js';
+import { queryClient } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import { DialogButton } from '../ui/dialog.js';
+import { TextField } from '../ui/fields.js';
+import { fieldError, Form, useForm } from '../ui/form.js';
+import { Notice } from '../ui/notice.js';
+import { Card } from '../ui/page.js';
+import type { Saved } from './form/add-form.js';
+import { ServerFields } from './form/server-fields.js';
+import { BLAME, editOf, valuesOf, type Values } from './form/values.js';
+import { toastRefresh } from './refresh-outcome.js';
+
+type Effects = Answer<typeof effectsSchema>;
+
+/** An edit with side effects is saved only by a second press, after they have been shown. */
+function SettingsForm({ server, onSaved }: { server: Server; onSaved: () => void }) {
+  const [initial] = useState(() => valuesOf(server));
+  const [warned, setWarned] = useState<{ of: Values; effects: Effects }>();
+  const route = path`/servers/${server.slug}`;
+  const form = useForm({
+    initial,
+    blame: BLAME,
+    async submit(values) {
+      const edit = editOf(initial, values);
+      if (warned?.of !== values) {
+        const { effects } = await api.post<{ effects: Effects }>(`${route}/edit-preview`, edit);
+        setWarned(effects.length > 0 ? { of: values, effects } : undefined);
+        if (effects.length > 0) return undefined;
+      }
+      return api.patch<Saved>(route, edit);
+    },
+    onDone(saved) {
+      if (saved === undefined) return;
+      toastRefresh('Saved', saved.refresh);
+      onSaved();
+    },
+  });
+  const effects = warned?.of === form.values ? warned.effects : undefined;
+  const isUntouched = JSON.stringify(form.values) === JSON.stringify(initial);
+  return (
+    <Form form={form} submitLabel={effects ? 'Save anyway' : 'Save'} disabled={isUntouched}>
+      <ServerFields form={form} server={server} />
+      {effects && (
+        <Notice tone="warn" title="Not saved yet: this edit has side effects">
+          <ul>
+            {effects.map(({ code, message }) => (
+              <li key={code}>{message}</li>
+            ))}
+          </ul>
+        </Notice>
+      )}
+    </Form>
+  );
+}
+
+function DeleteForm({ server: { slug, name }, close }: { server: Server; close: () => void }) {
+  const [, navigate] = useLocation();
+  const form = useForm({
+    initial: { typed: '' },
+    async submit({ typed }) {
+      if (typed.trim() !== slug) throw fieldError('typed', 'that is not its slug');
+      await api.delete(path`/servers/${slug}`);
+      queryClient.removeQueries({ queryKey: [path`/servers/${slug}`] });
+      navigate('/servers');
+    },
+    success: `Deleted ${name}`,
+  });
+  return (
+    <Form form={form} submitLabel="Delete" submitVariant="destructive" onCancel={close}>
+      <p>
+        Gateways stop serving it at once, and people’s connections to it are revoked. This cannot be
+        undone.
+      </p>
+      <TextField {...form.field('typed')} label={`Type ${slug} to confirm`} mono autoFocus />
+    </Form>
+  );
+}
+
+export function SettingsTab({ server }: { server: Server }) {
+  const [saves, setSaves] = useState(0);
+  return (
+    <div className="stack narrow">
+      <SettingsForm key={saves} server={server} onSaved={() => setSaves(saves + 1)} />
+      {may(server, 'delete_servers') && (
+        <Card>
+          <div className="row">
+            <div className="notice-text">
+              <h2>Delete this server</h2>
+              <p className="muted">Its call records and audit entries are kept.</p>
+            </div>
+            <DialogButton label="Delete server" title={`Delete ${server.name}?`} variant="danger">
+              {(close) => <DeleteForm server={server} close={close} />}
+            </DialogButton>
+          </div>
+        </Card>
+      )}
+    </div>
+  );
+}

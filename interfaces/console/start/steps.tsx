@@ -1,0 +1,134 @@
+import { Link, useLocation } from 'wouter';
+import type { newKeySchema } from '../../api/access/schemas.js';
+import type { gatewayInput } from '../../api/gateways/schemas.js';
+import { api, path, type Answer, type Input } from '../api/client.js';
+import { useAction } from '../api/queries.js';
+import type { Gateway, Server } from '../api/types.js';
+import { FailingNotice, LapseNotice } from '../servers/notices.js';
+import { Button } from '../ui/button.js';
+import { ClientSetup } from '../ui/client-setup.js';
+import { TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { plural, slugOf } from '../ui/format.js';
+import { Notice } from '../ui/notice.js';
+import { Card } from '../ui/page.js';
+
+interface Named {
+  readonly name: string;
+  readonly slug: string;
+}
+
+interface NameFormProps {
+  readonly what: 'Team' | 'Gateway';
+  readonly name: string;
+  readonly create: (named: Named) => Promise<unknown>;
+}
+
+function NameForm({ what, name, create }: NameFormProps) {
+  const form = useForm({
+    initial: { name, slug: slugOf(name) },
+    blame: { slug_taken: 'slug' },
+    submit: create,
+  });
+  const follows = form.values.slug === slugOf(form.values.name);
+  return (
+    <Card>
+      <Form form={form} submitLabel={`Create ${what.toLowerCase()}`}>
+        <div className="field-row">
+          <TextField
+            {...form.field('name')}
+            onChange={(name) => form.set({ name, ...(follows && { slug: slugOf(name) }) })}
+            label={`${what} name`}
+          />
+          <TextField
+            {...form.field('slug')}
+            label="Slug"
+            mono
+            hint="Used in addresses. It never changes."
+          />
+        </div>
+      </Form>
+    </Card>
+  );
+}
+
+export const TeamStep = () => (
+  <NameForm what="Team" name="Platform" create={(named) => api.post('/teams', named)} />
+);
+
+export function ApprovalStep({ server }: { server: Server }) {
+  const { slug, listed, readAt } = server;
+  const [, navigate] = useLocation();
+  const publish = useAction(() => api.post<Server>(path`/servers/${slug}/publish`), {
+    onDone: ({ status }) => status === 'pending' && navigate(path`/review/${slug}?then=start`),
+  });
+  const bySelf = server.publishingPolicy === 'self_publish';
+  return (
+    <Card>
+      <LapseNotice server={server} />
+      <FailingNotice server={server} />
+      {readAt === undefined ? (
+        <p>
+          It has not been read yet. <Link href={path`/servers/${slug}`}>Open the server</Link> to
+          mend its settings or refresh it, and come back here.
+        </p>
+      ) : (
+        <div className="row">
+          <p className="notice-text">
+            <span>
+              It lists{' '}
+              <Link href={path`/servers/${slug}/capabilities`}>
+                {plural(listed, 'capability', 'capabilities')}
+              </Link>
+              .
+            </span>
+          </p>
+          <Button variant="primary" busy={publish.isPending} onClick={() => publish.mutate()}>
+            {bySelf ? 'Approve and publish' : 'Publish and review'}
+          </Button>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+export function GatewayStep({ server: { slug, team } }: { server: Server }) {
+  const create = (named: Named) =>
+    api.post('/gateways', { ...named, servers: [{ slug }], grants: [{ team }] } satisfies Input<
+      typeof gatewayInput
+    >);
+  return <NameForm what="Gateway" name="Agents" create={create} />;
+}
+
+export function ClientStep({ gateway }: { gateway: Gateway }) {
+  const form = useForm({
+    initial: { name: 'My first client' },
+    submit: (body) => api.post<Answer<typeof newKeySchema>>('/keys', body),
+  });
+  return (
+    <Card>
+      {form.result ? (
+        <>
+          <Notice tone="good" title="Your gateway is ready">
+            Copy the configuration now: the key in it is never shown again.
+          </Notice>
+          <ClientSetup gateway={gateway} gatewayKey={form.result.key} />
+          <p className="muted">
+            Its calls will show on{' '}
+            <Link href={path`/gateways/${gateway.slug}`}>the gateway’s page</Link>. If the server
+            changes a definition, that one is withheld until you <Link href="/review">review</Link>{' '}
+            it.
+          </p>
+        </>
+      ) : (
+        <Form form={form} submitLabel="Create key">
+          <TextField
+            {...form.field('name')}
+            label="Key name"
+            hint="A gateway key works only on gateways, so an agent can never approve its own tools."
+          />
+        </Form>
+      )}
+    </Card>
+  );
+}
