@@ -27,8 +27,8 @@ import { quoted, safeMessage } from '../mcp/redaction.js';
 const TIMEOUT_MS = 10_000;
 const MAX_BYTES = 256 * 1024;
 const MAX_TOKEN_LENGTH = 16_384;
-/** The second is GitHub's word for the first. */
-const DEAD_GRANTS: readonly unknown[] = ['invalid_grant', 'bad_refresh_token'];
+/** GitHub has its own word. The last is for a grant from before the resource indicator changed. */
+const DEAD_GRANTS: readonly unknown[] = ['invalid_grant', 'bad_refresh_token', 'invalid_target'];
 
 const printable = (max: number) => z.string().max(max).refine(isPrintable);
 

@@ -13,10 +13,14 @@ export const DECLINED = refused(
   refusal(200, 'consent_declined', 'The call needs a sign-in, which was declined.'),
 );
 
-/** What the person said to the link, if this is a client's retry under 2026-07-28. */
+/**
+ * What the person said to the link, if this is a client's retry under 2026-07-28, and which
+ * connection was not good enough. A client that lies about that only makes itself wait.
+ */
 export function answerToLink({ params }: Exchange) {
   const response = members(members(params.get('inputResponses'))?.get(REQUEST_KEY));
-  return stringOf(response?.get('action'));
+  const action = stringOf(response?.get('action'));
+  return { action, replaces: stringOf(params.get('requestState')) };
 }
 
 function opensUrls({ meta }: Exchange) {
@@ -25,7 +29,12 @@ function opensUrls({ meta }: Exchange) {
 }
 
 /** A consent link in the form that the client understands, and always in the text too. */
-export function askForConsent(exchange: Exchange, slug: string, url: string): Verdict {
+export function askForConsent(
+  exchange: Exchange,
+  slug: string,
+  url: string,
+  replaces: string | undefined,
+): Verdict {
   const message = `Sign in to use "${slug}", then try again. This link is yours alone, and lasts 10 minutes: ${url}`;
   const elicitation = { mode: 'url', message, url };
   if (exchange.era === 'legacy') {
@@ -36,6 +45,10 @@ export function askForConsent(exchange: Exchange, slug: string, url: string): Ve
   if (!opensUrls(exchange))
     return refused(rpcError(200, CODES.refused, message, { reason: REASON, url }));
   const inputRequests = { [REQUEST_KEY]: { method: 'elicitation/create', params: elicitation } };
-  const json = JSON.stringify({ resultType: 'input_required', inputRequests });
+  const json = JSON.stringify({
+    resultType: 'input_required',
+    inputRequests,
+    requestState: replaces,
+  });
   return { outcome: 'refused', reason: REASON, answer: { member: 'result', json } };
 }

@@ -8,6 +8,7 @@ import {
 import type { Log } from '../../application/ports/log.js';
 import type { LiveSnapshot } from '../../application/ports/snapshot.js';
 import type { CallOutcome, Upstream } from '../../application/ports/upstream.js';
+import type { Failure } from '../../domain/health/failure.js';
 import { mapStrings, type RawJson } from '../../domain/json/raw-json.js';
 import { bearerChallenge } from '../../domain/oauth/challenge.js';
 import { mayStepUp, type Usable } from '../../domain/oauth/connection.js';
@@ -76,16 +77,19 @@ async function sendWith(
   return { ...outcome, wwwAuthenticate: redact(outcome.wwwAuthenticate ?? '') };
 }
 
-async function awaitConsent(
-  { tokens }: Connections,
-  terms: Terms,
-  person: string,
-  signal: AbortSignal,
-) {
+async function awaitConsent(hasConsented: () => Promise<boolean>, signal: AbortSignal) {
   const until = Date.now() + CONSENT_WAIT.atMostMs;
-  while (!signal.aborted && Date.now() < until && !(await tokens.connectionOf(terms, person))) {
+  while (!signal.aborted && Date.now() < until && !(await hasConsented())) {
     await sleep(CONSENT_WAIT.stepMs);
   }
+}
+
+/** The failure's own message may name internal hosts, which are not the caller's to know. */
+function notRenewed(slug: string, { code }: Failure) {
+  const lasts = code === 'credentials_refused' || code === 'settings_problem';
+  const advice = lasts ? "An editor must check the server's OAuth client." : 'Try again.';
+  const message = `Your sign-in to "${slug}" could not be renewed. ${advice}`;
+  return refused(refusal(200, 'token_refresh_failed', message), 'failed');
 }
 
 /** Scopes are reviewed, so a server cannot widen them by asking. */
@@ -109,9 +113,11 @@ async function run(
   const terms = termsOf(server, snapshot.access.providers);
   if (terms === undefined) return refused(NO_PROVIDER);
 
-  const answer = answerToLink(exchange);
-  if (answer === 'accept') await awaitConsent(connections, terms, principal.id, signal);
-  else if (answer !== undefined) return DECLINED;
+  const connectionId = async () => (await connections.tokens.connectionOf(terms, principal.id))?.id;
+  const { action, replaces } = answerToLink(exchange);
+  if (action === 'accept') {
+    await awaitConsent(async () => ((await connectionId()) ?? replaces) !== replaces, signal);
+  } else if (action !== undefined) return DECLINED;
   const used = await connections.tokens.use<Ending>(terms, principal.id, async (connection) => {
     if (signal.aborted) return CANCELLED;
     return isStillServed(needs.snapshot, asked, prepared.resolved, terms)
@@ -129,11 +135,10 @@ async function run(
       return lacksScope(server.slug, challenge.scopes);
   } else if (used.failure) {
     needs.log.warn({ server: server.slug, failure: used.failure }, 'A token was not refreshed');
-    const message = `Your sign-in to "${server.slug}" could not be renewed just now. Try again.`;
-    return refused(refusal(200, 'token_refresh_failed', message), 'failed');
+    return notRenewed(server.slug, used.failure);
   }
   const { url } = await consentLink(connections, terms, principal.id);
-  return askForConsent(exchange, server.slug, url);
+  return askForConsent(exchange, server.slug, url, await connectionId());
 }
 
 /** Makes a call that carries the caller's own token, or asks for their consent. Never rejects. */

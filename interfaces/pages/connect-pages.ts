@@ -57,9 +57,15 @@ function consentPage(
 
 function outcomeNote(refresh: Refreshed | undefined) {
   if (refresh === undefined) return html`<p>Go back to your client and try again.</p>`;
-  return refresh.ok
-    ? html`<p>The server was read as you. Capabilities listed: ${refresh.listed}.</p>`
-    : html`<p class="warning">But the server could not be read. ${refresh.error.message}</p>`;
+  if (!refresh.ok) {
+    return html`<p class="warning">But the server could not be read. ${refresh.error.message}</p>`;
+  }
+  const { listed, added, changed, gone, warnings } = refresh;
+  return html`<p>
+      The server was read as you. Capabilities listed: ${listed} (${added} added, ${changed}
+      changed, ${gone} gone).
+    </p>
+    ${warnings.map((warning) => html`<p class="warning">${warning}</p>`)}`;
 }
 
 export function connectPages(pages: FastifyInstance, { services, browser, appUrl }: Needs) {
