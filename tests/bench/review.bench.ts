@@ -54,13 +54,22 @@ async function oneDefinition() {
     const cost = async (length) => {
       const [earlier, later] = [make(length), make(length)].map((each) => JSON.stringify(each));
       const times = [];
-      for (let round = 0; round < 9; round++) {
-        times.push(await timed(() => analyse({ kind: 'tool', earlier, later })));
+      for (let round = 0; round < 3; round++) {
+        const started = process.cpuUsage();
+        const { edits } = analyse({ kind: 'tool', earlier, later });
+        const { user, system } = process.cpuUsage(started);
+        if (edits.length === 0) throw new Error(`${name}: no edit was found`);
+        times.push((user + system) / 1000);
       }
       return median(times);
     };
     const [largest, tenfold] = [await cost(CHARACTERS), await cost(10 * CHARACTERS)];
-    atMost(`${name}: ${Math.round(largest)} ms; ten times as long`, tenfold / largest, 25, '×');
+    atMost(
+      `${name}: ${Math.round(largest)} ms of CPU; ten times as long`,
+      tenfold / largest,
+      25,
+      '×',
+    );
   }
 }
 
@@ -100,23 +109,30 @@ async function wholeServer() {
 
   const before = ledger.memory().now;
   let [memory, failed] = [before, 0];
-  const latencies = [];
+  async function call() {
+    const { result } = await client.rpc('tools/call', { name: 'small__echo' });
+    if (!result) failed++;
+  }
+  const [atRest, latencies] = [[], []];
+  while (atRest.length < 300) atRest.push(await sleep(20).then(() => timed(call)));
   async function step(what, path) {
-    const working = timed(() => ledger.api('GET', `/servers/large/${path}`));
+    let page;
+    const working = timed(async () => (page = await ledger.api('GET', `/servers/large/${path}`)));
     do {
-      const call = () => client.rpc('tools/call', { name: 'small__echo' });
-      latencies.push(await timed(async () => (failed += (await call()).result ? 0 : 1)));
+      latencies.push(await timed(call));
       memory = Math.max(memory, ledger.memory().now);
     } while ((await Promise.race([working, sleep(20)])) === undefined);
+    if (page.total !== 2000) throw new Error(`${what}: a total of ${page.total}`);
     console.log(`${what}: ${((await working) / 1000).toFixed(2)} s`);
   }
   await step('The first page of changes', 'changes');
   await step('The same again', 'changes');
   await step('The first page of groups', 'changes/groups');
-  console.log(
-    `${latencies.length} gateway calls meanwhile, p50 ${median(latencies).toFixed(1)} ms`,
-  );
-  atMost('their p99', percentile(latencies, 0.99), 100, ' ms');
+  for (const [when, times] of Object.entries({ before: atRest, meanwhile: latencies })) {
+    const [p50, p99] = [0.5, 0.99].map((share) => percentile(times, share).toFixed(1));
+    console.log(`${times.length} gateway calls ${when}: p50 ${p50} ms, p99 ${p99} ms`);
+  }
+  atMost('p99 of calls meanwhile', percentile(latencies, 0.99), 100, ' ms');
   atMost('calls that failed', failed, 0);
   atMost('added memory', (memory - before) / MIB, 400, ' MiB');
   await Promise.all([ledger.stop(), small.close(), large.close()]);
