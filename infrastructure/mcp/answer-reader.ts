@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
+import { atEndOfTurn } from '../../application/end-of-turn.js';
 import { OutboundError } from '../../application/ports/outbound.js';
 import {
   elements,
@@ -130,8 +131,8 @@ export class AnswerReader implements ResponseHandler {
     if (this.#isSettled) return;
     this.#isSettled = true;
     if (!this.#hasEnded) this.#linger = setTimeout(() => this.#abort(), LINGER_MS).unref();
-    const wwwAuthenticate = this.#wwwAuthenticate;
-    this.#outcome.resolve({ status: this.#status, wwwAuthenticate, ...content });
+    const answer = { status: this.#status, wwwAuthenticate: this.#wwwAuthenticate, ...content };
+    atEndOfTurn(() => this.#outcome.resolve(answer));
   }
 
   #settleUnanswered() {

@@ -151,6 +151,7 @@ async function forward(needs: CallNeeds, asked: Asked, prepared: Prepared): Prom
   needs.inFlight.add(flight);
   // In either era: streams cannot be resumed, so the answer could reach nobody.
   exchange.response.on('close', pending.cancel);
+  if (exchange.response.destroyed) pending.cancel();
   const outcome = await pending.outcome;
   needs.inFlight.remove(flight);
   if (stoppedBy) return refused(stoppedBy, 'cancelled');

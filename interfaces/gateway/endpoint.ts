@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Registry } from 'prom-client';
+import { atEndOfTurn } from '../../application/end-of-turn.js';
 import type { Broadcast } from '../../application/ports/broadcast.js';
 import type { Log } from '../../application/ports/log.js';
 import type { LiveSnapshot } from '../../application/ports/snapshot.js';
@@ -21,6 +22,7 @@ import { createThrottle } from './throttle.js';
 /** Also how long a stream can outlive a credential that expires. */
 const KEEP_ALIVE_MS = 15_000;
 
+const PATH = /^\/mcp\/([^/?]+)\/?(?:\?|$)/;
 const NO_ID = 'null';
 const INTERNAL = rpcError(500, CODES.internalError, 'The gateway failed. Its log has the cause.');
 const SHUTTING_DOWN = unavailable('shutting_down', 'This replica is shutting down.');
@@ -46,8 +48,8 @@ export interface EndpointNeeds extends Pick<
 }
 
 export interface Endpoint {
-  /** Answers any request to `/mcp/{slug}`, whose body must not have been read. */
-  handle(request: IncomingMessage, response: ServerResponse, slug: string): void;
+  /** Answers a request if it is to `/mcp/{slug}`, and says whether it is. Its body must be unread. */
+  readonly take: (request: IncomingMessage, response: ServerResponse) => boolean;
   /** Ends the streams, gives calls `graceMs` to finish, and resolves once all are recorded. */
   close(graceMs: number): Promise<void>;
 }
@@ -83,6 +85,14 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     log.error({ err }, 'A gateway request failed');
     if (response.headersSent) response.destroy();
     else reject(response, INTERNAL);
+  }
+
+  function guarded(response: ServerResponse, step: () => void) {
+    try {
+      step();
+    } catch (err) {
+      fail(response, err);
+    }
   }
 
   function post(
@@ -153,12 +163,8 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     if (request.method === 'GET') return reject(response, get(request, response, caller));
     if (request.method !== 'POST') return reject(response, NOT_ALLOWED);
     readBody(request, (body) => {
-      try {
-        if (Buffer.isBuffer(body)) post(request, response, caller, body);
-        else reject(response, body);
-      } catch (err) {
-        fail(response, err);
-      }
+      if (!Buffer.isBuffer(body)) return reject(response, body);
+      atEndOfTurn(() => guarded(response, () => post(request, response, caller, body)));
     });
   }
 
@@ -179,12 +185,10 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   }, KEEP_ALIVE_MS).unref();
 
   return {
-    handle(request, response, slug) {
-      try {
-        route(request, response, slug);
-      } catch (err) {
-        fail(response, err);
-      }
+    take(request, response) {
+      const slug = PATH.exec(request.url ?? '')?.[1];
+      if (slug !== undefined) guarded(response, () => route(request, response, slug));
+      return slug !== undefined;
     },
 
     async close(graceMs) {

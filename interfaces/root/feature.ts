@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import type { Job } from '../../application/jobs.js';
 import type { Api } from '../api/api.js';
@@ -9,6 +10,8 @@ export interface Feature {
   readonly api?: (api: Api) => void;
   /** Declares any other routes, in a Fastify scope of the feature's own. */
   readonly site?: (app: FastifyInstance) => void | Promise<void>;
+  /** Sees each request before Fastify does, and says whether it has taken it over. */
+  readonly take?: (request: IncomingMessage, response: ServerResponse) => boolean;
   /** Each runs on one replica at a time. */
   readonly jobs?: readonly Job[];
   /** Ends open streams when shutdown begins, since they would never end by themselves. */

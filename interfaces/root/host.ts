@@ -49,7 +49,10 @@ export async function startHost<Started>(
     await app.ready();
     onClose(() => app.close());
     return () => {
-      listener.serve((request, response) => app.routing(request, response));
+      const takers = features.flatMap(({ take }) => take ?? []);
+      listener.serve((request, response) => {
+        if (!takers.some((take) => take(request, response))) app.routing(request, response);
+      });
       onClose(() => {
         for (const feature of features) feature.endStreams?.();
         return listener.drain();

@@ -192,9 +192,7 @@ export async function startRig(t, options = {}) {
       now,
       ...options,
     });
-    const http = createServer((request, response) =>
-      endpoint.handle(request, response, request.url.slice('/mcp/'.length)),
-    );
+    const http = createServer(endpoint.take);
     await once(http.listen(0, '127.0.0.1'), 'listening');
     stops.push(() => endpoint.close(0).then(() => http.close().closeAllConnections()));
     return { url: `http://127.0.0.1:${http.address().port}`, endpoint, registry };

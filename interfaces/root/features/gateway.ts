@@ -9,7 +9,7 @@ import { createIdentityKeys } from '../../../infrastructure/database/identity-ke
 import { callRoutes } from '../../api/calls/call-routes.js';
 import { keysAndTokens } from '../../gateway/caller-credentials.js';
 import { createEndpoint } from '../../gateway/endpoint.js';
-import { gatewayRoutes } from '../../gateway/routes.js';
+import { jwksRoute } from '../../gateway/jwks-route.js';
 import { VERSION } from '../../version.js';
 import type { WireFeature } from '../feature.js';
 import type { Serving } from '../serving.js';
@@ -65,7 +65,8 @@ export const gateway: WireFeature<Serving> = async (core) => {
   }
 
   return {
-    site: (app) => gatewayRoutes(app, endpoint, tokens),
+    take: endpoint.take,
+    site: (app) => jwksRoute(app, tokens),
     api: (api) => callRoutes(api, records, () => recorder.flush()),
     endStreams: () => void endpoint.close(CALL_GRACE_MS),
     jobs,
