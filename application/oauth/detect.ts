@@ -111,7 +111,7 @@ export async function detect(
   const { timeoutMs } = DETECTION_LIMITS;
   const target = { serverId: 'detection', url, timeoutMs, headers: {}, secrets: [] };
   const answer = await services.upstream.knock(target);
-  const { httpStatus: status } = answer;
+  const status = answer.ok ? answer.value : answer.httpStatus;
   const failure = answer.ok ? undefined : answer.failure;
   const error = status === undefined ? failure : undefined;
   const requests: RequestMade[] = [{ method: 'POST', url, status, error }];

@@ -5,6 +5,7 @@ import {
   isExpired,
   isUsable,
   tokensFrom,
+  type Tokens,
   type Usable,
 } from '../../domain/oauth/connection.js';
 import type { Terms } from '../../domain/oauth/terms.js';
@@ -13,6 +14,7 @@ import type { ConnectionStore } from '../ports/connections.js';
 
 /** Well over the time limit of a token request, so the lock lapses only if its holder has died. */
 const LOCK_MS = 30_000;
+const STORING = { tries: 6, stepMs: 200 } as const;
 const WAIT = { stepMs: 50, atMostMs: 12_000 } as const;
 
 /** With no `failure`, the person has to consent. With one, their connection is kept. */
@@ -42,6 +44,18 @@ export function createPersonalTokens(store: ConnectionStore, servers: Authorizat
     return isUsable(connection, terms, Date.now()) ? { connection } : {};
   }
 
+  /** After a rotation these are the only tokens that work, so a database hiccup must not lose them. */
+  async function keep(stale: Usable, tokens: Tokens) {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await store.renew(stale, tokens);
+      } catch (error) {
+        if (tries === STORING.tries) throw error;
+        await sleep(tries * STORING.stepMs);
+      }
+    }
+  }
+
   async function refreshLocked(terms: Terms, stale: Usable, refreshToken: string): Promise<Held> {
     const askedAt = Date.now();
     const issued = await servers.refresh(terms, { ...stale.tokens, refreshToken });
@@ -50,7 +64,7 @@ export function createPersonalTokens(store: ConnectionStore, servers: Authorizat
       return issued.isInvalidGrant ? find(terms, stale.person) : { failure: issued.failure };
     }
     const tokens = tokensFrom(issued, askedAt, stale.tokens);
-    if (await store.renew(stale, tokens)) {
+    if (await keep(stale, tokens)) {
       return { connection: { ...stale, tokens, version: stale.version + 1 } };
     }
     const replacement = await find(terms, stale.person);

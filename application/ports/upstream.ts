@@ -82,8 +82,8 @@ export interface PendingCall {
 export interface Upstream {
   /** The least exchange that shows that an MCP server answers. */
   check(target: Target): Promise<Outcome<undefined>>;
-  /** One `initialize` and no more, to see whether the server lets the target in. */
-  knock(target: Target): Promise<Outcome<undefined>>;
+  /** One `initialize` and no more, to see whether the server lets it in. Gives the HTTP status. */
+  knock(target: Target): Promise<Outcome<number>>;
   /** Lists every kind that the server advertises. Never calls a tool. */
   read(target: Target): Promise<Outcome<Reading>>;
   /** A call that may have reached the server is never sent twice. */

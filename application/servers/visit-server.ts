@@ -80,10 +80,10 @@ export const readServer = (services: Services, server: Server) =>
 
 /** A check with nobody's token. The server's own challenge shows that it is there. */
 export const knockAt = (services: Services, server: Server, { challengeUrl }: OAuthAuth) =>
-  anonymously(services, server, async (target): Promise<Outcome<undefined>> => {
+  anonymously(services, server, async (target): Promise<Outcome<number>> => {
     const outcome = await services.upstream.knock(target);
     if (outcome.ok || outcome.httpStatus !== 401) return outcome;
     return isExpectedChallenge(outcome.wwwAuthenticate, challengeUrl)
-      ? { ok: true, value: undefined, latencyMs: outcome.latencyMs, httpStatus: 401 }
+      ? { ok: true, value: 401, latencyMs: outcome.latencyMs, httpStatus: 401 }
       : { ...outcome, failure: OTHER_CHALLENGE };
   });

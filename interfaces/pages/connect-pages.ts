@@ -6,7 +6,7 @@ import type { Services } from '../../application/services.js';
 import { clientMetadata } from '../../domain/oauth/discovery.js';
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from '../../domain/oauth/settings.js';
 import { Refusal } from '../../domain/refusal.js';
-import type { Browser } from './browser.js';
+import type { Browser, Visitor } from './browser.js';
 import { queryOf } from './forms.js';
 import { html, sendPage, type Page } from './html.js';
 
@@ -31,9 +31,12 @@ function readingNote(driftWatch: boolean) {
 /** The authorization server knows only our client, so this page says which server gets the token. */
 function consentPage(
   subject: Awaited<ReturnType<typeof openLink>>,
-  name: string | undefined,
+  { person, access }: Visitor,
 ): Page {
-  const { server, terms, driftWatch } = subject;
+  const { server, terms } = subject;
+  // A reader who connects again is read as again, whichever link they came by.
+  const asReader = server.reader?.person === person ? server.reader.driftWatch : null;
+  const driftWatch = subject.driftWatch ?? asReader;
   const { host } = new URL(terms.authorizationServer.authorizationUrl);
   const body = html`<p>
       You will sign in at <strong>${host}</strong>. From then on, your calls to this server carry
@@ -41,7 +44,7 @@ function consentPage(
     </p>
     <dl>
       <dt>You</dt>
-      <dd>${name}</dd>
+      <dd>${access.people.get(person)?.name}</dd>
       <dt>Server</dt>
       <dd><code>${server.slug}</code>, of the team <code>${server.team}</code></dd>
       <dt>Token goes to</dt>
@@ -81,7 +84,7 @@ export function connectPages(pages: FastifyInstance, { services, browser, appUrl
     const visitor = await browser.visitor(request);
     if (!visitor) return browser.askToSignIn(request, reply);
     const subject = await openLink(services, request.params.link, visitor.person);
-    return sendPage(reply, consentPage(subject, visitor.access.people.get(visitor.person)?.name));
+    return sendPage(reply, consentPage(subject, visitor));
   });
 
   pages.post<LinkRoute>(`${CONSENT_PATH}/:link`, async (request, reply) => {

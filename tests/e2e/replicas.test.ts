@@ -10,6 +10,11 @@ import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { claimsOf, gatewayClient } from '../support/gateway-client.js';
 import { startLedger, startReplica, TEAM } from '../support/ledger.js';
+import {
+  followLink,
+  startAuthorizationServer,
+  startProtectedServer,
+} from '../support/protected-server.js';
 import { rebuildsFinished } from '../support/read-models.js';
 import { createStorage, silentLog } from '../support/storage.js';
 
@@ -176,6 +181,24 @@ t.test('a gateway runs alone, as a role that cannot change the catalog', { skip 
       await eventually('it no longer does', answers(401));
     },
   );
+
+  await t.test("it asks for consent, and refreshes or erases a person's tokens", async (t) => {
+    const issuer = await startAuthorizationServer(t, { expiresIn: 30 });
+    const browser = await signedInBrowser(ledger);
+    await ledger.register('own', await startProtectedServer(t, issuer), {
+      auth: { mode: 'oauth' },
+    });
+    await followLink(browser, (await ledger.api('POST', '/servers/own/authorize')).url, 'admin');
+    const { key } = await ledger.gateway('own', { team: TEAM });
+    const call = () => gatewayClient(`${url}/mcp/own`, key).call('own__search');
+    await eventually('it is served', async () => (await call()).result);
+    issuer.logins.clear();
+    t.ok((await call()).result);
+    issuer.logins.clear();
+    issuer.forgetGrants();
+    await followLink(browser, (await call()).error.data.elicitations[0].url, 'admin');
+    t.ok((await call()).result);
+  });
 
   await t.test('it follows a withdrawal after a rebuild', async (t) => {
     await ledger.api('POST', '/projections/rebuild', {});

@@ -115,6 +115,19 @@ export async function calling(t, { ledger, editor, member, served, stored }) {
     t.equal(issuer.refreshes().length, 1);
   });
 
+  await t.test('rotated tokens outlast a failure to store them', async (t) => {
+    const { slug, issuer } = await connected(t, 30);
+    const { store } = ledger.core.services.connections;
+    const { renew } = store;
+    store.renew = () => {
+      store.renew = renew;
+      return Promise.reject(new Error('The database is restarting'));
+    };
+    t.ok((await member.call(slug)).result);
+    issuer.logins.clear();
+    t.ok((await member.call(slug)).result);
+  });
+
   await t.test('invalid_grant erases the tokens and asks for consent again', async (t) => {
     const { slug, issuer } = await connected(t, 30);
     issuer.forgetGrants();

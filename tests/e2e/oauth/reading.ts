@@ -3,7 +3,7 @@ import { textOf } from '../../support/browser.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { TEAM } from '../../support/ledger.js';
 import { outcome } from '../../support/people.js';
-import { APP } from './world.js';
+import { APP, linkIn } from './world.js';
 
 export async function reading(
   t,
@@ -148,6 +148,8 @@ export async function reading(
     t.equal((await scheduled(slug)).httpStatus, 200);
     await editor.api('DELETE', `/connections/${(await editor.connection(slug)).id}`);
     t.ok((await scheduled(slug)).requiresSignIn);
+    const again = await editor.browser.open(linkIn(await editor.call(slug)));
+    t.match(textOf(again), 'Scheduled checks will use it too');
   });
 
   await t.test('a token that is echoed in a list or an error is not recorded', async (t) => {
