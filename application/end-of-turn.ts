@@ -1,17 +1,14 @@
-let waiting: (() => void)[] = [];
-
-function runWaiting() {
-  const steps = waiting;
-  waiting = [];
-  for (const step of steps) step();
-}
+let ending: Promise<void> | undefined;
 
 /**
- * Runs `step`, which must not throw, once the event loop has read all that is ready. The steps of
- * concurrent calls then run back to back, and so does each later stage of them, while its code and
- * tables are in the processor's cache. Under load that saves a quarter of a call's CPU time; a lone
- * call waits for nothing.
+ * Resolves once the event loop has read all that is ready. Calls that wait for it go through each
+ * later promise stage back to back, while that stage's code and tables are in the processor's
+ * cache. Under load this saves a good part of a call's CPU time, and a lone call waits for nothing.
  */
-export function atEndOfTurn(step: () => void) {
-  if (waiting.push(step) === 1) setImmediate(runWaiting);
-}
+export const endOfTurn = () =>
+  (ending ??= new Promise((resolve) =>
+    setImmediate(() => {
+      ending = undefined;
+      resolve();
+    }),
+  ));

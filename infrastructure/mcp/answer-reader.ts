@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
-import { atEndOfTurn } from '../../application/end-of-turn.js';
+import { endOfTurn } from '../../application/end-of-turn.js';
 import { OutboundError } from '../../application/ports/outbound.js';
 import {
   elements,
@@ -132,7 +132,7 @@ export class AnswerReader implements ResponseHandler {
     this.#isSettled = true;
     if (!this.#hasEnded) this.#linger = setTimeout(() => this.#abort(), LINGER_MS).unref();
     const answer = { status: this.#status, wwwAuthenticate: this.#wwwAuthenticate, ...content };
-    atEndOfTurn(() => this.#outcome.resolve(answer));
+    void endOfTurn().then(() => this.#outcome.resolve(answer));
   }
 
   #settleUnanswered() {

@@ -52,7 +52,9 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
         exchange.end();
         resolve(ending);
       }
-      const work = makeCall(exchange, eras, call).then(finish, (error) => {
+      // A stage of its own, so that the calls of one turn are all signed, and then all sent.
+      const making = Promise.resolve().then(() => makeCall(exchange, eras, call));
+      const work = making.then(finish, (error) => {
         const { httpStatus, latencyMs } = exchange;
         finish({ kind: 'failed', ...exchange.failed(error), httpStatus, latencyMs });
       });

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Registry } from 'prom-client';
-import { atEndOfTurn } from '../../application/end-of-turn.js';
+import { endOfTurn } from '../../application/end-of-turn.js';
 import type { Broadcast } from '../../application/ports/broadcast.js';
 import type { Log } from '../../application/ports/log.js';
 import type { LiveSnapshot } from '../../application/ports/snapshot.js';
@@ -12,7 +12,7 @@ import { readBody } from './body.js';
 import { serveCall, type CallNeeds } from './call.js';
 import { CODES, isRpcError, rpcError, unavailable, type RpcError } from './errors.js';
 import { createInFlight } from './in-flight.js';
-import { eraOf, parseMessage } from './message.js';
+import { eraOf, parseMessage, type Message } from './message.js';
 import { answerLocally } from './methods.js';
 import { createGatewayMetrics } from './metrics.js';
 import { createStreams } from './streams.js';
@@ -87,25 +87,17 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     else reject(response, INTERNAL);
   }
 
-  function guarded(response: ServerResponse, step: () => void) {
-    try {
-      step();
-    } catch (err) {
-      fail(response, err);
-    }
-  }
-
   function post(
     request: IncomingMessage,
     response: ServerResponse,
     earlier: Admitted,
-    body: Buffer,
+    message: Message | RpcError,
+    requestBytes: number,
   ) {
     // A body can take long to arrive, and a withdrawal made meanwhile must hold.
     const isCurrent = snapshot.isFresh() && snapshot.current() === earlier.snapshot;
     const caller = isCurrent ? earlier : admit(request, earlier.gateway.slug);
     if (isRpcError(caller)) return reject(response, caller);
-    const message = parseMessage(body);
     if (isRpcError(message))
       return reject(response, throttleOthers(caller, now())?.error ?? message);
     const { id, method, params, meta } = message;
@@ -124,16 +116,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
       return reject(response, throttleOthers(caller, now())?.error ?? era, id);
     }
 
-    const exchange = {
-      request,
-      response,
-      caller,
-      era,
-      id,
-      params,
-      meta,
-      requestBytes: body.length,
-    };
+    const exchange = { request, response, caller, era, id, params, meta, requestBytes };
     if (method === 'tools/call' || method === 'prompts/get' || method === 'resources/read') {
       serving.begin();
       serveCall(calls, exchange, method).then(serving.end, (err: unknown) => {
@@ -164,7 +147,10 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     if (request.method !== 'POST') return reject(response, NOT_ALLOWED);
     readBody(request, (body) => {
       if (!Buffer.isBuffer(body)) return reject(response, body);
-      atEndOfTurn(() => guarded(response, () => post(request, response, caller, body)));
+      endOfTurn()
+        .then(() => parseMessage(body))
+        .then((message) => post(request, response, caller, message, body.length))
+        .catch((err: unknown) => fail(response, err));
     });
   }
 
@@ -187,8 +173,13 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   return {
     take(request, response) {
       const slug = PATH.exec(request.url ?? '')?.[1];
-      if (slug !== undefined) guarded(response, () => route(request, response, slug));
-      return slug !== undefined;
+      if (slug === undefined) return false;
+      try {
+        route(request, response, slug);
+      } catch (err) {
+        fail(response, err);
+      }
+      return true;
     },
 
     async close(graceMs) {

@@ -15,13 +15,14 @@ async function freePort() {
 /** Starts a Node program that listens on `PORT`, with no other environment than `env`. */
 export async function startProgram(file, env = {}, argsFor = (_port) => []) {
   const port = await freePort();
-  const { pid } = spawn(process.execPath, [file, ...argsFor(port)], {
+  const child = spawn(process.execPath, [file, ...argsFor(port)], {
     env: { ...env, PORT: `${port}` },
     stdio: ['pipe', 'ignore', 'ignore'],
   });
+  process.on('exit', () => child.kill('SIGKILL'));
   const origin = `http://127.0.0.1:${port}`;
   await eventually(`${file} listens`, () => fetch(origin).catch(() => undefined), 60);
-  return { pid, origin };
+  return { pid: child.pid, origin };
 }
 
 /** A thread or a process may end between being listed and being read. */
