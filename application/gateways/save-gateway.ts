@@ -53,7 +53,7 @@ export async function editGateway(
   services: Services,
   caller: Command & Asker,
   slug: string,
-  wanted: Partial<decide.WantedSettings>,
+  wanted: decide.WantedEdit,
 ) {
   const candidates = await candidatesFor(services, caller, wanted.servers);
   return saved(

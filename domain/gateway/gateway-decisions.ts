@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+import canonical from 'fast-json-stable-stringify';
 import type { Access, Asker } from '../access/access.js';
 import {
   mayInTeam,
@@ -15,6 +17,10 @@ export const MAX_GRANTS = 500;
 
 export interface WantedSettings extends Omit<GatewaySettings, 'servers'> {
   readonly servers: readonly WantedSelection[];
+}
+
+export interface WantedEdit extends Partial<WantedSettings> {
+  readonly expectedRevision?: string | undefined;
 }
 
 export type WantedGateway = Omit<Gateway, 'servers'> & WantedSettings;
@@ -84,13 +90,22 @@ export function createGateway(
   return [{ type: 'GatewayCreated', data: { ...wanted, servers } }];
 }
 
+/** It covers the id, so a gateway that takes up a deleted one's slug shares no revision with it. */
+export const revisionOf = (gateway: Gateway) => hash('sha256', canonical(gateway));
+
 export function changeGateway(
   state: Gateway | undefined,
   asker: Asker,
-  wanted: Partial<WantedSettings>,
+  { expectedRevision, ...wanted }: WantedEdit,
   candidates: Candidates,
 ): GatewayEvent[] {
   const gateway = requireManageable(asker, state);
+  if (expectedRevision !== undefined && expectedRevision !== revisionOf(gateway)) {
+    throw conflict(
+      'gateway_changed',
+      'The gateway has changed since it was read. Nothing was saved.',
+    );
+  }
   checkGrants(asker.access, gateway.team, wanted.grants ?? []);
   const servers = wanted.servers && select(gateway, wanted.servers, candidates);
   const data = differing<GatewaySettings>(gateway, { ...wanted, servers });

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
 import type { gatewayDetailSchema, gatewaySchema } from '../api/gateways/schemas.js';
-import { path, type Answer } from './api-client.js';
+import { ApiError, path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT, usageError } from './exit.js';
 import { examples, repeated, yesOption, type Yes } from './options.js';
@@ -23,6 +23,8 @@ interface GatewayOptions {
   readonly grant?: string[];
   readonly revoke?: string[];
 }
+
+const EDIT_ATTEMPTS = 5;
 
 const SERVER_HELP = 'SLUG for a whole server, SLUG:TOOL or SLUG:KIND:NAME for one capability';
 const GRANT_HELP = "a team's slug, or a person's email address";
@@ -99,17 +101,30 @@ function merged<Item>(
   return [...byKey.values()];
 }
 
-async function edit(cli: Cli, slug: string, options: GatewayOptions) {
-  if (Object.keys(options).length === 0) throw usageError('Give at least one change.');
+async function editOnce(cli: Cli, slug: string, options: GatewayOptions) {
   const { name, description, server, removeServer = [], grant, revoke } = options;
   const current = await cli.api.get<Detail>(path`/gateways/${slug}`);
   const revoked = (await grantsOf(cli, revoke)).map(grantee);
   return cli.api.patch<Detail>(path`/gateways/${slug}`, {
+    expectedRevision: current.revision,
     name,
     description,
     servers: merged(current.servers, selectionsOf(server), removeServer, (each) => each.slug),
     grants: merged(current.grants ?? [], await grantsOf(cli, grant), revoked, grantee),
   });
+}
+
+/** The options add and remove, so they are applied afresh if another edit gets in first. */
+async function edit(cli: Cli, slug: string, options: GatewayOptions) {
+  if (Object.keys(options).length === 0) throw usageError('Give at least one change.');
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await editOnce(cli, slug, options);
+    } catch (error) {
+      const overtaken = error instanceof ApiError && error.problem.code === 'gateway_changed';
+      if (!overtaken || attempt === EDIT_ATTEMPTS) throw error;
+    }
+  }
 }
 
 export function gatewayCommands(program: Command, cli: Cli) {

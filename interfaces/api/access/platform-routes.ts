@@ -23,10 +23,10 @@ const settings = {
     description: "Nobody approves their own team's servers. It rules out self-publish.",
   }),
 };
-const settingsSchema = z.object(settings).meta({ id: 'PlatformSettings' });
+export const settingsSchema = z.object(settings).meta({ id: 'PlatformSettings' });
 
 const pattern = label(260).meta({ description: 'A CIDR, an address, a host name or `*.suffix`.' });
-const networkSchema = z
+export const networkSchema = z
   .object({ pattern: z.string(), allowHttp: z.boolean() })
   .meta({ id: 'NetworkRule' });
 

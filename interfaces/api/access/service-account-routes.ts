@@ -26,7 +26,9 @@ const tags = ['Service accounts'];
 const reading = inTeam('read_accounts');
 const managing = inTeam('manage_accounts');
 
-const accountSchema = z.object({ id: z.string(), name: z.string() }).meta({ id: 'ServiceAccount' });
+export const accountSchema = z
+  .object({ id: z.string(), name: z.string() })
+  .meta({ id: 'ServiceAccount' });
 
 export function serviceAccountRoutes(api: Api, { services }: ApiContext) {
   const { commands } = services;

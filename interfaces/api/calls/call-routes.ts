@@ -36,7 +36,7 @@ const filters = {
   to: instant.optional().meta({ description: 'Exclusive.' }),
 };
 
-const callSchema = z.object({
+export const callSchema = z.object({
   id: z.string(),
   at: z.string(),
   callerType,
@@ -84,6 +84,14 @@ const groupSchema = callSchema
   .partial()
   .extend(usageSchema.shape);
 
+export const usageReportSchema = z.object({
+  from: z.string(),
+  to: z.string(),
+  interval: z.enum(USAGE_INTERVALS),
+  total: usageSchema,
+  groups: z.array(groupSchema),
+});
+
 /** By default the latest whole intervals, the present one included. */
 function periodOf(interval: keyof typeof INTERVAL_MS, from?: string, to?: string) {
   const step = INTERVAL_MS[interval];
@@ -128,15 +136,7 @@ export function callRoutes(api: Api, records: CallRecords, flush: () => Promise<
         interval: z.enum(USAGE_INTERVALS).default('day'),
         limit: z.coerce.number().int().min(1).max(GROUPS.max).default(GROUPS.default),
       }),
-      response: {
-        200: z.object({
-          from: z.string(),
-          to: z.string(),
-          interval: z.enum(USAGE_INTERVALS),
-          total: usageSchema,
-          groups: z.array(groupSchema),
-        }),
-      },
+      response: { 200: usageReportSchema },
     },
     async handler(request) {
       const { access, actor } = callerOf(request);

@@ -7,7 +7,7 @@ import { page, pageOf, pageQuery } from '../paging.js';
 
 const tags = ['Catalog'];
 
-const entrySchema = z.object({
+export const entrySchema = z.object({
   server: z.string(),
   kind: capabilityKind,
   name: z.string(),
@@ -15,7 +15,7 @@ const entrySchema = z.object({
   definition,
 });
 
-const catalogServerSchema = z.object({
+export const catalogServerSchema = z.object({
   slug: z.string(),
   name: z.string(),
   description: z.string(),

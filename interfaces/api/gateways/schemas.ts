@@ -44,7 +44,14 @@ export const gatewayInput = z.strictObject({
   grants: settings.grants.default([]),
 });
 
-export const gatewayEdit = z.strictObject(settings).partial();
+export const gatewayEdit = z
+  .strictObject({
+    ...settings,
+    expectedRevision: text(100).meta({
+      description: 'The `revision` that was read. If it has moved on, the answer is 409.',
+    }),
+  })
+  .partial();
 
 const unavailable = z
   .object({ reason: z.enum(Object.keys(SELECTION_LABELS) as Unserved[]), message: z.string() })
@@ -69,6 +76,7 @@ const gateway = {
   url: z.string(),
   mayUse: z.boolean(),
   mayManage: z.boolean(),
+  revision: z.string().optional().meta({ description: 'Opaque. For those who may manage it.' }),
   servers: z.array(selectionSchema).meta({ description: 'As an edit takes them.' }),
   grants: z
     .array(z.union([z.object({ team: z.string() }), z.object({ person: z.string() })]))

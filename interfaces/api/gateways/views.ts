@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Asker } from '../../../domain/access/access.js';
 import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { capabilityKey } from '../../../domain/capability/capability.js';
-import { gatewayRights } from '../../../domain/gateway/gateway-decisions.js';
+import { gatewayRights, revisionOf } from '../../../domain/gateway/gateway-decisions.js';
 import type { Gateway } from '../../../domain/gateway/gateway.js';
 import {
   isSelectable,
@@ -29,6 +29,8 @@ export function gatewayView(
     url: `${appUrl}/mcp/${gateway.slug}`,
     mayUse: use,
     mayManage: manage,
+    // Others could test guesses at the grants against it.
+    revision: manage ? revisionOf(gateway) : undefined,
     servers: gateway.servers.map((each) => ({ ...each, capabilities: each.capabilities?.slice() })),
     grants: showsGrants ? [...gateway.grants] : undefined,
   };

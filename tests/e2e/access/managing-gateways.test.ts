@@ -1,4 +1,5 @@
 import t from 'tap';
+import { cliOf } from '../../support/cli.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
 import { startLedger, TEAM } from '../../support/ledger.js';
@@ -196,3 +197,31 @@ t.test(
     );
   },
 );
+
+t.test('of edits made on one revision, one is saved and the rest are refused', async (t) => {
+  const { revision } = await create('contested', []);
+  const rename = (name, expectedRevision = revision) =>
+    outcome(consumer, 'PATCH', '/gateways/contested', { name, expectedRevision });
+  const names = ['a', 'b', 'c'];
+  const outcomes = await Promise.all(names.map((name) => rename(name)));
+  t.same(outcomes.toSorted(), ['200', '409 gateway_changed', '409 gateway_changed']);
+  const read = await consumer.api('GET', '/gateways/contested');
+  t.equal(read.name, names[outcomes.indexOf('200')]);
+  t.equal(await rename('d', read.revision), '200');
+  t.equal((await api('GET', '/gateways/contested')).revision, undefined, 'only for its managers');
+
+  await consumer.api('DELETE', '/gateways/contested');
+  await create('contested', []);
+  t.equal(await rename('e'), '409 gateway_changed', 'its successor shares no revision');
+});
+
+t.test('simultaneous edits from the command line all take effect', async (t) => {
+  await create('busy', []);
+  const slugs = ['first', 'second', 'third'];
+  const fixture = await serving('search');
+  for (const slug of slugs) await consumer.register(slug, fixture, {}, 'agents');
+  const edit = (slug) => cliOf(consumer)(`gateways edit busy --server ${slug}`);
+  const codes = (await Promise.all(slugs.map(edit))).map(({ code }) => code);
+  t.same(codes, [0, 0, 0]);
+  t.same(await toolsAt('busy'), ['first__search', 'second__search', 'third__search']);
+});
