@@ -208,7 +208,8 @@ t.test('of edits made on one revision, one is saved and the rest are refused', a
   const read = await consumer.api('GET', '/gateways/contested');
   t.equal(read.name, names[outcomes.indexOf('200')]);
   t.equal(await rename('d', read.revision), '200');
-  t.equal((await api('GET', '/gateways/contested')).revision, undefined, 'only for its managers');
+  const member = await addPerson(ledger, { role: 'member', team: 'agents' });
+  t.equal((await member.api('GET', '/gateways/contested')).revision, undefined, 'for managers');
 
   await consumer.api('DELETE', '/gateways/contested');
   await create('contested', []);
