@@ -1,15 +1,19 @@
+// One ledger and one browser serve all of these. The first run makes the team for the rest.
 import t from 'tap';
-import { requireBrowser, startBrowser, violations } from '../support/console.js';
-import { startFixture, tool } from '../support/fixture-server.js';
-import { startLedger } from '../support/ledger.js';
+import { requireBrowser, startBrowser } from '../support/console.js';
+import { startReplica } from '../support/ledger.js';
+import { createStorage } from '../support/storage.js';
+import { firstRun } from './first-run.js';
+import { history } from './history.js';
+import { markup } from './markup.js';
+import { review } from './review.js';
+import { servers } from './servers.js';
 
 requireBrowser();
-const ledger = await startLedger(t);
+const storage = await createStorage();
+const replica = await startReplica(storage.settings);
+const ledger = { ...replica, admin: replica.first.admin };
+t.teardown(() => ledger.close().then(storage.remove));
 const browser = await startBrowser(t, ledger);
 
-t.test('the list of servers shows each one', async (t) => {
-  await ledger.publish('files', await startFixture(t, { tools: [tool('search')] }));
-  const page = await browser.open(t, '/servers');
-  await page.getByRole('link', { name: 'files' }).waitFor();
-  t.strictSame(await violations(page), []);
-});
+for (const part of [firstRun, review, history, servers, markup]) await part(t, ledger, browser);

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
+import { signedInBrowser } from './browser.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 const WAIT_MS = 30_000;
@@ -44,18 +45,28 @@ export async function violations(page) {
     );
 }
 
+/** Asserts that the page passes axe, and needs no sideways scrolling, in each of `themes`. */
+export async function audit(t, page, ...themes) {
+  for (const colorScheme of themes.length > 0 ? themes : ['light']) {
+    await page.emulateMedia({ colorScheme });
+    const found = await violations(page);
+    if (await page.evaluate('document.documentElement.scrollWidth > innerWidth'))
+      found.push('too wide');
+    t.strictSame(found, [], `${page.url()} is accessible (${colorScheme})`);
+  }
+}
+
+export const button = (within, name) => within.getByRole('button', { name, exact: true });
+export const field = (within, label) => within.getByLabel(label, { exact: true });
+
 /** One browser for a test file, closed when `t` ends (or by `close()`, without `t`). */
 export async function startBrowser(t, ledger) {
   const browser = await chromium.launch({ executablePath, args: FLAGS });
   t?.teardown(() => browser.close());
 
-  async function sessionCookie(person) {
-    const value = await ledger.core.browser.sessions.begin(
-      person,
-      { method: 'link', link: 'test', issuedBy: person },
-      'test',
-    );
-    return { name: 'mcp_ledger_session', value, url: ledger.url };
+  async function sessionCookies(person) {
+    const jar = (await signedInBrowser(ledger, person)).jarOf(ledger.url);
+    return Array.from(jar, ([name, value]) => ({ name, value, url: ledger.url }));
   }
 
   return {
@@ -70,7 +81,7 @@ export async function startBrowser(t, ledger) {
       const viewport = { width: 1360, height: 900 };
       const context = await browser.newContext({ baseURL: ledger.url, viewport, ...options });
       context.setDefaultTimeout(WAIT_MS);
-      if (as) await context.addCookies([await sessionCookie(as)]);
+      if (as) await context.addCookies(await sessionCookies(as));
       const allowed = [ledger.url, ...origins];
       const isForeign = (url) => !allowed.includes(url.origin);
       await context.route(isForeign, (route) => {

@@ -2,8 +2,9 @@ import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
 import { Badge } from '../ui/badge.js';
+import { capitalised } from '../ui/format.js';
 import { Text, Visible } from '../ui/text.js';
-import type { Tone } from '../ui/tone.js';
+import { classes, type Tone } from '../ui/tone.js';
 import { findingsAt, Marked } from './marked.js';
 import { Tree } from './tree.js';
 import type { Edit, Finding, Risk } from './types.js';
@@ -18,6 +19,19 @@ export const RiskBadge = ({ risk }: { risk: Risk }) => (
   <Badge tone={RISKS[risk].tone} icon={risk === 'high' ? TriangleAlert : undefined}>
     {RISKS[risk].label}
   </Badge>
+);
+
+/** One of the API's sentences, in which names stand between backticks. */
+const Sentence = ({ text }: { text: string }) => (
+  <span className="sentence">
+    {capitalised(text)
+      .split(/`([^`]+)`/)
+      .map((part, index) => (
+        <Text key={index} mono={index % 2 === 1}>
+          {part}
+        </Text>
+      ))}
+  </span>
 );
 
 type Words = NonNullable<Edit['words']>;
@@ -72,7 +86,7 @@ export function Warnings(props: { reasons?: readonly string[]; findings: readonl
       {warnings.map((warning) => (
         <li key={warning}>
           <TriangleAlert />
-          <Text>{warning}</Text>
+          <Sentence text={warning} />
         </li>
       ))}
     </ul>
@@ -84,20 +98,20 @@ export function EditView({ edit, findings = [] }: { edit: Edit; findings?: reado
   const { path, before, after, words, summary, reasons } = edit;
   const within = findings.filter((finding) => isWithin(finding.path, path));
   const keyFound = findingsAt(within, path, 'key').length > 0;
+  const Path = keyFound ? 'mark' : 'span';
+  const isWhole = path === '' && (before === undefined || after === undefined);
   return (
     <div className="edit">
-      <div className="edit-heading">
-        <Text>{summary}</Text>
-        <code className="edit-path">
-          {keyFound ? (
-            <mark className="finding">
+      {!isWhole && (
+        <div className="edit-heading">
+          <Sentence text={summary} />
+          <code className="edit-path">
+            <Path className={classes(keyFound && 'finding')}>
               <Text>{path}</Text>
-            </mark>
-          ) : (
-            <Text>{path}</Text>
-          )}
-        </code>
-      </div>
+            </Path>
+          </code>
+        </div>
+      )}
       <Warnings reasons={reasons} findings={within} />
       <div className="sides">
         {before !== undefined && (

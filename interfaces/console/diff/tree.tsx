@@ -1,11 +1,14 @@
-import { Fragment } from 'react';
+import { Fragment, useState } from 'react';
 import { pointerStep } from '../../../domain/review/differences.js';
+import { plural } from '../ui/format.js';
 import { findingsAt, Marked } from './marked.js';
 import type { Finding } from './types.js';
 import './diff.css';
 
 /** What a reader looks for first. The rest keep their order. */
 const LEADING = ['name', 'uri', 'uriTemplate', 'title', 'type', 'description'];
+
+const EMBEDDED_IMAGE = /^(data:image\/[a-z+]{1,10};base64,)[A-Za-z\d+/=]{100,}$/;
 
 interface TreeProps {
   readonly value: unknown;
@@ -23,13 +26,24 @@ const fitsALine = (value: unknown) =>
 const rank = ([key]: [string, unknown]) =>
   LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length;
 
+function StringValue({ text, findings }: { text: string; findings: readonly Finding[] }) {
+  const [unfolded, setUnfolded] = useState(false);
+  const prefix = unfolded || findings.length > 0 ? undefined : EMBEDDED_IMAGE.exec(text)?.[1];
+  return (
+    <bdi className="tree-string">
+      <Marked text={prefix ?? text} findings={findings} />
+      {prefix && (
+        <button type="button" onClick={() => setUnfolded(true)}>
+          {plural(text.length - prefix.length, 'character')}
+        </button>
+      )}
+    </bdi>
+  );
+}
+
 function Line({ value, path = '', findings = [] }: TreeProps) {
   if (typeof value === 'string') {
-    return (
-      <bdi className="tree-string">
-        <Marked text={value} findings={findingsAt(findings, path, 'value')} />
-      </bdi>
-    );
+    return <StringValue text={value} findings={findingsAt(findings, path, 'value')} />;
   }
   if (!Array.isArray(value)) return <span className="tree-literal">{JSON.stringify(value)}</span>;
   return (
@@ -68,7 +82,7 @@ function Members({ value, path = '', findings = [] }: TreeProps) {
     });
 }
 
-/** A JSON value for reading. Nothing of it is cut or folded away, since a model gets all of it. */
+/** A JSON value for reading. A model gets all of it, so only an image's bytes are folded away. */
 export const Tree = (props: TreeProps) => (
   <div className="tree">
     <Members {...props} />

@@ -32,12 +32,19 @@ function locate(steps: readonly Entry[], moment: string) {
   return { index, revision: isRevision ? Math.min(Number(moment), end) : end };
 }
 
-function GoToTime({ onTime }: { onTime: (at: string) => void }) {
-  const [typed, setTyped] = useState('');
+/** As a `datetime-local` input writes it. */
+function localTime(at: string) {
+  const time = new Date(at);
+  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
+}
+
+function GoToTime({ at, onTime }: { at: string | undefined; onTime: (at: string) => void }) {
+  const [typed, setTyped] = useState<string>();
   function change(local: string) {
     setTyped(local);
     const time = new Date(local);
-    if (!Number.isNaN(time.getTime())) onTime(time.toISOString());
+    // The whole of the second that was named.
+    if (!Number.isNaN(time.getTime())) onTime(new Date(time.getTime() + 999).toISOString());
   }
   return (
     <input
@@ -46,8 +53,9 @@ function GoToTime({ onTime }: { onTime: (at: string) => void }) {
       step={1}
       aria-label="Go to a time"
       title="Go to a time"
-      value={typed}
+      value={typed ?? (at ? localTime(at) : '')}
       onChange={({ target }) => change(target.value)}
+      onBlur={() => setTyped(undefined)}
     />
   );
 }
@@ -95,8 +103,8 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
               <Text>{entry?.summary ?? 'Before its registration'}</Text>
             </h2>
             {entry && (
-              <p className="muted truncate">
-                Revision {at.revision} · <Byline happened={entry} exact />
+              <p className="muted clamp">
+                Revision {at.revision} · <Byline happened={entry} />
                 {entry.why && (
                   <>
                     {' '}
@@ -106,7 +114,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
               </p>
             )}
           </div>
-          <GoToTime onTime={(at) => set({ at })} />
+          <GoToTime at={entry?.at} onTime={(at) => set({ at })} />
           <Button icon={Link2} onClick={() => void copy(location.origin + hrefOf(at))}>
             Copy link
           </Button>

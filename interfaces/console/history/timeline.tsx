@@ -38,15 +38,11 @@ const LOOKS: Readonly<Record<string, readonly [LucideIcon, Tone]>> = {
 
 export const lookOf = ({ type }: Entry) => LOOKS[type] ?? ([Settings2, 'neutral'] as const);
 
-interface BylineProps {
-  readonly happened: Pick<Entry, 'actor' | 'actorName' | 'at'>;
-  readonly exact?: boolean;
-}
+type Happened = Pick<Entry, 'actor' | 'actorName' | 'at'>;
 
-export const Byline = ({ happened: { actor, actorName, at }, exact }: BylineProps) => (
+export const Byline = ({ happened: { actor, actorName, at } }: { happened: Happened }) => (
   <>
-    <Text>{actorName ?? (actor === 'system' ? 'Automatic' : actor)}</Text> ·{' '}
-    <Time at={at} exact={exact} />
+    <Text>{actorName ?? (actor === 'system' ? 'Automatic' : actor)}</Text> · <Time at={at} />
   </>
 );
 

@@ -17,6 +17,7 @@ const NAMED_AT_FIRST = 12;
 const STATES: Record<Exclude<ItemState, 'open'>, { label: string; tone: Tone }> = {
   approved: { label: 'Approved', tone: 'good' },
   accepted: { label: 'Accepted, with other edits to go', tone: 'good' },
+  partly: { label: 'Approved, but for the rejected', tone: 'good' },
   rejected: { label: 'Rejected', tone: 'bad' },
   outdated: { label: 'Changed again', tone: 'warn' },
 };
@@ -80,6 +81,9 @@ function Sharers({
           </button>
         </li>
       )}
+      <li className="shown-as">
+        Shown as in <Text mono>{capabilities[0]?.name ?? ''}</Text>
+      </li>
     </ul>
   );
 }

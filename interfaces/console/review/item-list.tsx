@@ -26,17 +26,18 @@ interface ItemListProps {
 
 /** The card that the keys act on. `go` also brings it into view. */
 function useCursor(items: readonly Item[]) {
-  const [cursor, setCursor] = useState({ index: 0, moved: false });
+  const [held, setCursor] = useState({ items, index: 0, moved: false });
+  const cursor = held.items === items ? held : undefined;
   useEffect(() => {
-    const item = cursor.moved ? items[cursor.index] : undefined;
+    const item = cursor?.moved ? cursor.items[cursor.index] : undefined;
     const card = item && document.getElementById(cardId(item));
     card?.focus({ preventScroll: true });
     card?.scrollIntoView({ block: 'nearest' });
-  }, [cursor, items]);
+  }, [cursor]);
   return {
-    index: cursor.index,
-    point: (index: number) => setCursor({ index, moved: false }),
-    go: (index: number) => items[index] && setCursor({ index, moved: true }),
+    index: cursor?.index ?? 0,
+    point: (index: number) => setCursor({ items, index, moved: false }),
+    go: (index: number) => items[index] && setCursor({ items, index, moved: true }),
   };
 }
 

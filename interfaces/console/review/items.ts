@@ -38,7 +38,7 @@ export interface Progress {
   readonly accepted: ReadonlySet<string>;
 }
 
-export type ItemState = 'open' | 'approved' | 'accepted' | 'rejected' | 'outdated';
+export type ItemState = 'open' | 'approved' | 'accepted' | 'partly' | 'rejected' | 'outdated';
 
 export const noteOn = (capability: Standing, { rejected }: Progress) =>
   rejected.get(keyOf(capability)) ?? capability.rejectionNote;
@@ -54,6 +54,8 @@ export function stateOf(item: Item, progress: Progress, movedOn: ReadonlySet<str
   const waiting = waitingIn([item], progress);
   if (waiting.length === 0) return 'approved';
   if (waiting.some((each) => movedOn.has(keyOf(each)))) return 'outdated';
-  if (waiting.every((each) => noteOn(each, progress) !== undefined)) return 'rejected';
+  if (waiting.every((each) => noteOn(each, progress) !== undefined)) {
+    return waiting.length < item.capabilities.length ? 'partly' : 'rejected';
+  }
   return progress.accepted.has(item.id) ? 'accepted' : 'open';
 }

@@ -1,5 +1,5 @@
 import { CircleCheck, History } from 'lucide-react';
-import { useMemo, type ReactNode } from 'react';
+import { useMemo } from 'react';
 import { path } from '../api/client.js';
 import { may } from '../api/me.js';
 import { useWholeList } from '../api/queries.js';
@@ -8,7 +8,7 @@ import { SettingsEdits } from '../diff/differences.js';
 import { RISKS } from '../diff/edit-view.js';
 import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
-import { LinkButton } from '../ui/button.js';
+import { Button, LinkButton } from '../ui/button.js';
 import { Segmented, useParams } from '../ui/filters.js';
 import { number, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
@@ -80,7 +80,7 @@ function useView({ id, slug }: Server, review: GroupsPage) {
 
 const toInbox = <LinkButton href="/review">Back to the inbox</LinkButton>;
 
-function summary({ status, total }: GroupsPage, tally: Tally): ReactNode {
+function summary({ status, total }: GroupsPage, tally: Tally) {
   const capabilities = plural(tally.total, 'capability', 'capabilities');
   return status === 'pending'
     ? `Asks to be published, with ${capabilities} to read.`
@@ -97,6 +97,7 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
   const mayDecide = !isWhole && server.status === 'published' && may(server, 'approve_changes');
   const isEmpty = !isWhole && tally.total === 0;
   const isFinished = !isWhole && !isEmpty && tally.approved + tally.rejected === tally.total;
+  const byOthers = tally.total - tally.approved - server.pendingChanges;
   const actions = (
     <>
       <LinkButton href={path`/servers/${server.slug}/history`} icon={History}>
@@ -118,6 +119,11 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
         {!isEmpty && summary(review, tally)}
       </PageHeader>
       {moves.moved && <MovedOn diff={moves.diff} onLatest={() => onLatest(moves.keys)} />}
+      {!moves.moved && !isWhole && byOthers > 0 && (
+        <Notice actions={<Button onClick={() => onLatest(fresh)}>Show what is left</Button>}>
+          Somebody else has meanwhile approved {number(byOthers)} of these.
+        </Notice>
+      )}
       {isFinished && (
         <Notice tone="good" title="Everything here is decided" actions={toInbox}>
           {number(tally.approved)} approved and {number(tally.rejected)} rejected.

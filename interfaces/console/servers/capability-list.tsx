@@ -1,5 +1,5 @@
 import { SearchX } from 'lucide-react';
-import { useDeferredValue, useMemo, useState, type ReactNode } from 'react';
+import { useDeferredValue, useState, type ReactNode } from 'react';
 import type { Page } from '../api/client.js';
 import type { Capability } from '../api/types.js';
 import { Badge } from '../ui/badge.js';
@@ -59,22 +59,20 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
   const [{ q, kind, status, open }, set] = useParams('q', 'kind', 'status', 'open');
   const [typed, setTyped] = useState(q);
   const sought = useDeferredValue(typed).trim().toLowerCase();
-  const matching = useMemo(
-    () =>
-      capabilities.filter(
-        (each) =>
-          [each.kind, ''].includes(kind) &&
-          [each.status, ''].includes(status) &&
-          `${each.name} ${descriptionOf(each.definition)}`.toLowerCase().includes(sought),
-      ),
-    [capabilities, kind, status, sought],
+  const standing = capabilities.filter((each) =>
+    status ? each.status === status : each.status !== 'gone',
+  );
+  const matching = standing.filter(
+    (each) =>
+      [each.kind, ''].includes(kind) &&
+      `${each.name} ${descriptionOf(each.definition)}`.toLowerCase().includes(sought),
   );
   const { shown, more } = useGradually(matching, 50);
   const kinds = Object.entries(KINDS)
     .map(([value, { many }]) => ({
       value,
       label: many,
-      count: capabilities.filter((each) => each.kind === value).length,
+      count: standing.filter((each) => each.kind === value).length,
     }))
     .filter(({ value, count }) => count > 0 || value === kind);
   const opened = capabilities.find((each) => keyOf(each) === open);
@@ -87,15 +85,17 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
     <>
       <div className="row">
         <SearchBox label="Search capabilities" value={typed} onChange={search} />
-        <Segmented
-          label="Kind"
-          value={kind}
-          onChange={(kind) => set({ kind })}
-          options={[{ value: '', label: 'All', count: capabilities.length }, ...kinds]}
-        />
+        {(kinds.length > 1 || kind !== '') && (
+          <Segmented
+            label="Kind"
+            value={kind}
+            onChange={(kind) => set({ kind })}
+            options={[{ value: '', label: 'All', count: standing.length }, ...kinds]}
+          />
+        )}
         <Filter
           label="Status"
-          all="Any status"
+          all="All that is listed"
           value={status}
           onChange={(status) => set({ status })}
           options={STATUS_OPTIONS}

@@ -64,15 +64,12 @@ function Summary({ checks }: { checks: readonly Check[] }) {
     const latency = latencies[Math.ceil(share * passed) - 1];
     return latency === undefined ? '–' : duration(latency);
   };
-  const bars = checks.toReversed().map((check) => {
-    // A failure may take no time at all, and must still be seen.
-    const latency = Math.max(check.latencyMs, 1);
-    return {
-      label: dateTime(check.at),
-      values: check.ok ? [latency, 0] : [0, latency],
-      note: `${outcomeOf(check)}, ${duration(check.latencyMs)}`,
-    };
-  });
+  const bars = checks.toReversed().map((check) => ({
+    label: dateTime(check.at),
+    values: check.ok ? [check.latencyMs, 0] : [0, check.latencyMs],
+    flagged: !check.ok,
+    note: `${outcomeOf(check)}, ${duration(check.latencyMs)}`,
+  }));
   const of = `${passed} of ${plural(checks.length, 'check')}`;
   return (
     <>

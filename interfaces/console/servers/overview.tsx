@@ -14,7 +14,7 @@ import { Card, Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
-import { Health, SERVER_STATUSES } from './badges.js';
+import { Health } from './badges.js';
 import { ConnectionFacts } from './connection-facts.js';
 import type { Check } from './health.js';
 import { Notices } from './notices.js';
@@ -31,8 +31,8 @@ const CheckOutcome = ({ check: { error, latencyMs } }: { check: Check }) =>
     <Notice tone="good" title={`It answered in ${duration(latencyMs)}`} />
   );
 
-function Standing({ server }: { server: Server }) {
-  const { slug, status, listed, readAt, driftWatch, reader, digest, enabled } = server;
+function State({ server }: { server: Server }) {
+  const { slug, listed, readAt, driftWatch, reader, digest, enabled } = server;
   const refresh = useAction(() => api.post<Refresh>(path`/servers/${slug}/refresh`));
   const check = useAction(() => api.post<Check>(path`/servers/${slug}/checks`));
   const run = (action: { mutate: () => void }, other: { reset: () => void }) => () => {
@@ -51,12 +51,11 @@ function Standing({ server }: { server: Server }) {
   );
   const isWatched = driftWatch && (server.auth.mode !== 'oauth' || reader?.driftWatch);
   return (
-    <Card title="Standing" actions={actions}>
+    <Card title="State" actions={actions}>
       {refresh.data && <RefreshOutcome refresh={refresh.data} />}
       {check.data && <CheckOutcome check={check.data} />}
       <Facts
         facts={{
-          Status: SERVER_STATUSES[status].label,
           Health: <Health server={server} />,
           Capabilities: (
             <Link href={path`/servers/${slug}/capabilities`}>{number(listed)} listed</Link>
@@ -86,12 +85,12 @@ export function Overview({ server }: { server: Server }) {
       <Notices server={server} />
       <div className="overview">
         <div className="stack">
-          <Standing server={server} />
+          <State server={server} />
           <Card title="Connection">
             <ConnectionFacts server={server} />
           </Card>
         </div>
-        <Card flush title="Lately" actions={links}>
+        <Card flush title="Recent activity" actions={links}>
           <Loaded query={recent}>
             {({ items }) => (
               <Timeline

@@ -18,8 +18,8 @@ import { toastRefresh } from './refresh-outcome.js';
 type Effects = Answer<typeof effectsSchema>;
 
 /** An edit with side effects is saved only by a second press, after they have been shown. */
-function SettingsForm({ server, onSaved }: { server: Server; onSaved: () => void }) {
-  const [initial] = useState(() => valuesOf(server));
+function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Server) => void }) {
+  const initial = valuesOf(server);
   const [warned, setWarned] = useState<{ of: Values; effects: Effects }>();
   const route = path`/servers/${server.slug}`;
   const form = useForm({
@@ -37,7 +37,7 @@ function SettingsForm({ server, onSaved }: { server: Server; onSaved: () => void
     onDone(saved) {
       if (saved === undefined) return;
       toastRefresh('Saved', saved.refresh);
-      onSaved();
+      onSaved(saved.server);
     },
   });
   const effects = warned?.of === form.values ? warned.effects : undefined;
@@ -82,10 +82,15 @@ function DeleteForm({ server: { slug, name }, close }: { server: Server; close: 
 }
 
 export function SettingsTab({ server }: { server: Server }) {
-  const [saves, setSaves] = useState(0);
+  // What the form began with. It stays while somebody types, whatever is read meanwhile.
+  const [base, setBase] = useState({ server, saves: 0 });
   return (
     <div className="stack narrow">
-      <SettingsForm key={saves} server={server} onSaved={() => setSaves(saves + 1)} />
+      <SettingsForm
+        key={base.saves}
+        server={base.server}
+        onSaved={(saved) => setBase({ server: saved, saves: base.saves + 1 })}
+      />
       {may(server, 'delete_servers') && (
         <Card>
           <div className="row">

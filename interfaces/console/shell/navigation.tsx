@@ -25,6 +25,7 @@ function ThemeButton() {
 
 function Account() {
   const { name, email, platformRole } = useMe();
+  const about = platformRole ? `Platform ${platformRole}` : email;
   const signOut = useAction(() => api.post('/sign-out'), {
     readOnly: true,
     onDone: () => location.assign('/sign-in'),
@@ -35,7 +36,7 @@ function Account() {
         <strong className="truncate">
           <Text>{name}</Text>
         </strong>
-        <span className="truncate">{platformRole ? `Platform ${platformRole}` : email}</span>
+        {about !== name && <span className="truncate">{about}</span>}
       </div>
       <ThemeButton />
       <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />

@@ -10,6 +10,8 @@ export interface Bar {
   readonly values: readonly number[];
   /** Shown when it is pointed at, in place of its values. */
   readonly note?: string;
+  /** Tinted over its whole height, so that it is seen however short it is. */
+  readonly flagged?: boolean;
 }
 
 interface ChartProps {
@@ -57,7 +59,7 @@ export function BarChart({ label, series, bars, format = number }: ChartProps) {
         onPointerLeave={() => setPointed(undefined)}
       >
         {bars.map((bar, index) => (
-          <div key={index} onPointerEnter={() => setPointed(bar)}>
+          <div key={index} data-flagged={bar.flagged} onPointerEnter={() => setPointed(bar)}>
             {series.map(({ name, tone }, at) => {
               const value = bar.values[at] ?? 0;
               const height = `${(100 * value) / top}%`;

@@ -1,5 +1,5 @@
 import { ChevronRight } from 'lucide-react';
-import { Fragment, useEffect, type ReactNode } from 'react';
+import { Fragment, useEffect, useRef, type ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import { makeVisible } from '../../../domain/review/visible.js';
 import { Count } from './badge.js';
@@ -60,8 +60,13 @@ export function Tabs({ label, tabs }: { label: string; tabs: readonly (Tab | fal
   const [location] = useLocation();
   const offered = tabs.filter((tab) => tab !== false);
   const current = offered.findLast(({ href }) => `${location}/`.startsWith(`${href}/`));
+  const bar = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const link = bar.current?.querySelector('[aria-current]');
+    link?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  }, [location]);
   return (
-    <nav className="tabs" aria-label={label}>
+    <nav ref={bar} className="tabs" aria-label={label}>
       {offered.map((tab) => (
         <Link key={tab.href} href={tab.href} aria-current={tab === current ? 'page' : undefined}>
           {tab.label}

@@ -35,7 +35,6 @@ const NOT_THE_CONSOLES = /^\/(api|mcp|oauth|\.well-known)([/?]|$)/;
 /** Serves the built console at `/`, and at any address of its own that a browser opens. */
 export const webConsole: WireFeature = () => ({
   async site(app) {
-    const page = await readFile(new URL('index.html', BUILT));
     app.addHook('onRequest', async (_request, reply) => void reply.headers(HEADERS));
     await app.register(fastifyStatic, {
       root: new URL('assets/', BUILT),
@@ -50,9 +49,10 @@ export const webConsole: WireFeature = () => ({
     app.route({
       method: ['GET', 'HEAD'],
       url: '/*',
-      handler({ url, headers }, reply) {
+      async handler({ url, headers }, reply) {
         const opened = url === '/' || headers.accept?.includes('text/html');
         if (!opened || NOT_THE_CONSOLES.test(url)) throw notFound('route');
+        const page = await readFile(new URL('index.html', BUILT));
         return reply
           .type('text/html; charset=utf-8')
           .header('cache-control', 'no-cache')

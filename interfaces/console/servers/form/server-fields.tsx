@@ -126,7 +126,7 @@ export function ServerFields(props: ServerFieldsProps) {
           <SwitchField
             {...form.field('enabled')}
             label="Enabled"
-            hint="Turned off, nothing connects to it."
+            hint="While off, nothing calls it."
           />
           <SwitchField
             {...form.field('driftWatch')}
