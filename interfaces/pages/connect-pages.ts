@@ -103,7 +103,7 @@ export function connectPages(pages: FastifyInstance, { services, browser, appUrl
     const { server, refresh } = await finishSignIn(services, query, visitor.session, request.id);
     const next = refresh
       ? html`<a class="button" href="/servers/${server.slug}">Back to the server</a>`
-      : html`<a class="button secondary" href="/connections">Your connections</a>`;
+      : html`<a class="button secondary" href="/me/connections">Your connections</a>`;
     const body = html`${outcomeNote(refresh)}
       <p class="actions">${next}</p>`;
     return sendPage(reply, { title: `Connected to ${server.name}`, body });

@@ -34,6 +34,9 @@ export class ApiError extends Error {
 export const hasCode = (error: unknown, code: string) =>
   error instanceof ApiError && error.problem.code === code;
 
+export const hasStatus = (error: unknown, status: number) =>
+  error instanceof ApiError && error.status === status;
+
 /** A path in which each value stays one segment: path`/servers/${slug}`. */
 export const path = (parts: TemplateStringsArray, ...values: (string | number)[]) =>
   String.raw(parts, ...values.map((value) => encodeURIComponent(value)));
@@ -72,5 +75,6 @@ export const api = {
   post: <T = unknown>(target: string, body?: unknown) => request<T>('POST', apiUrl(target), body),
   put: <T = unknown>(target: string, body: unknown) => request<T>('PUT', apiUrl(target), body),
   patch: <T = unknown>(target: string, body: unknown) => request<T>('PATCH', apiUrl(target), body),
-  delete: (target: string, query?: Query) => request<unknown>('DELETE', apiUrl(target, query)),
+  delete: <T = unknown>(target: string, query?: Query) =>
+    request<T>('DELETE', apiUrl(target, query)),
 };

@@ -20,3 +20,7 @@ export const mayOnPlatform = (me: Me, permission: PlatformPermission) =>
 /** The caller's own teams in which they have `permission`. */
 export const teamsWhere = (me: Me, permission: TeamPermission) =>
   me.teams.filter((team) => may(team, permission));
+
+/** Whether the caller may read this of any team at all. */
+export const mayAnywhere = (me: Me, permission: 'read_audit' | 'read_calls') =>
+  mayOnPlatform(me, 'read_platform') || teamsWhere(me, permission).length > 0;

@@ -1,7 +1,19 @@
-import { Compass, GitCompareArrows, Server, type LucideIcon } from 'lucide-react';
+import {
+  BookOpen,
+  Compass,
+  GitCompareArrows,
+  KeyRound,
+  ScrollText,
+  Server,
+  Settings,
+  Users,
+  Waypoints,
+  type LucideIcon,
+} from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
-import { mayOnPlatform } from '../api/me.js';
+import { mayAnywhere, mayOnPlatform } from '../api/me.js';
 import type { Me } from '../api/types.js';
+import { InvitationCount } from '../me/invitation-count.js';
 import { QueueCount } from '../review/queue.js';
 
 export const GROUPS = ['Registry', 'Access', 'Platform'] as const;
@@ -35,6 +47,51 @@ export const SECTIONS: readonly Section[] = [
     icon: Server,
     group: 'Registry',
     Screen: lazy(() => import('../servers/routes.js')),
+  },
+  {
+    path: '/catalog',
+    label: 'Catalog',
+    icon: BookOpen,
+    group: 'Registry',
+    Screen: lazy(() => import('../catalog/routes.js')),
+  },
+  {
+    path: '/gateways',
+    label: 'Gateways',
+    icon: Waypoints,
+    group: 'Registry',
+    Screen: lazy(() => import('../gateways/routes.js')),
+  },
+  {
+    path: '/teams',
+    label: 'Teams',
+    icon: Users,
+    group: 'Access',
+    Screen: lazy(() => import('../teams/routes.js')),
+  },
+  {
+    path: '/me',
+    label: 'My keys',
+    icon: KeyRound,
+    group: 'Access',
+    Screen: lazy(() => import('../me/routes.js')),
+    Count: InvitationCount,
+  },
+  {
+    path: '/audit',
+    label: 'Audit',
+    icon: ScrollText,
+    group: 'Platform',
+    Screen: lazy(() => import('../audit/routes.js')),
+    offered: (me) => mayAnywhere(me, 'read_audit'),
+  },
+  {
+    path: '/admin',
+    label: 'Admin',
+    icon: Settings,
+    group: 'Platform',
+    Screen: lazy(() => import('../admin/routes.js')),
+    offered: (me) => mayOnPlatform(me, 'read_platform'),
   },
   {
     path: '/start',

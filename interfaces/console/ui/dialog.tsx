@@ -6,6 +6,7 @@ import { Button, IconButton, type ButtonProps } from './button.js';
 import { Form, useForm } from './form.js';
 import { Text } from './text.js';
 import { classes } from './tone.js';
+import './dialog.css';
 
 interface Frame {
   readonly title: string;
@@ -98,5 +99,27 @@ export function ConfirmButton<Result>(props: ConfirmButtonProps<Result>) {
         </Confirm>
       )}
     </DialogButton>
+  );
+}
+
+/** The title of a row, which opens the rest. `children` is rendered only while it is open. */
+export function DialogLink(props: { label: ReactNode; title: string; children: ReactNode }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <button
+        type="button"
+        className="title-link"
+        aria-haspopup="dialog"
+        onClick={() => setOpen(true)}
+      >
+        {props.label}
+      </button>
+      {open && (
+        <Dialog wide title={props.title} onClose={() => setOpen(false)}>
+          {props.children}
+        </Dialog>
+      )}
+    </>
   );
 }

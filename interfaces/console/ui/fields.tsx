@@ -12,7 +12,7 @@ interface Labelled {
   readonly error?: string | undefined;
 }
 
-const FieldError = ({ id, error }: { id?: string; error: string | undefined }) =>
+export const FieldError = ({ id, error }: { id?: string; error: string | undefined }) =>
   error && (
     <p id={id} className="field-error" role="alert">
       <Text>{error}</Text>

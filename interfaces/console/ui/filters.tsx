@@ -2,7 +2,10 @@ import { Search } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { makeVisible } from '../../../domain/review/visible.js';
+import { Chip } from './chip.js';
 import { number } from './format.js';
+import { Text } from './text.js';
+import './filters.css';
 
 const TYPING_PAUSE_MS = 200;
 
@@ -68,6 +71,8 @@ export function Filter(
   props: Control<string> & { all?: string; options: readonly Option<string>[] },
 ) {
   const { label, value, onChange, all, options } = props;
+  // A link can name what is no longer a choice. It still filters, so it must show.
+  const isListed = value === '' || options.some((option) => option.value === value);
   return (
     <select
       className="input filter"
@@ -76,7 +81,7 @@ export function Filter(
       onChange={({ target }) => onChange(target.value)}
     >
       {all && <option value="">{all}</option>}
-      <Options options={options} />
+      <Options options={isListed ? options : [...options, { value, label: value }]} />
     </select>
   );
 }
@@ -100,3 +105,52 @@ export function Segmented<Value extends string>(
     </div>
   );
 }
+
+export const optionsOf = <Value extends string>(labels: Record<Value, string>) =>
+  (Object.keys(labels) as Value[]).map((value) => ({ value, label: labels[value] }));
+
+/** As a `datetime-local` input writes it. */
+function localTime(at: string) {
+  const time = new Date(at);
+  time.setTime(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return Number.isNaN(time.getTime()) ? '' : time.toISOString().slice(0, 19);
+}
+
+/** A moment in the browser's time zone. Its value is in RFC 3339, or `''`. */
+export function TimeFilter({ label, value, onChange }: Control<string>) {
+  const [typed, setTyped] = useState<string>();
+  function change(local: string) {
+    setTyped(local);
+    const time = new Date(local);
+    // A year that is still being typed is none yet.
+    onChange(time.getFullYear() >= 1970 ? time.toISOString() : '');
+  }
+  return (
+    <label className="time-filter">
+      <span className="muted">{label}</span>
+      <input
+        className="input filter"
+        type="datetime-local"
+        step={1}
+        max="9999-12-30T00:00"
+        value={typed ?? localTime(value)}
+        onChange={({ target }) => change(target.value)}
+        onBlur={() => setTyped(undefined)}
+      />
+    </label>
+  );
+}
+
+/** Filters that a link has set and no control shows, each with a way to drop it. */
+export const AppliedFilters = (props: {
+  values: Readonly<Record<string, string>>;
+  onChange: (changed: Record<string, string>) => void;
+}) =>
+  Object.entries(props.values)
+    .filter(([, value]) => value !== '')
+    .map(([name, value]) => (
+      <Chip key={name} label={`the filter ${name}`} onRemove={() => props.onChange({ [name]: '' })}>
+        <span className="muted nowrap">{name}</span>
+        <Text mono>{value}</Text>
+      </Chip>
+    ));

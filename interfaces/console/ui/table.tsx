@@ -17,6 +17,14 @@ export interface Column<Row> {
   readonly shrink?: boolean;
 }
 
+export const actionsColumn = <Row,>(buttons: (row: Row) => ReactNode): Column<Row> => ({
+  header: 'Actions',
+  unlabelled: true,
+  end: true,
+  shrink: true,
+  cell: (row) => <span className="row">{buttons(row)}</span>,
+});
+
 interface TableProps<Row> {
   readonly label: string;
   /** A false entry is a column that is not offered. */

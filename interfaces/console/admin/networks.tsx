@@ -1,0 +1,84 @@
+import { Network, Plus } from 'lucide-react';
+import type { networkSchema } from '../../api/access/platform-routes.js';
+import { api, type Answer } from '../api/client.js';
+import { usePages } from '../api/queries.js';
+import { Badge } from '../ui/badge.js';
+import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { SwitchField, TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { Card } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { actionsColumn, PagedTable, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+
+type Rule = Answer<typeof networkSchema>;
+
+function RuleForm({ close }: { close: () => void }) {
+  const form = useForm({
+    initial: { pattern: '', allowHttp: false },
+    submit: (rule) => api.post('/networks', rule),
+    success: 'Network allowed',
+    onDone: close,
+  });
+  return (
+    <Form form={form} submitLabel="Allow network" onCancel={close}>
+      <TextField
+        mono
+        label="Pattern"
+        placeholder="10.20.0.0/16"
+        hint="A CIDR, an address, a host name or *.suffix. Prefer a CIDR: a name trusts whoever controls its DNS records with all of your internal addresses."
+        {...form.field('pattern')}
+      />
+      <SwitchField
+        label="Allow plain http"
+        hint="Credentials and calls then cross this network unencrypted."
+        {...form.field('allowHttp')}
+      />
+    </Form>
+  );
+}
+
+const COLUMNS: Column<Rule>[] = [
+  { header: 'Pattern', cell: ({ pattern }) => <Text mono>{pattern}</Text> },
+  {
+    header: 'Allows',
+    cell: ({ allowHttp }) =>
+      allowHttp ? <Badge tone="warn">Plain http too</Badge> : <Badge>Only https</Badge>,
+  },
+];
+
+const REMOVING = actionsColumn<Rule>(({ pattern }) => (
+  <ConfirmButton
+    compact
+    variant="danger"
+    label="Remove"
+    title={`Stop allowing ${pattern}?`}
+    action={() => api.delete('/networks', { pattern })}
+    success="Rule removed"
+  >
+    Servers and webhooks that only this rule allows can no longer be reached.
+  </ConfirmButton>
+));
+
+export const Networks = ({ mayManage }: { mayManage: boolean }) => (
+  <Card
+    flush
+    title="Internal networks"
+    description="Where servers and webhooks may be, besides public addresses over https. Link-local and cloud metadata addresses are never allowed."
+    actions={
+      mayManage && (
+        <DialogButton icon={Plus} label="New rule" title="Allow an internal network">
+          {(close) => <RuleForm close={close} />}
+        </DialogButton>
+      )
+    }
+  >
+    <PagedTable
+      label="Internal networks"
+      pages={usePages<Rule>('/networks')}
+      columns={[...COLUMNS, mayManage && REMOVING]}
+      rowKey={({ pattern }) => pattern}
+      empty={<Empty icon={Network} title="No internal network is allowed" />}
+    />
+  </Card>
+);

@@ -1,0 +1,106 @@
+import { Plus, SearchX } from 'lucide-react';
+import { Link, useLocation } from 'wouter';
+import { api, path } from '../api/client.js';
+import { usePages } from '../api/queries.js';
+import type { Person } from '../api/types.js';
+import { Badge } from '../ui/badge.js';
+import { DialogButton } from '../ui/dialog.js';
+import { TextField } from '../ui/fields.js';
+import { SearchBox, useParams, useSettled } from '../ui/filters.js';
+import { Form, useForm } from '../ui/form.js';
+import { capitalised } from '../ui/format.js';
+import { Card } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { PagedTable, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+
+export const PersonBadges = ({ platformRole, status }: Person) => (
+  <>
+    {platformRole && <Badge tone="info">Platform {platformRole}</Badge>}
+    {status !== 'active' && <Badge tone="warn">{capitalised(status)}</Badge>}
+  </>
+);
+
+const COLUMNS: Column<Person>[] = [
+  {
+    header: 'Person',
+    cell: ({ id, name, email }) => (
+      <>
+        <Link className="title-link" href={path`/admin/people/${id}`}>
+          <Text>{name}</Text>
+        </Link>
+        <div className="muted">
+          <Text>{email ?? ''}</Text>
+        </div>
+      </>
+    ),
+  },
+  {
+    header: 'Teams',
+    secondary: true,
+    cell: ({ teams }) =>
+      teams.map(({ slug, role }) => `${slug} (${role})`).join(', ') || (
+        <span className="muted">None</span>
+      ),
+  },
+  {
+    header: 'Standing',
+    cell: (person) => (
+      <span className="row">
+        <PersonBadges {...person} />
+      </span>
+    ),
+  },
+];
+
+/** Without `person`, it adds one. */
+export function ProfileForm({ person, close }: { person?: Person; close: () => void }) {
+  const [, navigate] = useLocation();
+  const form = useForm({
+    initial: { name: person?.name ?? '', email: person?.email ?? '' },
+    submit: ({ name, email }) =>
+      person
+        ? api.patch<Person>(path`/people/${person.id}`, {
+            name,
+            email: email === (person.email ?? '') ? undefined : email,
+          })
+        : api.post<Person>('/people', { name, email }),
+    blame: { email_taken: 'email' },
+    success: person ? 'Profile saved' : 'Person added',
+    onDone: ({ id }) => (person ? close() : navigate(path`/admin/people/${id}`)),
+  });
+  return (
+    <Form form={form} submitLabel={person ? 'Save' : 'Add person'} onCancel={close}>
+      <TextField label="Name" {...form.field('name')} />
+      <TextField label="Email address" inputMode="email" {...form.field('email')} />
+    </Form>
+  );
+}
+
+export function People({ mayManage }: { mayManage: boolean }) {
+  const [{ q }, set] = useParams('q');
+  const people = usePages<Person>('/people', { q: useSettled(q) }, { keepPrevious: true });
+  return (
+    <>
+      <div className="row">
+        <SearchBox label="Search people" value={q} onChange={(q) => set({ q })} />
+        {mayManage && (
+          <div className="push">
+            <DialogButton icon={Plus} label="Add person" title="Add a person">
+              {(close) => <ProfileForm close={close} />}
+            </DialogButton>
+          </div>
+        )}
+      </div>
+      <Card flush>
+        <PagedTable
+          label="People"
+          pages={people}
+          columns={COLUMNS}
+          rowKey={({ id }) => id}
+          empty={<Empty icon={SearchX} title="Nobody matches" />}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import { path, withQuery } from '../api/client.js';
+import { useApi } from '../api/queries.js';
+import type { Person } from '../api/types.js';
+import { Credentials } from '../me/credentials.js';
+import { PersonFacts } from '../me/person-facts.js';
+import { LinkButton } from '../ui/button.js';
+import { DialogButton } from '../ui/dialog.js';
+import { Card, PageHeader } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { PersonBadges, ProfileForm } from './people.js';
+import { SigningIn, Standing } from './person-actions.js';
+
+function Sections({ person, mayManage }: { person: Person; mayManage: boolean }) {
+  const { id, name, status } = person;
+  const erased = status === 'erased';
+  const managed = mayManage && !erased;
+  const editing = managed && (
+    <DialogButton label="Edit" title={`Edit ${name}`}>
+      {(close) => <ProfileForm person={person} close={close} />}
+    </DialogButton>
+  );
+  return (
+    <>
+      <PageHeader
+        title={name}
+        crumbs={[{ href: '/admin/people', label: 'People' }]}
+        badges={<PersonBadges {...person} />}
+        actions={
+          <>
+            <LinkButton href={withQuery('/audit', { actor: id })}>Audit log</LinkButton>
+            <LinkButton href={withQuery('/audit/calls', { caller: id })}>Calls</LinkButton>
+          </>
+        }
+      />
+      <div className="columns">
+        <div className="stack">
+          <Card title="Profile" actions={editing}>
+            <PersonFacts person={person} />
+          </Card>
+          {managed && <Standing person={person} />}
+        </div>
+        {managed && status === 'active' && <SigningIn person={person} />}
+      </div>
+      {!erased &&
+        (['key', 'token', 'client'] as const).map((kind) => (
+          <Credentials key={kind} kind={kind} holder={path`/people/${id}`} mayRevoke={mayManage} />
+        ))}
+    </>
+  );
+}
+
+export const PersonPage = ({ id, mayManage }: { id: string; mayManage: boolean }) => (
+  <Loaded query={useApi<Person>(path`/people/${id}`)}>
+    {(person) => <Sections person={person} mayManage={mayManage} />}
+  </Loaded>
+);

@@ -1,0 +1,80 @@
+import { Link } from 'wouter';
+import type { settingsSchema } from '../../api/access/platform-routes.js';
+import { api, path, type Answer } from '../api/client.js';
+import { useApi, useItems } from '../api/queries.js';
+import type { Team } from '../api/types.js';
+import { POLICIES, POLICY_CHOICES } from '../teams/choices.js';
+import { RadioField, SwitchField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { Card, Facts } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Table, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+
+type Settings = Answer<typeof settingsSchema>;
+
+function PolicyForm({ settings }: { settings: Settings }) {
+  const form = useForm({
+    initial: { ...settings, publishingPolicy: settings.publishingPolicy as string },
+    submit: (values) => api.patch('/settings', values),
+    success: 'Policies saved',
+  });
+  return (
+    <Form form={form} submitLabel="Save">
+      <RadioField label="Publishing" options={POLICY_CHOICES} {...form.field('publishingPolicy')} />
+      <SwitchField
+        label="Independent review"
+        hint="Nobody approves a server of a team that they belong to. It rules out self-publish."
+        {...form.field('independentReview')}
+      />
+    </Form>
+  );
+}
+
+const PolicyFacts = ({ settings }: { settings: Settings }) => (
+  <Facts
+    facts={{
+      Publishing: POLICIES[settings.publishingPolicy].label,
+      'Independent review': settings.independentReview ? 'On' : 'Off',
+    }}
+  />
+);
+
+const COLUMNS: Column<Team>[] = [
+  {
+    header: 'Team',
+    cell: ({ slug, name }) => (
+      <Link className="title-link" href={path`/teams/${slug}`}>
+        <Text>{name}</Text>
+      </Link>
+    ),
+  },
+  { header: 'Set to', cell: ({ publishingPolicy: set }) => set && POLICIES[set].label },
+  { header: 'In effect', cell: (team) => POLICIES[team.effectivePublishingPolicy].label },
+];
+
+export function Policies({ mayManage }: { mayManage: boolean }) {
+  const View = mayManage ? PolicyForm : PolicyFacts;
+  return (
+    <div className="stack narrow">
+      <Card>
+        <Loaded query={useApi<Settings>('/settings')}>
+          {(found) => <View settings={found} />}
+        </Loaded>
+      </Card>
+      <Card flush title="Teams with a policy of their own" description="Set in a team’s settings.">
+        <Loaded query={useItems<Team>('/teams')}>
+          {(teams) => (
+            <Table
+              label="Teams with a policy of their own"
+              columns={COLUMNS}
+              rows={teams.filter(({ publishingPolicy }) => publishingPolicy !== null)}
+              rowKey={({ slug }) => slug}
+              empty={<Empty title="Every team follows the platform" />}
+            />
+          )}
+        </Loaded>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+import type { projectionSchema } from '../../api/operations/projection-routes.js';
+import { api, type Answer, type Page } from '../api/client.js';
+import { useApi } from '../api/queries.js';
+import { Status } from '../ui/badge.js';
+import { ConfirmButton } from '../ui/dialog.js';
+import { capitalised, duration, plural } from '../ui/format.js';
+import { Card } from '../ui/page.js';
+import { Notice } from '../ui/notice.js';
+import { Loaded } from '../ui/states.js';
+import { actionsColumn, Table, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+
+type Projection = Answer<typeof projectionSchema>;
+
+const EVERY_MS = 2000;
+
+const TONES = { current: 'good', behind: 'warn', halted: 'bad' } as const;
+
+/** Without `name`, all of them. */
+const Rebuild = ({ name }: { name?: string }) => (
+  <ConfirmButton
+    compact={name !== undefined}
+    label={name ? 'Rebuild' : 'Rebuild all'}
+    title={`Rebuild ${name ?? 'every projection'}?`}
+    action={() => api.post('/projections/rebuild', { names: name && [name] })}
+    success="Rebuild started"
+  >
+    New tables are filled from the event log beside the live ones, which are served meanwhile. The
+    database needs room for the second copy.
+  </ConfirmButton>
+);
+
+const Reason = ({ error }: { error: string | null }) =>
+  error && (
+    <div className="muted small">
+      <Text>{error}</Text>
+    </div>
+  );
+
+const COLUMNS: Column<Projection>[] = [
+  { header: 'Projection', cell: ({ name }) => <code>{name}</code> },
+  {
+    header: 'State',
+    cell: ({ state, error, rebuild }) => (
+      <>
+        <Status tone={TONES[state]}>{capitalised(state)}</Status>
+        <Reason error={error} />
+        {rebuild && (
+          <div>
+            <Status tone={rebuild.error ? 'bad' : 'info'}>
+              {rebuild.error ? 'Rebuild stopped' : 'Rebuilding'}: {plural(rebuild.events, 'event')}
+            </Status>
+            <Reason error={rebuild.error} />
+          </div>
+        )}
+      </>
+    ),
+  },
+  {
+    header: 'Lag',
+    end: true,
+    secondary: true,
+    cell: ({ lagSeconds }) => (lagSeconds === null ? 'Never current' : duration(lagSeconds * 1000)),
+  },
+  { header: 'Version', end: true, secondary: true, cell: ({ version }) => version },
+];
+
+const REBUILDING = actionsColumn<Projection>(
+  ({ name, rebuild }) => (!rebuild || rebuild.error) && <Rebuild name={name} />,
+);
+
+export function Projections({ mayManage }: { mayManage: boolean }) {
+  const statuses = useApi<Page<Projection>>('/projections', {}, { everyMs: EVERY_MS });
+  return (
+    <>
+      {statuses.isRefetchError && (
+        <Notice tone="bad" title="These states are out of date">
+          <Text>{statuses.error.message}</Text>
+        </Notice>
+      )}
+      <Card
+        flush
+        title="Projections"
+        description="The read models, each built from the event log. A lag of up to 3 seconds is normal. Gateways depend only on approved-catalog and access."
+        actions={mayManage && <Rebuild />}
+      >
+        <Loaded query={statuses}>
+          {({ items }) => (
+            <Table
+              label="Projections"
+              columns={[...COLUMNS, mayManage && REBUILDING]}
+              rows={items}
+              rowKey={({ name }) => name}
+              empty={null}
+            />
+          )}
+        </Loaded>
+      </Card>
+    </>
+  );
+}

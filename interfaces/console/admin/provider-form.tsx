@@ -1,0 +1,96 @@
+import type { providerSchema } from '../../api/oauth/schemas.js';
+import { api, path, type Answer } from '../api/client.js';
+import { SelectField, SwitchField, TextField } from '../ui/fields.js';
+import { optionsOf } from '../ui/filters.js';
+import { Form, useForm } from '../ui/form.js';
+import { NameAndSlug } from '../ui/name-and-slug.js';
+import { Notice } from '../ui/notice.js';
+
+export type Provider = Answer<typeof providerSchema>;
+
+export const TOKEN_METHODS: Record<Provider['tokenMethod'], string> = {
+  client_secret_basic: 'Secret in a Basic header',
+  client_secret_post: 'Secret in the body',
+  none: 'No secret',
+};
+
+const valuesOf = (provider: Partial<Provider> = {}) => ({
+  name: provider.name ?? '',
+  slug: provider.slug ?? '',
+  authorizationUrl: provider.authorizationUrl ?? '',
+  tokenUrl: provider.tokenUrl ?? '',
+  revocationUrl: provider.revocationUrl ?? '',
+  issuer: provider.issuer ?? '',
+  sendsIssuer: provider.sendsIssuer ?? false,
+  clientId: provider.clientId ?? '',
+  clientSecret: '',
+  tokenMethod: provider.tokenMethod ?? 'client_secret_basic',
+});
+
+/** Without `provider`, it adds one. */
+export function ProviderForm({ provider, close }: { provider?: Provider; close: () => void }) {
+  const form = useForm({
+    initial: valuesOf(provider),
+    submit({ slug, revocationUrl, issuer, clientSecret, ...rest }) {
+      const settings = {
+        ...rest,
+        revocationUrl: revocationUrl.trim() || null,
+        issuer: issuer.trim() || null,
+        clientSecret: (rest.tokenMethod !== 'none' && clientSecret) || undefined,
+      };
+      return provider
+        ? api.patch(path`/providers/${slug}`, settings)
+        : api.post('/providers', { ...settings, slug });
+    },
+    blame: { slug_taken: 'slug' },
+    success: provider ? 'Provider saved' : 'Provider added',
+    onDone: close,
+  });
+  const { values, field } = form;
+  const signsOut = (['clientId', 'authorizationUrl', 'tokenUrl'] as const).some(
+    (name) => provider && values[name].trim() !== provider[name],
+  );
+  return (
+    <Form form={form} submitLabel={provider ? 'Save' : 'Add provider'} onCancel={close}>
+      {provider ? (
+        <TextField label="Name" {...field('name')} />
+      ) : (
+        <NameAndSlug name={field('name')} slug={field('slug')} hint="Servers name it by this." />
+      )}
+      <div className="field-row">
+        <TextField mono label="Authorization URL" {...field('authorizationUrl')} />
+        <TextField mono label="Token URL" {...field('tokenUrl')} />
+      </div>
+      <div className="field-row">
+        <TextField mono label="Client id" {...field('clientId')} />
+        <SelectField
+          label="Client authentication"
+          options={optionsOf(TOKEN_METHODS)}
+          {...field('tokenMethod')}
+        />
+        {values.tokenMethod !== 'none' && (
+          <TextField
+            type="password"
+            label="Client secret"
+            placeholder={provider?.secretSet ? 'Unchanged' : undefined}
+            {...field('clientSecret')}
+          />
+        )}
+      </div>
+      <div className="field-row">
+        <TextField mono optional label="Revocation URL" {...field('revocationUrl')} />
+        <TextField mono optional label="Issuer" {...field('issuer')} />
+      </div>
+      <SwitchField
+        label="It always names its issuer"
+        hint="An answer without “iss” is then refused."
+        {...field('sendsIssuer')}
+      />
+      {signsOut && (
+        <Notice tone="warn" title="Saving this signs everyone out">
+          With another client id, authorization URL or token URL, each person has to connect again.
+        </Notice>
+      )}
+    </Form>
+  );
+}

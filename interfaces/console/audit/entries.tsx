@@ -1,0 +1,123 @@
+import { Download, Pause, Radio, ScrollText } from 'lucide-react';
+import { usePages } from '../api/queries.js';
+import { Status } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { DialogButton } from '../ui/dialog.js';
+import { useParams } from '../ui/filters.js';
+import { MorePages } from '../ui/more.js';
+import { Card } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Table, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+import { EntryDialog } from './entry-dialog.js';
+import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
+import { actorOf, Target, type Entry } from './entry.js';
+import { Export } from './export.js';
+import { MOST_FOLLOWED, useTail, type Tail } from './use-tail.js';
+
+const columnsOf = (open: (entry: number) => void): Column<Entry>[] => [
+  {
+    header: 'Entry',
+    shrink: true,
+    secondary: true,
+    cell: ({ index }) => <span className="mono muted">{index}</span>,
+  },
+  {
+    header: 'Action',
+    cell: ({ index, action }) => (
+      <button
+        type="button"
+        className="title-link mono"
+        aria-haspopup="dialog"
+        onClick={() => open(index)}
+      >
+        {action}
+      </button>
+    ),
+  },
+  { header: 'Target', cell: (entry) => <Target entry={entry} /> },
+  { header: 'Actor', secondary: true, cell: (entry) => <Text>{actorOf(entry)}</Text> },
+  { header: 'Team', secondary: true, cell: ({ team }) => team },
+  {
+    header: 'Time',
+    end: true,
+    secondary: true,
+    cell: ({ at }) => (
+      <span className="muted">
+        <Time at={at} exact />
+      </span>
+    ),
+  },
+];
+
+const TAIL_STATES = {
+  connecting: { tone: 'warn', label: 'Connecting' },
+  live: { tone: 'good', label: 'Live' },
+  stopped: { tone: 'bad', label: 'Stopped' },
+} as const;
+
+const TailStatus = ({ tail: { state, why } }: { tail: Tail }) => (
+  <span role="status">
+    <Status tone={TAIL_STATES[state].tone}>
+      {TAIL_STATES[state].label}
+      {why && `: ${why}`}
+    </Status>
+  </span>
+);
+
+export function Entries() {
+  const [filters] = useEntryFilters();
+  const [{ live, entry }, set] = useParams('live', 'entry');
+  const query = listedBy(filters);
+  const pages = usePages<Entry>('/audit', { ...query, order: 'newest' }, { keepPrevious: true });
+  const tail = useTail(live ? query : undefined, () => void pages.refetch());
+  const fresh = tail?.entries ?? [];
+  // Once some that arrived have been let go, the older pages would follow after a gap.
+  const joined = fresh.length < MOST_FOLLOWED;
+  const read = joined ? (pages.data ?? []) : [];
+  const rows = [...fresh.filter(({ index }) => index > (read[0]?.index ?? -1)), ...read];
+  function toggleLive() {
+    if (live) void pages.refetch();
+    set({ live: live ? '' : 'on' });
+  }
+  const actions = (
+    <>
+      {tail && <TailStatus tail={tail} />}
+      <Button icon={live ? Pause : Radio} onClick={toggleLive}>
+        {live ? 'Stop following' : 'Follow live'}
+      </Button>
+      <DialogButton label="Export" icon={Download} title="Export the audit log">
+        {(close) => <Export filters={filters} close={close} />}
+      </DialogButton>
+    </>
+  );
+  return (
+    <>
+      <EntryFilterBar />
+      <Card flush title="Newest first" actions={actions}>
+        <Loaded query={pages}>
+          {() => (
+            <>
+              <Table
+                label="Audit entries"
+                columns={columnsOf((entry) => set({ entry }))}
+                rows={rows}
+                rowKey={({ index }) => index}
+                empty={<Empty icon={ScrollText} title="No entry matches" />}
+              />
+              {joined && <MorePages pages={pages} />}
+            </>
+          )}
+        </Loaded>
+      </Card>
+      {entry && (
+        <EntryDialog
+          index={entry}
+          listed={rows.find(({ index }) => String(index) === entry)}
+          onClose={() => set({ entry: '' })}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,89 @@
+import { Link } from 'wouter';
+import { path, withQuery } from '../api/client.js';
+import { useApi } from '../api/queries.js';
+import { Json } from '../ui/code.js';
+import { Dialog } from '../ui/dialog.js';
+import { Facts } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+import { actorOf, Target, type Entry } from './entry.js';
+import { ProofCard, type Proof } from './proof.js';
+
+const Values = ({ label, value }: { label: string; value: unknown }) =>
+  value !== undefined &&
+  JSON.stringify(value) !== '{}' && (
+    <div className="stack tight">
+      <h3>{label}</h3>
+      <Json value={value} label={label.toLowerCase()} />
+    </div>
+  );
+
+function Details({ entry }: { entry: Entry }) {
+  const { at, actor, target, team, server, requestId } = entry;
+  return (
+    <>
+      <Facts
+        facts={{
+          Action: <code>{entry.action}</code>,
+          Time: <Time at={at} exact />,
+          Actor: (
+            <span className="row">
+              <Text>{actorOf(entry)}</Text>
+              <Link href={withQuery('/audit', { actor })}>All by this actor</Link>
+            </span>
+          ),
+          Target: (
+            <span className="row">
+              <span>
+                <Target entry={entry} />
+              </span>
+              <Link href={withQuery('/audit', { target: target.id })}>All about it</Link>
+              {target.type === 'gateway' && target.slug && (
+                <Link href={withQuery(path`/gateways/${target.slug}/past`, { at })}>
+                  What it could serve then
+                </Link>
+              )}
+            </span>
+          ),
+          Team: team,
+          Server: server && <Link href={path`/servers/${server}/history`}>{server}</Link>,
+          Request: (
+            <Link href={withQuery('/audit', { requestId })}>
+              <Text mono>{requestId}</Text>
+            </Link>
+          ),
+        }}
+      />
+      <div className="columns">
+        <Values label="Before" value={entry.before} />
+        <Values label={entry.before === undefined ? 'Recorded' : 'After'} value={entry.after} />
+      </div>
+    </>
+  );
+}
+
+interface EntryDialogProps {
+  readonly index: string;
+  /** As the list has it, with people's names. Any other entry is read from its proof. */
+  readonly listed: Entry | undefined;
+  readonly onClose: () => void;
+}
+
+export function EntryDialog({ index, listed, onClose }: EntryDialogProps) {
+  const proof = useApi<Proof>(path`/audit/entries/${index}/proof`);
+  const leaf = proof.data?.entry?.leaf;
+  const entry = listed ?? (leaf === undefined ? undefined : (JSON.parse(leaf) as Entry));
+  return (
+    <Dialog wide title={`Entry ${index}`} onClose={onClose}>
+      {entry && <Details entry={entry} />}
+      <Loaded query={proof}>
+        {(found) => (
+          <ProofCard proof={found} file={`entry-${index}.json`}>
+            Links this entry to the signed checkpoint.
+          </ProofCard>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}

@@ -1,0 +1,74 @@
+import { may, mayOnPlatform, useMe } from '../api/me.js';
+import { useItems } from '../api/queries.js';
+import type { Person, Server, Team } from '../api/types.js';
+import { AppliedFilters, Filter, TimeFilter, useParams } from '../ui/filters.js';
+
+const SEAL = 'calls.seal';
+
+const FAMILIES = {
+  'capability.approve': 'Approvals of changes',
+  'server.approve': 'Approvals of servers',
+  'capability.*': 'Capabilities',
+  'server.*': 'Servers',
+  'gateway.*': 'Gateways',
+  'team.*': 'Teams',
+  'member.*': 'Members',
+  'invitation.*': 'Invitations',
+  'person.*': 'People and sign-ins',
+  'service_account.*': 'Service accounts',
+  'key.*': 'Gateway keys',
+  'token.*': 'Management tokens',
+  'client_grant.*': 'Signed-in clients',
+  'connection.*': 'Connections',
+  'provider.*': 'Providers',
+  'webhook.*': 'Webhooks',
+  'platform.*': 'Platform settings',
+  [SEAL]: 'Seals of calls',
+};
+
+const ACTIONS = Object.entries(FAMILIES).map(([value, label]) => ({ value, label }));
+
+export const useEntryFilters = () =>
+  useParams('action', 'team', 'server', 'actor', 'from', 'to', 'target', 'requestId');
+
+export type EntryFilters = ReturnType<typeof useEntryFilters>[0];
+
+/** Under traffic a seal comes every minute, so seals are listed only when asked for. */
+export const listedBy = (filters: EntryFilters) => ({
+  ...filters,
+  except: filters.action || filters.target || filters.requestId ? undefined : SEAL,
+});
+
+export const useAuditedTeams = () =>
+  useItems<Team>('/teams').data?.filter((team) => may(team, 'read_audit')) ?? [];
+
+const bySlug = ({ slug }: { slug: string }) => ({ value: slug, label: slug });
+
+export function EntryFilterBar() {
+  const [{ target, requestId, ...filters }, set] = useEntryFilters();
+  const enabled = mayOnPlatform(useMe(), 'read_platform');
+  const people = useItems<Person>('/people', {}, { enabled }).data ?? [];
+  const servers = useItems<Server>('/servers').data ?? [];
+  const teams = useAuditedTeams();
+  const bound = (name: keyof typeof filters) => ({
+    value: filters[name],
+    onChange: (value: string) => set({ [name]: value }),
+  });
+  const actors = [{ id: 'system', name: 'System' }, ...people];
+  return (
+    <div className="row">
+      <Filter label="Action" all="Any action" options={ACTIONS} {...bound('action')} />
+      <Filter label="Team" all="All teams" options={teams.map(bySlug)} {...bound('team')} />
+      <Filter label="Server" all="All servers" options={servers.map(bySlug)} {...bound('server')} />
+      <Filter
+        label="Actor"
+        all="Anybody"
+        options={actors.map(({ id, name }) => ({ value: id, label: name }))}
+        {...bound('actor')}
+      />
+      <TimeFilter label="From" {...bound('from')} />
+      <TimeFilter label="To" {...bound('to')} />
+      <AppliedFilters values={{ target, requestId }} onChange={set} />
+    </div>
+  );
+}

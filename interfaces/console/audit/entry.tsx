@@ -1,0 +1,31 @@
+import type { entrySchema } from '../../api/audit/schemas.js';
+import type { Answer } from '../api/client.js';
+import { fieldOf } from '../ui/capability.js';
+import { capitalised } from '../ui/format.js';
+import { Text } from '../ui/text.js';
+
+export type Entry = Answer<typeof entrySchema>;
+
+export const actorOf = ({ actor, actorName }: Entry) =>
+  actorName ?? (actor === 'system' ? 'System' : actor);
+
+export const typeLabel = (type: string) => capitalised(type.replaceAll('_', ' '));
+
+/** The name that the event gives: of the capability, key or account that it is about. */
+function nameIn({ after, before }: Entry) {
+  const name = fieldOf(after, 'name') ?? fieldOf(before, 'name');
+  return typeof name === 'string' ? name : undefined;
+}
+
+export function Target({ entry }: { entry: Entry }) {
+  const { target, targetName, action } = entry;
+  const known = targetName ?? target.slug ?? (target.type === 'team' ? target.id : undefined);
+  const detail = known === undefined || action.startsWith('capability.') ? nameIn(entry) : '';
+  return (
+    <>
+      <span className="muted">{typeLabel(target.type)}</span> <Text>{known ?? ''}</Text>
+      {known && detail && <span className="muted"> · </span>}
+      {detail && <Text mono={known !== undefined}>{detail}</Text>}
+    </>
+  );
+}

@@ -1,0 +1,84 @@
+import { Download } from 'lucide-react';
+import { useId, useState } from 'react';
+import { apiUrl } from '../api/client.js';
+import { mayOnPlatform, useMe } from '../api/me.js';
+import { useApi } from '../api/queries.js';
+import { Button, LinkButton } from '../ui/button.js';
+import { RadioField, SelectField } from '../ui/fields.js';
+import { Loaded } from '../ui/states.js';
+import { useAuditedTeams, type EntryFilters } from './entry-filters.js';
+import { claimsOf, SaveButton, VerifyCommand } from './evidence.js';
+
+const FORMATS = [
+  { value: 'ndjson', label: 'NDJSON', hint: 'The entries exactly as they were hashed.' },
+  { value: 'csv', label: 'CSV', hint: 'For a spreadsheet, with people’s names.' },
+  { value: 'ocsf', label: 'OCSF', hint: 'For a SIEM, one event to a line.' },
+];
+
+/** The whole log, cut at a checkpoint that is saved beside it, so that the two verify. */
+function Verifiable() {
+  const checkpoint = useApi<string>('/audit/checkpoint', {}, { fixed: useId() });
+  return (
+    <Loaded query={checkpoint}>
+      {(note) => (
+        <>
+          <p className="muted">Save both files in one folder, and check them offline.</p>
+          <VerifyCommand file="audit.ndjson" />
+          <div className="form-actions">
+            <SaveButton label="Download checkpoint" file="audit.ndjson.checkpoint" text={note} />
+            <DownloadLink href={apiUrl('/audit/export', { size: claimsOf(note).size })} />
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+const DownloadLink = ({ href }: { href: string }) => (
+  <LinkButton native variant="primary" icon={Download} href={href}>
+    Download entries
+  </LinkButton>
+);
+
+export function Export({ filters, close }: { filters: EntryFilters; close: () => void }) {
+  const [format, setFormat] = useState('ndjson');
+  const [chosen, setChosen] = useState(filters.team);
+  const teams = useAuditedTeams().map(({ slug }) => ({ value: slug, label: slug }));
+  const mustChoose = !mayOnPlatform(useMe(), 'read_platform');
+  const query = { ...filters, team: chosen || (mustChoose ? teams[0]?.value : '') };
+  const whole = !mustChoose && !Object.values(query).some(Boolean);
+  return (
+    <div className="stack">
+      <RadioField
+        label="Format"
+        name="format"
+        options={FORMATS}
+        value={format}
+        onChange={setFormat}
+      />
+      {mustChoose && (
+        <SelectField
+          label="Team"
+          name="team"
+          options={teams}
+          value={query.team ?? ''}
+          onChange={setChosen}
+        />
+      )}
+      {whole && format === 'ndjson' ? (
+        <Verifiable />
+      ) : (
+        <>
+          <p className="muted">
+            It holds {whole ? 'every entry' : 'the entries that match the filters'}, oldest first.
+            Only the whole log in NDJSON can be verified.
+          </p>
+          <div className="form-actions">
+            <Button onClick={close}>Cancel</Button>
+            <DownloadLink href={apiUrl('/audit/export', { ...query, format })} />
+          </div>
+        </>
+      )}
+    </div>
+  );
+}

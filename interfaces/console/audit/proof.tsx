@@ -1,0 +1,72 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Proof } from '../../../domain/audit/proof.js';
+import { hasCode, path, withQuery } from '../api/client.js';
+import { useApi } from '../api/queries.js';
+import { Button } from '../ui/button.js';
+import { Copyable } from '../ui/code.js';
+import { plural } from '../ui/format.js';
+import { Notice } from '../ui/notice.js';
+import { Card, Facts } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { claimsOf, SaveButton, VerifyCommand } from './evidence.js';
+
+export type { Proof };
+
+const EntryLink = ({ index }: { index: number }) => (
+  <Link href={withQuery('/audit', { entry: index })}>Entry {index}</Link>
+);
+
+export function ProofCard(props: { proof: Proof; file: string; children: ReactNode }) {
+  const { proof, file, children } = props;
+  const { entry, call } = proof;
+  const { size, root } = claimsOf(proof.checkpoint);
+  return (
+    <Card
+      title="Proof"
+      description={children}
+      actions={<SaveButton label="Download proof" file={file} text={JSON.stringify(proof)} />}
+    >
+      <Facts
+        facts={{
+          Checkpoint: plural(size, 'entry', 'entries'),
+          Root: <Copyable text={root} label="root" />,
+          Path: entry && plural(entry.path.length, 'hash', 'hashes'),
+          Approval: call && (call.approval ? <EntryLink index={call.approval.index} /> : 'None'),
+          'Sealed in': call && `Entry ${call.seal.index}`,
+        }}
+      />
+      <div className="stack tight">
+        <p className="muted">
+          Check it offline, with <Link href="/audit/checkpoint">the key</Link> that you have kept.
+        </p>
+        <VerifyCommand file={file} />
+      </div>
+    </Card>
+  );
+}
+
+export function CallProof({ id }: { id: string }) {
+  const proof = useApi<Proof>(path`/audit/calls/${id}/proof`);
+  if (hasCode(proof.error, 'not_sealed_yet')) {
+    const again = (
+      <Button compact busy={proof.isFetching} onClick={() => void proof.refetch()}>
+        Look again
+      </Button>
+    );
+    return (
+      <Notice title="Not sealed yet" actions={again}>
+        Calls enter the audit log in batches, by default each minute. Then this one can be proved.
+      </Notice>
+    );
+  }
+  return (
+    <Loaded query={proof}>
+      {(found) => (
+        <ProofCard proof={found} file={`call-${id}.json`}>
+          Links this call, the definition served and its approval to the signed checkpoint.
+        </ProofCard>
+      )}
+    </Loaded>
+  );
+}

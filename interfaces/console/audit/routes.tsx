@@ -1,0 +1,38 @@
+import { Route, Switch } from 'wouter';
+import { mayAnywhere, useMe } from '../api/me.js';
+import { CallList } from '../calls/call-list.js';
+import { PageHeader, Tabs } from '../ui/page.js';
+import { NotFound } from '../ui/states.js';
+import { Checkpoint } from './checkpoint.js';
+import { Entries } from './entries.js';
+
+export default function AuditRoutes() {
+  const me = useMe();
+  const calls = mayAnywhere(me, 'read_calls');
+  if (!mayAnywhere(me, 'read_audit')) return <NotFound />;
+  return (
+    <>
+      <PageHeader title="Audit">
+        Who did what, in a log that can be proved to have only grown.
+      </PageHeader>
+      <Tabs
+        label="Audit"
+        tabs={[
+          { href: '/audit', label: 'Entries' },
+          calls && { href: '/audit/calls', label: 'Calls' },
+          { href: '/audit/checkpoint', label: 'Checkpoint' },
+        ]}
+      />
+      <Switch>
+        <Route path="/audit" component={Entries} />
+        {calls && (
+          <Route path="/audit/calls">
+            <CallList />
+          </Route>
+        )}
+        <Route path="/audit/checkpoint" component={Checkpoint} />
+        <NotFound />
+      </Switch>
+    </>
+  );
+}

@@ -1,0 +1,52 @@
+import { useEffect, useEffectEvent, useState } from 'react';
+import { apiUrl, type Query } from '../api/client.js';
+import type { Entry } from './entry.js';
+
+/** Past this many, the oldest of those that arrived are let go. */
+export const MOST_FOLLOWED = 500;
+
+export interface Tail {
+  readonly state: 'connecting' | 'live' | 'stopped';
+  /** Newest first. */
+  readonly entries: readonly Entry[];
+  readonly why?: string;
+}
+
+const AT_FIRST: Tail = { state: 'connecting', entries: [] };
+
+const dataOf = (event: MessageEvent<string>): unknown => JSON.parse(event.data);
+
+/** Follows the log while `filters` is given. It has all that is written after `onReady`. */
+export function useTail(filters: Query | undefined, onReady: () => void): Tail | undefined {
+  const url = filters && apiUrl('/audit/tail', filters);
+  const [tail, setTail] = useState(AT_FIRST);
+  const ready = useEffectEvent(onReady);
+  useEffect(() => {
+    if (url === undefined) return undefined;
+    const source = new EventSource(url);
+    const change = (changed: Partial<Tail>) => setTail((held) => ({ ...held, ...changed }));
+    source.addEventListener('ready', () => {
+      change({ state: 'live' });
+      ready();
+    });
+    source.addEventListener('entry', (event: MessageEvent<string>) => {
+      const entry = dataOf(event) as Entry;
+      setTail((held) => ({ ...held, entries: [entry, ...held.entries].slice(0, MOST_FOLLOWED) }));
+    });
+    source.addEventListener('end', (event: MessageEvent<string>) => {
+      const { code, detail } = dataOf(event) as { code: string; detail: string };
+      // The browser reconnects by itself, and another replica carries on from the last entry.
+      if (code === 'shutting_down') return;
+      source.close();
+      change({ state: 'stopped', why: detail });
+    });
+    source.addEventListener('error', () =>
+      change({ state: source.readyState === source.CLOSED ? 'stopped' : 'connecting' }),
+    );
+    return () => {
+      source.close();
+      setTail(AT_FIRST);
+    };
+  }, [url]);
+  return url === undefined ? undefined : tail;
+}

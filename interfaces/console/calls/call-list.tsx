@@ -1,0 +1,131 @@
+import { ArrowLeftRight } from 'lucide-react';
+import { Link } from 'wouter';
+import { CALL_OUTCOME_LABELS } from '../../../domain/calls/call-record.js';
+import { path, withQuery } from '../api/client.js';
+import { usePages } from '../api/queries.js';
+import { CallProof } from '../audit/proof.js';
+import { CapabilityName } from '../ui/capability.js';
+import { Copyable, Fingerprint } from '../ui/code.js';
+import { DialogLink } from '../ui/dialog.js';
+import { AppliedFilters, Filter, TimeFilter, useParams } from '../ui/filters.js';
+import { duration, plural } from '../ui/format.js';
+import { Card, Facts } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { PagedTable, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+import { Caller, Outcome, OUTCOMES, type Call } from './call-parts.js';
+
+const OUTCOME_OPTIONS = Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, label }));
+
+function CallDetails({ call }: { call: Call }) {
+  const { at, gateway, server, fingerprint, reason, traceId } = call;
+  return (
+    <>
+      <Facts
+        facts={{
+          Time: <Time at={at} exact />,
+          Caller: (
+            <span className="row">
+              <span>
+                <Caller {...call} />
+              </span>
+              <Link href={withQuery('/audit/calls', { caller: call.callerId })}>Their calls</Link>
+            </span>
+          ),
+          Gateway: (
+            <span className="row">
+              {gateway}
+              <Link href={withQuery(path`/gateways/${gateway}/past`, { at })}>
+                What it could serve then
+              </Link>
+            </span>
+          ),
+          Server: server ?? undefined,
+          'Definition served': fingerprint ? (
+            <span className="row">
+              <Fingerprint value={fingerprint} />
+              <Link href={withQuery('/audit/calls', { fingerprint })}>Every call under it</Link>
+            </span>
+          ) : (
+            'None'
+          ),
+          Outcome: CALL_OUTCOME_LABELS[call.outcome],
+          Reason: reason !== null && <Text mono>{reason}</Text>,
+          Latency: duration(call.latencyMs),
+          Size: `${plural(call.requestBytes, 'byte')} in, ${plural(call.responseBytes, 'byte')} out`,
+          Trace: traceId !== null && <Copyable text={traceId} label="trace id" />,
+          Id: <Copyable text={call.id} label="call id" />,
+        }}
+      />
+      <CallProof id={call.id} />
+    </>
+  );
+}
+
+const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
+  {
+    header: 'Called',
+    cell: (call) => (
+      <DialogLink title={call.name} label={<CapabilityName kind={call.kind} name={call.name} />}>
+        <CallDetails call={call} />
+      </DialogLink>
+    ),
+  },
+  { header: 'Caller', secondary: true, cell: (call) => <Caller {...call} /> },
+  !gateway && {
+    header: 'Gateway',
+    secondary: true,
+    cell: (call) => <span className="mono">{call.gateway}</span>,
+  },
+  { header: 'Outcome', cell: ({ outcome }) => <Outcome outcome={outcome} /> },
+  { header: 'Latency', secondary: true, end: true, cell: ({ latencyMs }) => duration(latencyMs) },
+  {
+    header: 'When',
+    end: true,
+    cell: ({ at }) => (
+      <span className="muted">
+        <Time at={at} />
+      </span>
+    ),
+  },
+];
+
+/** The calls through one gateway, or all that the caller may read. */
+export function CallList({ gateway }: { gateway?: string }) {
+  const [chosen, set] = useParams('outcome', 'from', 'to');
+  const [followed, drop] = useParams('server', 'capability', 'caller', 'fingerprint');
+  const filters = { ...chosen, ...followed };
+  const calls = usePages<Call>('/calls', { ...filters, gateway }, { keepPrevious: true });
+  const title = Object.values(filters).some(Boolean) ? 'No call matches' : 'No calls yet';
+  return (
+    <>
+      <div className="row">
+        <Filter
+          label="Outcome"
+          all="Any outcome"
+          value={chosen.outcome}
+          onChange={(outcome) => set({ outcome })}
+          options={OUTCOME_OPTIONS}
+        />
+        <TimeFilter label="From" value={chosen.from} onChange={(from) => set({ from })} />
+        <TimeFilter label="To" value={chosen.to} onChange={(to) => set({ to })} />
+        <AppliedFilters values={followed} onChange={drop} />
+      </div>
+      <Card flush>
+        <PagedTable
+          label="Calls"
+          pages={calls}
+          columns={columnsFor(gateway)}
+          rowKey={({ id }) => id}
+          empty={
+            <Empty icon={ArrowLeftRight} title={title}>
+              Each call is recorded with the definition that it was served under, and never with its
+              arguments or its result.
+            </Empty>
+          }
+        />
+      </Card>
+    </>
+  );
+}

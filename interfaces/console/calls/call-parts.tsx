@@ -1,0 +1,32 @@
+import type { callSchema } from '../../api/calls/call-routes.js';
+import type { Answer } from '../api/client.js';
+import { Status } from '../ui/badge.js';
+import { Text } from '../ui/text.js';
+import type { Tone } from '../ui/tone.js';
+
+export type Call = Answer<typeof callSchema>;
+
+export const OUTCOMES: Record<Call['outcome'], { label: string; tone: Tone }> = {
+  ok: { label: 'Answered', tone: 'good' },
+  tool_error: { label: 'Tool error', tone: 'bad' },
+  error: { label: 'Server error', tone: 'bad' },
+  failed: { label: 'Failed', tone: 'bad' },
+  cancelled: { label: 'Cancelled', tone: 'neutral' },
+  denied: { label: 'Denied', tone: 'warn' },
+  rate_limited: { label: 'Rate limited', tone: 'warn' },
+  refused: { label: 'Refused', tone: 'warn' },
+};
+
+export const Outcome = ({ outcome }: Pick<Call, 'outcome'>) => (
+  <Status tone={OUTCOMES[outcome].tone}>{OUTCOMES[outcome].label}</Status>
+);
+
+export function Caller({ callerType, callerName }: Pick<Call, 'callerType' | 'callerName'>) {
+  const isPerson = callerType === 'user';
+  return (
+    <>
+      <Text>{callerName ?? (isPerson ? 'Erased person' : 'Deleted')}</Text>
+      {!isPerson && <span className="muted small"> service account</span>}
+    </>
+  );
+}

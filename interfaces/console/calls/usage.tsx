@@ -1,0 +1,159 @@
+import { ChartColumn } from 'lucide-react';
+import { Link } from 'wouter';
+import type { usageReportSchema } from '../../api/calls/call-routes.js';
+import { path, withQuery, type Answer } from '../api/client.js';
+import { useApi } from '../api/queries.js';
+import { CapabilityName } from '../ui/capability.js';
+import { BarChart } from '../ui/chart.js';
+import { Filter, Segmented, useParams } from '../ui/filters.js';
+import { duration, number } from '../ui/format.js';
+import { Card, Stats } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Table, type Column } from '../ui/table.js';
+import { Caller, Outcome } from './call-parts.js';
+
+type Report = Answer<typeof usageReportSchema>;
+type Group = Report['groups'][number];
+
+const EVERY_MS = 15_000;
+const GROUPS_SHOWN = 25;
+
+const clock = (options: Intl.DateTimeFormatOptions) => new Intl.DateTimeFormat(undefined, options);
+
+/** The API's days are those of UTC. */
+const INTERVALS = {
+  minute: { label: 'Last hour', ms: 60_000, clock: clock({ timeStyle: 'short' }) },
+  hour: { label: '24 hours', ms: 3_600_000, clock: clock({ weekday: 'short', hour: 'numeric' }) },
+  day: { label: '30 days', ms: 86_400_000, clock: clock({ dateStyle: 'medium', timeZone: 'UTC' }) },
+};
+
+const PERIODS = Object.entries(INTERVALS).map(([value, { label }]) => ({ value, label }));
+
+const GROUPINGS = ['capability', 'server', 'caller', 'outcome'].map((value) => ({
+  value,
+  label: `By ${value}`,
+}));
+
+const SERIES = [
+  { name: 'Answered', tone: 'info' },
+  { name: 'Errors', tone: 'bad' },
+  { name: 'Refused', tone: 'warn' },
+] as const;
+
+function barsOf({ from, to, interval, total }: Report) {
+  const { ms, clock } = INTERVALS[interval];
+  const counted = new Map(total.series.map((point) => [Date.parse(point.at), point]));
+  return Array.from({ length: (Date.parse(to) - Date.parse(from)) / ms }, (_, index) => {
+    const at = Date.parse(from) + index * ms;
+    const { calls = 0, errors = 0, refusals = 0 } = counted.get(at) ?? {};
+    return { label: clock.format(at), values: [calls - errors - refusals, errors, refusals] };
+  });
+}
+
+const latency = (ms: number | null) => (ms === null ? '–' : duration(ms));
+
+/** The filters of the list of calls that find those of a group. */
+const filtersOf = ({ server, capability, callerId, outcome }: Group) => ({
+  server: server ?? undefined,
+  capability: capability ?? undefined,
+  caller: callerId,
+  outcome,
+});
+
+function GroupName({ group }: { group: Group }) {
+  const { server, kind, capability, outcome, callerType, callerName = null } = group;
+  if (outcome) return <Outcome outcome={outcome} />;
+  if (callerType) return <Caller callerType={callerType} callerName={callerName} />;
+  if (!server || capability === null) return <span className="muted">Nothing that was served</span>;
+  return (
+    <span className="row">
+      {kind && capability && <CapabilityName kind={kind} name={capability} />}
+      <span className="mono muted">{server}</span>
+    </span>
+  );
+}
+
+function columnsOf(gateway: string, { from }: Report): Column<Group>[] {
+  const callsOf = (group: Group) =>
+    withQuery(path`/gateways/${gateway}/calls`, { ...filtersOf(group), from });
+  return [
+    { header: 'Busiest', cell: (group) => <GroupName group={group} /> },
+    {
+      header: 'Calls',
+      end: true,
+      cell: (group) =>
+        group.server === null || group.capability === null ? (
+          number(group.calls)
+        ) : (
+          <Link href={callsOf(group)}>{number(group.calls)}</Link>
+        ),
+    },
+    { header: 'Errors', end: true, cell: ({ errors }) => number(errors) },
+    { header: 'Refused', end: true, secondary: true, cell: ({ refusals }) => number(refusals) },
+    {
+      header: 'Mean latency',
+      end: true,
+      secondary: true,
+      cell: ({ meanLatencyMs }) => latency(meanLatencyMs),
+    },
+  ];
+}
+
+function Figures({ gateway, report }: { gateway: string; report: Report }) {
+  const { calls, errors, refusals, meanLatencyMs } = report.total;
+  if (calls === 0) {
+    return (
+      <Card flush>
+        <Empty icon={ChartColumn} title="No calls in this period" />
+      </Card>
+    );
+  }
+  return (
+    <>
+      <Stats
+        stats={[
+          { label: 'Calls', value: number(calls) },
+          { label: 'Errors', value: number(errors), tone: errors > 0 ? 'bad' : undefined },
+          { label: 'Refused', value: number(refusals), tone: refusals > 0 ? 'warn' : undefined },
+          { label: 'Mean latency', value: latency(meanLatencyMs) },
+        ]}
+      />
+      <Card>
+        <BarChart label={`Calls each ${report.interval}`} series={SERIES} bars={barsOf(report)} />
+      </Card>
+      <Card flush>
+        <Table
+          label="Busiest"
+          columns={columnsOf(gateway, report)}
+          rows={report.groups}
+          rowKey={(group) => JSON.stringify([group.kind, filtersOf(group)])}
+          empty={null}
+        />
+      </Card>
+    </>
+  );
+}
+
+export function Usage({ gateway }: { gateway: string }) {
+  const [params, set] = useParams('interval', 'by');
+  const [interval, by] = [params.interval || 'hour', params.by || 'capability'];
+  const usage = useApi<Report>(
+    '/usage',
+    { gateway, interval, by, limit: GROUPS_SHOWN },
+    { keepPrevious: true, everyMs: EVERY_MS },
+  );
+  return (
+    <>
+      <div className="row">
+        <Segmented
+          label="Period"
+          value={interval}
+          onChange={(interval) => set({ interval })}
+          options={PERIODS}
+        />
+        <Filter label="Grouping" value={by} onChange={(by) => set({ by })} options={GROUPINGS} />
+      </div>
+      <Loaded query={usage}>{(report) => <Figures gateway={gateway} report={report} />}</Loaded>
+    </>
+  );
+}

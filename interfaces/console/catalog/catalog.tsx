@@ -1,0 +1,97 @@
+import { BookOpen, SearchX } from 'lucide-react';
+import { useItems, usePages } from '../api/queries.js';
+import { descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
+import { Filter, SearchBox, useParams, useSettled } from '../ui/filters.js';
+import { plural } from '../ui/format.js';
+import { Card, PageHeader } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { PagedTable, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { DefinitionLink } from './definition-link.js';
+import type { CatalogEntry, CatalogServer } from './types.js';
+
+const COLUMNS: Column<CatalogEntry>[] = [
+  {
+    header: 'Capability',
+    cell: (entry) => (
+      <>
+        <DefinitionLink entry={entry} />
+        <p className="muted clamp">
+          <Text>{descriptionOf(entry.definition)}</Text>
+        </p>
+      </>
+    ),
+  },
+  {
+    header: 'Declares',
+    secondary: true,
+    cell: ({ definition }) => (
+      <span className="row">
+        <Hints definition={definition} />
+      </span>
+    ),
+  },
+  { header: 'Server', cell: ({ server }) => <span className="mono">{server}</span> },
+];
+
+const KIND_OPTIONS = Object.entries(KINDS).map(([value, { many }]) => ({ value, label: many }));
+
+export function Catalog() {
+  const [{ q, server, kind }, set] = useParams('q', 'server', 'kind');
+  const query = { q: useSettled(q.trim()), server, kind };
+  const entries = usePages<CatalogEntry>('/catalog', query, { keepPrevious: true });
+  const servers = useItems<CatalogServer>('/catalog/servers').data ?? [];
+  const chosen = servers.find(({ slug }) => slug === server);
+  const counted = (chosen ? [chosen] : servers).reduce((sum, each) => sum + each.capabilities, 0);
+  const empty =
+    q || server || kind ? (
+      <Empty icon={SearchX} title="Nothing approved matches" />
+    ) : (
+      <Empty icon={BookOpen} title="Nothing is approved yet">
+        A server’s capabilities appear here once its team has published it and it is approved.
+      </Empty>
+    );
+  return (
+    <>
+      <PageHeader title="Catalog">
+        What is approved right now, and so can be served by any gateway.
+      </PageHeader>
+      <div className="row">
+        <SearchBox label="Search the catalog" value={q} onChange={(q) => set({ q })} />
+        <Filter
+          label="Server"
+          all="All servers"
+          value={server}
+          onChange={(server) => set({ server })}
+          options={servers.map(({ slug }) => ({ value: slug, label: slug }))}
+        />
+        <Filter
+          label="Kind"
+          all="Any kind"
+          value={kind}
+          onChange={(kind) => set({ kind })}
+          options={KIND_OPTIONS}
+        />
+        {counted > 0 && (
+          <span className="push muted small">
+            {plural(counted, 'capability', 'capabilities')}{' '}
+            {chosen ? `from the team ${chosen.team}` : `of ${plural(servers.length, 'server')}`}
+          </span>
+        )}
+      </div>
+      <Card
+        flush
+        title={chosen && <Text>{chosen.name}</Text>}
+        description={chosen?.description && <Text>{chosen.description}</Text>}
+      >
+        <PagedTable
+          label="Catalog"
+          pages={entries}
+          columns={COLUMNS}
+          rowKey={(entry) => `${entry.server} ${keyOf(entry)}`}
+          empty={empty}
+        />
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,30 @@
+import { Tree } from '../diff/tree.js';
+import { CapabilityName, Hints, KINDS } from '../ui/capability.js';
+import { Fingerprint } from '../ui/code.js';
+import { DialogLink } from '../ui/dialog.js';
+import { Facts } from '../ui/page.js';
+import type { CatalogEntry } from './types.js';
+
+/** A capability's name, which opens its whole definition. */
+export function DefinitionLink({ entry }: { entry: CatalogEntry }) {
+  const { server, kind, name, fingerprint, definition } = entry;
+  return (
+    <DialogLink title={name} label={<CapabilityName kind={kind} name={name} />}>
+      <Facts
+        facts={{
+          Server: server,
+          Kind: (
+            <span className="row">
+              {KINDS[kind].one}
+              <Hints definition={definition} />
+            </span>
+          ),
+          Fingerprint: <Fingerprint value={fingerprint} />,
+        }}
+      />
+      <div className="definition">
+        <Tree value={definition} />
+      </div>
+    </DialogLink>
+  );
+}

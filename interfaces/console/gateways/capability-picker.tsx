@@ -1,0 +1,89 @@
+import { useState } from 'react';
+import { path } from '../api/client.js';
+import { useItems } from '../api/queries.js';
+import type { Capability } from '../api/types.js';
+import type { CatalogEntry } from '../catalog/types.js';
+import { Badge } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { CapabilityName, Hints, keyOf, type CapabilityRef } from '../ui/capability.js';
+import { SearchBox } from '../ui/filters.js';
+import { number } from '../ui/format.js';
+import { useGradually } from '../ui/more.js';
+import { Loaded } from '../ui/states.js';
+
+type Offer = CapabilityRef & { readonly definition?: unknown };
+
+interface PickerProps {
+  readonly server: string;
+  readonly value: readonly CapabilityRef[];
+  readonly onChange: (value: CapabilityRef[]) => void;
+}
+
+function Checklist({ server, value, onChange, offers }: PickerProps & { offers: Offer[] }) {
+  const [sought, setSought] = useState('');
+  // What is selected but no longer offered stays in the list, even once it is unticked.
+  const [atFirst] = useState(value);
+  const offered = new Set(offers.map(keyOf));
+  const found = [...atFirst.filter((each) => !offered.has(keyOf(each))), ...offers].filter(
+    ({ name }) => name.toLowerCase().includes(sought.trim().toLowerCase()),
+  );
+  const { shown, more } = useGradually<Offer>(found);
+  const chosen = new Set(value.map(keyOf));
+  const add = (added: readonly Offer[]) =>
+    onChange([
+      ...value,
+      ...added.filter((each) => !chosen.has(keyOf(each))).map(({ kind, name }) => ({ kind, name })),
+    ]);
+  function remove(removed: readonly Offer[]) {
+    const keys = new Set(removed.map(keyOf));
+    onChange(value.filter((each) => !keys.has(keyOf(each))));
+  }
+  return (
+    <>
+      <div className="row">
+        <SearchBox label={`Search ${server}`} value={sought} onChange={setSought} />
+        <span className="push muted small">{number(value.length)} selected</span>
+        <Button compact onClick={() => add(found)}>
+          {sought ? 'Select matches' : 'Select all'}
+        </Button>
+        <Button compact onClick={() => remove(found)}>
+          {sought ? 'Clear matches' : 'Clear'}
+        </Button>
+      </div>
+      <div className="checklist">
+        {shown.map((offer) => (
+          <label key={keyOf(offer)} className="choice">
+            <input
+              type="checkbox"
+              checked={chosen.has(keyOf(offer))}
+              onChange={({ target }) => (target.checked ? add : remove)([offer])}
+            />
+            <div className="row">
+              <CapabilityName kind={offer.kind} name={offer.name} />
+              <Hints definition={offer.definition} />
+              {!offered.has(keyOf(offer)) && <Badge tone="warn">Not available now</Badge>}
+            </div>
+          </label>
+        ))}
+        {found.length === 0 && <p className="muted">No capability matches.</p>}
+        {more}
+      </div>
+    </>
+  );
+}
+
+/** `own` is a server of the gateway's team, which offers all that it lists. */
+export function CapabilityPicker({ own, ...props }: PickerProps & { own: boolean }) {
+  const { server } = props;
+  const listed = useItems<Capability | CatalogEntry>(
+    own ? path`/servers/${server}/capabilities` : '/catalog',
+    own ? {} : { server },
+  );
+  const isOffered = (each: Capability | CatalogEntry) =>
+    !('status' in each) || each.status !== 'gone';
+  return (
+    <Loaded query={listed}>
+      {(all) => <Checklist {...props} offers={all.filter(isOffered)} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,103 @@
+import { useState } from 'react';
+import { useLocation } from 'wouter';
+import { differing } from '../../../domain/changes.js';
+import { api, hasCode, path } from '../api/client.js';
+import { queryClient } from '../api/queries.js';
+import { ActionRow } from '../ui/action-row.js';
+import { Button } from '../ui/button.js';
+import { ConfirmButton } from '../ui/dialog.js';
+import { TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { Notice } from '../ui/notice.js';
+import { Card } from '../ui/page.js';
+import { GrantsField } from './grants.js';
+import { requireNamed, SelectionField } from './selection-field.js';
+import type { GatewayDetail, Selection } from './types.js';
+
+const settingsOf = ({ name, description, servers, grants = [] }: GatewayDetail) => ({
+  name,
+  description,
+  servers: servers as Selection[],
+  grants,
+});
+
+const words = (fields: string[]) => new Intl.ListFormat('en').format(fields);
+
+export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
+  const [, navigate] = useLocation();
+  const target = path`/gateways/${gateway.slug}`;
+  // What the edit began from. `gateway` moves on when somebody else saves.
+  const [base, setBase] = useState(gateway);
+  const before = settingsOf(base);
+  const form = useForm({
+    initial: before,
+    async submit(values) {
+      requireNamed(values.servers);
+      const edit = { ...differing(before, values), expectedRevision: base.revision };
+      return api.patch(target, edit).catch(async (error: unknown) => {
+        if (hasCode(error, 'gateway_changed')) await queryClient.invalidateQueries();
+        throw error;
+      });
+    },
+    success: 'Gateway saved',
+    onDone: () => navigate(target),
+  });
+  const mine = differing(before, form.values);
+  const theirs = Object.keys(differing(before, settingsOf(gateway)));
+  const both = theirs.filter((field) => field in mine);
+  const overtaken = gateway.revision !== base.revision && !form.busy;
+  function startFromTheirs(kept: typeof mine) {
+    setBase(gateway);
+    form.set({ ...settingsOf(gateway), ...kept });
+  }
+  const general = hasCode(form.error, 'gateway_changed') ? [] : form.general;
+  return (
+    <div className="stack narrow">
+      <Card>
+        <Form form={{ ...form, general }} submitLabel="Save" disabled={overtaken}>
+          <TextField label="Name" {...form.field('name')} />
+          <TextField label="Description" optional rows={2} {...form.field('description')} />
+          <SelectionField
+            key={base.revision}
+            team={gateway.team}
+            serving={gateway.serving}
+            refusal={form.error}
+            {...form.field('servers')}
+          />
+          {!gateway.team && <GrantsField {...form.field('grants')} />}
+          {overtaken && (
+            <Notice
+              tone="warn"
+              title={`Somebody else has changed ${theirs.length > 0 ? `its ${words(theirs)}` : 'it'}`}
+              actions={
+                <>
+                  <Button onClick={() => startFromTheirs({})}>Drop my edits</Button>
+                  <Button onClick={() => startFromTheirs(mine)}>Keep my edits</Button>
+                </>
+              }
+            >
+              Yours are not saved.{' '}
+              {both.length > 0
+                ? `Keeping them replaces what they did to the ${words(both)}.`
+                : 'Keeping them keeps theirs too.'}
+            </Notice>
+          )}
+        </Form>
+      </Card>
+      <Card>
+        <ActionRow title="Delete this gateway" hint="Its calls and its history stay in the log.">
+          <ConfirmButton
+            variant="danger"
+            label="Delete gateway"
+            title={`Delete ${gateway.name}?`}
+            action={() => api.delete(target)}
+            success="Gateway deleted"
+            onDone={() => navigate('/gateways')}
+          >
+            Every client that uses its address loses it at once, and the slug is free again.
+          </ConfirmButton>
+        </ActionRow>
+      </Card>
+    </div>
+  );
+}

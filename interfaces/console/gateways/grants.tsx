@@ -1,0 +1,81 @@
+import { User, Users } from 'lucide-react';
+import { personOption } from '../admin/person-option.js';
+import { useItems } from '../api/queries.js';
+import type { Person, Team } from '../api/types.js';
+import { Chip } from '../ui/chip.js';
+import { Filter } from '../ui/filters.js';
+import type { Bound } from '../ui/form.js';
+import { FieldError } from '../ui/fields.js';
+import { ErrorState } from '../ui/states.js';
+import { Text } from '../ui/text.js';
+import type { Grant } from './types.js';
+
+const idOf = (grant: Grant) => ('team' in grant ? `team ${grant.team}` : `person ${grant.person}`);
+
+export function Grantees(props: { grants: readonly Grant[]; onRemove?: (grant: Grant) => void }) {
+  const { grants, onRemove } = props;
+  const enabled = grants.some((grant) => 'person' in grant);
+  const people = useItems<Person>('/people', {}, { enabled }).data;
+  if (grants.length === 0) return <span className="muted">Nobody yet</span>;
+  return (
+    <div className="row">
+      {grants.map((grant) => {
+        const name =
+          'team' in grant
+            ? grant.team
+            : (people?.find(({ id }) => id === grant.person)?.name ?? grant.person);
+        return (
+          <Chip key={idOf(grant)} label={name} onRemove={onRemove && (() => onRemove(grant))}>
+            {'team' in grant ? (
+              <Users role="img" aria-label="Team" />
+            ) : (
+              <User role="img" aria-label="Person" />
+            )}
+            <Text>{name}</Text>
+          </Chip>
+        );
+      })}
+    </div>
+  );
+}
+
+export function GrantsField({ value, onChange, error }: Bound<Grant[]>) {
+  const teams = useItems<Team>('/teams');
+  const people = useItems<Person>('/people');
+  const granted = new Set(value.map(idOf));
+  const failed = [teams, people].find((query) => query.error);
+  return (
+    <fieldset className="field">
+      <legend className="field-label">Granted to</legend>
+      <div className="stack tight">
+        <Grantees
+          grants={value}
+          onRemove={(grant) => onChange(value.filter((each) => each !== grant))}
+        />
+        {failed && <ErrorState query={failed} />}
+        <div className="field-row">
+          <Filter
+            label="Grant to a team"
+            all="Add a team…"
+            value=""
+            onChange={(team) => onChange([...value, { team }])}
+            options={(teams.data ?? [])
+              .filter(({ slug }) => !granted.has(idOf({ team: slug })))
+              .map(({ slug }) => ({ value: slug, label: slug }))}
+          />
+          <Filter
+            label="Grant to a person"
+            all="Add a person…"
+            value=""
+            onChange={(person) => onChange([...value, { person }])}
+            options={(people.data ?? [])
+              .filter(({ id }) => !granted.has(idOf({ person: id })))
+              .map(personOption)}
+          />
+        </div>
+      </div>
+      <FieldError error={error} />
+      <p className="field-hint">A team’s grant covers its members and its service accounts.</p>
+    </fieldset>
+  );
+}

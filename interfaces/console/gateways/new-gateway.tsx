@@ -1,0 +1,64 @@
+import { useLocation } from 'wouter';
+import { api, path } from '../api/client.js';
+import { useMe } from '../api/me.js';
+import { SelectField, TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { NameAndSlug } from '../ui/name-and-slug.js';
+import { Card, PageHeader } from '../ui/page.js';
+import { NotFound } from '../ui/states.js';
+import { GrantsField } from './grants.js';
+import { ownerHint, ownersFor } from './owner.js';
+import { requireNamed, SelectionField } from './selection-field.js';
+import type { GatewayDetail, Grant, Selection } from './types.js';
+
+export function NewGateway() {
+  const [, navigate] = useLocation();
+  const owners = ownersFor(useMe());
+  const form = useForm({
+    initial: {
+      name: '',
+      slug: '',
+      description: '',
+      team: owners[0]?.value ?? '',
+      servers: [] as Selection[],
+      grants: [] as Grant[],
+    },
+    async submit({ team, grants, ...settings }) {
+      requireNamed(settings.servers);
+      return api.post<GatewayDetail>('/gateways', {
+        ...settings,
+        ...(team ? { team } : { grants }),
+      });
+    },
+    blame: { slug_taken: 'slug' },
+    success: 'Gateway created',
+    onDone: ({ slug }) => navigate(path`/gateways/${slug}`),
+  });
+  const { team, slug } = form.values;
+  if (owners.length === 0) return <NotFound />;
+  return (
+    <>
+      <PageHeader title="New gateway" crumbs={[{ href: '/gateways', label: 'Gateways' }]} />
+      <div className="narrow">
+        <Card>
+          <Form form={form} submitLabel="Create gateway" onCancel={() => navigate('/gateways')}>
+            <NameAndSlug
+              name={form.field('name')}
+              slug={form.field('slug')}
+              hint={`Its address ends in /mcp/${slug || 'slug'}, for good.`}
+            />
+            <TextField label="Description" optional rows={2} {...form.field('description')} />
+            <SelectField
+              label="Owner"
+              options={owners}
+              hint={ownerHint(team)}
+              {...form.field('team')}
+            />
+            <SelectionField team={team} refusal={form.error} {...form.field('servers')} />
+            {!team && <GrantsField {...form.field('grants')} />}
+          </Form>
+        </Card>
+      </div>
+    </>
+  );
+}

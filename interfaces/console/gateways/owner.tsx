@@ -1,0 +1,24 @@
+import { ShieldCheck, Users } from 'lucide-react';
+import { mayOnPlatform, teamsWhere } from '../api/me.js';
+import type { Me } from '../api/types.js';
+import { Badge } from '../ui/badge.js';
+
+/** For whom the caller may create a gateway: `''` for the platform, or a team's slug. */
+export const ownersFor = (me: Me) => [
+  ...(mayOnPlatform(me, 'manage_platform') ? [{ value: '', label: 'The platform' }] : []),
+  ...teamsWhere(me, 'manage_gateways').map(({ slug, name }) => ({ value: slug, label: name })),
+];
+
+export const OwnerBadge = ({ team }: { team: string | undefined }) =>
+  team ? (
+    <Badge icon={Users}>{team}</Badge>
+  ) : (
+    <Badge icon={ShieldCheck} tone="info">
+      Platform
+    </Badge>
+  );
+
+export const ownerHint = (team: string | undefined) =>
+  team
+    ? 'Serves the team’s members and service accounts: the catalog, and the team’s own servers as last read, without review.'
+    : 'Serves only what is approved, to the teams and people that it is granted to.';

@@ -1,0 +1,130 @@
+import { X } from 'lucide-react';
+import { ApiError } from '../api/client.js';
+import { useItems } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import type { CatalogServer } from '../catalog/types.js';
+import { Badge } from '../ui/badge.js';
+import { Button, IconButton } from '../ui/button.js';
+import { FieldError } from '../ui/fields.js';
+import { Filter, Segmented } from '../ui/filters.js';
+import { fieldError, type Bound } from '../ui/form.js';
+import { Notice } from '../ui/notice.js';
+import { ErrorState } from '../ui/states.js';
+import { CapabilityPicker } from './capability-picker.js';
+import type { Selection, Serving } from './types.js';
+
+const MODES = [
+  { value: 'whole', label: 'Whole server' },
+  { value: 'named', label: 'By name' },
+];
+
+/** Refuses a selection that names nothing, in the words of this form. */
+export function requireNamed(servers: readonly Selection[]) {
+  const index = servers.findIndex(({ capabilities }) => capabilities?.length === 0);
+  if (index < 0) return;
+  throw fieldError(`servers.${index}`, 'Tick at least one capability, or select the whole server.');
+}
+
+interface RowProps {
+  readonly selection: Selection;
+  readonly standing: Serving | undefined;
+  readonly own: boolean;
+  readonly error: string | undefined;
+  /** With nothing, it is removed. */
+  readonly onChange: (...replacement: Selection[]) => void;
+}
+
+function SelectionRow({ selection, standing, own, error, onChange }: RowProps) {
+  const { slug, capabilities } = selection;
+  const deleted = standing?.unavailable?.reason === 'deleted';
+  const successor = standing?.successorId;
+  const name = (named: Selection['capabilities']) =>
+    onChange({ ...selection, capabilities: named });
+  return (
+    <div className="selection stack tight" role="group" aria-label={slug}>
+      <div className="row">
+        <strong className="mono">{slug}</strong>
+        {own && !deleted && <Badge title="Served as last read, without review">Team’s own</Badge>}
+        {standing?.unavailable && <Badge tone="warn">{standing.unavailable.message}</Badge>}
+        <div className="row push">
+          {!deleted && (
+            <Segmented
+              label={`What to serve of ${slug}`}
+              options={MODES}
+              value={capabilities ? 'named' : 'whole'}
+              onChange={(mode) => name(mode === 'named' ? (capabilities ?? []) : undefined)}
+            />
+          )}
+          <IconButton icon={X} label={`Remove ${slug}`} onClick={() => onChange()} />
+        </div>
+      </div>
+      {successor && (
+        <Notice
+          tone="warn"
+          actions={
+            <Button compact onClick={() => onChange({ ...selection, serverId: successor })}>
+              Use the new server
+            </Button>
+          }
+        >
+          Another server, perhaps another team’s, now has this slug. It is not served here.
+        </Notice>
+      )}
+      {capabilities && !deleted && (
+        <CapabilityPicker server={slug} own={own} value={capabilities} onChange={name} />
+      )}
+      <FieldError error={error} />
+    </div>
+  );
+}
+
+interface SelectionFieldProps extends Bound<Selection[]> {
+  readonly team: string | undefined;
+  readonly serving?: readonly Serving[];
+  /** The form's, which says which entry `error` is about. */
+  readonly refusal: Error | null;
+}
+
+export function SelectionField(props: SelectionFieldProps) {
+  const { value, onChange, error, team, serving, refusal } = props;
+  const catalog = useItems<CatalogServer>('/catalog/servers');
+  const teams = useItems<Server>('/servers', { team }, { enabled: !!team });
+  const own = new Set(team ? teams.data?.map(({ slug }) => slug) : []);
+  const offered = new Set([...own, ...(catalog.data ?? []).map(({ slug }) => slug)]);
+  const open = [...offered].filter((slug) => !value.some((each) => each.slug === slug)).sort();
+  const failed = [catalog, teams].find((query) => query.error);
+  const faults = (refusal instanceof ApiError && refusal.problem.errors) || [];
+  const blamed = faults.find(({ field }) => field.startsWith('servers'))?.field.split('.')[1];
+  return (
+    <fieldset className="field">
+      <legend className="field-label">Servers</legend>
+      <div className="stack tight">
+        {value.map((selection, index) => (
+          <SelectionRow
+            key={selection.serverId ?? selection.slug}
+            selection={selection}
+            standing={serving?.find(({ serverId }) => serverId === selection.serverId)}
+            own={own.has(selection.slug)}
+            error={blamed === String(index) ? error : undefined}
+            onChange={(...replacement) => onChange(value.toSpliced(index, 1, ...replacement))}
+          />
+        ))}
+        {failed && <ErrorState query={failed} />}
+        <div>
+          <Filter
+            label="Add a server"
+            all={catalog.data && open.length === 0 ? 'No server to add' : 'Add a server…'}
+            value=""
+            onChange={(slug) => onChange([...value, { slug }])}
+            options={open.map((slug) => ({ value: slug, label: slug }))}
+          />
+        </div>
+      </div>
+      {blamed === undefined && <FieldError error={error} />}
+      <p className="field-hint">
+        A whole server includes whatever it adds later, once that may be served. Selecting by name
+        does not.
+      </p>
+    </fieldset>
+  );
+}

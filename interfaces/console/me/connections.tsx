@@ -1,0 +1,144 @@
+import { Plug, Plus } from 'lucide-react';
+import type { connectionSchema, consentLinkSchema } from '../../api/oauth/schemas.js';
+import { api, path, type Answer } from '../api/client.js';
+import { useAction, useItems, usePages } from '../api/queries.js';
+import type { Server } from '../api/types.js';
+import type { CatalogServer } from '../catalog/types.js';
+import { Badge, Status } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { SelectField } from '../ui/fields.js';
+import { fieldError, Form, useForm } from '../ui/form.js';
+import { Card } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { actionsColumn, PagedTable, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+
+type Connection = Answer<typeof connectionSchema>;
+
+async function connect(server: string) {
+  const { url } = await api.post<Answer<typeof consentLinkSchema>>('/consent-links', { server });
+  location.assign(url);
+}
+
+function ConnectForm({ close }: { close: () => void }) {
+  const published = useItems<CatalogServer>('/catalog/servers').data ?? [];
+  const readable = useItems<Server>('/servers').data ?? [];
+  // Of another team's server, only the API knows whether people sign in to it.
+  const asks = new Map(published.map(({ slug }) => [slug, true]));
+  for (const { slug, auth, userAuthorization } of readable) {
+    asks.set(slug, auth.mode === 'oauth' || userAuthorization !== null);
+  }
+  const slugs = [...asks.keys()].filter((slug) => asks.get(slug)).sort();
+  const form = useForm({
+    initial: { server: '' },
+    readOnly: true,
+    async submit({ server }) {
+      if (!server) throw fieldError('server', 'Choose a server.');
+      await connect(server);
+    },
+  });
+  return (
+    <Form form={form} submitLabel="Continue" onCancel={close}>
+      <SelectField
+        label="Server"
+        hint="You then sign in at its authorization server."
+        options={['', ...slugs].map((value) => ({ value, label: value || 'Choose…' }))}
+        {...form.field('server')}
+      />
+    </Form>
+  );
+}
+
+function Actions({ id, server, serverName, usable, readsServer }: Connection) {
+  const again = useAction(() => connect(server), { readOnly: true });
+  return (
+    <>
+      {!usable && (
+        <Button compact busy={again.isPending} onClick={() => again.mutate()}>
+          Reconnect
+        </Button>
+      )}
+      <ConfirmButton
+        compact
+        variant="danger"
+        label="Disconnect"
+        title={`Disconnect from ${serverName}?`}
+        action={() => api.delete<{ revoked: boolean }>(path`/connections/${id}`)}
+        success={({ revoked }) =>
+          revoked
+            ? 'Disconnected, and its tokens are revoked'
+            : 'Disconnected. Its authorization server did not confirm revoking the tokens.'
+        }
+      >
+        <p>Your tokens are erased. Your next call to this server asks you to sign in again.</p>
+        {readsServer && (
+          <p>The server is read as you. Nothing can refresh it until an editor authorizes again.</p>
+        )}
+      </ConfirmButton>
+    </>
+  );
+}
+
+const COLUMNS: Column<Connection>[] = [
+  {
+    header: 'Server',
+    cell: ({ serverName, authorizationServer, readsServer }) => (
+      <>
+        <span className="row">
+          <strong>
+            <Text>{serverName}</Text>
+          </strong>
+          {readsServer && <Badge title="Its capabilities are read with this">Read as you</Badge>}
+        </span>
+        <div className="muted">
+          <Text mono>{authorizationServer}</Text>
+        </div>
+      </>
+    ),
+  },
+  {
+    header: 'Scopes',
+    secondary: true,
+    cell: ({ scopes }) => (scopes.length > 0 ? <Text mono>{scopes.join(' ')}</Text> : 'Default'),
+  },
+  {
+    header: 'Status',
+    secondary: true,
+    cell: ({ usable, connectedAt }) =>
+      usable ? (
+        <Status tone="good">
+          Connected <Time at={connectedAt} />
+        </Status>
+      ) : (
+        <Status tone="warn">Needs your consent again</Status>
+      ),
+  },
+  actionsColumn((connection) => <Actions {...connection} />),
+];
+
+export const Connections = () => (
+  <Card
+    flush
+    title="Connections to servers"
+    description="Servers that you have signed in to. Your calls reach them with your own token."
+    actions={
+      <DialogButton icon={Plus} label="Connect" title="Connect to a server">
+        {(close) => <ConnectForm close={close} />}
+      </DialogButton>
+    }
+  >
+    <PagedTable
+      label="Connections"
+      pages={usePages<Connection>('/connections')}
+      columns={COLUMNS}
+      rowKey={({ id }) => id}
+      empty={
+        <Empty icon={Plug} title="No connections">
+          A server that needs you to sign in asks for it on your first call.
+        </Empty>
+      }
+    />
+  </Card>
+);

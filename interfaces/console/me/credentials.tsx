@@ -1,0 +1,183 @@
+import { KeyRound, Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type {
+  clientGrantSchema,
+  credentialSchema,
+  newKeySchema,
+  newTokenSchema,
+} from '../../api/access/schemas.js';
+import { api, path, type Answer } from '../api/client.js';
+import { useItems } from '../api/queries.js';
+import { Status } from '../ui/badge.js';
+import { Button } from '../ui/button.js';
+import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { SelectField, TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { capitalised, date, number } from '../ui/format.js';
+import { Card } from '../ui/page.js';
+import { SecretShown } from '../ui/secret.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { actionsColumn, Table, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { Time } from '../ui/time.js';
+
+type Credential = Answer<typeof credentialSchema> & Partial<Answer<typeof clientGrantSchema>>;
+type Created = Answer<typeof newKeySchema> | Answer<typeof newTokenSchema>;
+
+const KINDS = {
+  key: {
+    route: '/keys',
+    noun: 'gateway key',
+    about: 'For agents. They work only on gateways, so an agent can never approve its own tools.',
+  },
+  token: {
+    route: '/tokens',
+    noun: 'management token',
+    about:
+      'For the command line and scripts. They work only on the API, with all of their holder’s rights.',
+  },
+  client: {
+    route: '/client-grants',
+    noun: 'signed-in client',
+    about: 'MCP clients that were allowed to use one gateway each. A client chooses its own name.',
+  },
+};
+
+type Kind = keyof typeof KINDS;
+
+const LIFETIMES = ['7', '30', '90', '365', '730'].map((days) => ({
+  value: days,
+  label: `${days} days`,
+}));
+
+const EXPIRES_SOON_MS = 7 * 86_400_000;
+
+interface Creation {
+  readonly kind: Kind;
+  readonly source: string;
+  /** Shown with the new secret. */
+  readonly children?: (secret: string) => ReactNode;
+}
+
+function CreationForm({ kind, source, children, close }: Creation & { close: () => void }) {
+  const form = useForm({
+    initial: { name: '', expiresInDays: '90' },
+    submit: ({ name, expiresInDays }) =>
+      api.post<Created>(source, { name, expiresInDays: Number(expiresInDays) }),
+  });
+  if (form.result) {
+    const secret = 'key' in form.result ? form.result.key : form.result.token;
+    return (
+      <SecretShown secret={secret} label={KINDS[kind].noun} close={close}>
+        {children?.(secret)}
+      </SecretShown>
+    );
+  }
+  return (
+    <Form form={form} submitLabel={`Create ${kind}`} onCancel={close}>
+      <TextField label="Name" hint="Says where it is used." {...form.field('name')} />
+      <SelectField label="Expires after" options={LIFETIMES} {...form.field('expiresInDays')} />
+    </Form>
+  );
+}
+
+export const NewCredential = (props: Creation) => (
+  <DialogButton icon={Plus} label={`New ${props.kind}`} title={`New ${KINDS[props.kind].noun}`}>
+    {(close) => <CreationForm {...props} close={close} />}
+  </DialogButton>
+);
+
+function Standing({ status, expiresAt }: Credential) {
+  if (status !== 'active') return <Status>{capitalised(status)}</Status>;
+  const soon = Date.parse(expiresAt) - Date.now() < EXPIRES_SOON_MS;
+  return (
+    <Status tone={soon ? 'warn' : 'good'}>
+      Expires <Time at={expiresAt} />
+    </Status>
+  );
+}
+
+const columnsOf = (kind: Kind, mayRevoke: boolean): (Column<Credential> | false)[] => [
+  {
+    header: 'Name',
+    cell: ({ name, clientId }) => (
+      <>
+        <strong>
+          <Text>{name}</Text>
+        </strong>
+        {clientId && (
+          <div className="muted clamp">
+            <Text mono>{clientId}</Text>
+          </div>
+        )}
+      </>
+    ),
+  },
+  kind === 'client' && { header: 'Gateway', cell: ({ gateway }) => gateway },
+  { header: 'Status', cell: (credential) => <Standing {...credential} /> },
+  {
+    header: 'Created',
+    secondary: true,
+    cell: ({ createdAt, issuedBy }) => (
+      <span className="muted">
+        {date(createdAt)} {issuedBy && <Text>{`by ${issuedBy.name}`}</Text>}
+      </span>
+    ),
+  },
+  mayRevoke &&
+    actionsColumn(
+      ({ id, name, status }) =>
+        status === 'active' && (
+          <ConfirmButton
+            compact
+            variant="danger"
+            label="Revoke"
+            title={`Revoke ${name}?`}
+            action={() => api.delete(KINDS[kind].route + path`/${id}`)}
+            success="Revoked"
+          >
+            Whatever uses it stops working at once. This cannot be undone.
+          </ConfirmButton>
+        ),
+    ),
+];
+
+interface CredentialsProps {
+  readonly kind: Kind;
+  /** The API's path of a person or a service account. By default they are the caller's. */
+  readonly holder?: string;
+  readonly mayCreate?: boolean;
+  readonly mayRevoke: boolean;
+}
+
+export function Credentials({ kind, holder = '', mayCreate, mayRevoke }: CredentialsProps) {
+  const { route, noun, about } = KINDS[kind];
+  const credentials = useItems<Credential>(holder + route);
+  const [all, setAll] = useState(false);
+  const ended = credentials.data?.filter(({ status }) => status !== 'active').length ?? 0;
+  const actions = (
+    <>
+      {ended > 0 && (
+        <Button variant="ghost" onClick={() => setAll(!all)}>
+          {all ? 'Hide' : 'Show'} {number(ended)} inactive
+        </Button>
+      )}
+      {mayCreate && <NewCredential kind={kind} source={holder + route} />}
+    </>
+  );
+  return (
+    <Card flush title={`${capitalised(noun)}s`} description={about} actions={actions}>
+      <Loaded query={credentials}>
+        {(rows) => (
+          <Table
+            label={`${capitalised(noun)}s`}
+            columns={columnsOf(kind, mayRevoke)}
+            rows={rows.filter(({ status }) => all || status === 'active')}
+            rowKey={({ id }) => id}
+            empty={<Empty icon={KeyRound} title={`No active ${noun}s`} />}
+          />
+        )}
+      </Loaded>
+    </Card>
+  );
+}

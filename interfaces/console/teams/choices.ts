@@ -1,0 +1,35 @@
+import { may } from '../api/me.js';
+import type { Team } from '../api/types.js';
+import type { Choice } from '../ui/fields.js';
+
+export type Role = NonNullable<Team['role']>;
+
+const ROLES: Choice<Role>[] = [
+  { value: 'member', label: 'Member', hint: 'Uses the team’s gateways, and reads its servers.' },
+  {
+    value: 'editor',
+    label: 'Editor',
+    hint: 'Also adds and edits servers, and reads the audit log.',
+  },
+  { value: 'admin', label: 'Admin', hint: 'Also publishes, and manages gateways and members.' },
+  { value: 'owner', label: 'Owner', hint: 'Also appoints and removes owners.' },
+];
+
+/** Whether the caller may give this role, or take it away. */
+export const mayManage = (team: Team, role: Role) =>
+  may(team, role === 'owner' ? 'manage_owners' : 'manage_members');
+
+export const rolesToGive = (team: Team) => ROLES.filter(({ value }) => mayManage(team, value));
+
+export const POLICIES = {
+  approval_required: {
+    label: 'Approval required',
+    hint: 'A platform admin reviews each server, and each change to it.',
+  },
+  self_publish: {
+    label: 'Self-publish',
+    hint: 'A team’s admins approve its own servers and their changes.',
+  },
+} satisfies Record<Team['effectivePublishingPolicy'], object>;
+
+export const POLICY_CHOICES = Object.entries(POLICIES).map(([value, look]) => ({ value, ...look }));

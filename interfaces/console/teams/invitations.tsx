@@ -1,0 +1,74 @@
+import { Mail, MailOpen } from 'lucide-react';
+import { api, path } from '../api/client.js';
+import { may } from '../api/me.js';
+import { usePages } from '../api/queries.js';
+import type { Invitation, Team } from '../api/types.js';
+import { INVITATION_COLUMNS } from '../me/invitations.js';
+import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { RadioField, TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { Card } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { actionsColumn, PagedTable, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { mayManage, rolesToGive, type Role } from './choices.js';
+
+function InviteForm({ team, close }: { team: Team; close: () => void }) {
+  const form = useForm({
+    initial: { email: '', role: 'member' as Role },
+    submit: (invitation) => api.post(path`/teams/${team.slug}/invitations`, invitation),
+    blame: { already_member: 'email' },
+    success: 'Invited',
+    onDone: close,
+  });
+  return (
+    <Form form={form} submitLabel="Invite" onCancel={close}>
+      <TextField
+        label="Email address"
+        inputMode="email"
+        hint="No mail is sent, so tell them. They find it under My keys when they sign in."
+        {...form.field('email')}
+      />
+      <RadioField label="Role" options={rolesToGive(team)} {...form.field('role')} />
+    </Form>
+  );
+}
+
+export function TeamInvitations({ team }: { team: Team }) {
+  const source = path`/teams/${team.slug}/invitations`;
+  const columns: Column<Invitation>[] = [
+    { header: 'Address', cell: ({ email }) => <Text>{email}</Text> },
+    ...INVITATION_COLUMNS,
+    actionsColumn(
+      ({ id, email, role }) =>
+        mayManage(team, role) && (
+          <ConfirmButton
+            compact
+            variant="danger"
+            label="Revoke"
+            title={`Revoke the invitation to ${email}?`}
+            action={() => api.delete(source + path`/${id}`)}
+            success="Invitation revoked"
+          >
+            It can no longer be accepted.
+          </ConfirmButton>
+        ),
+    ),
+  ];
+  const inviting = may(team, 'manage_members') && (
+    <DialogButton icon={Mail} label="Invite" title={`Invite to ${team.name}`}>
+      {(close) => <InviteForm team={team} close={close} />}
+    </DialogButton>
+  );
+  return (
+    <Card flush title="Invitations" actions={inviting}>
+      <PagedTable
+        label="Invitations"
+        pages={usePages<Invitation>(source)}
+        columns={columns}
+        rowKey={({ id }) => id}
+        empty={<Empty icon={MailOpen} title="No open invitations" />}
+      />
+    </Card>
+  );
+}

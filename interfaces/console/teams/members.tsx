@@ -1,0 +1,130 @@
+import { Plus } from 'lucide-react';
+import { useLocation } from 'wouter';
+import type { teamDetailSchema } from '../../api/access/schemas.js';
+import { personOption } from '../admin/person-option.js';
+import { api, path, type Answer } from '../api/client.js';
+import { may, mayOnPlatform, useMe } from '../api/me.js';
+import { useItems } from '../api/queries.js';
+import type { Person } from '../api/types.js';
+import { Badge } from '../ui/badge.js';
+import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { RadioField, SelectField } from '../ui/fields.js';
+import { fieldError, Form, useForm } from '../ui/form.js';
+import { capitalised } from '../ui/format.js';
+import { Card } from '../ui/page.js';
+import { actionsColumn, Table, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { mayManage, rolesToGive } from './choices.js';
+
+export type TeamDetail = Answer<typeof teamDetailSchema>;
+type Member = TeamDetail['members'][number];
+
+/** Without `member`, it adds one. */
+function RoleForm(props: { team: TeamDetail; member?: Member; close: () => void }) {
+  const { team, member, close } = props;
+  const people = useItems<Person>('/people', {}, { enabled: !member }).data ?? [];
+  const members = new Set(team.members.map(({ id }) => id));
+  const outsiders = people.filter(({ id }) => !members.has(id)).map(personOption);
+  const form = useForm({
+    initial: { person: member?.id ?? '', role: member?.role ?? 'member' },
+    async submit({ person, role }) {
+      if (!person) throw fieldError('person', 'Choose a person.');
+      return api.put(path`/teams/${team.slug}/members/${person}`, { role });
+    },
+    blame: { last_owner: 'role' },
+    success: member ? 'Role changed' : 'Member added',
+    onDone: close,
+  });
+  return (
+    <Form form={form} submitLabel={member ? 'Change role' : 'Add member'} onCancel={close}>
+      {!member && (
+        <SelectField
+          label="Person"
+          options={[{ value: '', label: 'Choose…' }, ...outsiders]}
+          {...form.field('person')}
+        />
+      )}
+      <RadioField label="Role" options={rolesToGive(team)} {...form.field('role')} />
+    </Form>
+  );
+}
+
+function Actions({ team, member }: { team: TeamDetail; member: Member }) {
+  const [, navigate] = useLocation();
+  const isMe = member.id === useMe().id;
+  const managed = mayManage(team, member.role);
+  return (
+    <>
+      {managed && (
+        <DialogButton compact label="Role" title={`Role of ${member.name}`}>
+          {(close) => <RoleForm team={team} member={member} close={close} />}
+        </DialogButton>
+      )}
+      {managed && !isMe && (
+        <ConfirmButton
+          compact
+          variant="danger"
+          label="Remove"
+          title={`Remove ${member.name}?`}
+          action={() => api.delete(path`/teams/${team.slug}/members/${member.id}`)}
+          success="Member removed"
+        >
+          They lose the team’s servers and gateways at once. Keys that they made for its service
+          accounts keep working.
+        </ConfirmButton>
+      )}
+      {isMe && !team.archived && (
+        <ConfirmButton
+          compact
+          variant="danger"
+          label="Leave"
+          title={`Leave ${team.name}?`}
+          action={() => api.post(path`/teams/${team.slug}/leave`)}
+          success="You have left the team"
+          onDone={() => navigate('/teams')}
+        >
+          You lose the use of its gateways at once.
+        </ConfirmButton>
+      )}
+    </>
+  );
+}
+
+export function Members({ team }: { team: TeamDetail }) {
+  const columns: Column<Member>[] = [
+    {
+      header: 'Person',
+      cell: ({ name, email, status }) => (
+        <>
+          <span className="row">
+            <strong>
+              <Text>{name}</Text>
+            </strong>
+            {status !== 'active' && <Badge tone="warn">{capitalised(status)}</Badge>}
+          </span>
+          <div className="muted">
+            <Text>{email ?? ''}</Text>
+          </div>
+        </>
+      ),
+    },
+    { header: 'Role', cell: ({ role }) => capitalised(role) },
+    actionsColumn((member) => <Actions team={team} member={member} />),
+  ];
+  const adding = mayOnPlatform(useMe(), 'manage_platform') && may(team, 'manage_members') && (
+    <DialogButton icon={Plus} label="Add member" title="Add a member">
+      {(close) => <RoleForm team={team} close={close} />}
+    </DialogButton>
+  );
+  return (
+    <Card flush title="Members" actions={adding}>
+      <Table
+        label="Members"
+        columns={columns}
+        rows={team.members}
+        rowKey={({ id }) => id}
+        empty={null}
+      />
+    </Card>
+  );
+}

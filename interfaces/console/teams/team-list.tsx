@@ -1,0 +1,112 @@
+import { Plus, SearchX, Users } from 'lucide-react';
+import { Link, useLocation } from 'wouter';
+import { personOption } from '../admin/person-option.js';
+import { api, path } from '../api/client.js';
+import { mayOnPlatform, useMe } from '../api/me.js';
+import { useItems } from '../api/queries.js';
+import type { Person, Team } from '../api/types.js';
+import { Badge } from '../ui/badge.js';
+import { DialogButton } from '../ui/dialog.js';
+import { SelectField } from '../ui/fields.js';
+import { SearchBox, useParams } from '../ui/filters.js';
+import { Form, useForm } from '../ui/form.js';
+import { capitalised, number } from '../ui/format.js';
+import { NameAndSlug } from '../ui/name-and-slug.js';
+import { Card, PageHeader } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Table, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
+import { POLICIES } from './choices.js';
+
+const COLUMNS: Column<Team>[] = [
+  {
+    header: 'Team',
+    cell: ({ slug, name, archived }) => (
+      <>
+        <span className="row">
+          <Link className="title-link" href={path`/teams/${slug}`}>
+            <Text>{name}</Text>
+          </Link>
+          {archived && <Badge tone="warn">Archived</Badge>}
+        </span>
+        <div className="mono muted">{slug}</div>
+      </>
+    ),
+  },
+  {
+    header: 'Your role',
+    cell: ({ role }) => (role ? capitalised(role) : <span className="muted">None</span>),
+  },
+  {
+    header: 'Publishing',
+    secondary: true,
+    cell: (team) => POLICIES[team.effectivePublishingPolicy].label,
+  },
+  { header: 'Members', end: true, cell: ({ memberCount }) => number(memberCount) },
+];
+
+function NewTeam({ close }: { close: () => void }) {
+  const me = useMe();
+  const [, navigate] = useLocation();
+  const people = useItems<Person>('/people').data ?? [me];
+  const form = useForm({
+    initial: { name: '', slug: '', owner: me.id },
+    submit: (team) => api.post<Team>('/teams', team),
+    blame: { slug_taken: 'slug' },
+    success: 'Team created',
+    onDone: ({ slug }) => navigate(path`/teams/${slug}`),
+  });
+  return (
+    <Form form={form} submitLabel="Create team" onCancel={close}>
+      <NameAndSlug name={form.field('name')} slug={form.field('slug')} hint="It never changes." />
+      <SelectField
+        label="Owner"
+        options={people.filter(({ status }) => status === 'active').map(personOption)}
+        {...form.field('owner')}
+      />
+    </Form>
+  );
+}
+
+export function TeamList() {
+  const teams = useItems<Team>('/teams');
+  const [{ q }, set] = useParams('q');
+  const matches = ({ name, slug }: Team) =>
+    `${name} ${slug}`.toLowerCase().includes(q.trim().toLowerCase());
+  const adding = mayOnPlatform(useMe(), 'manage_platform') && (
+    <DialogButton variant="primary" icon={Plus} label="New team" title="New team">
+      {(close) => <NewTeam close={close} />}
+    </DialogButton>
+  );
+  const empty = teams.data?.length ? (
+    <Empty icon={SearchX} title="No team matches" />
+  ) : (
+    <Empty icon={Users} title="No teams yet">
+      A platform admin creates teams, and a team’s admins invite people. Yours would be under{' '}
+      <Link href="/me/invitations">your invitations</Link>.
+    </Empty>
+  );
+  return (
+    <>
+      <PageHeader title="Teams" actions={adding}>
+        A team owns servers and gateways, and its roles say who may do what to them.
+      </PageHeader>
+      <div className="row">
+        <SearchBox label="Search teams" value={q} onChange={(q) => set({ q })} />
+      </div>
+      <Card flush>
+        <Loaded query={teams}>
+          {(rows) => (
+            <Table
+              label="Teams"
+              columns={COLUMNS}
+              rows={rows.filter(matches)}
+              rowKey={({ slug }) => slug}
+              empty={empty}
+            />
+          )}
+        </Loaded>
+      </Card>
+    </>
+  );
+}

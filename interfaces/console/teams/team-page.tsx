@@ -1,0 +1,83 @@
+import { Route, Switch } from 'wouter';
+import { path, withQuery } from '../api/client.js';
+import { may } from '../api/me.js';
+import { useApi } from '../api/queries.js';
+import { Badge } from '../ui/badge.js';
+import { LinkButton } from '../ui/button.js';
+import { Notice } from '../ui/notice.js';
+import { PageHeader, Tabs } from '../ui/page.js';
+import { Loaded, NotFound } from '../ui/states.js';
+import { Webhooks } from '../webhooks/webhooks.js';
+import { POLICIES } from './choices.js';
+import { TeamInvitations } from './invitations.js';
+import { Members, type TeamDetail } from './members.js';
+import { ServiceAccounts } from './service-accounts.js';
+import { TeamSettings } from './team-settings.js';
+
+function Sections({ team }: { team: TeamDetail }) {
+  const { slug, archived, role } = team;
+  const base = path`/teams/${slug}`;
+  const [accounts, settings] = [may(team, 'read_accounts'), may(team, 'manage_team')];
+  const links = (
+    <>
+      <LinkButton href={withQuery('/servers', { team: slug })}>Servers</LinkButton>
+      {may(team, 'read_audit') && (
+        <LinkButton href={withQuery('/audit', { team: slug })}>Audit log</LinkButton>
+      )}
+    </>
+  );
+  return (
+    <>
+      <PageHeader
+        title={team.name}
+        crumbs={[{ href: '/teams', label: 'Teams' }]}
+        badges={role && <Badge>Your role: {role}</Badge>}
+        actions={links}
+      >
+        <span className="mono">{slug}</span> · {POLICIES[team.effectivePublishingPolicy].label}
+      </PageHeader>
+      {archived && (
+        <Notice tone="warn" title="This team is archived">
+          It is read-only. Its servers, gateways and service accounts are out of service.
+        </Notice>
+      )}
+      <Tabs
+        label="Team"
+        tabs={[
+          { href: base, label: 'Members', count: team.memberCount },
+          accounts && { href: `${base}/service-accounts`, label: 'Service accounts' },
+          accounts && { href: `${base}/webhooks`, label: 'Webhooks' },
+          settings && { href: `${base}/settings`, label: 'Settings' },
+        ]}
+      />
+      <Switch>
+        <Route path={base}>
+          <Members team={team} />
+          {accounts && <TeamInvitations team={team} />}
+        </Route>
+        {accounts && (
+          <Route path={`${base}/service-accounts/:id?`}>
+            {({ id }) => <ServiceAccounts team={team} id={id} />}
+          </Route>
+        )}
+        {accounts && (
+          <Route path={`${base}/webhooks/:id?`}>
+            {({ id }) => <Webhooks team={slug} id={id} mayManage={may(team, 'manage_webhooks')} />}
+          </Route>
+        )}
+        {settings && (
+          <Route path={`${base}/settings`}>
+            <TeamSettings team={team} />
+          </Route>
+        )}
+        <NotFound />
+      </Switch>
+    </>
+  );
+}
+
+export const TeamPage = ({ slug }: { slug: string }) => (
+  <Loaded query={useApi<TeamDetail>(path`/teams/${slug}`)}>
+    {(team) => <Sections team={team} />}
+  </Loaded>
+);

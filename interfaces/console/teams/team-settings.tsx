@@ -1,0 +1,65 @@
+import { api, path } from '../api/client.js';
+import type { Team } from '../api/types.js';
+import { ActionRow } from '../ui/action-row.js';
+import { ConfirmButton } from '../ui/dialog.js';
+import { RadioField, TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
+import { Notice } from '../ui/notice.js';
+import { Card } from '../ui/page.js';
+import { POLICY_CHOICES } from './choices.js';
+
+const CHOICES = [{ value: '', label: 'As the platform' }, ...POLICY_CHOICES];
+
+function General({ team }: { team: Team }) {
+  const form = useForm({
+    initial: { name: team.name, publishingPolicy: (team.publishingPolicy ?? '') as string },
+    submit: ({ name, publishingPolicy }) =>
+      api.patch(path`/teams/${team.slug}`, { name, publishingPolicy: publishingPolicy || null }),
+    success: 'Team saved',
+  });
+  const overruled =
+    team.publishingPolicy !== null && team.publishingPolicy !== team.effectivePublishingPolicy;
+  return (
+    <Card>
+      <Form form={form} submitLabel="Save">
+        <TextField label="Name" {...form.field('name')} />
+        <RadioField label="Publishing" options={CHOICES} {...form.field('publishingPolicy')} />
+        {overruled && <Notice>Independent review is on, which rules out self-publish.</Notice>}
+      </Form>
+    </Card>
+  );
+}
+
+export const TeamSettings = ({ team }: { team: Team }) => (
+  <div className="stack narrow">
+    {!team.archived && <General team={team} />}
+    <Card>
+      {team.archived ? (
+        <ActionRow key="restore" title="Restore this team" hint="Undoes the archiving.">
+          <ConfirmButton
+            label="Restore team"
+            title={`Restore ${team.name}?`}
+            action={() => api.post(path`/teams/${team.slug}/restore`)}
+            success="Team restored"
+          >
+            Its gateways and its service accounts’ keys work again, and its published servers return
+            to the catalog.
+          </ConfirmButton>
+        </ActionRow>
+      ) : (
+        <ActionRow title="Archive this team" hint="Nothing is deleted, and it can be restored.">
+          <ConfirmButton
+            variant="danger"
+            label="Archive team"
+            title={`Archive ${team.name}?`}
+            action={() => api.post(path`/teams/${team.slug}/archive`)}
+            success="Team archived"
+          >
+            Its gateways and its service accounts’ keys stop at once. Its servers leave the catalog,
+            and so every other gateway that serves them.
+          </ConfirmButton>
+        </ActionRow>
+      )}
+    </Card>
+  </div>
+);

@@ -1,0 +1,77 @@
+import type { webhookSchema, withSecretSchema } from '../../api/webhooks/schemas.js';
+import { api, path, type Answer } from '../api/client.js';
+import { CheckboxesField, SelectField, SwitchField, TextField } from '../ui/fields.js';
+import { optionsOf } from '../ui/filters.js';
+import { fieldError, Form, useForm } from '../ui/form.js';
+import { SecretShown } from '../ui/secret.js';
+
+export type Webhook = Answer<typeof webhookSchema>;
+export type WithSecret = Answer<typeof withSecretSchema>;
+type EventType = Webhook['events'][number];
+
+export const EVENTS: Record<EventType, string> = {
+  'change.waiting': 'A change waits',
+  'review.requested': 'Review requested',
+  'server.failing': 'Server failing',
+  'server.recovered': 'Server recovered',
+  'audit.entries': 'Audit entries',
+};
+
+export const FORMATS: Record<Webhook['format'], string> = {
+  standard: 'Standard Webhooks',
+  slack: 'Slack message',
+};
+
+const NOTICES = (Object.keys(EVENTS) as EventType[]).filter((type) => type !== 'audit.entries');
+
+interface WebhookFormProps {
+  readonly team: string | undefined;
+  /** Without it, one is created. */
+  readonly webhook?: Webhook;
+  readonly close: () => void;
+}
+
+export function WebhookForm({ team, webhook, close }: WebhookFormProps) {
+  const { name = '', format = 'standard', events = NOTICES, enabled = true } = webhook ?? {};
+  const form = useForm({
+    initial: { name, url: '', format, events, enabled },
+    async submit({ url, ...settings }) {
+      if (settings.events.length === 0) throw fieldError('events', 'Choose at least one.');
+      if (!webhook) {
+        const source = team ? path`/teams/${team}/webhooks` : '/webhooks';
+        return (await api.post<WithSecret>(source, { ...settings, url })).secret;
+      }
+      await api.patch(path`/webhooks/${webhook.id}`, { ...settings, url: url || undefined });
+      return undefined;
+    },
+    success: webhook ? 'Webhook saved' : 'Webhook created',
+    onDone: (secret) => secret ?? close(),
+  });
+  if (form.result) {
+    return (
+      <SecretShown secret={form.result} label="signing secret" close={close}>
+        <p className="muted">With it, the receiver checks that a message comes from here.</p>
+      </SecretShown>
+    );
+  }
+  return (
+    <Form form={form} submitLabel={webhook ? 'Save' : 'Create webhook'} onCancel={close}>
+      <TextField label="Name" {...form.field('name')} />
+      <TextField
+        mono
+        label="URL"
+        inputMode="url"
+        placeholder={webhook ? 'Unchanged' : 'https://hooks.example.com/in'}
+        hint="It is kept encrypted. Only its host is shown again."
+        {...form.field('url')}
+      />
+      <SelectField label="Format" options={optionsOf(FORMATS)} {...form.field('format')} />
+      <CheckboxesField label="Events" options={optionsOf(EVENTS)} {...form.field('events')} />
+      <SwitchField
+        label="Enabled"
+        hint="It is told nothing of what happens while it is off."
+        {...form.field('enabled')}
+      />
+    </Form>
+  );
+}
