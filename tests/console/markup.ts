@@ -133,8 +133,9 @@ export async function markup(t, ledger, browser) {
     await field(page, 'URL').fill(server.url);
     await button(page, 'Detect sign-in').click();
     await field(page, '<img/src=x>').waitFor();
-    issuer.metadata = { issuer: planted('issuer') };
+    issuer.metadata = { issuer: `${issuer.issuer}/<img/src=y>` };
     await button(page, 'Detect sign-in').click();
-    await showsAsText(t, page, ['issuer']);
+    await page.getByText('/<img/src=y>').waitFor();
+    t.equal(await page.locator('main img').count(), 0);
   });
 }

@@ -1,11 +1,10 @@
 import { Clock, Link2 } from 'lucide-react';
-import { useState } from 'react';
 import { path, withQuery } from '../api/client.js';
 import { useItems } from '../api/queries.js';
 import type { Server } from '../api/types.js';
 import { Button } from '../ui/button.js';
 import { copy } from '../ui/code.js';
-import { Segmented, useParams, useSettled } from '../ui/filters.js';
+import { Segmented, TimeFilter, useParams, useSettled } from '../ui/filters.js';
 import { dateTime } from '../ui/format.js';
 import { Card } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -32,33 +31,8 @@ function locate(steps: readonly Entry[], moment: string) {
   return { index, revision: isRevision ? Math.min(Number(moment), end) : end };
 }
 
-/** As a `datetime-local` input writes it. */
-function localTime(at: string) {
-  const time = new Date(at);
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19);
-}
-
-function GoToTime({ at, onTime }: { at: string | undefined; onTime: (at: string) => void }) {
-  const [typed, setTyped] = useState<string>();
-  function change(local: string) {
-    setTyped(local);
-    const time = new Date(local);
-    // The whole of the second that was named.
-    if (!Number.isNaN(time.getTime())) onTime(new Date(time.getTime() + 999).toISOString());
-  }
-  return (
-    <input
-      className="input filter"
-      type="datetime-local"
-      step={1}
-      aria-label="Go to a time"
-      title="Go to a time"
-      value={typed ?? (at ? localTime(at) : '')}
-      onChange={({ target }) => change(target.value)}
-      onBlur={() => setTyped(undefined)}
-    />
-  );
-}
+/** The end of the second that a time names, since what happened in it is shown with that time. */
+const endOfSecond = (at: string) => new Date(Date.parse(at) + 999).toISOString();
 
 function Replay({ server, entries }: { server: Server; entries: readonly Entry[] }) {
   const [params, set] = useParams('at', 'from', 'view');
@@ -114,7 +88,11 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
               </p>
             )}
           </div>
-          <GoToTime at={entry?.at} onTime={(at) => set({ at })} />
+          <TimeFilter
+            label="Go to"
+            value={entry?.at ?? ''}
+            onChange={(time) => time && set({ at: endOfSecond(time) })}
+          />
           <Button icon={Link2} onClick={() => void copy(location.origin + hrefOf(at))}>
             Copy link
           </Button>

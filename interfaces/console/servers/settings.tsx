@@ -5,6 +5,7 @@ import { api, path, type Answer } from '../api/client.js';
 import { may } from '../api/me.js';
 import { queryClient } from '../api/queries.js';
 import type { Server } from '../api/types.js';
+import { ActionRow } from '../ui/action-row.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
@@ -93,15 +94,11 @@ export function SettingsTab({ server }: { server: Server }) {
       />
       {may(server, 'delete_servers') && (
         <Card>
-          <div className="row">
-            <div className="notice-text">
-              <h2>Delete this server</h2>
-              <p className="muted">Its call records and audit entries are kept.</p>
-            </div>
+          <ActionRow title="Delete this server" hint="Its call records and audit entries are kept.">
             <DialogButton label="Delete server" title={`Delete ${server.name}?`} variant="danger">
               {(close) => <DeleteForm server={server} close={close} />}
             </DialogButton>
-          </div>
+          </ActionRow>
         </Card>
       )}
     </div>

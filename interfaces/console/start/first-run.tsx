@@ -12,13 +12,14 @@ import './first-run.css';
 
 /** Each step is done when what it makes exists, so the guide can be left and taken up again. */
 function stepsOf(teams: readonly Team[], servers: readonly Server[], gateways: readonly Gateway[]) {
-  const [team] = teams;
   const own = servers.filter((each) => teams.some(({ slug }) => slug === each.team));
-  const published = own.find(({ status }) => status === 'published');
+  const gatewayOf = ({ id }: Server) =>
+    gateways.find((each) => each.mayUse && each.servers.some(({ serverId }) => serverId === id));
+  const approved = own.filter(({ status }) => status === 'published');
+  const published = approved.find(gatewayOf) ?? approved[0];
   const server = published ?? own[0];
-  const gateway = gateways.find(
-    (each) => each.mayUse && each.servers.some(({ serverId }) => serverId === published?.id),
-  );
+  const gateway = published && gatewayOf(published);
+  const team = teams.find(({ slug }) => slug === server?.team) ?? teams[0];
   return [
     {
       title: 'Create a team',

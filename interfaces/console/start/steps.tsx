@@ -1,4 +1,5 @@
 import { Link, useLocation } from 'wouter';
+import { slugOf } from '../../../domain/slug.js';
 import type { newKeySchema } from '../../api/access/schemas.js';
 import type { gatewayInput } from '../../api/gateways/schemas.js';
 import { api, path, type Answer, type Input } from '../api/client.js';
@@ -9,7 +10,8 @@ import { Button } from '../ui/button.js';
 import { ClientSetup } from '../ui/client-setup.js';
 import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { plural, slugOf } from '../ui/format.js';
+import { plural } from '../ui/format.js';
+import { NameAndSlug } from '../ui/name-and-slug.js';
 import { Notice } from '../ui/notice.js';
 import { Card } from '../ui/page.js';
 
@@ -30,23 +32,15 @@ function NameForm({ what, name, create }: NameFormProps) {
     blame: { slug_taken: 'slug' },
     submit: create,
   });
-  const follows = form.values.slug === slugOf(form.values.name);
   return (
     <Card>
       <Form form={form} submitLabel={`Create ${what.toLowerCase()}`}>
-        <div className="field-row">
-          <TextField
-            {...form.field('name')}
-            onChange={(name) => form.set({ name, ...(follows && { slug: slugOf(name) }) })}
-            label={`${what} name`}
-          />
-          <TextField
-            {...form.field('slug')}
-            label="Slug"
-            mono
-            hint="Used in addresses. It never changes."
-          />
-        </div>
+        <NameAndSlug
+          label={`${what} name`}
+          name={form.field('name')}
+          slug={form.field('slug')}
+          hint="Used in addresses. It never changes."
+        />
       </Form>
     </Card>
   );

@@ -79,9 +79,13 @@ interface FormProps {
 export function Form(props: FormProps) {
   const { form, submitLabel, submitVariant = 'primary', disabled, onCancel, children } = props;
   const element = useRef<HTMLFormElement>(null);
+  const [isPlaced, setIsPlaced] = useState(true);
   useEffect(() => {
     element.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
+    setIsPlaced(!form.error || !!element.current?.querySelector('.field-error'));
   }, [form.error]);
+  // An error must show even if its field is not on the page.
+  const general = form.general.join('\n') || (!isPlaced && form.error?.message);
   return (
     <form
       ref={element}
@@ -95,9 +99,9 @@ export function Form(props: FormProps) {
       }}
     >
       {children}
-      {form.general.length > 0 && (
+      {general && (
         <Notice tone="bad">
-          <Text lines>{form.general.join('\n')}</Text>
+          <Text lines>{general}</Text>
         </Notice>
       )}
       <div className="form-actions">

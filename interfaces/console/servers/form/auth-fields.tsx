@@ -14,14 +14,14 @@ import { AUTH_MODES } from '../connection-facts.js';
 import { CLIENT_SOURCES, clientKey, type Detection, type ServerForm } from './values.js';
 
 const TOKEN_METHODS = [
-  { value: '', label: 'As the authorization server prefers' },
+  { value: '', label: 'Automatic' },
   { value: 'client_secret_basic', label: 'Secret in a Basic header' },
   { value: 'client_secret_post', label: 'Secret in the request’s body' },
   { value: 'none', label: 'No secret (a public client)' },
 ] as const;
 
 const KEPT = 'Leave it empty to keep the stored one.';
-const SEALED = 'It is stored encrypted, and never shown again.';
+const SEALED = 'Encrypted, and never shown again.';
 
 interface AuthFieldsProps {
   readonly form: ServerForm;

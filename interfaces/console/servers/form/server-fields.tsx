@@ -5,7 +5,7 @@ import { useAction } from '../../api/queries.js';
 import type { Server } from '../../api/types.js';
 import { Button } from '../../ui/button.js';
 import { SelectField, SwitchField, TextField } from '../../ui/fields.js';
-import { slugOf } from '../../ui/format.js';
+import { NameAndSlug } from '../../ui/name-and-slug.js';
 import { Card } from '../../ui/page.js';
 import { AuthFields } from './auth-fields.js';
 import { DetectionResult } from './detection-result.js';
@@ -26,27 +26,17 @@ export function useTeamOptions() {
 
 function Naming({ form, server }: ServerFieldsProps) {
   const teams = useTeamOptions();
-  const { name, slug } = form.values;
-  const follows = !server && slug === slugOf(name);
+  const hint = `Gateways name its tools ${form.values.slug || 'slug'}__tool. It never changes.`;
   return (
     <Card title="Server">
-      <div className="field-row">
-        <TextField
-          {...form.field('name')}
-          onChange={(name) => form.set({ name, ...(follows && { slug: slugOf(name) }) })}
-          label="Name"
-        />
-        <TextField
-          {...form.field('slug')}
-          label="Slug"
-          mono
-          readOnly={!!server}
-          hint={`Gateways name its tools ${slug || 'slug'}__tool. It never changes.`}
-        />
-        {!server && teams.length > 1 && (
-          <SelectField {...form.field('team')} label="Team" options={teams} />
-        )}
-      </div>
+      {server ? (
+        <TextField {...form.field('name')} label="Name" />
+      ) : (
+        <NameAndSlug name={form.field('name')} slug={form.field('slug')} hint={hint} />
+      )}
+      {!server && teams.length > 1 && (
+        <SelectField {...form.field('team')} label="Team" options={teams} />
+      )}
       <TextField
         {...form.field('description')}
         label="Description"

@@ -21,7 +21,10 @@ export default function ImportPage(props: { team: string }) {
   const file = useAction(textOf, {
     readOnly: true,
     onError: () => undefined,
-    onDone: () => setPasted(''),
+    onDone() {
+      setPasted('');
+      setGiven(new Map());
+    },
   });
   const isPasted = pasted !== '';
   const text = useSettled(isPasted ? pasted : (file.data ?? ''));
