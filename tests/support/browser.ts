@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
 
+/** The conformance suite calls the mock servers that it starts `localhost`. */
+const THIS_MACHINE = ['127.0.0.1', 'localhost'];
+
 const unescaped = (text) => text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
 
 /** A browser without a screen: cookies by origin, redirects, links and forms. */
@@ -14,7 +17,8 @@ export function createTestBrowser() {
 
   /** One request. Gives `{url, status, headers, text, location}`. */
   async function send(url, init: RequestInit = {}) {
-    if (new URL(url).hostname !== '127.0.0.1') throw new Error(`Sent off this machine: ${url}`);
+    if (!THIS_MACHINE.includes(new URL(url).hostname))
+      throw new Error(`Sent off this machine: ${url}`);
     const headers = { cookie: cookieFor(url), ...(init.headers as object) };
     const response = await fetch(url, { ...init, headers, redirect: 'manual' });
     for (const line of response.headers.getSetCookie()) {
