@@ -32,7 +32,7 @@ export interface Detection {
 }
 
 interface Options {
-  /** Some servers let anyone initialize, and ask for a token only later. */
+  /** Some servers let anyone initialize, and give their challenge only when they are listed. */
   readonly evenIfOpen?: boolean;
   /** Tried first, if the server still names it. */
   readonly issuer?: string | undefined;
@@ -121,7 +121,8 @@ export async function detect(
     return { result, problem: failure, requests };
   }
 
-  const challenge = answer.ok ? undefined : bearerChallenge(answer.wwwAuthenticate);
+  const challenged = answer.ok ? await services.upstream.read(target) : answer;
+  const challenge = challenged.ok ? undefined : bearerChallenge(challenged.wwwAuthenticate);
   const found = await discover(services, requests, url, challenge, issuer);
   if (!('code' in found)) return { result: 'oauth', discovered: found, requests };
   const result = found.code === 'address_not_allowed' ? found.code : 'credentials_required';

@@ -61,8 +61,8 @@ async function act({ url, client_id: clientId, client_secret: clientSecret }) {
     const { error } = await gatewayClient(gateway.url, gateway.key).call(`${slug}__test-tool`);
     if (!error) return;
     if (edits === MAX_EDITS) throw new Error(error.message);
-    const { auth, health } = await ledger.api('GET', `/servers/${slug}`);
-    const wanted = /the scopes (.+?) for/.exec(`${error.message} ${health?.error?.message}`)?.[1];
+    const { auth } = await ledger.api('GET', `/servers/${slug}`);
+    const wanted = /the scopes (.+?) for/.exec(error.message)?.[1];
     const scopes = [...auth.scopes, ...(wanted?.split(' ') ?? [])];
     const again = { mode: 'oauth', scopes, allowUnlistedScopes: true };
     await ledger.api('PATCH', `/servers/${slug}`, { auth: again });

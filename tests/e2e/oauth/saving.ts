@@ -102,6 +102,19 @@ export async function saving(t, { ledger, editor, pair, view }) {
       t.notOk('scope' in sent || 'resource' in sent);
   });
 
+  await t.test(
+    'a server that anybody may initialize gives its challenge when listed',
+    async (t) => {
+      const setup = await pair(t, {}, { challenge: 'Bearer scope="read"' });
+      const { server } = setup;
+      const guard = server.intercept;
+      server.intercept = (request, response) =>
+        !/initialize/.test(request.method) && guard(request, response);
+      t.strictSame((await save(setup, { client: APP })).server.auth.scopes, ['read']);
+      await works(t, setup.slug);
+    },
+  );
+
   await t.test('a resource without a slash is sent byte for byte', async (t) => {
     const setup = await pair(
       t,
