@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
+import { connect, createServer, type NetConnectOpts } from 'node:net';
 
 /** A TCP relay on loopback in front of a store, which fails as a network does. */
-export async function startRelay(target: { host: string; port: number }, port = 0) {
+export async function startRelay(target: NetConnectOpts, port = 0) {
   const sockets = new Set();
   let state = 'up';
   let loseReplyTo;
+  let watch;
 
   const server = createServer({ noDelay: true }, (client) => {
     if (state === 'cut') return void client.destroy();
@@ -13,7 +14,8 @@ export async function startRelay(target: { host: string; port: number }, port = 
     let losing = false;
     client.on('data', (bytes) => {
       if (loseReplyTo && bytes.includes(loseReplyTo)) [losing, loseReplyTo] = [true, undefined];
-      store.write(bytes);
+      if (watch && bytes.includes(watch.text)) watch.act();
+      if (!store.destroyed) store.write(bytes);
     });
     store.on('data', (bytes) => (losing ? client.destroy() : client.write(bytes)));
     for (const [socket, peer] of [
@@ -53,6 +55,17 @@ export async function startRelay(target: { host: string; port: number }, port = 
     loseReplyTo(text: string) {
       loseReplyTo = text;
       return () => loseReplyTo === undefined;
+    },
+    /** Calls `act` just before the next request that holds `text` is passed on. Gives a check of that. */
+    before(text: string, act: () => void) {
+      watch = {
+        text,
+        act() {
+          watch = undefined;
+          act();
+        },
+      };
+      return () => watch === undefined;
     },
     stop() {
       server.close();

@@ -1,0 +1,74 @@
+// The rules of approval, stated again from the events' data. It shares no code with the product.
+
+const UNREGISTERED = { status: 'private', listed: {}, approved: {} };
+
+const without = (record, name) =>
+  Object.fromEntries(Object.entries(record).filter(([key]) => key !== name));
+
+function after(state, { type, data }) {
+  const { listed, approved } = state;
+  switch (type) {
+    case 'CapabilityAdded':
+    case 'CapabilityChanged':
+      return { ...state, listed: { ...listed, [data.name]: data.fingerprint } };
+    case 'CapabilityGone':
+      return {
+        ...state,
+        listed: without(listed, data.name),
+        approved: without(approved, data.name),
+      };
+    case 'CapabilitiesApproved': {
+      const named = data.capabilities.map(({ name, fingerprint }) => [name, fingerprint]);
+      return { ...state, approved: { ...approved, ...Object.fromEntries(named) } };
+    }
+    case 'ServerApproved': {
+      const named = Object.entries(listed).filter(([, each]) => data.fingerprints.includes(each));
+      return { ...state, status: 'published', approved: Object.fromEntries(named) };
+    }
+    case 'PublicationRequested':
+      return { ...state, status: 'pending' };
+    case 'ServerWithdrawn':
+      return { ...state, status: 'private' };
+    default:
+      return state;
+  }
+}
+
+/**
+ * The events of servers as `steps`, each with its `index` in the log and the `state` after it, and
+ * the `spans` of the log in which a definition could be served: `from` one step, `until` another.
+ */
+export function replay(log) {
+  const descriptions = new Map();
+  const states = new Map();
+  const steps = [];
+  const spans = [];
+  let open = [];
+  for (const [index, event] of log.entries()) {
+    const [, category, id] = /^([^-]*)-?(.*)$/.exec(event.stream);
+    if (category === 'definition') descriptions.set(id, JSON.parse(event.data.text).description);
+    if (category !== 'server') continue;
+    const state = after(states.get(id) ?? UNREGISTERED, event);
+    const step = { ...event, requestId: event.metadata.requestId, index, server: id, state };
+    states.set(id, state);
+    steps.push(step);
+
+    const servable = Object.entries(state.status === 'published' ? state.listed : {})
+      .filter(([name, fingerprint]) => state.approved[name] === fingerprint)
+      .map(([name, fingerprint]) => ({
+        name: `${id}__${name}`,
+        description: descriptions.get(fingerprint),
+      }));
+    for (const span of open) {
+      if (span.from.server === id && !servable.some((each) => same(each, span))) span.until = step;
+    }
+    const opened = servable
+      .filter((each) => !open.some((span) => same(each, span)))
+      .map((each) => ({ ...each, from: step }));
+    spans.push(...opened);
+    open = [...open.filter(({ until }) => !until), ...opened];
+  }
+  return { steps, spans, descriptions };
+}
+
+const same = (a, b) => a.name === b.name && a.description === b.description;

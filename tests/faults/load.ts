@@ -1,0 +1,165 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startFixture, tool } from '../support/fixture-server.js';
+import { gatewayClient } from '../support/gateway-client.js';
+import { TEAM } from '../support/ledger.js';
+import { randomSource } from './random.js';
+
+const SERVERS = ['north', 'south', 'west'];
+const TOOLS = ['find', 'read', 'write', 'erase'];
+const GATEWAY = 'all';
+const PAUSE_MS = { owner: [100, 400], editor: [300, 700], agent: [20, 60], auditor: [1000, 2000] };
+
+/** An MCP server whose every definition has a description of its own, by which it is known. */
+async function startServer(slug, history, onClose) {
+  const fixture = await startFixture({ teardown: onClose });
+  const versions = new Map(TOOLS.map((name) => [name, []]));
+  const server = { slug, fixture, onListing: undefined };
+  fixture.intercept = ({ method, params, reply }) => {
+    fixture.requests.length = 0;
+    if (method === 'tools/list') server.onListing?.();
+    if (method !== 'tools/call') return false;
+    const served = [{ name: `${slug}__${params.name}` }];
+    Object.assign(history.observations[params.arguments.observation], {
+      served,
+      reachedServer: performance.now(),
+    });
+    return reply({ content: [] });
+  };
+  const offer = (name, description) => {
+    fixture.tools = fixture.tools.filter((each) => each.name !== name);
+    if (description) fixture.tools.push(tool(name, { description }));
+  };
+  const renew = (name) => {
+    versions.get(name).push(`${slug} ${name} ${versions.get(name).length + 1}`);
+    offer(name, versions.get(name).at(-1));
+  };
+  TOOLS.forEach(renew);
+  return Object.assign(server, {
+    /** A tool gets a new definition, returns to an earlier one, or goes. */
+    drift(random) {
+      const name = random.pick(TOOLS);
+      if (random.chance(0.7)) renew(name);
+      else offer(name, random.chance(0.5) ? versions.get(name).at(-2) : undefined);
+    },
+  });
+}
+
+/**
+ * Publishes three servers on one gateway, then keeps eight clients busy and records what they ask
+ * and are told. Each has one request under way at most, and pauses between them.
+ */
+export async function startLoad({ replicas }, { seed, history, onClose }) {
+  const servers = await Promise.all(SERVERS.map((slug) => startServer(slug, history, onClose)));
+  const load = { servers, /** A replica that owners keep away from. */ avoided: undefined };
+
+  async function ask({ client }, method, path, body?) {
+    const answer = await client?.request(method, path, body).catch(() => undefined);
+    if (answer?.status === 500) history.failures.push(`${method} ${path} answered ${answer.text}`);
+    return answer;
+  }
+
+  async function command(replica, kind, { slug }, method, path, body, more = {}) {
+    if (!replica.client) return undefined;
+    const asked = { kind, server: slug, replica: replica.name, body, ...more };
+    history.commands.push(Object.assign(asked, { sent: performance.now() }));
+    const answer = await ask(replica, method, path, body);
+    if (!answer) return undefined;
+    Object.assign(asked, {
+      answered: performance.now(),
+      status: answer.status,
+      requestId: answer.headers.get('x-request-id'),
+      lagging: answer.headers.has('mcp-ledger-reads-may-lag'),
+      revision: (answer.body.server ?? answer.body).revision,
+      recordedReading: answer.body.ok === true && answer.body.warnings.length === 0,
+    });
+    return answer.body;
+  }
+  const post = (replica, kind, server, body?, more?) =>
+    command(replica, kind, server, 'POST', `/servers/${server.slug}/${kind}`, body, more);
+
+  async function approveSome(replica, server, random) {
+    const listed = await ask(replica, 'GET', `/servers/${server.slug}/capabilities`);
+    const capabilities = (listed?.body.items ?? [])
+      .filter(({ status }) => (status === 'new' || status === 'changed') && random.chance(0.7))
+      .map(({ kind, name, fingerprint }) => ({ kind, name, fingerprint }));
+    if (capabilities.length > 0) await post(replica, 'approvals', server, { capabilities });
+  }
+
+  async function own(server, random) {
+    const replica = random.pick(replicas.filter((each) => each !== load.avoided));
+    const { status, digest } = (await ask(replica, 'GET', `/servers/${server.slug}`))?.body ?? {};
+    if (status === 'private') return post(replica, 'publish', server);
+    if (status === 'pending') return post(replica, 'approve', server, { digest });
+    if (random.chance(0.08)) return post(replica, 'withdraw', server);
+    if (random.chance(0.45)) return approveSome(replica, server, random);
+    server.drift(random);
+    const offered = server.fixture.tools.map(({ description }) => description);
+    return post(replica, 'refresh', server, undefined, { offered });
+  }
+
+  /** Races the owners for their streams. */
+  function edit(replica, random) {
+    const server = random.pick(servers);
+    const body = { description: `Edit ${history.commands.length}` };
+    return command(replica, 'edit', server, 'PATCH', `/servers/${server.slug}`, body);
+  }
+
+  async function use({ name: replica, client }, key, random) {
+    if (!client) return;
+    const gateway = gatewayClient(`${client.url}/mcp/${GATEWAY}`, key);
+    const called = random.chance(0.4)
+      ? `${random.pick(SERVERS)}__${random.pick(TOOLS)}`
+      : undefined;
+    const seen = { replica, called, sent: performance.now(), served: [] };
+    const observation = history.observations.push(seen) - 1;
+    const asking = called ? gateway.call(called, { observation }) : gateway.rpc('tools/list');
+    const { status, result } = await asking.catch(() => ({}));
+    Object.assign(seen, { status, answered: performance.now() });
+    if (!result?.tools) return;
+    seen.served = result.tools.map(({ name, description }) => ({ name, description }));
+  }
+
+  async function takeCheckpoint(replica) {
+    const sent = performance.now();
+    const answer = await ask(replica, 'GET', '/audit/checkpoint');
+    if (answer?.status !== 200) return;
+    const [, size, root] = answer.text.split('\n');
+    history.checkpoints.push({ sent, size: Number(size), root });
+  }
+
+  const [first] = replicas;
+  await first.client.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
+  for (const server of servers) {
+    const body = { slug: server.slug, name: server.slug, url: server.fixture.url };
+    await command(first, 'register', server, 'POST', `/teams/${TEAM}/servers`, body);
+    const { digest } = await post(first, 'publish', server);
+    await post(first, 'approve', server, { digest });
+  }
+  const { key } = await first.client.gateway(GATEWAY, {
+    servers: SERVERS.map((slug) => ({ slug })),
+  });
+  await takeCheckpoint(first);
+
+  let stopped = false;
+  onClose(() => (stopped = true));
+  async function repeat(role, name, step) {
+    const random = randomSource(seed, role, name);
+    while (!stopped) {
+      await step(random);
+      await sleep(random.between(...PAUSE_MS[role]));
+    }
+  }
+  const clients = [
+    ...servers.map((server) => repeat('owner', server.slug, (random) => own(server, random))),
+    ...replicas.map((each) => repeat('editor', each.name, (random) => edit(each, random))),
+    ...replicas.map((each) => repeat('agent', each.name, (random) => use(each, key, random))),
+    repeat('auditor', '', (random) => takeCheckpoint(random.pick(replicas))),
+  ];
+  return Object.assign(load, {
+    async stop() {
+      stopped = true;
+      await Promise.all(clients);
+      await takeCheckpoint(first);
+    },
+  });
+}

@@ -1,0 +1,93 @@
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const DIST = join(import.meta.dirname, '../..');
+
+/**
+ * The product with one safeguard removed: in the compiled `file`, `from` becomes `to`. Under faults
+ * of that `kind`, the checker must report the `rule`.
+ */
+export const MUTANTS = {
+  'serves-changes': {
+    file: 'domain/server/serving.js',
+    from: 'status === "approved"',
+    to: 'status !== "new"',
+    kind: 'lose-reply',
+    rule: 'unapproved',
+  },
+  'answers-early': {
+    file: 'projections/runner/read-models.js',
+    from: 'async catchUp(position) {',
+    to: '$& await runner.reach(position, 1e4); return true;',
+    kind: 'lose-reply',
+    rule: 'withdrawn-own',
+  },
+  'polls-slowly': {
+    file: 'projections/snapshot/live-snapshot.js',
+    from: '}, pollMs);',
+    to: '}, 1000);',
+    kind: 'lose-reply',
+    rule: 'withdrawn-prompt',
+  },
+  'serves-stale': {
+    file: 'interfaces/gateway/admission.js',
+    from: '!live.isFresh()',
+    to: 'false',
+    kind: 'cut-database',
+    rule: 'withdrawn-stale',
+  },
+  'assumes-written': {
+    file: 'application/command.js',
+    from: 'store.append(stream, loaded.revision, run)',
+    to: '$&.catch((error) => { if (error instanceof RevisionConflict) throw error; return loaded; })',
+    kind: 'cut-store',
+    rule: 'lost',
+  },
+  'retries-as-new': {
+    file: 'infrastructure/event-store/postgres-event-store.js',
+    from: '${ids}::uuid[]',
+    to: '${ids.map(() => crypto.randomUUID())}::uuid[]',
+    kind: 'lose-reply',
+    rule: 'twice',
+  },
+  'commits-checkpoint-first': {
+    file: 'projections/runner/runner.js',
+    from: 'for (const projection of ours)',
+    to: `await tx\`update projection_checkpoints set position = \${to}
+      where name = any(\${ours.map(({ name }) => name)}::text[])\`;
+      await tx\`commit and chain\`; await tx\`select from projection_checkpoints order by name for update\`; $&`,
+    kind: 'kill-projection',
+    rule: 'projection',
+  },
+  'dates-leaves-anew': {
+    file: 'projections/audit-log/projection.js',
+    from: 'leafOf(entry)',
+    to: 'leafOf({ ...entry, at: new Date().toISOString() })',
+    kind: 'lose-reply',
+    rule: 'audit',
+  },
+  'stops-projecting': {
+    file: 'projections/runner/runner.js',
+    from: '"The projections cannot reach the log or the database");',
+    to: '$& return;',
+    kind: 'cut-database',
+    rule: 'recovery',
+  },
+};
+
+/** Throws unless the mutant's text is in the compiled code exactly once. */
+export function mutatedSource({ file, from, to }) {
+  const source = readFileSync(join(DIST, file), 'utf8');
+  if (source.split(from).length !== 2) throw new Error(`${file} must hold this once: ${from}`);
+  return source.replace(from, to);
+}
+
+/** Copies the compiled product into `folder`, patches the copy, and gives its entry point. */
+export function buildMutant(mutant, folder) {
+  const copy = join(folder, 'dist');
+  cpSync(DIST, copy, { recursive: true, filter: (path) => path !== join(DIST, 'tests') });
+  cpSync(join(DIST, '../package.json'), join(folder, 'package.json'));
+  symlinkSync(join(DIST, '../node_modules'), join(folder, 'node_modules'));
+  writeFileSync(join(copy, mutant.file), mutatedSource(mutant));
+  return join(copy, 'interfaces/cli/main.js');
+}
