@@ -1,5 +1,5 @@
 import swagger from '@fastify/swagger';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import {
   jsonSchemaTransform,
   jsonSchemaTransformObject,
@@ -16,6 +16,15 @@ export const API_PREFIX = '/api/v1';
 
 /** Set on an answer whose change is stored but may not show in reads yet. */
 export const LAG_HEADER = 'mcp-ledger-reads-may-lag';
+
+async function authorise(request: FastifyRequest, context: ApiContext) {
+  const guard = request.routeOptions.config.access;
+  if (guard === 'public' || guard === undefined) return;
+  const { access } = await context.services.snapshot.sync();
+  const actor = await identify(request, access, context.browser);
+  request.caller = { actor, requestId: request.id, access };
+  await guard(request.caller, request.params as Record<string, string>, context);
+}
 
 /** Refuses to start with a route that does not say who may call it, and checks each request. */
 function guardRoutes(api: Api, context: ApiContext) {
@@ -36,12 +45,11 @@ function guardRoutes(api: Api, context: ApiContext) {
       'cache-control': 'no-store',
       'x-content-type-options': 'nosniff',
     });
-    const guard = request.routeOptions.config.access;
-    if (guard === 'public' || guard === undefined) return;
-    const { access } = await context.services.snapshot.sync();
-    const actor = await identify(request, access, context.browser);
-    request.caller = { actor, requestId: request.id, access };
-    await guard(request.caller, request.params as Record<string, string>, context);
+    await authorise(request, context);
+  });
+  // The sender chooses when a body ends, and may have lost a role or a token by then.
+  api.addHook('preValidation', async (request) => {
+    if (request.method !== 'GET') await authorise(request, context);
   });
 }
 

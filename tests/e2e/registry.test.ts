@@ -1,7 +1,10 @@
+import { once } from 'node:events';
+import { request as httpRequest } from 'node:http';
 import t from 'tap';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { apiClient, startLedger, TEAM } from '../support/ledger.js';
+import { addPerson } from '../support/people.js';
 
 const ledger = await startLedger(t);
 const { api, list, request } = ledger;
@@ -226,6 +229,33 @@ t.test('a refresh too large for one append is written in several', async (t) => 
   const tools = Array.from({ length: 400 }, (_, i) => tool(long(i), { description: '' }));
   const { server, refresh } = await ledger.register('large', await startFixture(t, { tools }));
   t.same([refresh.added, server.revision], [400, 401]);
+});
+
+t.test('an approval is judged by the rights that its sender has when its body ends', async (t) => {
+  await ledger.register('late', await startFixture(t, { tools: [tool('a')] }));
+  const { digest } = await api('POST', '/servers/late/publish');
+  for (const [status, method, route, body] of [
+    [401, 'POST', 'suspend'],
+    [404, 'PUT', 'platform-role', { role: null }],
+  ]) {
+    const { id, token } = await addPerson(ledger, { platformRole: 'admin' });
+    const headers = {
+      authorization: `Bearer ${token}`,
+      'content-type': 'application/json',
+      expect: '100-continue',
+    };
+    const held = httpRequest(`${ledger.url}/api/v1/servers/late/approve`, {
+      method: 'POST',
+      headers,
+    });
+    const answered = once(held, 'response');
+    await once(held, 'continue');
+    await api(method, `/people/${id}/${route}`, body);
+    held.end(JSON.stringify({ digest }));
+    t.equal((await answered)[0].resume().statusCode, status);
+  }
+  t.equal((await api('GET', '/servers/late')).status, 'pending');
+  await api('DELETE', '/servers/late');
 });
 
 t.test('a slow reading does not undo one that began after it', async (t) => {
