@@ -38,6 +38,18 @@ export const time = z.iso.datetime({
   error: 'must be an RFC 3339 time, such as 2026-03-01T09:30:00Z',
 });
 
+/** Nothing is recorded outside of these, and PostgreSQL cannot read every year that is. */
+export const TIME_RANGE = { min: 0, max: Date.UTC(10_000, 0) - 1 } as const;
+
+/** A time in a query, where an unescaped "+" arrives as a space. It comes out in UTC. */
+export const instant = z
+  .string()
+  .overwrite((value) => value.toUpperCase().replace(/ (\d\d:\d\d)$/, '+$1'))
+  .pipe(time)
+  .transform((given) => Math.min(Math.max(Date.parse(given), TIME_RANGE.min), TIME_RANGE.max))
+  .transform((ms) => new Date(ms).toISOString())
+  .meta({ format: 'date-time' });
+
 export const sha256 = z.string().regex(/^[\da-f]{64}$/, 'must be 64 lowercase hexadecimal digits');
 
 export const capabilityKind = z.enum(CAPABILITY_KINDS);

@@ -176,6 +176,17 @@ t.test(
   },
 );
 
+t.test('every query takes a time however RFC 3339 spells it, in any year', async (t) => {
+  const spellings = ['2001-01-01T00:00:00+02:00', '2001-01-01t00:00:00z'];
+  for (const time of [...spellings, '0000-01-01T00:00:00+23:59', '9999-12-31T23:59:59-23:59']) {
+    for (const query of ['audit?to', 'calls?from', 'usage?to', 'servers/calc/capabilities?at']) {
+      t.equal((await request('GET', `/${query}=${time}`)).status, 200, `${query}=${time}`);
+    }
+  }
+  t.same(await list('/audit?to=2001-01-01T00:00:00+02:00'), []);
+  t.match((await request('GET', '/audit?to=2001-01-01')).body.detail, /^to: must be an RFC 3339/);
+});
+
 t.test('another order of the same tools records no capability event', async (t) => {
   const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
   const { revision } = await ledger.publish('order', fixture);

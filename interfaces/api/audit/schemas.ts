@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import { z } from 'zod';
-import { capabilityKind, definition, slug, text, time } from '../fields.js';
+import { capabilityKind, definition, instant, slug, text } from '../fields.js';
 import { pageOf } from '../paging.js';
 
 export const tags = ['Audit'];
@@ -25,8 +25,8 @@ export const filterQuery = {
   except: actions.optional().meta({ description: 'To leave out, such as `calls.seal`.' }),
   target: text(200).optional().meta({ description: "The target's id." }),
   requestId: text(100).optional(),
-  from: time.optional().meta({ description: 'Inclusive.' }),
-  to: time.optional().meta({ description: 'Exclusive.' }),
+  from: instant.optional().meta({ description: 'Inclusive.' }),
+  to: instant.optional().meta({ description: 'Exclusive.' }),
 };
 
 export const entrySchema = z

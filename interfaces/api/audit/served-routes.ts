@@ -14,7 +14,7 @@ import {
 import { requireSameBuild } from '../../../projections/audit-log/tree-queries.js';
 import { capabilitiesAt, definitionTexts } from '../../../projections/history/queries.js';
 import type { Api } from '../api.js';
-import { capabilityKind, slugParams, text, time } from '../fields.js';
+import { capabilityKind, instant, slugParams, text, TIME_RANGE } from '../fields.js';
 import { callerOf, signedIn, type Caller } from '../guards.js';
 import { page, pageQuery } from '../paging.js';
 import type { AuditContext } from './context.js';
@@ -22,10 +22,14 @@ import { servedSchema, tags } from './schemas.js';
 
 /** How far ahead of this replica's clock the asker's may be. */
 const CLOCK_AHEAD_MS = 60_000;
-const LAST_TIME = Date.parse('9999-12-31');
 
 /** The moment, then the server's key, the kind and the name of the last item. */
-const cursorKey = z.tuple([z.int().min(0).max(LAST_TIME), text(100), capabilityKind, text(1000)]);
+const cursorKey = z.tuple([
+  z.int().min(TIME_RANGE.min).max(TIME_RANGE.max),
+  text(100),
+  capabilityKind,
+  text(1000),
+]);
 
 const keyOf = ({ slug, serverId }: Selection) => `${slug} ${serverId}`;
 
@@ -64,7 +68,7 @@ export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
       tags,
       summary: 'List what a gateway could serve at a time, and who approved each item',
       params: slugParams,
-      querystring: z.strictObject({ at: time.optional(), ...pageQuery(cursorKey) }),
+      querystring: z.strictObject({ at: instant.optional(), ...pageQuery(cursorKey) }),
       response: { 200: servedSchema },
     },
     async handler(request) {

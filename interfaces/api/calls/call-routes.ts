@@ -5,7 +5,7 @@ import type { CallRecords } from '../../../application/ports/call-records.js';
 import { CALL_OUTCOMES } from '../../../domain/calls/call-record.js';
 import { invalid } from '../../../domain/refusal.js';
 import type { Api } from '../api.js';
-import { capabilityKind, id, sha256, slug, text, time } from '../fields.js';
+import { capabilityKind, id, instant, sha256, slug, text } from '../fields.js';
 import { callerOf, signedIn } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
@@ -19,9 +19,6 @@ const GROUPS = { default: 10, max: 100 } as const;
 const outcome = z.enum(CALL_OUTCOMES);
 const callerType = z.enum(['user', 'service_account']);
 const optionalText = z.string().nullable();
-
-/** PostgreSQL has no year 0, and no call is older than 1970. */
-const instant = time.transform((given) => new Date(Math.max(0, Date.parse(given))).toISOString());
 
 const filters = {
   team: slug.optional().meta({ description: 'Calls through its gateways or to its servers.' }),
