@@ -1,9 +1,11 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Reading } from '../../domain/capability/capability.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { isExpectedChallenge } from '../../domain/oauth/challenge.js';
 import { LAPSES, mayRead, type Lapse } from '../../domain/oauth/reader.js';
 import type { OAuthAuth } from '../../domain/oauth/settings.js';
 import { termsOf, UNUSABLE_PROVIDER } from '../../domain/oauth/terms.js';
+import { keysIn } from '../../domain/server/header-rules.js';
 import type { Server } from '../../domain/server/server.js';
 import { targetAs } from '../oauth/connections.js';
 import type { Outcome, Target } from '../ports/upstream.js';
@@ -16,10 +18,10 @@ const OTHER_CHALLENGE: Failure = {
     'The server asks for a sign-in other than the one that was discovered. Save its authentication again.',
 };
 
-const ECHOED: Failure = {
+const echoed = ({ auth }: Server): Failure => ({
   code: 'unexpected_response',
-  message: "The server put the reader's token into what it lists, so nothing was recorded.",
-};
+  message: `The server put the ${auth.mode === 'oauth' ? "reader's token" : 'header value'} into what it lists, so nothing was recorded.`,
+});
 
 export const lapsed = (lapse: Lapse): Failure => ({
   code: 'credentials_refused',
@@ -66,16 +68,26 @@ export function visit<Value>(services: Services, server: Server, exchange: Excha
   });
 }
 
-/** What is read goes into the log for good, and on to other people, so it must hold no token. */
+async function holdsAny({ connections }: Services, reading: Reading, secrets: readonly string[]) {
+  if (secrets.length === 0) return false;
+  const redact = connections.redactor(secrets);
+  const { definitions, ...remarks } = reading;
+  for (const text of [JSON.stringify(remarks), ...definitions.map((each) => each.text)]) {
+    if (redact(text) !== text) return true;
+    // A reading can be over 100 MB, and this replica also serves calls.
+    await nextTurn();
+  }
+  return false;
+}
+
+/** What is read goes into the log for good, and on to other people, so it must hold no secret. */
 export const readServer = (services: Services, server: Server) =>
   visit(services, server, async (target): Promise<Outcome<Reading>> => {
     const outcome = await services.upstream.read(target);
-    if (!outcome.ok || server.auth.mode !== 'oauth') return outcome;
-    const redact = services.connections.redactor(target.secrets);
-    const { definitions, ...remarks } = outcome.value;
-    const texts = [JSON.stringify(remarks), ...definitions.map(({ text }) => text)];
-    if (texts.every((text) => redact(text) === text)) return outcome;
-    return { ...notTried(ECHOED), latencyMs: outcome.latencyMs, httpStatus: outcome.httpStatus };
+    const secrets = server.auth.mode === 'oauth' ? target.secrets : target.secrets.flatMap(keysIn);
+    if (!outcome.ok || !(await holdsAny(services, outcome.value, secrets))) return outcome;
+    const { latencyMs, httpStatus } = outcome;
+    return { ok: false, failure: echoed(server), latencyMs, httpStatus };
   });
 
 /** A check with nobody's token. The server's own challenge shows that it is there. */

@@ -7,6 +7,8 @@ export const HEADER_LIMITS = { name: 100, value: 8192 } as const;
 
 /** A value shorter than this would be half given away by its last four characters. */
 const SHORTEST_HINTED_VALUE = 8;
+/** Anything shorter may well be a setting, such as a region, that definitions mention too. */
+const SHORTEST_KEY = 20;
 
 const RESERVED = [IDENTITY_HEADER, PROVIDER_HEADER, PROVIDER_TOKEN_HEADER].map((name) =>
   name.toLowerCase(),
@@ -31,3 +33,7 @@ export const headerValueProblem = (value: string) =>
 
 export const lastFour = (value: string) =>
   value.length >= SHORTEST_HINTED_VALUE ? value.slice(-4) : undefined;
+
+/** The words of a header value that are long enough to be taken for a key wherever they appear. */
+export const keysIn = (value: string) =>
+  value.split(/\s+/).filter((word) => word.length >= SHORTEST_KEY);

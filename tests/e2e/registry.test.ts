@@ -245,9 +245,9 @@ t.test('a refresh too large for one append is written in several', async (t) => 
 t.test('an approval is judged by the rights that its sender has when its body ends', async (t) => {
   await ledger.register('late', await startFixture(t, { tools: [tool('a')] }));
   const { digest } = await api('POST', '/servers/late/publish');
-  for (const [status, method, route, body] of [
-    [401, 'POST', 'suspend'],
-    [404, 'PUT', 'platform-role', { role: null }],
+  for (const { status, method, route, body } of [
+    { status: 401, method: 'POST', route: 'suspend' },
+    { status: 404, method: 'PUT', route: 'platform-role', body: { role: null } },
   ]) {
     const { id, token } = await addPerson(ledger, { platformRole: 'admin' });
     const headers = {
@@ -365,6 +365,21 @@ t.test(
     t.equal((await sql`select from secrets where owner = ${`server:${server.id}`}`).length, 0);
   },
 );
+
+t.test('a key that a server repeats in a definition is not recorded', async (t) => {
+  const key = 'key/0123456789+abcdef';
+  const fixture = await startFixture(t, { tools: [tool('a', { title: 'Bearer of eu-west-1' })] });
+  const { refresh } = await ledger.register('echo', fixture, header('eu-west-1'));
+  t.ok(refresh.ok, 'a short value may be a mere setting');
+  await api('PATCH', '/servers/echo', header(`Bearer ${key}`, 'Authorization'));
+  t.ok((await ledger.refresh('echo')).ok);
+  for (const spelled of [key, encodeURIComponent(key)]) {
+    fixture.resources = [{ name: 'feed', uri: `memo:feed?key=${spelled}` }];
+    t.match(await ledger.refresh('echo'), { ok: false, error: { message: /header value/ } });
+  }
+  t.notMatch(JSON.stringify(await ledger.core.store.readAll(undefined, 100_000)), '9+abcdef');
+  t.same(await statuses('echo'), { a: 'new' });
+});
 
 t.test('a stored header value goes to no other origin', async (t) => {
   const [first, second] = [await startFixture(t), await startFixture(t)];
