@@ -1,40 +1,86 @@
+import { randomBytes } from 'node:crypto';
 import type { ISql } from 'postgres';
 
 export type Row = Readonly<Record<string, string | number | boolean | null>>;
 
-/** Any number of rows as one parameter, so that one prepared statement serves every batch. */
-const asTable = (tx: ISql, table: string, rows: readonly Row[]) =>
-  tx`json_populate_recordset(null::${tx(table)}, ${JSON.stringify(rows)}::text::json)`;
+// As with a MIME boundary, nobody can know these, so values need no escaping. As JSON, they would
+// cost the database a third more.
+const BOUNDARY = `\x1e${randomBytes(9).toString('base64url')}`;
+const NULL = `\x1f${randomBytes(9).toString('base64url')}`;
 
-const names = (tx: ISql, columns: readonly string[], prefix = '') =>
-  tx.unsafe(columns.map((column) => `${prefix}"${column}"`).join(', '));
+/** By table and column. A process knows only one shape of each table. */
+const columnTypes = new Map<string, ReadonlyMap<string, string>>();
+
+async function typesOf(tx: ISql, table: string) {
+  const known = columnTypes.get(table);
+  if (known) return known;
+  const rows = await tx<{ name: string; type: string }[]>`
+    select attname as name, atttypid::regtype::text as type from pg_attribute
+    where attrelid = ${table}::text::regclass and attnum > 0`;
+  const types = new Map(rows.map(({ name, type }) => [name, type]));
+  columnTypes.set(table, types);
+  return types;
+}
+
+const names = (columns: readonly string[], prefix = '') =>
+  columns.map((column) => `${prefix}"${column}"`).join(', ');
+
+/**
+ * Runs what `statement` makes of a query that gives `rows`, which all have the same columns. Each
+ * column is one parameter, so that one prepared statement serves every batch.
+ */
+async function withRows<Result extends object>(
+  tx: ISql,
+  table: string,
+  rows: readonly Row[],
+  statement: (given: string, columns: string[]) => string,
+): Promise<Result[]> {
+  if (rows[0] === undefined) return [];
+  const columns = Object.keys(rows[0]);
+  const types = await typesOf(tx, table);
+  const typed = columns.map((column) => `"${column}"::${types.get(column)}`).join(', ');
+  // `string_to_array` makes no value of an empty text, where one empty value is meant.
+  const split = columns.map(
+    (_, i) =>
+      `case $${i + 3}::text when '' then array[''] else string_to_array($${i + 3}, $1::text, $2::text) end`,
+  );
+  const given = `select ${typed} from unnest(${split.join(', ')}) given (${names(columns)})`;
+  const values = columns.map((column) => rows.map((row) => row[column] ?? NULL).join(BOUNDARY));
+  const parameters = [BOUNDARY, NULL, ...values];
+  return tx.unsafe<Result[]>(statement(given, columns), parameters, { prepare: true });
+}
 
 export async function insertRows(tx: ISql, table: string, rows: readonly Row[]) {
-  if (rows.length === 0) return;
-  await tx`insert into ${tx(table)} select * from ${asTable(tx, table, rows)}`;
+  await withRows(tx, table, rows, (given, all) => `insert into ${table} (${names(all)}) ${given}`);
 }
 
-/** Rows must have every column. Of several with the same `key`, the last one stands. */
+/** Of several rows with the same `key`, the last one stands. */
 export async function upsertRows(tx: ISql, table: string, key: string[], rows: readonly Row[]) {
   const latest = new Map(rows.map((row) => [key.map((column) => row[column]).join('\0'), row]));
-  if (rows[0] === undefined) return;
-  const others = Object.keys(rows[0]).filter((column) => !key.includes(column));
-  await tx`
-    insert into ${tx(table)} select * from ${asTable(tx, table, [...latest.values()])}
-    on conflict (${names(tx, key)})
-    do update set (${names(tx, others)}) = row(${names(tx, others, 'excluded.')})`;
+  await withRows(tx, table, [...latest.values()], (given, columns) => {
+    const others = columns.filter((column) => !key.includes(column));
+    return `insert into ${table} (${names(columns)}) ${given} on conflict (${names(key)})
+      do update set (${names(others)}) = row(${names(others, 'excluded.')})`;
+  });
 }
 
-/** A condition that holds for the rows of `table` that agree with any of `keys`. */
-export function matching(tx: ISql, table: string, keys: readonly Row[]) {
-  const columns = Object.keys(keys[0] ?? {});
-  return columns.length === 0
-    ? tx`false`
-    : tx`(${names(tx, columns)}) in (select ${names(tx, columns)} from ${asTable(tx, table, keys)})`;
-}
+/** The rows that agree with one of `keys`, each found by a look-up whatever the planner expects. */
+export const findRows = <Result extends object>(tx: ISql, table: string, keys: readonly Row[]) =>
+  withRows<Result>(
+    tx,
+    table,
+    keys,
+    (given, columns) => `select found.* from (${given}) wanted cross join lateral (
+      select * from ${table} where (${names(columns)}) = (${names(columns, 'wanted.')}) offset 0) found`,
+  );
 
 export async function deleteRows(tx: ISql, table: string, keys: readonly Row[]) {
-  if (keys.length > 0) await tx`delete from ${tx(table)} where ${matching(tx, table, keys)}`;
+  await withRows(
+    tx,
+    table,
+    keys,
+    (given, columns) => `delete from ${table} where (${names(columns)}) in (${given})`,
+  );
 }
 
 /** Reads back state that a projection stored as JSON text. */

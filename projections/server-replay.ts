@@ -11,7 +11,7 @@ import {
 } from '../domain/server/capability-state.js';
 import type { ServerEvent } from '../domain/server/events.js';
 import { evolveServer, servers, type Server } from '../domain/server/server.js';
-import { matching, parseState, upsertRows } from './rows.js';
+import { findRows, parseState, upsertRows, type Row } from './rows.js';
 
 /** What one event did to a server. */
 export interface ServerStep {
@@ -64,20 +64,25 @@ async function load(tx: ISql, prefix: string, events: readonly Recorded<ServerEv
   const bySlug = new Map<string, Working>(
     known.map((server) => [server.slug, { server, capabilities: new Map() }]),
   );
-  const whole: string[] = [];
-  const keys: { server_id: string; key: string }[] = [];
+  const whole = new Set<string>();
+  const named = new Map<string, Set<string>>();
   for (const event of events) {
     const id = bySlug.get(streamId(event.stream))?.server?.id;
     if (id === undefined) continue;
     const touched = capabilitiesTouched(event);
-    if (touched === 'all') whole.push(id);
-    else for (const key of touched) keys.push({ server_id: id, key: rowKey(key) });
+    if (touched === 'all') whole.add(id);
+    else for (const key of touched) named.set(id, (named.get(id) ?? new Set()).add(key));
   }
-  if (whole.length === 0 && keys.length === 0) return bySlug;
-  const table = `${prefix}_capabilities`;
-  const capabilities = await tx<{ server_id: string; state: string }[]>`
-    select server_id, state from ${tx(table)} where server_id = any(${whole}::text[]) union all
-    select server_id, state from ${tx(table)} where ${matching(tx, table, keys)}`;
+  const find = (keys: Row[]) =>
+    findRows<{ server_id: string; state: string }>(tx, `${prefix}_capabilities`, keys);
+  const capabilities = [
+    ...(await find(Array.from(whole, (id) => ({ server_id: id })))),
+    ...(await find(
+      [...named].flatMap(([id, keys]) =>
+        Array.from(keys, (key) => ({ server_id: id, key: rowKey(key) })),
+      ),
+    )),
+  ];
   const byId = new Map(known.map(({ id, slug }) => [id, bySlug.get(slug)]));
   for (const row of capabilities) {
     const capability = parseState<Capability>(row);

@@ -35,7 +35,8 @@ export const timeline: Projection = {
       const slug = streamId(event.stream);
       const id = event.type === 'ServerRegistered' ? event.data.serverId : latest.get(slug)?.id;
       if (id === undefined) throw new Error(`${event.type} in ${event.stream} has no server.`);
-      const entry = timelineEntry(latest.get(slug)?.entry, { ...event, ...event.metadata });
+      const { at, actor, requestId } = event.metadata;
+      const entry = timelineEntry(latest.get(slug)?.entry, { at, actor, requestId, ...event });
       latest.set(slug, { id, entry });
       written.set(`${slug} ${entry.firstRevision}`, { slug, id, entry });
     }

@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
+import { deleteRows, findRows, upsertRows } from '../../projections/rows.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
@@ -27,6 +28,23 @@ const servedByEveryone = (id) =>
     .current()
     .catalog.get(id)
     .capabilities.filter(({ audience }) => audience === 'everyone');
+
+t.test('rows come back as they were written, whatever their text', async (t) => {
+  await sql`create table samples (id bigint primary key, a text, b boolean)`;
+  t.teardown(() => sql`drop table samples`);
+  const unit = fc.constantFrom(...Array.from('\x1e\x1f\\"\',{}\n é😀'), 'NULL');
+  const row = fc.record({ a: fc.option(fc.string({ unit })), b: fc.option(fc.boolean()) });
+  async function survives(values) {
+    const rows = values.map((value, id) => ({ id, ...value }));
+    const keys = rows.map(({ id }) => ({ id }));
+    await upsertRows(sql, 'samples', ['id'], rows);
+    deepStrictEqual([...(await findRows(sql, 'samples', keys))], rows);
+    await deleteRows(sql, 'samples', keys);
+  }
+  const examples = [[[{ a: '', b: null }]]];
+  await fc.assert(fc.asyncProperty(fc.array(row), survives), { seed: 3, numRuns: 30, examples });
+  t.same([...(await sql`select from samples`)], []);
+});
 
 t.test('random refreshes, approvals, rejections and withdrawals match a plain model', async (t) => {
   const fixture = await startFixture(t);
