@@ -26,7 +26,7 @@ export async function history(t, ledger, browser) {
     await page.goto(`/servers/past/history?at=${firstReading.at}`);
     await shows(/read.*New.*Reads a file/);
     await page.getByRole('group', { name: 'at that moment' }).getByText('Private').waitFor();
-    await page.goto('/servers/past/history?at=2001-01-01T00:00:00Z');
+    await page.goto('/servers/past/history?at=2001-01-01T00:00:00+01:00');
     await page.getByText('It was not registered yet').waitFor();
 
     await button(page, 'Compare').click();

@@ -36,6 +36,9 @@ export async function review(t, ledger, browser) {
 
     const page = await browser.open(t, '/');
     await page.getByRole('row', { name: /desk.*4 changes.*1 high.*3 normal/ }).waitFor();
+    const loaded = await page.evaluate(`document.fonts.ready.then(() =>
+      performance.getEntriesByType('resource').reduce((sum, each) => sum + each.encodedBodySize, 0))`);
+    t.ok(loaded > 0 && loaded < 250_000, `a first visit loads ${loaded} bytes`);
     await audit(t, page);
     await page.getByRole('link', { name: 'desk' }).click();
 

@@ -59,6 +59,13 @@ export async function servers(t, ledger, browser) {
     t.match(await ledger.api('GET', '/servers/edited'), { url: second.url, status: 'pending' });
     t.equal(second.requests.at(-1).headers.authorization, 'Bearer a-long-value');
 
+    await page.goto('/review/edited');
+    await page
+      .getByRole('article')
+      .filter({ hasText: 'since the server was approved' })
+      .getByText('/url')
+      .waitFor();
+    await page.goBack();
     await button(page, 'Delete server').click();
     await field(page, 'Type edited to confirm').fill('edited');
     await button(page, 'Delete').click();
@@ -78,6 +85,8 @@ export async function servers(t, ledger, browser) {
     const text = `\ufeff${JSON.stringify({ mcpServers })}`;
     await choose(Buffer.from(text, 'utf16le'));
     await page.getByText('not UTF-8').waitFor();
+    await choose(Buffer.alloc(0));
+    await page.getByText('The file is empty').waitFor();
     await choose(Buffer.from(text));
     await field(page, 'NOTES_KEY').fill('the-value');
     await button(page, 'Add 1 server').click();

@@ -21,14 +21,19 @@ const VIEWS = [
   { value: 'compare', label: 'Compare' },
 ];
 
+const isRevision = (moment: string) => /^\d+$/.test(moment);
+
+/** An unescaped "+" in an address arrives as a space. */
+const msOf = (moment: string) =>
+  /^\d{4}-\d\d-\d\dT/i.test(moment) ? Date.parse(moment.replace(' ', '+')) : NaN;
+
 /** The step in which a revision or a time of the address falls: -1 before the first. */
 function locate(steps: readonly Entry[], moment: string) {
-  const isRevision = /^\d+$/.test(moment);
   const index = steps.findLastIndex(({ firstRevision, firstAt }) =>
-    isRevision ? firstRevision <= Number(moment) : Date.parse(firstAt) <= Date.parse(moment),
+    isRevision(moment) ? firstRevision <= Number(moment) : Date.parse(firstAt) <= msOf(moment),
   );
   const end = steps[index]?.revision ?? -1;
-  return { index, revision: isRevision ? Math.min(Number(moment), end) : end };
+  return { index, revision: isRevision(moment) ? Math.min(Number(moment), end) : end };
 }
 
 /** The end of the second that a time names, since what happened in it is shown with that time. */
@@ -58,6 +63,15 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
     : ([0, at.index] as const);
 
   function content() {
+    if (
+      [params.at, params.from].some((each) => each && !isRevision(each) && Number.isNaN(msOf(each)))
+    ) {
+      return (
+        <Empty icon={Clock} title="This link names no moment">
+          It needs a revision, or a time such as 2026-01-31T09:00:00Z.
+        </Empty>
+      );
+    }
     if (isComparing) return <Comparison server={server} from={shown.from} to={shown.at} />;
     if (shown.at < 0 || !shownEntry)
       return <Empty icon={Clock} title="It was not registered yet" />;
@@ -74,7 +88,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
         <div className="row">
           <div className="notice-text">
             <h2>
-              <Text>{entry?.summary ?? 'Before its registration'}</Text>
+              <Text>{entry?.summary ?? 'No step yet'}</Text>
             </h2>
             {entry && (
               <p className="muted clamp">

@@ -82,9 +82,12 @@ const toInbox = <LinkButton href="/review">Back to the inbox</LinkButton>;
 
 function summary({ status, total }: GroupsPage, tally: Tally) {
   const capabilities = plural(tally.total, 'capability', 'capabilities');
-  return status === 'pending'
+  if (status !== 'pending') {
+    return `${capabilities} withheld from the catalog, in ${plural(total, 'distinct change')}.`;
+  }
+  return total > 0
     ? `Asks to be published, with ${capabilities} to read.`
-    : `${capabilities} withheld from the catalog, in ${plural(total, 'distinct change')}.`;
+    : 'Asks to be published. It lists nothing that was not approved before.';
 }
 
 export function Review({ server, review, fresh, onLatest }: ReviewProps) {
@@ -153,16 +156,18 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
               title="Settings, since the server was approved"
               edits={review.settings}
             />
-            <Loaded query={view.query}>
-              {(items) => (
-                <ItemList
-                  items={items}
-                  stateOf={(item) => stateOf(item, progress, moves.keys)}
-                  filters={view.filters}
-                  {...{ fresh, mayDecide, decisions }}
-                />
-              )}
-            </Loaded>
+            {tally.total > 0 && (
+              <Loaded query={view.query}>
+                {(items) => (
+                  <ItemList
+                    items={items}
+                    stateOf={(item) => stateOf(item, progress, moves.keys)}
+                    filters={view.filters}
+                    {...{ fresh, mayDecide, decisions }}
+                  />
+                )}
+              </Loaded>
+            )}
           </div>
           <aside className="rail" aria-label="Progress and impact">
             {!isWhole && <ProgressPanel {...tally} />}

@@ -51,9 +51,9 @@ export const TeamStep = () => (
 );
 
 export function ApprovalStep({ server }: { server: Server }) {
-  const { slug, listed, readAt } = server;
+  const { slug, listed, readAt, digest } = server;
   const [, navigate] = useLocation();
-  const publish = useAction(() => api.post<Server>(path`/servers/${slug}/publish`), {
+  const publish = useAction(() => api.post<Server>(path`/servers/${slug}/publish`, { digest }), {
     onDone: ({ status }) => status === 'pending' && navigate(path`/review/${slug}?then=start`),
   });
   const bySelf = server.publishingPolicy === 'self_publish';

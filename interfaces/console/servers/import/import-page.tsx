@@ -27,7 +27,7 @@ export default function ImportPage(props: { team: string }) {
     },
   });
   const isPasted = pasted !== '';
-  const text = useSettled(isPasted ? pasted : (file.data ?? ''));
+  const text = useSettled(isPasted ? pasted : file.data);
   const [values, slugPrefix] = [useSettled(given), useSettled(prefix)];
   const { plan, problem, asked } = useMemo(
     () => planOf(text, values, slugPrefix),

@@ -32,11 +32,11 @@ interface Planned {
 }
 
 export function planOf(
-  text: string,
+  text: string | undefined,
   given: ReadonlyMap<string, string>,
   slugPrefix: string,
 ): Planned {
-  if (text === '') return { asked: [] };
+  if (text === undefined) return { asked: [] };
   const variables = new Variables(given);
   try {
     const plan = planImport(text, { env: variables, inputs: variables, slugPrefix });
