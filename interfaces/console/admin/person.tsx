@@ -33,12 +33,10 @@ function Sections({ person, mayManage }: { person: Person; mayManage: boolean })
         }
       />
       <div className="columns">
-        <div className="stack">
-          <Card title="Profile" actions={editing}>
-            <PersonFacts person={person} />
-          </Card>
-          {managed && <Standing person={person} />}
-        </div>
+        <Card title="Profile" actions={editing}>
+          <PersonFacts person={person} />
+        </Card>
+        {managed && <Standing person={person} />}
         {managed && status === 'active' && <SigningIn person={person} />}
       </div>
       {!erased &&

@@ -1,5 +1,5 @@
 import { Download, Pause, Radio, ScrollText } from 'lucide-react';
-import { usePages } from '../api/queries.js';
+import { queryClient, usePages } from '../api/queries.js';
 import { Status } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog.js';
@@ -15,6 +15,7 @@ import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
 import { actorOf, Target, type Entry } from './entry.js';
 import { Export } from './export.js';
 import { MOST_FOLLOWED, useTail, type Tail } from './use-tail.js';
+import './audit.css';
 
 const columnsOf = (open: (entry: number) => void): Column<Entry>[] => [
   {
@@ -36,7 +37,17 @@ const columnsOf = (open: (entry: number) => void): Column<Entry>[] => [
       </button>
     ),
   },
-  { header: 'Target', cell: (entry) => <Target entry={entry} /> },
+  {
+    header: 'Target',
+    cell: (entry) => (
+      <>
+        <Target entry={entry} />
+        <div className="entry-byline muted small">
+          <Text>{actorOf(entry)}</Text>, <Time at={entry.at} />
+        </div>
+      </>
+    ),
+  },
   { header: 'Actor', secondary: true, cell: (entry) => <Text>{actorOf(entry)}</Text> },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {
@@ -71,7 +82,10 @@ export function Entries() {
   const [{ live, entry }, set] = useParams('live', 'entry');
   const query = listedBy(filters);
   const pages = usePages<Entry>('/audit', { ...query, order: 'newest' }, { keepPrevious: true });
-  const tail = useTail(live ? query : undefined, () => void pages.refetch());
+  // A read that began before the tail did could leave a gap between the two.
+  const reread = () =>
+    queryClient.cancelQueries({ queryKey: ['/audit'] }).then(() => pages.refetch());
+  const tail = useTail(live ? query : undefined, () => void reread());
   const fresh = tail?.entries ?? [];
   // Once some that arrived have been let go, the older pages would follow after a gap.
   const joined = fresh.length < MOST_FOLLOWED;

@@ -1,5 +1,5 @@
 import { Link } from 'wouter';
-import { path, withQuery } from '../api/client.js';
+import { path, withQuery, type Page } from '../api/client.js';
 import { useApi } from '../api/queries.js';
 import { Json } from '../ui/code.js';
 import { Dialog } from '../ui/dialog.js';
@@ -65,7 +65,7 @@ function Details({ entry }: { entry: Entry }) {
 
 interface EntryDialogProps {
   readonly index: string;
-  /** As the list has it, with people's names. Any other entry is read from its proof. */
+  /** As the list has it. Any other entry is read from its proof. */
   readonly listed: Entry | undefined;
   readonly onClose: () => void;
 }
@@ -73,7 +73,13 @@ interface EntryDialogProps {
 export function EntryDialog({ index, listed, onClose }: EntryDialogProps) {
   const proof = useApi<Proof>(path`/audit/entries/${index}/proof`);
   const leaf = proof.data?.entry?.leaf;
-  const entry = listed ?? (leaf === undefined ? undefined : (JSON.parse(leaf) as Entry));
+  const proved = listed || leaf === undefined ? undefined : (JSON.parse(leaf) as Entry);
+  // No leaf holds a name. Any entry of the same request and target has the same people.
+  const alike = { requestId: proved?.requestId, target: proved?.target.id, limit: 1 };
+  const named = useApi<Page<Entry>>('/audit', alike, { enabled: !!proved }).data?.items[0];
+  const entry = proved
+    ? { ...proved, actorName: named?.actorName, targetName: named?.targetName }
+    : listed;
   return (
     <Dialog wide title={`Entry ${index}`} onClose={onClose}>
       {entry && <Details entry={entry} />}

@@ -1,7 +1,7 @@
 import { may, mayOnPlatform, useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
 import type { Person, Server, Team } from '../api/types.js';
-import { AppliedFilters, Filter, TimeFilter, useParams } from '../ui/filters.js';
+import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
 
 const SEAL = 'calls.seal';
 
@@ -66,8 +66,7 @@ export function EntryFilterBar() {
         options={actors.map(({ id, name }) => ({ value: id, label: name }))}
         {...bound('actor')}
       />
-      <TimeFilter label="From" {...bound('from')} />
-      <TimeFilter label="To" {...bound('to')} />
+      <PeriodFilter from={filters.from} to={filters.to} onChange={set} />
       <AppliedFilters values={{ target, requestId }} onChange={set} />
     </div>
   );

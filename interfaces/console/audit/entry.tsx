@@ -6,10 +6,12 @@ import { Text } from '../ui/text.js';
 
 export type Entry = Answer<typeof entrySchema>;
 
+const ID_SHOWN = 8;
+
 export const actorOf = ({ actor, actorName }: Entry) =>
   actorName ?? (actor === 'system' ? 'System' : actor);
 
-export const typeLabel = (type: string) => capitalised(type.replaceAll('_', ' '));
+const typeLabel = (type: string) => capitalised(type.replaceAll('_', ' '));
 
 /** The name that the event gives: of the capability, key or account that it is about. */
 function nameIn({ after, before }: Entry) {
@@ -26,6 +28,7 @@ export function Target({ entry }: { entry: Entry }) {
       <span className="muted">{typeLabel(target.type)}</span> <Text>{known ?? ''}</Text>
       {known && detail && <span className="muted"> · </span>}
       {detail && <Text mono={known !== undefined}>{detail}</Text>}
+      {!known && !detail && <Text mono>{target.id.slice(0, ID_SHOWN)}</Text>}
     </>
   );
 }

@@ -7,7 +7,7 @@ import { CallProof } from '../audit/proof.js';
 import { CapabilityName } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
-import { AppliedFilters, Filter, TimeFilter, useParams } from '../ui/filters.js';
+import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
 import { duration, plural } from '../ui/format.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
@@ -108,8 +108,7 @@ export function CallList({ gateway }: { gateway?: string }) {
           onChange={(outcome) => set({ outcome })}
           options={OUTCOME_OPTIONS}
         />
-        <TimeFilter label="From" value={chosen.from} onChange={(from) => set({ from })} />
-        <TimeFilter label="To" value={chosen.to} onChange={(to) => set({ to })} />
+        <PeriodFilter from={chosen.from} to={chosen.to} onChange={set} />
         <AppliedFilters values={followed} onChange={drop} />
       </div>
       <Card flush>

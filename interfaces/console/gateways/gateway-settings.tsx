@@ -54,7 +54,11 @@ export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
   return (
     <div className="stack narrow">
       <Card>
-        <Form form={{ ...form, general }} submitLabel="Save" disabled={overtaken}>
+        <Form
+          form={{ ...form, general }}
+          submitLabel="Save"
+          disabled={overtaken || Object.keys(mine).length === 0}
+        >
           <TextField label="Name" {...form.field('name')} />
           <TextField label="Description" optional rows={2} {...form.field('description')} />
           <SelectionField

@@ -8,31 +8,10 @@ import { Card, Facts } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Grantees } from './grants.js';
-import type { GatewayDetail, Serving } from './types.js';
+import type { GatewayDetail } from './types.js';
+import { Withheld, type Selected } from './withheld.js';
 
-type Row = Serving['capabilities'][number] & { server: Serving };
-type Reason = NonNullable<Serving['unavailable']>['reason'];
-
-/** What it takes to be served again. */
-const REMEDIES: Record<Reason, string> = {
-  gone: 'The server no longer lists it.',
-  changed: 'Withdrawn until the change is approved.',
-  not_approved: 'Waits for a reviewer.',
-  not_published: 'Its server must be published and approved.',
-  server_disabled: 'Its server must be turned on.',
-  team_archived: 'The team must be restored.',
-  invalid: 'Clients would reject its definition.',
-  deleted: 'Remove it in Settings, or take up its successor.',
-};
-
-const Unavailable = ({ reason, message }: NonNullable<Serving['unavailable']>) => (
-  <>
-    <Status tone="warn">{message}</Status>
-    <div className="muted small">{REMEDIES[reason]}</div>
-  </>
-);
-
-const COLUMNS: Column<Row>[] = [
+const COLUMNS: Column<Selected>[] = [
   { header: 'Capability', cell: ({ kind, name }) => <CapabilityName kind={kind} name={name} /> },
   {
     header: 'Server',
@@ -42,7 +21,11 @@ const COLUMNS: Column<Row>[] = [
   {
     header: 'Status',
     cell: ({ unavailable }) =>
-      unavailable ? <Unavailable {...unavailable} /> : <Status tone="good">Served</Status>,
+      unavailable ? (
+        <Status tone="warn">{unavailable.message}</Status>
+      ) : (
+        <Status tone="good">Served</Status>
+      ),
   },
   {
     header: 'Fingerprint',
@@ -52,21 +35,30 @@ const COLUMNS: Column<Row>[] = [
   },
 ];
 
-function Servers({ gateway }: { gateway: GatewayDetail }) {
-  const named = new Set(
-    gateway.servers.flatMap((each) => (each.capabilities ? each.serverId : [])),
-  );
-  const columns: Column<Serving>[] = [
+/** What a whole server has stopped listing is no loss to a gateway that never named it. */
+const servingOf = ({ servers, serving }: GatewayDetail) =>
+  serving.map((each) => {
+    const named = servers.some(
+      ({ serverId, capabilities }) => serverId === each.serverId && capabilities,
+    );
+    const capabilities = each.capabilities.filter(
+      ({ unavailable }) => named || unavailable?.reason !== 'gone',
+    );
+    return { ...each, named, capabilities };
+  });
+
+function Servers({ serving }: { serving: ReturnType<typeof servingOf> }) {
+  const columns: Column<(typeof serving)[number]>[] = [
     { header: 'Server', cell: ({ slug }) => <span className="mono">{slug}</span> },
     {
       header: 'Selected',
-      cell: ({ serverId, capabilities }) =>
-        named.has(serverId) ? `${number(capabilities.length)} by name` : 'Whole server',
+      cell: ({ named, capabilities }) =>
+        named ? `${number(capabilities.length)} by name` : 'Whole server',
     },
     {
       header: 'Served',
       cell({ unavailable, capabilities }) {
-        if (unavailable) return <Unavailable {...unavailable} />;
+        if (unavailable) return <Status tone="warn">{unavailable.message}</Status>;
         const served = capabilities.filter((each) => each.served).length;
         return (
           <Status tone={served < capabilities.length ? 'warn' : 'good'}>
@@ -81,7 +73,7 @@ function Servers({ gateway }: { gateway: GatewayDetail }) {
       <Table
         label="Selected servers"
         columns={columns}
-        rows={gateway.serving}
+        rows={serving}
         rowKey={({ serverId }) => serverId}
         empty={<Empty icon={Waypoints} title="No server is selected" />}
       />
@@ -91,13 +83,12 @@ function Servers({ gateway }: { gateway: GatewayDetail }) {
 
 export function Overview({ gateway }: { gateway: GatewayDetail }) {
   const [{ q, show }, set] = useParams('q', 'show');
-  const all = gateway.serving.flatMap((server) =>
-    server.capabilities.map((each) => ({ ...each, server })),
-  );
+  const serving = servingOf(gateway);
+  const all = serving.flatMap((server) => server.capabilities.map((each) => ({ ...each, server })));
   const served = all.filter((row) => row.served);
   const withheld = all.filter((row) => !row.served);
   const shown = [...(show === 'served' ? [] : withheld), ...(show === 'withheld' ? [] : served)];
-  const matches = ({ name, server }: Row) =>
+  const matches = ({ name, server }: Selected) =>
     `${server.slug} ${name}`.toLowerCase().includes(q.trim().toLowerCase());
   return (
     <>
@@ -113,8 +104,9 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
             }}
           />
         </Card>
-        <Servers gateway={gateway} />
+        <Servers serving={serving} />
       </div>
+      <Withheld withheld={withheld} />
       {all.length > 0 && (
         <>
           <div className="row">

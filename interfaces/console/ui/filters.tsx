@@ -131,6 +131,7 @@ export function TimeFilter({ label, value, onChange }: Control<string>) {
       <input
         className="input filter"
         type="datetime-local"
+        data-empty={value === ''}
         step={1}
         max="9999-12-30T00:00"
         value={typed ?? localTime(value)}
@@ -140,6 +141,15 @@ export function TimeFilter({ label, value, onChange }: Control<string>) {
     </label>
   );
 }
+
+type Period = Record<'from' | 'to', string>;
+
+export const PeriodFilter = (props: Period & { onChange: (changed: Partial<Period>) => void }) => (
+  <div className="row">
+    <TimeFilter label="From" value={props.from} onChange={(from) => props.onChange({ from })} />
+    <TimeFilter label="To" value={props.to} onChange={(to) => props.onChange({ to })} />
+  </div>
+);
 
 /** Filters that a link has set and no control shows, each with a way to drop it. */
 export const AppliedFilters = (props: {

@@ -1,0 +1,77 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { runCli } from '../../support/cli.js';
+import { audit, button, field } from '../../support/console.js';
+import { eventually } from '../../support/eventually.js';
+import { TEAM } from '../../support/ledger.js';
+import { addPerson } from '../../support/people.js';
+import { dialog, link, row } from './steps.js';
+
+export async function auditing(t, ledger, browser) {
+  const folder = t.testdir();
+
+  async function download(page, control) {
+    const [saved] = await Promise.all([page.waitForEvent('download'), control.click()]);
+    const file = join(folder, saved.suggestedFilename());
+    await saved.saveAs(file);
+    return file;
+  }
+
+  await t.test('the log is filtered, and followed live', async (t) => {
+    const page = await browser.open(t, '/audit');
+    await row(page, 'gateway.create').first().waitFor();
+    await field(page, 'Action').selectOption('team.*');
+    await row(page, 'gateway.create').first().waitFor({ state: 'detached' });
+    await button(page, 'Follow live').click();
+    await page.getByText('Live', { exact: true }).waitFor();
+    await ledger.api('POST', '/keys', { name: 'unrelated' });
+    await ledger.api('POST', '/teams', { slug: 'followed', name: 'Followed' });
+    await row(page, 'followed').waitFor();
+    const actions = await page.locator('tbody button').allInnerTexts();
+    t.strictSame(actions, ['team.create', 'team.create']);
+    t.match(await page.locator('tbody tr').first().innerText(), 'followed');
+  });
+
+  await t.test('what the console downloads verifies offline', async (t) => {
+    const page = await browser.open(t, '/audit/checkpoint');
+    const key = await download(page, button(page, 'Download key'));
+    const kept = await download(page, button(page, 'Download checkpoint'));
+    async function verifies(file, ...more) {
+      const { code, stderr } = await runCli(['audit', 'verify', file, '--key', key, ...more]);
+      t.equal(code, 0, `${file.slice(folder.length)} ${stderr}`);
+    }
+
+    await link(page, 'Entries').click();
+    await button(page, 'server.approve').first().click();
+    await verifies(await download(page, button(page, 'Download proof')));
+    await audit(t, page);
+    await button(page, 'Close').click();
+
+    await button(page, 'Export').click();
+    await download(page, button(page, 'Download checkpoint'));
+    await ledger.api('POST', '/keys', { name: 'made between the two downloads' });
+    await verifies(await download(page, link(page, 'Download entries')), '--checkpoint', kept);
+    await button(page, 'Close').click();
+
+    const [{ id }] = await ledger.list('/calls?capability=write');
+    const proof = () => ledger.request('GET', `/audit/calls/${id}/proof`);
+    await eventually('the seal', async () => (await proof()).status === 200);
+    await link(page, 'Calls').click();
+    await button(page, 'Tool files__write').click();
+    await verifies(await download(page, button(page, 'Download proof')));
+    await audit(t, page);
+  });
+
+  await t.test("an editor exports their team's entries, and no others", async (t) => {
+    const editor = await addPerson(ledger, { role: 'editor' });
+    const page = await browser.open(t, '/audit', { as: editor.id });
+    await button(page, 'Export').click();
+    await dialog(page).getByRole('option', { name: TEAM }).waitFor({ state: 'attached' });
+    const text = await readFile(await download(page, link(page, 'Download entries')), 'utf8');
+    const teams = text
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line).team);
+    t.strictSame([...new Set(teams)], [TEAM]);
+  });
+}
