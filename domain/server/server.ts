@@ -28,6 +28,8 @@ export interface Server extends ServerRef, ServerSettings {
   readonly reader?: Reader | undefined;
   readonly readAs?: string | undefined;
   readonly rejectionNote?: string | undefined;
+  /** The note of a rejection that no approval has followed, once the team has moved on from it. */
+  readonly earlierRejection?: string | undefined;
   readonly reviewReason?: ReviewReason | undefined;
 }
 
@@ -45,6 +47,10 @@ const withStatus = (server: Server, status: ServerStatus): Server => ({
   ...server,
   status,
   rejectionNote: undefined,
+  earlierRejection:
+    status === 'private' || status === 'pending'
+      ? (server.rejectionNote ?? server.earlierRejection)
+      : undefined,
   reviewReason: undefined,
 });
 

@@ -34,7 +34,7 @@ const digestOption = () =>
 
 const definitions = ({ listed }: Server) => count(listed, 'definition');
 
-/** Shows all that the server's digest stands for, with any findings, and gives that digest once it is agreed to. */
+/** Shows all that the server's digest stands for, with findings and rejections, and gives it once agreed to. */
 async function review(cli: Cli, server: Server) {
   const { slug, revision: at, digest } = server;
   const all = await cli.api.list<Capability>(path`/servers/${slug}/capabilities`, { at });
@@ -45,7 +45,7 @@ async function review(cli: Cli, server: Server) {
     ...listed.flatMap(definitionLines),
     '',
     ...changes
-      .filter(({ findingCount }) => findingCount > 0)
+      .filter(({ findingCount, rejectionNote }) => findingCount > 0 || rejectionNote !== undefined)
       .flatMap((one) => changeLines(one, view)),
     ...serverLines(server),
   ]);

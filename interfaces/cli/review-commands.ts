@@ -54,7 +54,7 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   if (name !== undefined) await changeNamed(cli, slug, name, { kind, at });
   const { first, items } = await openList<ChangesPage | GroupsPage>(cli, route, { name, kind, at });
   if (cli.json) return showWhole(cli, first, items);
-  const { total, status, revision, risks, settings } = first;
+  const { total, status, revision, risks, settings, earlierRejection } = first;
   const { print, note } = cli.terminal;
   if (total === 0 && status !== 'pending') {
     const why = status === 'published' ? '' : `, as it is ${status}`;
@@ -64,6 +64,7 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   const what = byGroup ? count(total, 'group of edits', 'groups of edits') : count(total, 'change');
   const found = total > 0 ? `${what} (${riskCounts(risks)})` : 'no unapproved definition';
   print([paint('bold', `${slug} at revision ${revision}: ${found}`), '']);
+  if (earlierRejection) print([...fields({ 'Rejected earlier because': earlierRejection }), '']);
   print(settingsLines(SETTINGS_TITLE, settings, view));
   for await (const item of items as AsyncIterable<Change | Group>) {
     print('capabilities' in item ? groupLines(item, view) : changeLines(item, view));

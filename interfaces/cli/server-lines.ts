@@ -97,6 +97,7 @@ export function serverLines(server: Server): Line[] {
     ...signInFields(server),
     Status: statusSpan(server.status),
     'Rejected because': server.rejectionNote,
+    'Rejected earlier because': server.earlierRejection,
     'In review because': server.reviewReason,
     Policy: server.publishingPolicy,
     Health: healthOf(server),

@@ -246,6 +246,23 @@ t.test('a server that waits for review shows its findings, and a changed URL', a
   );
 });
 
+t.test('publishing again hides no rejection from the next reviewer', async (t) => {
+  const release = await published(t, 'again', [tool('a'), tool('b')]);
+  await release([tool('a'), says('b', 'Other.')]);
+  await cli(['reject-change', 'again', 'b', '--note', 'Too vague.']);
+  await ledger.api('POST', '/servers/again/reject', { note: 'It leaks.' });
+  for (const step of ['publish', 'withdraw', 'publish'])
+    await ledger.api('POST', `/servers/again/${step}`);
+  for (const command of ['changes again', 'approve again']) {
+    const { stdout } = await cli(command);
+    t.match(stdout, /Rejected earlier because.*It leaks\./, command);
+    t.match(stdout, /rejected: Too vague\./, command);
+  }
+  const { digest } = await ledger.api('GET', '/servers/again');
+  const approved = await ledger.api('POST', '/servers/again/approve', { digest });
+  t.equal(approved.earlierRejection, undefined);
+});
+
 t.test('timelines fold quiet refreshes, and any two moments can be compared', async (t) => {
   const release = await published(t, 'past', [says('a', 'One.'), tool('b')]);
   for (let round = 0; round < 3; round++) await ledger.refresh('past');

@@ -82,6 +82,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
       digest: serverDigest(server, listed),
       latestRevision: await resolveMoment(sql, id, 'at'),
       status: server.status,
+      earlierRejection: server.earlierRejection,
       settings: approved ? settingsEdits(approved, server).map(withWords) : [],
     };
     return { pending, fields, offset: cursor?.[1] ?? 0 };

@@ -81,6 +81,7 @@ const reviewFields = {
   digest: z.string().meta(about('At that revision.')),
   latestRevision: z.number(),
   status: z.enum(SERVER_STATUSES),
+  earlierRejection: serverSchema.shape.earlierRejection,
   total: z.number().meta(about('Over all pages.')),
   risks: z.record(risk, z.number()).meta(about('How many of the total have each risk.')),
   settings: list(editSchema).meta(about('How they differ from when the server was last approved.')),

@@ -96,6 +96,10 @@ export const serverSchema = z
     ...signInFields,
     status: z.enum(SERVER_STATUSES),
     rejectionNote: z.string().optional(),
+    earlierRejection: z
+      .string()
+      .optional()
+      .meta({ description: 'Why it was rejected, if it has not been approved since.' }),
     reviewReason: z.string().optional().meta({ description: 'Why it went back to review.' }),
     publishingPolicy: z.enum(PUBLISHING_POLICIES),
     revision: z.number(),

@@ -12,6 +12,7 @@ import { Button, LinkButton } from '../ui/button.js';
 import { Segmented, useParams } from '../ui/filters.js';
 import { number, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
+import { Text } from '../ui/text.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { ItemList } from './item-list.js';
@@ -121,6 +122,11 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
       >
         {!isEmpty && summary(review, tally)}
       </PageHeader>
+      {review.earlierRejection && (
+        <Notice tone="warn" title="A reviewer rejected it earlier">
+          <Text lines>{review.earlierRejection}</Text>
+        </Notice>
+      )}
       {moves.moved && <MovedOn diff={moves.diff} onLatest={() => onLatest(moves.keys)} />}
       {!moves.moved && !isWhole && byOthers > 0 && (
         <Notice actions={<Button onClick={() => onLatest(fresh)}>Show what is left</Button>}>
