@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { copyFileSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { createCipher } from '../../infrastructure/secrets/cipher.js';
+import { createCipher, keyId } from '../../infrastructure/secrets/cipher.js';
 import { beginRotation } from '../../infrastructure/secrets/generated-key.js';
 import { reseal, sealedTables } from '../../infrastructure/secrets/reseal.js';
 import { runCli } from '../support/cli.js';
@@ -127,4 +127,14 @@ t.test('the generated key is replaced, and the old one is needed no more', async
   t.not(keyText(), before);
   t.same([statSync(keyFile).mode & 0o777, existsSync(`${keyFile}.previous`)], [0o600, false]);
   await worksAfterStart(t);
+});
+
+t.test('each rotation is one audit entry, which holds no key', async (t) => {
+  const entries = await ledger.list('/audit?action=encryption_key.rotate');
+  const [keys, previous] = ['key', 'previous'].map((id) => entries.map(({ after }) => after[id]));
+  t.equal(entries.length, 4, 'none for a run that was refused or had one key');
+  t.same(previous.slice(1), keys.slice(0, -1));
+  t.equal(keys.at(-1), keyId(Buffer.from(keyText(), 'base64')));
+  t.ok(entries.every(({ actor, after }) => actor === 'system' && after.resealed > 0));
+  t.notOk(JSON.stringify(entries).includes(keyText().trim()));
 });

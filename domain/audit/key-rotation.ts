@@ -1,0 +1,33 @@
+import type { Aggregate, Event } from '../events.js';
+
+/** Keys are named by their ids, which give nothing away. The counts are of one run. */
+export interface KeyRotation {
+  readonly key: string;
+  readonly previous: string;
+  readonly resealed: number;
+  readonly unreadable: number;
+}
+
+export type EncryptionKeyRotated = Event<'EncryptionKeyRotated', KeyRotation>;
+
+/** The one stream `encryption-key`. No decision loads it. */
+export const keyRotations: Aggregate<undefined, EncryptionKeyRotated> = {
+  category: 'encryption',
+  initial: undefined,
+  fold: () => undefined,
+  audit: ({ data }) => ({
+    action: 'encryption_key.rotate',
+    target: { type: 'encryption_key', id: data.key },
+  }),
+};
+
+export const KEY_ROTATIONS_ID = 'key';
+
+/** A run that finds nothing to do is recorded only if the one that did the work was cut short. */
+export const rotated = (
+  last: EncryptionKeyRotated | undefined,
+  data: KeyRotation,
+): EncryptionKeyRotated | undefined =>
+  data.resealed > 0 || last?.data.key !== data.key
+    ? { type: 'EncryptionKeyRotated', data }
+    : undefined;
