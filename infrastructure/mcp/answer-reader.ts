@@ -1,7 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
-import { endOfTurn } from '../../application/end-of-turn.js';
 import { OutboundError } from '../../application/ports/outbound.js';
 import {
   elements,
@@ -12,6 +11,7 @@ import {
   type RawJson,
   stringOf,
 } from '../../domain/json/raw-json.js';
+import { endOfTurn } from '../end-of-turn.js';
 import { deferred } from '../outbound/deferred.js';
 import { networkError } from '../outbound/network-error.js';
 import type { ResponseHandler } from '../outbound/outbound.js';

@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Registry } from 'prom-client';
-import { endOfTurn } from '../../application/end-of-turn.js';
 import type { Broadcast } from '../../application/ports/broadcast.js';
 import type { Log } from '../../application/ports/log.js';
 import type { LiveSnapshot } from '../../application/ports/snapshot.js';
@@ -45,6 +44,8 @@ export interface EndpointNeeds extends Pick<
   readonly version: string;
   readonly rateLimits: RateLimits;
   readonly callsPerServer: number;
+  /** The requests that have come by then are handled together, stage by stage. */
+  readonly endOfTurn: () => Promise<void>;
 }
 
 export interface Endpoint {
@@ -55,7 +56,7 @@ export interface Endpoint {
 }
 
 export function createEndpoint(needs: EndpointNeeds): Endpoint {
-  const { snapshot, recorder, log, now } = needs;
+  const { snapshot, recorder, log, now, endOfTurn } = needs;
   const admit = createAdmit(snapshot, needs.credentials, needs.appUrl, now);
   const inFlight = createInFlight(needs.callsPerServer, needs.cancellations);
   const streams = createStreams(admit);

@@ -3,7 +3,9 @@ export function createTally() {
   let count = 0;
   const waiters: (() => void)[] = [];
   return {
-    begin: () => void count++,
+    begin() {
+      count++;
+    },
     end: () => {
       if (--count === 0) for (const wake of waiters.splice(0)) wake();
     },

@@ -16,7 +16,7 @@ const NEVER_REACHED = '1000000';
 async function runSuite(url, revision) {
   const folder = mkdtempSync(join(tmpdir(), 'conformance-'));
   const args = [SUITE, 'server', '--url', url, '--requirements', revision, '--output-dir', folder];
-  const printed = await new Promise((done) =>
+  const printed = await new Promise<string>((done) =>
     execFile(process.execPath, args, { maxBuffer: 2 ** 26 }, (_, out, err) => done(out + err)),
   );
   const results = readdirSync(folder).map((name) => ({
@@ -30,7 +30,7 @@ async function runSuite(url, revision) {
 }
 
 /** What is not as `ruledOut` expects: a check that fails unlisted, or an entry that excuses none. */
-function surprisesIn(results, ruledOut) {
+function surprisesIn(results, ruledOut: string[]) {
   const unused = new Set(ruledOut);
   const surprises = [];
   for (const { scenario, checks } of results) {

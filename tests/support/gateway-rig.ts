@@ -8,6 +8,7 @@ import { createAccessTokens } from '../../application/client-sign-in/access-toke
 import { createIdentityTokens } from '../../application/identity/identity-tokens.js';
 import { credentialDigest } from '../../domain/access/credential.js';
 import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
+import { endOfTurn } from '../../infrastructure/end-of-turn.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
@@ -187,6 +188,7 @@ export async function startRig(t, options = {}) {
       callsPerServer: 100,
       upstream,
       recorder,
+      endOfTurn,
       registry,
       log,
       now,

@@ -6,6 +6,7 @@ import type { Job } from '../../../application/jobs.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
 import { createCallRecords } from '../../../infrastructure/database/call-records.js';
 import { createIdentityKeys } from '../../../infrastructure/database/identity-keys.js';
+import { endOfTurn } from '../../../infrastructure/end-of-turn.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
 import { keysAndTokens } from '../../gateway/caller-credentials.js';
 import { createEndpoint } from '../../gateway/endpoint.js';
@@ -51,6 +52,7 @@ export const gateway: WireFeature<Serving> = async (core) => {
     },
     tokens,
     recorder,
+    endOfTurn,
     appUrl,
     log,
     now,
