@@ -38,3 +38,6 @@ export const notFound = (what: string) =>
 /** `field` is a dotted path into the request, as the API reports it. */
 export const invalid = (field: string, message: string, code = 'invalid_input') =>
   new Refusal('invalid', code, `${field}: ${message}`, { errors: [{ field, message }] });
+
+export const slugTaken = (slug: string) =>
+  conflict('slug_taken', `The slug "${slug}" is taken. Choose another.`);

@@ -2,6 +2,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { SECRET_BYTES, signingSecretOf } from '../../domain/webhooks/signature.js';
 import type { Webhook } from '../../domain/webhooks/webhook.js';
 import type { Secrets } from '../ports/secrets.js';
+import { withSecret } from '../with-secret.js';
 
 /** The secret part of a webhook. For Slack and its like, to know the URL is to be able to post. */
 export interface Endpoint {
@@ -17,11 +18,17 @@ const ownerOf = (id: string) => `webhook:${id}`;
 
 export const newSigningSecret = () => signingSecretOf(randomBytes(SECRET_BYTES));
 
-/** Gives the new `secretId`. */
-export async function saveEndpoint(secrets: Secrets, webhookId: string, endpoint: Endpoint) {
+/** Stores `endpoint` under a new `secretId`, for the event that `write` records. */
+export function withEndpoint<Result>(
+  secrets: Secrets,
+  webhookId: string,
+  endpoint: Endpoint,
+  write: (secretId: string) => Promise<Result>,
+) {
   const secretId = randomUUID();
-  await secrets.save(ownerOf(webhookId), secretId, JSON.stringify(endpoint));
-  return secretId;
+  return withSecret(secrets, ownerOf(webhookId), secretId, JSON.stringify(endpoint), () =>
+    write(secretId),
+  );
 }
 
 /** Nothing if it cannot be decrypted. */

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { conflict, invalid, notFound, Refusal } from '../../domain/refusal.js';
+import { conflict, invalid, notFound } from '../../domain/refusal.js';
 import { webhookUrlProblem } from '../../domain/webhooks/webhook-url.js';
 import {
   changeWebhook,
@@ -19,7 +19,7 @@ import {
   endpointOf,
   eraseEndpoint,
   newSigningSecret,
-  saveEndpoint,
+  withEndpoint,
   type Endpoint,
 } from './endpoint.js';
 
@@ -43,14 +43,9 @@ async function decide(
   endpoint: Endpoint,
   decision: (webhook: Webhook | undefined, secretId: string) => WebhookEvent[],
 ): Promise<Webhook> {
-  const secretId = await saveEndpoint(secrets, id, endpoint);
-  const { state, before } = await commands
-    .execute(command, webhooks, id, (webhook) => decision(webhook, secretId))
-    .catch(async (error: unknown) => {
-      // After any other error the event may have been written.
-      if (error instanceof Refusal) await eraseEndpoint(secrets, { id, secretId });
-      throw error;
-    });
+  const { state, before } = await withEndpoint(secrets, id, endpoint, (secretId) =>
+    commands.execute(command, webhooks, id, (webhook) => decision(webhook, secretId)),
+  );
   if (before) await eraseEndpoint(secrets, before);
   return existing(state);
 }

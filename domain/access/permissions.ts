@@ -62,6 +62,9 @@ function ruleFor(access: Access, team: Team, permission: TeamPermission): Rule {
 const forbidden = (needed: string) =>
   new Refusal('forbidden', 'forbidden', `To do that you must be ${needed}.`);
 
+export const teamArchived = (slug: string) =>
+  conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
+
 function needed({ team, platform = [] }: Rule): string {
   const inTeam = team ? [`at least ${team === 'member' ? 'a' : 'an'} ${team} of the team`] : [];
   return [...inTeam, ...platform.map((role) => `a platform ${role}`)].join(' or ');
@@ -113,7 +116,7 @@ export function requireInTeam(
     case 'forbidden':
       throw forbidden(needed(ruleFor(access, team, permission)));
     case 'archived':
-      throw conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
+      throw teamArchived(slug);
     case 'own_team':
       throw new Refusal(
         'forbidden',

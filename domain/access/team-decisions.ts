@@ -1,7 +1,13 @@
 import { differing } from '../changes.js';
-import { conflict, notFound, Refusal } from '../refusal.js';
+import { conflict, notFound, Refusal, slugTaken } from '../refusal.js';
 import { requirePerson, type Access, type Asker } from './access.js';
-import { mayOnPlatform, requireInTeam, teamRole, type TeamPermission } from './permissions.js';
+import {
+  mayOnPlatform,
+  requireInTeam,
+  teamArchived,
+  teamRole,
+  type TeamPermission,
+} from './permissions.js';
 import type { ServiceAccount, Team, TeamEvent, TeamRole, TeamSettings } from './team.js';
 
 export const MAX_SERVICE_ACCOUNTS = 200;
@@ -23,8 +29,7 @@ export const permissionOver = (...roles: (TeamRole | undefined)[]): TeamPermissi
   roles.includes('owner') ? 'manage_owners' : 'manage_members';
 
 export function requireInService({ archived, slug }: Team) {
-  if (archived)
-    throw conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
+  if (archived) throw teamArchived(slug);
 }
 
 export function isLastOwner({ members }: Team, person: string) {
@@ -43,7 +48,7 @@ export function createTeam(
   team: Team | undefined,
   data: { slug: string; name: string; owner: string },
 ): TeamEvent[] {
-  if (team) throw conflict('slug_taken', `The slug "${data.slug}" is taken. Choose another.`);
+  if (team) throw slugTaken(data.slug);
   return [{ type: 'TeamCreated', data }];
 }
 

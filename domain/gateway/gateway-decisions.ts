@@ -8,7 +8,7 @@ import {
   requireOnPlatform,
 } from '../access/permissions.js';
 import { differing } from '../changes.js';
-import { conflict, invalid, notFound } from '../refusal.js';
+import { conflict, invalid, notFound, slugTaken } from '../refusal.js';
 import type { Gateway, GatewayEvent, GatewaySettings, Grant } from './gateway.js';
 import { requireDistinct, select, type Candidates, type WantedSelection } from './selecting.js';
 import { mayUseGateway, principalOf } from './use.js';
@@ -84,7 +84,7 @@ export function createGateway(
   candidates: Candidates,
 ): GatewayEvent[] {
   requireManager(asker, wanted.team);
-  if (state) throw conflict('slug_taken', `The slug "${wanted.slug}" is taken. Choose another.`);
+  if (state) throw slugTaken(wanted.slug);
   checkGrants(asker.access, wanted.team, wanted.grants);
   const servers = select({ team: wanted.team, servers: [] }, wanted.servers, candidates);
   return [{ type: 'GatewayCreated', data: { ...wanted, servers } }];

@@ -1,6 +1,6 @@
 import { previous, same } from '../changes.js';
 import type { Aggregate, AuditNote, EventOf } from '../events.js';
-import { conflict, invalid, notFound } from '../refusal.js';
+import { conflict, invalid, notFound, slugTaken } from '../refusal.js';
 import type { AuthorizationServer, Client, ProviderRef } from './settings.js';
 
 export interface ProviderSettings extends AuthorizationServer, Client {
@@ -74,7 +74,7 @@ export function createProvider(
   state: Provider | undefined,
   data: { providerId: string; slug: string; settings: ProviderSettings },
 ): ProviderEvent[] {
-  if (state) throw conflict('slug_taken', `The slug "${data.slug}" is taken. Choose another.`);
+  if (state) throw slugTaken(data.slug);
   requireCoherent(data.settings);
   return [{ type: 'ProviderCreated', data }];
 }

@@ -2,13 +2,13 @@ import type { PublishingPolicy } from '../access/platform.js';
 import { differing, same } from '../changes.js';
 import { refuseTwoCredentials, signsEveryoneOut, widening } from '../oauth/edits.js';
 import { needsConnection } from '../oauth/terms.js';
-import { conflict, invalid } from '../refusal.js';
+import { conflict, invalid, slugTaken } from '../refusal.js';
 import type { ReviewReason, ServerEvent } from './events.js';
 import type { Registered, Server, ServerState } from './server.js';
 import { secretIdOf, type ServerSettings } from './settings.js';
 
 export function requireFreeSlug({ server }: ServerState, slug: string) {
-  if (server) throw conflict('slug_taken', `The slug "${slug}" is taken. Choose another.`);
+  if (server) throw slugTaken(slug);
 }
 
 export function register(

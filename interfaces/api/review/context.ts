@@ -6,7 +6,7 @@ import { capabilitiesAt } from '../../../projections/history/queries.js';
 import { serverAt } from '../../../projections/history/review-queries.js';
 import type { ApiContext } from '../api.js';
 import { capabilityKind, text } from '../fields.js';
-import { page } from '../paging.js';
+import { cursorOf } from '../paging.js';
 
 /** A page ends early once its JSON is about this long. */
 const MAX_PAGE_CHARACTERS = 2_000_000;
@@ -47,4 +47,4 @@ export async function pageful<Item extends { size: number }>(
 
 /** The cursor after the first `shown` of `total` items, in a list that `moment` fixes. */
 export const cursorAfter = (moment: readonly number[], shown: number, total: number) =>
-  page(shown < total ? [shown, total] : [], 1, () => [...moment, shown]).next;
+  shown < total ? cursorOf([...moment, shown]) : null;
