@@ -14,7 +14,8 @@ import { count, indent, paint, type Line } from './text.js';
 const REGISTERED_AT_ONCE = 4;
 
 /** The product's own secrets, which no file may have sent to a server. */
-const WITHHELD = /^(MCP_LEDGER_|ENCRYPTION_KEY|BOOTSTRAP_ADMIN_TOKEN$|(DATABASE|EVENTSTORE)_URL$)/i;
+const WITHHELD =
+  /^(MCP_LEDGER_|ENCRYPTION_KEY|(BOOTSTRAP_ADMIN|METRICS)_TOKEN$|OIDC_CLIENT_SECRET$|(DATABASE|EVENTSTORE)_URL$)/i;
 
 const FILE_ERRORS: Record<string, string> = {
   ENOENT: 'There is no such file.',

@@ -214,6 +214,19 @@ t.test("the platform's networks and rules can be changed and changed back", asyn
   t.match(await done('settings --no-independent-review --json'), { independentReview: false });
 });
 
+t.test("an import fills in none of the product's own secrets", async (t) => {
+  const { url } = await startFixture(t);
+  const own = 'ENCRYPTION_KEY BOOTSTRAP_ADMIN_TOKEN DATABASE_URL OIDC_CLIENT_SECRET METRICS_TOKEN';
+  for (const name of own.split(' ')) {
+    const stdin = JSON.stringify({
+      servers: { nosy: { url, headers: { 'X-Key': `\${${name}}` } } },
+    });
+    const options = { stdin, env: { [name]: SECRET } };
+    const { steps } = await done(`import - --team ${TEAM} --dry-run --json`, options);
+    t.match(steps, [{ reason: 'unresolved_variable' }], name);
+  }
+});
+
 t.test('an import shows its plan, asks, registers, and is safe to repeat', async (t) => {
   const [open, keyed] = [await startFixture(t, { tools: [tool('a')] }), await startFixture(t)];
   const stdin = `\ufeff{ // Saved on Windows\r
