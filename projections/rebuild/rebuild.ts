@@ -14,6 +14,8 @@ export interface RebuildOptions {
   readonly sql: Sql;
   readonly store: EventStore;
   readonly projections: readonly Projection[];
+  /** Tells a database that could not answer from a handler that failed. */
+  readonly isOutage: (error: unknown) => boolean;
 }
 
 /** Asks for read models to be rebuilt. One that is under way goes on; one that failed resumes. */
@@ -94,14 +96,20 @@ async function swap(sql: Sql, projection: Projection) {
 
 /**
  * Builds what has been asked for beside the live tables, which go on being served and kept up, and
- * swaps each in when it has caught up. One whose handler fails stops and says why.
+ * swaps each in when it has caught up. One whose handler fails stops and says why. An outage is
+ * thrown, and the next run goes on from where this one was.
  */
 export async function runRebuilds(
-  { sql, store, projections }: RebuildOptions,
+  { sql, store, projections, isOutage }: RebuildOptions,
   signal: AbortSignal,
 ) {
   let ahead: { from: Position; batch: Promise<Recorded[]> } | undefined;
   const read = (from: Position) => store.readAll(from || undefined, BATCH_EVENTS);
+  const recordingFailure = ({ name }: Projection, step: () => Promise<void>) =>
+    step().catch(async (error: unknown) => {
+      if (isOutage(error)) throw error;
+      await sql`update projection_rebuilds set error = ${reasonOf(error)} where name = ${name}`;
+    });
 
   while (!signal.aborted) {
     const rebuilds = (await readRebuilds(sql)).filter(({ error }) => error === null);
@@ -111,7 +119,7 @@ export async function runRebuilds(
     });
     const fresh = wanted.find(({ version, projection }) => version !== projection.version);
     if (fresh) {
-      await recordingFailure(sql, fresh.projection, () => begin(sql, fresh.projection));
+      await recordingFailure(fresh.projection, () => begin(sql, fresh.projection));
       continue;
     }
     const [from] = wanted.map(({ position }) => position).sort();
@@ -124,18 +132,11 @@ export async function runRebuilds(
     const group = wanted.filter(({ position }) => position === from);
     await Promise.all(
       group.map(({ projection }) =>
-        recordingFailure(sql, projection, async () => {
+        recordingFailure(projection, async () => {
           await advance(sql, projection, from, batch);
           if (to >= head) await swap(sql, projection);
         }),
       ),
     );
   }
-}
-
-async function recordingFailure(sql: Sql, { name }: Projection, step: () => Promise<void>) {
-  await step().catch(
-    (error: unknown) =>
-      sql`update projection_rebuilds set error = ${reasonOf(error)} where name = ${name}`,
-  );
 }

@@ -18,10 +18,11 @@ export interface RunnerOptions {
   readonly log: Log;
 }
 
-/** The head of the log as it was at `at`. A projection that reaches it is confirmed as of then. */
+/** The head of the log at `at` or later. A projection that reaches it is confirmed as of `at`. */
 interface Mark {
   readonly head: Position;
-  readonly at: number;
+  /** By the database's clock, so a confirmation that is slow to arrive vouches for no more. */
+  readonly at: Date;
 }
 
 export interface Runner {
@@ -43,7 +44,7 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
   const positions = new Map<string, Position>();
   const halts = new Map<string, { failures: number; retryAt: number }>();
   let wanted = false;
-  let latestMark: Mark | undefined;
+  let markedAt = -Infinity;
   /** The oldest mark that each projection has yet to be confirmed at, so that a slow one is too. */
   const marks = new Map<string, Mark>();
 
@@ -91,14 +92,16 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
   }
 
   async function takeMark() {
-    const at = performance.now();
-    if (latestMark && at - latestMark.at < confirmEveryMs) return;
+    const began = performance.now();
+    if (began - markedAt < confirmEveryMs) return;
+    const [{ at }] = await sql<[{ at: Date }]>`select clock_timestamp() as at`;
     const head = (await store.head()) ?? '';
     if ([...positions.values()].some((position) => position > head)) {
       throw new Error('The log ends before what was built from it. Has it been replaced?');
     }
-    latestMark = { head, at };
-    for (const name of positions.keys()) if (!marks.has(name)) marks.set(name, latestMark);
+    markedAt = began;
+    const mark = { head, at };
+    for (const name of positions.keys()) if (!marks.has(name)) marks.set(name, mark);
   }
 
   async function confirm() {
@@ -109,8 +112,7 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
       );
       if (reached.length === 0) continue;
       await sql`
-        update projection_checkpoints set confirmed_at = greatest(confirmed_at,
-          statement_timestamp() - ${performance.now() - at}::float8 * interval '1 millisecond')
+        update projection_checkpoints set confirmed_at = greatest(confirmed_at, ${at})
         where name in (select name from projection_checkpoints
           where name = any(${reached}) and position >= ${head} order by name for update)`;
       for (const name of reached) marks.delete(name);

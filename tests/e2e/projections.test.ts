@@ -202,3 +202,51 @@ t.test('a snapshot goes stale while the log cannot be reached, and recovers', as
   store.head = head;
   t.ok(await eventually('it is fresh', () => services.snapshot.isFresh()));
 });
+
+t.test('a confirmation that is held up on its way vouches for no later time', async (t) => {
+  const { store } = ledger.core;
+  const [head, readAll] = [store.head.bind(store), store.readAll.bind(store)];
+  t.teardown(() => Object.assign(store, { head, readAll }));
+  let lastSeen;
+  let held;
+  let isOver;
+  store.head = async () => {
+    isOver = held !== undefined;
+    if (lastSeen) throw new Error('cut');
+    const position = await head();
+    [{ lastSeen }] = await sql`select clock_timestamp() as "lastSeen"`;
+    return position;
+  };
+  store.readAll = async (...range) => {
+    const batch = await readAll(...range);
+    if (lastSeen && !held) {
+      held = await Promise.all(Array.from({ length: sql.options.max }, () => sql.reserve()));
+      setTimeout(() => held.forEach((connection) => connection.release()), 300);
+    }
+    return batch;
+  };
+  await eventually('the log is asked again', () => isOver);
+  const later = await sql`
+    select name from projection_checkpoints where confirmed_at > ${lastSeen}`;
+  t.same([...later], []);
+});
+
+t.test('a rebuild outlasts an outage, and stops only for a fault of its own', async (t) => {
+  // A sequence counts attempts, since it does not roll back.
+  await sql.unsafe(`
+    create sequence attempts;
+    create function fail_twice() returns trigger language plpgsql as $$ begin
+      case nextval('public.attempts')
+        when 1 then raise 'Shutting down' using errcode = 'admin_shutdown';
+        when 2 then raise 'Broken';
+        else return new;
+      end case;
+    end $$;
+    create trigger failing before update of reached_at on projection_rebuilds
+      for each row execute function fail_twice()`);
+  const rebuild = () => ledger.api('POST', '/projections/rebuild', { names: ['health'] });
+  await rebuild();
+  await t.rejects(rebuildsFinished(ledger), { message: 'Broken' });
+  await rebuild();
+  await t.resolves(rebuildsFinished(ledger));
+});

@@ -4,6 +4,7 @@ import { chownSync, existsSync, mkdirSync, openSync, readdirSync, readFileSync }
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import postgres from 'postgres';
+import { driverOptions } from '../../infrastructure/database/driver.js';
 import { eventually } from '../support/eventually.js';
 
 const DEBIAN = '/usr/lib/postgresql';
@@ -43,13 +44,13 @@ export async function startPostgres(folder, onClose) {
 
   const connect = (max) =>
     postgres({
+      ...driverOptions,
       host: data,
       port: 5432,
       user: 'postgres',
       database: 'postgres',
       max,
       backoff: () => 0.05,
-      onnotice() {},
     });
   let server;
   let ended;

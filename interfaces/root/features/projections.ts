@@ -1,3 +1,4 @@
+import { isOutage } from '../../../infrastructure/database/driver.js';
 import { PROJECTIONS } from '../../../projections/index.js';
 import { requestRebuild, runRebuilds } from '../../../projections/rebuild/rebuild.js';
 import { projectionRoutes } from '../../api/operations/projection-routes.js';
@@ -8,7 +9,7 @@ const LOOK_FOR_REBUILDS_MS = 1000;
 export const projections: WireFeature = (core) => {
   const { sql, store } = core;
   const run = (signal: AbortSignal) =>
-    runRebuilds({ sql, store, projections: PROJECTIONS }, signal);
+    runRebuilds({ sql, store, projections: PROJECTIONS, isOutage }, signal);
   return {
     api: (api) => projectionRoutes(api, core, (names) => requestRebuild(sql, names)),
     jobs: [{ name: 'rebuilds', everyMs: LOOK_FOR_REBUILDS_MS, run }],
