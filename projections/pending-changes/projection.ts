@@ -9,20 +9,24 @@ import {
   serverIndexes,
   serverTables,
 } from '../server-replay.js';
+import { NOTICE_INDEXES, NOTICE_TABLES, recordNotices } from './notices.js';
 
-/** What waits for a reviewer: each server's changed and new capabilities, and their count. */
+/** What waits for someone: changed and new capabilities, their count, and notices for webhooks. */
 export const pendingChangesProjection: Projection = {
   name: 'pending-changes',
-  version: 1,
+  version: 2,
   tables: {
     ...serverTables('pending'),
+    ...NOTICE_TABLES,
     pending_counts:
       'server_id text collate "C" primary key, unapproved int not null, pending int not null',
   },
-  indexes: serverIndexes('pending'),
+  indexes: [...serverIndexes('pending'), ...NOTICE_INDEXES],
 
   async apply(tx, events) {
-    const steps = (await replayServers(tx, 'pending', events)).filter((step) => !isQuiet(step));
+    const replayed = await replayServers(tx, 'pending', events);
+    await recordNotices(tx, events, replayed);
+    const steps = replayed.filter((step) => !isQuiet(step));
     if (steps.length === 0) return;
     const latest = latestSteps(steps);
     const known = await tx<{ server_id: string; unapproved: number }[]>`

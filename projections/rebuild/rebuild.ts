@@ -6,6 +6,8 @@ import { createTables, replaceTables } from '../runner/tables.js';
 import { readRebuilds } from './queries.js';
 
 const BATCH_EVENTS = 20_000;
+/** Each takes a connection, and the rest of the pool is left to withdrawals and requests. */
+const AT_ONCE = 4;
 /** Under PostgreSQL's deadlock timeout, so the swap gives way and never a reader. */
 const SWAP_WAIT = '200ms';
 const LOCK_NOT_AVAILABLE = '55P03';
@@ -130,13 +132,15 @@ export async function runRebuilds(
     ahead = to < head && to !== from ? { from: to, batch: read(to) } : undefined;
     ahead?.batch.catch(() => undefined);
     const group = wanted.filter(({ position }) => position === from);
-    await Promise.all(
-      group.map(({ projection }) =>
-        recordingFailure(projection, async () => {
+    const work = async () => {
+      for (let next; (next = group.shift());) {
+        const { projection } = next;
+        await recordingFailure(projection, async () => {
           await advance(sql, projection, from, batch);
           if (to >= head) await swap(sql, projection);
-        }),
-      ),
-    );
+        });
+      }
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
   }
 }

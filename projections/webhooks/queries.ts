@@ -1,6 +1,5 @@
 import type { ISql } from 'postgres';
-import { streamOf, type Position } from '../../domain/events.js';
-import type { Notice } from '../../domain/webhooks/notices.js';
+import { streamOf } from '../../domain/events.js';
 import { webhooks, type Webhook } from '../../domain/webhooks/webhook.js';
 import { parseState } from '../rows.js';
 
@@ -14,12 +13,4 @@ export async function findWebhook(sql: ISql, id: string): Promise<Webhook | unde
   const [row] = await sql<{ state: string }[]>`
     select state from webhook_states where stream = ${streamOf(webhooks, id)} and state is not null`;
   return row && parseState<Webhook>(row);
-}
-
-/** The notices after a place in the log and from a time on, in the log's order. */
-export async function noticesAfter(sql: ISql, after: Position, from: string, limit: number) {
-  const rows = await sql<{ position: Position; state: string }[]>`
-    select position, state from notices
-    where position > ${after} and at >= ${from}::text::timestamptz order by position limit ${limit}`;
-  return rows.map((row) => ({ position: row.position, notice: parseState<Notice>(row) }));
 }

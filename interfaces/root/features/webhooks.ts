@@ -5,7 +5,8 @@ import {
 } from '../../../application/webhooks/dispatch.js';
 import { createWebhookDeliveries } from '../../../infrastructure/database/webhook-deliveries.js';
 import { readLeaves } from '../../../projections/audit-log/queries.js';
-import { allWebhooks, findWebhook, noticesAfter } from '../../../projections/webhooks/queries.js';
+import { noticesAfter } from '../../../projections/pending-changes/queries.js';
+import { allWebhooks, findWebhook } from '../../../projections/webhooks/queries.js';
 import { webhookRoutes } from '../../api/webhooks/webhook-routes.js';
 import type { WireFeature } from '../feature.js';
 import { auditLogOf } from './audit.js';

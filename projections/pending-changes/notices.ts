@@ -1,0 +1,79 @@
+import canonical from 'fast-json-stable-stringify';
+import type { ISql } from 'postgres';
+import { eventsOf, streamId, type Recorded } from '../../domain/events.js';
+import { health, type HealthChecked } from '../../domain/health/check.js';
+import {
+  newWatch,
+  NOTICE_LIFE_MS,
+  watchHealth,
+  watchServer,
+  type Watch,
+} from '../../domain/webhooks/notices.js';
+import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
+import type { ServerStep } from '../server-replay.js';
+
+export const NOTICE_TABLES = {
+  notice_watches: 'server_id text collate "C" primary key, state text not null',
+  notices: 'position text collate "C" primary key, at timestamptz not null, state text not null',
+};
+
+export const NOTICE_INDEXES = ['notices (at)'];
+
+type Watches = Map<string, Watch>;
+
+function afterStep(watches: Watches, { server, event, capabilities, deleted }: ServerStep) {
+  const watch = watches.get(server.id) ?? newWatch(server);
+  if (deleted) watches.delete(server.id);
+  else watches.set(server.id, watch);
+  return watchServer(
+    watch,
+    event,
+    server,
+    capabilities.map(({ after }) => after),
+  );
+}
+
+function afterCheck(watches: Watches, check: Recorded<HealthChecked>) {
+  const watch = watches.get(streamId(check.stream));
+  return watch ? watchHealth(watch, check) : [];
+}
+
+/** Keeps the recent notices that the log gives. It sends nothing, so a rebuild cannot. */
+export async function recordNotices(
+  tx: ISql,
+  batch: readonly Recorded[],
+  steps: readonly ServerStep[],
+) {
+  const checks = eventsOf(health, batch);
+  const checked = new Set(checks.map(({ stream }) => stream));
+  const ids = new Set([...steps.map(({ server }) => server.id), ...[...checked].map(streamId)]);
+  if (ids.size === 0) return;
+  const known = await tx<{ server_id: string; state: string }[]>`
+    select server_id, state from notice_watches where server_id = any(${[...ids]})`;
+  const watches = new Map(known.map((row) => [row.server_id, parseState<Watch>(row)]));
+
+  const stepOf = new Map<Recorded, ServerStep>(steps.map((step) => [step.event, step]));
+  const rows: Row[] = [];
+  let latest = '';
+  for (const event of batch) {
+    const step = stepOf.get(event);
+    if (!step && !checked.has(event.stream)) continue;
+    const notices = step
+      ? afterStep(watches, step)
+      : afterCheck(watches, event as Recorded<HealthChecked>);
+    const { position, metadata } = event;
+    for (const notice of notices) rows.push({ position, at: notice.at, state: canonical(notice) });
+    if (metadata.at > latest) latest = metadata.at;
+  }
+
+  const stored = new Map(known.map((row) => [row.server_id, row.state]));
+  const now = Array.from(watches, ([id, watch]) => ({ server_id: id, state: canonical(watch) }));
+  const changed = now.filter((row) => row.state !== stored.get(row.server_id));
+  const deleted = steps
+    .filter((step) => step.deleted)
+    .map(({ server }) => ({ server_id: server.id }));
+  await upsertRows(tx, 'notice_watches', ['server_id'], changed);
+  await deleteRows(tx, 'notice_watches', deleted);
+  await insertRows(tx, 'notices', rows);
+  await tx`delete from notices where at < ${new Date(Date.parse(latest) - NOTICE_LIFE_MS)}`;
+}
