@@ -75,7 +75,7 @@ export const usePages = <Item>(target: string, query: Query = {}, options: ReadO
 export type Pages<Item> = ReturnType<typeof usePages<Item>>;
 
 /** A list as if it were one page: the fields of its first, and the items of all. */
-export async function wholeList<P extends Page<unknown>>(
+async function wholeList<P extends Page<unknown>>(
   target: string,
   query: Query = {},
   signal?: AbortSignal,

@@ -15,7 +15,6 @@ import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
 import { actorOf, Target, type Entry } from './entry.js';
 import { Export } from './export.js';
 import { MOST_FOLLOWED, useTail, type Tail } from './use-tail.js';
-import './audit.css';
 
 const columnsOf = (open: (entry: number) => void): Column<Entry>[] => [
   {

@@ -45,7 +45,7 @@ export function Field(props: Labelled & { children: (wiring: Wiring) => ReactNod
 
 type TextFieldProps = Labelled &
   Bound<string> &
-  Pick<ComponentProps<'input'>, 'type' | 'placeholder' | 'readOnly' | 'autoFocus' | 'inputMode'> & {
+  Pick<ComponentProps<'input'>, 'type' | 'placeholder' | 'autoFocus' | 'inputMode'> & {
     readonly mono?: boolean;
     /** Makes it a text area of this height. */
     readonly rows?: number;
