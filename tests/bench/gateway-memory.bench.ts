@@ -1,4 +1,4 @@
-// The resident memory of one process on PostgreSQL over a million calls, half in each era.
+// The resident memory of a full replica on PostgreSQL over a million calls, half in each era.
 import { isIsolated, rerunIsolated } from './gateway/isolation.js';
 import { confirmNothingSkipped, startOurs, startUpstream } from './gateway/ours.js';
 import { atMost, median } from './report.js';
@@ -13,7 +13,7 @@ const { origin: upstream } = await startUpstream();
 const ours = await startOurs(upstream);
 const resident = [];
 while (resident.length < SAMPLES) {
-  for (const load of [ours.handshake, ours.modern]) {
+  for (const load of [ours.full.handshake, ours.full.modern]) {
     await load.run((begun) => begun >= CALLS / SAMPLES / 2);
   }
   resident.push(ours.ledger.memory().now / MB);

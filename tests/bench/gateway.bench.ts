@@ -19,8 +19,10 @@ if (!isIsolated) {
   rerunIsolated();
 }
 
+console.log('Filling the catalogs');
 const { origin: upstream } = await startUpstream();
-const [ours, large] = await Promise.all([startOurs(upstream), startOurs(upstream, LARGE_CATALOG)]);
+const installations = await Promise.all([startOurs(upstream), startOurs(upstream, LARGE_CATALOG)]);
+const [{ gateway: ours, full }, { gateway: large }] = installations;
 const home = mkdtempSync(join(tmpdir(), 'peers-'));
 const [proxy, civic, hub] = await Promise.all([
   startProgram(join(import.meta.dirname, 'gateway/bare-proxy.js'), { UPSTREAM: upstream }),
@@ -40,37 +42,41 @@ const calls = {
   'Bare proxy, signing, handshake': await echoing(proxy, '/handshake'),
   'mcp-ledger, 2026-07-28 server': ours.modern,
   'mcp-ledger, handshake': ours.handshake,
-  'mcp-ledger, handshake, 50,000 tools': large.handshake,
+  'mcp-ledger, 50,000 tools, 2026-07-28': large.modern,
+  'mcp-ledger, 50,000 tools, handshake': large.handshake,
+  'mcp-ledger, full replica, 2026-07-28': full.modern,
   'Civic passthrough': await echoing(civic, '/mcp'),
   'mcp-hub': hubCall,
 };
 const lists = { 'mcp-ledger, tools/list': ours.list, 'mcp-hub, tools/list': hubList };
 
-for (const load of [...Object.values(calls), large.modern]) {
-  await load.run((begun) => begun >= WARM_UP.calls);
-}
-for (const load of Object.values(lists)) await load.run((begun) => begun >= WARM_UP.lists);
+console.log('Warming up');
+const warm = (group, count) =>
+  Object.values(group).map((load) => load.run((begun) => begun >= count));
+await Promise.all([...warm(calls, WARM_UP.calls), ...warm(lists, WARM_UP.lists)]);
+console.log('Measuring');
 const loads = { ...calls, ...lists };
 const figuresOf = await interleave(Object.values(loads), ROUNDS);
-await confirmNothingSkipped(upstream, [ours, large]);
+await confirmNothingSkipped(upstream, installations);
 
 const cpuRatio = (load, other) => figuresOf(load).cpu / figuresOf(other).cpu;
 const rounded = (value) => Number(value.toPrecision(3));
 
-function rowOf(load) {
+function rowOf(name, load) {
   const { cpu, databaseCpu, perSecond, latencies } = figuresOf(load);
-  const isOurs = [ours.modern, ours.handshake, ours.list, large.handshake].includes(load);
   return {
     'CPU µs': rounded(cpu),
     '× bare': rounded(cpuRatio(load, bare)),
     'a second': rounded(perSecond),
     'p50 ms': rounded(percentile(latencies, 0.5)),
     'p99 ms': rounded(percentile(latencies, 0.99)),
-    ...(isOurs && { 'database µs': rounded(databaseCpu) }),
+    ...(name.startsWith('mcp-ledger') && { 'database µs': rounded(databaseCpu) }),
   };
 }
 
-console.table(Object.fromEntries(Object.entries(loads).map(([name, load]) => [name, rowOf(load)])));
+console.table(
+  Object.fromEntries(Object.entries(loads).map(([name, load]) => [name, rowOf(name, load)])),
+);
 atMost("Call with a handshake, of mcp-hub's CPU", cpuRatio(ours.handshake, hubCall), 0.333);
 atMost("Call to a 2026-07-28 server, of mcp-hub's CPU", cpuRatio(ours.modern, hubCall), 0.2);
 atMost("List of 200 tools, of mcp-hub's CPU", cpuRatio(ours.list, hubList), 0.333);

@@ -1,5 +1,6 @@
 import { equal } from 'node:assert/strict';
 import { join } from 'node:path';
+import { eventually } from '../../support/eventually.js';
 import { TEAM } from '../../support/ledger.js';
 import { startServeProcess } from '../../support/serve-process.js';
 import { createStorage } from '../../support/storage.js';
@@ -13,14 +14,14 @@ const TOOLS_PER_SERVER = 500;
 export const startUpstream = () => startProgram(join(import.meta.dirname, 'upstream.js'));
 
 /**
- * `mcp-ledger serve` on PostgreSQL, with a gateway that selects `capabilities` tools. Another
- * gateway has the one tool of a 2026-07-28 server.
+ * A full replica and a process in the gateway role, on PostgreSQL. One gateway selects
+ * `capabilities` tools, and another the one tool of a 2026-07-28 server.
  */
 export async function startOurs(upstream, capabilities = TOOLS) {
   const { settings } = await createStorage();
   const limits = { RATE_LIMIT_PER_KEY: NEVER_REACHED, RATE_LIMIT_PER_PERSON: NEVER_REACHED };
-  const NODE_OPTIONS = process.env.BENCH_NODE_OPTIONS;
-  const ledger = await startServeProcess({ ...settings, ...limits, NODE_OPTIONS });
+  const all = { ...settings, ...limits, NODE_OPTIONS: process.env.BENCH_NODE_OPTIONS };
+  const ledger = await startServeProcess(all);
   await ledger.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
   await ledger.publish('up', { url: `${upstream}/mcp` });
   await ledger.publish('modern', { url: `${upstream}/modern/1` });
@@ -34,25 +35,29 @@ export async function startOurs(upstream, capabilities = TOOLS) {
   const up = await ledger.gateway('up', { servers });
   const modern = await ledger.gateway('modern');
 
-  const { pid } = ledger.run.child;
-  const ofUp = () => legacyCaller(up.url, up.key);
-  const ofModern = () => modernCaller(modern.url, modern.key);
-  return {
-    ledger,
-    handshake: await createLoad(pid, ofUp, calling('up__echo')),
-    modern: await createLoad(pid, ofModern, calling('modern__echo')),
-    list: await createLoad(pid, ofUp, listing),
+  const loadsOn = async ({ url, run }) => {
+    const ofUp = () => legacyCaller(`${url}/mcp/up`, up.key);
+    const ofModern = () => modernCaller(`${url}/mcp/modern`, modern.key);
+    return {
+      handshake: await createLoad(run.child.pid, ofUp, calling('up__echo')),
+      modern: await createLoad(run.child.pid, ofModern, calling('modern__echo')),
+      list: await createLoad(run.child.pid, ofUp, listing),
+    };
   };
+  const gateway = await startServeProcess(all, ['--role', 'gateway']);
+  return { ledger, full: await loadsOn(ledger), gateway: await loadsOn(gateway) };
 }
 
 /** Fails unless every call had its token, its record and, where one is due, its handshake. */
 export async function confirmNothingSkipped(upstream, installations) {
   const expected = { handshakes: 0, signedCalls: 0 };
-  for (const { ledger, handshake, modern } of installations) {
-    const { total } = await ledger.api('GET', '/usage');
-    equal(total.calls, handshake.sent + modern.sent, 'Not every call has a record');
-    expected.handshakes += handshake.sent;
-    expected.signedCalls += total.calls;
+  for (const { ledger, full, gateway } of installations) {
+    const handshakes = full.handshake.sent + gateway.handshake.sent;
+    const calls = handshakes + full.modern.sent + gateway.modern.sent;
+    const recorded = async () => (await ledger.api('GET', '/usage')).total.calls;
+    await eventually('every call has a record', async () => (await recorded()) === calls, 60);
+    expected.handshakes += handshakes;
+    expected.signedCalls += calls;
   }
   const seen = await (await fetch(`${upstream}/counts`)).json();
   equal(seen.handshakes, expected.handshakes, 'Not every call had its handshake');
