@@ -12,13 +12,12 @@ services:
     stop_grace_period: 30s
     ports: ['127.0.0.1:8080:8080']
     networks: [default, storage]
+    env_file: [{ path: .env, required: false }]
     environment:
       APP_URL: ${APP_URL:-http://127.0.0.1:8080}
       DATABASE_URL: postgres://ledger:${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}@postgres/ledger
       EVENTSTORE_URL: esdb://eventstore:2113?tls=false
       ENCRYPTION_KEY: ${ENCRYPTION_KEY:?make one with openssl rand -base64 32}
-      ENCRYPTION_KEY_PREVIOUS: ${ENCRYPTION_KEY_PREVIOUS:-}
-      HEALTH_RETENTION: ${HEALTH_RETENTION:-}
     depends_on:
       postgres: { condition: service_healthy }
       eventstore: { condition: service_healthy }

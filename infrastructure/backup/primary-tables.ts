@@ -1,5 +1,4 @@
 import type { ISql } from 'postgres';
-import { MIGRATED_TABLE } from '../database/migrate.js';
 import { StartupError } from '../startup-error.js';
 import type { Row, Table } from './format.js';
 
@@ -24,7 +23,7 @@ export async function primaryTables(sql: ISql): Promise<PrimaryTable[]> {
       array_agg(format_type(atttypid, atttypmod) order by attnum) as types
     from pg_class c join pg_attribute on attrelid = c.oid
     where relnamespace = current_schema()::regnamespace and not relispartition
-      and obj_description(c.oid, 'pg_class') = ${MIGRATED_TABLE} and relname <> all(${NOT_CARRIED})
+      and relname in (select name from migrated_tables) and relname <> all(${NOT_CARRIED})
       and attnum > 0 and not attisdropped and attgenerated = ''
     group by relname order by relname`;
 }

@@ -10,6 +10,8 @@ import { StartupError } from '../startup-error.js';
 import { removeControl, writeControl, type Control } from './control-file.js';
 
 const HOST = '127.0.0.1';
+/** To take a command up. The work itself takes as long as it needs. */
+const ANSWER_WITHIN_MS = 20_000;
 
 const digestOf = (text = '') => hash('sha256', text, 'buffer');
 
@@ -26,6 +28,7 @@ export async function openControlPort(
     const answer = isOwner ? commands.get(command) : undefined;
     if (answer === undefined) return void response.writeHead(404).end();
     log.info({ command }, 'Running a command for the owner of the data folder');
+    response.flushHeaders();
     pipeline(answer(), response).catch((err: unknown) => log.warn({ err, command }, 'It failed'));
   });
   await once(server.listen(0, HOST), 'listening');
@@ -36,11 +39,17 @@ export async function openControlPort(
   };
 }
 
-export async function* askRunning({ port, token }: Control, command: string) {
+export async function* askRunning(
+  { port, token }: Control,
+  command: string,
+  waitMs = ANSWER_WITHIN_MS,
+) {
   const headers = { authorization: `Bearer ${token}` };
   const request = get({ host: HOST, port, path: `/${command}`, headers, agent: false });
+  const timer = setTimeout(() => request.destroy(new Error('it does not answer')), waitMs);
   try {
-    const [response] = (await once(request, 'response')) as [IncomingMessage];
+    const answered = once(request, 'response').finally(() => clearTimeout(timer));
+    const [response] = (await answered) as [IncomingMessage];
     if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
     yield* response as AsyncIterable<Uint8Array>;
   } catch (error) {

@@ -12,9 +12,6 @@ const globOf = (folder: string) =>
 
 const MIGRATIONS = join(import.meta.dirname, 'migrations');
 
-/** The comment on every table that a migration has made, by which backups know them. */
-export const MIGRATED_TABLE = 'Made by a migration of mcp-ledger';
-
 const postgratorOf = (folder: string, sql?: postgres.ISql) =>
   new Postgrator({
     driver: 'pg',
@@ -63,9 +60,21 @@ export async function migrationState(sql: postgres.ISql) {
   return { applied: numbers(applied), missing: numbers(missing) };
 }
 
-const tablesIn = (sql: postgres.ISql) => sql<{ oid: string; name: string }[]>`
+const tablesIn = (sql: postgres.ISql) => sql`
   select oid::text, relname::text as name from pg_class
   where relnamespace = current_schema()::regnamespace and relkind in ('r', 'p')`;
+
+/** Keeps `migrated_tables`, by which backups know their tables, true of what `change` leaves. */
+async function listingTables(tx: postgres.ISql, change: () => Promise<unknown>) {
+  await tx`create table if not exists migrated_tables (name text primary key)`;
+  const others = await tx<{ oid: string }[]>`
+    select oid from (${tablesIn(tx)}) t where name not in (select name from migrated_tables)`;
+  await change();
+  await tx`delete from migrated_tables`;
+  await tx`
+    insert into migrated_tables select name from (${tablesIn(tx)}) t
+    where oid <> all(${others.map(({ oid }) => oid)}::text[])`;
+}
 
 /** Applies the missing migrations, or those of them in `only`, in the caller's transaction. */
 export async function applyMigrations(tx: postgres.ISql, folder = MIGRATIONS, only?: number[]) {
@@ -75,12 +84,9 @@ export async function applyMigrations(tx: postgres.ISql, folder = MIGRATIONS, on
       version bigint primary key, name text, md5 text, run_at timestamptz
     )`;
   const { postgrator, missing } = await plan(tx, folder);
-  const before = new Set((await tablesIn(tx)).map(({ oid }) => oid));
   // Postgrator's own `migrate` would skip a migration numbered below one already applied.
-  await postgrator.runMigrations(missing.filter(({ version }) => only?.includes(version) ?? true));
-  for (const { name } of (await tablesIn(tx)).filter(({ oid }) => !before.has(oid))) {
-    await tx`comment on table ${tx(name)} is ${tx.unsafe(`'${MIGRATED_TABLE}'`)}`;
-  }
+  const due = missing.filter(({ version }) => only?.includes(version) ?? true);
+  if (due.length > 0) await listingTables(tx, () => postgrator.runMigrations(due));
 }
 
 /** For a process that may not migrate. */

@@ -9,12 +9,11 @@ import { createSessionStore } from '../../infrastructure/sign-in/sessions-table.
 import { PROJECTIONS } from '../../projections/index.js';
 import { createReadModels } from '../../projections/runner/read-models.js';
 import { startRunner, type Runner } from '../../projections/runner/runner.js';
-import { prepareProjections } from '../../projections/runner/tables.js';
 import { createBrowser, type Browser } from '../pages/browser.js';
 import { GATEWAY_GRANTS } from './gateway-grants.js';
 import type { Host } from './host.js';
 import { openServing, type Serving } from './serving.js';
-import { openStorage } from './storage.js';
+import { openStorage, prepareReadModels } from './storage.js';
 
 const MAX_CONFIRM_MS = 2000;
 
@@ -31,7 +30,7 @@ export async function openCore(host: Host): Promise<Core> {
   const { settings, appUrl, log, onClose } = host;
   const { database, store } = await openStorage(settings, log, onClose);
   const { sql } = database;
-  await prepareProjections(sql, PROJECTIONS);
+  await prepareReadModels(sql);
   const role = settings.GATEWAY_DATABASE_ROLE;
   if (role !== undefined) await grantTo(sql, role, GATEWAY_GRANTS);
   const confirmEveryMs = Math.min(settings.MAX_STALENESS / 4, MAX_CONFIRM_MS);

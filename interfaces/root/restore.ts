@@ -14,10 +14,9 @@ import { spanHashes, treeSize } from '../../projections/audit-log/tree-queries.j
 import { PROJECTIONS } from '../../projections/index.js';
 import { readCheckpoints } from '../../projections/runner/queries.js';
 import { startRunner } from '../../projections/runner/runner.js';
-import { prepareProjections } from '../../projections/runner/tables.js';
 import type { Env } from './host.js';
 import { silent, withResources } from './maintenance.js';
-import { explainOutage, openConfiguredDatabase, openStore } from './storage.js';
+import { explainOutage, openConfiguredDatabase, openStore, prepareReadModels } from './storage.js';
 
 const LOOK_EVERY_MS = 1000;
 
@@ -40,7 +39,7 @@ function requireKeys({ unreadable }: Inspected, keys: EncryptionKeys | undefined
 }
 
 async function buildReadModels(sql: Sql, store: EventStore) {
-  await prepareProjections(sql, PROJECTIONS);
+  await prepareReadModels(sql);
   const head = (await store.head()) ?? '';
   const options = { projections: PROJECTIONS, confirmEveryMs: LOOK_EVERY_MS, log: silent };
   const runner = startRunner({ sql, store, ...options });

@@ -8,6 +8,9 @@ import { createPostgresEventStore } from '../../infrastructure/event-store/postg
 import { bindToLog, isBound } from '../../infrastructure/replicas/log-identity.js';
 import type { Settings } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
+import { PROJECTIONS } from '../../projections/index.js';
+import { prepareProjections } from '../../projections/runner/prepare.js';
+import { VERSION } from '../version.js';
 import type { OnClose } from './resources.js';
 
 export async function openConfiguredDatabase(settings: Settings, log: Log, onClose: OnClose) {
@@ -56,4 +59,13 @@ export async function openStorage(settings: Settings, log: Log, onClose: OnClose
   await migrate(database.sql);
   await bindToLog(database.sql, store).catch(explainOutage(store));
   return { database, store };
+}
+
+export async function prepareReadModels(sql: Sql) {
+  const { newerRelease } = await prepareProjections(sql, PROJECTIONS, VERSION);
+  if (newerRelease === undefined) return;
+  throw new StartupError(
+    `The read models are those of a newer release of mcp-ledger (${newerRelease}). ` +
+      'Run that release, or restore a backup.',
+  );
 }

@@ -2,7 +2,8 @@ import postgres, { type ISql, type Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Position, Recorded } from '../../domain/events.js';
 import { applyBatch, reasonOf, type Projection } from '../projection.js';
-import { createTables, replaceTables } from '../runner/tables.js';
+import { isBuiltBy, readCheckpoints } from '../runner/queries.js';
+import { createTables, replaceTables, schemas } from '../runner/tables.js';
 import { readRebuilds } from './queries.js';
 
 const BATCH_EVENTS = 20_000;
@@ -25,13 +26,6 @@ export async function requestRebuild(sql: ISql, names: readonly string[]) {
   await sql`
     insert into projection_rebuilds (name) select unnest(${names}::text[])
     on conflict (name) do update set error = null`;
-}
-
-/** The schemas of the live tables and of those that are being built. */
-async function schemas(sql: ISql) {
-  const [row] = await sql<{ live: string }[]>`select current_schema() as live`;
-  const live = row?.live ?? 'public';
-  return { live, shadow: `${live}_rebuild` };
 }
 
 const useSchema = (tx: ISql, schema: string) =>
@@ -61,7 +55,7 @@ async function advance(sql: Sql, projection: Projection, from: Position, batch: 
     const claimed = await tx`
       update projection_rebuilds set position = ${last.position},
         events = events + ${batch.length}, reached_at = ${last.metadata.at}
-      where name = ${projection.name} and position = ${from}`;
+      where name = ${projection.name} and version = ${projection.version} and position = ${from}`;
     if (claimed.count === 0) return;
     await tx`set local synchronous_commit = off`;
     await useSchema(tx, shadow);
@@ -79,7 +73,7 @@ async function swap(sql: Sql, projection: Projection) {
       select r.position from projection_checkpoints c join projection_rebuilds r using (name)
       where name = ${name} and c.version = ${version} and r.position >= c.position for update`;
     if (ready === undefined) return;
-    await replaceTables(tx, projection, async () => {
+    await replaceTables(tx, [name], async () => {
       for (const table of Object.keys(tables)) {
         await tx`alter table ${tx(shadow)}.${tx(table)} set schema ${tx(live)}`;
       }
@@ -115,9 +109,10 @@ export async function runRebuilds(
 
   while (!signal.aborted) {
     const rebuilds = (await readRebuilds(sql)).filter(({ error }) => error === null);
+    const checkpoints = rebuilds.length > 0 ? await readCheckpoints(sql) : [];
     const wanted = rebuilds.flatMap((rebuild) => {
       const projection = projections.find(({ name }) => name === rebuild.name);
-      return projection ? [{ ...rebuild, projection }] : [];
+      return projection && isBuiltBy(projection, checkpoints) ? [{ ...rebuild, projection }] : [];
     });
     const fresh = wanted.find(({ version, projection }) => version !== projection.version);
     if (fresh) {

@@ -1,5 +1,6 @@
 import type { ISql } from 'postgres';
 import type { Position } from '../../domain/events.js';
+import type { Projection } from '../projection.js';
 
 export interface Checkpoint {
   readonly name: string;
@@ -18,3 +19,9 @@ export const readCheckpoints = (sql: ISql) => sql<Checkpoint[]>`
   select name, version, position, generation, halted,
     (extract(epoch from clock_timestamp() - confirmed_at) * 1000)::float8 as "unconfirmedMs"
   from projection_checkpoints order by name`;
+
+/** During an upgrade, a replica leaves alone a read model that another release has built. */
+export const isBuiltBy = (
+  projection: Projection,
+  rows: readonly { name: string; version: number }[],
+) => rows.some(({ name, version }) => name === projection.name && version === projection.version);

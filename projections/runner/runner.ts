@@ -4,7 +4,7 @@ import type { Log } from '../../application/ports/log.js';
 import type { Position, Recorded } from '../../domain/events.js';
 import { applyBatch, reasonOf, type Projection } from '../projection.js';
 import { createBell } from './bell.js';
-import { readCheckpoints } from './queries.js';
+import { isBuiltBy, readCheckpoints } from './queries.js';
 
 const BATCH_EVENTS = 2000;
 const RETRY_MS = { first: 100, most: 5000 } as const;
@@ -194,7 +194,3 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
     },
   } satisfies Runner;
 }
-
-/** During an upgrade, a replica leaves alone a read model that another release has built. */
-const isBuiltBy = (projection: Projection, rows: readonly { name: string; version: number }[]) =>
-  rows.some(({ name, version }) => name === projection.name && version === projection.version);

@@ -1,10 +1,13 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import t from 'tap';
 import { takeBackup } from '../../infrastructure/backup/take-backup.js';
 import { readControl } from '../../infrastructure/database/control-file.js';
+import { askRunning } from '../../infrastructure/database/control-port.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { existingKeys } from '../../infrastructure/secrets/keys.js';
 import { PROJECTIONS } from '../../projections/index.js';
@@ -55,6 +58,8 @@ t.test(
 
 t.test('every table is in a backup, or is a read model, or is known to be left out', async (t) => {
   await sql`create table of_another_program (id int)`;
+  // As after a pg_restore with --no-comments, or a data catalog's descriptions.
+  await sql`comment on table secrets is 'Described by somebody else'`;
   const { tables } = await contentsOf(takeBackup(database, store, '0'));
   const accounted = [tables, ...PROJECTIONS.map((each) => each.tables)].flatMap(Object.keys);
   const rest = await sql`
@@ -65,6 +70,7 @@ t.test('every table is in a backup, or is a read model, or is known to be left o
     'events',
     'leases',
     'log_identity',
+    'migrated_tables',
     'of_another_program',
     'projection_checkpoints',
     'projection_rebuilds',
@@ -119,6 +125,14 @@ t.test(
     }
   },
 );
+
+t.test('a frozen process is reported, and not waited for', async (t) => {
+  const frozen = createServer((socket) => socket.resume()).listen(0, '127.0.0.1');
+  t.teardown(() => void frozen.close());
+  await once(frozen, 'listening');
+  const asking = askRunning({ port: frozen.address().port, token: 't' }, 'doctor', 50);
+  await t.rejects(asking.next(), { message: /does not answer/ });
+});
 
 t.test('a restore leaves an installation alone', async (t) => {
   const head = await store.head();

@@ -3,7 +3,10 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
+import { PROJECTIONS } from '../../projections/index.js';
+import { requestRebuild, runRebuilds } from '../../projections/rebuild/rebuild.js';
 import { deleteRows, findRows, upsertRows } from '../../projections/rows.js';
+import { prepareProjections } from '../../projections/runner/prepare.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
@@ -249,4 +252,52 @@ t.test('a rebuild outlasts an outage, and stops only for a fault of its own', as
   await t.rejects(rebuildsFinished(ledger), { message: 'Broken' });
   await rebuild();
   await t.resolves(rebuildsFinished(ledger));
+});
+
+t.test('a later release can move a table and drop a read model, and is not undone', async (t) => {
+  const model = (name, version, ...tables) => ({
+    name,
+    version,
+    tables: Object.fromEntries(tables.map((table) => [table, 'id int'])),
+    apply: async () => {},
+  });
+  const older = [model('taker', 1, 'own'), model('giver', 1, 'moved'), model('old', 1, 'gone')];
+  const newer = [model('taker', 2, 'own', 'moved'), model('giver', 2, 'other')];
+  const start = (models, release) => prepareProjections(sql, [...PROJECTIONS, ...models], release);
+  const state = async () => ({
+    checkpoints: [
+      ...(await sql`
+        select name, version, generation from projection_checkpoints
+        where name in ('taker', 'giver', 'old') order by name`.values()),
+    ],
+    ...(
+      await sql`
+        select to_regclass('gone') as gone, (select count(*)::int from projection_rebuilds) rebuilds,
+          has_table_privilege('pg_monitor', 'moved', 'select') as readable`
+    )[0],
+  });
+  await start(older, '9.9.0');
+  await sql`grant select on moved to pg_monitor`;
+  await requestRebuild(sql, ['old']);
+
+  t.same(await start(newer, '9.10.0'), {});
+  const checkpoints = [
+    ['giver', 2, 1],
+    ['taker', 2, 1],
+  ];
+  const upgraded = { checkpoints, gone: null, rebuilds: 0, readable: true };
+  t.same(await state(), upgraded);
+  t.same(await start(older, '9.9.0'), { newerRelease: '9.10.0' });
+  t.same(await start(newer, '9.9.1'), {}, 'an older one with the same read models may start');
+  t.same(await state(), upgraded);
+
+  await requestRebuild(sql, ['taker']);
+  const { store } = ledger.core;
+  await runRebuilds(
+    { sql, store, projections: older, isOutage: () => false },
+    AbortSignal.timeout(5000),
+  );
+  const untouched = await sql`select from projection_rebuilds where version is null`;
+  t.equal(untouched.length, 1, 'an old replica leaves the rebuild to a new one');
+  await start([], '9.11.0');
 });

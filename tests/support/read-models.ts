@@ -1,5 +1,5 @@
 import { PROJECTIONS } from '../../projections/index.js';
-import { resetProjection } from '../../projections/runner/tables.js';
+import { resetProjections } from '../../projections/runner/prepare.js';
 import { eventually } from './eventually.js';
 
 /** Every row of every read model, in an order that does not depend on how they were written. */
@@ -20,7 +20,7 @@ export async function projected({ runner, store }) {
 /** Empties every read model and waits until the runner has filled them again. */
 export async function refillReadModels({ sql, store }) {
   const head = await store.head();
-  for (const projection of PROJECTIONS) await sql.begin((tx) => resetProjection(tx, projection));
+  await sql.begin((tx) => resetProjections(tx, PROJECTIONS));
   await eventually('the read models are filled again', async () => {
     const behind = await sql`select from projection_checkpoints where position < ${head}`;
     return behind.length === 0;

@@ -3,6 +3,8 @@ create table projection_checkpoints (
   name text primary key,
   version int not null,
   tables text[] not null,
+  -- The release that last added, changed or removed any read model.
+  release text not null default '',
   position text collate "C" not null default '',
   generation int not null default 0,
   halted text,

@@ -46,6 +46,16 @@ await t.test('a changed migration is refused, but not for its line endings', asy
   t.match((await fails(t, migrate(sql, folder), StartupError)).message, /different release/);
 });
 
+await t.test('a table that a migration renames or drops is known as such', async (t) => {
+  add('902.do.once', 'create table once (n int);\ninsert into once values (1);\n');
+  add('904.do.renamed', 'alter table once rename to renamed; drop table earlier;');
+  await sql`create table foreign_one ()`;
+  await migrate(sql, folder);
+  const names = ['once', 'renamed', 'earlier', 'foreign_one', 'secrets'];
+  const known = await sql`select name from migrated_tables where name = any(${names}) order by 1`;
+  t.same([...known], [{ name: 'renamed' }, { name: 'secrets' }]);
+});
+
 await t.test('a database from a newer release is refused', async (t) => {
   t.match((await fails(t, migrate(sql), StartupError)).message, /newer release.*migration 901/);
 });
