@@ -32,13 +32,15 @@ function Sections({ person, mayManage }: { person: Person; mayManage: boolean })
           </>
         }
       />
-      <div className="columns">
-        <Card title="Profile" actions={editing}>
-          <PersonFacts person={person} />
-        </Card>
-        {managed && <Standing person={person} />}
-        {managed && status === 'active' && <SigningIn person={person} />}
-      </div>
+      <Card title="Profile" actions={editing}>
+        <PersonFacts person={person} />
+      </Card>
+      {managed && (
+        <div className="columns">
+          <Standing person={person} />
+          {status === 'active' && <SigningIn person={person} />}
+        </div>
+      )}
       {!erased &&
         (['key', 'token', 'client'] as const).map((kind) => (
           <Credentials key={kind} kind={kind} holder={path`/people/${id}`} mayRevoke={mayManage} />

@@ -1,4 +1,5 @@
 import { Link } from 'wouter';
+import { differing } from '../../../domain/changes.js';
 import type { settingsSchema } from '../../api/access/platform-routes.js';
 import { api, path, type Answer } from '../api/client.js';
 import { useApi, useItems } from '../api/queries.js';
@@ -14,9 +15,11 @@ import { Text } from '../ui/text.js';
 type Settings = Answer<typeof settingsSchema>;
 
 function PolicyForm({ settings }: { settings: Settings }) {
+  const initial = { ...settings, publishingPolicy: settings.publishingPolicy as string };
   const form = useForm({
-    initial: { ...settings, publishingPolicy: settings.publishingPolicy as string },
-    submit: (values) => api.patch('/settings', values),
+    initial,
+    // Only what was changed here, so that it cannot undo what another admin has just set.
+    submit: (values) => api.patch('/settings', differing(initial, values)),
     success: 'Policies saved',
   });
   return (
@@ -59,7 +62,7 @@ export function Policies({ mayManage }: { mayManage: boolean }) {
     <div className="stack narrow">
       <Card>
         <Loaded query={useApi<Settings>('/settings')}>
-          {(found) => <View settings={found} />}
+          {(found) => <View key={JSON.stringify(found)} settings={found} />}
         </Loaded>
       </Card>
       <Card flush title="Teams with a policy of their own" description="Set in a team’s settings.">

@@ -1,5 +1,6 @@
 import type { providerSchema } from '../../api/oauth/schemas.js';
 import { api, path, type Answer } from '../api/client.js';
+import { TOKEN_METHODS } from '../servers/form/token-methods.js';
 import { SelectField, SwitchField, TextField } from '../ui/fields.js';
 import { optionsOf } from '../ui/filters.js';
 import { Form, useForm } from '../ui/form.js';
@@ -7,12 +8,6 @@ import { NameAndSlug } from '../ui/name-and-slug.js';
 import { Notice } from '../ui/notice.js';
 
 export type Provider = Answer<typeof providerSchema>;
-
-export const TOKEN_METHODS: Record<Provider['tokenMethod'], string> = {
-  client_secret_basic: 'Secret in a Basic header',
-  client_secret_post: 'Secret in the body',
-  none: 'No secret',
-};
 
 const valuesOf = (provider: Partial<Provider> = {}) => ({
   name: provider.name ?? '',

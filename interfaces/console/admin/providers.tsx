@@ -2,13 +2,14 @@ import { Fingerprint, Plus } from 'lucide-react';
 import { Link } from 'wouter';
 import { api, path } from '../api/client.js';
 import { useItems } from '../api/queries.js';
+import { TOKEN_METHODS } from '../servers/form/token-methods.js';
 import { Badge } from '../ui/badge.js';
 import { Copyable } from '../ui/code.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
-import { ProviderForm, TOKEN_METHODS, type Provider } from './provider-form.js';
+import { ProviderForm, type Provider } from './provider-form.js';
 
 const Actions = ({ provider }: { provider: Provider }) => (
   <>

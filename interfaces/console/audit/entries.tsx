@@ -41,7 +41,7 @@ const columnsOf = (open: (entry: number) => void): Column<Entry>[] => [
     cell: (entry) => (
       <>
         <Target entry={entry} />
-        <div className="entry-byline muted small">
+        <div className="narrow-only muted small">
           <Text>{actorOf(entry)}</Text>, <Time at={entry.at} />
         </div>
       </>

@@ -28,7 +28,9 @@ export function Target({ entry }: { entry: Entry }) {
       <span className="muted">{typeLabel(target.type)}</span> <Text>{known ?? ''}</Text>
       {known && detail && <span className="muted"> · </span>}
       {detail && <Text mono={known !== undefined}>{detail}</Text>}
-      {!known && !detail && <Text mono>{target.id.slice(0, ID_SHOWN)}</Text>}
+      {!known && !detail && target.type !== 'platform' && (
+        <Text mono>{target.id.slice(0, ID_SHOWN)}</Text>
+      )}
     </>
   );
 }

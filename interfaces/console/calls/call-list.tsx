@@ -78,14 +78,25 @@ const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
     secondary: true,
     cell: (call) => <span className="mono">{call.gateway}</span>,
   },
-  { header: 'Outcome', cell: ({ outcome }) => <Outcome outcome={outcome} /> },
+  {
+    header: 'Outcome',
+    cell: ({ outcome, at }) => (
+      <>
+        <Outcome outcome={outcome} />
+        <div className="narrow-only muted small">
+          <Time at={at} />
+        </div>
+      </>
+    ),
+  },
   { header: 'Latency', secondary: true, end: true, cell: ({ latencyMs }) => duration(latencyMs) },
   {
-    header: 'When',
+    header: 'Time',
+    secondary: true,
     end: true,
     cell: ({ at }) => (
       <span className="muted">
-        <Time at={at} />
+        <Time at={at} exact />
       </span>
     ),
   },

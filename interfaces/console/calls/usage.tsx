@@ -64,7 +64,8 @@ function GroupName({ group }: { group: Group }) {
   const { server, kind, capability, outcome, callerType, callerName = null } = group;
   if (outcome) return <Outcome outcome={outcome} />;
   if (callerType) return <Caller callerType={callerType} callerName={callerName} />;
-  if (!server || capability === null) return <span className="muted">Nothing that was served</span>;
+  if (!server || capability === null)
+    return <span className="muted">Calls that reached nothing</span>;
   return (
     <span className="row">
       {kind && capability && <CapabilityName kind={kind} name={capability} />}

@@ -50,15 +50,13 @@ export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
     setBase(gateway);
     form.set({ ...settingsOf(gateway), ...kept });
   }
+  const untouched = Object.keys(mine).length === 0;
+  if (overtaken && untouched) startFromTheirs({});
   const general = hasCode(form.error, 'gateway_changed') ? [] : form.general;
   return (
     <div className="stack narrow">
       <Card>
-        <Form
-          form={{ ...form, general }}
-          submitLabel="Save"
-          disabled={overtaken || Object.keys(mine).length === 0}
-        >
+        <Form form={{ ...form, general }} submitLabel="Save" disabled={overtaken || untouched}>
           <TextField label="Name" {...form.field('name')} />
           <TextField label="Description" optional rows={2} {...form.field('description')} />
           <SelectionField

@@ -28,7 +28,7 @@ export function Withheld({ withheld }: { withheld: readonly Selected[] }) {
   const counted = plural(withheld.length, 'capability is', 'capabilities are');
   return (
     <Notice tone="warn" title={`${counted} selected but not served`}>
-      <ul>
+      <ul className="plain-list">
         {Object.entries(REMEDIES).map(([reason, remedy]) => {
           const { length } = withheld.filter(({ unavailable }) => unavailable?.reason === reason);
           return length > 0 && <li key={reason}>{`${number(length)} ${remedy}`}</li>;

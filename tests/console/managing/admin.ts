@@ -4,8 +4,8 @@ import { startAuthorizationServer } from '../../support/protected-server.js';
 import { isSignedBy, startReceiver } from '../../support/receiver.js';
 import { confirm, dialog, errorOf, finish, link, row, secretShown } from './steps.js';
 
-export async function admin(t, ledger, browser) {
-  const page = await browser.open(t, '/admin');
+export async function admin(t, ledger, page, browser) {
+  await page.goto('/admin');
 
   await t.test('a person is added, given a role, signed in by a link, and erased', async (t) => {
     await button(page, 'Add person').click();
@@ -32,7 +32,9 @@ export async function admin(t, ledger, browser) {
   await t.test('policies and network rules are saved', async (t) => {
     await link(page, 'Policies').click();
     await page.getByRole('radio', { name: 'Self-publish' }).check();
+    const saving = page.waitForRequest((request) => request.method() === 'PATCH');
     await button(page, 'Save').click();
+    t.strictSame((await saving).postDataJSON(), { publishingPolicy: 'self_publish' });
     await page.getByText('Policies saved').waitFor();
     t.has(await ledger.api('GET', '/settings'), { publishingPolicy: 'self_publish' });
     await ledger.api('PATCH', '/settings', { publishingPolicy: 'approval_required' });

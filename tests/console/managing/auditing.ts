@@ -7,7 +7,7 @@ import { TEAM } from '../../support/ledger.js';
 import { addPerson } from '../../support/people.js';
 import { dialog, link, row } from './steps.js';
 
-export async function auditing(t, ledger, browser) {
+export async function auditing(t, ledger, page, browser) {
   const folder = t.testdir();
 
   async function download(page, control) {
@@ -18,7 +18,7 @@ export async function auditing(t, ledger, browser) {
   }
 
   await t.test('the log is filtered, and followed live', async (t) => {
-    const page = await browser.open(t, '/audit');
+    await page.goto('/audit');
     await row(page, 'gateway.create').first().waitFor();
     await field(page, 'Action').selectOption('team.*');
     await row(page, 'gateway.create').first().waitFor({ state: 'detached' });
@@ -33,7 +33,7 @@ export async function auditing(t, ledger, browser) {
   });
 
   await t.test('what the console downloads verifies offline', async (t) => {
-    const page = await browser.open(t, '/audit/checkpoint');
+    await page.goto('/audit/checkpoint');
     const key = await download(page, button(page, 'Download key'));
     const kept = await download(page, button(page, 'Download checkpoint'));
     async function verifies(file, ...more) {
@@ -50,7 +50,9 @@ export async function auditing(t, ledger, browser) {
     await button(page, 'Export').click();
     await download(page, button(page, 'Download checkpoint'));
     await ledger.api('POST', '/keys', { name: 'made between the two downloads' });
-    await verifies(await download(page, link(page, 'Download entries')), '--checkpoint', kept);
+    const exported = await download(page, link(page, 'Download entries'));
+    await verifies(exported);
+    await verifies(exported, '--checkpoint', kept);
     await button(page, 'Close').click();
 
     const [{ id }] = await ledger.list('/calls?capability=write');
@@ -64,10 +66,10 @@ export async function auditing(t, ledger, browser) {
 
   await t.test("an editor exports their team's entries, and no others", async (t) => {
     const editor = await addPerson(ledger, { role: 'editor' });
-    const page = await browser.open(t, '/audit', { as: editor.id });
-    await button(page, 'Export').click();
-    await dialog(page).getByRole('option', { name: TEAM }).waitFor({ state: 'attached' });
-    const text = await readFile(await download(page, link(page, 'Download entries')), 'utf8');
+    const theirs = await browser.open(t, '/audit', { as: editor.id });
+    await button(theirs, 'Export').click();
+    await dialog(theirs).getByRole('option', { name: TEAM }).waitFor({ state: 'attached' });
+    const text = await readFile(await download(theirs, link(theirs, 'Download entries')), 'utf8');
     const teams = text
       .trimEnd()
       .split('\n')

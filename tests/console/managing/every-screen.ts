@@ -99,7 +99,7 @@ async function visit(page, path) {
   await page.locator('.loading').first().waitFor({ state: 'detached' });
 }
 
-export async function everyScreen(t, ledger, browser) {
+export async function everyScreen(t, ledger, admins, browser) {
   const { person, screens } = await plant(t, ledger);
 
   await t.test('every screen shows markup as text, passes axe, and fits 400 px', async (t) => {
@@ -168,14 +168,14 @@ export async function everyScreen(t, ledger, browser) {
   });
 
   await t.test('a screen that cannot be read says why, and is tried again', async (t) => {
-    const page = await browser.open(t, '/me');
+    await admins.goto('/me');
     const json = { code: 'rate_limited', detail: 'Too many requests.' };
-    await page.route('**/api/v1/gateways?*', (route) => route.fulfill({ status: 429, json }), {
+    await admins.route('**/api/v1/gateways?*', (route) => route.fulfill({ status: 429, json }), {
       times: 1,
     });
-    await link(page, 'Gateways').click();
-    t.match(await page.getByRole('alert').innerText(), json.detail);
-    await button(page, 'Try again').click();
-    await page.getByRole('table', { name: 'Gateways' }).waitFor();
+    await link(admins, 'Gateways').click();
+    t.match(await admins.getByRole('alert').innerText(), json.detail);
+    await button(admins, 'Try again').click();
+    await admins.getByRole('table', { name: 'Gateways' }).waitFor();
   });
 }

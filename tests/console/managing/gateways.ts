@@ -4,14 +4,14 @@ import { gatewayClient } from '../../support/gateway-client.js';
 import { TEAM } from '../../support/ledger.js';
 import { confirm, dialog, errorOf, link, row, secretShown } from './steps.js';
 
-export async function gateways(t, ledger, browser) {
+export async function gateways(t, ledger, page) {
   const tools = [tool('read', { description: 'Opens a ledger.' }), tool('write'), tool('erase')];
   const files = await startFixture(t, { tools });
   await ledger.publish('files', files);
   let agent;
 
   await t.test('the catalog is searched, and shows a whole definition', async (t) => {
-    const page = await browser.open(t, '/catalog');
+    await page.goto('/catalog');
     await row(page, 'write').waitFor();
     await field(page, 'Search the catalog').fill('opens ledger');
     await row(page, 'write').waitFor({ state: 'detached' });
@@ -22,7 +22,7 @@ export async function gateways(t, ledger, browser) {
 
   await t.test('a gateway is created with named tools and a grant, and used', async (t) => {
     await ledger.api('POST', '/gateways', { slug: 'taken', name: 'Taken', servers: [] });
-    const page = await browser.open(t, '/gateways');
+    await page.goto('/gateways');
     await link(page, 'New gateway').click();
     await field(page, 'Name').fill('Taken');
     await field(page, 'Add a server').selectOption('files');
@@ -56,7 +56,7 @@ export async function gateways(t, ledger, browser) {
       files.tools = [tools[0], tool('write', { description: 'Now does more.' }), tools[2]];
       await ledger.refresh('files');
 
-      const page = await browser.open(t, '/gateways/agents', { timezoneId: 'Asia/Tokyo' });
+      await page.goto('/gateways/agents');
       t.match(await row(page, 'write').innerText(), 'Changed since it was approved');
       await page.getByText('1 changed: withdrawn until the change is approved').waitFor();
       await link(page, 'Review files').waitFor();
@@ -85,7 +85,7 @@ export async function gateways(t, ledger, browser) {
   );
 
   await t.test('an edit that another has overtaken is held back, and both are kept', async (t) => {
-    const page = await browser.open(t, '/gateways/agents/settings');
+    await page.goto('/gateways/agents/settings');
     await page.getByRole('checkbox', { name: 'erase' }).check();
     await ledger.api('PATCH', '/gateways/agents', { name: 'Renamed' });
     await button(page, 'Save').click();
@@ -106,7 +106,7 @@ export async function gateways(t, ledger, browser) {
       await ledger.api('PATCH', '/gateways/taken', { servers: [{ slug: 'reused' }] });
       await ledger.api('DELETE', '/servers/reused');
       await ledger.publish('reused', files);
-      const page = await browser.open(t, '/gateways/taken/settings');
+      await page.goto('/gateways/taken/settings');
       await button(page, 'Use the new server').click();
       await button(page, 'Save').click();
       await row(page, '3 of 3').waitFor();

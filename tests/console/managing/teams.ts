@@ -11,13 +11,13 @@ import {
 } from '../../support/protected-server.js';
 import { confirm, dialog, errorOf, finish, link, row, secretShown } from './steps.js';
 
-export async function teams(t, ledger, browser) {
+export async function teams(t, ledger, page, browser) {
   const person = await addPerson(ledger, { name: 'Support agent' });
   const statusAt = async (slug, key) =>
     (await gatewayClient(`${ledger.url}/mcp/${slug}`, key).rpc('tools/list')).status;
 
   await t.test('a team is created, and somebody is invited, joins and is promoted', async (t) => {
-    const page = await browser.open(t, '/teams');
+    await page.goto('/teams');
     await button(page, 'New team').click();
     await field(page, 'Name').fill('Support');
     await finish(page, 'Create team');
@@ -50,7 +50,7 @@ export async function teams(t, ledger, browser) {
     "a service account's key works until its team is archived or it is revoked",
     async (t) => {
       await ledger.gateway('desk', { team: 'support', servers: [{ slug: 'files' }] });
-      const page = await browser.open(t, '/teams/support/service-accounts');
+      await page.goto('/teams/support/service-accounts');
       await button(page, 'New account').click();
       await field(page, 'Name').fill('Nightly');
       await finish(page, 'Create account');
@@ -81,28 +81,28 @@ export async function teams(t, ledger, browser) {
     const guarded = await startProtectedServer(t, issuer);
     await ledger.register('guarded', guarded, { auth: { mode: 'oauth' } }, 'support');
 
-    const page = await browser.open(t, '/me/tokens', { as: person.id });
-    await button(page, 'New token').click();
-    await field(page, 'Name').fill('Script');
-    await button(page, 'Create token').click();
-    const script = apiClient(ledger.url, await secretShown(page, 'management token'));
+    const theirs = await browser.open(t, '/me/tokens', { as: person.id });
+    await button(theirs, 'New token').click();
+    await field(theirs, 'Name').fill('Script');
+    await button(theirs, 'Create token').click();
+    const script = apiClient(ledger.url, await secretShown(theirs, 'management token'));
     t.equal((await script.api('GET', '/me')).id, person.id);
 
-    await link(page, 'Signed-in clients').click();
+    await link(theirs, 'Signed-in clients').click();
     t.equal(await statusAt('desk', access_token), 200);
-    await confirm(page, 'Revoke', row(page, 'Test agent'));
+    await confirm(theirs, 'Revoke', row(theirs, 'Test agent'));
     t.equal(await statusAt('desk', access_token), 401);
 
-    await link(page, 'Connections').click();
-    await button(page, 'Connect').click();
-    await field(page, 'Server').selectOption('guarded');
-    await button(page, 'Continue').click();
-    await page.getByRole('heading', { name: 'Connect to guarded' }).waitFor();
-    await followLink(visitor, page.url(), 'agent');
-    await page.goto('/me/connections');
-    await row(page, 'Connected').waitFor();
-    await audit(t, page);
-    await confirm(page, 'Disconnect');
+    await link(theirs, 'Connections').click();
+    await button(theirs, 'Connect').click();
+    await field(theirs, 'Server').selectOption('guarded');
+    await button(theirs, 'Continue').click();
+    await theirs.getByRole('heading', { name: 'Connect to guarded' }).waitFor();
+    await followLink(visitor, theirs.url(), 'agent');
+    await theirs.goto('/me/connections');
+    await row(theirs, 'Connected').waitFor();
+    await audit(t, theirs);
+    await confirm(theirs, 'Disconnect');
     t.strictSame(await person.list('/connections'), []);
     t.ok(issuer.revoked.length > 0);
   });

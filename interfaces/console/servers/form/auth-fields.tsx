@@ -10,14 +10,14 @@ import {
   SwitchField,
   TextField,
 } from '../../ui/fields.js';
+import { optionsOf } from '../../ui/filters.js';
 import { AUTH_MODES } from '../connection-facts.js';
+import { TOKEN_METHODS } from './token-methods.js';
 import { CLIENT_SOURCES, clientKey, type Detection, type ServerForm } from './values.js';
 
-const TOKEN_METHODS = [
-  { value: '', label: 'Automatic' },
-  { value: 'client_secret_basic', label: 'Secret in a Basic header' },
-  { value: 'client_secret_post', label: 'Secret in the request’s body' },
-  { value: 'none', label: 'No secret (a public client)' },
+const METHOD_OPTIONS = [
+  { value: '', label: 'As the authorization server prefers' },
+  ...optionsOf(TOKEN_METHODS),
 ] as const;
 
 const KEPT = 'Leave it empty to keep the stored one.';
@@ -89,7 +89,7 @@ function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
             <SelectField
               {...form.field('auth.client.tokenMethod')}
               label="Token method"
-              options={TOKEN_METHODS}
+              options={METHOD_OPTIONS}
             />
           </div>
         </>
