@@ -122,7 +122,7 @@ const late = sees(listed('b', WITHDRAWN + 300));
 const tooLate = sees(listed('b', WITHDRAWN + STALENESS + 1));
 
 /** What is changed in the sound history, and the one rule that must then be reported, if any. */
-const CASES = [
+const CASES: [string, Function[], string?][] = [
   ['nothing is wrong', []],
 
   [
@@ -169,7 +169,7 @@ const CASES = [
   ['a refresh recorded something else', [answered('refresh', { offered: ['first'] })], 'lost'],
   ['a withdrawal finds its work done', [asksAgain('withdraw', { revision: 8 })]],
   ['a withdrawal only says so', [asksAgain('withdraw', { revision: 7 })], 'lost'],
-  ['a refresh is recorded twice', [repeats('RefreshCompleted')], 'twice'],
+  ['a withdrawal is recorded twice', [repeats('ServerWithdrawn')], 'twice'],
   ['an event is stored twice', [({ log }) => log.push(log[0])], 'twice'],
   ['an edit was written though its answer was 503', [answered('edit', { status: 503 })]],
   ['an edit was written though it was refused', [answered('edit', { status: 409 })], 'unasked'],
