@@ -21,15 +21,14 @@ const holding = ({ postgres }, table, mode, work) =>
   });
 
 /** The replica that is in a writing transaction, with a lock that meets `condition`. */
-async function replicaWithLock({ postgres: { sql }, replicas }, condition) {
-  const found = await aim(`a replica has a lock where ${condition}`, async () => {
+function replicaWithLock({ postgres: { sql }, replicas }, condition) {
+  return aim(`a replica has a lock where ${condition}`, async () => {
     const rows = await sql.unsafe(`
       select application_name as name from pg_locks join pg_stat_activity using (pid)
         join pg_class c on c.oid = relation
       where backend_xid is not null and ${condition}`);
     return replicas.find(({ name }) => rows.some((row) => row.name === name));
   });
-  return found;
 }
 
 const REBUILD_MOMENTS = {

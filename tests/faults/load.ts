@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
 import { TEAM } from '../support/ledger.js';
@@ -8,6 +9,9 @@ const SERVERS = ['north', 'south', 'west'];
 const TOOLS = ['find', 'read', 'write', 'erase'];
 const GATEWAY = 'all';
 const PAUSE_MS = { owner: [100, 400], editor: [300, 700], agent: [20, 60], auditor: [1000, 2000] };
+
+const toolOrNone = (random) =>
+  random.chance(0.4) ? `${random.pick(SERVERS)}__${random.pick(TOOLS)}` : undefined;
 
 /** An MCP server whose every definition has a description of its own, by which it is known. */
 async function startServer(slug, history, onClose) {
@@ -94,7 +98,9 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     if (random.chance(0.45)) return approveSome(replica, server, random);
     server.drift(random);
     const offered = server.fixture.tools.map(({ description }) => description);
-    return post(replica, 'refresh', server, undefined, { offered });
+    await post(replica, 'refresh', server, undefined, { offered });
+    // At once, since no time at all is allowed on the replica that answered.
+    return use(replica);
   }
 
   /** Races the owners for their streams. */
@@ -104,12 +110,9 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     return command(replica, 'edit', server, 'PATCH', `/servers/${server.slug}`, body);
   }
 
-  async function use({ name: replica, client }, key, random) {
+  async function use({ name: replica, client }, called?) {
     if (!client) return;
     const gateway = gatewayClient(`${client.url}/mcp/${GATEWAY}`, key);
-    const called = random.chance(0.4)
-      ? `${random.pick(SERVERS)}__${random.pick(TOOLS)}`
-      : undefined;
     const seen = { replica, called, sent: performance.now(), served: [] };
     const observation = history.observations.push(seen) - 1;
     const asking = called ? gateway.call(called, { observation }) : gateway.rpc('tools/list');
@@ -128,6 +131,8 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
   }
 
   const [first] = replicas;
+  const knowsAdmin = async () => (await ask(first, 'GET', '/projections'))?.status === 200;
+  await eventually('it knows the admin, whom the other may have made', knowsAdmin);
   await first.client.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
   for (const server of servers) {
     const body = { slug: server.slug, name: server.slug, url: server.fixture.url };
@@ -152,7 +157,9 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
   const clients = [
     ...servers.map((server) => repeat('owner', server.slug, (random) => own(server, random))),
     ...replicas.map((each) => repeat('editor', each.name, (random) => edit(each, random))),
-    ...replicas.map((each) => repeat('agent', each.name, (random) => use(each, key, random))),
+    ...replicas.map((each) =>
+      repeat('agent', each.name, (random) => use(each, toolOrNone(random))),
+    ),
     repeat('auditor', '', (random) => takeCheckpoint(random.pick(replicas))),
   ];
   return Object.assign(load, {

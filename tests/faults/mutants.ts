@@ -52,10 +52,15 @@ export const MUTANTS = {
   },
   'commits-checkpoint-first': {
     file: 'projections/runner/runner.js',
-    from: 'for (const projection of ours)',
-    to: `await tx\`update projection_checkpoints set position = \${to}
-      where name = any(\${ours.map(({ name }) => name)}::text[])\`;
-      await tx\`commit and chain\`; await tx\`select from projection_checkpoints order by name for update\`; $&`,
+    from: 'await applyBatch(tx, projection, batch);',
+    to: `{
+      if (projection.name === 'audit-log') {
+        await tx\`update projection_checkpoints set position = \${to} where name = 'audit-log'\`;
+        await tx\`commit and chain\`;
+        await tx\`select from projection_checkpoints order by name for update\`;
+      }
+      $&
+    }`,
     kind: 'kill-projection',
     rule: 'projection',
   },
