@@ -3,7 +3,7 @@ import type { CallRecord } from '../../domain/calls/call-record.js';
 import type { CallWriter } from '../ports/call-records.js';
 import type { Log } from '../ports/log.js';
 
-export const RECORDER_LIMITS = { waiting: 20_000, batch: 1000, delayMs: 80, retryMs: 1000 };
+const RECORDER_LIMITS = { waiting: 20_000, batch: 1000, delayMs: 80, retryMs: 1000 };
 
 export interface CallRecorder {
   /** False while too many records wait. No call may then begin. */

@@ -46,7 +46,7 @@ export function isActivePerson({ people, platform }: Access, id: string): boolea
   return people.get(id)?.erased === false && !platform.suspended.includes(id);
 }
 
-export function isActive(access: Access, holder: Holder): boolean {
+function isActive(access: Access, holder: Holder): boolean {
   if (holder.type === 'user') return isActivePerson(access, holder.id);
   const team = access.teams.get(holder.team);
   return team?.archived === false && team.serviceAccounts.some(({ id }) => id === holder.id);

@@ -16,7 +16,7 @@ export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = {
   client_grant: 'mlr_',
 };
 export const CREDENTIAL_DAYS = { default: 90, max: 730, enrolment: 7 } as const;
-export const MAX_USABLE_CREDENTIALS = 500;
+const MAX_USABLE_CREDENTIALS = 500;
 
 export type Holder =
   | { readonly type: 'user'; readonly id: string }

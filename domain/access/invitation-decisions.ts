@@ -5,7 +5,7 @@ import { accessWith, permissionOver, permitted, requireInService } from './team-
 import { TEAM_ROLES, type Invitation, type Team, type TeamEvent } from './team.js';
 
 export const INVITATION_DAYS = { default: 7, max: 30 } as const;
-export const MAX_INVITATIONS = 200;
+const MAX_INVITATIONS = 200;
 
 type Outcome = Extract<TeamEvent, { type: 'InvitationClosed' }>['data']['outcome'];
 

@@ -10,7 +10,7 @@ export type PublishingPolicy = (typeof PUBLISHING_POLICIES)[number];
 export const PLATFORM_ROLES = ['admin', 'auditor'] as const;
 export type PlatformRole = (typeof PLATFORM_ROLES)[number];
 
-export const MAX_NETWORKS = 200;
+const MAX_NETWORKS = 200;
 
 export interface PlatformSettings {
   readonly publishingPolicy: PublishingPolicy;
@@ -111,7 +111,7 @@ export function changePlatformSettings(
   return Object.keys(data).length > 0 ? [{ type: 'PlatformSettingsChanged', data }] : [];
 }
 
-export const setNetworks = (state: Platform, networks: readonly NetworkRule[]): PlatformEvent[] =>
+const setNetworks = (state: Platform, networks: readonly NetworkRule[]): PlatformEvent[] =>
   same(state.networks, networks) ? [] : [{ type: 'NetworksChanged', data: { networks } }];
 
 /** Adds a rule, or replaces the one with the same pattern. */

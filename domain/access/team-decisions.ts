@@ -10,7 +10,7 @@ import {
 } from './permissions.js';
 import type { ServiceAccount, Team, TeamEvent, TeamRole, TeamSettings } from './team.js';
 
-export const MAX_SERVICE_ACCOUNTS = 200;
+const MAX_SERVICE_ACCOUNTS = 200;
 
 /** `access`, as far as one team goes, with that team as it is being decided on. */
 export const accessWith = (access: Access, team: Team): Access => ({

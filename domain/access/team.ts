@@ -50,7 +50,7 @@ export type TeamEvent = EventOf<{
 const without = <T extends { id: string }>(items: readonly T[], id: string) =>
   items.filter((item) => item.id !== id);
 
-export function evolveTeam(team: Team | undefined, { type, data }: TeamEvent): Team | undefined {
+function evolveTeam(team: Team | undefined, { type, data }: TeamEvent): Team | undefined {
   if (type === 'TeamCreated') {
     const { slug, name, owner } = data;
     const fresh = { publishingPolicy: null, archived: false, invitations: [], serviceAccounts: [] };

@@ -15,7 +15,7 @@ export const CALL_OUTCOME_LABELS = {
 export type CallOutcomeName = keyof typeof CALL_OUTCOME_LABELS;
 export const CALL_OUTCOMES = Object.keys(CALL_OUTCOME_LABELS) as CallOutcomeName[];
 
-export const MAX_RECORDED_NAME = 2048;
+const MAX_RECORDED_NAME = 2048;
 
 /**
  * One call, without its arguments or result. Every field is always present and is a string, an

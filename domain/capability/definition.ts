@@ -5,10 +5,10 @@ import { MAX_JSON_DEPTH, nestsDeeperThan, type RawJson } from '../json/raw-json.
 import type { CapabilityKind, Definition } from './capability.js';
 import { invalidReason } from './validity.js';
 
-export const MAX_DEFINITION_BYTES = 64 * 1024;
-export const MAX_IDENTIFIER_LENGTH = 1000;
-export const MAX_TITLE_LENGTH = 200;
-export const MAX_DESCRIPTION_LENGTH = 10_000;
+const MAX_DEFINITION_BYTES = 64 * 1024;
+const MAX_IDENTIFIER_LENGTH = 1000;
+const MAX_TITLE_LENGTH = 200;
+const MAX_DESCRIPTION_LENGTH = 10_000;
 
 export const IDENTIFIER_FIELDS = {
   tool: 'name',

@@ -2,8 +2,8 @@ import type { RawJson } from '../json/raw-json.js';
 import type { CapabilityKind, Definition, Reading } from './capability.js';
 import { fingerprintOf, IDENTIFIER_FIELDS, readEntry } from './definition.js';
 
-export const MAX_ENTRIES = 500;
-export const MAX_PAGES = 500;
+const MAX_ENTRIES = 500;
+const MAX_PAGES = 500;
 
 export type NextStep =
   { readonly cursor: string } | { readonly reading: Reading } | { readonly overLimit: string };

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 
 /** Model APIs reject longer tool names. */
-export const MAX_LISTED_NAME = 64;
+const MAX_LISTED_NAME = 64;
 
 const SEPARATOR = '__';
 const URI_PREFIX = 'omp://';

@@ -31,7 +31,7 @@ const DOT_SEGMENT = /(?:^|[/\\?#;:=&,])\.\.?(?:$|[/\\?#;&,])|\.\.[/\\]/;
 const IGNORABLE = /[\p{Cc} ]/gu;
 
 /** Whether `.` or `..` stands as a segment or a value, however many times it was encoded. */
-export function hasDotSegment(uri: string): boolean {
+function hasDotSegment(uri: string): boolean {
   let text = uri;
   for (let round = 0; round <= MAX_DECODINGS; round++) {
     if (DOT_SEGMENT.test(text.replace(IGNORABLE, ''))) return true;

@@ -1,7 +1,7 @@
 import type { CapabilityKind } from '../capability/capability.js';
 import type { Principal } from '../gateway/use.js';
 
-export const TOKEN_LIFETIME_SECONDS = 300;
+const TOKEN_LIFETIME_SECONDS = 300;
 
 /** Who calls what, through which gateway. */
 export interface Identity {

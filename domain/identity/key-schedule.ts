@@ -1,10 +1,10 @@
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
-export const KEY_LIFETIME_MS = 30 * DAY_MS;
+const KEY_LIFETIME_MS = 30 * DAY_MS;
 
 /** A day, and an hour for every replica to have heard of the change. */
-export const KEY_OVERLAP_MS = DAY_MS + HOUR_MS;
+const KEY_OVERLAP_MS = DAY_MS + HOUR_MS;
 
 /** A key signs from `signsFrom` until the next one does. Lists of keys are in that order. */
 export interface Scheduled {

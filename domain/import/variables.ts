@@ -18,7 +18,7 @@ const from = (name: string, text: string, isSecret = false): Filled => ({
   variables: [{ name, isSecret: isSecret || SECRET_NAME.test(name) }],
 });
 
-export const literal = (text: string): Filled => ({ text, variables: [] });
+const literal = (text: string): Filled => ({ text, variables: [] });
 
 function fill(template: string, pattern: RegExp, valueOf: (inside: string) => Filled): Filled {
   const variables: Filled['variables'][number][] = [];

@@ -6,7 +6,7 @@ import { memberOf } from './differences.js';
 import { editsBetween } from './edits.js';
 
 /** A definition is unstable once it has changed this often without being approved. */
-export const UNSTABLE_AFTER = 3;
+const UNSTABLE_AFTER = 3;
 
 /** Two versions of a capability, by fingerprint. One is absent if it was not listed. */
 export interface Pair extends CapabilityRef {

@@ -3,7 +3,7 @@ import type { EventMetadata } from '../events.js';
 import { capabilityStatus, type Capability } from '../server/capability-state.js';
 import type { ServerEvent } from '../server/events.js';
 
-export const MAX_NAMED_IN_ENTRY = 20;
+const MAX_NAMED_IN_ENTRY = 20;
 
 /** An event, with when it happened and who caused it. */
 export type Happened = ServerEvent &

@@ -13,7 +13,7 @@ import type { Webhook } from './webhook.js';
  * a rebuild gives the same notices without the old ones.
  */
 export const NOTICE_LIFE_MS = 7 * 86_400_000;
-export const MAX_NAMED_IN_NOTICE = 10;
+const MAX_NAMED_IN_NOTICE = 10;
 /** A change that undid itself and then stayed away this long is news if it comes back. */
 export const SETTLED_AFTER_MS = 24 * 3_600_000;
 

@@ -8,7 +8,6 @@ export const NOTICE_TYPES = [
   'server.failing',
   'server.recovered',
 ] as const;
-export type NoticeType = (typeof NOTICE_TYPES)[number];
 
 export const AUDIT_ENTRIES = 'audit.entries';
 export const WEBHOOK_EVENTS = [...NOTICE_TYPES, AUDIT_ENTRIES] as const;

@@ -2,7 +2,11 @@ import type { Sql } from 'postgres';
 import type { CallSeals } from '../../application/ports/audit.js';
 import type { CallSeal } from '../../domain/audit/call-seal.js';
 import { HASH_BYTES } from '../../domain/audit/merkle.js';
-import { CALL_RECORD_COLUMNS, callRecordOf, type CallRecordRow } from '../database/call-records.js';
+import {
+  CALL_RECORD_COLUMNS,
+  callRecordOf,
+  type CallRecordRow,
+} from '../calls/call-records-table.js';
 
 type SealRow = Omit<CallSeal, 'firstAt' | 'lastAt'> & { firstAt: Date; lastAt: Date };
 

@@ -1,19 +1,18 @@
 // How commands reach the process that holds an embedded database. It listens on loopback for
 // whoever can read the data folder, and so gives nobody anything that they did not have.
-import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, get, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import type { Log } from '../../application/ports/log.js';
+import { isSameSecret } from '../secrets/same-secret.js';
 import { StartupError } from '../startup-error.js';
 import { removeControl, writeControl, type Control } from './control-file.js';
 
 const HOST = '127.0.0.1';
 /** To take a command up. The work itself takes as long as it needs. */
 const ANSWER_WITHIN_MS = 20_000;
-
-const digestOf = (text = '') => hash('sha256', text, 'buffer');
 
 /** Gives the function that closes it. */
 export async function openControlPort(
@@ -24,7 +23,7 @@ export async function openControlPort(
   const token = randomBytes(32).toString('base64url');
   const server = createServer(({ headers, url = '' }, response) => {
     const command = url.slice(1);
-    const isOwner = timingSafeEqual(digestOf(headers.authorization), digestOf(`Bearer ${token}`));
+    const isOwner = isSameSecret(headers.authorization ?? '', `Bearer ${token}`);
     const answer = isOwner ? commands.get(command) : undefined;
     if (answer === undefined) return void response.writeHead(404).end();
     log.info({ command }, 'Running a command for the owner of the data folder');

@@ -2,7 +2,7 @@ import { open, rm, writeFile, type FileHandle } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { claimedCheckpoint } from '../../domain/audit/checkpoint.js';
 import type { Query } from './api-client.js';
-import { fileError } from './audit-files.js';
+import { fileError } from './file-error.js';
 import type { Cli } from './cli.js';
 import { count } from './text.js';
 

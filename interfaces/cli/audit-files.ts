@@ -1,26 +1,12 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { Unverified } from '../../domain/audit/unverified.js';
-import { usageError } from './exit.js';
+import { fileError } from './file-error.js';
 
 /** In characters. Several times the largest entry, and more than any proof. */
 const MAX_TEXT = 8 * 1024 * 1024;
 /** A final CR may be half of a CRLF that the next chunk completes. */
 const LINE_END = /\r\n|\n|\r(?!$)/;
-
-const FILE_PROBLEMS: Record<string, string> = {
-  ENOENT: 'there is no such file or folder',
-  EISDIR: 'it is a folder',
-  EACCES: 'permission is denied',
-  EEXIST: 'it exists, and evidence is never overwritten',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8',
-};
-
-export function fileError(verb: string, file: string, error: unknown) {
-  const { code } = error as NodeJS.ErrnoException;
-  if (code === undefined) return error;
-  return usageError(`Can't ${verb} ${file}: ${FILE_PROBLEMS[code] ?? code}.`);
-}
 
 /** Says which file some evidence that does not hold was in. */
 export async function inFile<Result>(file: string, check: () => Result | Promise<Result>) {

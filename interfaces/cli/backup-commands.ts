@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { restore, RestoreOptions } from '../root/restore.js';
-import { fileError } from './audit-files.js';
+import { fileError } from './file-error.js';
 import type { Cli } from './cli.js';
 import { explain } from './explain.js';
 import { examples } from './options.js';

@@ -33,7 +33,7 @@ export const riskSpan = (risk: Risk) => paint(RISK_STYLES[risk], risk.toUpperCas
 export const riskCounts = (risks: Record<Risk, number>) =>
   RISKS.flatMap((risk) => (risks[risk] ? `${risks[risk]} ${risk}` : [])).join(', ');
 
-export const shortGroupId = ({ id }: Group) => id.slice(0, GROUP_ID_LENGTH);
+const shortGroupId = ({ id }: Group) => id.slice(0, GROUP_ID_LENGTH);
 
 export const refText = ({ kind, name }: { kind: string; name: string }) =>
   `${kind} ${makeVisible(name)}`;

@@ -55,7 +55,7 @@ export async function capabilityNamed(cli: Cli, slug: string, name: string, kind
   return theOne(found, `${slug} has never listed a capability named "${name}".`);
 }
 
-export function theOne<Ref extends CapabilityRef>([first, second]: readonly Ref[], none: string) {
+function theOne<Ref extends CapabilityRef>([first, second]: readonly Ref[], none: string) {
   if (first === undefined) throw new CliError(EXIT.notFound, none);
   if (second === undefined) return first;
   const both = `"${first.name}" names both a ${first.kind} and a ${second.kind}.`;

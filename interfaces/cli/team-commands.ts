@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { teamDetailSchema, teamSchema } from '../api/access/schemas.js';
+import type { teamSchema } from '../api/access/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { examples, yesOption, type Yes } from './options.js';
@@ -7,7 +7,6 @@ import { accountRoute, findPerson, type Known } from './people.js';
 import { table, type Columns } from './table.js';
 
 type Team = Answer<typeof teamSchema>;
-export type TeamDetail = Answer<typeof teamDetailSchema>;
 
 const COLUMNS: Columns<Team> = {
   team: ({ slug }) => slug,

@@ -17,8 +17,6 @@ export interface Io {
   readonly env: Readonly<Record<string, string | undefined>>;
 }
 
-export type Terminal = ReturnType<typeof createTerminal>;
-
 /** The only way out to stdout and stderr. Whatever passes through is escaped first. */
 export function createTerminal(io: Io) {
   const { stdout, stderr, env } = io;

@@ -5,7 +5,7 @@ import { parseVerifierKey, signNote, verifierKeyOf } from '../../domain/audit/si
 import { inclusionPath, treeHash } from './reference-tree.js';
 
 export const ORIGIN = 'mcp-ledger/example';
-export const NOON = '2026-03-01T12:00:00.000Z';
+const NOON = '2026-03-01T12:00:00.000Z';
 
 export const base64 = (hashes) => hashes.map((hash) => hash.toString('base64'));
 

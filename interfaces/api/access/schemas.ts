@@ -19,9 +19,7 @@ export const publishingPolicy = z.enum(PUBLISHING_POLICIES);
 export const teamItemParams = z.object({ team: slug, id });
 export const listQuery = z.strictObject(pageQuery(z.string()));
 
-export const personRefSchema = z
-  .object({ id: z.string(), name: z.string() })
-  .meta({ id: 'PersonRef' });
+const personRefSchema = z.object({ id: z.string(), name: z.string() }).meta({ id: 'PersonRef' });
 
 const person = {
   id: z.string(),

@@ -37,7 +37,7 @@ export const personRef = ({ people }: Access, id: string) => ({
 export const byName = ({ name, id }: { name: string; id: string }) =>
   `${name.toLowerCase()}\0${id}`;
 
-export function statusOf(access: Access, id: string) {
+function statusOf(access: Access, id: string) {
   if (access.people.get(id)?.erased) return 'erased';
   return isActivePerson(access, id) ? 'active' : 'suspended';
 }

@@ -4,8 +4,8 @@ import { createAccessTokens } from '../../../application/client-sign-in/access-t
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
 import type { Job } from '../../../application/jobs.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
-import { createCallRecords } from '../../../infrastructure/database/call-records.js';
-import { createIdentityKeys } from '../../../infrastructure/database/identity-keys.js';
+import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
+import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
 import { endOfTurn } from '../../../infrastructure/end-of-turn.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
 import { keysAndTokens } from '../../gateway/caller-credentials.js';

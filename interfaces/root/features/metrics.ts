@@ -1,17 +1,14 @@
-import { timingSafeEqual } from 'node:crypto';
 import { collectDefaultMetrics, Gauge } from 'prom-client';
-import { credentialDigest } from '../../../domain/access/credential.js';
 import { Refusal } from '../../../domain/refusal.js';
+import { isSameSecret } from '../../../infrastructure/secrets/same-secret.js';
 import { bearerToken } from '../../bearer.js';
 import type { WireFeature } from '../feature.js';
 import type { Serving } from '../serving.js';
 
-const digestOf = (secret: string) => Buffer.from(credentialDigest(secret));
-
 /** Serves what any feature has put in `core.metrics`. Without METRICS_TOKEN there is no route. */
 export const metrics: WireFeature<Serving> = ({ settings, services, metrics: registry }) => {
-  if (settings.METRICS_TOKEN === undefined) return {};
-  const expected = digestOf(settings.METRICS_TOKEN);
+  const expected = settings.METRICS_TOKEN;
+  if (expected === undefined) return {};
   collectDefaultMetrics({ register: registry });
   new Gauge({
     name: 'mcp_ledger_snapshot_fresh',
@@ -25,7 +22,7 @@ export const metrics: WireFeature<Serving> = ({ settings, services, metrics: reg
     site(app) {
       app.get('/metrics', async ({ headers }, reply) => {
         const given = bearerToken(headers.authorization) ?? '';
-        if (!timingSafeEqual(digestOf(given), expected)) {
+        if (!isSameSecret(given, expected)) {
           const message = 'Send METRICS_TOKEN as "Authorization: Bearer <token>".';
           throw new Refusal('unauthenticated', 'unauthenticated', message);
         }

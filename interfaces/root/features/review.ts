@@ -1,5 +1,5 @@
 import { createAnalyser } from '../../../application/review/analyser.js';
-import { createCallRecords } from '../../../infrastructure/database/call-records.js';
+import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
 import { createComparer } from '../../../infrastructure/review/comparer.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
 import { changeRoutes } from '../../api/review/change-routes.js';

@@ -3,7 +3,7 @@ import {
   dispatchWebhooks,
   type Dispatch,
 } from '../../../application/webhooks/dispatch.js';
-import { createWebhookDeliveries } from '../../../infrastructure/database/webhook-deliveries.js';
+import { createWebhookDeliveries } from '../../../infrastructure/webhooks/deliveries-table.js';
 import { readLeaves } from '../../../projections/audit-log/queries.js';
 import { noticesAfter } from '../../../projections/pending-changes/queries.js';
 import { allWebhooks, findWebhook } from '../../../projections/webhooks/queries.js';

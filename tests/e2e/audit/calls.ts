@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { newCallId } from '../../../application/calls/call-recorder.js';
 import { eraseOldCalls } from '../../../application/calls/erase-old-calls.js';
 import { createCallSeals } from '../../../infrastructure/audit/call-seals-table.js';
-import { createCallRecords } from '../../../infrastructure/database/call-records.js';
+import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
 import { callsThrough, sealNow } from '../../support/audit.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { TEAM } from '../../support/ledger.js';
