@@ -26,6 +26,11 @@ export const notActive = () =>
     'This account is suspended or erased. A platform admin can tell you more.',
   );
 
+/** A cookie ends in its proof's digest, and is looked up whole, so the two cannot be parted. */
+const endingOf = (proof: string) => `.${credentialDigest(proof)}`;
+
+export const isProofOf = (secret: string, proof: string) => secret.endsWith(endingOf(proof));
+
 export function createSessions(
   { commands, snapshot }: Pick<Services, 'commands' | 'snapshot'>,
   store: SessionStore,
@@ -34,18 +39,19 @@ export function createSessions(
   return {
     limits,
 
-    /** Gives the cookie's secret. The audit entry comes first, so no session is without one. */
-    async begin(person: string, how: SignInMethod, requestId: string): Promise<string> {
+    /** Gives the cookie's secret and its proof. The audit entry comes first, so none lacks one. */
+    async begin(person: string, how: SignInMethod, requestId: string) {
       if (!isActivePerson((await snapshot.sync()).access, person)) throw notActive();
       const id = randomUUID();
       await commands.record({ actor: person, requestId }, signIns, person, {
         type: 'SignedIn',
         data: { person, session: id, ...how },
       });
-      const [secret, now] = [randomSecret('mls_'), Date.now()];
+      const [proof, now] = [randomSecret(), Date.now()];
+      const secret = randomSecret('mls_') + endingOf(proof);
       const session = { id, person, beganAt: now, usedAt: now };
       await store.add(credentialDigest(secret), session, MAX_SESSIONS_PER_PERSON);
-      return secret;
+      return { secret, proof };
     },
 
     /** The session of `secret`, if it lasts and its person may act. This counts as a use. */

@@ -15,6 +15,13 @@ export interface SessionLimits {
 export const sessionEnd = ({ beganAt, usedAt }: Session, { idleMs, lifetimeMs }: SessionLimits) =>
   Math.min(usedAt + idleMs, beganAt + lifetimeMs);
 
+/**
+ * Browsers send a host's cookies to each of its ports, an MCP client's callback among them. So a
+ * session has a second secret, its proof, which pages keep in the storage of their own origin.
+ * These are its name there, and in the requests that carry it.
+ */
+export const PROOF = { name: 'sessionProof', header: 'mcp-ledger-session-proof' } as const;
+
 export const MAX_SESSIONS_PER_PERSON = 50;
 const MAX_NEXT_LENGTH = 8192;
 

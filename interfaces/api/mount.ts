@@ -7,6 +7,7 @@ import {
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
+import { PROOF } from '../../domain/sign-in/session.js';
 import type { Api, ApiContext } from './api.js';
 import { identify } from './authentication.js';
 import { anyone } from './guards.js';
@@ -46,6 +47,8 @@ function guardRoutes(api: Api, context: ApiContext) {
       'x-content-type-options': 'nosniff',
     });
     await authorise(request, context);
+    // It belongs to the session, and no route's query has it.
+    delete (request.query as Record<string, unknown>)[PROOF.name];
   });
   // The sender chooses when a body ends, and may have lost a role or a token by then.
   api.addHook('preValidation', async (request) => {

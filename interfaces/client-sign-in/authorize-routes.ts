@@ -38,7 +38,7 @@ export function authorizeRoutes(pages: FastifyInstance, needs: AuthorizeNeeds) {
   ) {
     const query = asked.toString();
     // Before the client is looked up, so that only somebody with an account can cause a fetch.
-    const visitor = await browser.visitor(request);
+    const visitor = await (form ? browser.visitor(request) : browser.viewer(request));
     if (!visitor) return browser.askToSignIn(request, reply, `${ENDPOINTS.authorize}?${query}`);
     const { access } = visitor;
     const person = requirePerson(access, visitor.person);

@@ -1,11 +1,13 @@
 import { parse, serialize } from 'cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { LiveSnapshot } from '../../application/ports/snapshot.js';
-import type { Sessions } from '../../application/sign-in/sessions.js';
+import { isProofOf, type Sessions } from '../../application/sign-in/sessions.js';
 import type { Access } from '../../domain/access/access.js';
 import { Refusal } from '../../domain/refusal.js';
-import { localPath, type Session } from '../../domain/sign-in/session.js';
+import { localPath, PROOF, type Session } from '../../domain/sign-in/session.js';
 import type { SignInMethod } from '../../domain/sign-in/sign-ins.js';
+import { formOf, queryOf } from './forms.js';
+import { html, sendPage } from './html.js';
 
 export const SIGN_IN_PATH = '/sign-in';
 
@@ -35,6 +37,25 @@ export function cookieNamed(base: string, appUrl: string) {
   };
 }
 
+/** The only time that a proof is sent to a browser. */
+const KEEP_PROOF = `
+const onward = document.getElementById('onward');
+localStorage.setItem('${PROOF.name}', onward.dataset.proof);
+location.replace(onward.href);`;
+
+const signedInPage = (proof: string, next: string) => ({
+  title: 'Signed in',
+  body: html`<p><a id="onward" href="${next}" data-proof="${proof}">Continue</a></p>
+    <noscript><p class="warning">This site needs JavaScript.</p></noscript>`,
+  script: KEEP_PROOF,
+});
+
+/** A form has it as a field. A download or an event stream, which sets no header, in its query. */
+function proofIn(request: FastifyRequest) {
+  const fields = request.method === 'GET' ? queryOf(request) : formOf(request);
+  return String(request.headers[PROOF.header] ?? fields.get(PROOF.name));
+}
+
 /** Sessions as browsers carry them. */
 export function createBrowser(sessions: Sessions, snapshot: LiveSnapshot, appUrl: string) {
   const cookie = cookieNamed('mcp_ledger_session', appUrl);
@@ -46,8 +67,8 @@ export function createBrowser(sessions: Sessions, snapshot: LiveSnapshot, appUrl
     throw new Refusal('forbidden', 'cross_site_request', message);
   }
 
-  /** Who is signed in, if anybody. Refuses a change that another site asked their browser for. */
-  async function visitor(request: FastifyRequest, known?: Access): Promise<Visitor | undefined> {
+  /** Whose cookie it is. That is enough to be shown a page or to sign out, and for nothing else. */
+  async function viewer(request: FastifyRequest, known?: Access): Promise<Visitor | undefined> {
     const secret = cookie.read(request);
     if (!secret) return undefined;
     const access = known ?? (await snapshot.sync()).access;
@@ -57,25 +78,39 @@ export function createBrowser(sessions: Sessions, snapshot: LiveSnapshot, appUrl
     return { person: session.person, session, access };
   }
 
+  /** Who is signed in, if one of this site's own pages sent the request. */
+  async function visitor(request: FastifyRequest, known?: Access) {
+    return isProofOf(cookie.read(request) ?? '', proofIn(request))
+      ? viewer(request, known)
+      : undefined;
+  }
+
   return {
     sessions,
     requireOwnOrigin,
+    viewer,
     visitor,
 
     /** Sends the browser to sign in, and then on to `next`: by default, back here. */
     askToSignIn: (request: FastifyRequest, reply: FastifyReply, next = request.url) =>
       reply.redirect(`${appUrl}${SIGN_IN_PATH}?next=${encodeURIComponent(localPath(next))}`, 303),
 
-    /** Always with a new secret. A session that the browser had before is ended. */
-    async signIn(request: FastifyRequest, reply: FastifyReply, person: string, how: SignInMethod) {
-      const earlier = await visitor(request);
-      const secret = await sessions.begin(person, how, request.id);
+    /** Always with new secrets, and then on to `next`. An earlier session of the browser is ended. */
+    async signIn(
+      request: FastifyRequest,
+      reply: FastifyReply,
+      { person, how }: { person: string; how: SignInMethod },
+      next: string,
+    ) {
+      const earlier = await viewer(request);
+      const { secret, proof } = await sessions.begin(person, how, request.id);
       if (earlier) await sessions.end(earlier.session, request.id);
       cookie.set(reply, secret, sessions.limits.lifetimeMs);
+      return sendPage(reply, signedInPage(proof, next));
     },
 
     async signOut(request: FastifyRequest, reply: FastifyReply) {
-      const current = await visitor(request);
+      const current = await viewer(request);
       if (current === undefined) return;
       await sessions.end(current.session, request.id);
       cookie.clear(reply);

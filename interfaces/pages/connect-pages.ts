@@ -81,7 +81,7 @@ export function connectPages(pages: FastifyInstance, { services, browser, appUrl
   );
 
   pages.get<LinkRoute>(`${CONSENT_PATH}/:link`, async (request, reply) => {
-    const visitor = await browser.visitor(request);
+    const visitor = await browser.viewer(request);
     if (!visitor) return browser.askToSignIn(request, reply);
     const subject = await openLink(services, request.params.link, visitor.person);
     return sendPage(reply, consentPage(subject, visitor));
@@ -94,7 +94,8 @@ export function connectPages(pages: FastifyInstance, { services, browser, appUrl
   });
 
   pages.get(CALLBACK_PATH, async (request, reply) => {
-    const visitor = await browser.visitor(request);
+    // A redirect brings no proof. Its state was given to a form that had one.
+    const visitor = await browser.viewer(request);
     if (!visitor) {
       const message = 'This sign-in did not begin in this browser. Open a new consent link here.';
       throw new Refusal('forbidden', 'consent_not_yours', message);

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { FastifyReply } from 'fastify';
+import { PROOF } from '../../domain/sign-in/session.js';
 
 /** Markup that is safe to send. Only `html` makes one. */
 class Html {
@@ -63,6 +64,10 @@ dl{grid-template-columns:1fr;gap:0}dd+dt{margin-top:.6rem}}
 text-decoration:underline}
 :focus-visible{outline:2px solid var(--accent);outline-offset:2px}`;
 
+/** Every page's forms go to this site, and carry the session's proof. */
+const SEND_PROOF = `addEventListener('formdata', ({ formData }) =>
+  formData.set('${PROOF.name}', localStorage.getItem('${PROOF.name}')));`;
+
 const allowed = (source: string) => `'sha256-${hash('sha256', source, 'base64')}'`;
 
 const STYLE_ELEMENT = new Html(`<style>${STYLE}</style>`);
@@ -81,16 +86,17 @@ export interface Page {
   readonly status?: number;
   /** Its form is answered with a redirect to another site, which `form-action` would stop. */
   readonly formLeavesSite?: boolean;
-  /** The page's one script. A constant, never made from input. */
+  /** The page's own script. A constant, never made from input. */
   readonly script?: string;
 }
 
 export function sendPage(reply: FastifyReply, page: Page) {
-  const { title, body, status = 200, formLeavesSite, script } = page;
+  const { title, body, status = 200, formLeavesSite } = page;
+  const script = SEND_PROOF + (page.script ?? '');
   const policy = [
     ...POLICY,
     ...(formLeavesSite ? [] : ["form-action 'self'"]),
-    ...(script ? [`script-src ${allowed(script)}`] : []),
+    `script-src ${allowed(script)}`,
   ];
   const document = html`<!doctype html>
     <html lang="en">
@@ -107,7 +113,7 @@ export function sendPage(reply: FastifyReply, page: Page) {
           <h1>${title}</h1>
           ${body}
         </main>
-        ${script && new Html(`<script>${script}</script>`)}
+        ${new Html(`<script>${script}</script>`)}
       </body>
     </html>`;
   return reply

@@ -57,7 +57,7 @@ export function oidcPages(pages: FastifyInstance, needs: OidcNeeds) {
     cookie.clear(reply);
     const claimed = await provider.finish(answer, pending);
     const person = await admit(admission, claimed, request.id);
-    await browser.signIn(request, reply, person, { method: 'oidc', issuer: claimed.issuer });
-    return reply.redirect(pending.next, 303);
+    const how = { method: 'oidc', issuer: claimed.issuer } as const;
+    return browser.signIn(request, reply, { person, how }, pending.next);
   });
 }

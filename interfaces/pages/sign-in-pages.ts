@@ -70,8 +70,14 @@ export function signInPages(
 ) {
   pages.get(SIGN_IN_PATH, async (request, reply) => {
     const next = localPath(queryOf(request).get('next'));
-    if (await browser.visitor(request)) return reply.redirect(next, 303);
-    const body = issuer === undefined ? withLink(next) : withProvider(issuer, next);
+    // A link and no redirect: a browser that has lost its proof would be sent back for ever.
+    const onward =
+      (await browser.viewer(request)) &&
+      html`<p class="warning">
+        This browser has signed in before. <a href="${next}">Carry on</a>, or sign in again if that
+        brings you back here.
+      </p>`;
+    const body = html`${onward}${issuer === undefined ? withLink(next) : withProvider(issuer, next)}`;
     return sendPage(reply, { title: 'Sign in', body });
   });
 
@@ -87,7 +93,7 @@ export function signInPages(
   pages.post(CHECK_PATH, async (request, reply) => {
     const { pasted, next } = posted(request);
     const { secret, person } = await links.inspect(pasted);
-    const current = await browser.visitor(request);
+    const current = await browser.viewer(request);
     const other = current?.person !== person.id && current?.access.people.get(current.person);
     const body = html`<p>This link signs you in as <strong>${nameOf(person)}</strong>.</p>
       ${other && html`<p class="warning">That signs ${nameOf(other)} out of this browser.</p>`}
@@ -102,8 +108,6 @@ export function signInPages(
 
   pages.post(SPEND_PATH, async (request, reply) => {
     const { pasted, next } = posted(request);
-    const { person, how } = await links.spend(pasted);
-    await browser.signIn(request, reply, person, how);
-    return reply.redirect(next, 303);
+    return browser.signIn(request, reply, await links.spend(pasted), next);
   });
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
+import { PROOF } from '../../domain/sign-in/session.js';
 
 /** The conformance suite calls the mock servers that it starts `localhost`. */
 const THIS_MACHINE = ['127.0.0.1', 'localhost'];
 
 const unescaped = (text) => text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
 
-/** A browser without a screen: cookies by origin, redirects, links and forms. */
+/** A browser without a screen: cookies and proofs by origin, redirects, links and forms. */
 export function createTestBrowser() {
-  const jars = new Map();
+  const [jars, proofs] = [new Map(), new Map()];
   const jarOf = (url) => {
     const { origin } = new URL(url);
     if (!jars.has(origin)) jars.set(origin, new Map());
@@ -26,12 +27,16 @@ export function createTestBrowser() {
       if (value) jarOf(url).set(name, value);
       else jarOf(url).delete(name);
     }
-    const location = response.headers.get('location');
+    const text = await response.text();
+    // What the script of the page after a sign-in does.
+    const [, onward, proof] = /href="([^"]*)" data-proof="([^"]*)"/.exec(text) ?? [];
+    if (proof) proofs.set(new URL(url).origin, proof);
+    const location = proof ? unescaped(onward) : response.headers.get('location');
     return {
       url: String(url),
       status: response.status,
       headers: response.headers,
-      text: await response.text(),
+      text,
       location: location && new URL(location, url).href,
     };
   }
@@ -55,6 +60,7 @@ export function createTestBrowser() {
     );
     const action = new URL(unescaped(/action="([^"]*)"/.exec(form)?.[1] ?? ''), page.url);
     const body = new URLSearchParams({ ...given, ...fields });
+    if (proofs.has(action.origin)) body.set(PROOF.name, proofs.get(action.origin));
     return open(action, { method: 'POST', headers: { origin }, body, until });
   }
 
@@ -62,13 +68,17 @@ export function createTestBrowser() {
   async function api(url, method, path, body?, headers: object = { origin: url }) {
     const answer = await send(`${url}/api/v1${path}`, {
       method,
-      headers: { ...(body && { 'content-type': 'application/json' }), ...headers },
+      headers: {
+        [PROOF.header]: proofs.get(url) ?? '',
+        ...(body && { 'content-type': 'application/json' }),
+        ...headers,
+      },
       body: JSON.stringify(body),
     });
     return { ...answer, body: answer.text && JSON.parse(answer.text) };
   }
 
-  return { jarOf, cookieFor, send, open, submit, api };
+  return { jarOf, proofs, cookieFor, send, open, submit, api };
 }
 
 /** What a person reads on `page`. */
@@ -80,9 +90,10 @@ export const textOf = ({ text }) =>
 /** A browser in which `person` is signed in to `ledger`. */
 export async function signedInBrowser(ledger, person = ledger.admin) {
   const how = { method: 'link', link: randomUUID(), source: 'self', issuedBy: person };
-  const secret = await ledger.core.browser.sessions.begin(person, how, randomUUID());
+  const { secret, proof } = await ledger.core.browser.sessions.begin(person, how, randomUUID());
   const browser = createTestBrowser();
   browser.jarOf(ledger.url).set('mcp_ledger_session', secret);
+  browser.proofs.set(ledger.url, proof);
   return browser;
 }
 

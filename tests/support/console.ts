@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
+import { PROOF } from '../../domain/sign-in/session.js';
 import { signedInBrowser } from './browser.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
@@ -64,9 +65,14 @@ export async function startBrowser(t, ledger) {
   const browser = await chromium.launch({ executablePath, args: FLAGS });
   t?.teardown(() => browser.close());
 
-  async function sessionCookies(person) {
-    const jar = (await signedInBrowser(ledger, person)).jarOf(ledger.url);
-    return Array.from(jar, ([name, value]) => ({ name, value, url: ledger.url }));
+  async function sessionOf(person) {
+    const { url } = ledger;
+    const { jarOf, proofs } = await signedInBrowser(ledger, person);
+    const localStorage = [{ name: PROOF.name, value: proofs.get(url) }];
+    return {
+      cookies: Array.from(jarOf(url), ([name, value]) => ({ name, value, url })),
+      origins: [{ origin: url, localStorage }],
+    };
   }
 
   return {
@@ -79,9 +85,14 @@ export async function startBrowser(t, ledger) {
      */
     async open(t, path, { as = ledger.admin, origins = [], ...options } = {}) {
       const viewport = { width: 1360, height: 900 };
-      const context = await browser.newContext({ baseURL: ledger.url, viewport, ...options });
+      const storageState = as ? await sessionOf(as) : undefined;
+      const context = await browser.newContext({
+        baseURL: ledger.url,
+        viewport,
+        storageState,
+        ...options,
+      });
       context.setDefaultTimeout(WAIT_MS);
-      if (as) await context.addCookies(await sessionCookies(as));
       const allowed = [ledger.url, ...origins];
       const isForeign = (url) => !allowed.includes(url.origin);
       await context.route(isForeign, (route) => {

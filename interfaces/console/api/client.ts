@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { PROOF } from '../../../domain/sign-in/session.js';
 import type { API_PREFIX, LAG_HEADER } from '../../api/mount.js';
 import type { problemSchema } from '../../api/problems.js';
 import { toast } from '../ui/toast.js';
@@ -48,15 +49,19 @@ export function withQuery(target: string, query: Query = {}) {
   return given.length > 0 ? `${target}?${search.toString()}` : target;
 }
 
-/** For links that download, and for event streams. */
-export const apiUrl = (target: string, query?: Query) => withQuery(PREFIX + target, query);
+const proof = () => localStorage.getItem(PROOF.name) ?? '';
+
+const apiUrl = (target: string, query?: Query) => withQuery(PREFIX + target, query);
+
+/** For links that download, and for event streams: neither can set a header. */
+export const provenUrl = (target: string, query?: Query) =>
+  apiUrl(target, { ...query, [PROOF.name]: proof() });
 
 async function request<T>(method: string, url: string, body?: unknown, signal?: AbortSignal) {
-  const sent = body !== undefined && {
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify(body),
-  };
-  const response = await fetch(url, { method, signal, ...sent }).catch(() => {
+  const headers = new Headers({ [PROOF.header]: proof() });
+  if (body !== undefined) headers.set('content-type', 'application/json');
+  const init = { method, signal, headers, body: JSON.stringify(body) };
+  const response = await fetch(url, init).catch(() => {
     throw new ApiError(0, { detail: 'mcp-ledger did not answer. Check your connection.' });
   });
   const type = response.headers.get('content-type') ?? '';

@@ -1,6 +1,6 @@
 import { Download } from 'lucide-react';
 import { useId, useState } from 'react';
-import { apiUrl } from '../api/client.js';
+import { provenUrl } from '../api/client.js';
 import { mayOnPlatform, useMe } from '../api/me.js';
 import { useApi } from '../api/queries.js';
 import { Button, LinkButton } from '../ui/button.js';
@@ -26,7 +26,7 @@ function Verifiable() {
           <VerifyCommand file="audit.ndjson" />
           <div className="form-actions">
             <SaveButton label="Download checkpoint" file="audit.ndjson.checkpoint" text={note} />
-            <DownloadLink href={apiUrl('/audit/export', { size: claimsOf(note).size })} />
+            <DownloadLink href={provenUrl('/audit/export', { size: claimsOf(note).size })} />
           </div>
         </>
       )}
@@ -75,7 +75,7 @@ export function Export({ filters, close }: { filters: EntryFilters; close: () =>
           </p>
           <div className="form-actions">
             <Button onClick={close}>Cancel</Button>
-            <DownloadLink href={apiUrl('/audit/export', { ...query, format })} />
+            <DownloadLink href={provenUrl('/audit/export', { ...query, format })} />
           </div>
         </>
       )}

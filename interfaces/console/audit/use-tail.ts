@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import { apiUrl, type Query } from '../api/client.js';
+import { provenUrl, type Query } from '../api/client.js';
 import type { Entry } from './entry.js';
 
 /** Past this many, the oldest of those that arrived are let go. */
@@ -18,7 +18,7 @@ const dataOf = (event: MessageEvent<string>): unknown => JSON.parse(event.data);
 
 /** Follows the log while `filters` is given. It has all that is written after `onReady`. */
 export function useTail(filters: Query | undefined, onReady: () => void): Tail | undefined {
-  const url = filters && apiUrl('/audit/tail', filters);
+  const url = filters && provenUrl('/audit/tail', filters);
   const [tail, setTail] = useState(AT_FIRST);
   const ready = useEffectEvent(onReady);
   useEffect(() => {

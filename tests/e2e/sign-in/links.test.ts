@@ -34,8 +34,8 @@ t.test('a link survives previews, signs in once, and leaves its secret nowhere',
 
   const browsers = Array.from({ length: 5 }, createTestBrowser);
   const answers = await Promise.all(browsers.map((b) => b.submit(scanned, {}, { until: url })));
-  t.strictSame(answers.map(({ status }) => status).sort(), [303, 403, 403, 403, 403]);
-  const winner = answers.findIndex(({ status }) => status === 303);
+  t.strictSame(answers.map(({ status }) => status).sort(), [200, 403, 403, 403, 403]);
+  const winner = answers.findIndex(({ status }) => status === 200);
   t.match(answers[winner].headers.get('set-cookie'), /HttpOnly; SameSite=Lax/);
   t.equal(await whoIs(browsers[winner]), person.id);
   t.match(await refusalOf(link), /already used\. Ask a platform admin for a new one/);
@@ -44,7 +44,7 @@ t.test('a link survives previews, signs in once, and leaves its secret nowhere',
   t.match(audit, /person\.sign_in_link[^]*person\.sign_in"/);
   const cookie = browsers[winner].jarOf(url).get('mcp_ledger_session');
   const kept = [audit, ledger.logs, JSON.stringify(await sql`select * from sessions`)].join();
-  t.notOk(kept.includes(secret) || kept.includes(cookie));
+  t.notOk([secret, cookie, browsers[winner].proofs.get(url)].some((each) => kept.includes(each)));
 });
 
 t.test('a link that is wrong, expired, replaced or lapsed signs nobody in', async (t) => {
@@ -100,6 +100,34 @@ t.test('another site can neither sign a browser in nor use its session', async (
   t.equal(atGateway.status, 401, 'the cookie opens no gateway');
 });
 
+t.test('the cookie, which other ports of the host are sent too, does nothing alone', async (t) => {
+  const person = await addPerson(ledger, { role: 'member' });
+  await ledger.api('POST', '/gateways', { slug: 'port', name: 'Port', team: TEAM, servers: [] });
+  const client = await registeredClient(url, 'port');
+  const own = await signedInBrowser(ledger, person.id);
+  const [cookie, proof] = [own.jarOf(url).get('mcp_ledger_session'), own.proofs.get(url)];
+  const another = await signedInBrowser(ledger, person.id);
+  const [, anotherEnding] = another.jarOf(url).get('mcp_ledger_session').split('.');
+  for (const [heldCookie, heldProof] of [
+    [cookie, ''],
+    [cookie, cookie.split('.')[1]],
+    [cookie, another.proofs.get(url)],
+    [`${cookie.split('.')[0]}.${anotherEnding}`, another.proofs.get(url)],
+    ['', proof],
+  ]) {
+    const holder = createTestBrowser();
+    holder.jarOf(url).set('mcp_ledger_session', heldCookie);
+    holder.proofs.set(url, heldProof);
+    t.equal(await whoIs(holder), 401);
+    t.equal((await holder.api(url, 'POST', '/tokens', { name: 't' })).status, 401);
+    const page = await holder.submit(await own.open(client.authorizeUrl()), { decision: 'allow' });
+    t.match(page.url, `${url}/sign-in?next=`);
+    t.notOk(page.text.includes(proof));
+  }
+  t.equal((await own.send(`${url}/api/v1/teams?sessionProof=${proof}`)).status, 200);
+  t.equal((await client.signIn(own)).status, 200);
+});
+
 t.test('a session ends by signing out, by time, by suspension or by an admin', async (t) => {
   const person = await addPerson(ledger);
   const age = (column, by) => (_, digest) =>
@@ -151,7 +179,13 @@ const inBrowser = { skip: !hasBrowser && 'no Chromium on PATH or in TEST_BROWSER
 t.test('in Chromium, a link signs in and consent reaches the client', inBrowser, async (t) => {
   const person = await addPerson(ledger, { role: 'member' });
   await ledger.api('POST', '/gateways', { slug: 'desk', name: 'Desk', team: TEAM, servers: [] });
-  const site = await startFixture(t, { intercept: (_, response) => response.end('Done') });
+  let cookie;
+  const site = await startFixture(t, {
+    intercept(request, response) {
+      ({ cookie } = request.headers);
+      return response.end('Done');
+    },
+  });
   const redirect_uri = `${site.origin}/callback`;
   const client = await registeredClient(url, 'desk', { redirect_uris: [redirect_uri] });
   const chromium = await startBrowser(t, ledger);
@@ -176,6 +210,13 @@ t.test('in Chromium, a link signs in and consent reaches the client', inBrowser,
   await page.getByRole('button', { name: 'Allow' }).click();
   await page.getByText('Done').waitFor();
   t.equal((await client.exchange(new URL(page.url()).searchParams.get('code'))).status, 200);
+  t.match(cookie, 'mcp_ledger_session=', "the client's callback is sent the cookie");
+  t.equal((await fetch(`${url}/api/v1/me`, { headers: { cookie } })).status, 401);
+
+  await page.goto(client.authorizeUrl({ redirect_uri }));
+  await page.evaluate('localStorage.clear()');
+  await page.goto('/catalog', { waitUntil: 'commit' });
+  await look('This browser has signed in before');
 
   await page.goto(client.authorizeUrl({ redirect_uri }));
   await page.getByRole('button', { name: 'Sign out' }).click();

@@ -32,7 +32,7 @@ async function signIn(subject, claims?) {
   if (claims) idp.accounts[subject] = claims;
   const browser = createTestBrowser();
   const page = await browser.send(await answerFor(browser, subject));
-  return page.status === 303 ? (await browser.api(url, 'GET', '/me')).body : textOf(page);
+  return page.status === 200 ? (await browser.api(url, 'GET', '/me')).body : textOf(page);
 }
 const verified = (email, rest = {}) => ({ email, email_verified: true, ...rest });
 const rolesOf = ({ teams }) => teams.map(({ slug, role }) => `${slug}:${role}`);
@@ -123,7 +123,7 @@ t.test(
     const misissued = new URL(answer);
     misissued.searchParams.set('iss', 'https://other.example.com');
     t.match(textOf(await again(misissued)), 'unexpected "iss"');
-    t.equal((await browser.send(answer)).status, 303, 'none of that spoiled it');
+    t.equal((await browser.send(answer)).status, 200, 'none of that spoiled it');
     t.match(textOf(await browser.send(answer)), 'finished already');
     t.match(textOf(await again(answer)), 'It answered "invalid_grant"');
     t.equal((await other.api(url, 'GET', '/me')).status, 401);
