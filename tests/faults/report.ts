@@ -35,7 +35,7 @@ export function printFigures({ faults, stalls, commands }, counts) {
 export function printViolations(violations, shown = SHOWN_PER_RULE) {
   for (const rule of new Set(violations.map((each) => each.rule))) {
     const all = violations.filter((each) => each.rule === rule);
-    console.log(`  ${rule}, ${all.length} in all:`);
+    console.log(`  ${String(rule)}, ${all.length} in all:`);
     for (const { message } of all.slice(0, shown)) console.log(`    ${message}`);
   }
 }

@@ -45,7 +45,7 @@ function checkSubstance({ faults, leaves }, counts, report) {
   const least = { ...Object.fromEntries(perFault), faults: 1, checkpoints: 2, samples: 1 };
   for (const [what, needed] of Object.entries(least)) {
     if (counts[what] < needed)
-      report('vacuous', `${what}: ${counts[what]}, and ${needed} are needed.`);
+      report('vacuous', `${what}: ${counts[what]}, and ${String(needed)} are needed.`);
   }
   if (!leaves?.length) report('vacuous', 'The audit log was not exported.');
 }

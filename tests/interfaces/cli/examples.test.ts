@@ -1,10 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import t from 'tap';
 import { createProgram } from '../../../interfaces/cli/program.js';
 import { runCli } from '../../support/cli.js';
-
-const ROOT = new URL('../../../../', import.meta.url);
+import { pages } from '../../support/manual.js';
 
 const newProgram = () =>
   createProgram({ stdout: new PassThrough(), stderr: new PassThrough(), env: {} }).program;
@@ -29,12 +27,6 @@ const pathsBelow = (command) =>
     [child.name()],
     ...pathsBelow(child).map((path) => [child.name(), ...path]),
   ]);
-
-const pages = ['', 'docs/'].flatMap((folder) =>
-  readdirSync(new URL(`./${folder}`, ROOT))
-    .filter((file) => file.endsWith('.md'))
-    .map((file) => ({ file, text: readFileSync(new URL(folder + file, ROOT), 'utf8') })),
-);
 
 t.test('a command line that is wrong is refused', async (t) => {
   for (const line of ['servers lst', 'refresh docs --force', 'refresh', 'refresh a b']) {
