@@ -166,7 +166,7 @@ export async function consenting(t, { ledger, editor, member, person, served, an
       error_description: '<script>',
     }));
     says(t, denied, 400, 'not granted');
-    t.notMatch(denied.text, '<script>');
+    t.match(denied.text, 'access_denied: &#60;script&#62;');
     t.equal(issuer.grants.length, redeemed);
 
     says(
