@@ -6,12 +6,16 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 
 const FILE_TIMEOUT_SECONDS = 300;
+/** Optimising PGlite's WebAssembly takes more CPU than a test's queries do. */
+const NODE_FLAGS = ['--enable-source-maps', '--liftoff-only'];
+/** These folders go first, so that short files fill the end of the run. */
+const SLOW = /^(console|e2e)\b/;
 
 const filters = process.argv.slice(2);
 const waiting = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.test.js'))
   .filter((file) => filters.length === 0 || filters.some((part) => file.includes(part)))
-  .sort();
+  .sort((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)) || a.localeCompare(b));
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
 function run(file) {
@@ -21,7 +25,7 @@ function run(file) {
     maxBuffer: 2 ** 28,
     timeout: (FILE_TIMEOUT_SECONDS + 10) * 1000,
   };
-  const command = ['--enable-source-maps', join(import.meta.dirname, file)];
+  const command = [...NODE_FLAGS, join(import.meta.dirname, file)];
   return new Promise((done) => {
     execFile(process.execPath, command, options, (error, stdout, stderr) => {
       const skips = stdout.match(/^(ok |1\.\.0 ).*# SKIP.*/gm) ?? [];

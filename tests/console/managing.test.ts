@@ -12,7 +12,7 @@ requireBrowser();
 const ledger = await startLedger(t, { CALL_SEAL_INTERVAL: '1s' });
 const browser = await startBrowser(t, ledger);
 // The first admin's. Its time zone is not UTC, so that a time that is not converted shows.
-const page = await browser.open(t, '/me', { timezoneId: 'Asia/Tokyo', reducedMotion: 'reduce' });
+const page = await browser.open(t, '/me', { timezoneId: 'Asia/Tokyo' });
 
 for (const part of [gateways, auditing, teams, admin, everyScreen]) {
   t.test(part.name, (t) => part(t, ledger, page, browser));

@@ -5,7 +5,9 @@ import { chromium } from 'playwright-core';
 import { PROOF } from '../../domain/sign-in/session.js';
 import { signedInBrowser } from './browser.js';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+/** The headless shell comes first, because it takes a third less CPU. */
+const NAMES = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
+const FOLDERS = (process.env.PATH ?? '').split(delimiter);
 const WAIT_MS = 30_000;
 const FLAGS = [
   '--disable-gpu',
@@ -14,16 +16,14 @@ const FLAGS = [
   '--disable-background-networking',
   '--disable-component-update',
   '--disable-sync',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost',
 ];
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
 const executablePath =
   process.env.TEST_BROWSER ??
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
-    .find((file) => existsSync(file));
+  NAMES.flatMap((name) => FOLDERS.map((folder) => join(folder, name))).find(existsSync);
 
 export const hasBrowser = executablePath !== undefined;
 
@@ -89,15 +89,15 @@ export async function startBrowser(t, ledger) {
       const context = await browser.newContext({
         baseURL: ledger.url,
         viewport,
+        reducedMotion: 'reduce',
         storageState,
         ...options,
       });
       context.setDefaultTimeout(WAIT_MS);
       const allowed = [ledger.url, ...origins];
-      const isForeign = (url) => !allowed.includes(url.origin);
-      await context.route(isForeign, (route) => {
-        t.fail(`a request to another host: ${route.request().url()}`);
-        return route.abort();
+      context.on('request', (request) => {
+        const { origin, href } = new URL(request.url());
+        if (!allowed.includes(origin)) t.fail(`a request to another host: ${href}`);
       });
       context.on('weberror', (failure) => t.fail(`a page error: ${failure.error().stack}`));
       context.on('dialog', (dialog) => {

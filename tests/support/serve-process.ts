@@ -11,7 +11,7 @@ const MAIN = join(import.meta.dirname, '../../interfaces/cli/main.js');
 /** Runs `mcp-ledger serve` with only these settings, and gathers what it prints. */
 export function spawnServe(settings, args = [], main = MAIN) {
   const env = { PORT: '0', ALLOW_LOOPBACK_SERVERS: 'true', ...settings };
-  const child = spawn(process.execPath, [main, 'serve', ...args], { env });
+  const child = spawn(process.execPath, [...process.execArgv, main, 'serve', ...args], { env });
   const run = {
     child,
     stdout: '',

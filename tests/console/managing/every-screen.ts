@@ -103,7 +103,7 @@ export async function everyScreen(t, ledger, admins, browser) {
   const { person, screens } = await plant(t, ledger);
 
   await t.test('every screen shows markup as text, passes axe, and fits 400 px', async (t) => {
-    const page = await browser.open(t, '/nowhere', { as: person.id, reducedMotion: 'reduce' });
+    const page = await browser.open(t, '/nowhere', { as: person.id });
     for (const [index, [path, names]] of Object.entries(screens).entries()) {
       await page.setViewportSize({ width: 1360, height: 900 });
       await visit(page, path);
@@ -146,7 +146,7 @@ export async function everyScreen(t, ledger, admins, browser) {
     for (const [role, offered] of Object.entries(expected)) {
       const given = role === 'auditor' ? { platformRole: role } : { role, team: 'marked' };
       const holder = await addPerson(ledger, given);
-      const page = await browser.open(t, '/nowhere', { as: holder.id, reducedMotion: 'reduce' });
+      const page = await browser.open(t, '/nowhere', { as: holder.id });
       const tabs = async () => (await texts(page.locator('.tabs a'))).slice(1);
       await visit(page, '/teams/marked');
       const [team, buttons] = [await tabs(), await texts(page.locator('main button'))];
