@@ -1,16 +1,25 @@
 // Runs the compiled tap files whose paths contain any argument (all of them without one).
 // tap's own runner loads a TypeScript compiler for each file, which costs more than most tests.
 import { execFile } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync, statfsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 
 const FILE_TIMEOUT_SECONDS = 300;
 /** Optimising PGlite's WebAssembly takes more CPU than a test's queries do. */
-const NODE_FLAGS = ['--enable-source-maps', '--liftoff-only'];
+const NODE_FLAGS = ['--liftoff-only'];
 /** These folders go first, so that short files fill the end of the run. */
 const SLOW = /^(console|e2e)\b/;
 
+const MEMORY_DISK = '/dev/shm';
+
+const freeBytes = ({ bavail, bsize }) => bavail * bsize;
+const hasMemoryDisk = existsSync(MEMORY_DISK) && freeBytes(statfsSync(MEMORY_DISK)) > 2 ** 31;
+const env = {
+  ...(hasMemoryDisk && { TMPDIR: MEMORY_DISK }),
+  ...process.env,
+  TAP_TIMEOUT: String(FILE_TIMEOUT_SECONDS),
+};
 const filters = process.argv.slice(2);
 const waiting = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.test.js'))
@@ -21,7 +30,7 @@ const totals = { passed: 0, failed: 0, skipped: 0 };
 function run(file) {
   const started = performance.now();
   const options = {
-    env: { ...process.env, TAP_TIMEOUT: String(FILE_TIMEOUT_SECONDS) },
+    env,
     maxBuffer: 2 ** 28,
     timeout: (FILE_TIMEOUT_SECONDS + 10) * 1000,
   };

@@ -14,7 +14,10 @@ const MAIN = join(import.meta.dirname, '../../interfaces/cli/main.js');
 function spawnDemo(t) {
   const folder = mkdtempSync(join(tmpdir(), 'demo-test-'));
   const env = { TMPDIR: folder, TEMP: folder, DATABASE_URL: 'not for the demo' };
-  const child = spawn(process.execPath, [MAIN, 'demo', '--stay'], { env, cwd: folder });
+  const child = spawn(process.execPath, [...process.execArgv, MAIN, 'demo', '--stay'], {
+    env,
+    cwd: folder,
+  });
   const demo = { child, folder, output: '', ended: once(child, 'close') };
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text) => (demo.output += text));

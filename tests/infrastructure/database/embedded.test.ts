@@ -52,10 +52,14 @@ writeFileSync(
 
 function startWriter() {
   const file = openSync(output, 'w');
-  const child = spawn(process.execPath, [join(import.meta.dirname, 'writer-main.js'), dataDir], {
-    env: { ...process.env, NODE_OPTIONS: `--require ${JSON.stringify(spy)}` },
-    stdio: ['ignore', file, 'inherit'],
-  });
+  const child = spawn(
+    process.execPath,
+    [...process.execArgv, join(import.meta.dirname, 'writer-main.js'), dataDir],
+    {
+      env: { ...process.env, NODE_OPTIONS: `--require ${JSON.stringify(spy)}` },
+      stdio: ['ignore', file, 'inherit'],
+    },
+  );
   closeSync(file);
   const exited = once(child, 'exit');
   const kill = () => (child.kill('SIGKILL'), exited);
