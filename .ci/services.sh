@@ -11,6 +11,21 @@ stop_services() {
 }
 trap stop_services EXIT
 
+# Starts the command after a name in the background. `rejoin NAME` waits for it, prints its output
+# and fails if it failed.
+declare -A background
+alongside() {
+  "${@:2}" >"$scratch/$1.log" 2>&1 &
+  background[$1]=$!
+  started+=($!)
+}
+rejoin() {
+  local status=0
+  wait "${background[$1]}" || status=$?
+  cat "$scratch/$1.log"
+  return "$status"
+}
+
 install_debian() {
   dpkg -s "$@" >/dev/null 2>&1 && return
   local sudo=()

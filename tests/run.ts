@@ -1,9 +1,11 @@
-// Runs the compiled tap files whose paths contain any argument (all of them without one).
+// Runs the compiled `*.test` files, or with `--long` the `*.long` ones, whose paths contain any
+// argument (all of them without one).
 // tap's own runner loads a TypeScript compiler for each file, which costs more than most tests.
 import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, statfsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 
 const FILE_TIMEOUT_SECONDS = 300;
 /** Optimising PGlite's WebAssembly takes more CPU than a test's queries do. */
@@ -20,9 +22,12 @@ const env = {
   ...process.env,
   TAP_TIMEOUT: String(FILE_TIMEOUT_SECONDS),
 };
-const filters = process.argv.slice(2);
+const { values, positionals: filters } = parseArgs({
+  options: { long: { type: 'boolean' } },
+  allowPositionals: true,
+});
 const waiting = readdirSync(import.meta.dirname, { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('.test.js'))
+  .filter((file) => file.endsWith(values.long ? '.long.js' : '.test.js'))
   .filter((file) => filters.length === 0 || filters.some((part) => file.includes(part)))
   .sort((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)) || a.localeCompare(b));
 const totals = { passed: 0, failed: 0, skipped: 0 };
