@@ -66,6 +66,7 @@ export interface Aggregate<State, E extends Event> {
 
 export const streamOf = ({ category }: { category: string }, id: string) => `${category}-${id}`;
 
+export const streamCategory = (stream: string) => stream.slice(0, stream.indexOf('-'));
 export const streamId = (stream: string) => stream.slice(stream.indexOf('-') + 1);
 
 /** The events among `events` that belong to streams of `aggregate`. */

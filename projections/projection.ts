@@ -1,6 +1,6 @@
 import type { ISql } from 'postgres';
 import type { Recorded } from '../domain/events.js';
-import { upcast } from '../domain/upcast.js';
+import { upcastBatch } from './batch.js';
 
 /** A read model. It can be dropped and rebuilt from the log, to the same rows. */
 export interface Projection {
@@ -21,7 +21,7 @@ export interface Projection {
 }
 
 export const applyBatch = (tx: ISql, { apply, asStored }: Projection, batch: readonly Recorded[]) =>
-  apply(tx, asStored ? batch : batch.map(upcast));
+  apply(tx, asStored ? batch : upcastBatch(batch));
 
 /** Why a handler failed, in a form that can be stored. */
 export const reasonOf = (error: unknown) =>

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
 import { capabilityKey } from '../domain/capability/capability.js';
-import { eventsOf, streamId, type Recorded } from '../domain/events.js';
+import { streamId, type Recorded } from '../domain/events.js';
 import {
   capabilitiesTouched,
   capabilityStatus,
@@ -11,6 +11,7 @@ import {
 } from '../domain/server/capability-state.js';
 import type { ServerEvent } from '../domain/server/events.js';
 import { evolveServer, servers, type Server } from '../domain/server/server.js';
+import { eventsIn } from './batch.js';
 import { findRows, parseState, upsertRows, type Row } from './rows.js';
 
 /** What one event did to a server. */
@@ -143,7 +144,7 @@ export const latestSteps = (steps: readonly ServerStep[]) => [
 
 /** Folds a batch into the tables of `serverTables(prefix)` with the domain's own rules. */
 export async function replayServers(tx: ISql, prefix: string, batch: readonly Recorded[]) {
-  const events = eventsOf(servers, batch);
+  const events = eventsIn(servers, batch);
   if (events.length === 0) return [];
   const bySlug = await load(tx, prefix, events);
   const steps = events.map((event) => {

@@ -1,6 +1,7 @@
 import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
-import { eventsOf, type Aggregate, type Event, type Recorded } from '../domain/events.js';
+import { type Aggregate, type Event, type Recorded } from '../domain/events.js';
+import { eventsIn } from './batch.js';
 import { upsertRows } from './rows.js';
 
 /** One row for each stream: its folded state, null when that is nothing, and its last position. */
@@ -14,7 +15,7 @@ export async function foldStates<State, E extends Event>(
   aggregate: Aggregate<State, E>,
   batch: readonly Recorded[],
 ) {
-  const events = eventsOf(aggregate, batch);
+  const events = eventsIn(aggregate, batch);
   if (events.length === 0) return;
   const known = await tx<{ stream: string; state: string }[]>`
     select stream, state from ${tx(table)}

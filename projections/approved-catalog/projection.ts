@@ -1,11 +1,12 @@
 import type { ISql } from 'postgres';
 import { teams } from '../../domain/access/team.js';
 import { capabilityKey } from '../../domain/capability/capability.js';
-import { eventsOf, streamId, type Position, type Recorded } from '../../domain/events.js';
+import { streamId, type Position, type Recorded } from '../../domain/events.js';
 import type { Capability } from '../../domain/server/capability-state.js';
 import { definitions } from '../../domain/server/definition-stream.js';
 import type { Server } from '../../domain/server/server.js';
 import { audienceOf } from '../../domain/server/serving.js';
+import { eventsIn } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
 import { isQuiet, replayServers, rowKey, serverIndexes, serverTables } from '../server-replay.js';
@@ -36,7 +37,7 @@ async function affectedByServerEvents(tx: ISql, events: readonly Recorded[]) {
 }
 
 async function addArchivings(tx: ISql, events: readonly Recorded[], all: Map<string, Affected>) {
-  for (const { type, stream, position: at } of eventsOf(teams, events)) {
+  for (const { type, stream, position: at } of eventsIn(teams, events)) {
     if (type !== 'TeamArchived' && type !== 'TeamRestored') continue;
     const team = streamId(stream);
     await upsertRows(tx, 'catalog_teams', ['team'], [{ team, archived: type === 'TeamArchived' }]);
@@ -97,7 +98,7 @@ export const approvedCatalog: Projection = {
   indexes: [...serverIndexes('catalog'), 'catalog_entries (server)', 'catalog_changes (position)'],
 
   async apply(tx, events) {
-    const stored = eventsOf(definitions, events).map(({ stream, data: { text } }) => ({
+    const stored = eventsIn(definitions, events).map(({ stream, data: { text } }) => ({
       fingerprint: streamId(stream),
       text,
       search: searchable(text),

@@ -1,7 +1,7 @@
 import { SEAL_ACTION } from '../../domain/audit/call-seal.js';
 import { entryOf, leafOf, type AuditEntry } from '../../domain/audit/leaf.js';
 import { growingTree, leafHash, subtreesOf } from '../../domain/audit/merkle.js';
-import { upcast } from '../../domain/upcast.js';
+import { upcastBatch } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { insertRows, type Row } from '../rows.js';
 import { recordServing, SERVING_INDEXES, SERVING_TABLES } from './serving-history.js';
@@ -57,6 +57,6 @@ export const auditLog: Projection = {
       rows.push(entryRow(entry, leaf, tree.add(leafHash(leaf))));
     }
     await insertRows(tx, 'audit_entries', rows);
-    await recordServing(tx, events.map(upcast), entries);
+    await recordServing(tx, upcastBatch(events), entries);
   },
 };

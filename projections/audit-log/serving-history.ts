@@ -3,8 +3,9 @@ import type { ISql } from 'postgres';
 import { teams } from '../../domain/access/team.js';
 import { approvedBy } from '../../domain/audit/approvals.js';
 import type { AuditEntry } from '../../domain/audit/leaf.js';
-import { eventsOf, streamId, type Recorded } from '../../domain/events.js';
+import { streamId, type Recorded } from '../../domain/events.js';
 import { evolveGateway, gateways, type Gateway } from '../../domain/gateway/gateway.js';
+import { eventsIn } from '../batch.js';
 import { insertRows, parseState, type Row } from '../rows.js';
 
 /** What it takes, beside the servers' history, to say what a gateway could serve at any time. */
@@ -51,7 +52,7 @@ const placeOf = ({ stream, revision, metadata }: Recorded) => ({
 });
 
 async function gatewayRows(tx: ISql, batch: readonly Recorded[]): Promise<Row[]> {
-  const events = eventsOf(gateways, batch);
+  const events = eventsIn(gateways, batch);
   if (events.length === 0) return [];
   const slugs = [...new Set(events.map(({ stream }) => streamId(stream)))];
   const known = await tx<{ state: string }[]>`
@@ -71,7 +72,7 @@ async function gatewayRows(tx: ISql, batch: readonly Recorded[]): Promise<Row[]>
 }
 
 const teamRows = (batch: readonly Recorded[]): Row[] =>
-  eventsOf(teams, batch)
+  eventsIn(teams, batch)
     .filter(({ type }) => type === 'TeamArchived' || type === 'TeamRestored')
     .map((event) => ({ ...placeOf(event), archived: event.type === 'TeamArchived' }));
 

@@ -1,6 +1,7 @@
 import canonical from 'fast-json-stable-stringify';
-import { eventsOf, streamId } from '../../domain/events.js';
+import { streamId } from '../../domain/events.js';
 import { health, statusAfter } from '../../domain/health/check.js';
+import { eventsIn } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { upsertRows } from '../rows.js';
 
@@ -11,7 +12,7 @@ export const healthProjection: Projection = {
   tables: { health_statuses: 'server_id text collate "C" primary key, state text not null' },
 
   async apply(tx, batch) {
-    const latest = new Map(eventsOf(health, batch).map((event) => [event.stream, event]));
+    const latest = new Map(eventsIn(health, batch).map((event) => [event.stream, event]));
     const rows = Array.from(latest, ([stream, last]) => ({
       server_id: streamId(stream),
       state: canonical(statusAfter(last)),

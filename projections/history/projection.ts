@@ -1,6 +1,7 @@
 import canonical from 'fast-json-stable-stringify';
-import { eventsOf, streamId } from '../../domain/events.js';
+import { streamId } from '../../domain/events.js';
 import { definitions } from '../../domain/server/definition-stream.js';
+import { eventsIn } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { insertRows } from '../rows.js';
 import {
@@ -65,7 +66,7 @@ export const history: Projection = {
   indexes: [...serverIndexes('history'), 'history_events (server_id, at, revision)'],
 
   async apply(tx, events) {
-    const stored = eventsOf(definitions, events).map(({ stream, data: { text } }) => ({
+    const stored = eventsIn(definitions, events).map(({ stream, data: { text } }) => ({
       fingerprint: streamId(stream),
       text,
     }));

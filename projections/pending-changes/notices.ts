@@ -1,6 +1,6 @@
 import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
-import { eventsOf, streamId, type Recorded } from '../../domain/events.js';
+import { streamId, type Recorded } from '../../domain/events.js';
 import { health, type HealthChecked } from '../../domain/health/check.js';
 import {
   newWatch,
@@ -9,6 +9,7 @@ import {
   watchServer,
   type Watch,
 } from '../../domain/webhooks/notices.js';
+import { eventsIn } from '../batch.js';
 import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
 import type { ServerStep } from '../server-replay.js';
 
@@ -44,7 +45,7 @@ export async function recordNotices(
   batch: readonly Recorded[],
   steps: readonly ServerStep[],
 ) {
-  const checks = eventsOf(health, batch);
+  const checks = eventsIn(health, batch);
   const checked = new Set(checks.map(({ stream }) => stream));
   const ids = new Set([...steps.map(({ server }) => server.id), ...[...checked].map(streamId)]);
   if (ids.size === 0) return;

@@ -1,7 +1,8 @@
 import canonical from 'fast-json-stable-stringify';
-import { eventsOf, streamId } from '../../domain/events.js';
+import { streamId } from '../../domain/events.js';
 import { timelineEntry, type TimelineEntry } from '../../domain/review/timeline.js';
 import { servers } from '../../domain/server/server.js';
+import { eventsIn } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { parseState, upsertRows } from '../rows.js';
 
@@ -20,7 +21,7 @@ export const timeline: Projection = {
   ],
 
   async apply(tx, batch) {
-    const events = eventsOf(servers, batch);
+    const events = eventsIn(servers, batch);
     if (events.length === 0) return;
     const slugs = [...new Set(events.map(({ stream }) => streamId(stream)))];
     const known = await tx<{ slug: string; server_id: string; state: string }[]>`

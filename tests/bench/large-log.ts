@@ -11,10 +11,12 @@ import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
 import { concurrently } from '../../application/concurrently.js';
 
 export const TOOLS = 50;
-const RELEASES = 10;
+/** From 1 to 10. With 10, every tool changes once. */
+const RELEASES = Number(process.env.BENCH_RELEASES ?? 10);
 const CHANGED_PER_RELEASE = 5;
 /** What is left of 1,000 events a server after its definitions, releases and approvals. */
-const CHECKS = 776;
+const CHECKS = 896 - 12 * RELEASES;
+const CHECKS_PER_APPEND = 8;
 
 export const toolAt = (slug, index, release) => ({
   description: `Tool ${index} of ${slug}, release ${release}. ${'It does one thing well. '.repeat(20)}`,
@@ -24,7 +26,7 @@ export const toolAt = (slug, index, release) => ({
 
 /**
  * Writes 1,000 events for each of `count` servers through the product's own decisions: 50 tools,
- * ten approved releases that each change five, and checks in between, the servers taking turns.
+ * approved releases that each change five, and checks in between, the servers taking turns.
  */
 export async function writeLargeLog(store, count, team, url) {
   const commands = createCommands(store, { catchUp: async () => true, keepPace: async () => {} });
@@ -54,7 +56,7 @@ export async function writeLargeLog(store, count, team, url) {
     );
   }
 
-  async function check(server) {
+  async function check(server, upTo) {
     const data = {
       ok: true,
       latencyMs: 40,
@@ -64,9 +66,11 @@ export async function writeLargeLog(store, count, team, url) {
       endpoint: 0,
     };
     const metadata = { version: 1, ...systemCommand(), at: new Date().toISOString() };
-    await store.append(`${health.category}-${server.id}`, server.checks++ - 1, [
-      { id: randomUUID(), type: 'HealthChecked', data, metadata },
-    ]);
+    const length = Math.min(CHECKS_PER_APPEND, upTo - server.checks);
+    const checked = () => ({ id: randomUUID(), type: 'HealthChecked', data, metadata });
+    const stream = `${health.category}-${server.id}`;
+    await store.append(stream, server.checks - 1, Array.from({ length }, checked));
+    server.checks += length;
   }
 
   await everyServer(async (server) => {
@@ -87,6 +91,7 @@ export async function writeLargeLog(store, count, team, url) {
       );
       await decide(server, (state) => approveChanges(state, server.listed));
     });
-    while (all[0].checks < (CHECKS * number) / RELEASES) await everyServer(check);
+    const upTo = Math.round((CHECKS * number) / RELEASES);
+    while (all[0].checks < upTo) await everyServer((server) => check(server, upTo));
   }
 }

@@ -13,6 +13,7 @@ import { toolAt, TOOLS, writeLargeLog } from './large-log.js';
 import { atMost, median, percentile, timed } from './report.js';
 
 const SIZES = (process.env.BENCH_SERVERS ?? '100,1000').split(',').map(Number);
+const ROUNDS = 3;
 const WITHDRAWALS = 100;
 const MIB = 2 ** 20;
 const UNLIMITED = { RATE_LIMIT_PER_KEY: '1000000', RATE_LIMIT_PER_PERSON: '1000000' };
@@ -76,12 +77,16 @@ async function measure(size) {
     BOOTSTRAP_ADMIN_TOKEN: randomBytes(32).toString('hex'),
   };
   const fixture = await startFixture(undefined);
-  const first = await startServeProcess(settings);
-  await first.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
-  const database = await openDatabase({ url: settings.DATABASE_URL }, silentLog);
+  const founder = await startServeProcess(settings);
+  await founder.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
+  await founder.stop();
+  // Only the filling of the log writes through this.
+  const url = `${settings.DATABASE_URL}?synchronous_commit=off`;
+  const database = await openDatabase({ url }, silentLog);
   const store = createPostgresEventStore(database, silentLog);
   await writeLargeLog(store, size, TEAM, fixture.url);
   const head = await store.head();
+  const first = await startServeProcess(settings);
   await eventually(
     'it is projected',
     async () =>
@@ -98,9 +103,17 @@ async function measure(size) {
     await eventually('it is ready', async () => (await fetch(`${writer.url}/readyz`)).ok);
   });
   const events = await readWholeLog(store);
-  const readMs = await timed(() => readWholeLog(store));
   const before = writer.memory().now;
-  const rebuilt = await rebuild({ ...writer, core: database });
+  const rounds = [];
+  while (rounds.length < ROUNDS) {
+    const readMs = await timed(() => readWholeLog(store));
+    rounds.push({ readMs, ...(await rebuild({ ...writer, core: database })) });
+  }
+  const readMs = median(rounds.map((round) => round.readMs));
+  const rebuilt = {
+    ms: median(rounds.map(({ ms }) => ms)),
+    peak: Math.max(...rounds.map(({ peak }) => peak)),
+  };
   const reader = await startServeProcess(settings);
   const withdrawn = await withdrawals(writer, reader, fixture);
 

@@ -1,0 +1,31 @@
+// Every projection is given the same batch, so what they all ask of it is worked out once.
+import { streamCategory, type Aggregate, type Event, type Recorded } from '../domain/events.js';
+import { upcast } from '../domain/upcast.js';
+
+type Batch = readonly Recorded[];
+
+function oncePerBatch<Result>(work: (batch: Batch) => Result) {
+  const results = new WeakMap<Batch, Result>();
+  return (batch: Batch) => {
+    const result = results.get(batch) ?? work(batch);
+    results.set(batch, result);
+    return result;
+  };
+}
+
+export const upcastBatch = oncePerBatch((batch): Batch => batch.map(upcast));
+
+const byCategory = oncePerBatch((batch) => {
+  const groups = new Map<string, Recorded[]>();
+  for (const event of batch) {
+    const category = streamCategory(event.stream);
+    const group = groups.get(category);
+    if (group) group.push(event);
+    else groups.set(category, [event]);
+  }
+  return groups;
+});
+
+/** The events of `batch` that belong to streams of `aggregate`. */
+export const eventsIn = <State, E extends Event>(aggregate: Aggregate<State, E>, batch: Batch) =>
+  (byCategory(batch).get(aggregate.category) ?? []) as unknown as readonly Recorded<E>[];
