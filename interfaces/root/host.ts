@@ -1,8 +1,8 @@
-import { setFlagsFromString } from 'node:v8';
 import type { FastifyInstance } from 'fastify';
 import { pino, type DestinationStream } from 'pino';
 import { appUrlOf, readSettings, type Settings } from '../../infrastructure/settings.js';
 import type { Feature } from './feature.js';
+import { keepHeapSmall } from './heap.js';
 import { createApp } from './http-app.js';
 import { listen } from './listener.js';
 import { createResources, type OnClose } from './resources.js';
@@ -32,16 +32,13 @@ const errorFields = (error: NodeJS.ErrnoException) => ({
   stack: error.stack,
 });
 
-/** Left to itself, V8 lets garbage grow to three times the live heap before a full collection. */
-const HEAP_GROWTH = '--heap-growing-percent=50';
-
 /** Runs `start`, and closes whatever it has opened if it fails. */
 export async function startHost<Started>(
   env: Env,
   logTo: DestinationStream,
   start: (host: Host) => Promise<Started>,
 ) {
-  setFlagsFromString(HEAP_GROWTH);
+  keepHeapSmall();
   const settings = readSettings(env);
   const log = pino({ level: settings.LOG_LEVEL, serializers: { err: errorFields } }, logTo);
   const { onClose, close } = createResources(log);

@@ -26,7 +26,7 @@ const entryRow = (entry: AuditEntry, leaf: string, hashes: readonly Buffer[]): R
  */
 export const auditLog: Projection = {
   name: 'audit-log',
-  version: 3,
+  version: 1,
   asStored: true,
   tables: {
     audit_entries: `

@@ -8,7 +8,7 @@ import { upsertRows } from '../rows.js';
 /** How each server stands. Its earlier checks are read from its stream, and not copied here. */
 export const healthProjection: Projection = {
   name: 'health',
-  version: 2,
+  version: 1,
   tables: { health_statuses: 'server_id text collate "C" primary key, state text not null' },
 
   async apply(tx, batch) {

@@ -14,7 +14,7 @@ import { NOTICE_INDEXES, NOTICE_TABLES, recordNotices } from './notices.js';
 /** What waits for someone: changed and new capabilities, their count, and notices for webhooks. */
 export const pendingChangesProjection: Projection = {
   name: 'pending-changes',
-  version: 2,
+  version: 1,
   tables: {
     ...serverTables('pending'),
     ...NOTICE_TABLES,

@@ -4,7 +4,7 @@ import { foldStates, STATE_COLUMNS } from '../state-table.js';
 
 export const webhooksProjection: Projection = {
   name: 'webhooks',
-  version: 2,
+  version: 1,
   tables: { webhook_states: STATE_COLUMNS },
   apply: (tx, batch) => foldStates(tx, 'webhook_states', webhooks, batch),
 };

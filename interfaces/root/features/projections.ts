@@ -1,15 +1,20 @@
 import { isOutage } from '../../../infrastructure/database/driver.js';
 import { PROJECTIONS } from '../../../projections/index.js';
+import { readRebuilds } from '../../../projections/rebuild/queries.js';
 import { requestRebuild, runRebuilds } from '../../../projections/rebuild/rebuild.js';
 import { projectionRoutes } from '../../api/operations/projection-routes.js';
 import type { WireFeature } from '../feature.js';
+import { withRoomyHeap } from '../heap.js';
 
 const LOOK_FOR_REBUILDS_MS = 1000;
 
 export const projections: WireFeature = (core) => {
   const { sql, store } = core;
-  const run = (signal: AbortSignal) =>
-    runRebuilds({ sql, store, projections: PROJECTIONS, isOutage }, signal);
+  async function run(signal: AbortSignal) {
+    if ((await readRebuilds(sql)).every(({ error }) => error !== null)) return;
+    const options = { sql, store, projections: PROJECTIONS, isOutage };
+    await withRoomyHeap(() => runRebuilds(options, signal));
+  }
   return {
     api: (api) => projectionRoutes(api, core, (names) => requestRebuild(sql, names)),
     jobs: [{ name: 'rebuilds', everyMs: LOOK_FOR_REBUILDS_MS, run }],
