@@ -40,10 +40,12 @@ install_conda() {
   micromamba create --quiet --yes --prefix "$scratch/$1" --override-channels -c conda-forge "${@:2}"
 }
 
+install_node_lts() { install_conda node-lts 'nodejs=24'; }
+
 # Runs a command with the current long-term release of Node first on PATH.
 with_node_lts() {
-  [ -d "$scratch/node-lts" ] || install_conda node-lts 'nodejs=24'
-  PATH="$scratch/node-lts/bin:$PATH" bash -c 'node --version && exec "$@"' bash "$@"
+  PATH="$scratch/node-lts/bin:$PATH" NODE_COMPILE_CACHE="$scratch/compiled" \
+    bash -c 'node --version && exec "$@"' bash "$@"
 }
 
 free_port() {
@@ -57,7 +59,7 @@ wait_for() {
   return 1
 }
 
-# Sets POSTGRES_URL, which names no database.
+# Sets POSTGRES_URL, which names no database. Its arguments go to the server.
 start_postgres() {
   local bin port as=() data="$scratch/postgres"
   bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
@@ -69,7 +71,7 @@ start_postgres() {
   fi
   env -C / "${as[@]}" "$bin/initdb" -D "$data" -U postgres -A trust -E UTF8 --no-sync >/dev/null
   env -C / "${as[@]}" "$bin/postgres" -D "$data" -h 127.0.0.1 -p "$port" -k '' \
-    -c max_connections=300 >"$scratch/postgres.log" 2>&1 &
+    -c max_connections=300 "$@" >"$scratch/postgres.log" 2>&1 &
   POSTGRES_URL="postgres://postgres@127.0.0.1:$port"
   wait_for "$bin/pg_isready" -h 127.0.0.1 -p "$port"
 }

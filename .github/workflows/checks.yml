@@ -42,6 +42,7 @@ jobs:
       - run: npm test -- event-store/ database/ e2e/
         env:
           TEST_DATABASE_URL: postgres://postgres@127.0.0.1:5432/postgres
+      - run: npm run test:long
       - run: npm run test:package
 
   eventstoredb:
