@@ -64,14 +64,19 @@ export async function upsertRows(tx: ISql, table: string, key: string[], rows: r
   });
 }
 
-/** The rows that agree with one of `keys`, each found by a look-up whatever the planner expects. */
-export const findRows = <Result extends object>(tx: ISql, table: string, keys: readonly Row[]) =>
+/** `output` of the rows that agree with one of `keys`, by look-ups whatever the planner expects. */
+export const findRows = <Result extends object>(
+  tx: ISql,
+  table: string,
+  output: string,
+  keys: readonly Row[],
+) =>
   withRows<Result>(
     tx,
     table,
     keys,
     (given, columns) => `select found.* from (${given}) wanted cross join lateral (
-      select * from ${table} where (${names(columns)}) = (${names(columns, 'wanted.')}) offset 0) found`,
+      select ${output} from ${table} where (${names(columns)}) = (${names(columns, 'wanted.')}) offset 0) found`,
   );
 
 export async function deleteRows(tx: ISql, table: string, keys: readonly Row[]) {

@@ -51,31 +51,39 @@ export const serverTables = (prefix: string) => ({
 
 export const serverIndexes = (prefix: string) => [`${prefix}_servers (slug)`];
 
+type Events = readonly Recorded<ServerEvent>[];
+
 interface Working {
   server: Server | undefined;
   capabilities: Map<string, Capability>;
 }
 
+/** The stored states of servers and of capabilities, as text. */
+type Stored = Record<'servers' | 'capabilities', readonly { id: string; state: string }[]>;
+
 /** Loads the servers that `events` concern, each with only the capabilities that they touch. */
-async function load(tx: ISql, prefix: string, events: readonly Recorded<ServerEvent>[]) {
+async function load(tx: ISql, prefix: string, events: Events): Promise<Stored> {
   const slugs = [...new Set(events.map(({ stream }) => streamId(stream)))];
-  const rows = await tx<{ state: string }[]>`
-    select state from ${tx(`${prefix}_servers`)} where slug = any(${slugs}) and not deleted`;
-  const known = rows.map(parseState<Server>);
-  const bySlug = new Map<string, Working>(
-    known.map((server) => [server.slug, { server, capabilities: new Map() }]),
-  );
+  const known = await tx<{ id: string; slug: string; state: string }[]>`
+    select id, slug, state from ${tx(`${prefix}_servers`)}
+    where slug = any(${slugs}) and not deleted order by slug`;
+  const ids = new Map(known.map(({ slug, id }) => [slug, id]));
   const whole = new Set<string>();
   const named = new Map<string, Set<string>>();
   for (const event of events) {
-    const id = bySlug.get(streamId(event.stream))?.server?.id;
+    const id = ids.get(streamId(event.stream));
     if (id === undefined) continue;
     const touched = capabilitiesTouched(event);
     if (touched === 'all') whole.add(id);
     else for (const key of touched) named.set(id, (named.get(id) ?? new Set()).add(key));
   }
   const find = (keys: Row[]) =>
-    findRows<{ server_id: string; state: string }>(tx, `${prefix}_capabilities`, keys);
+    findRows<{ id: string; state: string }>(
+      tx,
+      `${prefix}_capabilities`,
+      'server_id as id, state',
+      keys,
+    );
   const capabilities = [
     ...(await find(Array.from(whole, (id) => ({ server_id: id })))),
     ...(await find(
@@ -84,12 +92,20 @@ async function load(tx: ISql, prefix: string, events: readonly Recorded<ServerEv
       ),
     )),
   ];
-  const byId = new Map(known.map(({ id, slug }) => [id, bySlug.get(slug)]));
-  for (const row of capabilities) {
+  return { servers: known, capabilities };
+}
+
+function workingBySlug(stored: Stored) {
+  const byId = new Map(stored.servers.map(({ id }) => [id, new Map<string, Capability>()]));
+  for (const row of stored.capabilities) {
     const capability = parseState<Capability>(row);
-    byId.get(row.server_id)?.capabilities.set(capabilityKey(capability), capability);
+    byId.get(row.id)?.set(capabilityKey(capability), capability);
   }
-  return bySlug;
+  return new Map<string, Working>(
+    stored.servers
+      .map(parseState<Server>)
+      .map((server) => [server.slug, { server, capabilities: byId.get(server.id) ?? new Map() }]),
+  );
 }
 
 function step(working: Working, event: Recorded<ServerEvent>): ServerStep {
@@ -110,7 +126,7 @@ function step(working: Working, event: Recorded<ServerEvent>): ServerStep {
   return { event, before, server, deleted: working.server === undefined, capabilities };
 }
 
-async function save(tx: ISql, prefix: string, steps: readonly ServerStep[]) {
+function rowsAfter(steps: readonly ServerStep[]) {
   const serverRows = latestSteps(steps).map(({ server, deleted, event }) => {
     const { id, slug, team, status } = server;
     const { revision } = event;
@@ -133,8 +149,7 @@ async function save(tx: ISql, prefix: string, steps: readonly ServerStep[]) {
       state: capabilityText(capability),
     })),
   );
-  await upsertRows(tx, `${prefix}_servers`, ['id'], serverRows);
-  await upsertRows(tx, `${prefix}_capabilities`, ['server_id', 'key'], capabilityRows);
+  return { serverRows, capabilityRows };
 }
 
 /** The last step of each server. */
@@ -142,18 +157,41 @@ export const latestSteps = (steps: readonly ServerStep[]) => [
   ...new Map(steps.map((each) => [each.server.id, each])).values(),
 ];
 
-/** Folds a batch into the tables of `serverTables(prefix)` with the domain's own rules. */
-export async function replayServers(tx: ISql, prefix: string, batch: readonly Recorded[]) {
-  const events = eventsIn(servers, batch);
-  if (events.length === 0) return [];
-  const bySlug = await load(tx, prefix, events);
-  const steps = events.map((event) => {
+function fold(stored: Stored, events: Events) {
+  const bySlug = workingBySlug(stored);
+  const steps: readonly ServerStep[] = events.map((event) => {
     const slug = streamId(event.stream);
     const working = bySlug.get(slug) ?? { server: undefined, capabilities: new Map() };
     bySlug.set(slug, working);
     return step(working, event);
   });
-  await save(tx, prefix, steps);
+  return { stored, steps, ...rowsAfter(steps) };
+}
+
+const folds = new WeakMap<Events, ReturnType<typeof fold>>();
+
+const isSame = (a: Stored['servers'], b: Stored['servers']) =>
+  a.length === b.length && a.every(({ id, state }, i) => id === b[i]?.id && state === b[i].state);
+
+/** Projections share a fold only if their own tables gave them the same to start from. */
+function sharedFold(stored: Stored, events: Events) {
+  const done = folds.get(events);
+  const fits =
+    done &&
+    isSame(done.stored.servers, stored.servers) &&
+    isSame(done.stored.capabilities, stored.capabilities);
+  const result = fits ? done : fold(stored, events);
+  folds.set(events, result);
+  return result;
+}
+
+/** Folds a batch into the tables of `serverTables(prefix)` with the domain's own rules. */
+export async function replayServers(tx: ISql, prefix: string, batch: readonly Recorded[]) {
+  const events = eventsIn(servers, batch);
+  if (events.length === 0) return [];
+  const { steps, serverRows, capabilityRows } = sharedFold(await load(tx, prefix, events), events);
+  await upsertRows(tx, `${prefix}_servers`, ['id'], serverRows);
+  await upsertRows(tx, `${prefix}_capabilities`, ['server_id', 'key'], capabilityRows);
   return steps;
 }
 

@@ -65,12 +65,14 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   const withdrawn: Row[] = [];
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
     const standing = { ...server, teamArchived: archived.some(({ team }) => team === server.team) };
-    for (const [key, capability] of touched) {
-      const id = { server_id: server.id, key: rowKey(key) };
+    const { id: server_id, slug } = server;
+    for (const [longKey, capability] of touched) {
+      const key = rowKey(longKey);
       const audience = audienceOf(standing, capability);
       const { kind, name, fingerprint } = capability;
-      if (audience) served.push({ ...id, server: server.slug, kind, name, fingerprint, audience });
-      else withdrawn.push(id);
+      if (audience)
+        served.push({ server_id, key, server: slug, kind, name, fingerprint, audience });
+      else withdrawn.push({ server_id, key });
     }
   }
   const gone = all.filter(({ deleted }) => deleted).map(({ server }) => ({ server_id: server.id }));

@@ -130,7 +130,13 @@ async function measure(size) {
   await Promise.all([writer.stop(), reader.stop(), fixture.close(), store.close()]);
   await database.close();
   await storage.remove();
-  return { perEvent: rebuilt.ms / events, refreshMs: withdrawn.refreshMs, startMs, readMs };
+  return {
+    perEvent: rebuilt.ms / events,
+    refreshMs: withdrawn.refreshMs,
+    startMs,
+    readMs,
+    addedMiB,
+  };
 }
 
 if (process.env.TEST_DATABASE_URL) {
@@ -138,6 +144,7 @@ if (process.env.TEST_DATABASE_URL) {
   for (const size of SIZES) results.push(await measure(size));
   const [small, large] = [results[0], results.at(-1)];
   atMost('rebuild time per event, large against small', large.perEvent / small.perEvent, 1.25, '×');
+  atMost('memory added by a rebuild, large against small', large.addedMiB / small.addedMiB, 2, '×');
   atMost('cost of a withdrawal, large against small', large.refreshMs / small.refreshMs, 1.25, '×');
   atMost(
     'added start-up time against reading the log',

@@ -7,6 +7,8 @@ import { PROJECTIONS } from '../../projections/index.js';
 import { requestRebuild, runRebuilds } from '../../projections/rebuild/rebuild.js';
 import { deleteRows, findRows, upsertRows } from '../../projections/rows.js';
 import { prepareProjections } from '../../projections/runner/prepare.js';
+import { createTables } from '../../projections/runner/tables.js';
+import { replayServers, serverTables } from '../../projections/server-replay.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
@@ -41,7 +43,7 @@ t.test('rows come back as they were written, whatever their text', async (t) => 
     const rows = values.map((value, id) => ({ id, ...value }));
     const keys = rows.map(({ id }) => ({ id }));
     await upsertRows(sql, 'samples', ['id'], rows);
-    deepStrictEqual([...(await findRows(sql, 'samples', keys))], rows);
+    deepStrictEqual([...(await findRows(sql, 'samples', '*', keys))], rows);
     await deleteRows(sql, 'samples', keys);
   }
   const examples = [[[{ a: '', b: null }]]];
@@ -116,6 +118,37 @@ t.test('projections rebuilt from the log equal the live ones', async (t) => {
   t.strictSame(await dumpReadModels(sql), live, 'a rebuild mends damaged ones');
   t.match(await cli('projections rebuild nothing'), { stderr: /must be among access, / });
 });
+
+t.test(
+  'what is damaged in one read model does not reach another that shares its batch',
+  async (t) => {
+    const fixture = await startFixture(t, { tools: [versioned('a', 'first')] });
+    await ledger.publish('apart', fixture);
+    const { store } = ledger.core;
+    const head = await store.head();
+    const earlier = await store.readAll(undefined, 10_000);
+    fixture.tools = [versioned('a', 'second')];
+    await ledger.refresh('apart');
+    const later = await store.readAll(head, 10_000);
+    const damages = {
+      capabilities: `jsonb_set(state::jsonb, '{approved}', '"wrong"')::text`,
+      servers: `jsonb_set(state::jsonb, '{team}', '"wrong"')::text`,
+    };
+    for (const [table, damage] of Object.entries(damages)) {
+      const [damaged, sound] = [`damaged_${table}`, `sound_${table}`];
+      for (const prefix of [damaged, sound]) {
+        await createTables(sql, { tables: serverTables(prefix) });
+        await replayServers(sql, prefix, earlier);
+      }
+      await sql.unsafe(`update ${damaged}_${table} set state = ${damage}`);
+      t.match(JSON.stringify(await replayServers(sql, damaged, later)), /"wrong"/);
+      t.notMatch(JSON.stringify(await replayServers(sql, sound, later)), /"wrong"/);
+      for (const name of Object.keys({ ...serverTables(damaged), ...serverTables(sound) })) {
+        await sql`drop table ${sql(name)}`;
+      }
+    }
+  },
+);
 
 t.test('gateways serve during a rebuild, and a withdrawal made meanwhile holds', async (t) => {
   const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
