@@ -54,7 +54,13 @@ async function startServer(slug, history, onClose) {
  */
 export async function startLoad({ replicas }, { seed, history, onClose }) {
   const servers = await Promise.all(SERVERS.map((slug) => startServer(slug, history, onClose)));
-  const load = { servers, /** A replica that owners keep away from. */ avoided: undefined };
+  const load = {
+    servers,
+    /** A replica that owners keep away from. */
+    avoided: undefined,
+    /** A replica that gets no command at all, and so must notice withdrawals by itself. */
+    idle: undefined,
+  };
 
   async function ask({ client }, method, path, body?) {
     const answer = await client?.request(method, path, body).catch(() => undefined);
@@ -90,7 +96,7 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
   }
 
   async function own(server, random) {
-    const replica = random.pick(replicas.filter((each) => each !== load.avoided));
+    const replica = random.pick(replicas.filter((each) => each !== (load.idle ?? load.avoided)));
     const { status, digest } = (await ask(replica, 'GET', `/servers/${server.slug}`))?.body ?? {};
     if (status === 'private') return post(replica, 'publish', server);
     if (status === 'pending') return post(replica, 'approve', server, { digest });
@@ -105,6 +111,7 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
 
   /** Races the owners for their streams. */
   function edit(replica, random) {
+    if (replica === load.idle) return undefined;
     const server = random.pick(servers);
     const body = { description: `Edit ${history.commands.length}` };
     return command(replica, 'edit', server, 'PATCH', `/servers/${server.slug}`, body);
@@ -160,7 +167,9 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     ...replicas.map((each) =>
       repeat('agent', each.name, (random) => use(each, toolOrNone(random))),
     ),
-    repeat('auditor', '', (random) => takeCheckpoint(random.pick(replicas))),
+    repeat('auditor', '', (random) =>
+      takeCheckpoint(random.pick(replicas.filter((each) => each !== load.idle))),
+    ),
   ];
   return Object.assign(load, {
     async stop() {

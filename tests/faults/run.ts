@@ -10,7 +10,7 @@ import { watchStalls } from './stalls.js';
 /** Not counting stalls, for the first; in any case, for the second. */
 const PATIENCE_MS = { running: 30_000, most: 300_000 };
 /** Between faults, so that the bound for a healthy installation is put to the test too. */
-const CALM = { ms: 600, commands: 5 };
+const CALM = { ms: 1000, commands: 5 };
 
 class GaveUp extends Error {}
 
@@ -53,11 +53,13 @@ async function recovery({ replicas }, history) {
   }
 }
 
-async function calm(history) {
+async function calm(history, load, idle) {
+  load.idle = idle;
   const from = history.commands.length;
   const done = () => history.commands.slice(from).filter(isAcknowledged).length;
   await sleep(CALM.ms);
   await waitFor(history, 'commands are taken', () => done() >= CALM.commands);
+  load.idle = undefined;
 }
 
 /** Every kind once in each round, in a seeded order. */
@@ -90,7 +92,7 @@ export async function runFaults(given) {
   const sample = async () => history.samples.push(...(await sampleReadModels(sql)));
 
   try {
-    await calm(history);
+    await calm(history, load, first);
     for (const [index, kind] of schedule(seed, kinds, count).entries()) {
       const fault = { kind, began: performance.now() };
       history.faults.push(fault);
@@ -100,18 +102,18 @@ export async function runFaults(given) {
       await recovery(cluster, history);
       fault.recovered = performance.now();
       onFault(fault, index);
-      await calm(history);
+      await calm(history, load, random.pick(cluster.replicas));
     }
     await load.stop();
     await sample();
     await first.client.api('POST', '/projections/rebuild');
     await waitFor(history, 'the last rebuild ends', () => projectionsAreWell(first, history));
-    await sample();
     history.leaves = (await first.client.api('GET', '/audit/export')).split('\n').slice(0, -1);
   } catch (error) {
     history.failures.push(error instanceof GaveUp ? error.message : error.stack);
   }
   await Promise.all(cluster.replicas.map((replica) => replica.kill()));
+  await sample();
   history.log = await readLog(cluster.store);
   await addRebuilt(sql, history.samples, history.log);
   return history;
