@@ -13,7 +13,7 @@ import { toolAt, TOOLS, writeLargeLog } from './large-log.js';
 import { atMost, median, percentile, timed } from './report.js';
 
 const SIZES = (process.env.BENCH_SERVERS ?? '100,1000').split(',').map(Number);
-const ROUNDS = 3;
+const REBUILDS = 5;
 const WITHDRAWALS = 100;
 const MIB = 2 ** 20;
 const UNLIMITED = { RATE_LIMIT_PER_KEY: '1000000', RATE_LIMIT_PER_PERSON: '1000000' };
@@ -46,30 +46,8 @@ async function rebuild(ledger) {
   return { ms, peak };
 }
 
-/** From one replica's answer to a refresh until the other's gateway no longer lists the tool. */
-async function withdrawals(writer, reader, fixture) {
-  const { key } = await writer.gateway('s0');
-  const gateway = gatewayClient(`${reader.url}/mcp/s0`, key);
-  const isListed = async () => (await gateway.rpc('tools/list')).text.includes('"s0__tool0"');
-  const [refreshes, delays] = [[], []];
-  fixture.tools = Array.from({ length: TOOLS }, (_, index) => toolAt('s0', index, 'first'));
-  await writer.refresh('s0');
-  for (let round = 0; round < WITHDRAWALS; round++) {
-    await writer.approvePending('s0');
-    await eventually('it is served', isListed);
-    await sleep(Math.random() * 100);
-    fixture.tools[0] = toolAt('s0', 0, `change ${round}`);
-    refreshes.push(await timed(() => writer.refresh('s0')));
-    delays.push(
-      await timed(async () => {
-        while (await isListed()) await sleep(2);
-      }),
-    );
-  }
-  return { refreshMs: median(refreshes), p50: median(delays), p99: percentile(delays, 0.99) };
-}
-
-async function measure(size) {
+/** Writes and projects the log of `size` servers, then times the start of a replica on it. */
+async function install(size) {
   const storage = await createStorage({ eventStore: '' });
   const settings = {
     ...storage.settings,
@@ -103,45 +81,87 @@ async function measure(size) {
     await eventually('it is ready', async () => (await fetch(`${writer.url}/readyz`)).ok);
   });
   const events = await readWholeLog(store);
-  const before = writer.memory().now;
-  const rounds = [];
-  while (rounds.length < ROUNDS) {
-    const readMs = await timed(() => readWholeLog(store));
-    rounds.push({ readMs, ...(await rebuild({ ...writer, core: database })) });
-  }
-  const readMs = median(rounds.map((round) => round.readMs));
-  const rebuilt = {
-    ms: median(rounds.map(({ ms }) => ms)),
-    peak: Math.max(...rounds.map(({ peak }) => peak)),
-  };
-  const reader = await startServeProcess(settings);
-  const withdrawn = await withdrawals(writer, reader, fixture);
+  const memoryBefore = writer.memory().now;
+  let reader, gateway;
+  const isListed = async () => (await gateway.rpc('tools/list')).text.includes('"s0__tool0"');
 
-  const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
-  const addedMiB = (rebuilt.peak - before) / MIB;
-  console.log(
-    `${size} servers, ${events} events: start ${seconds(startMs)}, read ${seconds(readMs)}, rebuild ${seconds(rebuilt.ms)} with ${Math.round(addedMiB)} MiB added`,
-  );
-  console.log(
-    `  a withdrawal: refresh ${Math.round(withdrawn.refreshMs)} ms, then ${Math.round(withdrawn.p50)} ms (p50) to the other replica`,
-  );
-  atMost('rebuild against reading the log', rebuilt.ms / readMs, 5, '×');
-  atMost('withdrawal to the other replica, p99', withdrawn.p99, 250, ' ms');
-  await Promise.all([writer.stop(), reader.stop(), fixture.close(), store.close()]);
-  await database.close();
-  await storage.remove();
   return {
-    perEvent: rebuilt.ms / events,
-    refreshMs: withdrawn.refreshMs,
+    size,
+    events,
     startMs,
-    readMs,
-    addedMiB,
+    async timeRebuild() {
+      const readMs = await timed(() => readWholeLog(store));
+      const { ms, peak } = await rebuild({ ...writer, core: database });
+      return { readMs, ms, addedMiB: (peak - memoryBefore) / MIB };
+    },
+    async addReplica() {
+      reader = await startServeProcess(settings);
+      const { key } = await writer.gateway('s0');
+      gateway = gatewayClient(`${reader.url}/mcp/s0`, key);
+      fixture.tools = Array.from({ length: TOOLS }, (_, index) => toolAt('s0', index, 'first'));
+      await writer.refresh('s0');
+    },
+    /** The delay is from one replica's answer until the other's gateway no longer lists the tool. */
+    async timeWithdrawal(round) {
+      await writer.approvePending('s0');
+      await eventually('it is served', isListed);
+      await sleep(Math.random() * 100);
+      fixture.tools[0] = toolAt('s0', 0, `change ${round}`);
+      const refreshMs = await timed(() => writer.refresh('s0'));
+      const delayMs = await timed(async () => {
+        while (await isListed()) await sleep(2);
+      });
+      return { refreshMs, delayMs };
+    },
+    async remove() {
+      await Promise.all([writer.stop(), reader.stop(), fixture.close(), store.close()]);
+      await database.close();
+      await storage.remove();
+    },
   };
 }
 
+/** The samples of each installation. Taking turns, they share any change in the machine's pace. */
+async function inTurns(installations, rounds, sample) {
+  const samples = installations.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, each] of installations.entries()) {
+      samples[index].push(await sample(each, round));
+    }
+  }
+  return samples;
+}
+
+function report({ size, events, startMs }, rebuilds, withdrawals) {
+  const seconds = (ms) => `${(ms / 1000).toFixed(1)} s`;
+  const readMs = median(rebuilds.map((each) => each.readMs));
+  const rebuildMs = median(rebuilds.map((each) => each.ms));
+  const addedMiB = Math.max(...rebuilds.map((each) => each.addedMiB));
+  const refreshMs = median(withdrawals.map((each) => each.refreshMs));
+  const delays = withdrawals.map((each) => each.delayMs);
+  console.log(
+    `${size} servers, ${events} events: start ${seconds(startMs)}, read ${seconds(readMs)}, rebuild ${seconds(rebuildMs)} with ${Math.round(addedMiB)} MiB added`,
+  );
+  console.log(
+    `  each round: ${rebuilds.map((each) => `${seconds(each.readMs)} and ${seconds(each.ms)}`).join(', ')}`,
+  );
+  console.log(
+    `  a withdrawal: refresh ${Math.round(refreshMs)} ms, then ${Math.round(median(delays))} ms (p50) to the other replica`,
+  );
+  atMost('rebuild against reading the log', rebuildMs / readMs, 5, '×');
+  atMost('withdrawal to the other replica, p99', percentile(delays, 0.99), 250, ' ms');
+  return { perEvent: rebuildMs / events, refreshMs, startMs, readMs, addedMiB };
+}
+
 if (process.env.TEST_DATABASE_URL) {
-  const results = [];
-  for (const size of SIZES) results.push(await measure(size));
+  const all = [];
+  for (const size of SIZES) all.push(await install(size));
+  const rebuilds = await inTurns(all, REBUILDS, (each) => each.timeRebuild());
+  for (const each of all) await each.addReplica();
+  const withdrawals = await inTurns(all, WITHDRAWALS, (each, round) => each.timeWithdrawal(round));
+  for (const each of all) await each.remove();
+
+  const results = all.map((each, index) => report(each, rebuilds[index], withdrawals[index]));
   const [small, large] = [results[0], results.at(-1)];
   atMost('rebuild time per event, large against small', large.perEvent / small.perEvent, 1.25, '×');
   atMost('memory added by a rebuild, large against small', large.addedMiB / small.addedMiB, 2, '×');
