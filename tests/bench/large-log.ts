@@ -11,8 +11,8 @@ import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
 import { concurrently } from '../../application/concurrently.js';
 
 export const TOOLS = 50;
-/** From 1 to 10. With 10, every tool changes once. */
-const RELEASES = Number(process.env.BENCH_RELEASES ?? 10);
+/** Every tool changes once. */
+const RELEASES = 10;
 const CHANGED_PER_RELEASE = 5;
 /** What is left of 1,000 events a server after its definitions, releases and approvals. */
 const CHECKS = 896 - 12 * RELEASES;
