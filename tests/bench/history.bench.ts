@@ -15,7 +15,7 @@ import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
-import { atMost, median, timed } from './report.js';
+import { atMost, inTurns, median, timed } from './report.js';
 
 const SIZES = [10_000, 100_000];
 const TOOLS = 50;
@@ -111,15 +111,13 @@ async function compareReads(logs) {
   const numRuns = ROUNDS.warmUp + ROUNDS.measured;
   const shares = fc.sample(fc.noBias(fc.nat(999_999)), { seed: 1, numRuns }).map((n) => n / 1e6);
   for (const [what, read] of Object.entries(READS)) {
-    const times = logs.map(() => []);
-    for (const share of shares) {
-      for (const [i, log] of logs.entries()) {
-        const [path, check] = read(log, share);
-        let answer;
-        times[i].push(await timed(async () => (answer = await log.ledger.api('GET', path))));
-        check(answer);
-      }
-    }
+    const times = await inTurns(logs, numRuns, async (log, round) => {
+      const [path, check] = read(log, shares[round]);
+      let answer;
+      const ms = await timed(async () => (answer = await log.ledger.api('GET', path)));
+      check(answer);
+      return ms;
+    });
     const [short, long] = times.map((samples) => median(samples.slice(ROUNDS.warmUp)));
     atMost(`${what}, ${short.toFixed(1)} ms then ${long.toFixed(1)} ms`, long / short, 2, '×');
   }

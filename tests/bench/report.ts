@@ -12,6 +12,17 @@ export async function timed(work) {
   return performance.now() - started;
 }
 
+/** The samples of each installation. Taking turns, they share any change in the machine's pace. */
+export async function inTurns(installations, rounds, sample) {
+  const samples = installations.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, each] of installations.entries()) {
+      samples[index].push(await sample(each, round));
+    }
+  }
+  return samples;
+}
+
 /** Prints a figure beside its target, and fails the benchmark if it is over. */
 export function atMost(what, value, limit, unit = '') {
   const met = value <= limit;

@@ -10,7 +10,7 @@ import { TEAM } from '../support/ledger.js';
 import { startServeProcess } from '../support/serve-process.js';
 import { createStorage, silentLog } from '../support/storage.js';
 import { toolAt, TOOLS, writeLargeLog } from './large-log.js';
-import { atMost, median, percentile, timed } from './report.js';
+import { atMost, inTurns, median, percentile, timed } from './report.js';
 
 const SIZES = (process.env.BENCH_SERVERS ?? '100,1000').split(',').map(Number);
 const REBUILDS = 5;
@@ -119,17 +119,6 @@ async function install(size) {
       await storage.remove();
     },
   };
-}
-
-/** The samples of each installation. Taking turns, they share any change in the machine's pace. */
-async function inTurns(installations, rounds, sample) {
-  const samples = installations.map(() => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [index, each] of installations.entries()) {
-      samples[index].push(await sample(each, round));
-    }
-  }
-  return samples;
 }
 
 function report({ size, events, startMs }, rebuilds, withdrawals) {
