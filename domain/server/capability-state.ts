@@ -5,9 +5,9 @@ export interface Capability extends Listed {
   readonly gone: boolean;
   /** The fingerprint last approved. It outlasts a change, but not being gone. */
   readonly approved?: string | undefined;
-  /** How often the definition has changed since it was last approved or added. */
+  /** How often the definition has changed or returned since it was approved or first listed. */
   readonly changes: number;
-  /** The latest rejected change. It applies while that fingerprint is the listed one. */
+  /** The latest rejected change. It applies whenever that fingerprint is the listed one. */
   readonly rejection?: { readonly fingerprint: string; readonly note: string } | undefined;
 }
 
@@ -45,7 +45,10 @@ export function evolveCapability(
   capability: Capability | undefined,
   event: ServerEvent,
 ): Capability | undefined {
-  if (event.type === 'CapabilityAdded') return { ...event.data, gone: false, changes: 0 };
+  if (event.type === 'CapabilityAdded') {
+    const changes = capability ? capability.changes + 1 : 0;
+    return { ...event.data, gone: false, changes, rejection: capability?.rejection };
+  }
   if (capability === undefined || capability.gone) return capability;
   switch (event.type) {
     case 'CapabilityChanged': {
@@ -53,7 +56,7 @@ export function evolveCapability(
       return { ...capability, fingerprint, invalid, changes: capability.changes + 1 };
     }
     case 'CapabilityGone':
-      return { ...capability, gone: true, approved: undefined, rejection: undefined };
+      return { ...capability, gone: true, approved: undefined };
     case 'ServerApproved':
     case 'CapabilitiesApproved':
       return { ...capability, approved: capability.fingerprint, changes: 0, rejection: undefined };

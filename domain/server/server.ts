@@ -33,14 +33,16 @@ export interface Server extends ServerRef, ServerSettings {
   readonly reviewReason?: ReviewReason | undefined;
 }
 
-export interface ServerState {
-  readonly server: Server | undefined;
-  /** What is listed, by `capabilityKey`. No decision needs what is gone. */
+export interface Registered {
+  readonly server: Server;
+  /** What is listed, by `capabilityKey`. */
   readonly capabilities: ReadonlyMap<string, Capability>;
 }
 
-export interface Registered extends ServerState {
-  readonly server: Server;
+export interface ServerState extends Omit<Registered, 'server'> {
+  readonly server: Server | undefined;
+  /** Of what is gone, decisions need only what was rejected, which may return. */
+  readonly rejectedAndGone: ReadonlyMap<string, Capability>;
 }
 
 const withStatus = (server: Server, status: ServerStatus): Server => ({
@@ -98,23 +100,29 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
 function fold(state: ServerState, events: readonly ServerEvent[]): ServerState {
   let { server } = state;
   const capabilities = new Map(state.capabilities);
+  const rejectedAndGone = new Map(state.rejectedAndGone);
   for (const event of events) {
     server = evolveServer(server, event);
-    if (server === undefined) capabilities.clear();
+    if (server === undefined) {
+      capabilities.clear();
+      rejectedAndGone.clear();
+    }
     const touched = capabilitiesTouched(event);
     for (const key of touched === 'all' ? capabilities.keys() : touched) {
-      const capability = evolveCapability(capabilities.get(key), event);
+      const capability = evolveCapability(capabilities.get(key) ?? rejectedAndGone.get(key), event);
       if (capability?.gone === false) capabilities.set(key, capability);
       else capabilities.delete(key);
+      if (capability?.gone && capability.rejection) rejectedAndGone.set(key, capability);
+      else rejectedAndGone.delete(key);
     }
   }
-  return { server, capabilities };
+  return { server, capabilities, rejectedAndGone };
 }
 
 /** `server-<slug>` */
 export const servers: Aggregate<ServerState, ServerEvent> = {
   category: 'server',
-  initial: { server: undefined, capabilities: new Map() },
+  initial: { server: undefined, capabilities: new Map(), rejectedAndGone: new Map() },
   fold,
   audit: auditServer,
 };

@@ -2,7 +2,12 @@ import { deepStrictEqual as deepEqual } from 'node:assert';
 import fc from 'fast-check';
 import t from 'tap';
 import { Refusal } from '../../../domain/refusal.js';
-import { awaitsApproval, capabilityStatus } from '../../../domain/server/capability-state.js';
+import { isUnstable, rejectionNote } from '../../../domain/review/changes.js';
+import {
+  awaitsApproval,
+  capabilityStatus,
+  evolveCapability,
+} from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import * as publishing from '../../../domain/server/publishing.js';
 import { obsolete, recordReading } from '../../../domain/server/refreshing.js';
@@ -92,6 +97,32 @@ t.test(
     t.same([statusOf(back, 'a'), statusOf(back, 'b')], ['approved', 'new']);
   },
 );
+
+t.test('a rejection outlasts being gone, but not the registration', async (t) => {
+  const rejects = (state) => publishing.rejectChange(state, tool('a', '2'), 'No.');
+  const gone = after(published, reads({ a: '2' }), rejects, reads({}));
+  const noteAfter = (...decisions) =>
+    rejectionNote(after(gone, ...decisions).capabilities.get('tool:a'));
+  t.equal(gone.capabilities.size, 0);
+  t.equal(noteAfter(reads({ a: '2' })), 'No.');
+  t.equal(noteAfter(reads({ a: '3' })), undefined);
+  const deletes = () => [{ type: 'ServerDeleted', data: {} }];
+  t.equal(noteAfter(deletes, registering, reads({ a: '2' })), undefined);
+});
+
+t.test('a capability that keeps going and returning is unstable', async (t) => {
+  const returns = ['CapabilityGone', 'CapabilityAdded'].map((type) => ({
+    type,
+    data: tool('a', '1'),
+  }));
+  const afterReturns = (times) =>
+    Array(times)
+      .fill(returns)
+      .flat()
+      .reduce(evolveCapability, published.capabilities.get('tool:a'));
+  t.same([2, 3].map(afterReturns).map(isUnstable), [false, true]);
+  t.equal(capabilityStatus(afterReturns(1)), 'new');
+});
 
 t.test('no part of a refresh, taken alone, makes an unapproved definition servable', async (t) => {
   const events = reads({ a: '2', c: '1' })(published);
