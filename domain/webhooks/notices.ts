@@ -14,17 +14,19 @@ import type { Webhook } from './webhook.js';
  */
 export const NOTICE_LIFE_MS = 7 * 86_400_000;
 const MAX_NAMED_IN_NOTICE = 10;
-/** A change that undid itself and then stayed away this long is news if it comes back. */
+/** What has been at rest for this long is news when it happens again. */
 export const SETTLED_AFTER_MS = 24 * 3_600_000;
 
-interface Waiting {
-  readonly count: number;
-  /** The first `MAX_NAMED_IN_NOTICE` of them. */
-  readonly capabilities: readonly (CapabilityRef & { readonly status: 'changed' | 'new' })[];
+interface Named extends CapabilityRef {
+  readonly status: 'changed' | 'new';
 }
 
 type Condition =
-  | ({ readonly type: 'change.waiting' } & Waiting)
+  | {
+      readonly type: 'change.waiting';
+      readonly count: number;
+      readonly capabilities: readonly Named[];
+    }
   | { readonly type: 'review.requested'; readonly reason: string }
   | { readonly type: 'server.failing'; readonly error?: Failure | undefined }
   | { readonly type: 'server.recovered'; readonly failingSince: string };
@@ -42,19 +44,20 @@ export interface Watch {
   server: Notice['server'];
   endpoint: number;
   failingSince?: string | undefined;
-  /** By a hash of the capability's key: true while it waits, else since when it has not. */
-  told: Record<string, string | true>;
-  /** What the refresh under way has found so far. */
-  untold: Waiting;
+  /** By `keyOf`. While a capability waits, whether that is told; then, since when it has not. */
+  told: Record<string, boolean | string>;
+  /** At most `MAX_NAMED_IN_NOTICE` of those that wait untold, the changed ones first. */
+  named: readonly Named[];
+  /** When a refresh last added capabilities, unless a reviewer has decided on any since. */
+  addedAt: string | undefined;
 }
-
-const NOTHING: Waiting = { count: 0, capabilities: [] };
 
 export const newWatch = ({ id, slug, name, team, endpoint }: Server): Watch => ({
   server: { id, slug, name, team },
   endpoint,
   told: {},
-  untold: NOTHING,
+  named: [],
+  addedAt: undefined,
 });
 
 const notice = ({ server }: Watch, { id, metadata }: Recorded, condition: Condition): Notice => ({
@@ -66,35 +69,48 @@ const notice = ({ server }: Watch, { id, metadata }: Recorded, condition: Condit
 
 const keyOf = (ref: CapabilityRef) => hash('sha256', capabilityKey(ref)).slice(0, 16);
 
-const hasSettled = (since: string | true, at: string) =>
-  since !== true && Date.parse(at) - Date.parse(since) >= SETTLED_AFTER_MS;
+const hasSettled = (since: boolean | string, at: string) =>
+  typeof since === 'string' && Date.parse(at) - Date.parse(since) >= SETTLED_AFTER_MS;
+
+const isNew = ({ status }: Named) => status === 'new';
+
+function forget(watch: Watch, capability: CapabilityRef) {
+  delete watch.told[keyOf(capability)];
+  watch.named = watch.named.filter((each) => capabilityKey(each) !== capabilityKey(capability));
+}
 
 function noteChange(watch: Watch, capability: Capability, at: string) {
   const key = keyOf(capability);
   const told = watch.told[key];
   if (!awaitsApproval(capability)) {
     if (told === true) watch.told[key] = at;
-    return;
-  }
-  watch.told[key] = true;
-  if (told !== undefined && !hasSettled(told, at)) return;
-  const { kind, name, approved } = capability;
-  const named = { kind, name, status: approved === undefined ? 'new' : 'changed' } as const;
-  watch.untold = {
-    count: watch.untold.count + 1,
-    capabilities: [...watch.untold.capabilities, named].slice(0, MAX_NAMED_IN_NOTICE),
-  };
+    if (told === false) forget(watch, capability);
+  } else if (told === undefined || hasSettled(told, at)) {
+    const { kind, name, approved } = capability;
+    const status = approved === undefined ? 'new' : 'changed';
+    watch.told[key] = false;
+    watch.named = [...watch.named, { kind, name, status } as const]
+      .sort((a, b) => Number(isNew(a)) - Number(isNew(b)))
+      .slice(0, MAX_NAMED_IN_NOTICE);
+  } else if (told !== false) watch.told[key] = true;
 }
 
-/** One notice for all that a refresh found. */
+/**
+ * One notice for all that waits untold. New capabilities alone are held back while the server
+ * keeps adding some. That goes by `addedAt`, and not by the time of the last notice, which may be
+ * that of a check: old checks are trimmed, and a rebuild must give the same notices without them.
+ */
 function tellChanges(watch: Watch, event: Recorded): Notice[] {
-  const { untold } = watch;
-  if (untold.count === 0) return [];
-  const current = Object.entries(watch.told).filter(
-    ([, since]) => !hasSettled(since, event.metadata.at),
-  );
-  Object.assign(watch, { told: Object.fromEntries(current), untold: NOTHING });
-  return [notice(watch, event, { type: 'change.waiting', ...untold })];
+  const { at } = event.metadata;
+  const { named: capabilities, addedAt } = watch;
+  const current = Object.entries(watch.told).filter(([, since]) => !hasSettled(since, at));
+  watch.told = Object.fromEntries(current);
+  const untold = current.filter(([, told]) => told === false);
+  const isHeld = addedAt !== undefined && !hasSettled(addedAt, at) && capabilities.every(isNew);
+  if (untold.length === 0 || isHeld) return [];
+  for (const [key] of untold) watch.told[key] = true;
+  watch.named = [];
+  return [notice(watch, event, { type: 'change.waiting', count: untold.length, capabilities })];
 }
 
 /**
@@ -117,11 +133,15 @@ export function watchServer(
       if (server.status !== 'published') return [];
       for (const capability of touched) noteChange(watch, capability, event.metadata.at);
       return [];
-    case 'RefreshCompleted':
-      return tellChanges(watch, event);
+    case 'RefreshCompleted': {
+      const notices = tellChanges(watch, event);
+      if (server.status === 'published' && event.data.added > 0) watch.addedAt = event.metadata.at;
+      return notices;
+    }
     case 'CapabilitiesApproved':
     case 'ChangeRejected':
-      for (const capability of touched) delete watch.told[keyOf(capability)];
+      for (const capability of touched) forget(watch, capability);
+      watch.addedAt = undefined;
       return [];
     case 'PublicationRequested':
       return [notice(watch, event, { type: 'review.requested', reason: 'publication_requested' })];
@@ -132,7 +152,7 @@ export function watchServer(
   }
 }
 
-/** The notices that a check gives. It also tells the changes of a refresh that a crash cut short. */
+/** The notices that a check gives. It also tells what was held back, or cut short by a crash. */
 export function watchHealth(watch: Watch, event: Recorded<HealthChecked>): Notice[] {
   const { ok, error, endpoint } = event.data;
   const { failingSince } = watch;

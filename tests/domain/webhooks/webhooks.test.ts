@@ -5,6 +5,7 @@ import {
   newWatch,
   SETTLED_AFTER_MS,
   takes,
+  watchHealth,
   watchServer,
 } from '../../../domain/webhooks/notices.js';
 import { signedHeaders } from '../../../domain/webhooks/signature.js';
@@ -34,7 +35,12 @@ t.test('a change is told again only after a decision, or a day of rest', async (
   const watch = newWatch(server);
   const happen = (type, ms, fingerprint?) => {
     const touched = fingerprint ? [{ kind: 'tool', name: 'a', approved: 'A', fingerprint }] : [];
-    return watchServer(watch, { type, id: 'e', metadata: { at: at(ms) } }, server, touched).length;
+    return watchServer(
+      watch,
+      { type, data: {}, id: 'e', metadata: { at: at(ms) } },
+      server,
+      touched,
+    ).length;
   };
   const refresh = (ms, fingerprint) =>
     happen('CapabilityChanged', ms, fingerprint) + happen('RefreshCompleted', ms);
@@ -46,6 +52,58 @@ t.test('a change is told again only after a decision, or a day of rest', async (
   t.equal(refresh(3 * SETTLED_AFTER_MS, 'C'), 0, 'it has been waiting all along');
   happen('ChangeRejected', 3 * SETTLED_AFTER_MS, 'C');
   t.equal(refresh(3 * SETTLED_AFTER_MS, 'D'), 1);
+});
+
+/** Each function gives the names in the notices that it causes. */
+function watched() {
+  const watch = newWatch(server);
+  const event = (type, ms, data = {}) => ({ type, data, id: 'e', metadata: { at: at(ms) } });
+  const names = (notices) =>
+    notices.map(({ count, capabilities }) => `${count}: ${capabilities.map(({ name }) => name)}`);
+  const touch = (type, ms, name, rest?) =>
+    watchServer(watch, event(type, ms), server, [
+      { kind: 'tool', name, fingerprint: 'B', ...rest },
+    ]);
+  return {
+    watch,
+    refresh: (ms, { added = [], changed = [], gone = [] }) => {
+      for (const name of changed) touch('CapabilityChanged', ms, name, { approved: 'A' });
+      for (const name of gone) touch('CapabilityGone', ms, name, { gone: true });
+      for (const name of added) touch('CapabilityAdded', ms, name);
+      const completed = event('RefreshCompleted', ms, { added: added.length });
+      return names(watchServer(watch, completed, server, []));
+    },
+    approve: (ms, name) => touch('CapabilitiesApproved', ms, name, { approved: 'B' }),
+    check: (ms) => names(watchHealth(watch, event('HealthChecked', ms, { ok: true, endpoint: 0 }))),
+  };
+}
+
+t.test(
+  'a server that keeps inventing names is told of once, and again when it stops',
+  async (t) => {
+    const { watch, refresh, check } = watched();
+    const step = SETTLED_AFTER_MS / 4;
+    const told = Array.from({ length: 20 }, (_, round) => [
+      ...refresh(round * step, { added: [`n${round}`], gone: [`n${round - 1}`] }),
+      ...check(round * step),
+    ]);
+    t.same(told.flat(), ['1: n0']);
+    t.equal(Object.keys(watch.told).length, 1, 'nothing is kept of the names that have gone');
+    t.same(
+      [22, 23, 24].map((round) => check(round * step)),
+      [[], ['1: n19'], []],
+    );
+  },
+);
+
+t.test('new capabilities that are held back go with a change, or after a decision', async (t) => {
+  const { refresh, approve, check } = watched();
+  t.same(refresh(0, { added: ['a'] }), ['1: a']);
+  t.same(refresh(1, { added: 'b c d e f g h i j k l'.split(' ') }), []);
+  t.same(refresh(2, { changed: ['z'] }), ['12: z,b,c,d,e,f,g,h,i,j']);
+  t.same(refresh(3, { added: ['m', 'n'] }), []);
+  approve(4, 'm');
+  t.same(check(5), ['1: n']);
 });
 
 t.test('a webhook hears only of its own team, and of nothing from while it was off', async (t) => {
