@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from './pause.js';
 import type { Leases } from './ports/leases.js';
 import type { Log } from './ports/log.js';
 
@@ -11,9 +11,6 @@ export interface Job {
   readonly everyMs: number;
   readonly run: (signal: AbortSignal) => Promise<void>;
 }
-
-const pause = (ms: number, signal: AbortSignal) =>
-  sleep(Math.max(0, ms), undefined, { signal }).catch(() => undefined);
 
 /** Runs `job` whenever this replica holds its lease, beginning at once. Gives a way to stop. */
 export function startJob(job: Job, leases: Leases, log: Log): () => Promise<void> {

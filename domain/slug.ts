@@ -1,4 +1,4 @@
-const MAX_SLUG_LENGTH = 48;
+export const MAX_SLUG_LENGTH = 48;
 
 /** A slug to suggest for a name. Empty if the name has no Latin letter or digit. */
 export const slugOf = (text: string) =>

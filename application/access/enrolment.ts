@@ -1,11 +1,11 @@
-import { authenticate, isActivePerson } from '../../domain/access/access.js';
+import { authenticate } from '../../domain/access/access.js';
 import {
   CREDENTIAL_DAYS,
   credentials,
   redeem,
   unusableCode,
 } from '../../domain/access/credential.js';
-import { mayOnPlatform } from '../../domain/access/permissions.js';
+import { isActiveAdmin } from '../../domain/access/permissions.js';
 import { enrol, people } from '../../domain/access/person.js';
 import type { Command } from '../command.js';
 import type { Services } from '../services.js';
@@ -39,9 +39,7 @@ export async function redeemEnrolmentCode(
   const now = Date.now();
   const code = authenticate(access, 'enrolment', secret, now);
   const by = code?.issuedBy;
-  // Otherwise an admin could keep a code for the day when they are no longer one.
-  const stands = by && isActivePerson(access, by) && mayOnPlatform(access, by, 'manage_platform');
-  if (code === undefined || !stands) throw unusableCode();
+  if (!code || !by || !isActiveAdmin(access, by)) throw unusableCode();
   const { holder } = code;
   const command = { actor: holder.id, requestId };
   const at = new Date(now).toISOString();

@@ -3,10 +3,10 @@ import type { Asker } from '../../domain/access/access.js';
 import * as decide from '../../domain/access/invitation-decisions.js';
 import { teams, type Team, type TeamEvent, type TeamRole } from '../../domain/access/team.js';
 import { notFound, Refusal } from '../../domain/refusal.js';
+import { DAY_MS } from '../../domain/time.js';
 import { systemCommand, type Command } from '../command.js';
 import type { InvitationAddress, InvitationAddresses } from '../ports/invitation-addresses.js';
 import type { Services } from '../services.js';
-import { DAY_MS } from './issue-credential.js';
 
 export interface InvitingServices extends Services {
   readonly addresses: InvitationAddresses;

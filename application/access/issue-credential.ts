@@ -11,11 +11,10 @@ import {
   type GrantScope,
   type Holder,
 } from '../../domain/access/credential.js';
+import { DAY_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
+import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
-import { randomSecret } from '../sign-in/secret.js';
-
-export const DAY_MS = 86_400_000;
 
 export const newSecret = (kind: CredentialKind) => randomSecret(CREDENTIAL_PREFIXES[kind]);
 

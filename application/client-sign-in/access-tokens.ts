@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { credentialDigest } from '../../domain/access/credential.js';
+import { HOUR_MS } from '../../domain/time.js';
 import type { Cipher } from '../ports/secrets.js';
 
 export const ACCESS_TOKEN_PREFIX = 'mla_';
-export const ACCESS_TOKEN_MS = 3_600_000;
+export const ACCESS_TOKEN_MS = HOUR_MS;
 
 const SEALED_FOR = 'access-token';
 const MAX_LENGTH = 200;

@@ -5,12 +5,13 @@ import { isDocumentId, readRegistration, type Client } from '../../domain/client
 import { oauthError } from '../../domain/client-sign-in/oauth-error.js';
 import { RATE_WINDOW_MS } from '../../domain/gateway/rate-limit.js';
 import { Refusal } from '../../domain/refusal.js';
-import { DAY_MS } from '../access/issue-credential.js';
+import { DAY_MS } from '../../domain/time.js';
 import type { ClientStore } from '../ports/client-sign-in.js';
-import { randomSecret } from '../sign-in/secret.js';
+import { randomSecret } from '../random-secret.js';
 
 /** Anybody may register. At this rate, a flood takes half an hour to push a registration out. */
 export const REGISTRATIONS_PER_MINUTE = 300;
+const CLIENT_SECRET_PREFIX = 'mlc_';
 const MAX_UNUSED_CLIENTS = 10_000;
 /** Longer than any grant can last. */
 const KEEP_ALLOWED_MS = 400 * DAY_MS;
@@ -45,7 +46,7 @@ export function createClients(store: ClientStore, fromDocument: (id: string) => 
     async register(json: unknown) {
       const { authMethod, ...described } = readRegistration(json);
       requireAllowance(Date.now());
-      const secret = authMethod === 'none' ? undefined : randomSecret('mlc_');
+      const secret = authMethod === 'none' ? undefined : randomSecret(CLIENT_SECRET_PREFIX);
       const client = { ...described, id: randomUUID() };
       const secretDigest = secret === undefined ? null : credentialDigest(secret);
       await store.add({ ...client, secretDigest }, MAX_UNUSED_CLIENTS);

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { authenticate, isActivePerson, type Access } from '../../domain/access/access.js';
 import {
+  CREDENTIAL_PREFIXES,
   credentialDigest,
   credentials,
   revoke,
@@ -19,14 +20,17 @@ import { oauthError, required } from '../../domain/client-sign-in/oauth-error.js
 import { SCOPE } from '../../domain/client-sign-in/resource.js';
 import { newChain, rotate } from '../../domain/client-sign-in/rotation.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
-import { DAY_MS, issueCredential, newSecret } from '../access/issue-credential.js';
+import { DAY_MS } from '../../domain/time.js';
+import { issueCredential, newSecret } from '../access/issue-credential.js';
 import type { GrantStore } from '../ports/client-sign-in.js';
+import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
-import { randomSecret } from '../sign-in/secret.js';
 import { ACCESS_TOKEN_MS, type AccessTokens } from './access-tokens.js';
 
 /** The grant's secret, which says whose it is, and then the part that rotates. */
-const REFRESH_TOKEN = /^(mlr_[\w-]{43})\.([\w-]{43})$/;
+const REFRESH_TOKEN = new RegExp(
+  String.raw`^(${CREDENTIAL_PREFIXES.client_grant}[\w-]{43})\.([\w-]{43})$`,
+);
 
 export interface GrantNeeds {
   readonly services: Services;

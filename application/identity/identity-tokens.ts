@@ -2,14 +2,15 @@ import { createPrivateKey, generateKeyPairSync, hash, randomUUID, sign } from 'n
 import type { KeyObject } from 'node:crypto';
 import { identityClaims, type Identity } from '../../domain/identity/claims.js';
 import { nextKeyStart, publishedKeys } from '../../domain/identity/key-schedule.js';
+import { HOUR_MS, MINUTE_MS } from '../../domain/time.js';
 import type { IdentityKey, IdentityKeys, PublicJwk } from '../ports/identity-keys.js';
 import type { Log } from '../ports/log.js';
 import type { Cipher } from '../ports/secrets.js';
 
 /** A key that is needed at once is dated back, so that replicas with slower clocks use it too. */
-const CLOCK_SKEW_MS = 60_000;
+const CLOCK_SKEW_MS = MINUTE_MS;
 /** Longer than the time between rotations, so that no gap opens before the next one. */
-const LOOK_AHEAD_MS = 3_600_000;
+const LOOK_AHEAD_MS = HOUR_MS;
 
 export interface IdentityTokens {
   /** A fresh token, or nothing if no key can sign. */

@@ -4,7 +4,7 @@ import { PROVIDER_HEADER, PROVIDER_TOKEN_HEADER } from '../../domain/server/head
 import type { AuthorizationServers } from '../ports/authorization-servers.js';
 import type { ConnectionStore, ConsentStore } from '../ports/connections.js';
 import type { Target } from '../ports/upstream.js';
-import { randomSecret } from '../sign-in/secret.js';
+import { randomSecret } from '../random-secret.js';
 import type { PersonalTokens } from './tokens.js';
 
 export const CONSENT_PATH = '/connect';

@@ -20,12 +20,13 @@ import { conflict, notFound, Refusal } from '../../domain/refusal.js';
 import { requireEnabled } from '../../domain/server/registering.js';
 import type { Server } from '../../domain/server/server.js';
 import type { Session } from '../../domain/sign-in/session.js';
+import { MINUTE_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
 import type { Consent } from '../ports/connections.js';
+import { randomSecret } from '../random-secret.js';
 import { refreshServer } from '../servers/refresh-server.js';
 import { decideOnServer } from '../servers/server-commands.js';
 import type { Services } from '../services.js';
-import { randomSecret } from '../sign-in/secret.js';
 import { consentLink } from './connections.js';
 
 const START_AGAIN = 'Call the tool again, or choose Authorize again, to get a new link.';
@@ -34,7 +35,7 @@ const spent = (what: string) =>
   new Refusal(
     'not_found',
     'consent_expired',
-    `This ${what} is unknown, has been used, or is over 10 minutes old. ${START_AGAIN}`,
+    `This ${what} is unknown, has been used, or is over ${CONSENT_LIFETIME_MS / MINUTE_MS} minutes old. ${START_AGAIN}`,
   );
 
 const notYours = (message: string) => new Refusal('forbidden', 'consent_not_yours', message);

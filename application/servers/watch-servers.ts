@@ -1,3 +1,4 @@
+import { standingOf } from '../../domain/gateway/selecting.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { Server } from '../../domain/server/server.js';
 import { serverUnavailable } from '../../domain/server/serving.js';
@@ -23,8 +24,7 @@ export async function watchServers(services: Services, signal: AbortSignal): Pro
     const { catalog, access } = services.snapshot.current();
     const server = catalog.get(id)?.server;
     if (server === undefined || signal.aborted) return;
-    const teamArchived = access.teams.get(server.team)?.archived ?? true;
-    if (serverUnavailable({ ...server, teamArchived }, 'team')) return;
+    if (serverUnavailable(standingOf(access, server), 'team')) return;
     const look = (await isWatched(services, server)) ? refreshServer : checkServer;
     await look(services, systemCommand(), server, 'scheduled').catch((err: unknown) => {
       // A refusal means that it was disabled or deleted meanwhile.

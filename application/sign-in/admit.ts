@@ -1,4 +1,4 @@
-import { isActivePerson, type Access } from '../../domain/access/access.js';
+import { isActivePerson, personWithEmail, type Access } from '../../domain/access/access.js';
 import { openInvitations } from '../../domain/access/invitation-decisions.js';
 import { teams, type TeamRole } from '../../domain/access/team.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
@@ -21,9 +21,6 @@ export interface Admission extends InvitingServices {
 
 const refused = (message: string) => new Refusal('forbidden', 'not_admitted', message);
 
-const holderOf = ({ people }: Access, email: string | undefined) =>
-  email && [...people.values()].find((each) => each.email?.toLowerCase() === email.toLowerCase());
-
 async function isInvited({ addresses }: Admission, access: Access, email: string | undefined) {
   return (email === undefined ? [] : await addresses.sentTo(email)).some((address) => {
     const team = access.teams.get(address.team);
@@ -34,7 +31,7 @@ async function isInvited({ addresses }: Admission, access: Access, email: string
 /** Binds a subject that is new here to the person with its verified address, or to a new person. */
 async function bind(needs: Admission, command: Command, access: Access, claimed: Claimed) {
   const { issuer, subject, name, email, groups } = claimed;
-  const known = holderOf(access, email);
+  const known = personWithEmail(access, email);
   const mayJoin =
     known ||
     needs.signUp === 'open' ||
@@ -94,7 +91,7 @@ export async function admit(needs: Admission, claimed: Claimed, requestId: strin
   const { person } = identity;
   if (!isActivePerson(snapshot.current().access, person)) throw notActive();
 
-  const holder = holderOf(access, email);
+  const holder = personWithEmail(access, email);
   const isFree = email && (!holder || holder.id === person);
   await editPerson(needs, command, person, { ...(name && { name }), ...(isFree && { email }) });
   await mapTeams(needs, command, { ...identity, issuer }, rolesFor(needs.rules, groups));

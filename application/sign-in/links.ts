@@ -13,14 +13,15 @@ import {
   type LinkSource,
 } from '../../domain/sign-in/link.js';
 import { signIns } from '../../domain/sign-in/sign-ins.js';
+import { MINUTE_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
 import type { LinkStore } from '../ports/sign-in-links.js';
+import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
-import { randomSecret } from './secret.js';
 
 export function newLink(appUrl: string, wanted: Omit<Link, 'id' | 'expiresAt'>) {
   const secret = randomSecret(LINK_PREFIX);
-  const expiresAt = Date.now() + LINK_MINUTES[wanted.source] * 60_000;
+  const expiresAt = Date.now() + LINK_MINUTES[wanted.source] * MINUTE_MS;
   return {
     digest: credentialDigest(secret),
     link: { ...wanted, id: randomUUID(), expiresAt },

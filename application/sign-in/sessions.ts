@@ -11,9 +11,10 @@ import {
 import { signIns, type SignInMethod } from '../../domain/sign-in/sign-ins.js';
 import type { Command } from '../command.js';
 import type { SessionStore } from '../ports/sessions.js';
+import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
-import { randomSecret } from './secret.js';
 
+const SESSION_PREFIX = 'mls_';
 /** A session's last use is written down this many times in an idle period, at most. */
 const TOUCHES = 100;
 
@@ -48,7 +49,7 @@ export function createSessions(
         data: { person, session: id, ...how },
       });
       const [proof, now] = [randomSecret(), Date.now()];
-      const secret = randomSecret('mls_') + endingOf(proof);
+      const secret = randomSecret(SESSION_PREFIX) + endingOf(proof);
       const session = { id, person, beganAt: now, usedAt: now };
       await store.add(credentialDigest(secret), session, MAX_SESSIONS_PER_PERSON);
       return { secret, proof };

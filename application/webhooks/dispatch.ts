@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Position } from '../../domain/events.js';
 import { auditBody, noticeBody } from '../../domain/webhooks/bodies.js';
 import { NOTICE_LIFE_MS, takes, type Notice } from '../../domain/webhooks/notices.js';
 import { AUDIT_ENTRIES, eventTypesOf, type Webhook } from '../../domain/webhooks/webhook.js';
+import { pause } from '../pause.js';
 import type { Log } from '../ports/log.js';
 import { send, SEND_TIMEOUT_MS, type Sender } from './send.js';
 
@@ -88,7 +88,6 @@ async function deliver(dispatch: Dispatch, id: string, signal: AbortSignal) {
  */
 export async function dispatchWebhooks(dispatch: Dispatch, signal: AbortSignal): Promise<void> {
   const sending = new Map<string, Promise<unknown>>();
-  const pause = (ms: number) => sleep(ms, undefined, { signal }).catch(() => undefined);
   let after: Position = '';
   try {
     while (!signal.aborted) {
@@ -100,12 +99,12 @@ export async function dispatchWebhooks(dispatch: Dispatch, signal: AbortSignal):
         const work = deliver(dispatch, id, signal)
           .catch((err: unknown) => {
             dispatch.log.error({ err, webhook: id }, 'A webhook cannot be served');
-            return pause(SEND_TIMEOUT_MS);
+            return pause(SEND_TIMEOUT_MS, signal);
           })
           .finally(() => sending.delete(id));
         sending.set(id, work);
       }
-      await pause(POLL_MS);
+      await pause(POLL_MS, signal);
     }
   } finally {
     await Promise.all(sending.values());

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { conflict, invalid, notFound } from '../../domain/refusal.js';
+import { DAY_MS } from '../../domain/time.js';
 import { webhookUrlProblem } from '../../domain/webhooks/webhook-url.js';
 import {
   changeWebhook,
@@ -23,7 +24,7 @@ import {
   type Endpoint,
 } from './endpoint.js';
 
-const ROTATION_OVERLAP_MS = 24 * 3_600_000;
+const ROTATION_OVERLAP_MS = DAY_MS;
 
 export interface NewWebhook extends Pick<Webhook, 'name' | 'format' | 'enabled' | 'team'> {
   readonly url: string;
@@ -65,7 +66,7 @@ export async function addWebhook(
   requireAllowed(services, url);
   if (others.filter(({ team }) => team === wanted.team).length >= WEBHOOK_LIMITS.perOwner) {
     throw conflict(
-      'too_many',
+      'limit_reached',
       `There are ${WEBHOOK_LIMITS.perOwner} webhooks already. Delete one first.`,
     );
   }

@@ -36,6 +36,14 @@ export function requirePerson({ people }: Access, id: string): Person & Profile 
   return person;
 }
 
+/** An address belongs to one person, in any letter case. */
+export function personWithEmail({ people }: Access, email: string | undefined) {
+  const wanted = email?.toLowerCase();
+  return wanted
+    ? [...people.values()].find((each) => each.email?.toLowerCase() === wanted)
+    : undefined;
+}
+
 /** All that a person or service account has ever held, or only those of `kind`. */
 export const credentialsOf = ({ credentials }: Access, holder: string, kind?: CredentialKind) =>
   [...credentials.values()].filter(

@@ -1,8 +1,8 @@
 import { conflict, notFound } from '../refusal.js';
-import { isActivePerson, type Asker } from './access.js';
+import { isActivePerson, personWithEmail, type Asker } from './access.js';
 import { mayInTeam, teamRole } from './permissions.js';
 import { accessWith, permissionOver, permitted, requireInService } from './team-decisions.js';
-import { TEAM_ROLES, type Invitation, type Team, type TeamEvent } from './team.js';
+import { isAtLeast, type Invitation, type Team, type TeamEvent } from './team.js';
 
 export const INVITATION_DAYS = { default: 7, max: 30 } as const;
 const MAX_INVITATIONS = 200;
@@ -33,9 +33,9 @@ export function invite(
   const open = state ? openInvitations(state, now) : [];
   const replaced = open.filter(({ id }) => earlier.includes(id));
   const roles = [invitation, ...replaced].map(({ role }) => role);
-  const { members } = permitted(state, asker, permissionOver(...roles));
-  const addressOf = (id: string) => asker.access.people.get(id)?.email?.toLowerCase();
-  if (Object.keys(members).some((id) => addressOf(id) === email.toLowerCase())) {
+  const team = permitted(state, asker, permissionOver(...roles));
+  const invited = personWithEmail(asker.access, email);
+  if (invited && teamRole(team, invited.id)) {
     throw conflict('already_member', 'That person is in the team. Change their role instead.');
   }
   if (open.length - replaced.length >= MAX_INVITATIONS) {
@@ -71,9 +71,8 @@ export function acceptInvitation(
     const message = 'Whoever invited you can no longer give that role. Ask for a new invitation.';
     throw conflict('invitation_lapsed', message);
   }
-  const current = teamRole(team, actor);
   const accepted = closed(id, 'accepted');
-  if (current && TEAM_ROLES.indexOf(current) >= TEAM_ROLES.indexOf(role)) return [accepted];
+  if (isAtLeast(teamRole(team, actor), role)) return [accepted];
   return [accepted, { type: 'MemberRoleSet', data: { person: actor, role } }];
 }
 

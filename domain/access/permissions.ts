@@ -1,8 +1,8 @@
 import { conflict, notFound, Refusal } from '../refusal.js';
-import type { Access, Asker } from './access.js';
+import { isActivePerson, type Access, type Asker } from './access.js';
 import type { Credential } from './credential.js';
 import type { PlatformRole, PublishingPolicy } from './platform.js';
-import { TEAM_ROLES, type Team, type TeamRole } from './team.js';
+import { isAtLeast, type Team, type TeamRole } from './team.js';
 
 interface Rule {
   /** The least role in the team that may. */
@@ -47,6 +47,10 @@ export function mayOnPlatform(access: Access, person: string, permission: Platfo
   return permission === 'read_platform' ? role !== undefined : role === 'admin';
 }
 
+/** An admin's codes and links work only while this holds, so none outlasts its maker's role. */
+export const isActiveAdmin = (access: Access, person: string) =>
+  isActivePerson(access, person) && mayOnPlatform(access, person, 'manage_platform');
+
 /** Independent review rules out self-publish, which is approving one's own team's server. */
 export function policyOf({ platform, teams }: Access, team: string): PublishingPolicy {
   if (platform.independentReview) return 'approval_required';
@@ -77,7 +81,7 @@ function judge(access: Access, person: string, team: Team, permission: TeamPermi
   const onPlatform = platformRole(access, person);
   if (inTeam === undefined && onPlatform === undefined) return 'outsider';
   const rule = ruleFor(access, team, permission);
-  const byTeam = rule.team && inTeam && TEAM_ROLES.indexOf(inTeam) >= TEAM_ROLES.indexOf(rule.team);
+  const byTeam = rule.team && isAtLeast(inTeam, rule.team);
   if (!byTeam && !(onPlatform && rule.platform?.includes(onPlatform))) return 'forbidden';
   if (team.archived && !rule.archived) return 'archived';
   const reviews = permission === 'review_servers' || permission === 'approve_changes';

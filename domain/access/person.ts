@@ -1,6 +1,8 @@
 import type { Aggregate, EventOf } from '../events.js';
 import { notFound } from '../refusal.js';
 
+export const MAX_EMAIL_LENGTH = 254;
+
 /** Kept outside the log, so that it can be erased. */
 export interface Profile {
   readonly name: string;

@@ -6,6 +6,11 @@ import type { PublishingPolicy } from './platform.js';
 export const TEAM_ROLES = ['member', 'editor', 'admin', 'owner'] as const;
 export type TeamRole = (typeof TEAM_ROLES)[number];
 
+export const byRank = (a: TeamRole, b: TeamRole) => TEAM_ROLES.indexOf(a) - TEAM_ROLES.indexOf(b);
+
+export const isAtLeast = (role: TeamRole | undefined, least: TeamRole) =>
+  role !== undefined && byRank(role, least) >= 0;
+
 export interface TeamSettings {
   readonly name: string;
   /** Overrides the platform's policy. */

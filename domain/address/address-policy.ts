@@ -9,3 +9,5 @@ export interface AddressPolicy {
   readonly networks: readonly NetworkRule[];
   readonly allowLoopback: boolean;
 }
+
+export const PUBLIC_ONLY: AddressPolicy = { networks: [], allowLoopback: false };

@@ -1,8 +1,8 @@
 import { members, type RawJson, stringOf } from '../json/raw-json.js';
 import { isRecord } from '../json/parsed-json.js';
+import { isHeaderName } from '../server/header-rules.js';
 
 const ANNOTATION = 'x-mcp-header';
-const TOKEN = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
 const PLAIN_VALUE = /^[!-~](?:[ -~]*[!-~])?$/;
 const MIRRORED_TYPES: readonly unknown[] = ['string', 'integer', 'boolean'];
 
@@ -69,7 +69,8 @@ export function headerAnnotationProblem(inputSchema: unknown): string | undefine
   for (const { schema, path } of annotatedIn(inputSchema, [])) {
     const name = schema[ANNOTATION];
     if (!path?.length) return `${ANNOTATION} is on a schema that properties alone do not lead to`;
-    if (typeof name !== 'string' || !TOKEN.test(name)) return `${ANNOTATION} is not a header name`;
+    if (typeof name !== 'string' || !isHeaderName(name))
+      return `${ANNOTATION} is not a header name`;
     if (!MIRRORED_TYPES.includes(schema.type)) {
       return `${ANNOTATION} is on a parameter that is not a string, an integer or a boolean`;
     }

@@ -3,12 +3,13 @@ import type { Access } from '../access/access.js';
 import type { GrantScope } from '../access/credential.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { mayUseGateway, principalOf } from '../gateway/use.js';
+import { MINUTE_MS } from '../time.js';
 import type { Client } from './client.js';
 import { oauthError, optional, required } from './oauth-error.js';
 import { destinationOf, isRegistered } from './redirect-uri.js';
 import { slugOfResource } from './resource.js';
 
-export const CODE_MS = 5 * 60_000;
+export const CODE_MS = 5 * MINUTE_MS;
 
 /** What a person agreed to, until the client exchanges the code. */
 export interface Consent extends GrantScope {

@@ -1,3 +1,4 @@
+import { PUBLIC_ONLY } from '../address/address-policy.js';
 import { urlProblem } from '../address/server-url.js';
 import { HEADER_LIMITS, headerNameProblem, headerValueProblem } from '../server/header-rules.js';
 import { SERVER_LIMITS } from '../server/settings.js';
@@ -37,7 +38,7 @@ function urlOf({ text, variables }: Filled) {
   const url = text.trim();
   if (/[<>{}]/.test(url)) throw unresolved('Its URL has a placeholder in it.');
   // Only the form is judged here. Which addresses are allowed is for the installation to say.
-  const problem = urlProblem(url, { networks: [], allowLoopback: false });
+  const problem = urlProblem(url, PUBLIC_ONLY);
   if (problem?.code === 'invalid_url') throw new Skip('invalid_url', problem.message);
   return url;
 }

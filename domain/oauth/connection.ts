@@ -1,11 +1,12 @@
 import type { Aggregate, EventOf } from '../events.js';
+import { MINUTE_MS } from '../time.js';
 import type { Challenge } from './challenge.js';
 import { covers } from './scopes.js';
 import type { Terms } from './terms.js';
 
 /** For a consent link, and again for the sign-in that it begins. */
-export const CONSENT_LIFETIME_MS = 600_000;
-const REFRESH_AHEAD_MS = 60_000;
+export const CONSENT_LIFETIME_MS = 10 * MINUTE_MS;
+const REFRESH_AHEAD_MS = MINUTE_MS;
 
 /** What an authorization server has issued. */
 export interface Issued {

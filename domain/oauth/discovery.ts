@@ -1,4 +1,5 @@
 import { endpointProblem } from '../address/address-guard.js';
+import { PUBLIC_ONLY } from '../address/address-policy.js';
 import type { Challenge } from './challenge.js';
 import type { IssuerMetadata, ResourceMetadata } from './metadata.js';
 import type { Provider } from './provider.js';
@@ -48,7 +49,6 @@ export const registeredScopes = (found: Discovered, chosen: readonly string[]) =
     (scope) => found.issuer.scopes?.includes(scope) ?? true,
   );
 
-const PUBLIC_ONLY = { networks: [], allowLoopback: false };
 const PRIVATE_NAME = /^[^.:]*$|\.(local|internal|lan|home\.arpa|test)$/;
 
 /** The client id under which authorization servers can fetch our metadata, if they can. */

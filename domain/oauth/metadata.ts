@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { endpointProblem } from '../address/address-guard.js';
 import type { AddressPolicy } from '../address/address-policy.js';
 import { MAX_URL_LENGTH } from '../address/server-url.js';
+import { RESOURCE_METADATA_PATH } from '../client-sign-in/resource.js';
 import { SCOPE_LIMITS, scopeSet } from './scopes.js';
 import { TOKEN_METHODS, type OAuthAuth, type TokenMethod } from './settings.js';
 
@@ -37,7 +38,6 @@ export interface IssuerMetadata {
   readonly scopes: readonly string[] | undefined;
 }
 
-const RESOURCE_SUFFIX = '/.well-known/oauth-protected-resource';
 const MAX_LISTED_SCOPES = 10 * SCOPE_LIMITS.count;
 
 /** An http or https URL that reads as what it is, with no credentials and no fragment. */
@@ -52,7 +52,7 @@ const withoutSlash = (text: string) => text.replace(/\/$/, '');
 /** Where a server's metadata may be, in the order of the MCP specification. */
 export function resourceMetadataUrls(url: string, named: string | undefined): string[] {
   const { origin, pathname } = new URL(url);
-  const root = origin + RESOURCE_SUFFIX;
+  const root = origin + RESOURCE_METADATA_PATH;
   const first = named !== undefined && isEndpointUrl(named) ? [named] : [];
   return [...new Set([...first, root + withoutSlash(pathname), root])];
 }
@@ -108,7 +108,7 @@ const listed = (scopes: string[] | null | undefined) =>
  */
 function identifies(resource: string, url: string, foundAt: string) {
   const { origin, pathname } = new URL(url);
-  const speaksForOrigin = pathname === '/' || foundAt === origin + RESOURCE_SUFFIX;
+  const speaksForOrigin = pathname === '/' || foundAt === origin + RESOURCE_METADATA_PATH;
   return resource === url || (speaksForOrigin && withoutSlash(resource) === origin);
 }
 

@@ -17,9 +17,12 @@ const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|trailer|transfer-encodin
 const SET_BY_TRANSPORT =
   /^(host|accept(-encoding)?|content-.*|last-event-id|trace(parent|state)|mcp-(protocol-version|session-id|method|name|param-.*))$/;
 
+/** A token of RFC 9110, section 5.6.2. */
+export const isHeaderName = (name: string) => /^[\w!#$%&'*+.^`|~-]+$/.test(name);
+
 export function headerNameProblem(name: string): string | undefined {
   const lower = name.toLowerCase();
-  if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) {
+  if (!isHeaderName(name)) {
     return 'is not a header name: use letters, digits and hyphens, with no colon or space';
   }
   if (RESERVED.includes(lower)) return 'is reserved for the gateway';

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MAX_EMAIL_LENGTH } from '../access/person.js';
 
 const MAX_NAME_LENGTH = 100;
 
@@ -19,7 +20,7 @@ export function displayName(given: unknown): string | undefined {
   return Array.from(line.trim()).slice(0, MAX_NAME_LENGTH).join('').trim() || undefined;
 }
 
-const address = z.string().max(254).regex(z.regexes.html5Email);
+const address = z.string().max(MAX_EMAIL_LENGTH).regex(z.regexes.html5Email);
 
 export function claimedIn(
   claims: Readonly<Record<string, unknown>> & { iss: string; sub: string },

@@ -1,5 +1,5 @@
 import { isLastOwner } from '../access/team-decisions.js';
-import { TEAM_ROLES, type Team, type TeamEvent, type TeamRole } from '../access/team.js';
+import { byRank, type Team, type TeamEvent, type TeamRole } from '../access/team.js';
 
 /** Whoever is in `group` at the provider has `role` in `team`. */
 export interface GroupRule {
@@ -12,7 +12,7 @@ export interface GroupRule {
 export function rolesFor(rules: readonly GroupRule[], groups: readonly string[]) {
   const lowestFirst = rules
     .filter(({ group }) => groups.includes(group))
-    .sort((a, b) => TEAM_ROLES.indexOf(a.role) - TEAM_ROLES.indexOf(b.role));
+    .sort((a, b) => byRank(a.role, b.role));
   return new Map(lowestFirst.map(({ team, role }) => [team, role]));
 }
 

@@ -1,5 +1,5 @@
-import { isActivePerson, type Access } from '../access/access.js';
-import { mayOnPlatform } from '../access/permissions.js';
+import { isActivePerson, personWithEmail, type Access } from '../access/access.js';
+import { isActiveAdmin } from '../access/permissions.js';
 import { Refusal } from '../refusal.js';
 
 export const LINK_PREFIX = 'mll_';
@@ -40,15 +40,11 @@ export const unusableLink = () =>
 /** Whom `link` signs in at `now`. */
 export function personOfLink(access: Access, link: Link | undefined, now: number) {
   if (link === undefined || now >= link.expiresAt) throw unusableLink();
-  const isAdmin = (id: string) =>
-    isActivePerson(access, id) && mayOnPlatform(access, id, 'manage_platform');
-  // Otherwise an admin could keep a link for the day when they are no longer one.
+  const isAdmin = (id: string) => isActiveAdmin(access, id);
   if (link.source === 'admin' && !isAdmin(link.issuedBy)) throw unusableLink();
   const wanted = link.person.toLowerCase();
   const id = wanted === ANY_ADMIN ? Object.keys(access.platform.roles).find(isAdmin) : wanted;
-  const person = [...access.people.values()].find(
-    (each) => each.id === id || each.email?.toLowerCase() === wanted,
-  );
+  const person = access.people.get(id ?? '') ?? personWithEmail(access, wanted);
   if (person && isActivePerson(access, person.id)) return { link, person };
   throw refused('This link is for an account that does not exist, or is suspended.');
 }

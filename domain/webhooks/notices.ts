@@ -6,16 +6,17 @@ import type { Failure } from '../health/failure.js';
 import { awaitsApproval, type Capability } from '../server/capability-state.js';
 import type { ServerEvent } from '../server/events.js';
 import type { Server } from '../server/server.js';
+import { DAY_MS } from '../time.js';
 import type { Webhook } from './webhook.js';
 
 /**
  * How long a notice is worth sending. It is shorter than the shortest retention of checks, so that
  * a rebuild gives the same notices without the old ones.
  */
-export const NOTICE_LIFE_MS = 7 * 86_400_000;
+export const NOTICE_LIFE_MS = 7 * DAY_MS;
 const MAX_NAMED_IN_NOTICE = 10;
 /** What has been at rest for this long is news when it happens again. */
-export const SETTLED_AFTER_MS = 24 * 3_600_000;
+export const SETTLED_AFTER_MS = DAY_MS;
 
 interface Named extends CapabilityRef {
   readonly status: 'changed' | 'new';
