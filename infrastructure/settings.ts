@@ -112,6 +112,7 @@ const schema = z.object({
   METRICS_TOKEN: token.optional(),
 });
 
+export type Env = Readonly<Record<string, string | undefined>>;
 export type Settings = z.output<typeof schema>;
 export const SETTING_NAMES = Object.keys(schema.shape);
 
@@ -137,14 +138,11 @@ function conflicts(settings: Settings, needsKey: boolean): string[] {
     ALLOW_LOOPBACK_SERVERS &&
       !isLoopback(new URL(appUrlOf(settings, settings.PORT))) &&
       'ALLOW_LOOPBACK_SERVERS is for demos and tests, and needs a loopback APP_URL',
-  ].filter((problem) => typeof problem === 'string' && problem !== '') as string[];
+  ].filter((problem) => typeof problem === 'string');
 }
 
 /** Messages name the setting and never quote its value. An empty variable counts as unset. */
-export function readSettings(
-  env: Readonly<Record<string, string | undefined>>,
-  { needsKey = true } = {},
-): Settings {
+export function readSettings(env: Env, { needsKey = true } = {}): Settings {
   const given = SETTING_NAMES.map((name) => [name, env[name]?.trim() || undefined]);
   const { data, error } = schema.safeParse(Object.fromEntries(given));
   const problems = data

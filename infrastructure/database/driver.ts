@@ -19,12 +19,16 @@ export const driverOptions: postgres.Options<Record<string, postgres.PostgresTyp
 
 /** Connection faults, rollbacks to retry, lack of resources, shutdowns, and a demoted primary. */
 const PASSING_STATE = /^(08|40|53|57|58|25006|25P03|55P03)/;
-const PASSING_FAULT = /^(E[A-Z_]+|CONNECT(ION)?_\w+|(QUERY|QUEUE)_TIMEOUT|CANCEL_\w+|57014)$/;
+/** The system's errors and those of Node's sockets. Its other `ERR_` codes are faults of ours. */
+const NETWORK_FAULT = /^(E(?!RR_)[A-Z_]+|ERR_(SOCKET|STREAM|SSL|TLS)_\w+)$/;
+const DRIVER_FAULT = /^(CONNECT(ION)?_\w+|(QUERY|QUEUE)_TIMEOUT|CANCEL_\w+|57014)$/;
 
 /** Whether `error` says that the database could not answer, not that the query was wrong. */
 export function isOutage(error: unknown): boolean {
   if (error instanceof postgres.PostgresError) {
     return error.severity === 'FATAL' || PASSING_STATE.test(error.code);
   }
-  return error instanceof Error && 'code' in error && PASSING_FAULT.test(String(error.code));
+  // An error of the file system has a code like that of the network, but names a path.
+  if (!(error instanceof Error) || !('code' in error) || 'path' in error) return false;
+  return [NETWORK_FAULT, DRIVER_FAULT].some((fault) => fault.test(String(error.code)));
 }

@@ -34,7 +34,6 @@ export async function sealedTables(sql: Sql): Promise<SealedTable[]> {
     where c.relkind = 'r' and c.relnamespace = current_schema()::regnamespace
       and a.attname like 'sealed%' and a.atttypid in ('text'::regtype, 'bytea'::regtype)
     order by c.relname`;
-  if (found.length === 0) throw new StartupError('That database holds no mcp-ledger installation.');
   return found.map(({ table, column, key, owned }) => {
     if (column === 'sealed' && owned && key !== null) return { table, key };
     throw new StartupError(`Can't re-seal ${table}.${column}, so nothing was changed.`);

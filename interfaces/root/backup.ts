@@ -1,11 +1,9 @@
 import type { Write } from '../../infrastructure/backup/backup-file.js';
 import { inspectBackup } from '../../infrastructure/backup/inspect-backup.js';
 import { takeBackup } from '../../infrastructure/backup/take-backup.js';
-import { readSettings } from '../../infrastructure/settings.js';
+import { readSettings, type Env } from '../../infrastructure/settings.js';
 import { VERSION } from '../version.js';
-import type { Env } from './host.js';
-import { databaseOrAnswer, silent, withResources } from './maintenance.js';
-import { explainOutage, openStore, requireInstallation } from './storage.js';
+import { databaseOrAnswer, openExistingStore, withResources } from './maintenance.js';
 
 export { writeNewFile } from '../../infrastructure/backup/backup-file.js';
 
@@ -23,7 +21,6 @@ export const backUp = (env: Env, write: Write) =>
     const reached = await databaseOrAnswer(settings, 'backup', onClose);
     if ('answer' in reached) return inspectBackup(copied(reached.answer, write));
     const { database } = reached;
-    const store = await openStore(settings, database, silent, onClose);
-    await requireInstallation(database.sql, store).catch(explainOutage(store));
+    const store = await openExistingStore(settings, database, onClose);
     return inspectBackup(copied(takeBackup(database, store, VERSION), write));
   });

@@ -2,11 +2,12 @@ import type { DestinationStream } from 'pino';
 import { openDatabase } from '../../infrastructure/database/database.js';
 import { mayChange } from '../../infrastructure/database/grants.js';
 import { requireMigrated } from '../../infrastructure/database/migrate.js';
+import type { Env } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import type { Feature } from './feature.js';
 import { SERVING_FEATURES } from './features/serving.js';
 import { requireGatewayGrants, SNAPSHOT_TABLES } from './gateway-grants.js';
-import { startHost, type Env } from './host.js';
+import { startHost } from './host.js';
 import { openServing } from './serving.js';
 
 /** Starts gateways alone. They read the database, and depend on a full replica to keep it current. */

@@ -1,14 +1,12 @@
 import type { FastifyInstance } from 'fastify';
 import { pino, type DestinationStream } from 'pino';
-import { appUrlOf, readSettings, type Settings } from '../../infrastructure/settings.js';
+import type { Log } from '../../application/ports/log.js';
+import { appUrlOf, readSettings, type Env, type Settings } from '../../infrastructure/settings.js';
 import type { Feature } from './feature.js';
 import { keepHeapSmall } from './heap.js';
 import { createApp } from './http-app.js';
 import { listen } from './listener.js';
 import { createResources, type OnClose } from './resources.js';
-import type { Log } from '../../application/ports/log.js';
-
-export type Env = Readonly<Record<string, string | undefined>>;
 
 /** What a process of either role starts with: settings, a log and a port that answers 503. */
 export interface Host {

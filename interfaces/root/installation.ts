@@ -2,12 +2,13 @@ import type { DestinationStream } from 'pino';
 import { bootstrap } from '../../application/access/bootstrap.js';
 import { startJob } from '../../application/jobs.js';
 import { bindToLog } from '../../infrastructure/replicas/log-identity.js';
+import type { Env } from '../../infrastructure/settings.js';
 import { mountApi } from '../api/mount.js';
 import { VERSION } from '../version.js';
 import { openCore } from './core.js';
 import type { Feature } from './feature.js';
 import { FEATURES } from './features/index.js';
-import { startHost, type Env } from './host.js';
+import { startHost } from './host.js';
 
 /** Starts the whole product from `env`, and resolves once it takes requests. */
 export const startInstallation = (env: Env, logTo: DestinationStream = process.stderr) =>
@@ -19,8 +20,9 @@ export const startInstallation = (env: Env, logTo: DestinationStream = process.s
       for (const feature of features) feature.api?.(api);
     });
     const takeRequests = await host.mount(features);
-    // Last of what can fail, since the first admin's token is shown only once.
+    // As late as can be, since the first admin's token is shown only once.
     const first = await bootstrap(core.services, core.settings.BOOTSTRAP_ADMIN_TOKEN);
+    // A new log has had no event to be known by until now.
     await bindToLog(core.sql, core.store);
 
     const jobs = features.flatMap((feature) => feature.jobs ?? []);

@@ -6,10 +6,8 @@ import { keyId } from '../../infrastructure/secrets/cipher.js';
 import { beginRotation, finishRotation } from '../../infrastructure/secrets/generated-key.js';
 import { encryptionKeys, type EncryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { reseal, sealedTables, type Resealed } from '../../infrastructure/secrets/reseal.js';
-import { readSettings } from '../../infrastructure/settings.js';
-import type { Env } from './host.js';
-import { openExistingDatabase, silent, withResources } from './maintenance.js';
-import { explainOutage, openStore, requireInstallation } from './storage.js';
+import { readSettings, type Env } from '../../infrastructure/settings.js';
+import { openExistingDatabase, openExistingStore, withResources } from './maintenance.js';
 
 /** The replicas project the entry, now or when they next start. */
 const UNAWAITED: ReadModels = { catchUp: async () => true, keepPace: async () => true };
@@ -31,10 +29,9 @@ export const rotateKey = (env: Env) =>
   withResources(async (onClose) => {
     const settings = readSettings(env);
     const database = await openExistingDatabase(settings, onClose);
+    const store = await openExistingStore(settings, database, onClose);
     const { sql } = database;
     const sealed = await sealedTables(sql);
-    const store = await openStore(settings, database, silent, onClose);
-    await requireInstallation(sql, store).catch(explainOutage(store));
     const isGenerated = settings.ENCRYPTION_KEY === undefined;
     // Only two keys can be in use at once, so a given previous key is retired instead.
     const generated = isGenerated && settings.ENCRYPTION_KEY_PREVIOUS === undefined;

@@ -11,15 +11,14 @@ import { isOutage } from '../../infrastructure/database/driver.js';
 import type { Settings } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import { createResources, type OnClose } from './resources.js';
-import { openConfiguredDatabase } from './storage.js';
+import { openConfiguredDatabase, openStore, requireInstallation } from './storage.js';
 
 export const silent = pino({ level: 'silent' });
 
 function explainDatabase(error: unknown): never {
   const isOfDatabase =
     error instanceof postgres.PostgresError || error instanceof StoreUnavailable || isOutage(error);
-  // An error of the file system has a code like that of an outage, but names a path.
-  if (!isOfDatabase || !(error instanceof Error) || 'path' in error) throw error;
+  if (!isOfDatabase || !(error instanceof Error)) throw error;
   throw new StartupError(`The storage failed: ${error.message}. It is safe to try again.`);
 }
 
@@ -40,6 +39,13 @@ export function requireDataFolder({ DATABASE_URL, DATA_DIR }: Settings) {
 export async function openExistingDatabase(settings: Settings, onClose: OnClose) {
   requireDataFolder(settings);
   return openConfiguredDatabase(settings, silent, onClose);
+}
+
+/** The log of the installation that `database` holds. */
+export async function openExistingStore(settings: Settings, database: Database, onClose: OnClose) {
+  const store = await openStore(settings, database, silent, onClose);
+  await requireInstallation(database.sql, store);
+  return store;
 }
 
 /**

@@ -8,13 +8,12 @@ import { knownMigrations } from '../../infrastructure/database/migrate.js';
 import { bindToLog } from '../../infrastructure/replicas/log-identity.js';
 import { createCipher, keyId } from '../../infrastructure/secrets/cipher.js';
 import { existingKeys, type EncryptionKeys } from '../../infrastructure/secrets/keys.js';
-import { readSettings } from '../../infrastructure/settings.js';
+import { readSettings, type Env } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import { spanHashes, treeSize } from '../../projections/audit-log/tree-queries.js';
 import { PROJECTIONS } from '../../projections/index.js';
 import { readCheckpoints } from '../../projections/runner/queries.js';
 import { startRunner } from '../../projections/runner/runner.js';
-import type { Env } from './host.js';
 import { silent, withResources } from './maintenance.js';
 import { explainOutage, openConfiguredDatabase, openStore, prepareReadModels } from './storage.js';
 

@@ -1,14 +1,13 @@
 import { systemCommand } from '../../application/command.js';
 import { createLinks, newLink } from '../../application/sign-in/links.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
-import { appUrlOf, readSettings } from '../../infrastructure/settings.js';
+import { appUrlOf, readSettings, type Env } from '../../infrastructure/settings.js';
 import { leaveLinkFile, withLinkFiles } from '../../infrastructure/sign-in/link-files.js';
 import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import type { Core } from './core.js';
 import { openExistingDatabase, requireDataFolder, withResources } from './maintenance.js';
-
-const UNDEFINED_TABLE = '42P01';
+import { requireTables } from './storage.js';
 
 export function linksOf({ services, sql, database, settings, appUrl }: Core) {
   const table = createLinksTable(sql);
@@ -20,10 +19,7 @@ export const firstSignInLink = (core: Core, admin: string) =>
   linksOf(core).issue(systemCommand(), admin, 'first_start');
 
 /** The right to write to the storage is the authority. It works whether `serve` runs or not. */
-export async function hostSignInLink(
-  env: Readonly<Record<string, string | undefined>>,
-  person: string,
-) {
+export async function hostSignInLink(env: Env, person: string) {
   const settings = readSettings(env);
   const { DATABASE_URL: url, DATA_DIR: dataDir } = settings;
   const wanted = { person, source: 'host', issuedBy: SYSTEM_ACTOR } as const;
@@ -39,10 +35,8 @@ export async function hostSignInLink(
   }
   await withResources(async (onClose) => {
     const { sql } = await openExistingDatabase(settings, onClose);
+    await requireTables(sql);
     await createLinksTable(sql).add(digest, link);
-  }).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== UNDEFINED_TABLE) throw error;
-    throw new StartupError('There is no installation at DATABASE_URL. Run "serve" first.');
   });
   return shown;
 }

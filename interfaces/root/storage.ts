@@ -32,7 +32,7 @@ export async function openStore(
   log: Log,
   onClose: OnClose,
 ) {
-  const store: EventStore = await connect(settings, database, log);
+  const store = await connect(settings, database, log);
   onClose(() => store.close());
   return store;
 }
@@ -44,11 +44,18 @@ export const explainOutage =
     throw new StartupError(`EventStoreDB does not answer at EVENTSTORE_URL: ${error.message}`);
   };
 
+const noInstallation = () =>
+  new StartupError('That database holds no installation. "mcp-ledger serve" makes one.');
+
+export async function requireTables(sql: Sql) {
+  if ((await migrationState(sql)).applied.length === 0) throw noInstallation();
+}
+
 /** Refuses all but a whole installation and its own log. It only reads. */
 export async function requireInstallation(sql: Sql, store: EventStore) {
-  await requireNoUnfinishedRestore(sql, store);
-  if ((await migrationState(sql)).applied.length > 0 && (await isBound(sql, store))) return;
-  throw new StartupError('That database holds no installation. "mcp-ledger serve" makes one.');
+  await requireNoUnfinishedRestore(sql, store).catch(explainOutage(store));
+  await requireTables(sql);
+  if (!(await isBound(sql, store).catch(explainOutage(store)))) throw noInstallation();
 }
 
 /** The migrated database and the log that it was built from. */

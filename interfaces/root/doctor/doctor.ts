@@ -1,10 +1,9 @@
 import { json } from 'node:stream/consumers';
 import type { EventStore } from '../../../application/ports/event-store.js';
 import type { Database } from '../../../infrastructure/database/database.js';
-import { readSettings, type Settings } from '../../../infrastructure/settings.js';
-import type { Env } from '../host.js';
+import { readSettings, type Env, type Settings } from '../../../infrastructure/settings.js';
 import { databaseOrAnswer, silent, withResources } from '../maintenance.js';
-import { explainOutage, openStore, requireInstallation } from '../storage.js';
+import { openStore, requireInstallation } from '../storage.js';
 import { checkAuditTree } from './audit-check.js';
 import { checkDatabase } from './database-check.js';
 import { outcomesOf, type Finding } from './finding.js';
@@ -25,7 +24,7 @@ async function attempt(check: string, run: () => Promise<Finding[]>) {
 const anyFailed = (findings: Finding[]) => findings.some(({ status }) => status === 'failed');
 
 async function checkLog({ sql }: Database, store: EventStore) {
-  await requireInstallation(sql, store).catch(explainOutage(store));
+  await requireInstallation(sql, store);
   const place = store.kind === 'postgres' ? 'The table of events' : 'EventStoreDB';
   return [outcomesOf('log').ok(`${place} has the log that this database was built from.`)];
 }
