@@ -4,20 +4,11 @@ import { join } from 'node:path';
 import { sealCalls } from '../../application/audit/seal-calls.js';
 import { createCallSeals } from '../../infrastructure/audit/call-seals-table.js';
 import { eventually } from './eventually.js';
+import { gatewayClient } from './gateway-client.js';
 
 /** Sends one JSON-RPC request to a gateway, and gives the answer. */
-export async function askGateway({ url, key }, method, params = {}) {
-  const response = await fetch(url, {
-    method: 'POST',
-    headers: {
-      authorization: `Bearer ${key}`,
-      'content-type': 'application/json',
-      accept: 'application/json, text/event-stream',
-    },
-    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method, params }),
-  });
-  return JSON.parse(await response.text());
-}
+export const askGateway = ({ url, key }, method, params?) =>
+  gatewayClient(url, key).rpc(method, params);
 
 /** Calls these tools in turn, and gives their call records in the same order. */
 export async function callsThrough(ledger, gateway, names) {

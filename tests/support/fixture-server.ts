@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { serveOnLoopback } from './loopback.js';
 
 export const MODERN = '2026-07-28';
 export const LEGACY = '2025-11-25';
@@ -38,19 +37,15 @@ export async function startFixture(t, options = {}) {
     requests: [],
     openSessions: new Set(),
     received: (method) => fixture.requests.filter((request) => request.method === method),
-    close: () => new Promise((closed) => http.close(closed).closeAllConnections()),
   };
-  const http = createServer(async (incoming, response) => {
+  const { origin, close } = await serveOnLoopback(async (incoming, response) => {
     const raw = await text(incoming).catch(() => '');
     const request = describe(fixture, incoming, raw, response);
     fixture.requests.push(request);
     if (!(await fixture.intercept?.(request, response))) serve(fixture, request, response);
   });
-  await once(http.listen(0, '127.0.0.1'), 'listening');
-  fixture.origin = `http://127.0.0.1:${http.address().port}`;
-  fixture.url = `${fixture.origin}/mcp`;
-  t?.teardown(fixture.close);
-  return fixture;
+  t?.teardown(close);
+  return Object.assign(fixture, { origin, url: `${origin}/mcp`, close });
 }
 
 const asText = (value) => (typeof value === 'string' ? value : JSON.stringify(value));

@@ -1,6 +1,4 @@
 import { hash, randomBytes, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import stringify from 'fast-json-stable-stringify';
 import { Registry } from 'prom-client';
 import { createCallRecorder } from '../../application/calls/call-recorder.js';
@@ -16,6 +14,7 @@ import { keysAndTokens } from '../../interfaces/gateway/caller-credentials.js';
 import { createEndpoint } from '../../interfaces/gateway/endpoint.js';
 import { startFixture } from './fixture-server.js';
 import { gatewayClient } from './gateway-client.js';
+import { LOOPBACK, serveOnLoopback } from './loopback.js';
 
 const LISTS = [
   ['tool', 'tools', 'name'],
@@ -23,7 +22,6 @@ const LISTS = [
   ['resource', 'resources', 'uri'],
   ['resource_template', 'resourceTemplates', 'uriTemplate'],
 ];
-const LOOPBACK = { networks: [], allowLoopback: true };
 const UNLIMITED = { perKey: 1e9, perPerson: 1e9, perServiceAccount: 1e9 };
 
 export function memoryIdentityKeys() {
@@ -194,10 +192,9 @@ export async function startRig(t, options = {}) {
       now,
       ...options,
     });
-    const http = createServer(endpoint.take);
-    await once(http.listen(0, '127.0.0.1'), 'listening');
-    stops.push(() => endpoint.close(0).then(() => http.close().closeAllConnections()));
-    return { url: `http://127.0.0.1:${http.address().port}`, endpoint, registry };
+    const { origin, close } = await serveOnLoopback(endpoint.take);
+    stops.push(() => endpoint.close(0).then(close));
+    return { url: origin, endpoint, registry };
   }
 
   t.teardown(async () => {

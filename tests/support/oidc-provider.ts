@@ -1,8 +1,7 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import Provider from 'oidc-provider';
+import { serveOnLoopback } from './loopback.js';
 
 const LOGIN_PAGE = `<!doctype html><title>Provider</title>
 <form method="post"><input name="login" aria-label="Login"><button>Sign in</button></form>`;
@@ -33,7 +32,7 @@ async function interact(provider, request, response) {
  * - a person signs in with `browser.submit(page, {login: subject})`
  */
 export async function startOidcProvider(t) {
-  const http = createServer((request, response) => {
+  const { origin, close } = await serveOnLoopback((request, response) => {
     idp.requests.push(request.url.split('?')[0]);
     if (idp.intercept?.(request, response)) return;
     if (!request.url.startsWith('/interaction/')) return idp.provider.callback()(request, response);
@@ -41,13 +40,12 @@ export async function startOidcProvider(t) {
       response.writeHead(500).end(error.message),
     );
   });
-  await once(http.listen(0, '127.0.0.1'), 'listening');
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const idp = {
-    issuer: `http://127.0.0.1:${http.address().port}`,
+    issuer: origin,
     accounts: {},
     requests: [],
-    close: () => new Promise((closed) => http.close(closed).closeAllConnections()),
+    close,
     configure({ features, ttl, ...configuration } = {}) {
       const lasting = ['AccessToken', 'Grant', 'IdToken', 'Interaction', 'RefreshToken', 'Session'];
       idp.provider = new Provider(idp.issuer, {

@@ -1,8 +1,7 @@
 import { createHmac } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { eventually } from './eventually.js';
+import { serveOnLoopback } from './loopback.js';
 
 /** A webhook receiver on loopback. It answers with `status`, which a test may change. */
 export async function startReceiver(t) {
@@ -14,7 +13,7 @@ export async function startReceiver(t) {
     received: (count) =>
       eventually(`${count} webhook requests`, () => receiver.requests[count - 1]),
   };
-  const http = createServer(async (request, response) => {
+  const { origin, close } = await serveOnLoopback(async (request, response) => {
     const raw = await text(request);
     const { headers, url: path } = request;
     const { status } = receiver;
@@ -28,9 +27,8 @@ export async function startReceiver(t) {
     });
     response.writeHead(status, receiver.headers).end();
   });
-  await once(http.listen(0, '127.0.0.1'), 'listening');
-  receiver.url = `http://127.0.0.1:${http.address().port}/in?token=hush-hush`;
-  t.teardown(() => new Promise((closed) => http.close(closed).closeAllConnections()));
+  receiver.url = `${origin}/in?token=hush-hush`;
+  t.teardown(close);
   return receiver;
 }
 

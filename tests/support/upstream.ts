@@ -1,8 +1,7 @@
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { startFixture } from './fixture-server.js';
-
-const LOOPBACK = { networks: [], allowLoopback: true };
+import { LOOPBACK } from './loopback.js';
 
 /** The MCP client, aimed at `url`. Anything that it logs as an error fails the test. */
 export function upstreamFor(t, url) {
