@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { syncFolder } from '../fsync.js';
 import { StartupError } from '../startup-error.js';
-import { syncFolder } from '../sync-folder.js';
 
 export type Write = (chunk: Uint8Array) => Promise<void>;
 

@@ -1,10 +1,10 @@
 import type { ISql, Sql } from 'postgres';
 import { StartupError } from '../startup-error.js';
 
-export type Privilege = 'select' | 'insert' | 'update' | 'delete';
+type Privilege = 'select' | 'insert' | 'update' | 'delete';
 export type Grants = Readonly<Record<string, readonly Privilege[]>>;
 
-/** Gives `role` these privileges. Replicas that start together take turns. */
+/** Gives `role` these privileges. The lock is the one under which replicas create read models. */
 export async function grantTo(sql: Sql, role: string, grants: Grants) {
   await sql.begin(async (tx) => {
     await tx`select pg_advisory_xact_lock(hashtext('mcp-ledger projections'))`;

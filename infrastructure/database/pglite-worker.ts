@@ -1,17 +1,10 @@
 // The thread in which PGlite runs. It answers each message of wire protocol with one message.
-import {
-  chmodSync,
-  closeSync,
-  fsyncSync,
-  openSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-} from 'node:fs';
+import { chmodSync, fsyncSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
+import { syncFile, syncFolder } from '../fsync.js';
 
 export interface WorkerInput {
   readonly folder: string;
@@ -40,16 +33,6 @@ const START_PARAMETERS = [
 const send = (message: FromWorker, transfer: ArrayBuffer[] = []) =>
   parentPort?.postMessage(message, transfer);
 
-function syncPath(path: string, isFolder: boolean) {
-  if (isFolder && process.platform === 'win32') return;
-  const file = openSync(path, isFolder ? 'r' : 'r+');
-  try {
-    fsyncSync(file);
-  } finally {
-    closeSync(file);
-  }
-}
-
 /** PGlite's own file system ignores `fsync`, so a power cut would lose commits. */
 class SyncingFS extends NodeFS {
   override async init(...parameters: Parameters<NodeFS['init']>) {
@@ -58,7 +41,7 @@ class SyncingFS extends NodeFS {
       const { NODEFS } = module as Internals;
       NODEFS.stream_ops.fsync = ({ nfd, node }) => {
         try {
-          if (nfd === undefined) syncPath(NODEFS.realPath(node), true);
+          if (nfd === undefined) syncFolder(NODEFS.realPath(node));
           else fsyncSync(nfd);
           return 0;
         } catch {
@@ -87,11 +70,12 @@ async function createCluster(folder: string) {
   await (await PGlite.create({ fs: new NodeFS(draft) })).close();
   chmodSync(draft, 0o700);
   for (const entry of readdirSync(draft, { recursive: true, withFileTypes: true })) {
-    syncPath(join(entry.parentPath, entry.name), entry.isDirectory());
+    const sync = entry.isDirectory() ? syncFolder : syncFile;
+    sync(join(entry.parentPath, entry.name));
   }
-  syncPath(draft, true);
+  syncFolder(draft);
   renameSync(draft, folder);
-  syncPath(dirname(folder), true);
+  syncFolder(dirname(folder));
 }
 
 async function serve(folder: string) {

@@ -35,7 +35,7 @@ export async function callStore<T>(attempt: () => Promise<T>, { closed }: Connec
 }
 
 /** Stops waiting for `work` when the store says nothing for too long, or is closed. */
-export async function untilSilence<T>(
+async function untilSilence<T>(
   work: (heard: () => void) => Promise<T>,
   { closed, timeoutMs }: Connection,
 ): Promise<T> {
@@ -52,6 +52,10 @@ export async function untilSilence<T>(
     closed.removeEventListener('abort', giveUp);
   }
 }
+
+/** A write's own deadline does not cover the search for a leader, so there is a timer as well. */
+export const writeToStore = <T>(write: () => Promise<T>, connection: Connection) =>
+  callStore(() => untilSilence(write, connection), connection);
 
 /**
  * Shows `visit` each event of a read until it returns false, and says how many it saw. The client

@@ -20,7 +20,7 @@ const OPTIONS = [
   'userCertFile',
   'userKeyFile',
 ];
-const URL_PARTS = /^(?:esdb|kurrentdb)(\+discover)?:\/\/(?:([^:]*):(.*)@)?([^@?]+)(?:\?([^@]*))?$/;
+const URL_PARTS = /^esdb(\+discover)?:\/\/(?:([^:]*):(.*)@)?([^@?]+)(?:\?([^@]*))?$/;
 const EXAMPLE = 'esdb://user:password@host:2113?tls=true';
 
 /** The members of client 6.2.1 that are wrapped below. Its version is pinned. */

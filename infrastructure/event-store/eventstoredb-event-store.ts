@@ -19,7 +19,7 @@ import {
 } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { Recorded } from '../../domain/events.js';
-import { callStore, scan, untilSilence } from './eventstoredb-calls.js';
+import { callStore, scan, writeToStore } from './eventstoredb-calls.js';
 import { createClient } from './eventstoredb-client.js';
 import { wholeLog } from './eventstoredb-log.js';
 import { toPosition, toRecorded } from './eventstoredb-records.js';
@@ -39,6 +39,7 @@ function ours(event: RecordedEvent): Recorded {
 export function connectEventStoreDb(url: string, log: Log): EventStore {
   const connection = createClient(url);
   const { client, call } = connection;
+  const writeCall = { ...call, deadline: connection.timeoutMs };
 
   async function readPage(stream: string, options: ReadStreamOptions) {
     const { events, bytes } = await callStore(async () => {
@@ -64,15 +65,11 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
   async function write(stream: string, expected: number, events: readonly NewEvent[]) {
     const data = events.map(toEventData);
     const options = {
-      ...call,
+      ...writeCall,
       expectedRevision: expected === NO_STREAM ? STREAM_IS_NEW : BigInt(expected),
-      deadline: connection.timeoutMs,
     } as const;
-    // The deadline does not cover the search for a leader, so there is a timer as well.
-    const attempt = () =>
-      untilSilence(() => client.appendToStream(stream, data, options), connection);
     try {
-      return await callStore(attempt, connection);
+      return await writeToStore(() => client.appendToStream(stream, data, options), connection);
     } catch (error) {
       if (error instanceof WrongExpectedVersionError) {
         throw new RevisionConflict(`${stream} is not at revision ${expected}`);
@@ -121,13 +118,8 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
       const truncateBefore = Math.min(before, (await readLast(stream))?.revision ?? 0);
       if (truncateBefore <= 0) return;
       // Setting it twice does no harm, so this is the one write with no expected revision.
-      const options = { ...call, deadline: connection.timeoutMs };
-      const attempt = () =>
-        untilSilence(
-          () => client.setStreamMetadata(stream, { truncateBefore }, options),
-          connection,
-        );
-      await callStore(attempt, connection);
+      const truncate = () => client.setStreamMetadata(stream, { truncateBefore }, writeCall);
+      await writeToStore(truncate, connection);
     },
 
     async close() {

@@ -50,6 +50,7 @@ export function wholeLog(
       cursor = position;
       return (wanted = visit(event, position));
     };
+    // Throws for another store's position, which inside `callStore` would pass for an outage.
     if (from) toOffsets(from);
     for (let maxCount = firstPage; wanted; maxCount = Math.min(maxCount * 4, BATCH_EVENTS)) {
       const seen = await callStore(() => {

@@ -11,13 +11,13 @@ import {
   type RawJson,
   stringOf,
 } from '../../domain/json/raw-json.js';
+import { deferred } from '../deferred.js';
 import { endOfTurn } from '../end-of-turn.js';
-import { deferred } from '../outbound/deferred.js';
 import { networkError } from '../outbound/network-error.js';
 import type { ResponseHandler } from '../outbound/outbound.js';
 import { type Answer, isRedirect, isSuccess, rpcErrorOf, unexpected } from './answer.js';
 
-export const MAX_RESPONSE_BYTES = 1024 * 1024;
+const MAX_RESPONSE_BYTES = 1024 * 1024;
 /** A definition lies three levels inside its message. */
 const MAX_MESSAGE_DEPTH = MAX_JSON_DEPTH + 3;
 /** How long a stream may go on after its answer. One that ends in time keeps its connection. */
@@ -175,8 +175,9 @@ export class AnswerReader implements ResponseHandler {
     else if (problem === 'too_deep') {
       const message = `The answer is nested deeper than ${MAX_JSON_DEPTH} levels.`;
       this.fail(new OutboundError('too_large', message));
-    } else
+    } else {
       this.fail(unexpected(`The answer is not valid JSON (${this.#contentType || 'no type'}).`));
+    }
   }
 
   #readMessage(message: Message | undefined) {

@@ -6,7 +6,7 @@ import { type Answer, isMethodNotFound, isSuccess, type RpcError, unexpected } f
 import type { Eras } from './eras.js';
 import type { Exchange, Request } from './exchange.js';
 import { parameterFields } from './headers.js';
-import { CODES, joined, RESERVED_META } from './protocol.js';
+import { CODES, isModernRefusal, joined, RESERVED_META } from './protocol.js';
 import { quoted, redactor } from './redaction.js';
 
 /** How often a server may hand back its state and ask for the call again. */
@@ -20,7 +20,6 @@ const ERA_REFUSALS: readonly unknown[] = [
   CODES.unsupportedVersion,
 ];
 const WANTS_INPUT: readonly unknown[] = [CODES.missingCapability, CODES.urlElicitation];
-const ABOUT_TRANSPORT: readonly unknown[] = [CODES.headerMismatch, CODES.unsupportedVersion];
 
 function requestFor(call: Call, isModern: boolean, state?: RawJson): Request {
   const { method, name, progress } = call;
@@ -58,8 +57,9 @@ export async function makeCall(exchange: Exchange, eras: Eras, call: Call): Prom
     const fields = members(result);
     const type = stringOf(fields?.get('resultType')) ?? 'complete';
     if (type === 'complete') return { kind: 'result', result, httpStatus, latencyMs };
-    if (type !== 'input_required')
+    if (type !== 'input_required') {
       throw unexpected(`The result is of an unknown type: ${quoted(type)}`);
+    }
     const state = fields?.get('requestState');
     if (state === undefined || members(fields?.get('inputRequests'))?.size) {
       return { kind: 'input_refused', httpStatus, latencyMs };
@@ -78,7 +78,7 @@ export async function makeCall(exchange: Exchange, eras: Eras, call: Call): Prom
 
 /** Whether an error is the server's verdict on the call, and not on how it was sent. */
 function isAboutCall(answer: Answer, { isAddressed, code }: RpcError): boolean {
-  if (!isAddressed || ABOUT_TRANSPORT.includes(code)) return false;
+  if (!isAddressed || isModernRefusal(code)) return false;
   const { status } = answer;
   return isSuccess(status) || status === 400 || status === 500 || isMethodNotFound(answer);
 }

@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import { OutboundError } from '../../application/ports/outbound.js';
 import type { Target } from '../../application/ports/upstream.js';
-import { LEGACY_REVISIONS, MODERN_REVISION } from '../../domain/gateway/revisions.js';
+import { type Era, LEGACY_REVISIONS, MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { elements, isObject, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { type Answer, isRedirect, unexpected } from './answer.js';
 import type { Exchange } from './exchange.js';
-import { CODES, INITIALIZE_PARAMS } from './protocol.js';
+import { INITIALIZE_PARAMS, isModernRefusal } from './protocol.js';
 import { quoted } from './redaction.js';
 
 const MAX_REMEMBERED_SERVERS = 50_000;
@@ -13,10 +13,8 @@ const MAX_REMEMBERED_SERVERS = 50_000;
 const LEGACY_MEMORY_MS = 60 * 60 * 1000;
 
 const DISCOVER = 'server/discover';
-const MODERN_ERRORS: readonly unknown[] = [CODES.headerMismatch, CODES.unsupportedVersion];
 const PROBE_IGNORED = unexpected(`No answer to ${DISCOVER}.`);
 
-type Era = 'modern' | 'legacy';
 /** The server's capabilities, or the answer that it gave instead. */
 type Greeting = { readonly capabilities: RawJson } | { readonly refusal: Answer };
 
@@ -108,7 +106,7 @@ export function createEras() {
     }
     if (!modern && mayBeOtherEra(legacy.refusal)) modern = await probe(exchange);
     if (modern && 'capabilities' in modern) return learn(exchange, modern.capabilities);
-    throw modern && MODERN_ERRORS.includes(modern.refusal.error?.code)
+    throw modern && isModernRefusal(modern.refusal.error?.code)
       ? exchange.failure(DISCOVER, modern.refusal)
       : exchange.failure('initialize', legacy.refusal);
   }

@@ -211,6 +211,10 @@ export class Exchange implements Listener {
     const reader = new AnswerReader(id, this);
     this.#waiting = reader;
     this.httpStatus = undefined;
+    return this.#dispatch(method, headers, body, reader);
+  }
+
+  #dispatch(method: string, headers: string[], body: string | undefined, reader: AnswerReader) {
     if (body) headers.push('content-type', 'application/json');
     this.#context.outbound.dispatch({ url: this.target.url, method, headers, body }, reader);
     return reader.answer;
@@ -238,14 +242,11 @@ export class Exchange implements Listener {
   }
 
   async #aside(method: string, body?: string) {
-    const { url, serverId } = this.target;
-    const headers = this.#protocolHeaders();
-    if (body) headers.push('content-type', 'application/json');
+    const { serverId } = this.target;
     const reader = new AnswerReader();
     const timer = setTimeout(() => reader.fail(timedOut(ASIDE_TIMEOUT_MS)), ASIDE_TIMEOUT_MS);
     try {
-      this.#context.outbound.dispatch({ url, method, headers, body }, reader);
-      await reader.answer;
+      await this.#dispatch(method, this.#protocolHeaders(), body, reader);
     } catch (error) {
       this.#context.log.debug({ err: error, serverId, method }, 'A server missed a message');
     } finally {

@@ -1,5 +1,9 @@
 import { randomInt } from 'node:crypto';
-import { LATEST_LEGACY_REVISION, MODERN_REVISION } from '../../domain/gateway/revisions.js';
+import {
+  LATEST_LEGACY_REVISION,
+  META_KEYS,
+  MODERN_REVISION,
+} from '../../domain/gateway/revisions.js';
 
 export const CODES = {
   serverError: -32000,
@@ -11,6 +15,10 @@ export const CODES = {
   methodNotFound: -32601,
   invalidParams: -32602,
 } as const;
+
+/** Whether `code` is how a server of 2026-07-28 refuses a request's headers or its revision. */
+export const isModernRefusal = (code: number | undefined) =>
+  code === CODES.headerMismatch || code === CODES.unsupportedVersion;
 
 export const RESERVED_META = 'io.modelcontextprotocol/';
 
@@ -25,9 +33,9 @@ export const INITIALIZE_PARAMS = JSON.stringify({
 
 /** The members that `_meta` has in every modern request. */
 export const MODERN_META = JSON.stringify({
-  [`${RESERVED_META}protocolVersion`]: MODERN_REVISION,
+  [META_KEYS.protocolVersion]: MODERN_REVISION,
   [`${RESERVED_META}clientInfo`]: CLIENT_INFO,
-  [`${RESERVED_META}clientCapabilities`]: {},
+  [META_KEYS.clientCapabilities]: {},
 }).slice(1, -1);
 
 /** Joins the texts of object members, either of which may be empty. */

@@ -1,7 +1,7 @@
 import { unescape as decodePercents } from 'node:querystring';
 import { clip } from '../../domain/capability/definition.js';
 
-export const MAX_MESSAGE_LENGTH = 300;
+const MAX_MESSAGE_LENGTH = 300;
 /** Searching costs the event loop time, and the server chooses how much text there is. */
 export const MAX_QUOTED_LENGTH = 64 * 1024;
 const MARK = '[redacted]';

@@ -1,6 +1,6 @@
 import type { Log } from '../../application/ports/log.js';
 import type { CallOutcome, Outcome, Target, Upstream } from '../../application/ports/upstream.js';
-import { deferred } from '../outbound/deferred.js';
+import { deferred } from '../deferred.js';
 import type { Outbound } from '../outbound/outbound.js';
 import { makeCall } from './call.js';
 import { createEras } from './eras.js';

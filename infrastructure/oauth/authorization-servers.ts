@@ -113,15 +113,15 @@ export function createAuthorizationServers(
     if (secret === undefined) return undefined;
     const pair = `${encodeURIComponent(clientId)}:${encodeURIComponent(secret)}`;
     const basic = `Basic ${Buffer.from(pair).toString('base64')}`;
-    function post(url: string, fields: Record<string, string>) {
+    const post = (url: string, fields: Record<string, string>) => {
       const body = new URLSearchParams(fields);
       if (tokenMethod === 'client_secret_basic') {
         return send(url, { method: 'POST', body, headers: { authorization: basic } });
       }
       body.set('client_id', clientId);
-      if (tokenMethod === 'client_secret_post') body.set('client_secret', secret ?? '');
+      if (tokenMethod === 'client_secret_post') body.set('client_secret', secret);
       return send(url, { method: 'POST', body });
-    }
+    };
     return { post, secrets: [secret, basic] };
   }
 

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
-import { deferred } from './deferred.js';
+import { deferred } from '../deferred.js';
 import { networkError, timedOut } from './network-error.js';
 import type { Outbound, OutboundRequest } from './outbound.js';
 

@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto
 import type { Cipher } from '../../application/ports/secrets.js';
 
 const FORMAT = 'v1';
+const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
 /** Names a key without giving it away. */
@@ -17,7 +18,7 @@ export function createCipher(current: Buffer, previous?: Buffer): Cipher {
   const keys = previous ? [current, previous] : [current];
   return {
     seal(owner, value) {
-      const nonce = randomBytes(12);
+      const nonce = randomBytes(NONCE_BYTES);
       const cipher = createCipheriv('aes-256-gcm', current, nonce).setAAD(Buffer.from(owner));
       const body = Buffer.concat([cipher.update(value), cipher.final(), cipher.getAuthTag()]);
       return `${sealedPrefix(current)}${nonce.toString('base64url')}.${body.toString('base64url')}`;

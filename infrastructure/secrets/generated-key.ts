@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { syncFolder } from '../fsync.js';
 import { StartupError } from '../startup-error.js';
-import { syncFolder } from '../sync-folder.js';
 
 export const KEY_BYTES = 32;
 

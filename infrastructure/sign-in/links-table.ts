@@ -4,6 +4,7 @@ import type { Link } from '../../domain/sign-in/link.js';
 
 export const createLinksTable = (sql: Sql): LinkStore => ({
   async add(digest, { id, person, source, issuedBy, expiresAt }) {
+    // An admin's link replaces the last that an admin made for that person.
     await sql`
       with earlier as (
         delete from sign_in_links

@@ -8,7 +8,7 @@ import { bearerToken } from '../bearer.js';
 import { refusal, unavailable, type RpcError } from './errors.js';
 import { memoized } from './memo.js';
 
-/** A kind of credential that callers present as a bearer token. */
+/** The credentials that callers may present as a bearer token. */
 export interface CallerCredentials {
   /** Whose `secret` is, if it works now at the gateway `slug`. Must not wait for anything. */
   identify(

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { CODES, refusal, rpcError, type RpcError } from './errors.js';
 
-export const MAX_REQUEST_BYTES = 1024 * 1024;
+const MAX_REQUEST_BYTES = 1024 * 1024;
 
 const TOO_LARGE = refusal(413, 'too_large', 'A request may be at most 1 MiB.');
 const NOT_JSON = rpcError(415, CODES.invalidRequest, 'Content-Type must be application/json.');

@@ -7,10 +7,16 @@ import { recordedName, type CallRecord } from '../../domain/calls/call-record.js
 import { isObject, stringOf } from '../../domain/json/raw-json.js';
 import { needsConnection } from '../../domain/oauth/terms.js';
 import { notify, openStream, respond, respondWithError } from './answer.js';
-import { callCredentials } from './call-credentials.js';
-import { headerMismatch, invalidParams, isRpcError, refusal, unavailable } from './errors.js';
-import type { RpcError } from './errors.js';
+import {
+  headerMismatch,
+  invalidParams,
+  isRpcError,
+  refusal,
+  unavailable,
+  type RpcError,
+} from './errors.js';
 import type { Exchange } from './exchange.js';
+import { identityHeaders } from './identity-headers.js';
 import type { InFlight } from './in-flight.js';
 import { memoized } from './memo.js';
 import { isToken, mirroredText } from './message.js';
@@ -30,6 +36,8 @@ const KINDS: Record<CallMethod, CallKind> = {
   'prompts/get': 'prompt',
   'resources/read': 'resource',
 };
+
+const nameField = (kind: CallKind) => (kind === 'resource' ? 'uri' : 'name');
 
 const NO_ROOM = unavailable(
   'records_backlog',
@@ -80,7 +88,7 @@ export async function serveCall(needs: CallNeeds, exchange: Exchange, method: Ca
   }
 
   const recordId = newCallId(time);
-  const name = stringOf(exchange.params.get(kind === 'resource' ? 'uri' : 'name')) ?? '';
+  const name = stringOf(exchange.params.get(nameField(kind))) ?? '';
   const resolved = resolve(caller.snapshot, caller.gateway, kind, name);
   const asked = { exchange, method, kind, name, resolved, trace: traceOf(exchange) };
   const prepared = limited ? refused(limited.error, 'rate_limited') : prepare(needs, asked);
@@ -98,9 +106,7 @@ export async function serveCall(needs: CallNeeds, exchange: Exchange, method: Ca
 function prepare({ inFlight, tokens }: CallNeeds, asked: Asked): Prepared | Verdict {
   const { exchange, method, kind, name, resolved, trace } = asked;
   const { request, caller, era, params, meta } = exchange;
-  if (name === '') {
-    return refused(invalidParams(`${kind === 'resource' ? 'uri' : 'name'} must be a string.`));
-  }
+  if (name === '') return refused(invalidParams(`${nameField(kind)} must be a string.`));
   if (era === 'modern' && mirroredText(request.headers['mcp-name']) !== name) {
     return refused(headerMismatch('Mcp-Name'));
   }
@@ -120,10 +126,10 @@ function prepare({ inFlight, tokens }: CallNeeds, asked: Asked): Prepared | Verd
   if (target === undefined) return refused(UNREADABLE);
   const { principal, gateway } = caller;
   const identity = { principal, audience: server.url, gateway: gateway.slug, kind, name };
-  const credentials = callCredentials(tokens, server, identity);
-  if (isRpcError(credentials)) return refused(credentials);
+  const identified = identityHeaders(tokens, server, identity);
+  if (isRpcError(identified)) return refused(identified);
 
-  const headers = { ...credentials.headers, ...mirrored.headers, ...trace?.headers };
+  const headers = { ...identified.headers, ...mirrored.headers, ...trace?.headers };
   const progress = progressOf(exchange);
   const call = { method, name: resolved.own, arguments: args, meta, headers, progress };
   return { resolved, target, call };

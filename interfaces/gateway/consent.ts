@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
 import { members, stringOf } from '../../domain/json/raw-json.js';
+import { CONSENT_LIFETIME_MS } from '../../domain/oauth/connection.js';
 import { CODES, refusal, rpcError } from './errors.js';
 import type { Exchange } from './exchange.js';
 import { refused, type Verdict } from './verdict.js';
@@ -35,15 +36,18 @@ export function askForConsent(
   url: string,
   replaces: string | undefined,
 ): Verdict {
-  const message = `Sign in to use "${slug}", then try again. This link is yours alone, and lasts 10 minutes: ${url}`;
+  const message =
+    `Sign in to use "${slug}", then try again. ` +
+    `This link is yours alone, and lasts ${CONSENT_LIFETIME_MS / 60_000} minutes: ${url}`;
   const elicitation = { mode: 'url', message, url };
   if (exchange.era === 'legacy') {
     const elicitations = [{ ...elicitation, elicitationId: randomUUID() }];
     return refused(rpcError(200, CODES.urlElicitation, message, { reason: REASON, elicitations }));
   }
   // A request for input that the client has not declared is forbidden, and would hide the link.
-  if (!opensUrls(exchange))
+  if (!opensUrls(exchange)) {
     return refused(rpcError(200, CODES.refused, message, { reason: REASON, url }));
+  }
   const inputRequests = { [REQUEST_KEY]: { method: 'elicitation/create', params: elicitation } };
   const json = JSON.stringify({
     resultType: 'input_required',

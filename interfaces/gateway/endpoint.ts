@@ -73,6 +73,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   };
   // An allowance of their own, so that connecting and listing use up no calls.
   const throttleOthers = createThrottle(needs.rateLimits, 'requests other than calls');
+  const overLimit = (caller: Admitted) => throttleOthers(caller, now())?.error;
   const serving = createTally();
   let isClosing = false;
 
@@ -99,13 +100,12 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     const isCurrent = snapshot.isFresh() && snapshot.current() === earlier.snapshot;
     const caller = isCurrent ? earlier : admit(request, earlier.gateway.slug);
     if (isRpcError(caller)) return reject(response, caller);
-    if (isRpcError(message))
-      return reject(response, throttleOthers(caller, now())?.error ?? message);
+    if (isRpcError(message)) return reject(response, overLimit(caller) ?? message);
     const { id, method, params, meta } = message;
 
     if (id === undefined || method === undefined) {
-      const limited = throttleOthers(caller, now());
-      if (limited) return reject(response, limited.error);
+      const limited = overLimit(caller);
+      if (limited) return reject(response, limited);
       const cancelled = method === 'notifications/cancelled' ? params.get('requestId') : undefined;
       if (cancelled !== undefined) inFlight.cancel({ request, caller }, cancelled);
       response.writeHead(202, { 'content-length': 0 }).end();
@@ -113,9 +113,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     }
     if (isClosing) return reject(response, SHUTTING_DOWN, id);
     const era = eraOf(message, request.headers);
-    if (typeof era !== 'string') {
-      return reject(response, throttleOthers(caller, now())?.error ?? era, id);
-    }
+    if (typeof era !== 'string') return reject(response, overLimit(caller) ?? era, id);
 
     const exchange = { request, response, caller, era, id, params, meta, requestBytes };
     if (method === 'tools/call' || method === 'prompts/get' || method === 'resources/read') {
@@ -127,7 +125,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
       return;
     }
     const error =
-      throttleOthers(caller, now())?.error ??
+      overLimit(caller) ??
       (era === 'modern' && method === 'subscriptions/listen'
         ? streams.listen(exchange)
         : answerLocally(exchange, method, needs.version));
@@ -138,7 +136,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     const { accept = '', 'mcp-protocol-version': revision } = request.headers;
     if (!accept.includes('text/event-stream') || revision === MODERN_REVISION) return NOT_ALLOWED;
     if (isClosing) return SHUTTING_DOWN;
-    return throttleOthers(caller, now())?.error ?? streams.open({ request, response }, caller);
+    return overLimit(caller) ?? streams.open({ request, response }, caller);
   }
 
   function route(request: IncomingMessage, response: ServerResponse, slug: string) {

@@ -5,16 +5,16 @@ import {
   META_KEYS,
   MODERN_REVISION,
   REVISIONS,
+  type Era,
 } from '../../domain/gateway/revisions.js';
-import type { Era } from '../../domain/gateway/revisions.js';
 import {
   isObject,
   jsonProblem,
   MAX_JSON_DEPTH,
   members,
   stringOf,
+  type RawJson,
 } from '../../domain/json/raw-json.js';
-import type { RawJson } from '../../domain/json/raw-json.js';
 import { CODES, headerMismatch, invalidParams, quoted, rpcError, type RpcError } from './errors.js';
 
 type Members = ReadonlyMap<string, RawJson>;
@@ -38,8 +38,9 @@ export const isToken = (json: RawJson) => json.length <= MAX_ID_LENGTH && /^["\d
 export function parseMessage(body: Buffer): Message | RpcError {
   const text = body.toString();
   const problem = isUtf8(body) ? jsonProblem(text) : 'malformed';
-  if (problem === 'malformed')
+  if (problem === 'malformed') {
     return rpcError(400, CODES.parseError, 'The body is not JSON in UTF-8.');
+  }
   if (problem) return invalid(`The body is nested more than ${MAX_JSON_DEPTH} levels deep.`);
   const fields = members(text);
   if (!fields) return invalid('The body must be one JSON-RPC message. Batches are not supported.');

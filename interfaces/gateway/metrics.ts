@@ -4,9 +4,9 @@ import type { CallRecord } from '../../domain/calls/call-record.js';
 const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
 
 export interface Levels {
-  callsInFlight(): number;
-  openStreams(): number;
-  waitingRecords(): number;
+  readonly callsInFlight: () => number;
+  readonly openStreams: () => number;
+  readonly waitingRecords: () => number;
 }
 
 /** Labels hold only slugs and fixed words, so no caller can make the series multiply. */
@@ -40,11 +40,9 @@ export function createGatewayMetrics(registry: Registry, levels: Levels) {
         this.set(read());
       },
     });
-  gauge('mcp_ledger_calls_in_flight', 'Calls waiting for a server.', () => levels.callsInFlight());
-  gauge('mcp_ledger_open_streams', 'Clients listening for changes.', () => levels.openStreams());
-  gauge('mcp_ledger_call_records_waiting', 'Call records not yet written.', () =>
-    levels.waitingRecords(),
-  );
+  gauge('mcp_ledger_calls_in_flight', 'Calls waiting for a server.', levels.callsInFlight);
+  gauge('mcp_ledger_open_streams', 'Clients listening for changes.', levels.openStreams);
+  gauge('mcp_ledger_call_records_waiting', 'Call records not yet written.', levels.waitingRecords);
 
   return {
     called({ gateway, server, kind, outcome, latencyMs }: CallRecord, wasForwarded: boolean) {

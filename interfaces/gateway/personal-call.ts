@@ -131,8 +131,9 @@ async function run(
     const isForbidden = 'failure' in outcome && outcome.httpStatus === 403;
     const challenge = isForbidden ? bearerChallenge(outcome.wwwAuthenticate) : undefined;
     if (challenge?.error !== 'insufficient_scope') return outcome;
-    if (!mayStepUp(used.connection, terms, challenge))
+    if (!mayStepUp(used.connection, terms, challenge)) {
       return lacksScope(server.slug, challenge.scopes);
+    }
   } else if (used.failure) {
     needs.log.warn({ server: server.slug, failure: used.failure }, 'A token was not refreshed');
     return notRenewed(server.slug, used.failure);

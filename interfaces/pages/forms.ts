@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 
-export const MAX_FORM_BYTES = 32 * 1024;
+const MAX_FORM_BYTES = 32 * 1024;
 
 /** Makes forms the only kind of body in the scope of `app`. */
 export function acceptForms(app: FastifyInstance) {

@@ -7,12 +7,8 @@ import { refusal, type RpcError } from './errors.js';
 
 const NO_KEY = refusal(200, 'identity_unavailable', 'The gateway cannot sign an identity token.');
 
-/**
- * The credentials that one call carries beside the server's static header and the
- * caller's own token, or why it cannot be
- * made. Nothing that the caller presented is ever among them.
- */
-export function callCredentials(
+/** The header that tells a server who is calling, if it wants one, or why it cannot be made. */
+export function identityHeaders(
   tokens: IdentityTokens,
   server: Server,
   identity: Identity,
