@@ -157,21 +157,24 @@ await t.test('an outage makes the store unavailable until the server is back', a
 });
 
 await t.test('a faulty URL is refused by name, and its password is never shown', async (t) => {
+  const standIn = await startStandIn();
+  t.teardown(() => standIn.stop());
+  const host = `127.0.0.1:${standIn.port}`;
   const warnings = t.capture(console, 'warn');
   for (const url of [
-    'http://admin:hunter2@127.0.0.1:1',
+    `http://admin:hunter2@${host}`,
     'esdb://admin:hunter2',
-    'esdb://admin:hunter2%@127.0.0.1:1',
-    'esdb://admin:hunter2@127.0.0.1:1?tsl=false',
-    'esdb://admin:hunter2@127.0.0.1:1?tls=no',
-    'esdb://admin:hunter2@127.0.0.1:1?throwOnAppendFailure=false',
-    'esdb://admin:hunter2@127.0.0.1:1?tlsCAFile=missing.pem',
+    `esdb://admin:hunter2%@${host}`,
+    `esdb://admin:hunter2@${host}?tsl=false`,
+    `esdb://admin:hunter2@${host}?tls=no`,
+    `esdb://admin:hunter2@${host}?throwOnAppendFailure=false`,
+    `esdb://admin:hunter2@${host}?tlsCAFile=missing.pem`,
   ]) {
     const error = await fails(t, (async () => connect(t, url))(), StartupError);
     t.match(error.message, /^EVENTSTORE_URL/);
     t.notMatch(inspect(error), /hunter2/);
   }
-  connect(t, 'esdb://admin:hunter2@127.0.0.1:1?tlsVerifyCert=false');
+  connect(t, `esdb://admin:hunter2@${host}?tlsVerifyCert=false`);
   const printed = inspect(warnings.args());
   t.match(printed, /tlsVerifyCert/);
   t.notMatch(printed, /hunter2/);
