@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { AppendTooLarge } from '../../application/ports/event-store.js';
 import { Refusal, type RefusalKind } from '../../domain/refusal.js';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
@@ -58,6 +59,10 @@ function problemOf(error: FastifyError | Refusal, isOutage: (error: unknown) => 
       code: error.code,
       detail: error.message,
     };
+  }
+  if (error instanceof AppendTooLarge) {
+    const detail = 'That is too much to record in one step. Do it in parts.';
+    return { status: 413, code: 'too_large', detail };
   }
   if (isOutage(error)) {
     const detail = 'The storage is not answering. A change may or may not have been recorded.';

@@ -105,6 +105,20 @@ t.test('a shared edit is shown once, and approves only what has no other edit', 
   t.same(await served('shared'), ['a', 'b'], 'what moved on after the review is not approved');
 });
 
+t.test('groups too large for one approval approve nothing, and can go in parts', async (t) => {
+  const release = await published(t, 'vast', [], { pageSize: 50 });
+  const prompt = (_, i) => ({ name: `${i} ${'🙂'.repeat(990)}` });
+  release.fixture.prompts = Array.from({ length: 260 }, prompt);
+  const revision = await release([]);
+  const ids = (await ledger.list('/servers/vast/changes/groups')).map(({ id }) => id);
+  const accept = (some) =>
+    ledger.request('POST', '/servers/vast/changes/accept', { revision, groups: some });
+  t.match(await accept(ids), { status: 413, body: { code: 'too_large', detail: /in parts/ } });
+  t.same(await served('vast'), []);
+  await accept(ids.slice(0, 130));
+  t.match(await accept(ids.slice(130)), { body: { server: { pendingChanges: 0 } } });
+});
+
 t.test('on a terminal, accept goes through the groups and then asks once more', async (t) => {
   const release = await published(t, 'walk', [tool('a'), tool('b'), tool('c')]);
   await release(['a', 'b', 'c'].map((name) => says(name, `Now ${name}.`)));
