@@ -6,7 +6,7 @@ import {
   serializerCompiler,
   type ZodTypeProvider,
 } from 'fastify-type-provider-zod';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { PROOF } from '../../domain/sign-in/session.js';
 import type { Api, ApiContext } from './api.js';
 import { identify } from './authentication.js';
@@ -71,6 +71,18 @@ function acceptJson(api: Api) {
   api.setSerializerCompiler(serializerCompiler);
 }
 
+/** Where a route has no schema for a query or a body, Fastify would let anything through. */
+function refuseUndeclared(api: Api) {
+  const nothing = z.strictObject({});
+  api.addHook('preValidation', async ({ routeOptions: { schema }, query, body }) => {
+    const given = { querystring: query, body };
+    for (const part of ['querystring', 'body'] as const) {
+      const error = schema?.[part] ? undefined : validate(nothing, part, given[part]).error;
+      if (error) throw error;
+    }
+  });
+}
+
 function report(api: Api) {
   api.addHook('onSend', async (request, reply) => {
     if (request.caller?.lagging) reply.header(LAG_HEADER, 'true');
@@ -93,6 +105,7 @@ export async function mountApi(
     const api = instance.withTypeProvider<ZodTypeProvider>();
     guardRoutes(api, context);
     acceptJson(api);
+    refuseUndeclared(api);
     report(api);
     await api.register(swagger, {
       openapi: {

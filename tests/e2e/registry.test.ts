@@ -113,6 +113,22 @@ t.test('a request that is not usable JSON gets problem details', async (t) => {
   t.same([status, headers.get('content-type')], [401, 'application/problem+json; charset=utf-8']);
 });
 
+t.test('a route that takes no query or no body refuses one, and does nothing', async (t) => {
+  await ledger.publish('typo', await startFixture(t));
+  const head = await ledger.core.store.head();
+  for (const [field, ...sent] of [
+    ['at', 'GET', '/servers/typo?at=0'],
+    ['dryRun', 'DELETE', '/servers/typo?dryRun=true'],
+    ['dryRun', 'PATCH', '/servers/typo?dryRun=true', { name: 'Other' }],
+    ['note', 'POST', '/servers/typo/withdraw', { note: 'Why' }],
+  ]) {
+    const { status, body } = await request(...sent);
+    t.same([status, body?.errors?.[0].field], [400, field], sent.slice(0, 2).join(' '));
+  }
+  t.equal(await ledger.core.store.head(), head);
+  t.match(await request('POST', '/servers/typo/withdraw', {}), { status: 200 });
+});
+
 t.test(
   'of simultaneous registrations of a slug one wins, and the others leave no secret',
   async (t) => {

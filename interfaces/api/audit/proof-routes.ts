@@ -35,7 +35,6 @@ export function proofRoutes(api: Api, { checkpoints, proofs }: AuditContext) {
     schema: {
       tags,
       summary: 'Get a signed checkpoint of everything recorded so far',
-      querystring: z.strictObject({}),
       response: textAnswer('A C2SP signed note: origin, size, root and signature.', 'text/plain'),
     },
     handler: async () => (await checkpoints.sign()).note,
