@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
 
-/** The fields that many routes share. */
+/** As long as a reading lets one be. */
+const MAX_CAPABILITY_NAME = 1000;
+const MAX_NAME = 100;
 
 export const slug = z
   .string()
@@ -33,6 +35,15 @@ export const label = (max: number) =>
     .min(1, "can't be empty")
     .regex(/^\P{Cc}*$/u, 'must be one line, without control characters');
 
+/** What people call a thing. */
+export const name = label(MAX_NAME);
+
+/** An index, a size or a revision in a query or a path. */
+export const count = z
+  .string()
+  .regex(/^\d{1,15}$/, 'must be a whole number')
+  .transform(Number);
+
 export const time = z.iso.datetime({
   offset: true,
   error: 'must be an RFC 3339 time, such as 2026-03-01T09:30:00Z',
@@ -54,7 +65,11 @@ export const sha256 = z.string().regex(/^[\da-f]{64}$/, 'must be 64 lowercase he
 
 export const capabilityKind = z.enum(CAPABILITY_KINDS);
 
-export const capabilityRef = z.strictObject({ kind: capabilityKind, name: text(1000) });
+export const capabilityName = text(MAX_CAPABILITY_NAME);
+
+export const capabilityRef = z.strictObject({ kind: capabilityKind, name: capabilityName });
+
+export const callerType = z.enum(['user', 'service_account']);
 
 /** Passed through untouched: parsing it as an object would drop keys such as `__proto__`. */
 export const definition = z.unknown().meta({ description: 'The definition that was hashed.' });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 
-const PAGE_SIZE = { default: 100, max: 500 } as const;
+export const PAGE_SIZE = { default: 100, max: 500 } as const;
 
 export const cursorOf = (key: unknown) => Buffer.from(JSON.stringify(key)).toString('base64url');
 

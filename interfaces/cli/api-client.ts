@@ -1,12 +1,14 @@
 import type { z } from 'zod';
-import type { LAG_HEADER } from '../api/mount.js';
+import type { API_PREFIX, LAG_HEADER } from '../api/mount.js';
+import type { PAGE_SIZE } from '../api/paging.js';
 import type { problemSchema } from '../api/problems.js';
 import { CliError, EXIT, usageError, type ExitCode } from './exit.js';
 
 export const DEFAULT_URL = 'http://127.0.0.1:8080';
 
+const PREFIX: typeof API_PREFIX = '/api/v1';
 const LAG: typeof LAG_HEADER = 'mcp-ledger-reads-may-lag';
-const PAGE_SIZE = 500;
+const LARGEST_PAGE: typeof PAGE_SIZE.max = 500;
 
 /** The one route for a person who has no token yet. */
 export const ENROL = '/enrol';
@@ -106,7 +108,7 @@ export function createApiClient(settings: {
   }
 
   async function send(method: string, route: string, query: Query = {}, body?: unknown) {
-    const url = new URL(`/api/v1${route}`, origin);
+    const url = new URL(PREFIX + route, origin);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
@@ -163,7 +165,7 @@ export function createApiClient(settings: {
     /** Every item of a list, or the first `max`. */
     async list<Item>(route: string, query: Query = {}, max = Infinity) {
       const items: Item[] = [];
-      const limit = Math.min(max, PAGE_SIZE);
+      const limit = Math.min(max, LARGEST_PAGE);
       for await (const page of pages<Page<Item>>(route, { limit, ...query })) {
         if (items.push(...page.items) >= max) return items.slice(0, max);
       }

@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
-import type { CallRecord } from '../../domain/calls/call-record.js';
+import type { callSchema } from '../api/calls/call-routes.js';
+import type { Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { examples, limitOption } from './options.js';
 import type { Columns } from './table.js';
 import { paint, shortHash, shortTime } from './text.js';
 
-type Call = CallRecord & { readonly callerName: string | null };
+type Call = Answer<typeof callSchema>;
 
 const COLUMNS: Columns<Call> = {
   time: ({ at }) => shortTime(at),

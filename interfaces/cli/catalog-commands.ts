@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
+import type { entrySchema } from '../api/catalog/catalog-routes.js';
+import type { Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { examples, kindOption, limitOption } from './options.js';
-import { summaryOf, type Capability } from './server-lines.js';
+import { summaryOf } from './server-lines.js';
 import type { Columns } from './table.js';
 import { shortHash } from './text.js';
 
-type Entry = Pick<Capability, 'kind' | 'name' | 'fingerprint' | 'definition'> & { server: string };
+type Entry = Answer<typeof entrySchema>;
 
 const COLUMNS: Columns<Entry> = {
   server: ({ server }) => server,

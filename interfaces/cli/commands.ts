@@ -1,16 +1,18 @@
 import type { Command } from 'commander';
+import { accountCommands } from './account-commands.js';
 import { auditCommands } from './audit-commands.js';
 import { backupCommands } from './backup-commands.js';
 import { callCommands } from './call-commands.js';
 import { catalogCommands } from './catalog-commands.js';
 import type { Cli } from './cli.js';
 import { connectionCommands } from './connection-commands.js';
-import { keyCommands, tokenCommands } from './credential-commands.js';
+import { grantCommands, keyCommands, tokenCommands } from './credential-commands.js';
 import { doctorCommand } from './doctor.js';
 import { gatewayCommands } from './gateway-commands.js';
 import { historyCommands } from './history-commands.js';
 import { importCommands } from './import-commands.js';
-import { invitationCommands, memberCommands } from './member-commands.js';
+import { invitationCommands } from './invitation-commands.js';
+import { memberCommands } from './member-commands.js';
 import { peopleCommands } from './people-commands.js';
 import { platformCommands } from './platform-commands.js';
 import { projectionCommands } from './projection-commands.js';
@@ -23,7 +25,7 @@ import { rotateKeyCommand } from './rotate-key.js';
 import { runningCommands } from './running-commands.js';
 import { serverCommands } from './server-commands.js';
 import { signInCommands } from './sign-in-commands.js';
-import { accountCommands, teamCommands } from './team-commands.js';
+import { teamCommands } from './team-commands.js';
 import { webhookCommands } from './webhook-commands.js';
 
 type AddCommands = (program: Command, cli: Cli) => void;
@@ -41,6 +43,7 @@ export const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands
   ['Audit:', auditCommands],
   [
     'Access:',
+    grantCommands,
     signInCommands,
     tokenCommands,
     teamCommands,

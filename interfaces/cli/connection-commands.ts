@@ -3,10 +3,10 @@ import type * as schemas from '../api/oauth/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT } from './exit.js';
-import { examples, yesOption } from './options.js';
-import { scopesText, yesNo, type Server } from './server-lines.js';
+import { examples, yesOption, type Yes } from './options.js';
+import { scopesText, type Server } from './server-lines.js';
 import { fields, table, type Columns } from './table.js';
-import { paint, shortTime, type Line } from './text.js';
+import { paint, shortTime, yesNo, type Line } from './text.js';
 
 type Detection = Answer<typeof schemas.detectionSchema>;
 type Connection = Answer<typeof schemas.connectionSchema>;
@@ -54,7 +54,7 @@ function detectionLines(found: Detection): Line[] {
 
 const showLink = (cli: Cli, link: ConsentLink) =>
   cli.show(link, () => [
-    'Within 10 minutes, open this in a browser, signed in as yourself:',
+    `Open this in a browser, signed in as yourself. It works once, until ${shortTime(link.expiresAt)}:`,
     link.url,
   ]);
 
@@ -130,5 +130,5 @@ export function connectionCommands(program: Command, cli: Cli) {
     .command('revoke <server>')
     .description('erase your tokens for a server, and revoke them where possible')
     .addOption(yesOption())
-    .action((slug: string, { yes }: { yes?: boolean }) => revoke(cli, slug, yes));
+    .action((slug: string, { yes }: Yes) => revoke(cli, slug, yes));
 }

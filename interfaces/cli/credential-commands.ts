@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import type { credentialSchema, meSchema } from '../api/access/schemas.js';
+import { CREDENTIAL_DAYS } from '../../domain/access/credential.js';
+import type { clientGrantSchema, credentialSchema, meSchema } from '../api/access/schemas.js';
 import { ENROL, path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { usageError } from './exit.js';
+import { accountRoute, personRoute } from './lookup.js';
 import { examples, wholeNumber } from './options.js';
-import { accountRoute, findPerson } from './people.js';
 import { fields, type Columns } from './table.js';
 import { paint, shortTime } from './text.js';
 
@@ -19,7 +20,7 @@ interface Holder {
 
 const NOUNS = { key: 'gateway key', token: 'management token' } as const;
 
-export const CREDENTIAL_COLUMNS: Columns<Credential> = {
+const COLUMNS: Columns<Credential> = {
   id: ({ id }) => id,
   name: ({ name }) => name,
   status: ({ status }) => paint(status === 'active' ? 'green' : 'dim', status),
@@ -34,19 +35,19 @@ function showOnce(cli: Cli, kind: Kind, made: Credential & Partial<Record<Kind, 
   cli.show(made, () => [made[kind] ?? '']);
 }
 
-async function routeOf(cli: Cli, kind: Kind, { person, account, team }: Holder) {
+async function routeOf(cli: Cli, list: string, { person, account, team }: Holder) {
   if ((account === undefined) !== (team === undefined)) {
     throw usageError('--account and --team go together.');
   }
   if (account !== undefined && team !== undefined) {
-    return `${await accountRoute(cli, team, account)}/keys`;
+    return `${await accountRoute(cli, team, account)}${list}`;
   }
-  if (person === undefined) return `/${kind}s`;
-  return path`/people/${(await findPerson(cli, person)).id}/${kind}s`;
+  return person === undefined ? list : `${await personRoute(cli, person)}${list}`;
 }
 
 function commandsOfKind(parent: Command, cli: Cli, kind: Kind) {
   const noun = NOUNS[kind];
+  const list = `/${kind}s`;
   const command = (name: string) =>
     kind === 'token'
       ? parent.command(name)
@@ -57,11 +58,11 @@ function commandsOfKind(parent: Command, cli: Cli, kind: Kind) {
 
   command('create <name>')
     .description(`create a ${noun} and print it, this once`)
-    .option('--days <days>', 'how long it lasts (default: 90)', wholeNumber)
+    .option('--days <days>', `how long it lasts (default: ${CREDENTIAL_DAYS.default})`, wholeNumber)
     .addHelpText('after', examples(`${kind}s create laptop --days 30`))
     .action(
       async (name: string, { days: expiresInDays, ...holder }: Holder & { days?: number }) => {
-        const route = await routeOf(cli, kind, holder);
+        const route = await routeOf(cli, list, holder);
         showOnce(cli, kind, await cli.api.post<Credential>(route, { name, expiresInDays }));
       },
     );
@@ -70,14 +71,14 @@ function commandsOfKind(parent: Command, cli: Cli, kind: Kind) {
     .description(`list your ${noun}s, or somebody else's`)
     .option('--person <email>', "this person's")
     .action(async (holder: Holder) => {
-      const credentials = await cli.api.list<Credential>(await routeOf(cli, kind, holder));
-      cli.showList(credentials, CREDENTIAL_COLUMNS, `No ${noun}s.`);
+      const credentials = await cli.api.list<Credential>(await routeOf(cli, list, holder));
+      cli.showList(credentials, COLUMNS, `No ${noun}s.`);
     });
 
-  revokeCommand(parent, cli, noun, `/${kind}s`);
+  revokeCommand(parent, cli, noun, list);
 }
 
-export function revokeCommand(parent: Command, cli: Cli, noun: string, route: string) {
+function revokeCommand(parent: Command, cli: Cli, noun: string, route: string) {
   parent
     .command('revoke <id>')
     .description(`stop a ${noun} from working, at once`)
@@ -92,6 +93,27 @@ export function keyCommands(program: Command, cli: Cli) {
     .command('keys')
     .description('manage the keys with which agents use gateways');
   commandsOfKind(keys, cli, 'key');
+}
+
+export function grantCommands(program: Command, cli: Cli) {
+  const list = '/client-grants';
+  const grants = program
+    .command('client-grants')
+    .description('manage the MCP clients that people have allowed to use a gateway');
+
+  grants
+    .command('list')
+    .description("list your client grants, or somebody else's")
+    .option('--person <email>', "this person's")
+    .action(async (holder: Holder) =>
+      cli.showList(
+        await cli.api.list<Answer<typeof clientGrantSchema>>(await routeOf(cli, list, holder)),
+        { ...COLUMNS, gateway: ({ gateway }) => gateway },
+        'No client grants.',
+      ),
+    );
+
+  revokeCommand(grants, cli, 'client grant', list);
 }
 
 export function tokenCommands(program: Command, cli: Cli) {

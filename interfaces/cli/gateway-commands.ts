@@ -3,9 +3,9 @@ import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
 import type { gatewayDetailSchema, gatewaySchema } from '../api/gateways/schemas.js';
 import { ApiError, path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { CliError, EXIT, usageError } from './exit.js';
-import { examples, repeated, yesOption, type Yes } from './options.js';
-import { findPerson } from './people.js';
+import { CliError, EXIT } from './exit.js';
+import { findPerson } from './lookup.js';
+import { examples, repeated, requireChange, yesOption, type Yes } from './options.js';
 import { fields, table, type Columns } from './table.js';
 import { paint, type Line } from './text.js';
 
@@ -116,7 +116,7 @@ async function editOnce(cli: Cli, slug: string, options: GatewayOptions) {
 
 /** The options add and remove, so they are applied afresh if another edit gets in first. */
 async function edit(cli: Cli, slug: string, options: GatewayOptions) {
-  if (Object.keys(options).length === 0) throw usageError('Give at least one change.');
+  requireChange(options);
   for (let attempt = 1; ; attempt++) {
     try {
       return await editOnce(cli, slug, options);

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { concurrently } from '../../application/concurrently.js';
-import { badFile, tooLarge } from '../../domain/import/document.js';
+import { tooLarge } from '../../domain/import/document.js';
 import { IMPORT_LIMITS } from '../../domain/import/entry.js';
 import { planImport, withStandings, type Plan, type Step } from '../../domain/import/plan.js';
 import { Refusal } from '../../domain/refusal.js';
@@ -8,6 +8,7 @@ import type { importPreviewSchema } from '../api/import/import-routes.js';
 import { ApiError, path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT, usageError } from './exit.js';
+import { fileError } from './file-error.js';
 import { refreshLines, type Refresh, type Registered } from './server-lines.js';
 import { count, indent, paint, type Line } from './text.js';
 
@@ -16,13 +17,6 @@ const REGISTERED_AT_ONCE = 4;
 /** The product's own secrets, which no file may have sent to a server. */
 const WITHHELD =
   /^(MCP_LEDGER_|ENCRYPTION_KEY|(BOOTSTRAP_ADMIN|METRICS)_TOKEN$|OIDC_CLIENT_SECRET$|(DATABASE|EVENTSTORE)_URL$)/i;
-
-const FILE_ERRORS: Record<string, string> = {
-  ENOENT: 'There is no such file.',
-  EISDIR: 'That is a folder, not a file.',
-  EACCES: 'You may not read that file.',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'The file is not UTF-8 text. Save it as UTF-8.',
-};
 
 const HINTS: Record<string, string> = {
   slug_taken: 'For another slug, use --only NAME --prefix TEXT.',
@@ -46,16 +40,11 @@ type Outcome =
 async function readText(source: AsyncIterable<Buffer>) {
   const chunks = [];
   let size = 0;
-  try {
-    for await (const chunk of source) {
-      if ((size += chunk.length) > IMPORT_LIMITS.bytes) throw tooLarge();
-      chunks.push(chunk);
-    }
-    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
-  } catch (error) {
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw badFile(FILE_ERRORS[code] ?? message);
+  for await (const chunk of source) {
+    if ((size += chunk.length) > IMPORT_LIMITS.bytes) throw tooLarge();
+    chunks.push(chunk);
   }
+  return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
 }
 
 function variablesOf(cli: Cli, pairs: readonly string[] = []) {
@@ -78,7 +67,8 @@ async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise
   const plan = await readText(file === '-' ? cli.stdin : createReadStream(file))
     .then((text) => planImport(text, { ...variables, only, slugPrefix }))
     .catch((error: unknown) => {
-      throw error instanceof Refusal ? usageError(`${file}: ${error.message}`) : error;
+      if (error instanceof Refusal) throw usageError(`${file}: ${error.message}`);
+      throw fileError('read', file, error);
     });
   const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
   const route = path`/teams/${team}/import-preview`;

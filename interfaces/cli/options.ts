@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { PUBLISHING_POLICIES } from '../../domain/access/platform.js';
 import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
-import { CliError, EXIT } from './exit.js';
+import { usageError } from './exit.js';
 
 /** For `addHelpText('after', ...)`. Each example is written without the program's name. */
 export const examples = (...commands: string[]) =>
@@ -26,13 +27,13 @@ export const limitOption = (byDefault: number) =>
 export const kindOption = () =>
   new Option('--kind <kind>', 'only this kind').choices(CAPABILITY_KINDS);
 
-/** The items that `names` pick, or all without any. A name that picks none is an error. */
-export function named<Item extends { name: string }>(
-  items: readonly Item[],
-  names: readonly string[],
-  lacks: string,
-) {
-  const missing = names.find((name) => !items.some((item) => item.name === name));
-  if (missing !== undefined) throw new CliError(EXIT.notFound, `${lacks} named "${missing}".`);
-  return items.filter(({ name }) => names.length === 0 || names.includes(name));
+export const policyOption = (...more: string[]) =>
+  new Option('--policy <policy>', 'who approves what is published').choices([
+    ...PUBLISHING_POLICIES,
+    ...more,
+  ]);
+
+export function requireChange(settings: object) {
+  if (Object.values(settings).some((value) => value !== undefined)) return;
+  throw usageError('Give at least one setting to change.', 'Add --help to see them.');
 }

@@ -1,9 +1,10 @@
 import { Argument, type Command } from 'commander';
+import { PLATFORM_ROLES } from '../../domain/access/platform.js';
 import type { enrolmentCodeSchema, personSchema } from '../api/access/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { examples, yesOption, type Yes } from './options.js';
-import { findPerson } from './people.js';
+import { findPerson, personRoute } from './lookup.js';
+import { examples, requireChange, yesOption, type Yes } from './options.js';
 import { table, type Columns } from './table.js';
 import { shortTime } from './text.js';
 
@@ -31,7 +32,6 @@ export function peopleCommands(program: Command, cli: Cli) {
       ),
     );
   const show = (person: Person) => cli.show(person, () => table([person], COLUMNS));
-  const routeOf = async (wanted: string) => path`/people/${(await findPerson(cli, wanted)).id}`;
 
   people
     .command('list [search]')
@@ -53,15 +53,16 @@ export function peopleCommands(program: Command, cli: Cli) {
     .description("change a person's name or email address")
     .option('--name <name>', 'their name')
     .option('--email <email>', 'their email address')
-    .action(async (wanted: string, changes: object) =>
-      show(await cli.api.patch<Person>(await routeOf(wanted), changes)),
-    );
+    .action(async (wanted: string, changes: object) => {
+      requireChange(changes);
+      show(await cli.api.patch<Person>(await personRoute(cli, wanted), changes));
+    });
 
   people
     .command('code <person>')
     .description('make a one-time code, which the person gives to "mcp-ledger enrol"')
     .action(async (wanted: string) => {
-      const route = `${await routeOf(wanted)}/enrolment-code`;
+      const route = `${await personRoute(cli, wanted)}/enrolment-code`;
       const made = await cli.api.post<Answer<typeof enrolmentCodeSchema>>(route);
       cli.terminal.note([`This code works once, until ${shortTime(made.expiresAt)}:`]);
       cli.show(made, () => [made.code]);
@@ -70,10 +71,10 @@ export function peopleCommands(program: Command, cli: Cli) {
   people
     .command('role <person>')
     .description("set a person's platform role")
-    .addArgument(new Argument('<role>').choices(['admin', 'auditor', 'none']))
+    .addArgument(new Argument('<role>').choices([...PLATFORM_ROLES, 'none']))
     .action(async (wanted: string, role: string) => {
       const body = { role: role === 'none' ? null : role };
-      show(await cli.api.put<Person>(`${await routeOf(wanted)}/platform-role`, body));
+      show(await cli.api.put<Person>(`${await personRoute(cli, wanted)}/platform-role`, body));
     });
 
   for (const [verb, description] of [
@@ -84,7 +85,7 @@ export function peopleCommands(program: Command, cli: Cli) {
       .command(`${verb} <person>`)
       .description(description)
       .action(async (wanted: string) =>
-        show(await cli.api.post<Person>(`${await routeOf(wanted)}/${verb}`)),
+        show(await cli.api.post<Person>(`${await personRoute(cli, wanted)}/${verb}`)),
       );
   }
 

@@ -1,15 +1,13 @@
 import type { Command } from 'commander';
-import type { NetworkRule } from '../../domain/address/address-policy.js';
+import type { networkSchema, settingsSchema } from '../api/access/platform-routes.js';
+import type { Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { examples } from './options.js';
-import { yesNo } from './server-lines.js';
+import { examples, policyOption } from './options.js';
 import { fields, table, type Columns } from './table.js';
-import { policyOption } from './team-commands.js';
+import { yesNo } from './text.js';
 
-interface Settings {
-  readonly publishingPolicy: string;
-  readonly independentReview: boolean;
-}
+type NetworkRule = Answer<typeof networkSchema>;
+type Settings = Answer<typeof settingsSchema>;
 
 const NETWORK_COLUMNS: Columns<NetworkRule> = {
   network: ({ pattern }) => pattern,

@@ -11,7 +11,7 @@ const FOOTER = `
 Exit codes: 0 done, 1 failed, 2 invalid input, 3 not allowed, 4 not found, 5 conflict,
 6 unavailable, 7 not confirmed. "mcp-ledger COMMAND --help" has examples.`;
 
-const linesOf = (text: string) => text.trimEnd().split('\n');
+const linesOf = (text: string) => text.replace(/\n$/, '').split('\n');
 
 function report(cli: Cli, error: unknown): ExitCode {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.invalid;
@@ -37,8 +37,8 @@ export function createProgram(io: Io) {
     .addHelpText('after', FOOTER)
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
-      writeOut: (text) => cli.terminal.print(text.replace(/\n$/, '').split('\n')),
-      writeErr: (text) => cli.terminal.note(text.replace(/\n$/, '').split('\n')),
+      writeOut: (text) => cli.terminal.print(linesOf(text)),
+      writeErr: (text) => cli.terminal.note(linesOf(text)),
     })
     .showHelpAfterError('Add --help to see how the command is used.')
     .exitOverride();

@@ -2,20 +2,19 @@ import type { Command } from 'commander';
 import type { providerSchema } from '../api/oauth/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { usageError } from './exit.js';
 import {
   clientSecretOf,
   keepSecretOption,
   withClient,
   type ClientOptions,
 } from './oauth-options.js';
-import { examples, yesOption } from './options.js';
-import { yesNo } from './server-lines.js';
+import { examples, requireChange, yesOption, type Yes } from './options.js';
 import { fields, type Columns } from './table.js';
+import { yesNo } from './text.js';
 
 type Provider = Answer<typeof providerSchema>;
 
-interface ProviderOptions extends ClientOptions {
+interface ProviderOptions extends ClientOptions, Yes {
   readonly name?: string;
   readonly authorizationUrl?: string;
   readonly tokenUrl?: string;
@@ -23,7 +22,6 @@ interface ProviderOptions extends ClientOptions {
   readonly revocationUrl?: string | false;
   readonly issuer?: string | false;
   readonly sendsIssuer?: boolean;
-  readonly yes?: boolean;
 }
 
 const COLUMNS: Columns<Provider> = {
@@ -69,9 +67,7 @@ async function settingsOf(cli: Cli, options: ProviderOptions) {
 
 async function edit(cli: Cli, slug: string, options: ProviderOptions) {
   const settings = await settingsOf(cli, options);
-  if (Object.values(settings).every((value) => value === undefined)) {
-    throw usageError('Give at least one setting to change.', 'Add --help to see them.');
-  }
+  requireChange(settings);
   const before = await cli.api.get<Provider>(path`/providers/${slug}`);
   const signsOut = (['clientId', 'authorizationUrl', 'tokenUrl'] as const).some(
     (field) => (settings[field] ?? before[field]) !== before[field],
@@ -128,7 +124,7 @@ export function providerCommands(program: Command, cli: Cli) {
     .command('delete <provider>')
     .description('delete a provider that no server uses')
     .addOption(yesOption())
-    .action(async (slug: string, { yes }: { yes?: boolean }) => {
+    .action(async (slug: string, { yes }: Yes) => {
       await cli.confirm(`Delete the provider ${slug} and its secret?`, yes);
       await cli.api.delete(path`/providers/${slug}`);
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);

@@ -1,15 +1,24 @@
 import { Option, type Command } from 'commander';
+import { SERVER_LIMITS } from '../../domain/server/settings.js';
 import type { effectsSchema } from '../api/servers/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { EXIT, usageError } from './exit.js';
+import { named } from './lookup.js';
 import {
   keepSecretOption,
   oauthSettingsOf,
   withOAuth,
   type OAuthOptions,
 } from './oauth-options.js';
-import { examples, kindOption, named, wholeNumber, yesOption } from './options.js';
+import {
+  examples,
+  kindOption,
+  requireChange,
+  wholeNumber,
+  yesOption,
+  type Yes,
+} from './options.js';
 import {
   CAPABILITY_COLUMNS,
   definitionLines,
@@ -23,7 +32,7 @@ import {
 } from './server-lines.js';
 import { indent } from './text.js';
 
-interface SettingOptions extends OAuthOptions {
+interface SettingOptions extends OAuthOptions, Yes {
   readonly name?: string;
   readonly url?: string;
   readonly description?: string;
@@ -36,7 +45,6 @@ interface SettingOptions extends OAuthOptions {
   readonly driftWatch?: boolean;
   readonly enable?: boolean;
   readonly disable?: boolean;
-  readonly yes?: boolean;
 }
 
 interface CapabilityOptions {
@@ -47,12 +55,18 @@ interface CapabilityOptions {
 
 type Effects = { effects: Answer<typeof effectsSchema> };
 
+const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
+
 const withSettings = (command: Command) =>
   withOAuth(
     command
       .option('--name <name>', 'its name, for people')
       .option('--description <text>', 'shown in the catalog')
-      .option('--timeout <seconds>', 'for one exchange, 1 to 120', wholeNumber)
+      .option(
+        '--timeout <seconds>',
+        `for one exchange, ${TIMEOUT.min} to ${TIMEOUT.max}`,
+        wholeNumber,
+      )
       .option('--header <name>', 'send this header; its value is read from stdin')
       .option('--header-value-env <variable>', "read the header's value from this variable instead")
       .option('--identity-token', "send it each caller's signed identity")
@@ -120,9 +134,7 @@ async function add(
 
 async function edit(cli: Cli, slug: string, options: SettingOptions) {
   const settings = await settingsOf(cli, options);
-  if (Object.values(settings).every((value) => value === undefined)) {
-    throw usageError('Give at least one setting to change.', 'Add --help to see them.');
-  }
+  requireChange(settings);
   const { effects } = await cli.api.post<Effects>(path`/servers/${slug}/edit-preview`, settings);
   if (effects.length > 0) {
     cli.preview(['If this is saved:', ...indent(effects.map(({ message }) => message))]);
@@ -202,7 +214,7 @@ export function serverCommands(program: Command, cli: Cli) {
     .command('delete <server>')
     .description('delete a server; its audit entries and call records are kept')
     .addOption(yesOption())
-    .action(async (slug: string, { yes }: { yes?: boolean }) => {
+    .action(async (slug: string, { yes }: Yes) => {
       const server = await cli.api.get<Server>(path`/servers/${slug}`);
       const question = `Delete the ${server.status} server ${slug} of the team ${server.team}?`;
       await cli.confirm(question, yes);

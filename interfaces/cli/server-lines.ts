@@ -3,7 +3,7 @@ import { isRecord } from '../../domain/json/parsed-json.js';
 import type * as schemas from '../api/servers/schemas.js';
 import type { Answer } from './api-client.js';
 import { fields, type Columns } from './table.js';
-import { clip, count, indent, jsonLines, paint, shortHash, shortTime } from './text.js';
+import { clip, count, indent, jsonLines, paint, shortHash, shortTime, yesNo } from './text.js';
 import type { Line, Style } from './text.js';
 
 export type Server = Answer<typeof schemas.serverSchema>;
@@ -27,8 +27,6 @@ const STYLES: Record<string, Style> = {
 };
 
 export const statusSpan = (status: string) => paint(STYLES[status] ?? 'dim', status);
-
-export const yesNo = (value: boolean) => (value ? 'yes' : 'no');
 
 export function summaryOf({ definition }: { definition?: unknown }) {
   const description = isRecord(definition) ? definition.description : undefined;

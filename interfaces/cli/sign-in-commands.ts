@@ -1,14 +1,12 @@
 import type { Command } from 'commander';
 import { ANY_ADMIN } from '../../domain/sign-in/link.js';
-import type { clientGrantSchema } from '../api/access/schemas.js';
 import type { signInLinkSchema } from '../api/sign-in/sign-in-routes.js';
-import { path, type Answer } from './api-client.js';
+import type { Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { CREDENTIAL_COLUMNS, revokeCommand } from './credential-commands.js';
 import { usageError } from './exit.js';
 import { explain } from './explain.js';
+import { personRoute } from './lookup.js';
 import { examples } from './options.js';
-import { findPerson } from './people.js';
 import { shortTime } from './text.js';
 
 type SignInLink = Answer<typeof signInLinkSchema>;
@@ -22,34 +20,12 @@ async function fromHost({ env }: Cli, given: string | undefined) {
   return hostSignInLink(env, person).catch(explain);
 }
 
-const ownerRoute = async (cli: Cli, person: string | undefined, own: string) =>
-  person === undefined ? own : path`/people/${(await findPerson(cli, person)).id}`;
-
-const fromApi = async (cli: Cli, person: string | undefined) =>
-  cli.api.post<SignInLink>(`${await ownerRoute(cli, person, '/me')}/sign-in-link`);
-
-function grantCommands(program: Command, cli: Cli) {
-  const grants = program
-    .command('client-grants')
-    .description('manage the MCP clients that people have allowed to use a gateway');
-  const route = async (person?: string) => `${await ownerRoute(cli, person, '')}/client-grants`;
-
-  grants
-    .command('list')
-    .description("list your client grants, or somebody else's")
-    .option('--person <email>', "this person's")
-    .action(async ({ person }: { person?: string }) =>
-      cli.showList(
-        await cli.api.list<Answer<typeof clientGrantSchema>>(await route(person)),
-        { ...CREDENTIAL_COLUMNS, gateway: ({ gateway }) => gateway },
-        'No client grants.',
-      ),
-    );
-  revokeCommand(grants, cli, 'client grant', '/client-grants');
+async function fromApi(cli: Cli, person: string | undefined) {
+  const owner = person === undefined ? '/me' : await personRoute(cli, person);
+  return cli.api.post<SignInLink>(`${owner}/sign-in-link`);
 }
 
 export function signInCommands(program: Command, cli: Cli) {
-  grantCommands(program, cli);
   program
     .command('sign-in-link [person]')
     .summary('make a one-time link that signs a browser in')

@@ -1,9 +1,9 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { teamSchema } from '../api/access/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { examples, yesOption, type Yes } from './options.js';
-import { accountRoute, findPerson, type Known } from './people.js';
+import { findPerson } from './lookup.js';
+import { examples, policyOption, requireChange, yesOption, type Yes } from './options.js';
 import { table, type Columns } from './table.js';
 
 type Team = Answer<typeof teamSchema>;
@@ -16,15 +16,6 @@ const COLUMNS: Columns<Team> = {
   policy: ({ effectivePublishingPolicy }) => effectivePublishingPolicy,
   status: ({ archived }) => (archived ? 'archived' : 'active'),
 };
-
-const ACCOUNT_COLUMNS: Columns<Known> = { name: ({ name }) => name, id: ({ id }) => id };
-
-export const policyOption = (...more: string[]) =>
-  new Option('--policy <policy>', 'who approves what is published').choices([
-    'approval_required',
-    'self_publish',
-    ...more,
-  ]);
 
 export function teamCommands(program: Command, cli: Cli) {
   const teams = program
@@ -57,6 +48,7 @@ export function teamCommands(program: Command, cli: Cli) {
     .option('--name <name>', 'its name, for people')
     .addOption(policyOption('inherit'))
     .action(async (slug: string, { name, policy }: { name?: string; policy?: string }) => {
+      requireChange({ name, policy });
       const publishingPolicy = policy === 'inherit' ? null : policy;
       show(await cli.api.patch<Team>(path`/teams/${slug}`, { name, publishingPolicy }));
     });
@@ -74,44 +66,4 @@ export function teamCommands(program: Command, cli: Cli) {
     .command('restore <team>')
     .description('bring an archived team back into service')
     .action(async (slug: string) => show(await cli.api.post<Team>(path`/teams/${slug}/restore`)));
-}
-
-export function accountCommands(program: Command, cli: Cli) {
-  const accounts = program
-    .command('accounts')
-    .description("manage a team's service accounts, which hold gateway keys")
-    .addHelpText(
-      'after',
-      examples(
-        'accounts create support triage',
-        'keys create prod --team support --account triage',
-      ),
-    );
-
-  accounts
-    .command('list <team>')
-    .description('list service accounts')
-    .action(async (team: string) => {
-      const all = await cli.api.list<Known>(path`/teams/${team}/service-accounts`);
-      cli.showList(all, ACCOUNT_COLUMNS, 'No service accounts.');
-    });
-
-  accounts
-    .command('create <team> <name>')
-    .description('create a service account')
-    .action(async (team: string, name: string) => {
-      const account = await cli.api.post<Known>(path`/teams/${team}/service-accounts`, { name });
-      cli.show(account, () => table([account], ACCOUNT_COLUMNS));
-    });
-
-  accounts
-    .command('delete <team> <name>')
-    .description('delete a service account and revoke its keys')
-    .addOption(yesOption())
-    .action(async (team: string, name: string, { yes }: Yes) => {
-      const route = await accountRoute(cli, team, name);
-      await cli.confirm(`Delete ${name} and revoke its keys?`, yes);
-      await cli.api.delete(route);
-      cli.show({ deleted: name }, () => [`Deleted ${name}.`]);
-    });
 }

@@ -3,10 +3,11 @@ import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../../domain/webhooks/webhook.j
 import type * as schemas from '../api/webhooks/schemas.js';
 import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
-import { CliError, EXIT, usageError } from './exit.js';
-import { examples, limitOption, repeated, yesOption } from './options.js';
+import { EXIT } from './exit.js';
+import { pick } from './lookup.js';
+import { examples, limitOption, repeated, requireChange, yesOption, type Yes } from './options.js';
 import { fields, type Columns } from './table.js';
-import { paint, shortTime, type Line } from './text.js';
+import { paint, shortTime, yesNo, type Line } from './text.js';
 
 type Webhook = Answer<typeof schemas.webhookSchema>;
 type WithSecret = Answer<typeof schemas.withSecretSchema>;
@@ -57,7 +58,7 @@ const webhookLines = (webhook: Webhook): Line[] =>
     Host: webhook.host ?? paint('red', "can't be decrypted"),
     Format: webhook.format,
     Events: webhook.events.join(', '),
-    Enabled: webhook.enabled ? 'yes' : 'no',
+    Enabled: yesNo(webhook.enabled),
     Pending: webhook.pending,
     Failed: webhook.failed,
     'Last error': webhook.lastDelivery?.error ?? undefined,
@@ -95,14 +96,8 @@ export function webhookCommands(program: Command, cli: Cli) {
     .command('webhooks')
     .description('be told of waiting changes and failing servers, or be sent the audit log');
 
-  /** The route of the webhook with this id or name. */
-  async function routeOf(given: string) {
-    const all = await cli.api.list<Webhook>('/webhooks');
-    const [found, another] = all.filter(({ id, name }) => id === given || name === given);
-    if (found === undefined) throw new CliError(EXIT.notFound, `No webhook is named "${given}".`);
-    if (another) throw usageError(`Several webhooks are named "${given}". Give an id.`);
-    return path`/webhooks/${found.id}`;
-  }
+  const routeOf = async (given: string) =>
+    path`/webhooks/${pick(await cli.api.list<Webhook>('/webhooks'), given, 'webhook').id}`;
 
   withSettings(webhooks.command('add <name>'))
     .description('add a webhook; without --url or --url-env, its URL is read from stdin')
@@ -146,9 +141,7 @@ export function webhookCommands(program: Command, cli: Cli) {
     .description('change a webhook; --event replaces all that it takes')
     .addOption(new Option('--enable', 'turn it on again').conflicts('disable'))
     .action(async (given: string, options: Settings) => {
-      if (Object.keys(options).length === 0) {
-        throw usageError('Give at least one setting to change.', 'Add --help to see them.');
-      }
+      requireChange(options);
       const webhook = await cli.api.patch<Webhook>(
         await routeOf(given),
         await settingsOf(cli, options),
@@ -194,7 +187,7 @@ export function webhookCommands(program: Command, cli: Cli) {
     .command('delete <webhook>')
     .description('delete a webhook, with its secrets and deliveries')
     .addOption(yesOption())
-    .action(async (given: string, { yes }: { yes?: boolean }) => {
+    .action(async (given: string, { yes }: Yes) => {
       const route = await routeOf(given);
       await cli.confirm(`Delete the webhook ${given}?`, yes);
       await cli.api.delete(route);

@@ -120,6 +120,12 @@ t.test('a server that fails is still registered, and the exit code says so', asy
   t.match(await cli('servers edit down --timeout 999'), { code: 2, stderr: /timeoutSeconds/ });
 });
 
+t.test('an edit that names no change is a usage error', async (t) => {
+  for (const things of ['servers', 'gateways', 'providers', 'webhooks', 'teams', 'people']) {
+    t.match(await cli(`${things} edit ${TEAM}`), { code: 2, stderr: /at least one/ }, things);
+  }
+});
+
 t.test('a header is read from stdin, and an edit with side effects asks first', async (t) => {
   const [fixture, moved] = [await startFixture(t), await startFixture(t)];
   const add = `servers add keyed ${fixture.url} --team ${TEAM} --header X-Key`;

@@ -123,7 +123,7 @@ t.test('a route that takes no query or no body refuses one, and does nothing', a
     ['note', 'POST', '/servers/typo/withdraw', { note: 'Why' }],
   ]) {
     const { status, body } = await request(...sent);
-    t.same([status, body?.errors?.[0].field], [400, field], sent.slice(0, 2).join(' '));
+    t.same([status, body?.errors?.[0].field], [400, field]);
   }
   t.equal(await ledger.core.store.head(), head);
   t.match(await request('POST', '/servers/typo/withdraw', {}), { status: 200 });

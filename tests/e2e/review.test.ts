@@ -321,6 +321,7 @@ t.test('timelines fold quiet refreshes, and any two moments can be compared', as
     stdout: /^$/,
     stderr: 'No difference',
   });
+  t.match(await cli('changes past --at 2001-01-01T00:00:00Z'), { stderr: 'at: is before the' });
   t.match(await cli('diff past 999'), { code: 2, stderr: 'past the latest revision' });
   t.match(await cli('diff past yesterday'), { code: 2, stderr: 'RFC 3339' });
   t.match(await cli('timeline past d'), { code: 4, stderr: 'never listed' });

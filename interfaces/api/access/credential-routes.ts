@@ -6,7 +6,7 @@ import { credentials, revoke } from '../../../domain/access/credential.js';
 import { requireMayRevoke } from '../../../domain/access/permissions.js';
 import { notFound } from '../../../domain/refusal.js';
 import type { Api, ApiContext } from '../api.js';
-import { idParams as params, noContent, text } from '../fields.js';
+import { idParams as params, name, noContent, text } from '../fields.js';
 import { anyone, callerOf, onPlatform, signedIn } from '../guards.js';
 import { pageOf } from '../paging.js';
 import {
@@ -14,7 +14,6 @@ import {
   credentialInput,
   credentialSchema,
   listQuery,
-  name,
   newKeySchema,
   newTokenSchema,
 } from './schemas.js';

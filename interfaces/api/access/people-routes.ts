@@ -11,20 +11,22 @@ import {
   PLATFORM_ID,
   setPlatformRole,
   setSuspended,
+  type Platform,
+  type PlatformEvent,
 } from '../../../domain/access/platform.js';
-import type { Platform, PlatformEvent } from '../../../domain/access/platform.js';
 import { notFound } from '../../../domain/refusal.js';
 import type { Api } from '../api.js';
-import { idParams as params, noContent, text } from '../fields.js';
+import { idParams as params, name, noContent, text } from '../fields.js';
 import { callerOf, onPlatform, signedIn, type Caller } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
   email,
   enrolmentCodeSchema,
   listQuery,
+  MAX_EMAIL,
   meSchema,
-  name,
   personSchema,
+  platformPermission,
   platformRole,
 } from './schemas.js';
 import { byName, personView, teamView } from './views.js';
@@ -50,7 +52,7 @@ function readRoutes(api: Api) {
       );
       return {
         ...personView(access, requirePerson(access, actor)),
-        platformPermissions: (['read_platform', 'manage_platform'] as const).filter((each) =>
+        platformPermissions: platformPermission.options.filter((each) =>
           mayOnPlatform(access, actor, each),
         ),
         teams: teams.sort((a, b) => (a.slug < b.slug ? -1 : 1)),
@@ -64,7 +66,7 @@ function readRoutes(api: Api) {
       tags,
       summary: 'List people by name',
       querystring: listQuery.extend({
-        q: text(254).default('').meta({ description: 'Part of a name or an email address.' }),
+        q: text(MAX_EMAIL).default('').meta({ description: 'Part of a name or an email address.' }),
       }),
       response: { 200: pageOf(personSchema) },
     },

@@ -3,17 +3,19 @@ import { CREDENTIAL_DAYS, CREDENTIAL_STATUSES } from '../../../domain/access/cre
 import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { PLATFORM_ROLES, PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { TEAM_ROLES } from '../../../domain/access/team.js';
-import { id, label, slug, time } from '../fields.js';
+import { id, name, slug, time } from '../fields.js';
 import { pageQuery } from '../paging.js';
 
-export const name = label(100);
+export const MAX_EMAIL = 254;
+
 export const email = z
   .string()
   .trim()
-  .max(254, { error: 'must be at most 254 characters', abort: true })
+  .max(MAX_EMAIL, { error: `must be at most ${MAX_EMAIL} characters`, abort: true })
   .regex(z.regexes.html5Email, 'must be an email address, such as editor@example.com');
 export const teamRole = z.enum(TEAM_ROLES);
 export const platformRole = z.enum(PLATFORM_ROLES).nullable();
+export const platformPermission = z.enum(['read_platform', 'manage_platform']);
 export const publishingPolicy = z.enum(PUBLISHING_POLICIES);
 
 export const teamItemParams = z.object({ team: slug, id });
@@ -56,7 +58,7 @@ export const teamSchema = z.object(team).meta({ id: 'Team' });
 export const meSchema = z
   .object({
     ...person,
-    platformPermissions: z.array(z.enum(['read_platform', 'manage_platform'])),
+    platformPermissions: z.array(platformPermission),
     teams: z.array(teamSchema),
   })
   .meta({ id: 'Me' });

@@ -9,14 +9,13 @@ import {
 } from '../../../domain/access/team-decisions.js';
 import { teams } from '../../../domain/access/team.js';
 import type { Api, ApiContext } from '../api.js';
-import { noContent, teamParams } from '../fields.js';
+import { name, noContent, teamParams } from '../fields.js';
 import { callerOf, inTeam } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
   credentialInput,
   credentialSchema,
   listQuery,
-  name,
   newKeySchema,
   teamItemParams as params,
 } from './schemas.js';

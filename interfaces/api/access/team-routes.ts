@@ -5,13 +5,12 @@ import * as decide from '../../../domain/access/team-decisions.js';
 import { teams, type Team, type TeamEvent } from '../../../domain/access/team.js';
 import { invalid, notFound } from '../../../domain/refusal.js';
 import type { Api, ApiContext } from '../api.js';
-import { id, noContent, slug, teamParams as params } from '../fields.js';
+import { id, name, noContent, slug, teamParams as params } from '../fields.js';
 import { callerOf, inTeam, onPlatform, signedIn, type Caller } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
   listQuery,
   memberSchema,
-  name,
   publishingPolicy,
   teamDetailSchema,
   teamItemParams,

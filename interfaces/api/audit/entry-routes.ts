@@ -3,8 +3,9 @@ import { readLeaves } from '../../../projections/audit-log/queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { callerOf, signedIn } from '../guards.js';
 import { cursorOf, pageOf, pageQuery } from '../paging.js';
+import { permitted } from './rights.js';
 import { entrySchema, filterQuery, tags } from './schemas.js';
-import { entryView, permitted } from './views.js';
+import { entryView } from './views.js';
 
 export function entryRoutes(api: Api, { sql }: ApiContext) {
   api.get('/audit', {

@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { requireWithin } from '../../../application/audit/checkpoints.js';
 import type { Access } from '../../../domain/access/access.js';
-import { Refusal } from '../../../domain/refusal.js';
 import { scanLeaves, type Leaf } from '../../../projections/audit-log/queries.js';
 import type { Api } from '../api.js';
+import { count } from '../fields.js';
 import { callerOf, signedIn } from '../guards.js';
 import type { AuditContext } from './context.js';
 import { CSV_HEADER, csvRows } from './csv.js';
 import { ocsfEvent } from './ocsf.js';
-import { count, filterQuery, tags, textAnswer } from './schemas.js';
-import { bodyOf, recheck } from './streaming.js';
-import { entryView, permitted } from './views.js';
+import { permittedExport, recheck } from './rights.js';
+import { filterQuery, tags } from './schemas.js';
+import { bodyOf, textAnswer } from './text-answer.js';
+import { entryView } from './views.js';
 
 interface Format {
   readonly type: string;
@@ -58,13 +59,7 @@ export function exportRoutes(api: Api, context: AuditContext) {
     },
     async handler(request, reply) {
       const { format, size, start = 0, ...asked } = request.query;
-      const filter = permitted(callerOf(request), asked);
-      // Narrowed in silence, it would pass for the whole log.
-      if (filter.teams && asked.team === undefined) {
-        const message =
-          'The whole log is for platform admins and auditors. Name one of your teams.';
-        throw new Refusal('forbidden', 'forbidden', message);
-      }
+      const filter = permittedExport(callerOf(request), asked);
       const whole = await context.tree.complete();
       const extent = { ...whole, size: size ?? whole.size };
       requireWithin(whole.size, 'size', extent.size);

@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { visibleTeams } from '../../../application/calls/visible-calls.js';
 import { proofSchema } from '../../../domain/audit/proof.js';
 import type { Api } from '../api.js';
-import { idParams } from '../fields.js';
+import { count, idParams } from '../fields.js';
 import { anyone, callerOf, signedIn } from '../guards.js';
 import type { AuditContext } from './context.js';
-import { count, tags, textAnswer, positive } from './schemas.js';
-import { permitted } from './views.js';
+import { permitted } from './rights.js';
+import { positive, tags } from './schemas.js';
+import { textAnswer } from './text-answer.js';
 
 const scope = {
   size: positive.optional().meta({ description: 'Of the checkpoint to prove it against.' }),

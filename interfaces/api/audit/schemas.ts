@@ -1,15 +1,8 @@
-import type { Readable } from 'node:stream';
 import { z } from 'zod';
-import { capabilityKind, definition, instant, slug, text } from '../fields.js';
+import { capabilityKind, count, definition, instant, slug, text } from '../fields.js';
 import { pageOf } from '../paging.js';
 
 export const tags = ['Audit'];
-
-/** An index or a size in a query or a path. */
-export const count = z
-  .string()
-  .regex(/^\d{1,15}$/, 'must be a whole number')
-  .transform(Number);
 
 export const positive = count.refine((size) => size > 0, 'must be 1 or more');
 
@@ -80,14 +73,4 @@ export const servedSchema = pageOf(servedItem).extend({
     team: z.string().optional(),
     teamArchived: z.boolean().meta({ description: 'If so, it was out of service.' }),
   }),
-});
-
-const textBody: z.ZodType<string | Readable> = z.string();
-
-/** An answer that is text, whole or streamed, in one of these media types. */
-export const textAnswer = (description: string, ...types: string[]) => ({
-  200: {
-    description,
-    content: Object.fromEntries(types.map((type) => [type, { schema: textBody }])),
-  },
 });

@@ -1,9 +1,8 @@
 import type { ISql } from 'postgres';
 import { z } from 'zod';
-import { requireInTeam, mayOnPlatform } from '../../../domain/access/permissions.js';
 import { servedBy } from '../../../domain/audit/served.js';
 import type { Gateway, Selection } from '../../../domain/gateway/gateway.js';
-import { invalid, notFound } from '../../../domain/refusal.js';
+import { invalid } from '../../../domain/refusal.js';
 import { capabilityStatus } from '../../../domain/server/capability-state.js';
 import {
   approvalsAt,
@@ -12,12 +11,21 @@ import {
   wasArchived,
 } from '../../../projections/audit-log/serving-queries.js';
 import { requireSameBuild } from '../../../projections/audit-log/tree-queries.js';
-import { capabilitiesAt, definitionTexts } from '../../../projections/history/queries.js';
+import { capabilitiesAt } from '../../../projections/history/queries.js';
 import type { Api } from '../api.js';
-import { capabilityKind, instant, slugParams, text, TIME_RANGE } from '../fields.js';
-import { callerOf, signedIn, type Caller } from '../guards.js';
+import {
+  capabilityKind,
+  capabilityName,
+  instant,
+  slugParams,
+  text,
+  TIME_RANGE,
+} from '../fields.js';
+import { callerOf, signedIn } from '../guards.js';
 import { page, pageQuery } from '../paging.js';
+import { withDefinitions } from '../servers/past.js';
 import type { AuditContext } from './context.js';
+import { requirePastGateway } from './rights.js';
 import { servedSchema, tags } from './schemas.js';
 
 /** How far ahead of this replica's clock the asker's may be. */
@@ -28,18 +36,10 @@ const cursorKey = z.tuple([
   z.int().min(TIME_RANGE.min).max(TIME_RANGE.max),
   text(100),
   capabilityKind,
-  text(1000),
+  capabilityName,
 ]);
 
 const keyOf = ({ slug, serverId }: Selection) => `${slug} ${serverId}`;
-
-/** The team that had the gateway then decides, not the one that has its slug now. */
-function requireReadable({ access, actor }: Caller, gateway: Gateway | undefined): Gateway {
-  const what = 'gateway at that time';
-  if (gateway?.team !== undefined) requireInTeam(access, actor, gateway.team, 'read_audit', what);
-  else if (!gateway || !mayOnPlatform(access, actor, 'read_platform')) throw notFound(what);
-  return gateway;
-}
 
 async function servedOf(
   sql: ISql,
@@ -77,7 +77,7 @@ export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
       const at = cursor?.[0] ?? (asked === undefined ? Date.now() : Date.parse(asked));
       if (at > Date.now() + CLOCK_AHEAD_MS) throw invalid('at', 'is in the future');
       const extent = await tree.complete();
-      const gateway = requireReadable(caller, await gatewayAt(sql, request.params.slug, at));
+      const gateway = requirePastGateway(caller, await gatewayAt(sql, request.params.slug, at));
       const teamArchived = gateway.team !== undefined && (await wasArchived(sql, gateway.team, at));
 
       const selections = (teamArchived ? [] : gateway.servers)
@@ -95,18 +95,14 @@ export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
         row.kind,
         row.name,
       ]);
-      const texts = await definitionTexts(
-        sql,
-        items.map(({ fingerprint }) => fingerprint),
-      );
+      const defined = await withDefinitions(sql, items);
       await requireSameBuild(sql, extent);
 
       const { people } = caller.access;
-      const views = items.map(({ selection, approval, ...capability }) => ({
+      const views = defined.map(({ selection, approval, ...capability }) => ({
         ...capability,
         server: selection.slug,
         serverId: selection.serverId,
-        definition: JSON.parse(texts.get(capability.fingerprint) ?? '') as unknown,
         approval: approval ? { ...approval, actorName: people.get(approval.actor)?.name } : null,
       }));
       const moment = new Date(at).toISOString();

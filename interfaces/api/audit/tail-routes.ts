@@ -7,15 +7,18 @@ import { Refusal } from '../../../domain/refusal.js';
 import { scanLeaves, type AuditFilter } from '../../../projections/audit-log/queries.js';
 import { extentPast } from '../../../projections/audit-log/tree-queries.js';
 import type { Api } from '../api.js';
+import { count } from '../fields.js';
 import { callerOf, signedIn } from '../guards.js';
 import type { AuditContext } from './context.js';
-import { count, filterQuery, positive, tags, textAnswer } from './schemas.js';
-import { bodyOf, recheck } from './streaming.js';
-import { entryView, permitted } from './views.js';
+import { permittedTail, recheck } from './rights.js';
+import { filterQuery, positive, tags } from './schemas.js';
+import { bodyOf, textAnswer } from './text-answer.js';
+import { entryView } from './views.js';
 
 const POLL_MS = 500;
 const KEEP_ALIVE_MS = 15_000;
 const MAX_TAILS_PER_PERSON = 10;
+const RETRY_AFTER_SECONDS = 5;
 
 /** An id is the index of the last entry that the client has no need of. */
 const message = (event: string, data: unknown, id = -1) =>
@@ -78,7 +81,9 @@ export function tailRoutes(api: Api, context: AuditContext) {
   function takePlace(person: string) {
     if ([...open].filter((place) => place.person === person).length >= MAX_TAILS_PER_PERSON) {
       const detail = `You have ${MAX_TAILS_PER_PERSON} tails open already. Close one.`;
-      throw new Refusal('rate_limited', 'too_many_tails', detail, { retryAfterSeconds: 5 });
+      throw new Refusal('rate_limited', 'too_many_tails', detail, {
+        retryAfterSeconds: RETRY_AFTER_SECONDS,
+      });
     }
     const place = { person };
     open.add(place);
@@ -101,12 +106,7 @@ export function tailRoutes(api: Api, context: AuditContext) {
     async handler(request, reply) {
       const caller = callerOf(request);
       const { start: wanted, limit = Infinity, ...asked } = request.query;
-      const filter = permitted(caller, asked);
-      if (filter.teams?.length === 0) {
-        const detail =
-          'To read the audit log you must be an editor of a team, or have a platform role.';
-        throw new Refusal('forbidden', 'forbidden', detail);
-      }
+      const filter = permittedTail(caller, asked);
       const { size } = await context.tree.complete();
       const seen = request.headers['last-event-id'];
       const start = seen === undefined ? (wanted ?? size) : seen + 1;

@@ -1,11 +1,22 @@
 import { z } from 'zod';
 import { callerName, visibleTeams } from '../../../application/calls/visible-calls.js';
-import { USAGE_GROUPINGS, USAGE_INTERVALS } from '../../../application/ports/call-records.js';
-import type { CallRecords } from '../../../application/ports/call-records.js';
+import {
+  USAGE_GROUPINGS,
+  USAGE_INTERVALS,
+  type CallRecords,
+} from '../../../application/ports/call-records.js';
 import { CALL_OUTCOMES } from '../../../domain/calls/call-record.js';
 import { invalid } from '../../../domain/refusal.js';
 import type { Api } from '../api.js';
-import { capabilityKind, id, instant, sha256, slug, text } from '../fields.js';
+import {
+  callerType,
+  capabilityKind,
+  capabilityName,
+  id,
+  instant,
+  sha256,
+  slug,
+} from '../fields.js';
 import { callerOf, signedIn } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
@@ -17,7 +28,6 @@ const MAX_INTERVALS = 1500;
 const GROUPS = { default: 10, max: 100 } as const;
 
 const outcome = z.enum(CALL_OUTCOMES);
-const callerType = z.enum(['user', 'service_account']);
 const optionalText = z.string().nullable();
 
 const filters = {
@@ -26,7 +36,7 @@ const filters = {
   server: slug.optional(),
   caller: id.optional().meta({ description: 'The id of a person or a service account.' }),
   kind: capabilityKind.optional(),
-  capability: text(1000).optional().meta({ description: "The server's own name for it." }),
+  capability: capabilityName.optional().meta({ description: "The server's own name for it." }),
   fingerprint: sha256.optional(),
   outcome: outcome.optional(),
   from: instant.optional(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { catalogServers, searchCatalog } from '../../../projections/approved-catalog/queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { capabilityKind, definition, slug, text } from '../fields.js';
+import { capabilityKind, capabilityName, definition, slug, text } from '../fields.js';
 import { signedIn } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
@@ -33,7 +33,7 @@ export function catalogRoutes(api: Api, { sql }: ApiContext) {
         server: slug.optional(),
         kind: capabilityKind.optional(),
         q: text(200).optional().meta({ description: 'Words that must all occur.' }),
-        ...pageQuery(z.tuple([slug, capabilityKind, text(1000)])),
+        ...pageQuery(z.tuple([slug, capabilityKind, capabilityName])),
       }),
       response: { 200: pageOf(entrySchema) },
     },

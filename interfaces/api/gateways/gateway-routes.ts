@@ -17,8 +17,8 @@ import { gatewayDetail, gatewayView } from './views.js';
 const tags = ['Gateways'];
 const response = { 200: gatewayDetailSchema };
 
-const onGateway = (require: typeof requireReadable): { access: Guard } => ({
-  access: (caller, path) => void require(caller, caller.access.gateways.get(path.slug ?? '')),
+const onGateway = (check: typeof requireReadable): { access: Guard } => ({
+  access: (caller, path) => void check(caller, caller.access.gateways.get(path.slug ?? '')),
 });
 
 export function gatewayRoutes(api: Api, context: ApiContext) {

@@ -5,12 +5,12 @@ import {
   SELECTION_LABELS,
   type Unserved,
 } from '../../../domain/gateway/selecting.js';
-import { capabilityKind, capabilityRef, id, label, slug, text } from '../fields.js';
+import { capabilityKind, capabilityName, capabilityRef, id, name, slug, text } from '../fields.js';
 
 const atMost = (max: number) => [max, `must have at most ${max} entries`] as const;
 
 const capability = z.union(
-  [capabilityRef.shape.name.transform((name) => ({ kind: 'tool' as const, name })), capabilityRef],
+  [capabilityName.transform((tool) => ({ kind: 'tool' as const, name: tool })), capabilityRef],
   "must be a tool's name, or {kind, name}",
 );
 
@@ -30,7 +30,7 @@ const grant = z.union(
 );
 
 const settings = {
-  name: label(100),
+  name,
   description: text(2000),
   servers: z.array(selection).max(...atMost(MAX_SELECTED.servers)),
   grants: z.array(grant).max(...atMost(MAX_GRANTS)),

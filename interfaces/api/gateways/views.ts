@@ -13,9 +13,8 @@ import {
 } from '../../../domain/gateway/selecting.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
 import type { ApiContext } from '../api.js';
+import { LATEST } from '../servers/past.js';
 import type { gatewayDetailSchema, gatewaySchema } from './schemas.js';
-
-const LATEST_REVISION = Number.MAX_SAFE_INTEGER;
 
 export function gatewayView(
   { appUrl }: ApiContext,
@@ -55,7 +54,7 @@ export async function gatewayDetail(
     const registered = bySlug.get(slug);
     const standing = registered && standingOf(access, registered);
     const server = standing?.id === serverId ? standing : undefined;
-    const listed = server ? await capabilitiesAt(context.sql, serverId, LATEST_REVISION) : [];
+    const listed = server ? await capabilitiesAt(context.sql, serverId, LATEST) : [];
     const { reason, capabilities } = outcomeOf(
       { team: gateway.team, teamArchived },
       selection,

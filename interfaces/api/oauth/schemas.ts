@@ -10,7 +10,7 @@ import {
   isPrintable,
   TOKEN_METHODS,
 } from '../../../domain/oauth/settings.js';
-import { label, slug, time } from '../fields.js';
+import { name, slug, time } from '../fields.js';
 
 const printable = (max: number) =>
   z.string().trim().max(max).refine(isPrintable, 'must be printable ASCII on one line');
@@ -166,7 +166,7 @@ export const connectionSchema = z
   .meta({ id: 'Connection' });
 
 const providerSettings = z.strictObject({
-  name: label(100),
+  name,
   authorizationUrl: endpointUrl,
   tokenUrl: endpointUrl,
   revocationUrl: endpointUrl.nullish(),

@@ -18,8 +18,7 @@ import type { Api } from '../api.js';
 import { slugParams as params } from '../fields.js';
 import { callerOf, onServer, serverOf } from '../guards.js';
 import { pageQuery } from '../paging.js';
-import { resolveMoment } from '../servers/history-routes.js';
-import { moment } from '../servers/schemas.js';
+import { moment, resolveMoment } from '../servers/past.js';
 import { commandedView } from '../servers/views.js';
 import {
   capabilityFilter,
@@ -41,8 +40,8 @@ const MAX_GROUPS_AT_ONCE = 20_000;
 const STANDING_CHARACTERS = 250;
 
 const tags = ['Review'];
-const count = z.int().min(0);
-const query = { at: moment.optional(), ...pageQuery(z.tuple([count, count])) };
+const index = z.int().min(0);
+const query = { at: moment.optional(), ...pageQuery(z.tuple([index, index])) };
 
 const standing = ({ kind, name, from, to, capability }: PendingChange) =>
   ({
@@ -72,8 +71,8 @@ export function changeRoutes(api: Api, context: ReviewContext) {
     { at, cursor }: { at?: Moment | undefined; cursor?: [number, number] | undefined },
   ) {
     const { id } = serverOf(request);
-    const revision = await resolveMoment(sql, id, 'at', cursor ? { revision: cursor[0] } : at);
-    const { server, capabilities, pending } = await pendingAt(context, id, revision);
+    const shown = cursor ? { revision: cursor[0] } : at;
+    const { server, revision, capabilities, pending } = await pendingAt(context, id, 'at', shown);
     const approvedAt = await lastApproval(sql, id, revision);
     const approved = approvedAt === undefined ? undefined : await serverAt(sql, id, approvedAt);
     const listed = capabilities.filter(({ gone }) => !gone);
@@ -153,7 +152,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
       summary: 'Accept groups of edits, approving each capability whose edits are all accepted',
       params,
       body: z.strictObject({
-        revision: count.meta({ description: 'The one at which the groups were listed.' }),
+        revision: index.meta({ description: 'The one at which the groups were listed.' }),
         groups: z
           .array(z.string().regex(/^[\da-f]{24}$/, "must be a group's id"))
           .min(1)
@@ -164,8 +163,8 @@ export function changeRoutes(api: Api, context: ReviewContext) {
     async handler(request) {
       const [caller, server] = [callerOf(request), serverOf(request)];
       const { revision, groups } = request.body;
-      await resolveMoment(sql, server.id, 'revision', { revision });
-      const seen = await analyser.grouped((await pendingAt(context, server.id, revision)).pending);
+      const { pending } = await pendingAt(context, server.id, 'revision', { revision });
+      const seen = await analyser.grouped(pending);
       const { after, ...outcome } = await acceptEdits(
         context.services,
         caller,

@@ -1,12 +1,11 @@
 import type { Analyser } from '../../../application/review/analyser.js';
-import { invalid } from '../../../domain/refusal.js';
 import type { CapabilityKind, CapabilityRef } from '../../../domain/capability/capability.js';
 import { awaitingDecision } from '../../../domain/review/changes.js';
-import { capabilitiesAt } from '../../../projections/history/queries.js';
-import { serverAt } from '../../../projections/history/review-queries.js';
+import { capabilitiesAt, type Moment } from '../../../projections/history/queries.js';
 import type { ApiContext } from '../api.js';
-import { capabilityKind, text } from '../fields.js';
+import { capabilityKind, capabilityName } from '../fields.js';
 import { cursorOf } from '../paging.js';
+import { serverThen } from '../servers/past.js';
 
 /** A page ends early once its JSON is about this long. */
 const MAX_PAGE_CHARACTERS = 2_000_000;
@@ -15,19 +14,21 @@ export interface ReviewContext extends ApiContext {
   readonly analyser: Analyser;
 }
 
-export const capabilityFilter = { kind: capabilityKind.optional(), name: text(1000).optional() };
+export const capabilityFilter = {
+  kind: capabilityKind.optional(),
+  name: capabilityName.optional(),
+};
 
 export const matching =
   (wanted: { kind?: CapabilityKind | undefined; name?: string | undefined }) =>
   ({ kind, name }: CapabilityRef) =>
     (wanted.kind ?? kind) === kind && (wanted.name ?? name) === name;
 
-/** A server at one revision, with what then waited for a reviewer. */
-export async function pendingAt({ sql }: ApiContext, serverId: string, revision: number) {
-  const server = await serverAt(sql, serverId, revision);
-  if (server === undefined) throw invalid('revision', 'is before the server was registered');
+/** A server at the moment that `field` names, or now, with what then waited for a reviewer. */
+export async function pendingAt({ sql }: ApiContext, serverId: string, field: string, at?: Moment) {
+  const { server, revision } = await serverThen(sql, serverId, field, at);
   const capabilities = await capabilitiesAt(sql, serverId, revision);
-  return { server, capabilities, pending: awaitingDecision(server, capabilities) };
+  return { server, revision, capabilities, pending: awaitingDecision(server, capabilities) };
 }
 
 /** As many of `analysed` as fit a page, and always at least one. */

@@ -7,7 +7,6 @@ import { affectedGateways } from '../../../domain/review/impact.js';
 import type { Api, ApiContext } from '../api.js';
 import { slugParams as params } from '../fields.js';
 import { callerOf, onServer, serverOf, type Caller } from '../guards.js';
-import { resolveMoment } from '../servers/history-routes.js';
 import { capabilityFilter, matching, pendingAt } from './context.js';
 import { impactSchema } from './schemas.js';
 
@@ -36,8 +35,7 @@ export function impactRoutes(api: Api, context: ApiContext, records: CallRecords
       const caller = callerOf(request);
       const { access, actor } = caller;
       const serverId = serverOf(request).id;
-      const revision = await resolveMoment(context.sql, serverId, 'at');
-      const { server, pending } = await pendingAt(context, serverId, revision);
+      const { server, revision, pending } = await pendingAt(context, serverId, 'at');
       const capabilities = pending
         .filter(matching(request.query))
         .map(({ kind, name }) => ({ kind, name }));

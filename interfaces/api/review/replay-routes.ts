@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { invalid, notFound } from '../../../domain/refusal.js';
+import { notFound } from '../../../domain/refusal.js';
 import {
   pairsBetween,
   rejectionNote,
@@ -16,8 +16,7 @@ import type { Api } from '../api.js';
 import { capabilityRef, slugParams as params } from '../fields.js';
 import { callerOf, onServer, serverOf } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-import { resolveMoment } from '../servers/history-routes.js';
-import { moment } from '../servers/schemas.js';
+import { LATEST, moment, resolveMoment, serverThen } from '../servers/past.js';
 import { capabilityFilter, cursorAfter, matching, pageful, type ReviewContext } from './context.js';
 import {
   capabilityStepSchema,
@@ -27,7 +26,6 @@ import {
 } from './schemas.js';
 
 const tags = ['History'];
-const LATEST = Number.MAX_SAFE_INTEGER;
 
 const changeOf = ({ from, to }: Pair) =>
   from === undefined
@@ -93,9 +91,7 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
     },
     async handler(request) {
       const { id } = serverOf(request);
-      const revision = await resolveMoment(sql, id, 'at', request.query.at);
-      const server = await serverAt(sql, id, revision);
-      if (server === undefined) throw invalid('at', 'is before the server was registered');
+      const { server, revision } = await serverThen(sql, id, 'at', request.query.at);
       return { ...server, revision, authMode: server.auth.mode };
     },
   });

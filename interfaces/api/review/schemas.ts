@@ -5,7 +5,7 @@ import { TIMELINE_CHANGES } from '../../../domain/review/timeline.js';
 import { WORD_CHANGES } from '../../../domain/review/words.js';
 import { CAPABILITY_STATUSES } from '../../../domain/server/capability-state.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
-import { capabilityKind, definition, time } from '../fields.js';
+import { callerType, capabilityKind, definition, time } from '../fields.js';
 import { pageOf } from '../paging.js';
 import { serverSchema } from '../servers/schemas.js';
 
@@ -153,7 +153,7 @@ export const impactSchema = z
     calls: z.number().optional(),
     callers: list(
       z.object({
-        type: z.enum(['user', 'service_account']),
+        type: callerType,
         id: z.string(),
         name: z.string().nullable(),
         calls: z.number(),

@@ -1,30 +1,14 @@
-import type { ISql } from 'postgres';
 import { z } from 'zod';
-import { invalid } from '../../../domain/refusal.js';
 import { capabilityStatus } from '../../../domain/server/capability-state.js';
-import {
-  capabilitiesAt,
-  definitionTexts,
-  revisionAt,
-  serverHistory,
-  type Moment,
-} from '../../../projections/history/queries.js';
+import { capabilitiesAt, serverHistory } from '../../../projections/history/queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { capabilityKind, slugParams as params, text } from '../fields.js';
+import { capabilityKind, capabilityName, slugParams as params } from '../fields.js';
 import { callerOf, onServer, serverOf } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-import { capabilitySchema, historyEntrySchema, moment } from './schemas.js';
+import { moment, resolveMoment, withDefinitions } from './past.js';
+import { capabilitySchema, historyEntrySchema } from './schemas.js';
 
 const tags = ['History'];
-
-/** The revision that `at` names; -1 before the registration. One still to come is refused. */
-export async function resolveMoment(sql: ISql, serverId: string, field: string, at?: Moment) {
-  const revision = await revisionAt(sql, serverId, at);
-  if (revision !== undefined && at && 'revision' in at && at.revision > revision) {
-    throw invalid(field, `is past the latest revision, which is ${revision}`);
-  }
-  return revision ?? -1;
-}
 
 export function historyRoutes(api: Api, { sql }: ApiContext) {
   api.get('/servers/:slug/capabilities', {
@@ -36,7 +20,7 @@ export function historyRoutes(api: Api, { sql }: ApiContext) {
       querystring: z.strictObject({
         at: moment.optional(),
         kind: capabilityKind.optional(),
-        ...pageQuery(z.tuple([z.int().min(0), capabilityKind, text(1000)])),
+        ...pageQuery(z.tuple([z.int().min(0), capabilityKind, capabilityName])),
       }),
       response: { 200: pageOf(capabilitySchema).extend({ revision: z.number() }) },
     },
@@ -48,15 +32,10 @@ export function historyRoutes(api: Api, { sql }: ApiContext) {
       const after = cursor && ([cursor[1], cursor[2]] as const);
       const rows = await capabilitiesAt(sql, id, revision, { kind, after, limit: limit + 1 });
       const { items, next } = page(rows, limit, (last) => [revision, last.kind, last.name]);
-      const texts = await definitionTexts(
-        sql,
-        items.map(({ fingerprint }) => fingerprint),
-      );
-      const views = items.map((capability) => ({
+      const views = (await withDefinitions(sql, items)).map((capability) => ({
         ...capability,
         status: capabilityStatus(capability),
         approvedFingerprint: capability.approved,
-        definition: JSON.parse(texts.get(capability.fingerprint) ?? '') as unknown,
       }));
       return { items: views, next, revision };
     },

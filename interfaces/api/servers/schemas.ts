@@ -12,7 +12,7 @@ import {
 import { EFFECTS, type Effect } from '../../../domain/server/registering.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
 import { SERVER_LIMITS } from '../../../domain/server/settings.js';
-import { capabilityKind, definition, instant, label, slug, text, time } from '../fields.js';
+import { capabilityKind, definition, label, slug, text, time } from '../fields.js';
 import { oauthInput, oauthSchema, signInFields, userAuthorizationInput } from '../oauth/schemas.js';
 
 const unless = (problem: (value: string) => string | undefined) =>
@@ -158,14 +158,3 @@ export const historyEntrySchema = z.object({
   data: z.unknown(),
   before: z.unknown().optional(),
 });
-
-export const moment = z
-  .string()
-  .transform((value, context) => {
-    if (/^\d{1,15}$/.test(value)) return { revision: Number(value) };
-    const { data } = instant.safeParse(value);
-    if (data !== undefined) return { time: data };
-    context.addIssue('must be a revision, or an RFC 3339 time such as 2026-01-31T09:00:00Z');
-    return z.NEVER;
-  })
-  .meta({ description: 'A revision, or an RFC 3339 time.' });

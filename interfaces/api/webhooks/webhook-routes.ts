@@ -165,7 +165,7 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
     },
     async handler(request, reply) {
       await removeWebhook(services, deliveries, callerOf(request), request.params.id);
-      return reply.status(204).send();
+      reply.status(204);
     },
   });
 

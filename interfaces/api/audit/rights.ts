@@ -1,0 +1,62 @@
+import type { FastifyRequest } from 'fastify';
+import type { Access, Asker } from '../../../domain/access/access.js';
+import { mayOnPlatform, requireInTeam, teamsWhere } from '../../../domain/access/permissions.js';
+import type { Gateway } from '../../../domain/gateway/gateway.js';
+import { notFound, Refusal } from '../../../domain/refusal.js';
+import type { AuditFilter } from '../../../projections/audit-log/queries.js';
+import type { ApiContext } from '../api.js';
+import { identify } from '../authentication.js';
+
+type AskedFilter = Omit<AuditFilter, 'teams'> & { readonly team?: string | undefined };
+
+const forbidden = (message: string) => new Refusal('forbidden', 'forbidden', message);
+
+/** Narrows a filter to what the asker may read. Entries of no team are for platform roles. */
+export function permitted({ access, actor }: Asker, { team, ...filter }: AskedFilter): AuditFilter {
+  if (team !== undefined) {
+    requireInTeam(access, actor, team, 'read_audit');
+    return { ...filter, teams: [team] };
+  }
+  if (mayOnPlatform(access, actor, 'read_platform')) return filter;
+  return { ...filter, teams: teamsWhere(access, actor, 'read_audit') };
+}
+
+/** An export that was narrowed in silence would pass for the whole log. */
+export function permittedExport(asker: Asker, asked: AskedFilter) {
+  const filter = permitted(asker, asked);
+  if (filter.teams === undefined || asked.team !== undefined) return filter;
+  throw forbidden('The whole log is for platform admins and auditors. Name one of your teams.');
+}
+
+/** A tail of no team would stay silent for ever. */
+export function permittedTail(asker: Asker, asked: AskedFilter) {
+  const filter = permitted(asker, asked);
+  if (filter.teams?.length !== 0) return filter;
+  throw forbidden(
+    'To read the audit log you must be an editor of a team, or have a platform role.',
+  );
+}
+
+/** The present access rules, provided that they still let the request read all of `filter`. */
+export async function recheck(
+  { services: { snapshot }, browser }: ApiContext,
+  request: FastifyRequest,
+  { teams }: AuditFilter,
+): Promise<Access> {
+  const { access } = await snapshot.sync();
+  const actor = await identify(request, access, browser);
+  const allowed = permitted({ access, actor }, {}).teams;
+  if (allowed === undefined || teams?.every((team) => allowed.includes(team))) return access;
+  throw forbidden('You may no longer read all of these entries.');
+}
+
+/** The team that had the gateway then decides, not the one that has its slug now. */
+export function requirePastGateway(
+  { access, actor }: Asker,
+  gateway: Gateway | undefined,
+): Gateway {
+  const what = 'gateway at that time';
+  if (gateway?.team !== undefined) requireInTeam(access, actor, gateway.team, 'read_audit', what);
+  else if (!gateway || !mayOnPlatform(access, actor, 'read_platform')) throw notFound(what);
+  return gateway;
+}
