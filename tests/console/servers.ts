@@ -1,5 +1,6 @@
 import { audit, button, field } from '../support/console.js';
 import { startFixture, tool } from '../support/fixture-server.js';
+import { TEAM } from '../support/ledger.js';
 import { addPerson } from '../support/people.js';
 import { startAuthorizationServer, startProtectedServer } from '../support/protected-server.js';
 
@@ -38,6 +39,14 @@ export async function servers(t, ledger, browser) {
     t.match(await page.locator('.facts').innerText(), /read as\s+editor\s+Signed in\s+1 person/);
     t.match(issuer.authorizations, [{ scope: /^read$/, resource: server.url }]);
     await audit(t, page);
+
+    await editor.api('PATCH', '/servers/guarded/reader', { driftWatch: true });
+    const state = page.locator('.facts').first();
+    await page.goto('/servers/guarded');
+    t.match(await state.innerText(), /Drift watch\s+On/);
+    await ledger.api('PUT', `/teams/${TEAM}/members/${editor.id}`, { role: 'member' });
+    await page.reload();
+    t.match(await state.innerText(), /Drift watch\s+Off/, 'a lapsed reader watches nothing');
   });
 
   await t.test('an edit with side effects is saved only after a warning', async (t) => {

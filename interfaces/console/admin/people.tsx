@@ -1,5 +1,6 @@
 import { Plus, SearchX } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
+import { differing } from '../../../domain/changes.js';
 import { api, path } from '../api/client.js';
 import { usePages } from '../api/queries.js';
 import type { Person } from '../api/types.js';
@@ -58,13 +59,10 @@ export function ProfileForm({ person, close }: { person?: Person; close: () => v
   const [, navigate] = useLocation();
   const form = useForm({
     initial: { name: person?.name ?? '', email: person?.email ?? '' },
-    submit: ({ name, email }) =>
+    submit: (values, initial) =>
       person
-        ? api.patch<Person>(path`/people/${person.id}`, {
-            name,
-            email: email === (person.email ?? '') ? undefined : email,
-          })
-        : api.post<Person>('/people', { name, email }),
+        ? api.patch<Person>(path`/people/${person.id}`, differing(initial, values))
+        : api.post<Person>('/people', values),
     blame: { email_taken: 'email' },
     success: person ? 'Profile saved' : 'Person added',
     onDone: ({ id }) => (person ? close() : navigate(path`/admin/people/${id}`)),

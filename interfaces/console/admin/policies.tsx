@@ -15,11 +15,9 @@ import { Text } from '../ui/text.js';
 type Settings = Answer<typeof settingsSchema>;
 
 function PolicyForm({ settings }: { settings: Settings }) {
-  const initial = { ...settings, publishingPolicy: settings.publishingPolicy as string };
   const form = useForm({
-    initial,
-    // Only what was changed here, so that it cannot undo what another admin has just set.
-    submit: (values) => api.patch('/settings', differing(initial, values)),
+    initial: settings,
+    submit: (values, initial) => api.patch('/settings', differing(initial, values)),
     success: 'Policies saved',
   });
   return (

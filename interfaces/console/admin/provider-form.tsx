@@ -1,3 +1,4 @@
+import { differing } from '../../../domain/changes.js';
 import type { providerSchema } from '../../api/oauth/schemas.js';
 import { api, path, type Answer } from '../api/client.js';
 import { TOKEN_METHODS } from '../servers/form/token-methods.js';
@@ -22,28 +23,28 @@ const valuesOf = (provider: Partial<Provider> = {}) => ({
   tokenMethod: provider.tokenMethod ?? 'client_secret_basic',
 });
 
+const bodyOf = (values: ReturnType<typeof valuesOf>) => ({
+  ...values,
+  revocationUrl: values.revocationUrl.trim() || null,
+  issuer: values.issuer.trim() || null,
+  clientSecret: (values.tokenMethod !== 'none' && values.clientSecret) || undefined,
+});
+
 /** Without `provider`, it adds one. */
 export function ProviderForm({ provider, close }: { provider?: Provider; close: () => void }) {
   const form = useForm({
     initial: valuesOf(provider),
-    submit({ slug, revocationUrl, issuer, clientSecret, ...rest }) {
-      const settings = {
-        ...rest,
-        revocationUrl: revocationUrl.trim() || null,
-        issuer: issuer.trim() || null,
-        clientSecret: (rest.tokenMethod !== 'none' && clientSecret) || undefined,
-      };
-      return provider
-        ? api.patch(path`/providers/${slug}`, settings)
-        : api.post('/providers', { ...settings, slug });
-    },
+    submit: (values, initial) =>
+      provider
+        ? api.patch(path`/providers/${provider.slug}`, differing(bodyOf(initial), bodyOf(values)))
+        : api.post('/providers', bodyOf(values)),
     blame: { slug_taken: 'slug' },
     success: provider ? 'Provider saved' : 'Provider added',
     onDone: close,
   });
-  const { values, field } = form;
+  const { initial, values, field } = form;
   const signsOut = (['clientId', 'authorizationUrl', 'tokenUrl'] as const).some(
-    (name) => provider && values[name].trim() !== provider[name],
+    (name) => provider && values[name].trim() !== initial[name],
   );
   return (
     <Form form={form} submitLabel={provider ? 'Save' : 'Add provider'} onCancel={close}>

@@ -49,7 +49,7 @@ function State({ server }: { server: Server }) {
       </Button>
     </>
   );
-  const isWatched = driftWatch && (server.auth.mode !== 'oauth' || reader?.driftWatch);
+  const isWatchable = server.auth.mode !== 'oauth' || (reader?.driftWatch && !server.readerLapse);
   return (
     <Card title="State" actions={actions}>
       {refresh.data && <RefreshOutcome refresh={refresh.data} />}
@@ -62,7 +62,7 @@ function State({ server }: { server: Server }) {
           ),
           'Last read': readAt ? <Time at={readAt} /> : 'Never',
           'Read as': reader && <Text>{reader.name ?? reader.person}</Text>,
-          'Drift watch': isWatched ? 'On' : 'Off',
+          'Drift watch': driftWatch && isWatchable ? 'On' : 'Off',
           Digest: <Fingerprint value={digest} label="digest" />,
         }}
       />

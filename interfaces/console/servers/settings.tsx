@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { useLocation } from 'wouter';
+import { differing, same } from '../../../domain/changes.js';
 import type { effectsSchema } from '../../api/servers/schemas.js';
 import { api, path, type Answer } from '../api/client.js';
 import { may } from '../api/me.js';
@@ -13,21 +14,20 @@ import { Notice } from '../ui/notice.js';
 import { Card } from '../ui/page.js';
 import type { Saved } from './form/add-form.js';
 import { ServerFields } from './form/server-fields.js';
-import { BLAME, editOf, valuesOf, type Values } from './form/values.js';
+import { BLAME, settingsOf, valuesOf, type Values } from './form/values.js';
 import { toastRefresh } from './refresh-outcome.js';
 
 type Effects = Answer<typeof effectsSchema>;
 
 /** An edit with side effects is saved only by a second press, after they have been shown. */
 function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Server) => void }) {
-  const initial = valuesOf(server);
   const [warned, setWarned] = useState<{ of: Values; effects: Effects }>();
   const route = path`/servers/${server.slug}`;
   const form = useForm({
-    initial,
+    initial: valuesOf(server),
     blame: BLAME,
-    async submit(values) {
-      const edit = editOf(initial, values);
+    async submit(values, initial) {
+      const edit = differing(settingsOf(initial), settingsOf(values));
       if (warned?.of !== values) {
         const { effects } = await api.post<{ effects: Effects }>(`${route}/edit-preview`, edit);
         setWarned(effects.length > 0 ? { of: values, effects } : undefined);
@@ -42,7 +42,7 @@ function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Se
     },
   });
   const effects = warned?.of === form.values ? warned.effects : undefined;
-  const isUntouched = JSON.stringify(form.values) === JSON.stringify(initial);
+  const isUntouched = same(form.values, form.initial);
   return (
     <Form form={form} submitLabel={effects ? 'Save anyway' : 'Save'} disabled={isUntouched}>
       <ServerFields form={form} server={server} />

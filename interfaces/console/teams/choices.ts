@@ -32,4 +32,7 @@ export const POLICIES = {
   },
 } satisfies Record<Team['effectivePublishingPolicy'], object>;
 
-export const POLICY_CHOICES = Object.entries(POLICIES).map(([value, look]) => ({ value, ...look }));
+export const POLICY_CHOICES = (Object.keys(POLICIES) as (keyof typeof POLICIES)[]).map((value) => ({
+  value,
+  ...POLICIES[value],
+}));

@@ -1,3 +1,4 @@
+import { differing } from '../../../domain/changes.js';
 import { api, path } from '../api/client.js';
 import type { Team } from '../api/types.js';
 import { ActionRow } from '../ui/action-row.js';
@@ -13,8 +14,11 @@ const CHOICES = [{ value: '', label: 'As the platform' }, ...POLICY_CHOICES];
 function General({ team }: { team: Team }) {
   const form = useForm({
     initial: { name: team.name, publishingPolicy: (team.publishingPolicy ?? '') as string },
-    submit: ({ name, publishingPolicy }) =>
-      api.patch(path`/teams/${team.slug}`, { name, publishingPolicy: publishingPolicy || null }),
+    submit(values, initial) {
+      const edit = differing(initial, values);
+      const inherited = edit.publishingPolicy === '' && { publishingPolicy: null };
+      return api.patch(path`/teams/${team.slug}`, { ...edit, ...inherited });
+    },
     success: 'Team saved',
   });
   const overruled =
@@ -32,7 +36,7 @@ function General({ team }: { team: Team }) {
 
 export const TeamSettings = ({ team }: { team: Team }) => (
   <div className="stack narrow">
-    {!team.archived && <General team={team} />}
+    {!team.archived && <General key={`${team.name} ${team.publishingPolicy}`} team={team} />}
     <Card>
       {team.archived ? (
         <ActionRow key="restore" title="Restore this team" hint="Undoes the archiving.">

@@ -17,7 +17,8 @@ export interface Bound<Value> {
 interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>, 'onError'> {
   /** Named as the API names its fields, such as `auth.name`, so that errors find them. */
   readonly initial: Values;
-  readonly submit: (values: Values) => Promise<Result>;
+  /** An edit sends only what differs from `initial`, or it would undo what others have saved. */
+  readonly submit: (values: Values, initial: Values) => Promise<Result>;
   /** The field to blame for a refusal that names none, by its code: `{ slug_taken: 'slug' }`. */
   readonly blame?: Readonly<Record<string, keyof Values & string>>;
 }
@@ -36,8 +37,10 @@ const isAbout = (name: string, { field }: { field: string }) => `${field}.`.star
 
 /** Holds what was typed through any refusal, and puts each error beside its field. */
 export function useForm<Values extends object, Result>(options: FormOptions<Values, Result>) {
-  const [values, setValues] = useState(options.initial);
-  const action = useAction(options.submit, { ...options, onError: () => undefined });
+  const [initial] = useState(options.initial);
+  const [values, setValues] = useState(initial);
+  const submit = (sent: Values) => options.submit(sent, initial);
+  const action = useAction(submit, { ...options, onError: () => undefined });
   const faults = faultsOf(action.error, options.blame);
   const set = (changed: Partial<Values>) => setValues((held) => ({ ...held, ...changed }));
 
@@ -56,6 +59,7 @@ export function useForm<Values extends object, Result>(options: FormOptions<Valu
     .filter((fault) => !Object.keys(values).some((name) => isAbout(name, fault)))
     .map((fault) => (fault.field ? `${fault.field}: ${fault.message}` : fault.message));
   return {
+    initial,
     values,
     set,
     field,

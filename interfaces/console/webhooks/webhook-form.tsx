@@ -1,3 +1,5 @@
+import { differing } from '../../../domain/changes.js';
+import { AUDIT_ENTRIES, NOTICE_TYPES } from '../../../domain/webhooks/webhook.js';
 import type { webhookSchema, withSecretSchema } from '../../api/webhooks/schemas.js';
 import { api, path, type Answer } from '../api/client.js';
 import { CheckboxesField, SelectField, SwitchField, TextField } from '../ui/fields.js';
@@ -22,8 +24,6 @@ export const FORMATS: Record<Webhook['format'], string> = {
   slack: 'Slack message',
 };
 
-const NOTICES = (Object.keys(EVENTS) as EventType[]).filter((type) => type !== 'audit.entries');
-
 interface WebhookFormProps {
   readonly team: string | undefined;
   /** Without it, one is created. */
@@ -32,21 +32,27 @@ interface WebhookFormProps {
 }
 
 export function WebhookForm({ team, webhook, close }: WebhookFormProps) {
-  const { name = '', format = 'standard', events = NOTICES, enabled = true } = webhook ?? {};
+  const {
+    name = '',
+    format = 'standard',
+    events = [...NOTICE_TYPES],
+    enabled = true,
+  } = webhook ?? {};
   const form = useForm({
     initial: { name, url: '', format, events, enabled },
-    async submit({ url, ...settings }) {
-      if (settings.events.length === 0) throw fieldError('events', 'Choose at least one.');
+    async submit(values, initial) {
+      if (values.events.length === 0) throw fieldError('events', 'Choose at least one.');
       if (!webhook) {
         const source = team ? path`/teams/${team}/webhooks` : '/webhooks';
-        return (await api.post<WithSecret>(source, { ...settings, url })).secret;
+        return (await api.post<WithSecret>(source, values)).secret;
       }
-      await api.patch(path`/webhooks/${webhook.id}`, { ...settings, url: url || undefined });
+      await api.patch(path`/webhooks/${webhook.id}`, differing(initial, values));
       return undefined;
     },
     success: webhook ? 'Webhook saved' : 'Webhook created',
     onDone: (secret) => secret ?? close(),
   });
+  const offered = optionsOf(EVENTS).filter(({ value }) => !team || value !== AUDIT_ENTRIES);
   if (form.result) {
     return (
       <SecretShown secret={form.result} label="signing secret" close={close}>
@@ -66,7 +72,7 @@ export function WebhookForm({ team, webhook, close }: WebhookFormProps) {
         {...form.field('url')}
       />
       <SelectField label="Format" options={optionsOf(FORMATS)} {...form.field('format')} />
-      <CheckboxesField label="Events" options={optionsOf(EVENTS)} {...form.field('events')} />
+      <CheckboxesField label="Events" options={offered} {...form.field('events')} />
       <SwitchField
         label="Enabled"
         hint="It is told nothing of what happens while it is off."

@@ -92,6 +92,27 @@ export async function admin(t, ledger, page, browser) {
     t.strictSame(await ledger.list('/webhooks'), []);
   });
 
+  await t.test('a rename does not undo what somebody else has saved meanwhile', async (t) => {
+    await ledger.api('POST', '/teams', { slug: 'contested', name: 'Contested' });
+    await ledger.api('PATCH', '/teams/contested', { publishingPolicy: 'self_publish' });
+    const { url } = await startReceiver(t);
+    const { id } = await ledger.api('POST', '/webhooks', { name: 'Contested', url });
+    for (const [screen, route, theirs] of [
+      ['/teams/contested/settings', '/teams/contested', { publishingPolicy: 'approval_required' }],
+      [`/admin/webhooks/${id}`, `/webhooks/${id}`, { enabled: false }],
+      ['/admin/providers', '/providers/code-host', { issuer: new URL(url).origin }],
+    ]) {
+      await page.goto(screen);
+      if (screen.startsWith('/admin')) await button(page, 'Edit').click();
+      await field(page, 'Name').fill('Mine');
+      await ledger.api('PATCH', route, theirs);
+      await button(page, 'Save').click();
+      await page.getByRole('log').getByText('saved').waitFor();
+      t.has(await ledger.api('GET', route), { name: 'Mine', ...theirs }, route);
+    }
+    await ledger.api('DELETE', `/webhooks/${id}`);
+  });
+
   await t.test('a projection is rebuilt', async (t) => {
     await link(page, 'Projections').click();
     const asked = page.waitForResponse('**/projections/rebuild');

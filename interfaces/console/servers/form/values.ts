@@ -6,7 +6,7 @@ import type { Server } from '../../api/types.js';
 import { fieldError, type useForm } from '../../ui/form.js';
 
 export type Detection = Answer<typeof detectionSchema>;
-export type Settings = Input<typeof editInput>;
+type Settings = Input<typeof editInput>;
 type OAuth = Extract<Server['auth'], { mode: 'oauth' }>;
 type ClientOption = Pick<OAuth['client'], 'source' | 'provider'>;
 
@@ -32,11 +32,11 @@ export function valuesOf(server?: Server) {
     slug: server?.slug ?? '',
     team: server?.team ?? '',
     url: server?.url ?? '',
-    description: description as string,
+    description,
     timeoutSeconds: String(timeoutSeconds),
-    enabled: enabled as boolean,
-    sendIdentityToken: sendIdentityToken as boolean,
-    driftWatch: driftWatch as boolean,
+    enabled,
+    sendIdentityToken,
+    driftWatch,
     'auth.mode': auth?.mode ?? 'none',
     'auth.name': auth?.mode === 'header' ? auth.name : 'Authorization',
     'auth.value': '',
@@ -115,14 +115,4 @@ export function settingsOf(values: Values) {
     auth: authOf(values),
     userAuthorization: provider ? { provider, scopes } : null,
   } satisfies Settings;
-}
-
-/** Only what was edited, so that saving undoes nobody else's edit and discovers nothing again. */
-export function editOf(initial: Values, values: Values): Settings {
-  const before = new Map(Object.entries(settingsOf(initial)));
-  return Object.fromEntries(
-    Object.entries(settingsOf(values)).filter(
-      ([field, value]) => JSON.stringify(value) !== JSON.stringify(before.get(field)),
-    ),
-  );
 }
