@@ -157,13 +157,13 @@ export async function everyScreen(t, ledger, admins, browser) {
       await visit(page, '/gateways');
       t.equal(await link(page, 'New gateway').count(), role === 'admin' ? 1 : 0);
 
-      if (role !== 'auditor') await holder.api('POST', '/teams/marked/leave');
-      const guarded = Object.keys(screens).filter((path) => /^\/(admin|teams)/.test(path));
-      for (const path of role === 'auditor' ? guarded : []) {
-        await visit(page, path);
-        const controls = page.locator('main button:not([aria-label^="Copy"], .ghost)');
-        t.strictSame(await texts(controls), [], `an auditor changes nothing at ${path}`);
-      }
+      if (role === 'auditor') {
+        for (const path of Object.keys(screens).filter((path) => /^\/(admin|teams)/.test(path))) {
+          await visit(page, path);
+          const controls = page.locator('main button:not([aria-label^="Copy"], .ghost)');
+          t.strictSame(await texts(controls), [], `an auditor changes nothing at ${path}`);
+        }
+      } else await holder.api('POST', '/teams/marked/leave');
       await page.close();
     }
   });
