@@ -1,5 +1,5 @@
 import { Plus, SearchX } from 'lucide-react';
-import { Link, useLocation } from 'wouter';
+import { useLocation } from 'wouter';
 import { differing } from '../../../domain/changes.js';
 import { api, path } from '../api/client.js';
 import { usePages } from '../api/queries.js';
@@ -7,13 +7,15 @@ import type { Person } from '../api/types.js';
 import { Badge } from '../ui/badge.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
-import { SearchBox, useParams, useSettled } from '../ui/filters.js';
+import { SearchBox } from '../ui/filters.js';
 import { Form, useForm } from '../ui/form.js';
 import { capitalised } from '../ui/format.js';
 import { Card } from '../ui/page.js';
+import { useParams, useSettled } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
 import { PagedTable, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
+import { TitleLink } from '../ui/title.js';
 
 export const PersonBadges = ({ platformRole, status }: Person) => (
   <>
@@ -27,9 +29,7 @@ const COLUMNS: Column<Person>[] = [
     header: 'Person',
     cell: ({ id, name, email }) => (
       <>
-        <Link className="title-link" href={path`/admin/people/${id}`}>
-          <Text>{name}</Text>
-        </Link>
+        <TitleLink href={path`/admin/people/${id}`} name={name} />
         <div className="muted">
           <Text>{email ?? ''}</Text>
         </div>

@@ -1,4 +1,3 @@
-import { Link } from 'wouter';
 import { differing } from '../../../domain/changes.js';
 import type { settingsSchema } from '../../api/access/platform-routes.js';
 import { api, path, type Answer } from '../api/client.js';
@@ -9,8 +8,8 @@ import { RadioField, SwitchField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
+import { LoadedTable, type Column } from '../ui/table.js';
+import { TitleLink } from '../ui/title.js';
 
 type Settings = Answer<typeof settingsSchema>;
 
@@ -44,11 +43,7 @@ const PolicyFacts = ({ settings }: { settings: Settings }) => (
 const COLUMNS: Column<Team>[] = [
   {
     header: 'Team',
-    cell: ({ slug, name }) => (
-      <Link className="title-link" href={path`/teams/${slug}`}>
-        <Text>{name}</Text>
-      </Link>
-    ),
+    cell: ({ slug, name }) => <TitleLink href={path`/teams/${slug}`} name={name} />,
   },
   { header: 'Set to', cell: ({ publishingPolicy: set }) => set && POLICIES[set].label },
   { header: 'In effect', cell: (team) => POLICIES[team.effectivePublishingPolicy].label },
@@ -64,17 +59,14 @@ export function Policies({ mayManage }: { mayManage: boolean }) {
         </Loaded>
       </Card>
       <Card flush title="Teams with a policy of their own" description="Set in a team’s settings.">
-        <Loaded query={useItems<Team>('/teams')}>
-          {(teams) => (
-            <Table
-              label="Teams with a policy of their own"
-              columns={COLUMNS}
-              rows={teams.filter(({ publishingPolicy }) => publishingPolicy !== null)}
-              rowKey={({ slug }) => slug}
-              empty={<Empty title="Every team follows the platform" />}
-            />
-          )}
-        </Loaded>
+        <LoadedTable
+          label="Teams with a policy of their own"
+          query={useItems<Team>('/teams')}
+          columns={COLUMNS}
+          where={({ publishingPolicy }) => publishingPolicy !== null}
+          rowKey={({ slug }) => slug}
+          empty={<Empty title="Every team follows the platform" />}
+        />
       </Card>
     </div>
   );

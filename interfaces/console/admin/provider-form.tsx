@@ -3,10 +3,10 @@ import type { providerSchema } from '../../api/oauth/schemas.js';
 import { api, path, type Answer } from '../api/client.js';
 import { TOKEN_METHODS } from '../servers/form/token-methods.js';
 import { SelectField, SwitchField, TextField } from '../ui/fields.js';
-import { optionsOf } from '../ui/filters.js';
 import { Form, useForm } from '../ui/form.js';
 import { NameAndSlug } from '../ui/name-and-slug.js';
 import { Notice } from '../ui/notice.js';
+import { optionsOf } from '../ui/options.js';
 
 export type Provider = Answer<typeof providerSchema>;
 
@@ -58,7 +58,7 @@ export function ProviderForm({ provider, close }: { provider?: Provider; close: 
         <TextField mono label="Token URL" {...field('tokenUrl')} />
       </div>
       <div className="field-row">
-        <TextField mono label="Client id" {...field('clientId')} />
+        <TextField mono label="Client ID" {...field('clientId')} />
         <SelectField
           label="Client authentication"
           options={optionsOf(TOKEN_METHODS)}
@@ -84,7 +84,7 @@ export function ProviderForm({ provider, close }: { provider?: Provider; close: 
       />
       {signsOut && (
         <Notice tone="warn" title="Saving this signs everyone out">
-          With another client id, authorization URL or token URL, each person has to connect again.
+          With another client ID, authorization URL or token URL, each person has to connect again.
         </Notice>
       )}
     </Form>

@@ -44,7 +44,7 @@ function ProviderCard({ provider, mayManage }: { provider: Provider; mayManage: 
           'Token URL': <Text mono>{provider.tokenUrl}</Text>,
           'Revocation URL': revocationUrl && <Text mono>{revocationUrl}</Text>,
           Issuer: issuer && <Text mono>{issuer}</Text>,
-          'Client id': <Text mono>{provider.clientId}</Text>,
+          'Client ID': <Text mono>{provider.clientId}</Text>,
           Authentication: (
             <span className="row">
               {TOKEN_METHODS[tokenMethod]}

@@ -9,7 +9,7 @@ export function useMe(): Me {
   return me;
 }
 
-// The API says what the caller may do. The console offers that, and knows no rule of its own.
+// The API says what the caller may do, and the console offers only that.
 
 export const may = (on: { permissions: readonly TeamPermission[] }, permission: TeamPermission) =>
   on.permissions.includes(permission);

@@ -2,20 +2,21 @@ import {
   keepPreviousData,
   QueryCache,
   QueryClient,
+  queryOptions,
   useInfiniteQuery,
   useMutation,
   useQuery,
 } from '@tanstack/react-query';
 import { toast } from '../ui/toast.js';
-import { api, ApiError, withQuery, type Page, type Query } from './client.js';
+import { api, ApiError, hasStatus, withQuery, type Page, type Query } from './client.js';
 
 const LARGEST_PAGE = 500;
 const RETRIES = 2;
 
-const isPassing = (error: Error) =>
+const isTransient = (error: Error) =>
   error instanceof ApiError && (error.status === 0 || error.status >= 500);
 
-export const isSignedOut = (error: unknown) => error instanceof ApiError && error.status === 401;
+export const isSignedOut = (error: unknown) => hasStatus(error, 401);
 
 export const signInUrl = () => withQuery('/sign-in', { next: location.pathname + location.search });
 
@@ -30,19 +31,19 @@ export const queryClient = new QueryClient({
     queries: {
       staleTime: 5000,
       networkMode: 'always',
-      retry: (failures, error) => failures < RETRIES && isPassing(error),
+      retry: (failures, error) => failures < RETRIES && isTransient(error),
     },
     mutations: { networkMode: 'always' },
   },
 });
 
-export interface ReadOptions {
+interface ReadOptions {
   readonly enabled?: boolean;
   /** Reads again this often while the page is in view. */
   readonly everyMs?: number;
   /** Shows the last answer while one for another query loads, as for a search box. */
   readonly keepPrevious?: boolean;
-  /** For a moment of the past, which is never read again: the id of its server, as slugs are reused. */
+  /** Never reads it again under this key: for a server's past its id, as slugs are reused. */
   readonly fixed?: string;
 }
 
@@ -77,8 +78,8 @@ export type Pages<Item> = ReturnType<typeof usePages<Item>>;
 /** A list as if it were one page: the fields of its first, and the items of all. */
 async function wholeList<P extends Page<unknown>>(
   target: string,
-  query: Query = {},
-  signal?: AbortSignal,
+  query: Query,
+  signal: AbortSignal,
 ): Promise<P> {
   const read = (cursor?: string) =>
     api.get<P>(target, { ...query, limit: LARGEST_PAGE, cursor }, signal);
@@ -92,25 +93,26 @@ async function wholeList<P extends Page<unknown>>(
   return { ...first, items, next: null };
 }
 
-export const useWholeList = <P extends Page<unknown>>(
+const wholeListQuery = <P extends Page<unknown>>(
   target: string,
-  query: Query = {},
-  options: ReadOptions = {},
+  query: Query,
+  options: ReadOptions,
 ) =>
-  useQuery({
+  queryOptions({
     queryKey: [target, query, options.fixed, 'whole'],
     queryFn: ({ signal }) => wholeList<P>(target, query, signal),
     ...optionsOf(options),
   });
 
+export const useWholeList = <P extends Page<unknown>>(
+  target: string,
+  query: Query = {},
+  options: ReadOptions = {},
+) => useQuery(wholeListQuery<P>(target, query, options));
+
 /** The items of a list that is short enough to hold whole, such as a choice of teams. */
 export const useItems = <Item>(target: string, query: Query = {}, options: ReadOptions = {}) =>
-  useQuery({
-    queryKey: [target, query, options.fixed, 'whole'],
-    queryFn: ({ signal }) => wholeList<Page<Item>>(target, query, signal),
-    select: ({ items }) => items,
-    ...optionsOf(options),
-  });
+  useQuery({ ...wholeListQuery<Page<Item>>(target, query, options), select: ({ items }) => items });
 
 export interface ActionOptions<Result, Argument> {
   /** Said in a toast. */

@@ -1,18 +1,20 @@
 import { Download, Pause, Radio, ScrollText } from 'lucide-react';
 import { queryClient, usePages } from '../api/queries.js';
+import { actorOf } from '../ui/actor.js';
 import { Status } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog.js';
-import { useParams } from '../ui/filters.js';
 import { MorePages } from '../ui/more.js';
 import { Card } from '../ui/page.js';
+import { useParams } from '../ui/params.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
+import { TitleButton } from '../ui/title.js';
 import { EntryDialog } from './entry-dialog.js';
 import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
-import { actorOf, Target, type Entry } from './entry.js';
+import { Target, type Entry } from './entry.js';
 import { Export } from './export.js';
 import { MOST_FOLLOWED, useTail, type Tail } from './use-tail.js';
 
@@ -26,14 +28,9 @@ const columnsOf = (open: (entry: number) => void): Column<Entry>[] => [
   {
     header: 'Action',
     cell: ({ index, action }) => (
-      <button
-        type="button"
-        className="title-link mono"
-        aria-haspopup="dialog"
-        onClick={() => open(index)}
-      >
-        {action}
-      </button>
+      <TitleButton onClick={() => open(index)}>
+        <code>{action}</code>
+      </TitleButton>
     ),
   },
   {

@@ -1,14 +1,16 @@
 import { Link } from 'wouter';
+import type { Proof } from '../../../domain/audit/proof.js';
 import { path, withQuery, type Page } from '../api/client.js';
 import { useApi } from '../api/queries.js';
+import { actorOf } from '../ui/actor.js';
 import { Json } from '../ui/code.js';
 import { Dialog } from '../ui/dialog.js';
 import { Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
-import { actorOf, Target, type Entry } from './entry.js';
-import { ProofCard, type Proof } from './proof.js';
+import { Target, type Entry } from './entry.js';
+import { ProofCard } from './proof.js';
 
 const Values = ({ label, value }: { label: string; value: unknown }) =>
   value !== undefined &&

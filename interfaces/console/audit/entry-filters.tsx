@@ -1,9 +1,11 @@
+import { SEAL_ACTION } from '../../../domain/audit/call-seal.js';
 import { may, mayOnPlatform, useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
 import type { Person, Server, Team } from '../api/types.js';
-import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
-
-const SEAL = 'calls.seal';
+import { SYSTEM } from '../ui/actor.js';
+import { AppliedFilters, Filter, PeriodFilter } from '../ui/filters.js';
+import { optionsOf, slugOption } from '../ui/options.js';
+import { useParams } from '../ui/params.js';
 
 const FAMILIES = {
   'capability.approve': 'Approvals of changes',
@@ -23,10 +25,8 @@ const FAMILIES = {
   'provider.*': 'Providers',
   'webhook.*': 'Webhooks',
   'platform.*': 'Platform settings',
-  [SEAL]: 'Seals of calls',
+  [SEAL_ACTION]: 'Seals of calls',
 };
-
-const ACTIONS = Object.entries(FAMILIES).map(([value, label]) => ({ value, label }));
 
 export const useEntryFilters = () =>
   useParams('action', 'team', 'server', 'actor', 'from', 'to', 'target', 'requestId');
@@ -36,13 +36,11 @@ export type EntryFilters = ReturnType<typeof useEntryFilters>[0];
 /** Under traffic a seal comes every minute, so seals are listed only when asked for. */
 export const listedBy = (filters: EntryFilters) => ({
   ...filters,
-  except: filters.action || filters.target || filters.requestId ? undefined : SEAL,
+  except: filters.action || filters.target || filters.requestId ? undefined : SEAL_ACTION,
 });
 
 export const useAuditedTeams = () =>
   useItems<Team>('/teams').data?.filter((team) => may(team, 'read_audit')) ?? [];
-
-const bySlug = ({ slug }: { slug: string }) => ({ value: slug, label: slug });
 
 export function EntryFilterBar() {
   const [{ target, requestId, ...filters }, set] = useEntryFilters();
@@ -54,12 +52,17 @@ export function EntryFilterBar() {
     value: filters[name],
     onChange: (value: string) => set({ [name]: value }),
   });
-  const actors = [{ id: 'system', name: 'System' }, ...people];
+  const actors = [SYSTEM, ...people];
   return (
     <div className="row">
-      <Filter label="Action" all="Any action" options={ACTIONS} {...bound('action')} />
-      <Filter label="Team" all="All teams" options={teams.map(bySlug)} {...bound('team')} />
-      <Filter label="Server" all="All servers" options={servers.map(bySlug)} {...bound('server')} />
+      <Filter label="Action" all="Any action" options={optionsOf(FAMILIES)} {...bound('action')} />
+      <Filter label="Team" all="All teams" options={teams.map(slugOption)} {...bound('team')} />
+      <Filter
+        label="Server"
+        all="All servers"
+        options={servers.map(slugOption)}
+        {...bound('server')}
+      />
       <Filter
         label="Actor"
         all="Anybody"

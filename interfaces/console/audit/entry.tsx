@@ -8,9 +8,6 @@ export type Entry = Answer<typeof entrySchema>;
 
 const ID_SHOWN = 8;
 
-export const actorOf = ({ actor, actorName }: Entry) =>
-  actorName ?? (actor === 'system' ? 'System' : actor);
-
 const typeLabel = (type: string) => capitalised(type.replaceAll('_', ' '));
 
 /** The name that the event gives: of the capability, key or account that it is about. */

@@ -5,6 +5,7 @@ import { mayOnPlatform, useMe } from '../api/me.js';
 import { useApi } from '../api/queries.js';
 import { Button, LinkButton } from '../ui/button.js';
 import { RadioField, SelectField } from '../ui/fields.js';
+import { slugOption } from '../ui/options.js';
 import { Loaded } from '../ui/states.js';
 import { useAuditedTeams, type EntryFilters } from './entry-filters.js';
 import { claimsOf, SaveButton, VerifyCommand } from './evidence.js';
@@ -43,7 +44,7 @@ const DownloadLink = ({ href }: { href: string }) => (
 export function Export({ filters, close }: { filters: EntryFilters; close: () => void }) {
   const [format, setFormat] = useState('ndjson');
   const [chosen, setChosen] = useState(filters.team);
-  const teams = useAuditedTeams().map(({ slug }) => ({ value: slug, label: slug }));
+  const teams = useAuditedTeams().map(slugOption);
   const mustChoose = !mayOnPlatform(useMe(), 'read_platform');
   const query = { ...filters, team: chosen || (mustChoose ? teams[0]?.value : '') };
   const whole = !mustChoose && !Object.values(query).some(Boolean);

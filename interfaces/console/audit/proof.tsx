@@ -11,8 +11,6 @@ import { Card, Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { claimsOf, SaveButton, VerifyCommand } from './evidence.js';
 
-export type { Proof };
-
 const EntryLink = ({ index }: { index: number }) => (
   <Link href={withQuery('/audit', { entry: index })}>Entry {index}</Link>
 );

@@ -7,16 +7,16 @@ import { CallProof } from '../audit/proof.js';
 import { CapabilityName } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
-import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
+import { AppliedFilters, Filter, PeriodFilter } from '../ui/filters.js';
 import { duration, plural } from '../ui/format.js';
+import { optionsOf } from '../ui/options.js';
 import { Card, Facts } from '../ui/page.js';
+import { useParams } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
 import { PagedTable, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 import { Caller, Outcome, OUTCOMES, type Call } from './call-parts.js';
-
-const OUTCOME_OPTIONS = Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, label }));
 
 function CallDetails({ call }: { call: Call }) {
   const { at, gateway, server, fingerprint, reason, traceId } = call;
@@ -117,7 +117,7 @@ export function CallList({ gateway }: { gateway?: string }) {
           all="Any outcome"
           value={chosen.outcome}
           onChange={(outcome) => set({ outcome })}
-          options={OUTCOME_OPTIONS}
+          options={optionsOf(OUTCOMES)}
         />
         <PeriodFilter from={chosen.from} to={chosen.to} onChange={set} />
         <AppliedFilters values={followed} onChange={drop} />

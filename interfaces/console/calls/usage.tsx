@@ -5,9 +5,11 @@ import { path, withQuery, type Answer } from '../api/client.js';
 import { useApi } from '../api/queries.js';
 import { CapabilityName } from '../ui/capability.js';
 import { BarChart } from '../ui/chart.js';
-import { Filter, Segmented, useParams } from '../ui/filters.js';
+import { Filter, Segmented } from '../ui/filters.js';
 import { duration, number } from '../ui/format.js';
+import { optionsOf } from '../ui/options.js';
 import { Card, Stats } from '../ui/page.js';
+import { useParams } from '../ui/params.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Caller, Outcome } from './call-parts.js';
@@ -26,8 +28,6 @@ const INTERVALS = {
   hour: { label: '24 hours', ms: 3_600_000, clock: clock({ weekday: 'short', hour: 'numeric' }) },
   day: { label: '30 days', ms: 86_400_000, clock: clock({ dateStyle: 'medium', timeZone: 'UTC' }) },
 };
-
-const PERIODS = Object.entries(INTERVALS).map(([value, { label }]) => ({ value, label }));
 
 const GROUPINGS = ['capability', 'server', 'caller', 'outcome'].map((value) => ({
   value,
@@ -150,7 +150,7 @@ export function Usage({ gateway }: { gateway: string }) {
           label="Period"
           value={interval}
           onChange={(interval) => set({ interval })}
-          options={PERIODS}
+          options={optionsOf(INTERVALS)}
         />
         <Filter label="Grouping" value={by} onChange={(by) => set({ by })} options={GROUPINGS} />
       </div>

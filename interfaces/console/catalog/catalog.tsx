@@ -1,9 +1,11 @@
 import { BookOpen, SearchX } from 'lucide-react';
 import { useItems, usePages } from '../api/queries.js';
 import { descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
-import { Filter, SearchBox, useParams, useSettled } from '../ui/filters.js';
-import { plural } from '../ui/format.js';
+import { Filter, SearchBox } from '../ui/filters.js';
+import { capabilityCount, plural } from '../ui/format.js';
+import { slugOption } from '../ui/options.js';
 import { Card, PageHeader } from '../ui/page.js';
+import { useParams, useSettled } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
 import { PagedTable, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
@@ -63,7 +65,7 @@ export function Catalog() {
           all="All servers"
           value={server}
           onChange={(server) => set({ server })}
-          options={servers.map(({ slug }) => ({ value: slug, label: slug }))}
+          options={servers.map(slugOption)}
         />
         <Filter
           label="Kind"
@@ -74,7 +76,7 @@ export function Catalog() {
         />
         {counted > 0 && (
           <span className="push muted small">
-            {plural(counted, 'capability', 'capabilities')}{' '}
+            {capabilityCount(counted)}{' '}
             {chosen ? `from the team ${chosen.team}` : `of ${plural(servers.length, 'server')}`}
           </span>
         )}

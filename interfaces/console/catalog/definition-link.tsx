@@ -1,4 +1,4 @@
-import { Tree } from '../diff/tree.js';
+import { Definition } from '../diff/tree.js';
 import { CapabilityName, Hints, KINDS } from '../ui/capability.js';
 import { Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
@@ -22,9 +22,7 @@ export function DefinitionLink({ entry }: { entry: CatalogEntry }) {
           Fingerprint: <Fingerprint value={fingerprint} />,
         }}
       />
-      <div className="definition">
-        <Tree value={definition} />
-      </div>
+      <Definition value={definition} />
     </DialogLink>
   );
 }

@@ -17,7 +17,7 @@ const CHANGES = { added: 'Added', changed: 'Changed', gone: 'Gone' };
 const DifferenceCard = memo(({ difference }: { difference: Difference }) => {
   const { kind, name, change, risk, fromFingerprint: from, toFingerprint: to } = difference;
   return (
-    <article className="card change">
+    <article className="card">
       <div className="change-header">
         <RiskBadge risk={risk} />
         <h3>
@@ -35,7 +35,7 @@ const DifferenceCard = memo(({ difference }: { difference: Difference }) => {
 
 export const SettingsEdits = ({ title, edits }: { title: string; edits: readonly Edit[] }) =>
   edits.length > 0 && (
-    <article className="card change">
+    <article className="card">
       <div className="change-header">
         <h3>{title}</h3>
       </div>

@@ -2,9 +2,10 @@ import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
 import { Badge } from '../ui/badge.js';
+import { classes } from '../ui/classes.js';
 import { capitalised } from '../ui/format.js';
 import { Text, Visible } from '../ui/text.js';
-import { classes, type Tone } from '../ui/tone.js';
+import type { Tone } from '../ui/tone.js';
 import { findingsAt, Marked } from './marked.js';
 import { Tree } from './tree.js';
 import type { Edit, Finding, Risk } from './types.js';
@@ -94,7 +95,7 @@ export function Warnings(props: { reasons?: readonly string[]; findings: readonl
 }
 
 /** One edit, with what was on the left and what is on the right. */
-export function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Finding[] }) {
+function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Finding[] }) {
   const { path, before, after, words, summary, reasons } = edit;
   const within = findings.filter((finding) => isWithin(finding.path, path));
   const keyFound = findingsAt(within, path, 'key').length > 0;

@@ -88,3 +88,9 @@ export const Tree = (props: TreeProps) => (
     <Members {...props} />
   </div>
 );
+
+export const Definition = (props: TreeProps) => (
+  <div className="definition">
+    <Tree {...props} />
+  </div>
+);

@@ -6,7 +6,7 @@ import type { CatalogEntry } from '../catalog/types.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { CapabilityName, Hints, keyOf, type CapabilityRef } from '../ui/capability.js';
-import { SearchBox } from '../ui/filters.js';
+import { isFound, SearchBox } from '../ui/filters.js';
 import { number } from '../ui/format.js';
 import { useGradually } from '../ui/more.js';
 import { Loaded } from '../ui/states.js';
@@ -25,7 +25,7 @@ function Checklist({ server, value, onChange, offers }: PickerProps & { offers: 
   const [atFirst] = useState(value);
   const offered = new Set(offers.map(keyOf));
   const found = [...atFirst.filter((each) => !offered.has(keyOf(each))), ...offers].filter(
-    ({ name }) => name.toLowerCase().includes(sought.trim().toLowerCase()),
+    ({ name }) => isFound(sought, name),
   );
   const { shown, more } = useGradually<Offer>(found);
   const chosen = new Set(value.map(keyOf));

@@ -1,5 +1,4 @@
 import { Plus, SearchX, Waypoints } from 'lucide-react';
-import { Link } from 'wouter';
 import { path } from '../api/client.js';
 import { useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
@@ -7,25 +6,19 @@ import type { Gateway } from '../api/types.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { Copyable } from '../ui/code.js';
-import { SearchBox, useParams } from '../ui/filters.js';
+import { isFound, SearchBox } from '../ui/filters.js';
 import { number } from '../ui/format.js';
 import { Card, PageHeader } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
+import { useParams } from '../ui/params.js';
+import { Empty } from '../ui/states.js';
+import { LoadedTable, type Column } from '../ui/table.js';
+import { TitleLink } from '../ui/title.js';
 import { OwnerBadge, ownersFor } from './owner.js';
 
 const COLUMNS: Column<Gateway>[] = [
   {
     header: 'Gateway',
-    cell: ({ slug, name }) => (
-      <>
-        <Link className="title-link" href={path`/gateways/${slug}`}>
-          <Text>{name}</Text>
-        </Link>
-        <div className="mono muted">{slug}</div>
-      </>
-    ),
+    cell: ({ slug, name }) => <TitleLink href={path`/gateways/${slug}`} name={name} slug={slug} />,
   },
   { header: 'Owner', cell: ({ team }) => <OwnerBadge team={team} /> },
   {
@@ -49,8 +42,7 @@ const COLUMNS: Column<Gateway>[] = [
 export function GatewayList() {
   const gateways = useItems<Gateway>('/gateways');
   const [{ q }, set] = useParams('q');
-  const matches = ({ name, slug, team = '' }: Gateway) =>
-    `${name} ${slug} ${team}`.toLowerCase().includes(q.trim().toLowerCase());
+  const matches = ({ name, slug, team = '' }: Gateway) => isFound(q, `${name} ${slug} ${team}`);
   const adding = ownersFor(useMe()).length > 0 && (
     <LinkButton href="/gateways/-/new" icon={Plus} variant="primary">
       New gateway
@@ -72,17 +64,14 @@ export function GatewayList() {
         <SearchBox label="Search gateways" value={q} onChange={(q) => set({ q })} />
       </div>
       <Card flush>
-        <Loaded query={gateways}>
-          {(rows) => (
-            <Table
-              label="Gateways"
-              columns={COLUMNS}
-              rows={rows.filter(matches)}
-              rowKey={({ id }) => id}
-              empty={empty}
-            />
-          )}
-        </Loaded>
+        <LoadedTable
+          label="Gateways"
+          query={gateways}
+          columns={COLUMNS}
+          where={matches}
+          rowKey={({ id }) => id}
+          empty={empty}
+        />
       </Card>
     </>
   );

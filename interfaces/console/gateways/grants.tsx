@@ -1,11 +1,11 @@
 import { User, Users } from 'lucide-react';
-import { personOption } from '../admin/person-option.js';
 import { useItems } from '../api/queries.js';
 import type { Person, Team } from '../api/types.js';
 import { Chip } from '../ui/chip.js';
 import { Filter } from '../ui/filters.js';
 import type { Bound } from '../ui/form.js';
 import { FieldError } from '../ui/fields.js';
+import { personOption, slugOption } from '../ui/options.js';
 import { ErrorState } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import type { Grant } from './types.js';
@@ -61,7 +61,7 @@ export function GrantsField({ value, onChange, error }: Bound<Grant[]>) {
             onChange={(team) => onChange([...value, { team }])}
             options={(teams.data ?? [])
               .filter(({ slug }) => !granted.has(idOf({ team: slug })))
-              .map(({ slug }) => ({ value: slug, label: slug }))}
+              .map(slugOption)}
           />
           <Filter
             label="Grant to a person"

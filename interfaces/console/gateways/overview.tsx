@@ -2,9 +2,10 @@ import { SearchX, Waypoints } from 'lucide-react';
 import { Status } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
-import { SearchBox, Segmented, useParams } from '../ui/filters.js';
-import { number, plural } from '../ui/format.js';
+import { isFound, SearchBox, Segmented } from '../ui/filters.js';
+import { capabilityCount, number } from '../ui/format.js';
 import { Card, Facts } from '../ui/page.js';
+import { useParams } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Grantees } from './grants.js';
@@ -88,8 +89,7 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
   const served = all.filter((row) => row.served);
   const withheld = all.filter((row) => !row.served);
   const shown = [...(show === 'served' ? [] : withheld), ...(show === 'withheld' ? [] : served)];
-  const matches = ({ name, server }: Selected) =>
-    `${server.slug} ${name}`.toLowerCase().includes(q.trim().toLowerCase());
+  const matches = ({ name, server }: Selected) => isFound(q, `${server.slug} ${name}`);
   return (
     <>
       <div className="columns">
@@ -97,7 +97,7 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
           <Facts
             facts={{
               Address: <Copyable text={gateway.url} label="address" />,
-              Serves: plural(served.length, 'capability', 'capabilities'),
+              Serves: capabilityCount(served.length),
               'Used by': gateway.team && `Members and service accounts of ${gateway.team}`,
               'Granted to': gateway.grants && <Grantees grants={gateway.grants} />,
               You: gateway.mayUse ? 'May use it' : 'May not use it. No platform role gives that.',

@@ -2,11 +2,12 @@ import { ShieldCheck, Users } from 'lucide-react';
 import { mayOnPlatform, teamsWhere } from '../api/me.js';
 import type { Me } from '../api/types.js';
 import { Badge } from '../ui/badge.js';
+import { namedOption } from '../ui/options.js';
 
 /** For whom the caller may create a gateway: `''` for the platform, or a team's slug. */
 export const ownersFor = (me: Me) => [
   ...(mayOnPlatform(me, 'manage_platform') ? [{ value: '', label: 'The platform' }] : []),
-  ...teamsWhere(me, 'manage_gateways').map(({ slug, name }) => ({ value: slug, label: name })),
+  ...teamsWhere(me, 'manage_gateways').map(namedOption),
 ];
 
 export const OwnerBadge = ({ team }: { team: string | undefined }) =>

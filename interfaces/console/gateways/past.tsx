@@ -4,13 +4,15 @@ import type { servedSchema } from '../../api/audit/schemas.js';
 import { hasStatus, path, withQuery, type Answer } from '../api/client.js';
 import { useWholeList } from '../api/queries.js';
 import { DefinitionLink } from '../catalog/definition-link.js';
+import { actorOf } from '../ui/actor.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { Fingerprint } from '../ui/code.js';
-import { SearchBox, TimeFilter, useParams, useSettled } from '../ui/filters.js';
-import { dateTime, plural } from '../ui/format.js';
+import { isFound, SearchBox, TimeFilter } from '../ui/filters.js';
+import { capabilityCount, dateTime } from '../ui/format.js';
 import { Card } from '../ui/page.js';
+import { useParams, useSettled } from '../ui/params.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
@@ -31,7 +33,7 @@ const COLUMNS: Column<Item>[] = [
     cell: ({ approval }) =>
       approval ? (
         <>
-          <Text>{approval.actorName ?? approval.actor}</Text>
+          <Text>{actorOf(approval)}</Text>
           <div className="small">
             <Link href={withQuery('/audit', { entry: approval.index })}>
               <Time at={approval.at} exact />
@@ -52,12 +54,12 @@ const COLUMNS: Column<Item>[] = [
 
 function Answered({ served, sought }: { served: Served; sought: string }) {
   const { at, items, gateway } = served;
-  const matches = ({ server, name }: Item) => `${server} ${name}`.toLowerCase().includes(sought);
+  const matches = ({ server, name }: Item) => isFound(sought, `${server} ${name}`);
   const why = gateway.teamArchived ? 'Its team was archived' : 'It could serve nothing';
   return (
     <Card
       flush
-      title={`${plural(items.length, 'capability', 'capabilities')} on ${dateTime(at)}`}
+      title={`${capabilityCount(items.length)} on ${dateTime(at)}`}
       description="What it could serve then, in which words, and on whose approval."
     >
       <Table
@@ -88,9 +90,7 @@ export function Past({ slug }: { slug: string }) {
           </Empty>
         </Card>
       ) : (
-        <Loaded query={served}>
-          {(answer) => <Answered served={answer} sought={q.trim().toLowerCase()} />}
-        </Loaded>
+        <Loaded query={served}>{(answer) => <Answered served={answer} sought={q} />}</Loaded>
       )}
     </>
   );

@@ -9,6 +9,7 @@ import { FieldError } from '../ui/fields.js';
 import { Filter, Segmented } from '../ui/filters.js';
 import { fieldError, type Bound } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
+import { plainOption } from '../ui/options.js';
 import { ErrorState } from '../ui/states.js';
 import { CapabilityPicker } from './capability-picker.js';
 import type { Selection, Serving } from './types.js';
@@ -116,7 +117,7 @@ export function SelectionField(props: SelectionFieldProps) {
             all={catalog.data && open.length === 0 ? 'No server to add' : 'Add a server…'}
             value=""
             onChange={(slug) => onChange([...value, { slug }])}
-            options={open.map((slug) => ({ value: slug, label: slug }))}
+            options={open.map(plainOption)}
           />
         </div>
       </div>

@@ -4,9 +4,10 @@ import { useItems } from '../api/queries.js';
 import type { Server } from '../api/types.js';
 import { Button } from '../ui/button.js';
 import { copy } from '../ui/code.js';
-import { Segmented, TimeFilter, useParams, useSettled } from '../ui/filters.js';
+import { Segmented, TimeFilter } from '../ui/filters.js';
 import { dateTime } from '../ui/format.js';
 import { Card } from '../ui/page.js';
+import { useParams, useSettled } from '../ui/params.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { AsItWas, Comparison, Step } from './moment.js';
@@ -86,7 +87,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
     <>
       <section className="card replay">
         <div className="row">
-          <div className="notice-text">
+          <div className="row-text">
             <h2>
               <Text>{entry?.summary ?? 'No step yet'}</Text>
             </h2>

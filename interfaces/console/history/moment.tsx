@@ -1,11 +1,11 @@
 import type { stateSchema } from '../../api/review/schemas.js';
 import { path, type Answer } from '../api/client.js';
-import { useApi, useWholeList } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { useApi, useItems, useWholeList } from '../api/queries.js';
+import type { Capability, Server } from '../api/types.js';
 import { Differences, tally } from '../diff/differences.js';
 import type { DiffPage } from '../diff/types.js';
 import { ServerBadge } from '../servers/badges.js';
-import { CapabilityList, type CapabilityPage } from '../servers/capability-list.js';
+import { CapabilityList } from '../servers/capability-list.js';
 import { AUTH_MODES } from '../servers/connection-facts.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
@@ -21,7 +21,7 @@ const momentOf = (revision: number) => (revision < 0 ? new Date(0).toISOString()
 export function AsItWas({ server: { id, slug }, at }: { server: Server; at: number }) {
   const past = { fixed: id, keepPrevious: true };
   const state = useApi<Answer<typeof stateSchema>>(path`/servers/${slug}/state`, { at }, past);
-  const listed = useWholeList<CapabilityPage>(path`/servers/${slug}/capabilities`, { at }, past);
+  const listed = useItems<Capability>(path`/servers/${slug}/capabilities`, { at }, past);
   return (
     <div className="stack" aria-busy={state.isPlaceholderData || listed.isPlaceholderData}>
       <Loaded query={state}>
@@ -40,7 +40,7 @@ export function AsItWas({ server: { id, slug }, at }: { server: Server; at: numb
         )}
       </Loaded>
       <Loaded query={listed}>
-        {({ items }) => (
+        {(items) => (
           <CapabilityList
             slug={slug}
             capabilities={items}

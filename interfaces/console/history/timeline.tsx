@@ -14,6 +14,7 @@ import { useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import type { timelineEntrySchema } from '../../api/review/schemas.js';
 import type { Answer } from '../api/client.js';
+import { actorOf } from '../ui/actor.js';
 import { useGradually } from '../ui/more.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
@@ -21,6 +22,8 @@ import type { Tone } from '../ui/tone.js';
 import './history.css';
 
 export type Entry = Answer<typeof timelineEntrySchema>;
+
+const ENTRIES_AT_ONCE = 50;
 
 const LOOKS: Readonly<Record<string, readonly [LucideIcon, Tone]>> = {
   ServerRegistered: [Plus, 'info'],
@@ -40,9 +43,9 @@ export const lookOf = ({ type }: Entry) => LOOKS[type] ?? ([Settings2, 'neutral'
 
 type Happened = Pick<Entry, 'actor' | 'actorName' | 'at'>;
 
-export const Byline = ({ happened: { actor, actorName, at } }: { happened: Happened }) => (
+export const Byline = ({ happened }: { happened: Happened }) => (
   <>
-    <Text>{actorName ?? (actor === 'system' ? 'Automatic' : actor)}</Text> · <Time at={at} />
+    <Text>{actorOf(happened)}</Text> · <Time at={happened.at} />
   </>
 );
 
@@ -54,7 +57,11 @@ interface TimelineProps {
 }
 
 export function Timeline({ entries, current, hrefOf }: TimelineProps) {
-  const { shown, more } = useGradually(entries, 50, current && entries.indexOf(current));
+  const { shown, more } = useGradually(
+    entries,
+    ENTRIES_AT_ONCE,
+    current && entries.indexOf(current),
+  );
   const frame = useRef<HTMLDivElement>(null);
   // Only the list scrolls. `scrollIntoView` would move the page from under the scrubber.
   useEffect(() => {

@@ -1,5 +1,6 @@
 import { KeyRound, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import type { CREDENTIAL_DAYS } from '../../../domain/access/credential.js';
 import type {
   clientGrantSchema,
   credentialSchema,
@@ -16,8 +17,8 @@ import { Form, useForm } from '../ui/form.js';
 import { capitalised, date, number } from '../ui/format.js';
 import { Card } from '../ui/page.js';
 import { SecretShown } from '../ui/secret.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { actionsColumn, Table, type Column } from '../ui/table.js';
+import { Empty } from '../ui/states.js';
+import { actionsColumn, LoadedTable, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 
@@ -45,8 +46,11 @@ const KINDS = {
 
 type Kind = keyof typeof KINDS;
 
-const LIFETIMES = ['7', '30', '90', '365', '730'].map((days) => ({
-  value: days,
+/** The domain's module cannot run in a browser, so only its type holds these to its values. */
+const DAYS: Pick<typeof CREDENTIAL_DAYS, 'default' | 'max'> = { default: 90, max: 730 };
+
+const LIFETIMES = [7, 30, DAYS.default, 365, DAYS.max].map((days) => ({
+  value: String(days),
   label: `${days} days`,
 }));
 
@@ -61,7 +65,7 @@ interface Creation {
 
 function CreationForm({ kind, source, children, close }: Creation & { close: () => void }) {
   const form = useForm({
-    initial: { name: '', expiresInDays: '90' },
+    initial: { name: '', expiresInDays: String(DAYS.default) },
     submit: ({ name, expiresInDays }) =>
       api.post<Created>(source, { name, expiresInDays: Number(expiresInDays) }),
   });
@@ -167,17 +171,14 @@ export function Credentials({ kind, holder = '', mayCreate, mayRevoke }: Credent
   );
   return (
     <Card flush title={`${capitalised(noun)}s`} description={about} actions={actions}>
-      <Loaded query={credentials}>
-        {(rows) => (
-          <Table
-            label={`${capitalised(noun)}s`}
-            columns={columnsOf(kind, mayRevoke)}
-            rows={rows.filter(({ status }) => all || status === 'active')}
-            rowKey={({ id }) => id}
-            empty={<Empty icon={KeyRound} title={`No active ${noun}s`} />}
-          />
-        )}
-      </Loaded>
+      <LoadedTable
+        label={`${capitalised(noun)}s`}
+        query={credentials}
+        columns={columnsOf(kind, mayRevoke)}
+        where={({ status }) => all || status === 'active'}
+        rowKey={({ id }) => id}
+        empty={<Empty icon={KeyRound} title={`No active ${noun}s`} />}
+      />
     </Card>
   );
 }

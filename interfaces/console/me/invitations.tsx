@@ -5,8 +5,8 @@ import type { Invitation } from '../api/types.js';
 import { Button } from '../ui/button.js';
 import { capitalised } from '../ui/format.js';
 import { Card } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { actionsColumn, Table, type Column } from '../ui/table.js';
+import { Empty } from '../ui/states.js';
+import { actionsColumn, LoadedTable, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { Time } from '../ui/time.js';
 import { useMyInvitations } from './invitation-count.js';
@@ -45,16 +45,12 @@ const COLUMNS: Column<Invitation>[] = [
 
 export const MyInvitations = () => (
   <Card flush title="Invitations" description="Teams that have invited your email address.">
-    <Loaded query={useMyInvitations()}>
-      {(rows) => (
-        <Table
-          label="Invitations"
-          columns={COLUMNS}
-          rows={rows}
-          rowKey={({ id }) => id}
-          empty={<Empty icon={MailOpen} title="No open invitations" />}
-        />
-      )}
-    </Loaded>
+    <LoadedTable
+      label="Invitations"
+      query={useMyInvitations()}
+      columns={COLUMNS}
+      rowKey={({ id }) => id}
+      empty={<Empty icon={MailOpen} title="No open invitations" />}
+    />
   </Card>
 );

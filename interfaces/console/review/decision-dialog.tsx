@@ -1,6 +1,6 @@
 import { Warnings } from '../diff/edit-view.js';
 import { Confirm, Dialog } from '../ui/dialog.js';
-import { plural } from '../ui/format.js';
+import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { waitingIn, type Item } from './items.js';
 import { RejectForm } from './reject-form.js';
@@ -21,7 +21,7 @@ interface DecisionDialogProps extends Asked {
 
 export function DecisionDialog({ action, items, decisions, onDone, onClose }: DecisionDialogProps) {
   const changes = plural(items.length, 'change');
-  const touched = plural(waitingIn(items, decisions.progress).length, 'capability', 'capabilities');
+  const touched = capabilityCount(waitingIn(items, decisions.progress).length);
   if (action === 'reject') {
     return (
       <Dialog title={`Reject ${changes}?`} onClose={onClose}>

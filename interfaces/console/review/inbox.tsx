@@ -5,7 +5,6 @@ import { may } from '../api/me.js';
 import type { Server } from '../api/types.js';
 import { RISKS } from '../diff/edit-view.js';
 import type { Risk } from '../diff/types.js';
-import { ServerLink } from '../servers/badges.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { number, plural } from '../ui/format.js';
@@ -13,6 +12,7 @@ import { Card, PageHeader, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Time } from '../ui/time.js';
+import { TitleLink } from '../ui/title.js';
 import type { ChangesPage } from './items.js';
 import { useQueue } from './queue.js';
 
@@ -28,7 +28,10 @@ const sum = (rows: readonly Row[], of: (row: Row) => number) =>
 const high = ({ risks }: Row) => risks?.high ?? 0;
 
 const COLUMNS: Column<Row>[] = [
-  { header: 'Server', cell: (row) => <ServerLink server={row} href={path`/review/${row.slug}`} /> },
+  {
+    header: 'Server',
+    cell: ({ name, slug }) => <TitleLink href={path`/review/${slug}`} name={name} slug={slug} />,
+  },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {
     header: 'Waiting',

@@ -3,11 +3,11 @@ import { memo, useState } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
 import { makeVisible } from '../../../domain/review/visible.js';
 import { Edits, RiskBadge, Warnings } from '../diff/edit-view.js';
-import { Tree } from '../diff/tree.js';
+import { Definition } from '../diff/tree.js';
 import { Badge } from '../ui/badge.js';
 import { Button, IconButton } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
-import { number, plural } from '../ui/format.js';
+import { capabilityCount, number, plural } from '../ui/format.js';
 import { Text } from '../ui/text.js';
 import type { Tone } from '../ui/tone.js';
 import { noteOn, type Item, type ItemState, type Progress, type Standing } from './items.js';
@@ -102,11 +102,7 @@ function Rest({ item: { whole, edits, findings } }: { item: Item }) {
       <Warnings reasons={reasons} findings={elsewhere} />
       <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary className="muted">The whole definition</summary>
-        {open && (
-          <div className="definition">
-            <Tree value={whole.definition} findings={findings} />
-          </div>
-        )}
+        {open && <Definition value={whole.definition} findings={findings} />}
       </details>
     </div>
   );
@@ -140,14 +136,14 @@ export const ItemCard = memo((props: ItemCardProps) => {
   const [unfolded, setUnfolded] = useState(false);
   const { capabilities, edits } = item;
   const only = capabilities.length === 1 ? capabilities[0] : undefined;
-  const shared = `${edits.length === 1 ? 'One edit' : `${edits.length} edits`} shared by ${number(capabilities.length)} capabilities`;
+  const shared = `${edits.length === 1 ? 'One edit' : `${edits.length} edits`} shared by ${capabilityCount(capabilities.length)}`;
   const title = only ? makeVisible(only.name) : shared;
   const isDecided = state !== 'open' && state !== 'outdated';
   const deciding = mayDecide && state === 'open';
   return (
     <article
       id={cardId(item)}
-      className="card change item"
+      className="card item"
       aria-label={title}
       aria-current={current}
       data-state={state}

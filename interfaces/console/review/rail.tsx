@@ -1,10 +1,10 @@
-import { Link } from 'wouter';
 import type { impactSchema } from '../../api/review/schemas.js';
 import { path, type Answer } from '../api/client.js';
 import { useApi } from '../api/queries.js';
-import { number, plural } from '../ui/format.js';
+import { capabilityCount, number, plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
+import { TitleLink } from '../ui/title.js';
 
 const CALLERS_SHOWN = 5;
 const IMPACT_DAYS = 7;
@@ -23,7 +23,7 @@ export const ProgressPanel = ({ approved, rejected, total }: Tally) => (
       <i data-tone="bad" style={{ width: `${(100 * rejected) / total}%` }} />
     </div>
     <p className="muted">
-      {number(approved + rejected)} of {plural(total, 'capability', 'capabilities')} decided
+      {number(approved + rejected)} of {capabilityCount(total)} decided
     </p>
   </section>
 );
@@ -41,9 +41,7 @@ export function ImpactPanel({ slug }: { slug: string }) {
             {gateways.length === 0 && <p className="muted">None selects what is pending.</p>}
             {gateways.map(({ slug, name, effect, capabilities }) => (
               <div key={slug}>
-                <Link className="title-link" href={path`/gateways/${slug}`}>
-                  <Text>{name}</Text>
-                </Link>
+                <TitleLink href={path`/gateways/${slug}`} name={name} />
                 <p className="muted small">
                   {effect === 'withheld'
                     ? `Withholds ${number(capabilities)} until approved`

@@ -9,9 +9,10 @@ import { RISKS } from '../diff/edit-view.js';
 import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
 import { Button, LinkButton } from '../ui/button.js';
-import { Segmented, useParams } from '../ui/filters.js';
-import { number, plural } from '../ui/format.js';
+import { Segmented } from '../ui/filters.js';
+import { capabilityCount, number, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
+import { useParams } from '../ui/params.js';
 import { Text } from '../ui/text.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -82,7 +83,7 @@ function useView({ id, slug }: Server, review: GroupsPage) {
 const toInbox = <LinkButton href="/review">Back to the inbox</LinkButton>;
 
 function summary({ status, total }: GroupsPage, tally: Tally) {
-  const capabilities = plural(tally.total, 'capability', 'capabilities');
+  const capabilities = capabilityCount(tally.total);
   if (status !== 'pending') {
     return `${capabilities} withheld from the catalog, in ${plural(total, 'distinct change')}.`;
   }

@@ -3,9 +3,9 @@ import { useLocation } from 'wouter';
 import { api, path } from '../api/client.js';
 import type { Server } from '../api/types.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
-import { useParams } from '../ui/filters.js';
-import { plural } from '../ui/format.js';
+import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
+import { useParams } from '../ui/params.js';
 import type { GroupsPage } from './items.js';
 import { RejectForm } from './reject-form.js';
 import { noticingMoves } from './use-decisions.js';
@@ -47,8 +47,8 @@ export function ServerDecision({ server, review }: { server: Server; review: Gro
         onDone={leave}
       >
         <p>
-          This publishes it with {plural(server.listed, 'capability', 'capabilities')}, exactly as
-          shown here. Any later change to one needs approval again.
+          This publishes it with {capabilityCount(server.listed)}, exactly as shown here. Any later
+          change to one needs approval again.
         </p>
         {risks.high > 0 && (
           <Notice tone="warn" title={`It includes ${plural(risks.high, 'high-risk change')}`} />

@@ -3,7 +3,7 @@ import type { acceptedSchema } from '../../api/review/schemas.js';
 import { api, hasCode, path, type Answer } from '../api/client.js';
 import { queryClient } from '../api/queries.js';
 import { keyOf } from '../ui/capability.js';
-import { plural } from '../ui/format.js';
+import { capabilityCount } from '../ui/format.js';
 import { waitingIn, type Item, type Progress, type Standing } from './items.js';
 
 const reviewed = ({ kind, name, fingerprint }: Standing) => ({ kind, name, fingerprint });
@@ -54,7 +54,7 @@ export function useDecisions(slug: string, revision: number, groups: readonly It
       accepted: new Set([...held.accepted, ...ids]),
     }));
     return approved.length > 0
-      ? `Approved ${plural(approved.length, 'capability', 'capabilities')}`
+      ? `Approved ${capabilityCount(approved.length)}`
       : 'Accepted. A capability is approved once all of its edits are.';
   }
 
@@ -69,7 +69,7 @@ export function useDecisions(slug: string, revision: number, groups: readonly It
     } finally {
       setProgress((held) => ({ ...held, rejected: new Map([...held.rejected, ...done]) }));
     }
-    return `Rejected ${plural(waiting.length, 'capability', 'capabilities')}`;
+    return `Rejected ${capabilityCount(waiting.length)}`;
   }
 
   return { progress, approve, reject };

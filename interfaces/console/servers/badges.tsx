@@ -1,8 +1,6 @@
-import { Link } from 'wouter';
 import type { Capability, Server } from '../api/types.js';
 import { Badge, Status } from '../ui/badge.js';
 import { duration, fromNow } from '../ui/format.js';
-import { Text } from '../ui/text.js';
 import type { Tone } from '../ui/tone.js';
 
 type Looks<Key extends string> = Record<Key, { label: string; tone: Tone }>;
@@ -44,14 +42,3 @@ export function Health({ server: { enabled, health } }: { server: Server }) {
     </Status>
   );
 }
-
-export const ServerLink = ({ server, href }: { server: Server; href: string }) => (
-  <>
-    <Link className="title-link" href={href}>
-      <Text>{server.name}</Text>
-    </Link>
-    <div className="mono muted">{server.slug}</div>
-  </>
-);
-
-export const SERVERS_CRUMB = [{ href: '/servers', label: 'Servers' }];

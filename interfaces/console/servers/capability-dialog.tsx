@@ -4,7 +4,7 @@ import { path, type Answer } from '../api/client.js';
 import { usePages } from '../api/queries.js';
 import type { Capability } from '../api/types.js';
 import { Edits } from '../diff/edit-view.js';
-import { Tree } from '../diff/tree.js';
+import { Definition } from '../diff/tree.js';
 import { Byline } from '../history/timeline.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
@@ -91,11 +91,7 @@ export function CapabilityDialog({ slug, capability, onClose }: CapabilityDialog
           This is not the definition that was approved.
         </Notice>
       )}
-      {view === 'definition' && (
-        <div className="definition">
-          <Tree value={definition} />
-        </div>
-      )}
+      {view === 'definition' && <Definition value={definition} />}
       {view === 'json' && <Json value={definition} label="definition" />}
       {view === 'history' && <Steps slug={slug} kind={kind} name={name} />}
     </Dialog>

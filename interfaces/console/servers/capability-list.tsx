@@ -1,26 +1,21 @@
 import { SearchX } from 'lucide-react';
 import { useDeferredValue, useState, type ReactNode } from 'react';
-import type { Page } from '../api/client.js';
 import type { Capability } from '../api/types.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
-import { Filter, SearchBox, Segmented, useParams } from '../ui/filters.js';
+import { Filter, isFound, SearchBox, Segmented } from '../ui/filters.js';
 import { useGradually } from '../ui/more.js';
+import { optionsOf } from '../ui/options.js';
 import { Card } from '../ui/page.js';
+import { useParams } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { CAPABILITY_STATUSES, CapabilityBadge } from './badges.js';
 import { CapabilityDialog } from './capability-dialog.js';
 
-export type CapabilityPage = Page<Capability>;
-
 /** More than two lines hold, and far less than a description may. */
 const EXCERPT = 400;
-
-const STATUS_OPTIONS = Object.entries(CAPABILITY_STATUSES).map(([value, { label }]) => ({
-  value,
-  label,
-}));
+const ROWS_AT_ONCE = 50;
 
 const excerptOf = (text: string) =>
   Array.from(text.slice(0, 2 * EXCERPT))
@@ -58,16 +53,16 @@ interface CapabilityListProps {
 export function CapabilityList({ slug, capabilities, empty }: CapabilityListProps) {
   const [{ q, kind, status, open }, set] = useParams('q', 'kind', 'status', 'open');
   const [typed, setTyped] = useState(q);
-  const sought = useDeferredValue(typed).trim().toLowerCase();
+  const sought = useDeferredValue(typed);
   const standing = capabilities.filter((each) =>
     status ? each.status === status : each.status !== 'gone',
   );
   const matching = standing.filter(
     (each) =>
       [each.kind, ''].includes(kind) &&
-      `${each.name} ${descriptionOf(each.definition)}`.toLowerCase().includes(sought),
+      isFound(sought, `${each.name} ${descriptionOf(each.definition)}`),
   );
-  const { shown, more } = useGradually(matching, 50);
+  const { shown, more } = useGradually(matching, ROWS_AT_ONCE);
   const kinds = Object.entries(KINDS)
     .map(([value, { many }]) => ({
       value,
@@ -98,7 +93,7 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
           all="All that is listed"
           value={status}
           onChange={(status) => set({ status })}
-          options={STATUS_OPTIONS}
+          options={optionsOf(CAPABILITY_STATUSES)}
         />
       </div>
       <Card flush>

@@ -3,7 +3,7 @@ import { may } from '../api/me.js';
 import type { Server } from '../api/types.js';
 import { RejectServer } from '../review/server-decision.js';
 import { ConfirmButton } from '../ui/dialog.js';
-import { plural } from '../ui/format.js';
+import { capabilityCount } from '../ui/format.js';
 
 /** The moves between private and published that the caller may make. */
 export function PublishingActions({ server }: { server: Server }) {
@@ -11,7 +11,7 @@ export function PublishingActions({ server }: { server: Server }) {
   const publishes = may(server, 'publish_servers');
   const isOut = status === 'published' || status === 'pending';
   const bySelf = server.publishingPolicy === 'self_publish';
-  const capabilities = plural(listed, 'capability', 'capabilities');
+  const capabilities = capabilityCount(listed);
   return (
     <>
       {status === 'published' && may(server, 'review_servers') && <RejectServer server={server} />}

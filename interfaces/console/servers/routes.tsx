@@ -4,7 +4,7 @@ import { Route, Switch, useLocation } from 'wouter';
 import { path } from '../api/client.js';
 import { PageHeader } from '../ui/page.js';
 import { Empty, NotFound } from '../ui/states.js';
-import { SERVERS_CRUMB } from './badges.js';
+import { SERVERS_CRUMB } from './crumbs.js';
 import { AddForm } from './form/add-form.js';
 import { useTeamOptions } from './form/server-fields.js';
 import { ServerList } from './server-list.js';

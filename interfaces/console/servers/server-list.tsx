@@ -5,18 +5,21 @@ import { useItems } from '../api/queries.js';
 import type { Server } from '../api/types.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
-import { Filter, SearchBox, useParams } from '../ui/filters.js';
+import { Filter, isFound, SearchBox } from '../ui/filters.js';
 import { number } from '../ui/format.js';
+import { optionsOf, plainOption } from '../ui/options.js';
 import { Card, PageHeader } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
+import { useParams } from '../ui/params.js';
+import { Empty } from '../ui/states.js';
+import { LoadedTable, type Column } from '../ui/table.js';
 import { Time } from '../ui/time.js';
-import { Health, SERVER_STATUSES, ServerBadge, ServerLink } from './badges.js';
+import { TitleLink } from '../ui/title.js';
+import { Health, SERVER_STATUSES, ServerBadge } from './badges.js';
 
 const COLUMNS: Column<Server>[] = [
   {
     header: 'Server',
-    cell: (server) => <ServerLink server={server} href={path`/servers/${server.slug}`} />,
+    cell: ({ name, slug }) => <TitleLink href={path`/servers/${slug}`} name={name} slug={slug} />,
   },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {
@@ -38,11 +41,6 @@ const COLUMNS: Column<Server>[] = [
   },
 ];
 
-const STATUS_OPTIONS = Object.entries(SERVER_STATUSES).map(([value, { label }]) => ({
-  value,
-  label,
-}));
-
 export function ServerList() {
   const servers = useItems<Server>('/servers');
   const [{ q, team, status }, set] = useParams('q', 'team', 'status');
@@ -50,7 +48,7 @@ export function ServerList() {
   const matches = (server: Server) =>
     [server.team, ''].includes(team) &&
     [server.status, ''].includes(status) &&
-    `${server.name} ${server.slug} ${server.url}`.toLowerCase().includes(q.trim().toLowerCase());
+    isFound(q, `${server.name} ${server.slug} ${server.url}`);
   const adding = teamsWhere(useMe(), 'edit_servers').length > 0 && (
     <>
       <LinkButton href="/servers/-/import" icon={FileUp}>
@@ -80,28 +78,25 @@ export function ServerList() {
           all="All teams"
           value={team}
           onChange={(team) => set({ team })}
-          options={teams.map((value) => ({ value, label: value }))}
+          options={teams.map(plainOption)}
         />
         <Filter
           label="Status"
           all="Any status"
           value={status}
           onChange={(status) => set({ status })}
-          options={STATUS_OPTIONS}
+          options={optionsOf(SERVER_STATUSES)}
         />
       </div>
       <Card flush>
-        <Loaded query={servers}>
-          {(rows) => (
-            <Table
-              label="Servers"
-              columns={COLUMNS}
-              rows={rows.filter(matches)}
-              rowKey={({ id }) => id}
-              empty={empty}
-            />
-          )}
-        </Loaded>
+        <LoadedTable
+          label="Servers"
+          query={servers}
+          columns={COLUMNS}
+          where={matches}
+          rowKey={({ id }) => id}
+          empty={empty}
+        />
       </Card>
     </>
   );

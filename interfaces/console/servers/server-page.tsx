@@ -1,15 +1,16 @@
 import { Route, Switch } from 'wouter';
 import { path } from '../api/client.js';
 import { may } from '../api/me.js';
-import { useApi, useWholeList } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { useApi, useItems } from '../api/queries.js';
+import type { Capability, Server } from '../api/types.js';
 import { HistoryTab } from '../history/history.js';
 import { Badge } from '../ui/badge.js';
 import { PageHeader, Tabs } from '../ui/page.js';
 import { Empty, Loaded, NotFound } from '../ui/states.js';
 import { Text } from '../ui/text.js';
-import { ServerBadge, SERVERS_CRUMB } from './badges.js';
-import { CapabilityList, type CapabilityPage } from './capability-list.js';
+import { ServerBadge } from './badges.js';
+import { CapabilityList } from './capability-list.js';
+import { SERVERS_CRUMB } from './crumbs.js';
 import { HealthTab } from './health.js';
 import { Overview } from './overview.js';
 import { PublishingActions } from './publishing.js';
@@ -17,11 +18,11 @@ import { SettingsTab } from './settings.js';
 import { SignInTab } from './sign-in.js';
 
 function CapabilitiesTab({ server: { slug, readAt } }: { server: Server }) {
-  const listed = useWholeList<CapabilityPage>(path`/servers/${slug}/capabilities`);
+  const listed = useItems<Capability>(path`/servers/${slug}/capabilities`);
   const empty = <Empty title={readAt ? 'It lists nothing' : 'It has not been read yet'} />;
   return (
     <Loaded query={listed}>
-      {({ items }) => <CapabilityList slug={slug} capabilities={items} empty={empty} />}
+      {(items) => <CapabilityList slug={slug} capabilities={items} empty={empty} />}
     </Loaded>
   );
 }

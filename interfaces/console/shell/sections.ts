@@ -18,7 +18,7 @@ import { QueueCount } from '../review/queue.js';
 
 export const GROUPS = ['Registry', 'Access', 'Platform'] as const;
 
-export interface Section {
+interface Section {
   /** The section's screen is shown for this path and all below it, and routes those itself. */
   readonly path: string;
   readonly label: string;

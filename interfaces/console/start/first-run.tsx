@@ -3,7 +3,7 @@ import { mayOnPlatform, teamsWhere, useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
 import type { Gateway, Server, Team } from '../api/types.js';
 import { AddForm } from '../servers/form/add-form.js';
-import { plural } from '../ui/format.js';
+import { capabilityCount } from '../ui/format.js';
 import { PageHeader } from '../ui/page.js';
 import { Loaded, NotFound } from '../ui/states.js';
 import { Text } from '../ui/text.js';
@@ -36,8 +36,7 @@ function stepsOf(teams: readonly Team[], servers: readonly Server[], gateways: r
     {
       title: 'Approve what it lists',
       about: 'A model takes definitions as instructions, so somebody reads them first.',
-      done:
-        published && `Published, with ${plural(published.listed, 'capability', 'capabilities')}`,
+      done: published && `Published, with ${capabilityCount(published.listed)}`,
       body: server && <ApprovalStep server={server} />,
     },
     {

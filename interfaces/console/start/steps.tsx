@@ -10,7 +10,7 @@ import { Button } from '../ui/button.js';
 import { ClientSetup } from '../ui/client-setup.js';
 import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { plural } from '../ui/format.js';
+import { capabilityCount } from '../ui/format.js';
 import { NameAndSlug } from '../ui/name-and-slug.js';
 import { Notice } from '../ui/notice.js';
 import { Card } from '../ui/page.js';
@@ -68,13 +68,10 @@ export function ApprovalStep({ server }: { server: Server }) {
         </p>
       ) : (
         <div className="row">
-          <p className="notice-text">
+          <p className="row-text">
             <span>
               It lists{' '}
-              <Link href={path`/servers/${slug}/capabilities`}>
-                {plural(listed, 'capability', 'capabilities')}
-              </Link>
-              .
+              <Link href={path`/servers/${slug}/capabilities`}>{capabilityCount(listed)}</Link>.
             </span>
           </p>
           <Button variant="primary" busy={publish.isPending} onClick={() => publish.mutate()}>

@@ -1,7 +1,6 @@
 import { Plus } from 'lucide-react';
 import { useLocation } from 'wouter';
 import type { teamDetailSchema } from '../../api/access/schemas.js';
-import { personOption } from '../admin/person-option.js';
 import { api, path, type Answer } from '../api/client.js';
 import { may, mayOnPlatform, useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
@@ -11,6 +10,7 @@ import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { RadioField, SelectField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { capitalised } from '../ui/format.js';
+import { personOption } from '../ui/options.js';
 import { Card } from '../ui/page.js';
 import { actionsColumn, Table, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';

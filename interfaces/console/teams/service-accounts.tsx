@@ -1,5 +1,5 @@
 import { ArrowLeft, Bot, Plus } from 'lucide-react';
-import { Link, useLocation } from 'wouter';
+import { useLocation } from 'wouter';
 import type { accountSchema } from '../../api/access/service-account-routes.js';
 import { api, path, withQuery, type Answer } from '../api/client.js';
 import { may, mayOnPlatform, useMe } from '../api/me.js';
@@ -15,6 +15,7 @@ import { Card } from '../ui/page.js';
 import { Empty, Loaded, NotFound } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
+import { TitleLink } from '../ui/title.js';
 
 type Account = Answer<typeof accountSchema>;
 
@@ -82,11 +83,7 @@ function AccountList({ team, accounts }: { team: Team; accounts: readonly Accoun
   const columns: Column<Account>[] = [
     {
       header: 'Account',
-      cell: (account) => (
-        <Link className="title-link" href={accountPath(team, account)}>
-          <Text>{account.name}</Text>
-        </Link>
-      ),
+      cell: (account) => <TitleLink href={accountPath(team, account)} name={account.name} />,
     },
     {
       header: 'Id',

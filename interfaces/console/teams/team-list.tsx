@@ -1,6 +1,5 @@
 import { Plus, SearchX, Users } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
-import { personOption } from '../admin/person-option.js';
 import { api, path } from '../api/client.js';
 import { mayOnPlatform, useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
@@ -8,14 +7,16 @@ import type { Person, Team } from '../api/types.js';
 import { Badge } from '../ui/badge.js';
 import { DialogButton } from '../ui/dialog.js';
 import { SelectField } from '../ui/fields.js';
-import { SearchBox, useParams } from '../ui/filters.js';
+import { isFound, SearchBox } from '../ui/filters.js';
 import { Form, useForm } from '../ui/form.js';
 import { capitalised, number } from '../ui/format.js';
 import { NameAndSlug } from '../ui/name-and-slug.js';
+import { personOption } from '../ui/options.js';
 import { Card, PageHeader } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
+import { useParams } from '../ui/params.js';
+import { Empty } from '../ui/states.js';
+import { LoadedTable, type Column } from '../ui/table.js';
+import { TitleLink } from '../ui/title.js';
 import { POLICIES } from './choices.js';
 
 const COLUMNS: Column<Team>[] = [
@@ -24,9 +25,7 @@ const COLUMNS: Column<Team>[] = [
     cell: ({ slug, name, archived }) => (
       <>
         <span className="row">
-          <Link className="title-link" href={path`/teams/${slug}`}>
-            <Text>{name}</Text>
-          </Link>
+          <TitleLink href={path`/teams/${slug}`} name={name} />
           {archived && <Badge tone="warn">Archived</Badge>}
         </span>
         <div className="mono muted">{slug}</div>
@@ -71,8 +70,7 @@ function NewTeam({ close }: { close: () => void }) {
 export function TeamList() {
   const teams = useItems<Team>('/teams');
   const [{ q }, set] = useParams('q');
-  const matches = ({ name, slug }: Team) =>
-    `${name} ${slug}`.toLowerCase().includes(q.trim().toLowerCase());
+  const matches = ({ name, slug }: Team) => isFound(q, `${name} ${slug}`);
   const adding = mayOnPlatform(useMe(), 'manage_platform') && (
     <DialogButton variant="primary" icon={Plus} label="New team" title="New team">
       {(close) => <NewTeam close={close} />}
@@ -95,17 +93,14 @@ export function TeamList() {
         <SearchBox label="Search teams" value={q} onChange={(q) => set({ q })} />
       </div>
       <Card flush>
-        <Loaded query={teams}>
-          {(rows) => (
-            <Table
-              label="Teams"
-              columns={COLUMNS}
-              rows={rows.filter(matches)}
-              rowKey={({ slug }) => slug}
-              empty={empty}
-            />
-          )}
-        </Loaded>
+        <LoadedTable
+          label="Teams"
+          query={teams}
+          columns={COLUMNS}
+          where={matches}
+          rowKey={({ slug }) => slug}
+          empty={empty}
+        />
       </Card>
     </>
   );

@@ -1,7 +1,7 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { Link } from 'wouter';
-import { classes } from './tone.js';
+import { classes } from './classes.js';
 
 interface Look {
   /** `danger` opens a confirmation, whose own button is `destructive`. */

@@ -4,7 +4,7 @@ import { number } from './format.js';
 import type { Tone } from './tone.js';
 import './chart.css';
 
-export interface Bar {
+interface Bar {
   readonly label: string;
   /** One for each series, stacked from the first. */
   readonly values: readonly number[];

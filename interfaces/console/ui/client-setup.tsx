@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import { CodeBlock } from './code.js';
 import { Segmented } from './filters.js';
+import { optionsOf } from './options.js';
 
 const json = (value: unknown) => JSON.stringify(value, null, 2);
 
@@ -28,11 +29,6 @@ const CLIENTS = {
 
 type Client = keyof typeof CLIENTS;
 
-const OPTIONS = (Object.keys(CLIENTS) as Client[]).map((value) => ({
-  value,
-  label: CLIENTS[value].label,
-}));
-
 const CREDENTIALS = [
   { value: '', label: 'Sign in' },
   { value: 'YOUR_GATEWAY_KEY', label: 'With a key' },
@@ -54,7 +50,12 @@ export function ClientSetup({ gateway, gatewayKey }: ClientSetupProps) {
   return (
     <div className="stack tight">
       <div className="row">
-        <Segmented label="Client" value={client} onChange={setClient} options={OPTIONS} />
+        <Segmented
+          label="Client"
+          value={client}
+          onChange={setClient}
+          options={optionsOf(CLIENTS)}
+        />
         {!gatewayKey && (
           <Segmented
             label="Credential"

@@ -15,7 +15,7 @@ export async function copy(text: string) {
   }
 }
 
-export const CopyButton = ({ text, label }: { text: string; label: string }) => (
+const CopyButton = ({ text, label }: { text: string; label: string }) => (
   <IconButton icon={Copy} label={`Copy ${label}`} onClick={() => void copy(text)} />
 );
 

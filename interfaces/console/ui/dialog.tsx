@@ -3,10 +3,10 @@ import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { ActionOptions } from '../api/queries.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
+import { classes } from './classes.js';
 import { Form, useForm } from './form.js';
 import { Text } from './text.js';
-import { classes } from './tone.js';
-import './dialog.css';
+import { TitleButton } from './title.js';
 
 interface Frame {
   readonly title: string;
@@ -107,14 +107,7 @@ export function DialogLink(props: { label: ReactNode; title: string; children: R
   const [open, setOpen] = useState(false);
   return (
     <>
-      <button
-        type="button"
-        className="title-link"
-        aria-haspopup="dialog"
-        onClick={() => setOpen(true)}
-      >
-        {props.label}
-      </button>
+      <TitleButton onClick={() => setOpen(true)}>{props.label}</TitleButton>
       {open && (
         <Dialog wide title={props.title} onClose={() => setOpen(false)}>
           {props.children}

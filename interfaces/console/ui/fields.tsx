@@ -1,9 +1,9 @@
 import { Switch } from '@base-ui/react/switch';
 import { useId, type ComponentProps, type ReactNode } from 'react';
-import { Options, type Option } from './filters.js';
+import { classes } from './classes.js';
 import type { Bound } from './form.js';
+import { Options, type Option } from './options.js';
 import { Text } from './text.js';
-import { classes } from './tone.js';
 
 interface Labelled {
   readonly label: string;

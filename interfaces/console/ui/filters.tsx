@@ -1,18 +1,9 @@
 import { Search } from 'lucide-react';
-import { useEffect, useState } from 'react';
-import { useSearchParams } from 'wouter';
-import { makeVisible } from '../../../domain/review/visible.js';
+import { useState } from 'react';
 import { Chip } from './chip.js';
 import { number } from './format.js';
+import { Options, plainOption, type Option } from './options.js';
 import { Text } from './text.js';
-import './filters.css';
-
-const TYPING_PAUSE_MS = 200;
-
-export interface Option<Value> {
-  readonly value: Value;
-  readonly label: string;
-}
 
 interface Control<Value> {
   readonly label: string;
@@ -20,30 +11,9 @@ interface Control<Value> {
   readonly onChange: (value: Value) => void;
 }
 
-/** State that lives in the address, so that the view can be shared. Absent is `''`. */
-export function useParams<Name extends string>(...names: Name[]) {
-  const [search, setSearch] = useSearchParams();
-  const values = Object.fromEntries(names.map((name) => [name, search.get(name) ?? '']));
-  function set(changed: Partial<Record<Name, string | number>>) {
-    const next = new URLSearchParams(location.search);
-    for (const [name, value = ''] of Object.entries<string | number | undefined>(changed)) {
-      if (value === '') next.delete(name);
-      else next.set(name, String(value));
-    }
-    setSearch(next, { replace: true });
-  }
-  return [values as Record<Name, string>, set] as const;
-}
-
-/** `value`, once it has stopped changing. */
-export function useSettled<Value>(value: Value, pauseMs = TYPING_PAUSE_MS) {
-  const [settled, setSettled] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), pauseMs);
-    return () => clearTimeout(timer);
-  }, [value, pauseMs]);
-  return settled;
-}
+/** Whether `text` holds what was typed into a search box. */
+export const isFound = (sought: string, text: string) =>
+  text.toLowerCase().includes(sought.trim().toLowerCase());
 
 export const SearchBox = ({ label, value, onChange }: Control<string>) => (
   <div className="search">
@@ -58,13 +28,6 @@ export const SearchBox = ({ label, value, onChange }: Control<string>) => (
     />
   </div>
 );
-
-export const Options = ({ options }: { options: readonly Option<string>[] }) =>
-  options.map(({ value, label }) => (
-    <option key={value} value={value}>
-      {makeVisible(label)}
-    </option>
-  ));
 
 /** A choice in a toolbar. `all` labels the choice of nothing, whose value is `''`. */
 export function Filter(
@@ -81,7 +44,7 @@ export function Filter(
       onChange={({ target }) => onChange(target.value)}
     >
       {all && <option value="">{all}</option>}
-      <Options options={isListed ? options : [...options, { value, label: value }]} />
+      <Options options={isListed ? options : [...options, plainOption(value)]} />
     </select>
   );
 }
@@ -105,9 +68,6 @@ export function Segmented<Value extends string>(
     </div>
   );
 }
-
-export const optionsOf = <Value extends string>(labels: Record<Value, string>) =>
-  (Object.keys(labels) as Value[]).map((value) => ({ value, label: labels[value] }));
 
 /** As a `datetime-local` input writes it. */
 function localTime(at: string) {

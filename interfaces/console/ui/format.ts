@@ -16,6 +16,8 @@ export const number = (value: number) => numbers.format(value);
 export const plural = (count: number, one: string, many = `${one}s`) =>
   `${number(count)} ${count === 1 ? one : many}`;
 
+export const capabilityCount = (count: number) => plural(count, 'capability', 'capabilities');
+
 export const date = (at: string) => dates.format(new Date(at));
 
 export const dateTime = (at: string) => times.format(new Date(at));

@@ -3,6 +3,8 @@ import type { Pages } from '../api/queries.js';
 import { Button } from './button.js';
 import { ErrorState } from './states.js';
 
+const AT_ONCE = 100;
+
 /** Asks for more as it scrolls into view, or is pressed. `shown` is how many there are so far. */
 function More({ shown, busy, onMore }: { shown: number; busy?: boolean; onMore: () => void }) {
   const element = useRef<HTMLDivElement>(null);
@@ -34,7 +36,7 @@ export function MorePages<Item>({ pages }: { pages: Pages<Item> }) {
 }
 
 /** Draws a long list a part at a time: `shown`, with `more` after it. It includes index `reach`. */
-export function useGradually<Item>(items: readonly Item[], step = 100, reach = 0) {
+export function useGradually<Item>(items: readonly Item[], step = AT_ONCE, reach = 0) {
   const [asked, setAsked] = useState(step);
   const limit = Math.max(asked, reach + 1);
   const more = items.length > limit && <More shown={limit} onMore={() => setAsked(limit + step)} />;

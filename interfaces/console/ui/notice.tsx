@@ -13,7 +13,7 @@ export function Notice({ tone = 'info', title, actions, children }: NoticeProps)
   return (
     <div className="notice" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}>
       <Icon />
-      <div className="notice-text">
+      <div className="row-text">
         {title && <strong>{title}</strong>}
         {children && <div>{children}</div>}
       </div>

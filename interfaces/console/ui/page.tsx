@@ -48,7 +48,7 @@ export function PageHeader({ title, crumbs, badges, actions, children }: PageHea
   );
 }
 
-export interface Tab {
+interface Tab {
   readonly href: string;
   readonly label: string;
   readonly count?: number;
@@ -115,7 +115,7 @@ export const Facts = ({ facts }: { facts: Readonly<Record<string, ReactNode>> })
   </dl>
 );
 
-export interface Stat {
+interface Stat {
   readonly label: string;
   readonly value: ReactNode;
   readonly note?: ReactNode;

@@ -67,8 +67,10 @@ export function ErrorState({ query: { error, refetch } }: { query: Reading }) {
   );
 }
 
+export type Loadable<T> = Reading & { readonly data: T | undefined };
+
 interface LoadedProps<T> {
-  readonly query: Reading & { readonly data: T | undefined };
+  readonly query: Loadable<T>;
   readonly children: (data: T) => ReactNode;
 }
 

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Pages } from '../api/queries.js';
+import { classes } from './classes.js';
 import { MorePages, useGradually } from './more.js';
-import { Loaded } from './states.js';
-import { classes } from './tone.js';
+import { Loaded, type Loadable } from './states.js';
 
 export interface Column<Row> {
   readonly header: string;
@@ -74,6 +74,18 @@ export function Table<Row>(props: TableProps<Row> & { rows: readonly Row[] }) {
     </>
   );
 }
+
+interface LoadedTableProps<Row> extends TableProps<Row> {
+  readonly query: Loadable<readonly Row[]>;
+  readonly where?: (row: Row) => boolean;
+}
+
+/** A table of `useItems`, with its loading, empty and error states. */
+export const LoadedTable = <Row,>({ query, where, ...table }: LoadedTableProps<Row>) => (
+  <Loaded query={query}>
+    {(rows) => <Table {...table} rows={where ? rows.filter(where) : rows} />}
+  </Loaded>
+);
 
 /** A table of `usePages`, with its loading, empty and error states. */
 export const PagedTable = <Row,>({ pages, ...table }: TableProps<Row> & { pages: Pages<Row> }) => (

@@ -1,5 +1,5 @@
 import { visibleParts } from '../../../domain/review/visible.js';
-import { classes } from './tone.js';
+import { classes } from './classes.js';
 
 /** `text` with each unseen character as a label. `Text` is this, kept apart from its neighbours. */
 export const Visible = ({ text }: { text: string }) =>

@@ -10,6 +10,3 @@ export const TONE_ICONS = {
 
 /** The colours of each are in styles/tokens.css. */
 export type Tone = keyof typeof TONE_ICONS;
-
-export const classes = (...names: (string | false | undefined)[]) =>
-  names.filter(Boolean).join(' ');

@@ -3,8 +3,8 @@ import { AUDIT_ENTRIES, NOTICE_TYPES } from '../../../domain/webhooks/webhook.js
 import type { webhookSchema, withSecretSchema } from '../../api/webhooks/schemas.js';
 import { api, path, type Answer } from '../api/client.js';
 import { CheckboxesField, SelectField, SwitchField, TextField } from '../ui/fields.js';
-import { optionsOf } from '../ui/filters.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
+import { optionsOf } from '../ui/options.js';
 import { SecretShown } from '../ui/secret.js';
 
 export type Webhook = Answer<typeof webhookSchema>;

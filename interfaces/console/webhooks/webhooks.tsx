@@ -1,5 +1,5 @@
 import { ArrowLeft, Plus, Webhook as WebhookIcon } from 'lucide-react';
-import { Link, useLocation } from 'wouter';
+import { useLocation } from 'wouter';
 import { api, path } from '../api/client.js';
 import { useApi, usePages } from '../api/queries.js';
 import { Badge, Status } from '../ui/badge.js';
@@ -11,6 +11,7 @@ import { SecretButton } from '../ui/secret.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { PagedTable, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
+import { TitleLink } from '../ui/title.js';
 import { Deliveries, DeliveryStatus } from './deliveries.js';
 import { EVENTS, FORMATS, WebhookForm, type Webhook, type WithSecret } from './webhook-form.js';
 
@@ -104,9 +105,7 @@ function WebhookList({ team, mayManage }: Scope) {
       header: 'Webhook',
       cell: (webhook) => (
         <>
-          <Link className="title-link" href={listPath(webhook.team) + path`/${webhook.id}`}>
-            <Text>{webhook.name}</Text>
-          </Link>
+          <TitleLink href={listPath(webhook.team) + path`/${webhook.id}`} name={webhook.name} />
           <div className="muted">
             <Host {...webhook} />
           </div>

@@ -60,14 +60,14 @@ export async function admin(t, ledger, page, browser) {
       await field(page, 'Name').fill('Code host');
       await field(page, 'Authorization URL').fill(urls.authorizationUrl);
       await field(page, 'Token URL').fill(urls.tokenUrl);
-      await field(page, 'Client id').fill('ledger');
+      await field(page, 'Client ID').fill('ledger');
       await field(page, 'Client secret').fill('a-long-client-secret');
       await finish(page, 'Add provider');
       await button(page, 'Edit').click();
-      await field(page, 'Client id').fill('another');
+      await field(page, 'Client ID').fill('another');
       await page.getByText('Saving this signs everyone out').waitFor();
       await audit(t, page);
-      await field(page, 'Client id').fill('ledger');
+      await field(page, 'Client ID').fill('ledger');
       await field(page, 'Name').fill('Renamed');
       await finish(page, 'Save');
       t.has(await ledger.api('GET', '/providers/code-host'), { name: 'Renamed', secretSet: true });

@@ -10,7 +10,7 @@ import {
   SwitchField,
   TextField,
 } from '../../ui/fields.js';
-import { optionsOf } from '../../ui/filters.js';
+import { namedOption, optionsOf, plainOption } from '../../ui/options.js';
 import { AUTH_MODES } from '../connection-facts.js';
 import { TOKEN_METHODS } from './token-methods.js';
 import { CLIENT_SOURCES, clientKey, type Detection, type ServerForm } from './values.js';
@@ -97,7 +97,7 @@ function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
       <CheckboxesField
         {...form.field('auth.scopes')}
         label="Scopes"
-        options={[...scopes].map((value) => ({ value, label: value }))}
+        options={[...scopes].map(plainOption)}
         hint={`With none, people get the authorization server’s default access.${detection ? '' : ' Detect sign-in lists more.'}`}
       />
       <details>
@@ -123,10 +123,7 @@ function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
 function ProviderFields({ form }: { form: ServerForm }) {
   const providers = useItems<Answer<typeof providerSchema>>('/providers').data ?? [];
   if (providers.length === 0) return null;
-  const options = [
-    { value: '', label: 'None' },
-    ...providers.map(({ slug, name }) => ({ value: slug, label: name })),
-  ];
+  const options = [{ value: '', label: 'None' }, ...providers.map(namedOption)];
   return (
     <div className="field-row">
       <SelectField

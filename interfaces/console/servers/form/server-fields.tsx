@@ -1,4 +1,5 @@
 import { ScanSearch } from 'lucide-react';
+import { SERVER_LIMITS } from '../../../../domain/server/settings.js';
 import { api } from '../../api/client.js';
 import { teamsWhere, useMe } from '../../api/me.js';
 import { useAction } from '../../api/queries.js';
@@ -6,10 +7,13 @@ import type { Server } from '../../api/types.js';
 import { Button } from '../../ui/button.js';
 import { SelectField, SwitchField, TextField } from '../../ui/fields.js';
 import { NameAndSlug } from '../../ui/name-and-slug.js';
+import { namedOption } from '../../ui/options.js';
 import { Card } from '../../ui/page.js';
 import { AuthFields } from './auth-fields.js';
 import { DetectionResult } from './detection-result.js';
 import { clientKey, type Detection, type ServerForm } from './values.js';
+
+const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 
 interface ServerFieldsProps {
   readonly form: ServerForm;
@@ -17,12 +21,7 @@ interface ServerFieldsProps {
   readonly server?: Server;
 }
 
-export function useTeamOptions() {
-  return teamsWhere(useMe(), 'edit_servers').map(({ slug, name }) => ({
-    value: slug,
-    label: name,
-  }));
-}
+export const useTeamOptions = () => teamsWhere(useMe(), 'edit_servers').map(namedOption);
 
 function Naming({ form, server }: ServerFieldsProps) {
   const teams = useTeamOptions();
@@ -111,7 +110,7 @@ export function ServerFields(props: ServerFieldsProps) {
             {...form.field('timeoutSeconds')}
             label="Timeout (seconds)"
             inputMode="numeric"
-            hint="For one exchange, 1 to 120."
+            hint={`For one exchange, ${TIMEOUT.min} to ${TIMEOUT.max}.`}
           />
           <SwitchField
             {...form.field('enabled')}

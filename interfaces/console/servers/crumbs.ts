@@ -1,0 +1,1 @@
+export const SERVERS_CRUMB = [{ href: '/servers', label: 'Servers' }];
