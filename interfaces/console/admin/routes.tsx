@@ -1,8 +1,9 @@
 import { Redirect, Route, Switch } from 'wouter';
 import { mayOnPlatform, useMe } from '../api/me.js';
 import { Badge } from '../ui/badge.js';
-import { PageHeader, Tabs } from '../ui/page.js';
+import { PageHeader } from '../ui/page.js';
 import { NotFound } from '../ui/states.js';
+import { Tabs } from '../ui/tabs.js';
 import { Webhooks } from '../webhooks/webhooks.js';
 import { Networks } from './networks.js';
 import { People } from './people.js';
@@ -11,13 +12,17 @@ import { Policies } from './policies.js';
 import { Projections } from './projections.js';
 import { Providers } from './providers.js';
 
-const TABS = [
-  { href: '/admin/people', label: 'People', Screen: People },
-  { href: '/admin/policies', label: 'Policies', Screen: Policies },
-  { href: '/admin/networks', label: 'Internal networks', Screen: Networks },
-  { href: '/admin/providers', label: 'Providers', Screen: Providers },
-  { href: '/admin/webhooks', label: 'Webhooks', Screen: Webhooks },
-  { href: '/admin/projections', label: 'Projections', Screen: Projections },
+const tabsOf = (rights: { mayManage: boolean }) => [
+  { href: '/admin/people', label: 'People', page: <People {...rights} /> },
+  { href: '/admin/policies', label: 'Policies', page: <Policies {...rights} /> },
+  { href: '/admin/networks', label: 'Internal networks', page: <Networks {...rights} /> },
+  { href: '/admin/providers', label: 'Providers', page: <Providers {...rights} /> },
+  {
+    href: '/admin/webhooks',
+    label: 'Webhooks',
+    page: (id?: string) => <Webhooks id={id} {...rights} />,
+  },
+  { href: '/admin/projections', label: 'Projections', page: <Projections {...rights} /> },
 ];
 
 export default function AdminRoutes() {
@@ -36,18 +41,7 @@ export default function AdminRoutes() {
         <PageHeader title="Admin" badges={!mayManage && <Badge>Read-only</Badge>}>
           The people and the settings of the whole installation.
         </PageHeader>
-        <Tabs label="Admin" tabs={TABS} />
-        <Switch>
-          {TABS.map(({ href, Screen }) => (
-            <Route key={href} path={href}>
-              <Screen mayManage={mayManage} />
-            </Route>
-          ))}
-          <Route path="/admin/webhooks/:id">
-            {({ id }) => <Webhooks id={id} mayManage={mayManage} />}
-          </Route>
-          <NotFound />
-        </Switch>
+        <Tabs label="Admin" tabs={tabsOf({ mayManage })} />
       </Route>
     </Switch>
   );

@@ -1,8 +1,8 @@
-import { Route, Switch } from 'wouter';
 import { mayAnywhere, useMe } from '../api/me.js';
 import { CallList } from '../calls/call-list.js';
-import { PageHeader, Tabs } from '../ui/page.js';
+import { PageHeader } from '../ui/page.js';
 import { NotFound } from '../ui/states.js';
+import { Tabs } from '../ui/tabs.js';
 import { Checkpoint } from './checkpoint.js';
 import { Entries } from './entries.js';
 
@@ -18,21 +18,11 @@ export default function AuditRoutes() {
       <Tabs
         label="Audit"
         tabs={[
-          { href: '/audit', label: 'Entries' },
-          calls && { href: '/audit/calls', label: 'Calls' },
-          { href: '/audit/checkpoint', label: 'Checkpoint' },
+          { href: '/audit', label: 'Entries', page: <Entries /> },
+          calls && { href: '/audit/calls', label: 'Calls', page: <CallList /> },
+          { href: '/audit/checkpoint', label: 'Checkpoint', page: <Checkpoint /> },
         ]}
       />
-      <Switch>
-        <Route path="/audit" component={Entries} />
-        {calls && (
-          <Route path="/audit/calls">
-            <CallList />
-          </Route>
-        )}
-        <Route path="/audit/checkpoint" component={Checkpoint} />
-        <NotFound />
-      </Switch>
     </>
   );
 }

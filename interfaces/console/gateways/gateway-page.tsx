@@ -1,4 +1,4 @@
-import { Route, Switch, useRoute } from 'wouter';
+import { useRoute } from 'wouter';
 import { hasStatus, path } from '../api/client.js';
 import { may, mayOnPlatform, useMe } from '../api/me.js';
 import { useApi } from '../api/queries.js';
@@ -6,8 +6,9 @@ import type { Team, TeamPermission } from '../api/types.js';
 import { CallList } from '../calls/call-list.js';
 import { Usage } from '../calls/usage.js';
 import { Badge } from '../ui/badge.js';
-import { PageHeader, Tabs } from '../ui/page.js';
-import { Loaded, Loading, NotFound } from '../ui/states.js';
+import { PageHeader } from '../ui/page.js';
+import { Loaded, Loading } from '../ui/states.js';
+import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
 import { Connect } from './connect.js';
 import { GatewaySettings } from './gateway-settings.js';
@@ -34,45 +35,23 @@ function Sections({ gateway }: { gateway: GatewayDetail }) {
       <Tabs
         label="Gateway"
         tabs={[
-          { href: base, label: 'Overview' },
-          mayUse && { href: `${base}/connect`, label: 'Connect' },
-          calls && { href: `${base}/usage`, label: 'Usage' },
-          calls && { href: `${base}/calls`, label: 'Calls' },
-          past && { href: `${base}/past`, label: 'In the past' },
-          mayManage && { href: `${base}/settings`, label: 'Settings' },
+          { href: base, label: 'Overview', page: <Overview gateway={gateway} /> },
+          mayUse && {
+            href: `${base}/connect`,
+            label: 'Connect',
+            page: <Connect gateway={gateway} />,
+          },
+          calls && { href: `${base}/usage`, label: 'Usage', page: <Usage gateway={slug} /> },
+          calls && { href: `${base}/calls`, label: 'Calls', page: <CallList gateway={slug} /> },
+          past && { href: `${base}/past`, label: 'In the past', page: <Past slug={slug} /> },
+          mayManage && {
+            href: `${base}/settings`,
+            label: 'Settings',
+            page: <GatewaySettings gateway={gateway} />,
+          },
         ]}
+        otherwise={owner.isLoading ? <Loading /> : undefined}
       />
-      <Switch>
-        <Route path={base}>
-          <Overview gateway={gateway} />
-        </Route>
-        {mayUse && (
-          <Route path={`${base}/connect`}>
-            <Connect gateway={gateway} />
-          </Route>
-        )}
-        {calls && (
-          <Route path={`${base}/usage`}>
-            <Usage gateway={slug} />
-          </Route>
-        )}
-        {calls && (
-          <Route path={`${base}/calls`}>
-            <CallList gateway={slug} />
-          </Route>
-        )}
-        {past && (
-          <Route path={`${base}/past`}>
-            <Past slug={slug} />
-          </Route>
-        )}
-        {mayManage && (
-          <Route path={`${base}/settings`}>
-            <GatewaySettings gateway={gateway} />
-          </Route>
-        )}
-        <Route>{owner.isLoading ? <Loading /> : <NotFound />}</Route>
-      </Switch>
     </>
   );
 }

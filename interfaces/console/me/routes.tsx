@@ -1,6 +1,5 @@
-import { Route, Switch } from 'wouter';
-import { PageHeader, Tabs } from '../ui/page.js';
-import { NotFound } from '../ui/states.js';
+import { PageHeader } from '../ui/page.js';
+import { Tabs } from '../ui/tabs.js';
 import { Account } from './account.js';
 import { Connections } from './connections.js';
 import { Credentials } from './credentials.js';
@@ -15,29 +14,32 @@ export default function MyRoutes() {
       <Tabs
         label="My keys and connections"
         tabs={[
-          { href: '/me', label: 'Gateway keys' },
-          { href: '/me/tokens', label: 'Management tokens' },
-          { href: '/me/clients', label: 'Signed-in clients' },
-          { href: '/me/connections', label: 'Connections' },
-          { href: '/me/invitations', label: 'Invitations', count: invited, tone: 'info' },
-          { href: '/me/account', label: 'Account' },
+          {
+            href: '/me',
+            label: 'Gateway keys',
+            page: <Credentials kind="key" mayCreate mayRevoke />,
+          },
+          {
+            href: '/me/tokens',
+            label: 'Management tokens',
+            page: <Credentials kind="token" mayCreate mayRevoke />,
+          },
+          {
+            href: '/me/clients',
+            label: 'Signed-in clients',
+            page: <Credentials kind="client" mayRevoke />,
+          },
+          { href: '/me/connections', label: 'Connections', page: <Connections /> },
+          {
+            href: '/me/invitations',
+            label: 'Invitations',
+            count: invited,
+            tone: 'info',
+            page: <MyInvitations />,
+          },
+          { href: '/me/account', label: 'Account', page: <Account /> },
         ]}
       />
-      <Switch>
-        <Route path="/me">
-          <Credentials kind="key" mayCreate mayRevoke />
-        </Route>
-        <Route path="/me/tokens">
-          <Credentials kind="token" mayCreate mayRevoke />
-        </Route>
-        <Route path="/me/clients">
-          <Credentials kind="client" mayRevoke />
-        </Route>
-        <Route path="/me/connections" component={Connections} />
-        <Route path="/me/invitations" component={MyInvitations} />
-        <Route path="/me/account" component={Account} />
-        <NotFound />
-      </Switch>
     </>
   );
 }

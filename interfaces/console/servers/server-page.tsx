@@ -1,12 +1,12 @@
-import { Route, Switch } from 'wouter';
 import { path } from '../api/client.js';
 import { may } from '../api/me.js';
 import { useApi, useItems } from '../api/queries.js';
 import type { Capability, Server } from '../api/types.js';
 import { HistoryTab } from '../history/history.js';
 import { Badge } from '../ui/badge.js';
-import { PageHeader, Tabs } from '../ui/page.js';
-import { Empty, Loaded, NotFound } from '../ui/states.js';
+import { PageHeader } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
 import { ServerBadge } from './badges.js';
 import { CapabilityList } from './capability-list.js';
@@ -30,19 +30,21 @@ function CapabilitiesTab({ server: { slug, readAt } }: { server: Server }) {
 function Sections({ server }: { server: Server }) {
   const base = path`/servers/${server.slug}`;
   const tabs = [
-    { href: base, label: 'Overview', Tab: Overview },
+    { href: base, label: 'Overview', page: <Overview server={server} /> },
     {
       href: `${base}/capabilities`,
       label: 'Capabilities',
       count: server.listed,
-      Tab: CapabilitiesTab,
+      page: <CapabilitiesTab server={server} />,
     },
-    { href: `${base}/history`, label: 'History', Tab: HistoryTab },
-    { href: `${base}/health`, label: 'Health', Tab: HealthTab },
-    { href: `${base}/sign-in`, label: 'Sign-in', Tab: SignInTab },
-    ...(may(server, 'edit_servers')
-      ? [{ href: `${base}/settings`, label: 'Settings', Tab: SettingsTab }]
-      : []),
+    { href: `${base}/history`, label: 'History', page: <HistoryTab server={server} /> },
+    { href: `${base}/health`, label: 'Health', page: <HealthTab server={server} /> },
+    { href: `${base}/sign-in`, label: 'Sign-in', page: <SignInTab server={server} /> },
+    may(server, 'edit_servers') && {
+      href: `${base}/settings`,
+      label: 'Settings',
+      page: <SettingsTab server={server} />,
+    },
   ];
   const badges = (
     <>
@@ -61,19 +63,11 @@ function Sections({ server }: { server: Server }) {
         <Text mono>{server.url}</Text>
       </PageHeader>
       <Tabs label="This server" tabs={tabs} />
-      <Switch>
-        {tabs.map(({ href, Tab }) => (
-          <Route key={href} path={href}>
-            <Tab key={server.id} server={server} />
-          </Route>
-        ))}
-        <NotFound />
-      </Switch>
     </>
   );
 }
 
 export function ServerPage({ slug }: { slug: string }) {
   const server = useApi<Server>(path`/servers/${slug}`);
-  return <Loaded query={server}>{(found) => <Sections server={found} />}</Loaded>;
+  return <Loaded query={server}>{(found) => <Sections key={found.id} server={found} />}</Loaded>;
 }

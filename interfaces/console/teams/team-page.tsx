@@ -1,12 +1,12 @@
-import { Route, Switch } from 'wouter';
 import { path, withQuery } from '../api/client.js';
 import { may } from '../api/me.js';
 import { useApi } from '../api/queries.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { Notice } from '../ui/notice.js';
-import { PageHeader, Tabs } from '../ui/page.js';
-import { Loaded, NotFound } from '../ui/states.js';
+import { PageHeader } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { Tabs } from '../ui/tabs.js';
 import { Webhooks } from '../webhooks/webhooks.js';
 import { POLICIES } from './choices.js';
 import { TeamInvitations } from './invitations.js';
@@ -44,34 +44,34 @@ function Sections({ team }: { team: TeamDetail }) {
       <Tabs
         label="Team"
         tabs={[
-          { href: base, label: 'Members', count: team.memberCount },
-          accounts && { href: `${base}/service-accounts`, label: 'Service accounts' },
-          accounts && { href: `${base}/webhooks`, label: 'Webhooks' },
-          settings && { href: `${base}/settings`, label: 'Settings' },
+          {
+            href: base,
+            label: 'Members',
+            count: team.memberCount,
+            page: (
+              <>
+                <Members team={team} />
+                {accounts && <TeamInvitations team={team} />}
+              </>
+            ),
+          },
+          accounts && {
+            href: `${base}/service-accounts`,
+            label: 'Service accounts',
+            page: (id) => <ServiceAccounts team={team} id={id} />,
+          },
+          accounts && {
+            href: `${base}/webhooks`,
+            label: 'Webhooks',
+            page: (id) => <Webhooks team={slug} id={id} mayManage={may(team, 'manage_webhooks')} />,
+          },
+          settings && {
+            href: `${base}/settings`,
+            label: 'Settings',
+            page: <TeamSettings team={team} />,
+          },
         ]}
       />
-      <Switch>
-        <Route path={base}>
-          <Members team={team} />
-          {accounts && <TeamInvitations team={team} />}
-        </Route>
-        {accounts && (
-          <Route path={`${base}/service-accounts/:id?`}>
-            {({ id }) => <ServiceAccounts team={team} id={id} />}
-          </Route>
-        )}
-        {accounts && (
-          <Route path={`${base}/webhooks/:id?`}>
-            {({ id }) => <Webhooks team={slug} id={id} mayManage={may(team, 'manage_webhooks')} />}
-          </Route>
-        )}
-        {settings && (
-          <Route path={`${base}/settings`}>
-            <TeamSettings team={team} />
-          </Route>
-        )}
-        <NotFound />
-      </Switch>
     </>
   );
 }

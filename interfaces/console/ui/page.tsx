@@ -1,8 +1,7 @@
 import { ChevronRight } from 'lucide-react';
-import { Fragment, useEffect, useRef, type ReactNode } from 'react';
-import { Link, useLocation } from 'wouter';
+import { Fragment, useEffect, type ReactNode } from 'react';
+import { Link } from 'wouter';
 import { makeVisible } from '../../../domain/review/visible.js';
-import { Count } from './badge.js';
 import { Text } from './text.js';
 import type { Tone } from './tone.js';
 
@@ -45,35 +44,6 @@ export function PageHeader({ title, crumbs, badges, actions, children }: PageHea
       </div>
       {actions && <div className="row">{actions}</div>}
     </div>
-  );
-}
-
-interface Tab {
-  readonly href: string;
-  readonly label: string;
-  readonly count?: number;
-  readonly tone?: Tone;
-}
-
-/** Each tab is a page with its own address. A false entry is one that is not offered. */
-export function Tabs({ label, tabs }: { label: string; tabs: readonly (Tab | false)[] }) {
-  const [location] = useLocation();
-  const offered = tabs.filter((tab) => tab !== false);
-  const current = offered.findLast(({ href }) => `${location}/`.startsWith(`${href}/`));
-  const bar = useRef<HTMLElement>(null);
-  useEffect(() => {
-    const link = bar.current?.querySelector('[aria-current]');
-    link?.scrollIntoView({ block: 'nearest', inline: 'center' });
-  }, [location]);
-  return (
-    <nav ref={bar} className="tabs" aria-label={label}>
-      {offered.map((tab) => (
-        <Link key={tab.href} href={tab.href} aria-current={tab === current ? 'page' : undefined}>
-          {tab.label}
-          {!!tab.count && <Count value={tab.count} tone={tab.tone} />}
-        </Link>
-      ))}
-    </nav>
   );
 }
 

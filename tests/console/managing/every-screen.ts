@@ -154,6 +154,9 @@ export async function everyScreen(t, ledger, admins, browser) {
       const gateway = await tabs();
       const sections = await texts(page.getByRole('group', { name: 'Platform' }).getByRole('link'));
       t.strictSame({ sections, gateway, team, buttons }, offered, role);
+      const mayEdit = offered.gateway.includes('Settings');
+      await visit(page, '/gateways/own/settings');
+      t.equal(await page.getByText('Nothing here').count(), mayEdit ? 0 : 1, 'nor by its address');
       await visit(page, '/gateways');
       t.equal(await link(page, 'New gateway').count(), role === 'admin' ? 1 : 0);
 

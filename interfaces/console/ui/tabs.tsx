@@ -1,0 +1,61 @@
+import { useEffect, useRef, type ReactNode } from 'react';
+import { Link, Route, Switch, useLocation } from 'wouter';
+import { Count } from './badge.js';
+import { NotFound } from './states.js';
+import type { Tone } from './tone.js';
+
+interface Tab {
+  readonly href: string;
+  readonly label: string;
+  readonly count?: number;
+  readonly tone?: Tone;
+  /** A function also answers for the addresses one segment below, and is given that segment. */
+  readonly page: ReactNode | ((id: string | undefined) => ReactNode);
+}
+
+interface TabsProps {
+  readonly label: string;
+  /** A false entry is one that is neither offered nor shown at its address. */
+  readonly tabs: readonly (Tab | false)[];
+  /** For an address that no tab has. */
+  readonly otherwise?: ReactNode;
+}
+
+const routeOf = ({ href, page }: Tab) =>
+  typeof page === 'function' ? (
+    <Route key={href} path={`${href}/:id?`}>
+      {({ id }) => page(id)}
+    </Route>
+  ) : (
+    <Route key={href} path={href}>
+      {page}
+    </Route>
+  );
+
+/** A bar of tabs, and under it the page of the one that the address names. */
+export function Tabs({ label, tabs, otherwise = <NotFound /> }: TabsProps) {
+  const [location] = useLocation();
+  const offered = tabs.filter((tab) => tab !== false);
+  const current = offered.findLast(({ href }) => `${location}/`.startsWith(`${href}/`));
+  const bar = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const link = bar.current?.querySelector('[aria-current]');
+    link?.scrollIntoView({ block: 'nearest', inline: 'center' });
+  }, [location]);
+  return (
+    <>
+      <nav ref={bar} className="tabs" aria-label={label}>
+        {offered.map((tab) => (
+          <Link key={tab.href} href={tab.href} aria-current={tab === current ? 'page' : undefined}>
+            {tab.label}
+            {!!tab.count && <Count value={tab.count} tone={tab.tone} />}
+          </Link>
+        ))}
+      </nav>
+      <Switch>
+        {offered.map(routeOf)}
+        <Route>{otherwise}</Route>
+      </Switch>
+    </>
+  );
+}
