@@ -6,6 +6,8 @@ import type { WireFeature } from '../feature.js';
 import type { Serving } from '../serving.js';
 
 const STATUS_EVERY_MS = 1000;
+/** Monitors often send HEAD, to which the console would answer 200 whatever the state. */
+const HEAD_TOO = { exposeHeadRoute: true };
 
 type Statuses = Awaited<ReturnType<typeof projectionStatuses>>;
 
@@ -47,8 +49,8 @@ export const probes: WireFeature<Serving> = ({ sql, services: { snapshot }, metr
 
   return {
     site(app) {
-      app.get('/healthz', () => ({ status: 'alive' }));
-      app.get('/readyz', async (_, reply) => {
+      app.get('/healthz', HEAD_TOO, () => ({ status: 'alive' }));
+      app.get('/readyz', HEAD_TOO, async (_, reply) => {
         const seen = await statuses();
         const projections = seen.map(({ name, state, lagSeconds }) => ({
           name,

@@ -90,8 +90,11 @@ t.test('another site can neither sign a browser in nor use its session', async (
   t.match(textOf(page), 'That signs First admin out');
   t.equal((await browser.submit(page, {}, { origin })).status, 403);
   for (const headers of [{ origin }, { origin: 'null' }, {}]) {
-    for (const path of ['/keys', '/sign-out']) {
-      const answer = await browser.api(url, 'POST', path, { name: 'k' }, headers);
+    for (const [path, body] of [
+      ['/keys', { name: 'k' }],
+      ['/sign-out', {}],
+    ]) {
+      const answer = await browser.api(url, 'POST', path, body, headers);
       t.match(answer, { status: 403, body: { code: 'cross_site_request' } });
     }
   }
