@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
+import { MAX_SLUG_LENGTH } from '../../domain/slug.js';
 
 /** As long as a reading lets one be. */
 const MAX_CAPABILITY_NAME = 1000;
@@ -8,8 +9,9 @@ const MAX_NAME = 100;
 export const slug = z
   .string()
   .regex(
-    /^[a-z\d]([a-z\d-]{0,46}[a-z\d])?$/,
-    'must be 1 to 48 lowercase letters, digits and hyphens, starting and ending with a letter or digit',
+    new RegExp(String.raw`^[a-z\d]([a-z\d-]{0,${MAX_SLUG_LENGTH - 2}}[a-z\d])?$`),
+    `must be 1 to ${MAX_SLUG_LENGTH} lowercase letters, digits and hyphens, ` +
+      'starting and ending with a letter or digit',
   );
 
 export const id = z.uuid().lowercase();

@@ -8,7 +8,7 @@ import { diffRows, valueRows, type Layout } from './diff-rows.js';
 import { statusSpan } from './server-lines.js';
 import { clip, count, indent, paint, shortHash, type Line, type Style } from './text.js';
 
-export type Edit = Answer<typeof schemas.editSchema>;
+type Edit = Answer<typeof schemas.editSchema>;
 export type Change = Answer<typeof schemas.changeSchema>;
 export type Group = Answer<typeof schemas.groupSchema>;
 type Finding = Answer<typeof schemas.findingSchema>;

@@ -6,6 +6,7 @@ import { erasePerson } from '../../../application/access/erase-person.js';
 import type { InvitingServices } from '../../../application/access/invitations.js';
 import { requirePerson, teamsOf } from '../../../domain/access/access.js';
 import { mayOnPlatform } from '../../../domain/access/permissions.js';
+import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
 import {
   platform,
   PLATFORM_ID,
@@ -23,7 +24,6 @@ import {
   email,
   enrolmentCodeSchema,
   listQuery,
-  MAX_EMAIL,
   meSchema,
   personSchema,
   platformPermission,
@@ -66,7 +66,9 @@ function readRoutes(api: Api) {
       tags,
       summary: 'List people by name',
       querystring: listQuery.extend({
-        q: text(MAX_EMAIL).default('').meta({ description: 'Part of a name or an email address.' }),
+        q: text(MAX_EMAIL_LENGTH)
+          .default('')
+          .meta({ description: 'Part of a name or an email address.' }),
       }),
       response: { 200: pageOf(personSchema) },
     },

@@ -1,17 +1,16 @@
 import { z } from 'zod';
 import { CREDENTIAL_DAYS, CREDENTIAL_STATUSES } from '../../../domain/access/credential.js';
 import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
+import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
 import { PLATFORM_ROLES, PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { TEAM_ROLES } from '../../../domain/access/team.js';
 import { id, name, slug, time } from '../fields.js';
 import { pageQuery } from '../paging.js';
 
-export const MAX_EMAIL = 254;
-
 export const email = z
   .string()
   .trim()
-  .max(MAX_EMAIL, { error: `must be at most ${MAX_EMAIL} characters`, abort: true })
+  .max(MAX_EMAIL_LENGTH, { error: `must be at most ${MAX_EMAIL_LENGTH} characters`, abort: true })
   .regex(z.regexes.html5Email, 'must be an email address, such as editor@example.com');
 export const teamRole = z.enum(TEAM_ROLES);
 export const platformRole = z.enum(PLATFORM_ROLES).nullable();

@@ -7,6 +7,7 @@ import {
 } from '../../../application/ports/call-records.js';
 import { CALL_OUTCOMES } from '../../../domain/calls/call-record.js';
 import { invalid } from '../../../domain/refusal.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../domain/time.js';
 import type { Api } from '../api.js';
 import {
   callerType,
@@ -22,7 +23,7 @@ import { page, pageOf, pageQuery } from '../paging.js';
 
 const tags = ['Calls'];
 
-const INTERVAL_MS = { minute: 60_000, hour: 3_600_000, day: 86_400_000 } as const;
+const INTERVAL_MS = { minute: MINUTE_MS, hour: HOUR_MS, day: DAY_MS } as const;
 const DEFAULT_INTERVALS = { minute: 60, hour: 24, day: 30 } as const;
 const MAX_INTERVALS = 1500;
 const GROUPS = { default: 10, max: 100 } as const;

@@ -4,13 +4,13 @@ import type { CallRecords } from '../../../application/ports/call-records.js';
 import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { gatewayRights } from '../../../domain/gateway/gateway-decisions.js';
 import { affectedGateways } from '../../../domain/review/impact.js';
+import { DAY_MS } from '../../../domain/time.js';
 import type { Api, ApiContext } from '../api.js';
 import { slugParams as params } from '../fields.js';
 import { callerOf, onServer, serverOf, type Caller } from '../guards.js';
 import { capabilityFilter, matching, pendingAt } from './context.js';
 import { impactSchema } from './schemas.js';
 
-const DAY_MS = 86_400_000;
 const DAYS = { default: 7, max: 90 } as const;
 const MAX_CALLERS = 100;
 

@@ -2,6 +2,7 @@ import type { EventStore } from '../../../application/ports/event-store.js';
 import { checkServer } from '../../../application/servers/check-server.js';
 import { latestChecks } from '../../../application/servers/latest-checks.js';
 import { refreshServer } from '../../../application/servers/refresh-server.js';
+import { CHECKS_KEPT } from '../../../domain/health/check.js';
 import type { Api, ApiContext } from '../api.js';
 import { slugParams as params } from '../fields.js';
 import { callerOf, onServer, serverOf } from '../guards.js';
@@ -35,7 +36,7 @@ export function readingRoutes(api: Api, { services, store }: ApiContext & { stor
     config: onServer('read'),
     schema: {
       tags,
-      summary: 'List the latest 100 checks, newest first',
+      summary: `List the latest ${CHECKS_KEPT} checks, newest first`,
       params,
       response: { 200: pageOf(checkSchema) },
     },

@@ -56,7 +56,7 @@ export const editInput = settings.partial();
 
 export const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
 
-export const failureSchema = z.object({ code: z.enum(FAILURE_CODES), message: z.string() });
+const failureSchema = z.object({ code: z.enum(FAILURE_CODES), message: z.string() });
 
 export const checkSchema = z.object({
   at: time,
