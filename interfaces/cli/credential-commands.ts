@@ -40,6 +40,7 @@ async function routeOf(cli: Cli, list: string, { person, account, team }: Holder
     throw usageError('--account and --team go together.');
   }
   if (account !== undefined && team !== undefined) {
+    if (person !== undefined) throw usageError('Give --person or --account, not both.');
     return `${await accountRoute(cli, team, account)}${list}`;
   }
   return person === undefined ? list : `${await personRoute(cli, person)}${list}`;

@@ -93,14 +93,14 @@ export async function oauthSettingsOf(cli: Cli, options: OAuthOptions) {
   const scopes = scope === false ? [] : scope?.flatMap((each) => each.trim().split(/\s+/));
   const userAuthorization = provider === false ? null : provider && { provider, scopes };
   const { oauthClient, oauthProvider, clientId, tokenMethod, clientSecretEnv } = options;
-  const { resourceIndicator: sendResourceIndicator } = options;
+  const { keepClientSecret, resourceIndicator: sendResourceIndicator } = options;
   if (oauth) {
     const client = await clientOf(cli, options);
     const auth = { mode: 'oauth', client, scopes, allowUnlistedScopes, sendResourceIndicator };
     return { auth, userAuthorization };
   }
   const ofOAuth = oauthClient ?? oauthProvider ?? clientId ?? tokenMethod ?? clientSecretEnv;
-  if ((ofOAuth ?? allowUnlistedScopes ?? sendResourceIndicator) !== undefined) {
+  if ((ofOAuth ?? keepClientSecret ?? allowUnlistedScopes ?? sendResourceIndicator) !== undefined) {
     throw usageError('The options for an OAuth client and its requests need --oauth too.');
   }
   if (scopes && !provider) throw usageError('--scope needs --oauth or --require-provider.');

@@ -5,7 +5,14 @@ import type { Cli } from './cli.js';
 import { examples, kindOption, limitOption } from './options.js';
 import { differenceLines, editsLines, refText, riskSpan, settingsLines } from './review-lines.js';
 import type { View } from './review-lines.js';
-import { briefOption, capabilityNamed, openList, showWhole, viewOf } from './review-pages.js';
+import {
+  briefOption,
+  capabilityNamed,
+  openList,
+  requireNameForKind,
+  showWhole,
+  viewOf,
+} from './review-pages.js';
 import { statusSpan } from './server-lines.js';
 import { count, indent, paint, shortHash, shortTime, type Line } from './text.js';
 
@@ -90,6 +97,7 @@ async function timeline(
   options: Options & { limit: number },
 ) {
   const { kind, limit } = options;
+  requireNameForKind(name, kind);
   async function show<Item>(route: string, query: object, lines: (item: Item) => Line[]) {
     const found = await cli.api.list<Item>(route, { ...query }, limit + 1);
     const items = found.slice(0, limit);

@@ -4,7 +4,13 @@ import { path, type Answer } from './api-client.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT, usageError } from './exit.js';
 import { changeLines, groupLines, refText, settingsLines, type Group } from './review-lines.js';
-import { changeNamed, openList, viewOf, type GroupsPage } from './review-pages.js';
+import {
+  changeNamed,
+  openList,
+  requireNameForKind,
+  viewOf,
+  type GroupsPage,
+} from './review-pages.js';
 import type { Server } from './server-lines.js';
 import { count, paint, shortHash, type Line } from './text.js';
 
@@ -122,9 +128,7 @@ export async function accept(cli: Cli, slug: string, names: string[], options: A
   if (names.length > 0 && picksGroups) {
     throw usageError('Name capabilities or choose groups, not both.');
   }
-  if (names.length === 0 && options.kind !== undefined) {
-    throw usageError('--kind only says which capability a name means.');
-  }
+  requireNameForKind(names[0], options.kind);
   if (names.length === 0 && !picksGroups && !cli.stdin.isTTY) {
     const hint = 'Name capabilities, or pass --group, --up-to or --all.';
     throw usageError('Without a terminal, say what to accept.', hint);

@@ -138,7 +138,7 @@ export function reviewCommands(program: Command, cli: Cli) {
     .description('approve pending changes, by name or by accepting their edits')
     .option('--group <id>', 'this group of edits; may be repeated', groupId)
     .addOption(new Option('--up-to <risk>', 'every group of at most this risk').choices(RISKS))
-    .option('--all', 'every group')
+    .addOption(new Option('--all', 'every group').conflicts(['upTo', 'group']))
     .addOption(kindOption())
     .addOption(revisionOption('approve exactly what stood then, without asking'))
     .addHelpText(

@@ -39,6 +39,11 @@ export async function showWhole(cli: Cli, first: Page<unknown>, each: AsyncItera
   cli.terminal.json({ ...first, items, next: undefined });
 }
 
+export function requireNameForKind(name: string | undefined, kind: string | undefined) {
+  if (name !== undefined || kind === undefined) return;
+  throw usageError('--kind only says which capability a name means.');
+}
+
 /** The capability that `name` means. Its kind is needed only where two kinds share the name. */
 export async function capabilityNamed(cli: Cli, slug: string, name: string, kind?: string) {
   await cli.api.get(path`/servers/${slug}`);

@@ -195,7 +195,12 @@ export function serverCommands(program: Command, cli: Cli) {
   withSettings(servers.command('edit <server>').option('--url <url>', 'its endpoint'))
     .description('change settings, after showing any side effects')
     .addOption(new Option('--enable', 'turn it on again').conflicts('disable'))
-    .option('--keep-header-value', 'with --header: rename the header, keeping the stored value')
+    .addOption(
+      new Option(
+        '--keep-header-value',
+        'with --header: rename the header, keeping the stored value',
+      ).conflicts('headerValueEnv'),
+    )
     .option('--no-header', 'remove the header and its stored value')
     .addOption(keepSecretOption())
     .option('--no-oauth', "leave OAuth mode, and delete people's connections")

@@ -126,6 +126,19 @@ t.test('an edit that names no change is a usage error', async (t) => {
   }
 });
 
+t.test('an option that would be ignored is a usage error', async (t) => {
+  for (const [command, option] of [
+    ['accept any --revision 3 --all --up-to normal', '--up-to'],
+    ['accept any --revision 3 --all --group 3f9a01c2', '--group'],
+    ['servers edit any --header X-Key --keep-header-value --header-value-env KEY', '--keep-header'],
+    ['servers edit any --name Any --keep-client-secret', '--oauth'],
+    ['timeline any --kind tool', '--kind'],
+    [`keys list --person any@example.com --account any --team ${TEAM}`, '--person'],
+  ]) {
+    t.match(await cli(command), { code: 2, stderr: option }, command);
+  }
+});
+
 t.test('a header is read from stdin, and an edit with side effects asks first', async (t) => {
   const [fixture, moved] = [await startFixture(t), await startFixture(t)];
   const add = `servers add keyed ${fixture.url} --team ${TEAM} --header X-Key`;
@@ -141,6 +154,10 @@ t.test('a header is read from stdin, and an edit with side effects asks first', 
   await done(`${edit} --yes`, { env });
   t.equal(moved.requests.at(-1).headers['x-key'], env.KEY);
   t.equal(await statusOf('keyed'), 'pending');
+
+  await done('servers edit keyed --header X-Renamed --keep-header-value --yes');
+  await done('refresh keyed');
+  t.equal(moved.requests.at(-1).headers['x-renamed'], env.KEY);
 });
 
 t.test("a gateway's selection and grants are edited one at a time", async (t) => {
@@ -166,6 +183,17 @@ t.test("a gateway's selection and grants are edited one at a time", async (t) =>
   t.match(await done(`keys list --person ${person.email}`), /agent +revoked/);
   await done('gateways delete mix --yes');
   t.notMatch(await done('gateways list'), 'mix');
+});
+
+t.test('a gateway takes up a reused slug once the deleted server is removed', async (t) => {
+  const fixture = await startFixture(t, { tools: [tool('a')] });
+  await ledger.publish('reused', fixture);
+  await done('gateways create heir --server reused');
+  await done('servers delete reused --yes');
+  await ledger.publish('reused', fixture);
+  t.match(await done('gateways edit heir --server reused'), 'no: Server deleted');
+  await done('gateways edit heir --remove-server reused');
+  t.match(await done('gateways edit heir --server reused'), /reused +tool +a +yes/);
 });
 
 t.test('a person is added, enrols, joins a team, and is suspended and erased', async (t) => {
