@@ -43,7 +43,10 @@ const FOREIGN_ORIGIN = refusal(
   'Pages of that origin may not call here.',
 );
 const NOT_FOUND = refusal(404, 'not_found', 'There is no such gateway, or you may not use it.');
-const STALE = unavailable('catalog_stale', 'The gateway cannot confirm what is approved just now.');
+export const STALE = unavailable(
+  'catalog_stale',
+  'The gateway cannot confirm what is approved just now.',
+);
 
 const principalsOf = memoized((access: Access) =>
   memoized((holder: Holder) => principalOf(access, holder)),

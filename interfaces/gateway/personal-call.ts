@@ -6,13 +6,14 @@ import {
   type Connections,
 } from '../../application/oauth/connections.js';
 import type { Log } from '../../application/ports/log.js';
-import type { LiveSnapshot } from '../../application/ports/snapshot.js';
+import type { LiveSnapshot, Snapshot } from '../../application/ports/snapshot.js';
 import type { CallOutcome, Upstream } from '../../application/ports/upstream.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { mapStrings, type RawJson } from '../../domain/json/raw-json.js';
 import { bearerChallenge } from '../../domain/oauth/challenge.js';
 import { mayStepUp, type Usable } from '../../domain/oauth/connection.js';
 import { termsOf, UNUSABLE_PROVIDER, type Terms } from '../../domain/oauth/terms.js';
+import { STALE } from './admission.js';
 import type { Asked, Prepared } from './call.js';
 import { answerToLink, askForConsent, DECLINED } from './consent.js';
 import { quoted, refusal, unavailable } from './errors.js';
@@ -42,14 +43,13 @@ type Ending = CallOutcome | Verdict;
 
 /** Getting a token takes time, and a withdrawal made meanwhile must hold. */
 function isStillServed(
-  live: LiveSnapshot,
+  snapshot: Snapshot,
   { exchange, kind, name }: Asked,
   was: Resolved,
   terms: Terms,
 ) {
-  const snapshot = live.current();
   const gateway = snapshot.access.gateways.get(exchange.caller.gateway.slug);
-  const now = gateway && live.isFresh() ? resolve(snapshot, gateway, kind, name) : undefined;
+  const now = gateway && resolve(snapshot, gateway, kind, name);
   return (
     now?.capability?.fingerprint === was.capability?.fingerprint &&
     now?.served.server.id === terms.serverId &&
@@ -120,7 +120,8 @@ async function run(
   } else if (action !== undefined) return DECLINED;
   const used = await connections.tokens.use<Ending>(terms, principal.id, async (connection) => {
     if (signal.aborted) return CANCELLED;
-    return isStillServed(needs.snapshot, asked, prepared.resolved, terms)
+    if (!needs.snapshot.isFresh()) return refused(STALE);
+    return isStillServed(needs.snapshot.current(), asked, prepared.resolved, terms)
       ? sendWith(needs, prepared, terms, connection, signal)
       : denied(asked.kind, asked.name, exchange.era);
   });

@@ -89,6 +89,22 @@ t.test('nothing is served from a snapshot that has gone unconfirmed', async (t) 
   rig.isFresh = true;
 });
 
+t.test("a snapshot that lapses while a person's token is fetched is 503 too", async (t) => {
+  async function use(_terms, _person, exchange) {
+    rig.isFresh = false;
+    return { connection: {}, outcome: await exchange({}) };
+  }
+  const rig = await startRig(t, { connections: { tokens: { use } } });
+  const auth = { mode: 'oauth', authorizationServer: {}, client: {}, scopes: [] };
+  const { server, client } = await rig.expose('own', { tools }, { auth });
+  t.match(await client.call('own__a'), {
+    status: 503,
+    error: { data: { reason: 'catalog_stale' } },
+  });
+  t.match(await rig.recordsOf('own'), [{ outcome: 'refused', reason: 'catalog_stale' }]);
+  t.same(server.requests, []);
+});
+
 t.test('a withdrawal holds for a request whose body was still arriving', async (t) => {
   const { server, client } = await rig.expose('late', { tools });
   const headers = {
