@@ -7,9 +7,13 @@ import { StartupError } from '../startup-error.js';
 
 export type Write = (chunk: Uint8Array) => Promise<void>;
 
+function requireFreeName(file: string) {
+  if (existsSync(file)) throw new StartupError(`${file} exists, and is never overwritten.`);
+}
+
 /** `file` appears only once `fill` has succeeded, whole and on disk. It replaces nothing. */
 export async function writeNewFile<Result>(file: string, fill: (write: Write) => Promise<Result>) {
-  if (existsSync(file)) throw new StartupError(`${file} exists, and is never overwritten.`);
+  requireFreeName(file);
   const draft = `${file}.${randomBytes(4).toString('hex')}.partial`;
   const handle = await open(draft, 'ax', 0o600);
   const explain = ({ message }: Error) => {
@@ -19,6 +23,8 @@ export async function writeNewFile<Result>(file: string, fill: (write: Write) =>
     const result = await fill((chunk) => handle.appendFile(chunk).catch(explain));
     await handle.sync().catch(explain);
     await handle.close();
+    // Filling it can take minutes. A hard link would refuse by itself, but some disks have none.
+    requireFreeName(file);
     await rename(draft, file);
     syncFolder(dirname(file));
     return result;

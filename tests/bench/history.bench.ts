@@ -10,11 +10,12 @@ import { parseVerifierKey } from '../../domain/audit/signed-note.js';
 import { verifyProof } from '../../domain/audit/verify-proof.js';
 import { definitions } from '../../domain/server/definition-stream.js';
 import { servers } from '../../domain/server/server.js';
-import { callsThrough, scratchFiles, sealNow } from '../support/audit.js';
+import { callsThrough, sealNow } from '../support/audit.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
+import { scratchFiles } from '../support/scratch-files.js';
 import { atMost, inTurns, median, timed } from './report.js';
 
 const SIZES = [10_000, 100_000];

@@ -7,7 +7,7 @@ import { loadBackup } from '../../infrastructure/backup/load-backup.js';
 import { readSettings } from '../../infrastructure/settings.js';
 import { withResources } from '../../interfaces/root/maintenance.js';
 import { openConfiguredDatabase, openStore } from '../../interfaces/root/storage.js';
-import { askGateway, scratchFiles, sealNow } from '../support/audit.js';
+import { askGateway, sealNow } from '../support/audit.js';
 import {
   contentsOf,
   giveHistory,
@@ -19,6 +19,7 @@ import {
 import { runCli } from '../support/cli.js';
 import { startFixture } from '../support/fixture-server.js';
 import { apiClient, startReplica, TEAM } from '../support/ledger.js';
+import { scratchFiles } from '../support/scratch-files.js';
 import { createStorage, silentLog } from '../support/storage.js';
 
 const MIGRATIONS = join(import.meta.dirname, '../../infrastructure/database/migrations');

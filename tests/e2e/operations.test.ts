@@ -11,12 +11,12 @@ import { askRunning } from '../../infrastructure/database/control-port.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { existingKeys } from '../../infrastructure/secrets/keys.js';
 import { PROJECTIONS } from '../../projections/index.js';
-import { scratchFiles } from '../support/audit.js';
 import { contentsOf, giveHistory, HEADER } from '../support/backups.js';
 import { runCli } from '../support/cli.js';
 import { startFixture } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
 import { refillReadModels } from '../support/read-models.js';
+import { scratchFiles } from '../support/scratch-files.js';
 
 const file = scratchFiles(t);
 const ledger = await startLedger(t);

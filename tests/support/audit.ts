@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { sealCalls } from '../../application/audit/seal-calls.js';
 import { createCallSeals } from '../../infrastructure/audit/call-seals-table.js';
 import { eventually } from './eventually.js';
@@ -29,13 +26,3 @@ export const sealNow = ({ core }, batchSize?, parts = {}) =>
     new AbortController().signal,
     batchSize,
   );
-
-/** Gives `file(name, content?)`: a path in a folder that lasts as long as `t`. */
-export function scratchFiles(t) {
-  const folder = mkdtempSync(join(tmpdir(), 'mcp-ledger-audit-'));
-  t.teardown(() => rmSync(folder, { recursive: true }));
-  return (name, content?) => {
-    if (content !== undefined) writeFileSync(join(folder, name), content);
-    return join(folder, name);
-  };
-}

@@ -1,8 +1,8 @@
 import t from 'tap';
-import { scratchFiles } from '../../support/audit.js';
 import { cliOf } from '../../support/cli.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { startLedger } from '../../support/ledger.js';
+import { scratchFiles } from '../../support/scratch-files.js';
 import { callTests } from './calls.js';
 import { entryTests } from './entries.js';
 import { evidenceTests } from './evidence.js';

@@ -7,9 +7,9 @@ import fc from 'fast-check';
 import t from 'tap';
 import { writeNewFile } from '../../../infrastructure/backup/backup-file.js';
 import { createCipher, keyId } from '../../../infrastructure/secrets/cipher.js';
-import { scratchFiles } from '../../support/audit.js';
 import { contentsOf, writeBackup } from '../../support/backups.js';
 import { runCli } from '../../support/cli.js';
+import { scratchFiles } from '../../support/scratch-files.js';
 
 const file = scratchFiles(t);
 const key = randomBytes(32);
@@ -155,4 +155,12 @@ t.test('a file has its name only once it is whole, and replaces none', async (t)
     { message: /never overwritten/ },
   );
   t.same(readFileSync(path), whole);
+});
+
+t.test('a file that appears while a backup is being written is not replaced', async (t) => {
+  const path = scratchFiles(t)('backup.gz');
+  const overtaken = writeNewFile(path, () => writeNewFile(path, (write) => write(whole)));
+  await t.rejects(overtaken, { message: /never overwritten/ });
+  t.same(readdirSync(dirname(path)), ['backup.gz']);
+  t.ok(readFileSync(path).equals(whole));
 });

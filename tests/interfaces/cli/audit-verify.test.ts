@@ -1,7 +1,7 @@
 import t from 'tap';
 import { PROOF_FORMAT } from '../../../domain/audit/proof.js';
-import { scratchFiles } from '../../support/audit.js';
 import { runCli } from '../../support/cli.js';
+import { scratchFiles } from '../../support/scratch-files.js';
 import { inclusionOf, leafAt, leavesUpTo, newSigner } from '../../support/signed-log.js';
 
 const file = scratchFiles(t);
