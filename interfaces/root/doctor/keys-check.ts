@@ -11,6 +11,19 @@ const OTHERS_MAY_READ = 0o077;
 
 const { ok, warning, failed } = outcomesOf('keys');
 
+/** Unless it is a setting, the previous key is the file that a rotation keeps until it ends. */
+function checkPrevious({ ENCRYPTION_KEY_PREVIOUS }: Settings, sealed: number) {
+  const rotate = 'Run "mcp-ledger rotate-key".';
+  if (sealed > 0) {
+    return warning(`The previous key still seals ${sealed} of the stored secrets.`, rotate);
+  }
+  if (ENCRYPTION_KEY_PREVIOUS === undefined) return warning('A rotation was cut short.', rotate);
+  return warning(
+    'No stored secret needs the previous key.',
+    'Unset ENCRYPTION_KEY_PREVIOUS, and keep that key as long as the backups made under it.',
+  );
+}
+
 export async function checkKeys(settings: Settings, sql: Sql) {
   const keys = existingKeys(settings);
   const file = generatedKeyFile(settings.DATA_DIR);
@@ -40,16 +53,7 @@ export async function checkKeys(settings: Settings, sql: Sql) {
           `in ${[...lacking].join(', ')}.`,
         'Set ENCRYPTION_KEY_PREVIOUS to the key that sealed them, and run "mcp-ledger rotate-key".',
       ),
-    keys.previous &&
-      (counts.previous > 0
-        ? warning(
-            `The previous key still seals ${counts.previous} of the stored secrets.`,
-            'Run "mcp-ledger rotate-key".',
-          )
-        : warning(
-            'No stored secret needs the previous key.',
-            'Unset ENCRYPTION_KEY_PREVIOUS, and keep that key as long as the backups made under it.',
-          )),
+    keys.previous && checkPrevious(settings, counts.previous),
     isExposed && warning(`Other users can read ${file}.`, `Run: chmod 600 ${file}`),
   );
 }
