@@ -3,8 +3,9 @@ import { access } from './access.js';
 import { audit } from './audit.js';
 import { clientSignIn } from './client-sign-in.js';
 import { webConsole } from './console.js';
+import { controlPort } from './control-port.js';
+import { health } from './health.js';
 import { oauth } from './oauth.js';
-import { operations } from './operations.js';
 import { projections } from './projections.js';
 import { registry } from './registry.js';
 import { review } from './review.js';
@@ -18,11 +19,12 @@ export const FEATURES: readonly WireFeature[] = [
   signIn,
   clientSignIn,
   registry,
+  health,
   oauth,
   review,
   webhooks,
   ...SERVING_FEATURES,
   audit,
-  operations,
+  controlPort,
   webConsole,
 ];

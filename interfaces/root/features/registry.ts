@@ -1,4 +1,3 @@
-import { watchServers } from '../../../application/servers/watch-servers.js';
 import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
 import { importRoutes } from '../../api/import/import-routes.js';
 import { historyRoutes } from '../../api/servers/history-routes.js';
@@ -7,18 +6,13 @@ import { readingRoutes } from '../../api/servers/reading-routes.js';
 import { serverRoutes } from '../../api/servers/server-routes.js';
 import type { WireFeature } from '../feature.js';
 
-export const registry: WireFeature = (core) => {
-  const everyMs = core.settings.HEALTH_CHECK_INTERVAL;
-  const run = (signal: AbortSignal) => watchServers(core.services, signal);
-  return {
-    api(api) {
-      serverRoutes(api, core);
-      readingRoutes(api, core);
-      publishingRoutes(api, core);
-      historyRoutes(api, core);
-      catalogRoutes(api, core);
-      importRoutes(api, core);
-    },
-    jobs: everyMs > 0 ? [{ name: 'health checks', everyMs, run }] : [],
-  };
-};
+export const registry: WireFeature = (core) => ({
+  api(api) {
+    serverRoutes(api, core);
+    readingRoutes(api, core);
+    publishingRoutes(api, core);
+    historyRoutes(api, core);
+    catalogRoutes(api, core);
+    importRoutes(api, core);
+  },
+});
