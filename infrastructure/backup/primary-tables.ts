@@ -12,7 +12,7 @@ const NOT_CARRIED = [
   'projection_rebuilds',
 ];
 
-export interface PrimaryTable extends Table {
+interface PrimaryTable extends Table {
   readonly types: string[];
 }
 

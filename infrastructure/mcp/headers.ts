@@ -1,4 +1,5 @@
 import type { Call, Target } from '../../application/ports/upstream.js';
+import { IDENTITY_HEADER, PROVIDER_TOKEN_HEADER } from '../../domain/server/header-rules.js';
 import { USER_AGENT } from '../outbound/fetch.js';
 
 /** The transport sets these itself. A second value would make the request ambiguous. */
@@ -6,7 +7,9 @@ const OWN = new Set([
   ...'host accept content-type content-length last-event-id'.split(' '),
   ...'mcp-protocol-version mcp-session-id mcp-method mcp-name'.split(' '),
 ]);
-const CREDENTIALS = ['authorization', 'mcp-gateway-identity', 'mcp-gateway-provider-token'];
+const CREDENTIALS = ['Authorization', IDENTITY_HEADER, PROVIDER_TOKEN_HEADER].map((name) =>
+  name.toLowerCase(),
+);
 
 const isParameter = (name: string) => name.toLowerCase().startsWith('mcp-param-');
 

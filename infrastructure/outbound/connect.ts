@@ -9,12 +9,9 @@ const CONNECT_TIMEOUT_MS = 10_000;
 /** How long one address gets before the next is tried. Node's 250 ms gives up on distant hosts. */
 const ADDRESS_ATTEMPT_MS = 1000;
 
-export type Resolver = (hostname: string) => Promise<readonly string[]>;
+type Resolver = (hostname: string) => Promise<readonly string[]>;
 /** Connects to one of `addresses`. The host name serves only for TLS. */
-export type Dialer = (
-  addresses: readonly string[],
-  options: buildConnector.Options,
-) => Promise<Socket>;
+type Dialer = (addresses: readonly string[], options: buildConnector.Options) => Promise<Socket>;
 
 export interface Network {
   readonly resolver?: Resolver;

@@ -6,7 +6,7 @@ import type { EncryptionKeys } from './keys.js';
 const ROWS_AT_ONCE = 500;
 
 /** A table with the columns `sealed` and `owner`, and the primary key `key`. */
-export interface SealedTable {
+interface SealedTable {
   readonly table: string;
   readonly key: string;
 }

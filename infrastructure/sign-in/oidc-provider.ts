@@ -8,7 +8,7 @@ import { claimedIn } from '../../domain/sign-in/claims.js';
 
 const REDISCOVER_MS = 3_600_000;
 
-export interface OidcSettings {
+interface OidcSettings {
   readonly issuer: string;
   readonly clientId: string;
   readonly clientSecret: string | undefined;

@@ -17,7 +17,7 @@ import { sendPage } from '../pages/html.js';
 import { consentPage, refusalPage } from './consent-page.js';
 import { ENDPOINTS } from './metadata-routes.js';
 
-export interface AuthorizeNeeds {
+interface AuthorizeNeeds {
   readonly browser: Browser;
   readonly clients: Clients;
   readonly grants: Grants;

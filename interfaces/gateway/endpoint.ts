@@ -31,7 +31,7 @@ const NOT_ALLOWED: RpcError = {
 };
 
 /** All that a gateway needs. None of it reads the event store. */
-export interface EndpointNeeds extends Pick<
+interface EndpointNeeds extends Pick<
   CallNeeds,
   'upstream' | 'connections' | 'tokens' | 'recorder' | 'now'
 > {
@@ -48,7 +48,7 @@ export interface EndpointNeeds extends Pick<
   readonly endOfTurn: () => Promise<void>;
 }
 
-export interface Endpoint {
+interface Endpoint {
   /** Answers a request if it is to `/mcp/{slug}`, and says whether it is. Its body must be unread. */
   readonly take: (request: IncomingMessage, response: ServerResponse) => boolean;
   /** Ends the streams, gives calls `graceMs` to finish, and resolves once all are recorded. */

@@ -12,7 +12,7 @@ export const SESSION_HEADER = 'mcp-session-id';
  */
 export const newSessionId = () => randomUUID();
 
-export interface Flight {
+interface Flight {
   readonly exchange: Exchange;
   readonly serverId: string;
   /** With `error` the caller is told why; without, it asked for this or is gone. */

@@ -10,7 +10,6 @@ class Html {
     this.markup = markup;
   }
 }
-export type { Html };
 
 type Part = Html | string | number | false | undefined | readonly Part[];
 

@@ -20,7 +20,7 @@ interface Pending extends OidcAttempt {
   readonly expiresAt: number;
 }
 
-export interface OidcNeeds {
+interface OidcNeeds {
   readonly provider: OidcProvider;
   readonly admission: Admission;
   readonly browser: Browser;

@@ -1,7 +1,6 @@
 // node dist/tests/support/eventstore-stand-in-main.js [PORT]
-// Prints the EVENTSTORE_URL of an empty stand-in once it listens. SIGUSR2 drops its subscriptions.
+// Prints the EVENTSTORE_URL of an empty stand-in once it listens.
 import { startStandIn } from './eventstore-stand-in.js';
 
 const standIn = await startStandIn({ port: Number(process.argv[2] ?? 0) });
-process.on('SIGUSR2', () => standIn.dropSubscriptions());
 console.log(standIn.url);

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
@@ -13,6 +12,7 @@ import {
   parameterHeaders,
 } from '../../../domain/capability/parameter-headers.js';
 import { eventually } from '../../support/eventually.js';
+import { serveOnLoopback } from '../../support/loopback.js';
 import { upstreamFor } from '../../support/upstream.js';
 
 const INFO = { name: 'official', version: '1' };
@@ -72,10 +72,9 @@ const v2Handler = (state, options) =>
 async function start(t, makeHandler, options) {
   const state = { sessions: new Map(), wasCancelled: false };
   state.handle = makeHandler(state, options);
-  const http = createServer((request, response) => state.handle(request, response));
-  await once(http.listen(0, '127.0.0.1'), 'listening');
-  t.teardown(() => http.close().closeAllConnections());
-  return { state, ...upstreamFor(t, `http://127.0.0.1:${http.address().port}/mcp`) };
+  const { origin, close } = await serveOnLoopback((...exchange) => state.handle(...exchange));
+  t.teardown(close);
+  return { state, ...upstreamFor(t, `${origin}/mcp`) };
 }
 
 const SESSIONS = { sessionIdGenerator: randomUUID };

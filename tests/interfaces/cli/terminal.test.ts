@@ -1,20 +1,18 @@
-import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import fc from 'fast-check';
 import t from 'tap';
 import { table } from '../../../interfaces/cli/table.js';
 import { render, visible, visibleJson } from '../../../interfaces/cli/text.js';
 import { cliOf, runCli } from '../../support/cli.js';
+import { serveOnLoopback } from '../../support/loopback.js';
 
 const UNSAFE = /(?!\n)[\p{Cc}\p{Cf}\p{Cs}\u2028\u2029]/u;
 
 /** Something at MCP_LEDGER_URL that answers as `handle` says. */
 async function cliBefore(t, handle) {
-  const server = createServer(handle);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.teardown(() => server.close().closeAllConnections());
-  return cliOf({ url: `http://127.0.0.1:${server.address().port}`, token: 'token' });
+  const { origin, close } = await serveOnLoopback(handle);
+  t.teardown(close);
+  return cliOf({ url: origin, token: 'token' });
 }
 
 t.test(
