@@ -7,8 +7,9 @@ import type { Command } from '../command.js';
 import type { Services } from '../services.js';
 import { withSecret } from '../with-secret.js';
 import { refreshServer } from './refresh-server.js';
+import { releaseCredentials } from './release-credentials.js';
 import { decideOnServer, loadServer } from './server-commands.js';
-import { releaseCredentials, resolveSettings, type SettingsInput } from './settings-input.js';
+import { resolveSettings, type SettingsInput } from './settings-input.js';
 
 async function prepare(
   services: Services,

@@ -1,16 +1,9 @@
 import { urlProblem } from '../../domain/address/server-url.js';
 import { refuseTwoCredentials } from '../../domain/oauth/edits.js';
 import { scopeSet } from '../../domain/oauth/scopes.js';
-import { termsOf } from '../../domain/oauth/terms.js';
 import { invalid } from '../../domain/refusal.js';
 import type { Server } from '../../domain/server/server.js';
-import {
-  secretIdOf,
-  secretOwner,
-  type ServerAuth,
-  type ServerSettings,
-} from '../../domain/server/settings.js';
-import { signEveryoneOut } from '../oauth/disconnect.js';
+import type { ServerAuth, ServerSettings } from '../../domain/server/settings.js';
 import { prepareOAuth, type OAuthInput, type Preparation } from '../oauth/prepare-oauth.js';
 import type { Services } from '../services.js';
 
@@ -79,16 +72,4 @@ export async function resolveSettings(
   refuseTwoCredentials(entered?.mode, required);
   const { auth, secret } = await resolveAuth(services, entered, saving, current?.auth);
   return { wanted: { ...input, auth, userAuthorization }, secret };
-}
-
-/** Ends the connections and erases the secret that `before` had, unless `after` still has them. */
-export async function releaseCredentials(services: Services, before: Server, after?: Server) {
-  const { providers } = services.snapshot.current().access;
-  const terms = termsOf(before, providers);
-  if (terms?.binding !== (after && termsOf(after, providers)?.binding)) {
-    await signEveryoneOut(services, terms);
-  }
-  const secretId = secretIdOf(before.auth);
-  if (secretId === undefined || (after && secretIdOf(after.auth) === secretId)) return;
-  await services.secrets.erase(secretOwner(before.id), secretId);
 }
