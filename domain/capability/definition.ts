@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import stableStringify from 'fast-json-stable-stringify';
+import { clip } from '../clip.js';
 import { isRecord } from '../json/parsed-json.js';
 import { MAX_JSON_DEPTH, nestsDeeperThan, type RawJson } from '../json/raw-json.js';
 import type { CapabilityKind, Definition } from './capability.js';
@@ -24,14 +25,6 @@ export type Entry =
   | { readonly overLimit: string };
 
 export const fingerprintOf = (text: string) => createHash('sha256').update(text).digest('hex');
-
-/** The first `length` code points: a pair of surrogates is never split. */
-export function clip(text: string, length: number): string {
-  if (text.length <= length) return text;
-  let end = 0;
-  for (let count = 0; count < length; count++) end += (text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1;
-  return text.slice(0, end);
-}
 
 /** Nothing in the result refers to `json`, so the page that it is a slice of can be freed. */
 export function readEntry(kind: CapabilityKind, json: RawJson): Entry {

@@ -1,5 +1,6 @@
 import { PUBLIC_ONLY } from '../address/address-policy.js';
 import { urlProblem } from '../address/server-url.js';
+import { clip } from '../clip.js';
 import { HEADER_LIMITS, headerNameProblem, headerValueProblem } from '../server/header-rules.js';
 import { SERVER_LIMITS } from '../server/settings.js';
 import { slugOf } from '../slug.js';
@@ -21,9 +22,8 @@ export interface Registration {
 }
 
 const oneLine = (text: string, max: number) =>
-  Array.from(text.slice(0, 2 * max).toWellFormed())
-    .slice(0, max)
-    .join('')
+  clip(text, max)
+    .toWellFormed()
     .replaceAll(/\p{Cc}/gu, ' ')
     .trim();
 

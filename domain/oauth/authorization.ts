@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { clip } from '../capability/definition.js';
+import { clip } from '../clip.js';
 import { Refusal } from '../refusal.js';
 import { OFFLINE_ACCESS } from './scopes.js';
 import type { AuthorizationServer } from './settings.js';

@@ -1,6 +1,6 @@
 import canonical from 'fast-json-stable-stringify';
-import { clip } from '../capability/definition.js';
 import { same } from '../changes.js';
+import { clip } from '../clip.js';
 import { isRecord } from '../json/parsed-json.js';
 import { keysOf, memberOf, type Difference } from './differences.js';
 import { isSchema, placeOf } from './places.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { MAX_EMAIL_LENGTH } from '../access/person.js';
+import { clip } from '../clip.js';
 
 const MAX_NAME_LENGTH = 100;
 
@@ -17,7 +18,7 @@ export interface Claimed {
 export function displayName(given: unknown): string | undefined {
   if (typeof given !== 'string') return undefined;
   const line = given.toWellFormed().replaceAll(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ');
-  return Array.from(line.trim()).slice(0, MAX_NAME_LENGTH).join('').trim() || undefined;
+  return clip(line.trim(), MAX_NAME_LENGTH).trim() || undefined;
 }
 
 const address = z.string().max(MAX_EMAIL_LENGTH).regex(z.regexes.html5Email);

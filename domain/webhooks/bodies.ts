@@ -1,4 +1,4 @@
-import { clip } from '../capability/definition.js';
+import { clip } from '../clip.js';
 import { makeVisible } from '../review/visible.js';
 import type { Notice } from './notices.js';
 import { AUDIT_ENTRIES, type WebhookFormat } from './webhook.js';

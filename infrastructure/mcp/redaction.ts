@@ -1,5 +1,5 @@
 import { unescape as decodePercents } from 'node:querystring';
-import { clip } from '../../domain/capability/definition.js';
+import { clip } from '../../domain/clip.js';
 
 const MAX_MESSAGE_LENGTH = 300;
 /** Searching costs the event loop time, and the server chooses how much text there is. */

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { clip } from '../../../domain/capability/definition.js';
+import { clip } from '../../../domain/clip.js';
 import type { EntryView } from './views.js';
 
 /** In code points, of two units at most. Past 32,767 units a spreadsheet spills into new cells. */

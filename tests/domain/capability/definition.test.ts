@@ -1,16 +1,16 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
-import { clip, readEntry } from '../../../domain/capability/definition.js';
+import { readEntry } from '../../../domain/capability/definition.js';
 import { startListing } from '../../../domain/capability/listing.js';
 import {
   headerParameters,
   parameterHeaders,
 } from '../../../domain/capability/parameter-headers.js';
+import { clip } from '../../../domain/clip.js';
 import { tool } from '../../support/fixture-server.js';
 
 const SEEDED = { seed: 1, numRuns: 300 };
-const CORPUS = '../shared/corpus';
 const read = (entry, kind = 'tool') => readEntry(kind, JSON.stringify(entry));
 const page = (entries) => entries.map((entry) => JSON.stringify(entry));
 const many = (count, from = 0) =>
@@ -156,7 +156,9 @@ t.test('a mirrored argument that is given twice is refused', async (t) => {
   }
 });
 
-const skip = !existsSync(CORPUS) && 'the corpus of real releases is absent';
+// As for the review-corpus benchmark, with an expected.json of fingerprints in each server's folder.
+const { CORPUS } = process.env;
+const skip = !CORPUS && 'CORPUS names no folder of real releases';
 t.test('real releases get their known fingerprints', { skip }, async (t) => {
   const load = (path) => JSON.parse(readFileSync(`${CORPUS}/${path}`, 'utf8'));
   const lists = { tool: 'tools', prompt: 'prompts', resource: 'resources' };
