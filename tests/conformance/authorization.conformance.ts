@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { signedInBrowser } from '../support/browser.js';
 import { registeredClient } from '../support/client-sign-in.js';
-import { startFixture } from '../support/fixture-server.js';
 import { startLedger, TEAM } from '../support/ledger.js';
+import { serveOnLoopback } from '../support/loopback.js';
 
 const ledger = await startLedger(undefined);
 try {
@@ -17,7 +17,7 @@ try {
   });
   const browser = await signedInBrowser(ledger);
   // The suite must be told the port of its callback, so a free one is found first.
-  const spare = await startFixture(undefined);
+  const spare = await serveOnLoopback(undefined);
   await spare.close();
   const options = {
     '--url': url,

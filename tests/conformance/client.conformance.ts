@@ -1,16 +1,12 @@
 // The official suite's client authorization scenarios. The client is an installation, and this file
 // is its editor: it registers the scenario's server, authorizes, and calls a tool through a gateway.
-import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { signedInBrowser, textOf } from '../support/browser.js';
 import { MODERN } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
 import { startLedger, TEAM } from '../support/ledger.js';
+import { serveOnLoopback } from '../support/loopback.js';
+import { runSuite } from './run-suite.js';
 
 const NOT_APPLICABLE = {
   'A token stands for a person who has signed in, so no grant without one is offered.': [
@@ -69,12 +65,18 @@ async function act({ url, client_id: clientId, client_secret: clientSecret }) {
   }
 }
 
+/** The name of an authorization scenario that applies, without its prefix. */
+function applying(scenario) {
+  const name = /^auth\/(.+)/.exec(scenario)?.[1];
+  return SKIPPED.includes(name) ? undefined : name;
+}
+
 /** Why the installation gave up, by scenario; null where the call succeeded. */
 const endings = new Map();
-const runner = createServer(async (request, response) => {
+const runner = await serveOnLoopback(async (request, response) => {
   const scenario = await json(request);
-  const name = /^auth\/(.+)/.exec(scenario.name)?.[1];
-  if (name && !SKIPPED.includes(name)) {
+  const name = applying(scenario.name);
+  if (name) {
     endings.set(
       name,
       await act(scenario).then(
@@ -85,22 +87,13 @@ const runner = createServer(async (request, response) => {
   }
   response.writeHead(endings.get(name) ? 500 : 200).end();
 });
-await once(runner.listen(0, '127.0.0.1'), 'listening');
 
-async function runSuite(selection) {
-  const folder = mkdtempSync(join(tmpdir(), 'conformance-'));
-  const env = { ...process.env, SCENARIO_RUNNER: `http://127.0.0.1:${runner.address().port}` };
-  const options = ['--command', 'node client-command.js', '--timeout', '300000', '-o', folder];
-  const args = ['suite.js', 'client', ...selection, ...options];
-  await new Promise((done) =>
-    execFile(process.execPath, args, { cwd: import.meta.dirname, env, maxBuffer: 2 ** 26 }, done),
-  );
-  const results = readdirSync(join(folder, 'auth')).map((each) => ({
-    name: each.replace(/-\d{4}-\d\d-\d\dT.*/, ''),
-    checks: JSON.parse(readFileSync(join(folder, 'auth', each, 'checks.json'), 'utf8')),
-  }));
-  rmSync(folder, { recursive: true });
-  return results.filter(({ name }) => !SKIPPED.includes(name));
+async function runScenarios(selection) {
+  const env = { ...process.env, SCENARIO_RUNNER: runner.origin };
+  const options = ['--command', 'node client-command.js', '--timeout', '300000'];
+  return (await runSuite(['client', ...selection, ...options], env))
+    .map(({ scenario, checks }) => ({ name: applying(scenario), checks }))
+    .filter(({ name }) => name);
 }
 
 function surprisesIn({ name, checks }) {
@@ -120,7 +113,7 @@ try {
   }
   for (const selection of RUNS) {
     endings.clear();
-    const results = await runSuite(selection);
+    const results = await runScenarios(selection);
     const surprises = results.flatMap(surprisesIn);
     const checks = results.flatMap((result) => result.checks);
     const passed = checks.filter(({ status }) => status === 'SUCCESS').length;
@@ -132,6 +125,6 @@ try {
     if (surprises.length > 0) process.exitCode = 1;
   }
 } finally {
-  runner.close();
+  await runner.close();
   await ledger.remove();
 }

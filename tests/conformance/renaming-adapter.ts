@@ -1,8 +1,8 @@
 // The suite has fixed names and no credential. This adds the slug and the key on the way in and
 // takes the slug off on the way out. Statuses and all other headers and text pass as they are.
-import { once } from 'node:events';
-import { createServer, request } from 'node:http';
+import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { serveOnLoopback } from '../support/loopback.js';
 
 export async function startAdapter({ url, key }, slug) {
   const [namePrefix, uriPrefix] = [`${slug}__`, `omp://${slug}/`];
@@ -20,7 +20,7 @@ export async function startAdapter({ url, key }, slug) {
     return JSON.stringify(message);
   }
 
-  const server = createServer(async (incoming, outgoing) => {
+  const { origin, close } = await serveOnLoopback(async (incoming, outgoing) => {
     const { 'content-length': _, ...headers } = incoming.headers;
     headers.authorization = `Bearer ${key}`;
     // To the suite this adapter is the server, so its origin stands for the gateway's.
@@ -40,7 +40,5 @@ export async function startAdapter({ url, key }, slug) {
     forwarded.on('error', () => outgoing.destroy()).end(body);
     outgoing.on('close', () => outgoing.writableEnded || forwarded.destroy());
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${server.address().port}`;
-  return { url: `${origin}/mcp`, close: () => server.close().closeAllConnections() };
+  return { url: `${origin}/mcp`, close };
 }

@@ -1,33 +1,12 @@
 // Every server scenario of the official suite, through a gateway, in all four pairings of eras.
-import { execFile } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { LEGACY, MODERN } from '../support/fixture-server.js';
 import { startLedger, TEAM } from '../support/ledger.js';
 import { startAdapter } from './renaming-adapter.js';
 import { RULED_OUT } from './ruled-out.js';
+import { runSuite } from './run-suite.js';
 import { startScenarioServer } from './scenario-server.js';
 
-const SUITE = join(import.meta.dirname, 'suite.js');
 const NEVER_REACHED = '1000000';
-
-/** Each scenario's checks. The suite's own exit code would overlook those that it does not score. */
-async function runSuite(url, revision) {
-  const folder = mkdtempSync(join(tmpdir(), 'conformance-'));
-  const args = [SUITE, 'server', '--url', url, '--requirements', revision, '--output-dir', folder];
-  const printed = await new Promise<string>((done) =>
-    execFile(process.execPath, args, { maxBuffer: 2 ** 26 }, (_, out, err) => done(out + err)),
-  );
-  const results = readdirSync(folder).map((name) => ({
-    scenario: /^server-(.+)-\d{4}-\d\d-\d\dT/.exec(name)[1],
-    checks: JSON.parse(readFileSync(join(folder, name, 'checks.json'), 'utf8')),
-  }));
-  rmSync(folder, { recursive: true });
-  const announced = Number(/\((\d+) scenarios\)/.exec(printed)?.[1]);
-  if (results.length !== announced) throw new Error(`Not every scenario ran:\n${printed}`);
-  return results;
-}
 
 /** What is not as `ruledOut` expects: a check that fails unlisted, or an entry that excuses none. */
 function surprisesIn(results, ruledOut: string[]) {
@@ -57,7 +36,7 @@ try {
     await ledger.register(slug, server);
     const adapter = await startAdapter(await ledger.gateway(slug, { team: TEAM }), slug);
     for (const revision of [LEGACY, MODERN]) {
-      const results = await runSuite(adapter.url, revision);
+      const results = await runSuite(['server', '--url', adapter.url, '--requirements', revision]);
       const ruledOut = RULED_OUT.flatMap((feature) => feature[revision] ?? []);
       const surprises = surprisesIn(results, ruledOut);
       const passed = results
@@ -70,7 +49,7 @@ try {
       for (const surprise of surprises) console.log(`     ${surprise}`);
       if (surprises.length > 0) process.exitCode = 1;
     }
-    adapter.close();
+    await adapter.close();
     await server.close();
   }
 } finally {
