@@ -1,25 +1,17 @@
 // What a server with 2,000 changed capabilities costs the browser's main thread. It counts that
 // thread's own CPU time, so a busy machine matters little.
 import { button, field, requireBrowser, startBrowser } from '../support/console.js';
-import { startFixture, tool } from '../support/fixture-server.js';
+import { startFixture } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
+import { largestRelease } from './largest-server.js';
 import { atMost } from './report.js';
 
 const PRESSES = 30;
 
-function release(version) {
-  const entries = (make) =>
-    Array.from({ length: 500 }, (_, i) => ({
-      ...make(`n${i}`),
-      description: `Number ${i} of release ${version + i}. ${'It does its job. '.repeat(12)}`,
-    }));
-  return {
-    tools: entries(tool),
-    prompts: entries((name) => ({ name })),
-    resources: entries((name) => ({ name, uri: `memo:${name}` })),
-    resourceTemplates: entries((name) => ({ name, uriTemplate: `memo:${name}/{id}` })),
-  };
-}
+const release = (version) =>
+  largestRelease((i) => ({
+    description: `Number ${i} of release ${version + i}. ${'It does its job. '.repeat(12)}`,
+  }));
 
 requireBrowser();
 const closers = [];

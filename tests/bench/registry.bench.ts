@@ -4,64 +4,26 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
 import { projected } from '../support/read-models.js';
-import { startServeProcess } from '../support/serve-process.js';
-import { createStorage } from '../support/storage.js';
+import { largestRelease, startBesideGateway } from './largest-server.js';
 import { atMost, median, percentile, timed } from './report.js';
 
 const MIB = 2 ** 20;
 
-function largestRelease(version) {
-  const entries = (make) =>
-    Array.from({ length: 500 }, (_, i) => ({
-      ...make(`n${i}`),
-      notes: `${version} ${randomBytes(45_000).toString('base64')}`,
-    }));
-  return {
-    tools: entries(tool),
-    prompts: entries((name) => ({ name })),
-    resources: entries((name) => ({ name, uri: `memo:${name}` })),
-    resourceTemplates: entries((name) => ({ name, uriTemplate: `memo:${name}/{id}` })),
-  };
-}
+const release = (version) =>
+  largestRelease(() => ({ notes: `${version} ${randomBytes(45_000).toString('base64')}` }));
 
 async function largeRefresh(name, storageOptions) {
-  const storage = await createStorage(storageOptions);
-  const ledger = await startServeProcess({
-    ...storage.settings,
-    RATE_LIMIT_PER_KEY: '1000000',
-    RATE_LIMIT_PER_PERSON: '1000000',
-  });
-  const small = await startFixture(undefined, { tools: [tool('echo')] });
-  const large = await startFixture(undefined, { pageSize: 15 });
-  await ledger.api('POST', '/teams', { slug: 'tools', name: 'Tools' });
-  await ledger.publish('small', small);
-  const gateway = await ledger.gateway('small');
+  const { ledger, large, call, failedCalls, remove } = await startBesideGateway(storageOptions);
   // Measured from before the first reading, so that memory which that leaves behind counts too.
   const before = ledger.memory().now;
-  Object.assign(large, largestRelease(1));
+  Object.assign(large, release(1));
   await ledger.publish('large', large, { timeoutSeconds: 120 });
-  Object.assign(large, largestRelease(2));
+  Object.assign(large, release(2));
 
   let refresh;
   const refreshing = timed(async () => (refresh = await ledger.refresh('large')));
   const latencies = [];
-  let failed = 0;
-  const call = JSON.stringify({
-    jsonrpc: '2.0',
-    id: 1,
-    method: 'tools/call',
-    params: { name: 'small__echo' },
-  });
-  const headers = {
-    authorization: `Bearer ${gateway.key}`,
-    'content-type': 'application/json',
-    accept: 'application/json, text/event-stream',
-  };
-  const callOnce = async () => {
-    const answer = await fetch(gateway.url, { method: 'POST', headers, body: call });
-    if (!(await answer.text()).includes('called echo')) failed++;
-  };
-  do latencies.push(await timed(callOnce));
+  do latencies.push(await timed(call));
   while ((await Promise.race([refreshing, sleep(20)])) === undefined);
 
   const [p50, p99] = [0.5, 0.99].map((share) => Math.round(percentile(latencies, share)));
@@ -70,10 +32,9 @@ async function largeRefresh(name, storageOptions) {
     `${name}: ${refresh.changed} changed in ${seconds} s; ${latencies.length} calls meanwhile, p50 ${p50} ms, p99 ${p99} ms`,
   );
   atMost('definitions not recorded as changed', 2000 - (refresh.changed ?? 0), 0);
-  atMost('calls that failed meanwhile', failed, 0);
+  atMost('calls that failed meanwhile', failedCalls(), 0);
   atMost('added memory at the peak', (ledger.memory().peak - before) / MIB, 1024, ' MiB');
-  await Promise.all([ledger.stop(), small.close(), large.close()]);
-  await storage.remove();
+  await remove();
 }
 
 async function longHistory() {

@@ -1,6 +1,6 @@
 // How much reviewing real releases takes, and how often real definitions have a finding.
 // CORPUS names a folder of SERVER/NN-VERSION.json files, each with the lists of one reading.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { capabilityKey } from '../../domain/capability/capability.js';
 import { readEntry } from '../../domain/capability/definition.js';
@@ -16,8 +16,8 @@ const LISTS = {
   resource_template: 'resourceTemplates',
 };
 
-const folder = process.env.CORPUS ?? '../shared/corpus';
-if (!existsSync(folder)) {
+const folder = process.env.CORPUS;
+if (!folder) {
   console.log('Skipped: set CORPUS to a folder of releases.');
   process.exit(0);
 }

@@ -1,10 +1,7 @@
 // Reviewing the largest change that the limits allow, while a gateway is being called.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { analyse } from '../../domain/review/comparison.js';
-import { startFixture, tool } from '../support/fixture-server.js';
-import { gatewayClient } from '../support/gateway-client.js';
-import { startServeProcess } from '../support/serve-process.js';
-import { createStorage } from '../support/storage.js';
+import { largestRelease, startBesideGateway } from './largest-server.js';
 import { atMost, median, percentile, timed } from './report.js';
 
 const MIB = 2 ** 20;
@@ -73,46 +70,19 @@ async function oneDefinition() {
   }
 }
 
-function largestRelease() {
-  const shapes = Object.values(SHAPES);
-  const entries = (make) =>
-    Array.from({ length: 500 }, (_, i) => ({
-      ...make(`n${i}`),
-      ...shapes[i % shapes.length](CHARACTERS),
-    }));
-  return {
-    tools: entries(tool),
-    prompts: entries((name) => ({ name })),
-    resources: entries((name) => ({ name, uri: `memo:${name}` })),
-    resourceTemplates: entries((name) => ({ name, uriTemplate: `memo:${name}/{id}` })),
-  };
-}
+const shapes = Object.values(SHAPES);
+const release = () => largestRelease((i) => shapes[i % shapes.length](CHARACTERS));
 
 async function wholeServer() {
-  const storage = await createStorage();
-  const settings = {
-    ...storage.settings,
-    RATE_LIMIT_PER_KEY: '1000000',
-    RATE_LIMIT_PER_PERSON: '1000000',
-  };
-  const ledger = await startServeProcess(settings);
-  const small = await startFixture(undefined, { tools: [tool('echo')] });
-  const large = await startFixture(undefined, { pageSize: 15, ...largestRelease() });
-  await ledger.api('POST', '/teams', { slug: 'tools', name: 'Tools' });
-  await ledger.publish('small', small);
-  const { url, key } = await ledger.gateway('small');
-  const client = gatewayClient(url, key);
+  const { ledger, large, call, failedCalls, remove } = await startBesideGateway();
+  Object.assign(large, release());
   await ledger.publish('large', large, { timeoutSeconds: 120 });
-  Object.assign(large, largestRelease());
+  Object.assign(large, release());
   const { changed } = await ledger.refresh('large');
   atMost('definitions not recorded as changed', 2000 - changed, 0);
 
   const before = ledger.memory().now;
-  let [memory, failed] = [before, 0];
-  async function call() {
-    const { result } = await client.rpc('tools/call', { name: 'small__echo' });
-    if (!result) failed++;
-  }
+  let memory = before;
   const [atRest, latencies] = [[], []];
   while (atRest.length < 300) atRest.push(await sleep(20).then(() => timed(call)));
   async function step(what, path) {
@@ -133,10 +103,9 @@ async function wholeServer() {
     console.log(`${times.length} gateway calls ${when}: p50 ${p50} ms, p99 ${p99} ms`);
   }
   atMost('p99 of calls meanwhile', percentile(latencies, 0.99), 100, ' ms');
-  atMost('calls that failed', failed, 0);
+  atMost('calls that failed', failedCalls(), 0);
   atMost('added memory', (memory - before) / MIB, 400, ' MiB');
-  await Promise.all([ledger.stop(), small.close(), large.close()]);
-  await storage.remove();
+  await remove();
 }
 
 await oneDefinition();
