@@ -30,6 +30,11 @@ const waiting = readdirSync(import.meta.dirname, { recursive: true, encoding: 'u
   .filter((file) => file.endsWith(values.long ? '.long.js' : '.test.js'))
   .filter((file) => filters.length === 0 || filters.some((part) => file.includes(part)))
   .sort((a, b) => Number(SLOW.test(b)) - Number(SLOW.test(a)) || a.localeCompare(b));
+const unmatched = filters.filter((part) => !waiting.some((file) => file.includes(part)));
+if (unmatched.length > 0) {
+  console.error(`No test file's path contains: ${unmatched.join(', ')}`);
+  process.exit(2);
+}
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
 function run(file) {
