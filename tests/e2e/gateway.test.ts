@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import * as clientV2 from '@modelcontextprotocol/client';
 import { toNodeHandler } from '@modelcontextprotocol/node';
@@ -24,6 +23,7 @@ import { eventually } from '../support/eventually.js';
 import { LEGACY, MODERN, startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
 import { startLedger, startReplica, TEAM } from '../support/ledger.js';
+import { serveOnLoopback } from '../support/loopback.js';
 
 const ROOT = join(import.meta.dirname, '../../..');
 const METRICS_TOKEN = randomBytes(32).toString('hex');
@@ -35,12 +35,6 @@ async function expose(slug, server, settings) {
   await ledger.publish(slug, server, settings);
   const { url, key } = await ledger.gateway(slug);
   return gatewayClient(url, key);
-}
-
-async function listen(handler) {
-  const http = createServer(handler);
-  await once(http.listen(0, '127.0.0.1'), 'listening');
-  return { http, url: `http://127.0.0.1:${http.address().port}/mcp` };
 }
 
 /** The same server in either SDK. `contextOf` hides how they differ in what a tool is given. */
@@ -146,9 +140,9 @@ for (const [clientSdk, connect] of Object.entries(CLIENTS)) {
       async (t) => {
         const slug = `${clientSdk}-${serverSdk}`;
         const state = { description: 'Adds.', stopped: 0 };
-        const server = await listen(handlerFor(state));
-        t.teardown(() => server.http.close().closeAllConnections());
-        const { url, key } = await expose(slug, server);
+        const { origin, close } = await serveOnLoopback(handlerFor(state));
+        t.teardown(close);
+        const { url, key } = await expose(slug, { url: `${origin}/mcp` });
         let announced;
         const listChanged = {
           tools: { debounceMs: 0, onChanged: (_, tools) => (announced = tools) },
@@ -208,8 +202,9 @@ async function runExample(t, page, env, edit = (code) => code) {
 }
 
 t.test("the manual's server verifies the identity token, and its client lists", async (t) => {
-  const { http, url } = await listen();
-  await once(http.close(), 'close');
+  const spare = await serveOnLoopback(undefined);
+  await spare.close();
+  const url = `${spare.origin}/mcp`;
   await runExample(t, 'server-authors.md', {
     LEDGER_URL: ledger.url,
     SERVER_URL: url,

@@ -116,7 +116,7 @@ t.test('a backup that waits for its reader holds nothing up, and can be abandone
 
 t.test(
   'only who can read the data folder can use its port',
-  { skip: !database.embedded },
+  { skip: !database.embedded && 'only the embedded database has one' },
   async (t) => {
     t.equal(statSync(join(settings.DATA_DIR, 'control.json')).mode & 0o777, 0o600);
     const url = `http://127.0.0.1:${readControl(settings.DATA_DIR).port}/backup`;
@@ -193,7 +193,10 @@ t.test('doctor finds an edited audit entry, which a rebuild mends', async (t) =>
   await sql`update audit_entries set leaf = replace(leaf, '"v":1', '"v":2') where index = 5`;
   t.match(await doctor(), { code: 1, failed: [{ check: 'audit', message: /first at entry 5/ }] });
   await refillReadModels(ledger.core);
-  t.notMatch((await doctor()).failed, [{ check: 'audit' }]);
+  t.same(
+    (await doctor()).failed.filter(({ check }) => check === 'audit'),
+    [],
+  );
 });
 
 t.test('doctor finds that the log is not the one that was signed', async (t) => {

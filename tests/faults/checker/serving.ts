@@ -3,7 +3,7 @@ import { stalledMs } from './history.js';
 /** How soon a withdrawal reaches the other replica while nothing is faulty. */
 export const PROMPT_MS = 250;
 /** A stretch of PROMPT_MS in which the machine withheld more than this proves nothing. */
-export const TOLERATED_STALL_MS = 50;
+const TOLERATED_STALL_MS = 50;
 
 const BOUNDS = {
   own: 'after this replica had acknowledged its withdrawal',
