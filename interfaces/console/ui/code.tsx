@@ -1,6 +1,5 @@
 import { Copy } from 'lucide-react';
 import { IconButton } from './button.js';
-import { Notice } from './notice.js';
 import { Text, Visible } from './text.js';
 import { toast } from './toast.js';
 
@@ -57,11 +56,4 @@ export const CodeBlock = ({ text, label }: { text: string; label: string }) => (
 
 export const Json = ({ value, label }: { value: unknown; label: string }) => (
   <CodeBlock text={JSON.stringify(value, null, 2)} label={label} />
-);
-
-export const SecretOnce = ({ secret, label }: { secret: string; label: string }) => (
-  <div className="stack tight">
-    <Notice tone="warn">Copy this {label} now. It is never shown again.</Notice>
-    <CodeBlock text={secret} label={label} />
-  </div>
 );

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import { Button } from './button.js';
-import { SecretOnce } from './code.js';
+import { CodeBlock } from './code.js';
 import { DialogButton } from './dialog.js';
 import { Form, useForm } from './form.js';
+import { Notice } from './notice.js';
 
 interface SecretShownProps {
   readonly secret: string;
@@ -17,7 +18,10 @@ const focus = (button: HTMLButtonElement | null) => button?.focus();
 /** What a dialog shows in place of its form, once that has made a secret. */
 export const SecretShown = ({ secret, label, close, children }: SecretShownProps) => (
   <div className="stack">
-    <SecretOnce secret={secret} label={label} />
+    <div className="stack tight">
+      <Notice tone="warn">Copy this {label} now. It is never shown again.</Notice>
+      <CodeBlock text={secret} label={label} />
+    </div>
     {children}
     <div className="form-actions">
       <Button variant="primary" ref={focus} onClick={close}>
