@@ -34,7 +34,7 @@ export function Health({ server: { enabled, health } }: { server: Server }) {
   if (health === undefined) return <Status>Not checked</Status>;
   return health.ok ? (
     <Status tone="good">
-      Healthy <span className="muted small">{duration(health.latencyMs)}</span>
+      Healthy <span className="muted small nowrap">{duration(health.latencyMs)}</span>
     </Status>
   ) : (
     <Status tone="bad">
