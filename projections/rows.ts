@@ -38,13 +38,13 @@ async function withRows<Result extends object>(
   if (rows[0] === undefined) return [];
   const columns = Object.keys(rows[0]);
   const types = await typesOf(tx, table);
-  const typed = columns.map((column) => `"${column}"::${types.get(column)}`).join(', ');
-  // `string_to_array` makes no value of an empty text, where one empty value is meant.
+  // `string_to_array` makes no value of an empty text, where one empty value is meant. Unnested in
+  // a select list, the values go straight on, where in `from` they would be copied to disk first.
   const split = columns.map(
-    (_, i) =>
-      `case $${i + 3}::text when '' then array[''] else string_to_array($${i + 3}, $1::text, $2::text) end`,
+    (column, i) => `unnest(case $${i + 3}::text when '' then array['']
+      else string_to_array($${i + 3}, $1::text, $2::text) end)::${types.get(column)} as "${column}"`,
   );
-  const given = `select ${typed} from unnest(${split.join(', ')}) given (${names(columns)})`;
+  const given = `select ${split.join(', ')}`;
   const values = columns.map((column) => rows.map((row) => row[column] ?? NULL).join(BOUNDARY));
   const parameters = [BOUNDARY, NULL, ...values];
   return tx.unsafe<Result[]>(statement(given, columns), parameters, { prepare: true });

@@ -1,15 +1,15 @@
 import type { ISql } from 'postgres';
-import { teams } from '../../domain/access/team.js';
-import { capabilityKey } from '../../domain/capability/capability.js';
 import { streamId, type Position, type Recorded } from '../../domain/events.js';
 import type { Capability } from '../../domain/server/capability-state.js';
-import { definitions } from '../../domain/server/definition-stream.js';
 import type { Server } from '../../domain/server/server.js';
 import { audienceOf } from '../../domain/server/serving.js';
-import { eventsIn } from '../batch.js';
+import { archivingsIn } from '../archivings.js';
+import { DEFINITION_COLUMNS, definitionRows } from '../definitions.js';
 import type { Projection } from '../projection.js';
 import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
-import { isQuiet, replayServers, rowKey, serverIndexes, serverTables } from '../server-replay.js';
+import { replayServers } from '../server-replay/replay.js';
+import { isQuiet } from '../server-replay/steps.js';
+import { serverIndexes, serverTables } from '../server-replay/tables.js';
 import { searchable } from './search.js';
 
 /** A server whose entries have to be worked out again. */
@@ -19,6 +19,7 @@ interface Affected {
   position: Position;
   /** Whether the change bears on all its capabilities, or only on `touched`. */
   whole: boolean;
+  /** By the key of their rows. */
   touched: Map<string, Capability>;
 }
 
@@ -37,10 +38,9 @@ async function affectedByServerEvents(tx: ISql, events: readonly Recorded[]) {
 }
 
 async function addArchivings(tx: ISql, events: readonly Recorded[], all: Map<string, Affected>) {
-  for (const { type, stream, position: at } of eventsIn(teams, events)) {
-    if (type !== 'TeamArchived' && type !== 'TeamRestored') continue;
-    const team = streamId(stream);
-    await upsertRows(tx, 'catalog_teams', ['team'], [{ team, archived: type === 'TeamArchived' }]);
+  for (const { event, archived } of archivingsIn(events)) {
+    const [team, at] = [streamId(event.stream), event.position];
+    await upsertRows(tx, 'catalog_teams', ['team'], [{ team, archived }]);
     const rows = await tx<{ state: string }[]>`
       select state from catalog_servers where team = ${team} and not deleted`;
     for (const server of rows.map(parseState<Server>)) {
@@ -54,11 +54,10 @@ async function addArchivings(tx: ISql, events: readonly Recorded[], all: Map<str
 async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   const all = [...affected.values()];
   const whole = all.filter((each) => each.whole && !each.deleted).map(({ server }) => server.id);
-  const rows = await tx<{ server_id: string; state: string }[]>`
-    select server_id, state from catalog_capabilities where server_id = any(${whole}::text[])`;
+  const rows = await tx<{ server_id: string; key: string; state: string }[]>`
+    select server_id, key, state from catalog_capabilities where server_id = any(${whole}::text[])`;
   for (const row of rows) {
-    const capability = parseState<Capability>(row);
-    affected.get(row.server_id)?.touched.set(capabilityKey(capability), capability);
+    affected.get(row.server_id)?.touched.set(row.key, parseState<Capability>(row));
   }
   const archived = await tx<{ team: string }[]>`select team from catalog_teams where archived`;
   const served: Row[] = [];
@@ -66,8 +65,7 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
     const standing = { ...server, teamArchived: archived.some(({ team }) => team === server.team) };
     const { id: server_id, slug } = server;
-    for (const [longKey, capability] of touched) {
-      const key = rowKey(longKey);
+    for (const [key, capability] of touched) {
       const audience = audienceOf(standing, capability);
       const { kind, name, fingerprint } = capability;
       if (audience)
@@ -84,12 +82,11 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
 /** What may be served, and to whom. Only `catalog_entries` makes a definition reachable. */
 export const approvedCatalog: Projection = {
   name: 'approved-catalog',
-  version: 1,
+  version: 2,
   tables: {
     ...serverTables('catalog'),
     catalog_teams: 'team text primary key, archived boolean not null',
-    catalog_definitions:
-      'fingerprint text collate "C" primary key, text text not null, search text not null',
+    catalog_definitions: `${DEFINITION_COLUMNS}, search text not null`,
     catalog_entries: `
       server_id text collate "C", key text collate "C", server text collate "C" not null,
       kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,
@@ -100,8 +97,8 @@ export const approvedCatalog: Projection = {
   indexes: [...serverIndexes('catalog'), 'catalog_entries (server)', 'catalog_changes (position)'],
 
   async apply(tx, events) {
-    const stored = eventsIn(definitions, events).map(({ stream, data: { text } }) => ({
-      fingerprint: streamId(stream),
+    const stored = definitionRows(events).map(({ fingerprint, text }) => ({
+      fingerprint,
       text,
       search: searchable(text),
     }));

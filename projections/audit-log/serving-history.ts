@@ -1,10 +1,10 @@
 import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
-import { teams } from '../../domain/access/team.js';
 import { approvedBy } from '../../domain/audit/approvals.js';
 import type { AuditEntry } from '../../domain/audit/leaf.js';
 import { streamId, type Recorded } from '../../domain/events.js';
 import { evolveGateway, gateways, type Gateway } from '../../domain/gateway/gateway.js';
+import { archivingsIn } from '../archivings.js';
 import { eventsIn } from '../batch.js';
 import { insertRows, parseState, type Row } from '../rows.js';
 
@@ -72,9 +72,7 @@ async function gatewayRows(tx: ISql, batch: readonly Recorded[]): Promise<Row[]>
 }
 
 const teamRows = (batch: readonly Recorded[]): Row[] =>
-  eventsIn(teams, batch)
-    .filter(({ type }) => type === 'TeamArchived' || type === 'TeamRestored')
-    .map((event) => ({ ...placeOf(event), archived: event.type === 'TeamArchived' }));
+  archivingsIn(batch).map(({ event, archived }) => ({ ...placeOf(event), archived }));
 
 export async function recordServing(
   tx: ISql,

@@ -1,8 +1,8 @@
 import type { ISql } from 'postgres';
 import type { Listed } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
-import type { Server } from '../../domain/server/server.js';
 import { revisionAt } from '../history/queries.js';
+import { serverAt } from '../history/review-queries.js';
 import { parseState } from '../rows.js';
 
 /** Times here are milliseconds since 1970. */
@@ -26,12 +26,10 @@ export async function wasArchived(sql: ISql, team: string, time: number): Promis
 export async function registrationAt(sql: ISql, id: string, time: number) {
   const revision = await revisionAt(sql, id, { time: new Date(time).toISOString() });
   if (revision === undefined) return undefined;
-  const [row] = await sql<{ state: string }[]>`
-    select state from history_server_states
-    where server_id = ${id} and revision <= ${revision} and not exists (
-      select from history_servers where id = ${id} and deleted and revision <= ${revision})
-    order by revision desc limit 1`;
-  return row && { server: parseState<Server>(row), revision };
+  const deleted = await sql`
+    select from history_servers where id = ${id} and deleted and revision <= ${revision}`;
+  const server = deleted.length > 0 ? undefined : await serverAt(sql, id, revision);
+  return server && { server, revision };
 }
 
 export interface Approval {

@@ -3,10 +3,8 @@ import type { AuditTree } from '../../application/ports/audit.js';
 import type { EventStore } from '../../application/ports/event-store.js';
 import { SEAL_ACTION } from '../../domain/audit/call-seal.js';
 import { definitionTexts } from '../history/queries.js';
-import type { Runner } from '../runner/runner.js';
+import { CATCH_UP_MS, type Runner } from '../runner/runner.js';
 import { extentPast, logNotReady, spanHashes } from './tree-queries.js';
-
-const CATCH_UP_MS = 10_000;
 
 function present<Value>(value: Value | undefined): Value {
   if (value === undefined) throw logNotReady();

@@ -1,4 +1,3 @@
-import canonical from 'fast-json-stable-stringify';
 import { streamId } from '../../domain/events.js';
 import { health, statusAfter } from '../../domain/health/check.js';
 import { eventsIn } from '../batch.js';
@@ -15,7 +14,7 @@ export const healthProjection: Projection = {
     const latest = new Map(eventsIn(health, batch).map((event) => [event.stream, event]));
     const rows = Array.from(latest, ([stream, last]) => ({
       server_id: streamId(stream),
-      state: canonical(statusAfter(last)),
+      state: JSON.stringify(statusAfter(last)),
     }));
     await upsertRows(tx, 'health_statuses', ['server_id'], rows);
   },

@@ -1,18 +1,20 @@
 import canonical from 'fast-json-stable-stringify';
-import { streamId } from '../../domain/events.js';
-import { definitions } from '../../domain/server/definition-stream.js';
-import { eventsIn } from '../batch.js';
+import { capabilityStatus, type Capability } from '../../domain/server/capability-state.js';
+import { DEFINITION_COLUMNS, definitionRows } from '../definitions.js';
 import type { Projection } from '../projection.js';
 import { insertRows } from '../rows.js';
-import {
-  capabilityText,
-  isQuiet,
-  replayServers,
-  rowKey,
-  serverIndexes,
-  serverTables,
-  type ServerStep,
-} from '../server-replay.js';
+import { replayServers } from '../server-replay/replay.js';
+import { isQuiet, type ServerStep } from '../server-replay/steps.js';
+import { serverIndexes, serverTables } from '../server-replay/tables.js';
+
+const LISTING_COLUMNS = `
+  kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,
+  status text not null`;
+
+function listing(capability: Capability) {
+  const { kind, name, fingerprint } = capability;
+  return { kind, name, fingerprint, status: capabilityStatus(capability) };
+}
 
 function eventRow({ server, event }: ServerStep) {
   const { at, actor, requestId, audit } = event.metadata;
@@ -35,11 +37,11 @@ const serverStateRow = ({ server, event }: ServerStep) => ({
 });
 
 const capabilityStateRows = ({ server, event, capabilities }: ServerStep) =>
-  capabilities.map(({ key, after }) => ({
+  capabilities.map(({ key, state }) => ({
     server_id: server.id,
-    key: rowKey(key),
+    key,
     revision: event.revision,
-    state: capabilityText(after),
+    state,
   }));
 
 /**
@@ -48,10 +50,10 @@ const capabilityStateRows = ({ server, event, capabilities }: ServerStep) =>
  */
 export const history: Projection = {
   name: 'history',
-  version: 1,
+  version: 2,
   tables: {
-    ...serverTables('history'),
-    history_definitions: 'fingerprint text collate "C" primary key, text text not null',
+    ...serverTables('history', LISTING_COLUMNS),
+    history_definitions: DEFINITION_COLUMNS,
     history_events: `
       server_id text collate "C", revision bigint, at timestamptz not null, actor text not null,
       request_id text not null, type text not null, data text not null, before text,
@@ -66,12 +68,8 @@ export const history: Projection = {
   indexes: [...serverIndexes('history'), 'history_events (server_id, at, revision)'],
 
   async apply(tx, events) {
-    const stored = eventsIn(definitions, events).map(({ stream, data: { text } }) => ({
-      fingerprint: streamId(stream),
-      text,
-    }));
-    await insertRows(tx, 'history_definitions', stored);
-    const steps = await replayServers(tx, 'history', events);
+    await insertRows(tx, 'history_definitions', definitionRows(events));
+    const steps = await replayServers(tx, 'history', events, listing);
     const restated = steps.filter((step) => step.server !== step.before && !isQuiet(step));
     await insertRows(tx, 'history_events', steps.map(eventRow));
     await insertRows(tx, 'history_server_states', restated.map(serverStateRow));

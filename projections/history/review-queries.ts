@@ -4,13 +4,13 @@ import type { Happened } from '../../domain/review/timeline.js';
 import type { Capability } from '../../domain/server/capability-state.js';
 import type { Server } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
-import { rowKey } from '../server-replay.js';
+import { rowKey } from '../server-replay/tables.js';
 
 /** The server as it stood at `revision`. Nothing before its registration. */
 export async function serverAt(sql: ISql, serverId: string, revision: number) {
   const [row] = await sql<{ state: string }[]>`
-    select state from history_server_states where server_id = ${serverId} and revision <= ${revision}
-    order by revision desc limit 1`;
+    select state from history_server_states
+    where server_id = ${serverId} and revision <= ${revision} order by revision desc limit 1`;
   return row && parseState<Server>(row);
 }
 

@@ -11,7 +11,7 @@ import {
 } from '../../domain/webhooks/notices.js';
 import { eventsIn } from '../batch.js';
 import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
-import type { ServerStep } from '../server-replay.js';
+import type { ServerStep } from '../server-replay/steps.js';
 
 export const NOTICE_TABLES = {
   notice_watches: 'server_id text collate "C" primary key, state text not null',
@@ -68,8 +68,10 @@ export async function recordNotices(
   }
 
   const stored = new Map(known.map((row) => [row.server_id, row.state]));
-  const now = Array.from(watches, ([id, watch]) => ({ server_id: id, state: canonical(watch) }));
-  const changed = now.filter((row) => row.state !== stored.get(row.server_id));
+  // One that is as it was read has its keys in order already.
+  const changed = [...watches]
+    .filter(([id, watch]) => JSON.stringify(watch) !== stored.get(id))
+    .map(([id, watch]) => ({ server_id: id, state: canonical(watch) }));
   const deleted = steps
     .filter((step) => step.deleted)
     .map(({ server }) => ({ server_id: server.id }));

@@ -2,19 +2,15 @@ import { awaitsApproval } from '../../domain/server/capability-state.js';
 import { pendingChanges } from '../../domain/server/publishing.js';
 import type { Projection } from '../projection.js';
 import { upsertRows } from '../rows.js';
-import {
-  isQuiet,
-  latestSteps,
-  replayServers,
-  serverIndexes,
-  serverTables,
-} from '../server-replay.js';
+import { replayServers } from '../server-replay/replay.js';
+import { isQuiet, latestSteps } from '../server-replay/steps.js';
+import { serverIndexes, serverTables } from '../server-replay/tables.js';
 import { NOTICE_INDEXES, NOTICE_TABLES, recordNotices } from './notices.js';
 
 /** What waits for someone: changed and new capabilities, their count, and notices for webhooks. */
 export const pendingChangesProjection: Projection = {
   name: 'pending-changes',
-  version: 1,
+  version: 2,
   tables: {
     ...serverTables('pending'),
     ...NOTICE_TABLES,

@@ -1,8 +1,6 @@
 import type { ReadModels } from '../../application/ports/read-models.js';
 import type { RunningSnapshot } from '../snapshot/live-snapshot.js';
-import type { Runner } from './runner.js';
-
-const CATCH_UP_MS = 10_000;
+import { CATCH_UP_MS, type Runner } from './runner.js';
 
 export const createReadModels = (runner: Runner, snapshot: RunningSnapshot): ReadModels => ({
   keepPace: (position) => runner.reach(position, CATCH_UP_MS),

@@ -8,6 +8,8 @@ import { isBuiltBy, readCheckpoints } from './queries.js';
 
 const BATCH_EVENTS = 2000;
 const RETRY_MS = { first: 100, most: 5000 } as const;
+/** How long a request waits for the projections. */
+export const CATCH_UP_MS = 10_000;
 
 export interface RunnerOptions {
   readonly sql: Sql;

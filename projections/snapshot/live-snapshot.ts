@@ -30,6 +30,7 @@ export interface RunningSnapshot extends LiveSnapshot {
 type Place = Pick<Checkpoint, 'position' | 'generation'>;
 
 const NOWHERE: Place = { position: '', generation: -1 };
+const EMPTY: Snapshot = { access: NO_ACCESS, catalog: new Map() };
 
 const samePlace = (a: Place, b: Place) =>
   a.position === b.position && a.generation === b.generation;
@@ -47,7 +48,7 @@ function placesIn(checkpoints: readonly Checkpoint[]) {
 export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
   const { sql, profiles, headerValue, pollMs, maxStalenessMs, log } = options;
   const listeners = new Set<(snapshot: Snapshot) => void>();
-  let snapshot: Snapshot = { access: NO_ACCESS, catalog: new Map() };
+  let snapshot = EMPTY;
   let held = { catalog: NOWHERE, access: NOWHERE };
   let required: Position = '';
   let freshUntil = -Infinity;
@@ -63,13 +64,18 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
       await tx`lock table catalog_changes, access_states in access share mode`;
       const places = placesIn(await readCheckpoints(tx));
       if (isBehind(places)) return undefined;
-      const rebuilt =
-        places.catalog.generation !== held.catalog.generation ||
-        places.access.generation !== held.access.generation;
-      const base = rebuilt ? { access: NO_ACCESS, catalog: new Map() } : snapshot;
-      const since = rebuilt ? { catalog: NOWHERE, access: NOWHERE } : held;
-      const servers = await loadCatalogChanges(tx, since.catalog.position, base.catalog);
-      return { places, base, servers, states: await loadAccessChanges(tx, since.access.position) };
+      // What has been rebuilt is loaded whole, since it may mend what is held.
+      const from = <Part extends keyof Snapshot>(part: Part) =>
+        places[part].generation === held[part].generation
+          ? { base: snapshot[part], since: held[part].position }
+          : { base: EMPTY[part], since: NOWHERE.position };
+      const [catalog, access] = [from('catalog'), from('access')];
+      return {
+        places,
+        base: { catalog: catalog.base, access: access.base },
+        servers: await loadCatalogChanges(tx, catalog.since, catalog.base),
+        states: await loadAccessChanges(tx, access.since),
+      };
     });
     if (read === undefined) return;
     const servers: [string, ServedServer | undefined][] = [];

@@ -1,4 +1,3 @@
-import canonical from 'fast-json-stable-stringify';
 import { streamId } from '../../domain/events.js';
 import { timelineEntry, type TimelineEntry } from '../../domain/review/timeline.js';
 import { servers } from '../../domain/server/server.js';
@@ -46,7 +45,7 @@ export const timeline: Projection = {
       first_revision: entry.firstRevision,
       server_id: id,
       type: entry.type,
-      state: canonical(entry),
+      state: JSON.stringify(entry),
     }));
     await upsertRows(tx, 'timeline_entries', ['slug', 'first_revision'], rows);
   },

@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openDatabase } from '../../infrastructure/database/database.js';
 import { createPostgresEventStore } from '../../infrastructure/event-store/postgres-event-store.js';
+import { readRebuilds } from '../../projections/rebuild/queries.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
@@ -28,7 +29,6 @@ async function readWholeLog(store) {
 }
 
 async function rebuild(ledger) {
-  const projections = async () => (await ledger.api('GET', '/projections')).items;
   await ledger.api('POST', '/projections/rebuild');
   await eventually(
     'it has begun',
@@ -37,9 +37,8 @@ async function rebuild(ledger) {
   );
   let peak = 0;
   const ms = await timed(async () => {
-    for (let all; (all = await projections()).some((each) => each.rebuild); await sleep(100)) {
-      const failed = all.find((each) => each.rebuild?.error);
-      if (failed) throw new Error(failed.rebuild.error);
+    for (let left; (left = await readRebuilds(ledger.core.sql)).length > 0; await sleep(50)) {
+      for (const { error } of left) if (error) throw new Error(error);
       peak = Math.max(peak, ledger.memory().now);
     }
   });

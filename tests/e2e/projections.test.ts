@@ -4,11 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
 import { PROJECTIONS } from '../../projections/index.js';
+import { batchesAfter } from '../../projections/rebuild/batches.js';
 import { requestRebuild, runRebuilds } from '../../projections/rebuild/rebuild.js';
 import { deleteRows, findRows, upsertRows } from '../../projections/rows.js';
 import { prepareProjections } from '../../projections/runner/prepare.js';
 import { createTables } from '../../projections/runner/tables.js';
-import { replayServers, serverTables } from '../../projections/server-replay.js';
+import { replayServers } from '../../projections/server-replay/replay.js';
+import { serverTables } from '../../projections/server-replay/tables.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
@@ -117,6 +119,79 @@ t.test('projections rebuilt from the log equal the live ones', async (t) => {
   t.match(await cli('projections rebuild'), { code: 0, stdout: /approved-catalog +current/ });
   t.strictSame(await dumpReadModels(sql), live, 'a rebuild mends damaged ones');
   t.match(await cli('projections rebuild nothing'), { stderr: /must be among access, / });
+});
+
+t.test('a rebuild gets the whole log in order, in batches bounded by all but checks', async (t) => {
+  const log = Array.from({ length: 45_000 }, (_, index) => ({
+    position: String(index).padStart(5, '0'),
+    stream: index < 9000 || index % 10 === 0 ? 'server-a' : 'health-a',
+  }));
+  const store = {
+    head: async () => log.at(-1).position,
+    readAll: async (from = '', limit) => log.filter((e) => e.position > from).slice(0, limit),
+  };
+  const given = [];
+  for await (const each of batchesAfter(store, '')) given.push(each);
+  deepStrictEqual(
+    given.flatMap(({ batch }) => batch),
+    log,
+  );
+  const weight = (batch) => batch.filter(({ stream }) => stream === 'server-a').length;
+  t.same(
+    given.map(({ batch, isLast }) => [weight(batch), isLast]),
+    [
+      [4000, false],
+      [4000, false],
+      [2100, false],
+      [2000, false],
+      [500, true],
+    ],
+  );
+});
+
+t.test('rebuilds that resume from different places end with the live rows', async (t) => {
+  const { store } = ledger.core;
+  await projected(ledger.core);
+  const live = await dumpReadModels(sql);
+  const readAll = store.readAll.bind(store);
+  t.teardown(() => (store.readAll = readAll));
+  let reads = 0;
+  let atSecondStart;
+  store.readAll = async (from, limit) => {
+    // The runner asks for fewer.
+    if (limit < 20_000) return readAll(from, limit);
+    if (++reads === 4) {
+      await ledger.api('POST', '/projections/rebuild');
+      throw new Error('cut');
+    }
+    if (reads === 5)
+      atSecondStart = await sql`select distinct events from projection_rebuilds order by 1`;
+    return readAll(from, reads < 4 ? 10 : 17);
+  };
+  await ledger.api('POST', '/projections/rebuild', { names: ['history', 'audit-log'] });
+  await rebuildsFinished(ledger);
+  t.same([...atSecondStart], [{ events: 0 }, { events: 30 }]);
+  t.strictSame(await dumpReadModels(sql), live);
+});
+
+t.test('the snapshot loads a rebuilt read model afresh, and keeps the other', async (t) => {
+  const { snapshot } = ledger.core.services;
+  const rebuilt = async (name) => {
+    await ledger.api('POST', '/projections/rebuild', { names: [name] });
+    await rebuildsFinished(ledger);
+    return snapshot.sync();
+  };
+  const texts = ({ catalog }) =>
+    [...catalog.values()]
+      .flatMap(({ capabilities }) => capabilities.map(({ text }) => text))
+      .sort();
+  const sound = texts(await snapshot.sync());
+  await sql`update catalog_definitions set text = '{}'`;
+  await sql`update projection_checkpoints set generation = generation + 1`;
+  const damaged = await snapshot.sync();
+  t.same([...new Set(texts(damaged))], ['{}']);
+  t.equal((await rebuilt('access')).catalog, damaged.catalog);
+  t.same(texts(await rebuilt('approved-catalog')), sound);
 });
 
 t.test(

@@ -1,0 +1,24 @@
+import { hash } from 'node:crypto';
+import type { Capability } from '../../domain/server/capability-state.js';
+
+/** The tables in which a projection keeps its own copy of the servers' state. */
+export const serverTables = (prefix: string, capabilityColumns = '') => ({
+  [`${prefix}_servers`]: `
+    id text collate "C" primary key, slug text collate "C" not null, team text not null,
+    status text not null, deleted boolean not null, revision bigint not null, state text not null`,
+  [`${prefix}_capabilities`]: `
+    server_id text collate "C", key text collate "C", state text not null,
+    ${capabilityColumns && `${capabilityColumns},`} primary key (server_id, key)`,
+});
+
+export const serverIndexes = (prefix: string) => [`${prefix}_servers (slug)`];
+
+/** A name can be longer than an index entry may be, so rows are keyed by a hash. */
+export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0, 22);
+
+/** The same text however the state was arrived at, at a fraction of the cost of sorting keys. */
+export function capabilityText(capability: Capability) {
+  const { kind, name, fingerprint, invalid, gone, approved, changes, rejection } = capability;
+  const ordered = { kind, name, fingerprint, invalid, gone, approved, changes, rejection };
+  return JSON.stringify(ordered satisfies Record<keyof Capability, unknown>);
+}
