@@ -32,6 +32,8 @@ export class Refusal extends Error {
 export const conflict = (code: string, message: string, details?: Record<string, unknown>) =>
   new Refusal('conflict', code, message, details);
 
+export const forbidden = (message: string) => new Refusal('forbidden', 'forbidden', message);
+
 export const notFound = (what: string) =>
   new Refusal('not_found', 'not_found', `There is no such ${what}.`);
 

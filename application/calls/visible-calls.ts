@@ -1,15 +1,22 @@
 import type { Access } from '../../domain/access/access.js';
 import { mayOnPlatform, requireInTeam, teamsWhere } from '../../domain/access/permissions.js';
-import { Refusal } from '../../domain/refusal.js';
+import { forbidden } from '../../domain/refusal.js';
+
+export const readsAnyCalls = (access: Access, person: string) =>
+  mayOnPlatform(access, person, 'read_platform') ||
+  teamsWhere(access, person, 'read_calls').length > 0;
 
 /** The teams whose calls `person` is to see: `team` if given. Nothing stands for all calls. */
 export function visibleTeams(access: Access, person: string, team?: string): string[] | undefined {
   if (team !== undefined) return [requireInTeam(access, person, team, 'read_calls').slug];
-  if (mayOnPlatform(access, person, 'read_platform')) return undefined;
-  const teams = teamsWhere(access, person, 'read_calls');
-  if (teams.length > 0) return teams;
-  const message = 'To read call records you must be an admin of a team, or have a platform role.';
-  throw new Refusal('forbidden', 'forbidden', message);
+  if (!readsAnyCalls(access, person)) {
+    throw forbidden(
+      'To read call records you must be an admin of a team, or have a platform role.',
+    );
+  }
+  return mayOnPlatform(access, person, 'read_platform')
+    ? undefined
+    : teamsWhere(access, person, 'read_calls');
 }
 
 /** Records hold ids only, so a name is gone from them once its person or account is. */

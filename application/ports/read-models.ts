@@ -1,5 +1,8 @@
 import type { Position } from '../../domain/events.js';
 
+/** Names the database's lock under which their tables are made, and rights to them granted. */
+export const READ_MODELS_LOCK = 'mcp-ledger projections';
+
 export interface ReadModels {
   /**
    * Waits, for a bounded time, until the projections and this replica's snapshot hold everything

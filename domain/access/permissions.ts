@@ -1,4 +1,4 @@
-import { conflict, notFound, Refusal } from '../refusal.js';
+import { conflict, forbidden, notFound, Refusal } from '../refusal.js';
 import { isActivePerson, type Access, type Asker } from './access.js';
 import type { Credential } from './credential.js';
 import type { PlatformRole, PublishingPolicy } from './platform.js';
@@ -63,8 +63,7 @@ function ruleFor(access: Access, team: Team, permission: TeamPermission): Rule {
   return selfApproves ? { ...TEAM_RULES[permission], team: 'admin' } : TEAM_RULES[permission];
 }
 
-const forbidden = (needed: string) =>
-  new Refusal('forbidden', 'forbidden', `To do that you must be ${needed}.`);
+const mustBe = (needed: string) => forbidden(`To do that you must be ${needed}.`);
 
 export const teamArchived = (slug: string) =>
   conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
@@ -99,7 +98,7 @@ export const teamsWhere = (access: Access, person: string, permission: TeamPermi
 
 export function requireOnPlatform(access: Access, person: string, permission: PlatformPermission) {
   if (mayOnPlatform(access, person, permission)) return;
-  throw forbidden(`a platform admin${permission === 'read_platform' ? ' or auditor' : ''}`);
+  throw mustBe(`a platform admin${permission === 'read_platform' ? ' or auditor' : ''}`);
 }
 
 /** `what` names the thing asked for, of which an outsider is told that it does not exist. */
@@ -118,7 +117,7 @@ export function requireInTeam(
     case 'outsider':
       throw notFound(what);
     case 'forbidden':
-      throw forbidden(needed(ruleFor(access, team, permission)));
+      throw mustBe(needed(ruleFor(access, team, permission)));
     case 'archived':
       throw teamArchived(slug);
     case 'own_team':
@@ -144,6 +143,6 @@ export function requireMayRevoke({ access, actor }: Asker, { holder, kind }: Cre
     return;
   }
   throw mayOnPlatform(access, actor, 'read_platform')
-    ? forbidden('its holder or a platform admin')
+    ? mustBe('its holder or a platform admin')
     : notFound(kind);
 }

@@ -2,6 +2,7 @@ import type { Aggregate, EventOf } from '../events.js';
 import { notFound } from '../refusal.js';
 
 export const MAX_EMAIL_LENGTH = 254;
+export const MAX_NAME_LENGTH = 100;
 
 /** Kept outside the log, so that it can be erased. */
 export interface Profile {

@@ -47,7 +47,9 @@ function networkProblem([address, bits]: [IpAddress, number]): string | undefine
     return `${cidr} is ambiguous: enter ${first.toString()}/${bits} for the network, or ${address.toString()} for one address.`;
   }
   const ends = [first, family.broadcastAddressFromCIDR(cidr)];
-  const isUseless = bits > 0 && ends.every((end) => !['public', 'internal'].includes(reachOf(end)));
+  // The ends of a wider network say nothing of what lies between them.
+  const isUseless =
+    bits >= 8 && ends.every((end) => !['public', 'internal'].includes(reachOf(end)));
   return isUseless ? NEVER : undefined;
 }
 

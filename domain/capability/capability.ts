@@ -1,6 +1,20 @@
 export const CAPABILITY_KINDS = ['tool', 'prompt', 'resource', 'resource_template'] as const;
 export type CapabilityKind = (typeof CAPABILITY_KINDS)[number];
 
+/** How MCP lists each kind: what a server advertises, the method, and the key of its result. */
+export const LISTS = {
+  tool: { advertised: 'tools', method: 'tools/list', key: 'tools' },
+  prompt: { advertised: 'prompts', method: 'prompts/list', key: 'prompts' },
+  resource: { advertised: 'resources', method: 'resources/list', key: 'resources' },
+  resource_template: {
+    advertised: 'resources',
+    method: 'resources/templates/list',
+    key: 'resourceTemplates',
+  },
+} as const satisfies Record<CapabilityKind, unknown>;
+
+export const MAX_IDENTIFIER_LENGTH = 1000;
+
 /** `name` is the identifier: a resource's URI, a template's URI template, otherwise the name. */
 export interface CapabilityRef {
   readonly kind: CapabilityKind;

@@ -3,11 +3,10 @@ import stableStringify from 'fast-json-stable-stringify';
 import { clip } from '../clip.js';
 import { isRecord } from '../json/parsed-json.js';
 import { MAX_JSON_DEPTH, nestsDeeperThan, type RawJson } from '../json/raw-json.js';
-import type { CapabilityKind, Definition } from './capability.js';
+import { MAX_IDENTIFIER_LENGTH, type CapabilityKind, type Definition } from './capability.js';
 import { invalidReason } from './validity.js';
 
 const MAX_DEFINITION_BYTES = 64 * 1024;
-const MAX_IDENTIFIER_LENGTH = 1000;
 const MAX_TITLE_LENGTH = 200;
 const MAX_DESCRIPTION_LENGTH = 10_000;
 

@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { MAX_EMAIL_LENGTH } from '../access/person.js';
+import { MAX_EMAIL_LENGTH, MAX_NAME_LENGTH } from '../access/person.js';
 import { clip } from '../clip.js';
-
-const MAX_NAME_LENGTH = 100;
 
 /** What an OpenID provider says of the person who signed in. */
 export interface Claimed {

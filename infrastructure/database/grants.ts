@@ -1,13 +1,14 @@
 import type { ISql, Sql } from 'postgres';
+import { READ_MODELS_LOCK } from '../../application/ports/read-models.js';
 import { StartupError } from '../startup-error.js';
 
 type Privilege = 'select' | 'insert' | 'update' | 'delete';
 export type Grants = Readonly<Record<string, readonly Privilege[]>>;
 
-/** Gives `role` these privileges. The lock is the one under which replicas create read models. */
+/** Gives `role` these privileges. */
 export async function grantTo(sql: Sql, role: string, grants: Grants) {
   await sql.begin(async (tx) => {
-    await tx`select pg_advisory_xact_lock(hashtext('mcp-ledger projections'))`;
+    await tx`select pg_advisory_xact_lock(hashtext(${READ_MODELS_LOCK}))`;
     const [found] = await tx<{ schema: string }[]>`
       select current_schema() as schema from pg_roles where rolname = ${role}`;
     if (found === undefined) {

@@ -1,7 +1,7 @@
 import { OutboundError } from '../../application/ports/outbound.js';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import type { FailureCode } from '../../domain/health/failure.js';
 import { members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
-import { CODES } from './protocol.js';
 import { MAX_QUOTED_LENGTH, quoted } from './redaction.js';
 
 export interface RpcError {

@@ -1,12 +1,13 @@
 import type { Call, CallOutcome } from '../../application/ports/upstream.js';
 import { headerValue } from '../../domain/capability/parameter-headers.js';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { mapStrings, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { type Answer, isMethodNotFound, isSuccess, type RpcError, unexpected } from './answer.js';
 import type { Eras } from './eras.js';
 import type { Exchange, Request } from './exchange.js';
 import { parameterFields } from './headers.js';
-import { CODES, isModernRefusal, joined, RESERVED_META } from './protocol.js';
+import { isModernRefusal, joined, RESERVED_META } from './protocol.js';
 import { quoted, redactor } from './redaction.js';
 
 /** How often a server may hand back its state and ask for the call again. */

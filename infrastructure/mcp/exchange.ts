@@ -1,6 +1,7 @@
 import type { Log } from '../../application/ports/log.js';
 import { OutboundError } from '../../application/ports/outbound.js';
 import type { Call, Failed, Target } from '../../application/ports/upstream.js';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { members, objectText, stringOf } from '../../domain/json/raw-json.js';
 import { timedOut } from '../outbound/network-error.js';
@@ -8,7 +9,7 @@ import type { Outbound } from '../outbound/outbound.js';
 import { AnswerReader, type Listener, type Message } from './answer-reader.js';
 import { type Answer, failureOf, isSuccess, unexpected } from './answer.js';
 import { exchangeHeaders, secretsOf } from './headers.js';
-import { CODES, joined, MODERN_META, nextRequestId } from './protocol.js';
+import { joined, MODERN_META, nextRequestId } from './protocol.js';
 import { safeMessage } from './redaction.js';
 
 /** For each message that nobody waits for: a reply, a cancellation, the end of a session. */

@@ -1,20 +1,10 @@
 import { randomInt } from 'node:crypto';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import {
   LATEST_LEGACY_REVISION,
   META_KEYS,
   MODERN_REVISION,
 } from '../../domain/gateway/revisions.js';
-
-export const CODES = {
-  serverError: -32000,
-  headerMismatch: -32020,
-  missingCapability: -32021,
-  unsupportedVersion: -32022,
-  urlElicitation: -32042,
-  invalidRequest: -32600,
-  methodNotFound: -32601,
-  invalidParams: -32602,
-} as const;
 
 /** Whether `code` is how a server of 2026-07-28 refuses a request's headers or its revision. */
 export const isModernRefusal = (code: number | undefined) =>

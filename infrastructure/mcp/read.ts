@@ -1,6 +1,7 @@
 import { OutboundError } from '../../application/ports/outbound.js';
 import {
   CAPABILITY_KINDS,
+  LISTS,
   type CapabilityKind,
   type Reading,
 } from '../../domain/capability/capability.js';
@@ -8,17 +9,6 @@ import { startListing } from '../../domain/capability/listing.js';
 import { elements, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { isMethodNotFound, unexpected } from './answer.js';
 import type { Exchange } from './exchange.js';
-
-const LISTS = {
-  tool: { advertised: 'tools', method: 'tools/list', key: 'tools' },
-  prompt: { advertised: 'prompts', method: 'prompts/list', key: 'prompts' },
-  resource: { advertised: 'resources', method: 'resources/list', key: 'resources' },
-  resource_template: {
-    advertised: 'resources',
-    method: 'resources/templates/list',
-    key: 'resourceTemplates',
-  },
-} as const satisfies Record<CapabilityKind, unknown>;
 
 /** All or nothing: a partial reading would make capabilities look gone. */
 export async function readAll(exchange: Exchange, capabilities: RawJson): Promise<Reading> {

@@ -1,10 +1,7 @@
 import { z } from 'zod';
-import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
+import { MAX_NAME_LENGTH } from '../../domain/access/person.js';
+import { CAPABILITY_KINDS, MAX_IDENTIFIER_LENGTH } from '../../domain/capability/capability.js';
 import { MAX_SLUG_LENGTH } from '../../domain/slug.js';
-
-/** As long as a reading lets one be. */
-const MAX_CAPABILITY_NAME = 1000;
-const MAX_NAME = 100;
 
 export const slug = z
   .string()
@@ -38,7 +35,7 @@ export const label = (max: number) =>
     .regex(/^\P{Cc}*$/u, 'must be one line, without control characters');
 
 /** What people call a thing. */
-export const name = label(MAX_NAME);
+export const name = label(MAX_NAME_LENGTH);
 
 /** An index, a size or a revision in a query or a path. */
 export const count = z
@@ -67,7 +64,7 @@ export const sha256 = z.string().regex(/^[\da-f]{64}$/, 'must be 64 lowercase he
 
 export const capabilityKind = z.enum(CAPABILITY_KINDS);
 
-export const capabilityName = text(MAX_CAPABILITY_NAME);
+export const capabilityName = text(MAX_IDENTIFIER_LENGTH);
 
 export const capabilityRef = z.strictObject({ kind: capabilityKind, name: capabilityName });
 

@@ -21,8 +21,16 @@ export interface Yes {
 
 export const yesOption = () => new Option('-y, --yes', 'go ahead without asking');
 
+function positiveNumber(value: string) {
+  const number = wholeNumber(value);
+  if (number === 0) throw new InvalidArgumentError('It must be 1 or more.');
+  return number;
+}
+
 export const limitOption = (byDefault: number) =>
-  new Option('--limit <count>', 'show at most this many').argParser(wholeNumber).default(byDefault);
+  new Option('--limit <count>', 'show at most this many')
+    .argParser(positiveNumber)
+    .default(byDefault);
 
 export const kindOption = () =>
   new Option('--kind <kind>', 'only this kind').choices(CAPABILITY_KINDS);

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { CODES, refusal, rpcError, type RpcError } from './errors.js';
+import { CODES } from '../../domain/gateway/error-codes.js';
+import { refusal, rpcError, type RpcError } from './errors.js';
 
 const MAX_REQUEST_BYTES = 1024 * 1024;
 

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
 import { members, stringOf } from '../../domain/json/raw-json.js';
 import { CONSENT_LIFETIME_MS } from '../../domain/oauth/connection.js';
-import { CODES, refusal, rpcError } from './errors.js';
+import { refusal, rpcError } from './errors.js';
 import type { Exchange } from './exchange.js';
 import { refused, type Verdict } from './verdict.js';
 

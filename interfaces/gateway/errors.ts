@@ -1,18 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-
-export const CODES = {
-  parseError: -32700,
-  invalidRequest: -32600,
-  methodNotFound: -32601,
-  invalidParams: -32602,
-  internalError: -32603,
-  /** Before 2026-07-28. */
-  resourceNotFound: -32002,
-  urlElicitation: -32042,
-  refused: -32010,
-  headerMismatch: -32020,
-  unsupportedVersion: -32022,
-} as const;
+import { CODES } from '../../domain/gateway/error-codes.js';
 
 /** A JSON-RPC error, and the HTTP answer that carries it. A value, not an exception. */
 export interface RpcError {

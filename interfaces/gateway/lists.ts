@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { ServedServer, Snapshot } from '../../application/ports/snapshot.js';
-import type { CapabilityKind } from '../../domain/capability/capability.js';
+import { LISTS, type CapabilityKind } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { presentDefinition } from '../../domain/gateway/presenting.js';
 import type { Era } from '../../domain/gateway/revisions.js';
@@ -9,13 +9,6 @@ import { offered, type Offer } from './offers.js';
 
 /** Pages are large because some clients read only the first. */
 export const PAGE_LIMITS = { entries: 1000, characters: 2 * 1024 * 1024 } as const;
-
-const RESULT_KEYS: Record<CapabilityKind, string> = {
-  tool: 'tools',
-  prompt: 'prompts',
-  resource: 'resources',
-  resource_template: 'resourceTemplates',
-};
 
 /** A withdrawal must not be hidden by a cache, and the next caller may not be allowed in. */
 export const UNCACHED = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' } as const;
@@ -76,7 +69,7 @@ function createList(kind: CapabilityKind, offers: Offer[]): List {
       ...(era === 'modern' && UNCACHED),
     });
     const tail = rest === '{}' ? '}' : `,${rest.slice(1)}`;
-    return Buffer.from(`{"${RESULT_KEYS[kind]}":[${texts.join(',')}]${tail}`);
+    return Buffer.from(`{"${LISTS[kind].key}":[${texts.join(',')}]${tail}`);
   }
 
   /** A cursor names the last entry seen, so it holds on any replica and across changes. */

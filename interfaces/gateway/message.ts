@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingHttpHeaders } from 'node:http';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import {
   LEGACY_REVISIONS,
   META_KEYS,
@@ -15,7 +16,7 @@ import {
   stringOf,
   type RawJson,
 } from '../../domain/json/raw-json.js';
-import { CODES, headerMismatch, invalidParams, quoted, rpcError, type RpcError } from './errors.js';
+import { headerMismatch, invalidParams, quoted, rpcError, type RpcError } from './errors.js';
 
 type Members = ReadonlyMap<string, RawJson>;
 

@@ -1,4 +1,9 @@
-import type { CapabilityKind } from '../../domain/capability/capability.js';
+import {
+  CAPABILITY_KINDS,
+  LISTS,
+  type CapabilityKind,
+} from '../../domain/capability/capability.js';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import {
   LATEST_LEGACY_REVISION,
@@ -8,17 +13,14 @@ import {
 } from '../../domain/gateway/revisions.js';
 import { stringOf } from '../../domain/json/raw-json.js';
 import { respond, respondWithBytes } from './answer.js';
-import { CODES, invalidParams, quoted, rpcError, type RpcError } from './errors.js';
+import { invalidParams, quoted, rpcError, type RpcError } from './errors.js';
 import type { Exchange } from './exchange.js';
 import { newSessionId, SESSION_HEADER } from './in-flight.js';
 import { listOf, UNCACHED } from './lists.js';
 
-const LISTS = new Map<string, CapabilityKind>([
-  ['tools/list', 'tool'],
-  ['prompts/list', 'prompt'],
-  ['resources/list', 'resource'],
-  ['resources/templates/list', 'resource_template'],
-]);
+const LISTED_BY = new Map<string, CapabilityKind>(
+  CAPABILITY_KINDS.map((kind) => [LISTS[kind].method, kind]),
+);
 
 /** Always all three: a gateway that has no prompt today may have one before the client leaves. */
 const CAPABILITIES = {
@@ -40,7 +42,7 @@ export function answerLocally(
   version: string,
 ): RpcError | undefined {
   const { response, caller, era, id, params } = exchange;
-  const kind = LISTS.get(method);
+  const kind = LISTED_BY.get(method);
   if (kind) return list(exchange, kind);
 
   if (era === 'legacy' && method === 'initialize') {

@@ -1,10 +1,11 @@
 import type { CallOutcome } from '../../application/ports/upstream.js';
 import type { CallOutcomeName } from '../../domain/calls/call-record.js';
+import { CODES } from '../../domain/gateway/error-codes.js';
 import { presentResult } from '../../domain/gateway/presenting.js';
 import type { Era } from '../../domain/gateway/revisions.js';
 import { FAILURE_LABELS } from '../../domain/health/failure.js';
 import { members, objectText, type RawJson } from '../../domain/json/raw-json.js';
-import { CODES, invalidParams, quoted, refusal, rpcError, type RpcError } from './errors.js';
+import { invalidParams, quoted, refusal, rpcError, type RpcError } from './errors.js';
 import type { CallKind } from './offers.js';
 
 /** How a call ended: what to record, and what to answer. A cancelled call gets no answer. */

@@ -1,4 +1,5 @@
 import type { ISql, Sql } from 'postgres';
+import { READ_MODELS_LOCK } from '../../application/ports/read-models.js';
 import type { Projection } from '../projection.js';
 import { createTables, replaceTables, schemas } from './tables.js';
 
@@ -57,7 +58,7 @@ export async function resetProjections(
  */
 export const prepareProjections = (sql: Sql, projections: readonly Projection[], release: string) =>
   sql.begin(async (tx): Promise<{ newerRelease?: string }> => {
-    await tx`select pg_advisory_xact_lock(hashtext('mcp-ledger projections'))`;
+    await tx`select pg_advisory_xact_lock(hashtext(${READ_MODELS_LOCK}))`;
     const built = await tx<Built[]>`
       select name, version, tables, release from projection_checkpoints`;
     const wanted = projections.filter((each) => !built.some((row) => matches(row, each)));

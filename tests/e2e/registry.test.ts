@@ -5,6 +5,7 @@ import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { apiClient, startLedger, TEAM } from '../support/ledger.js';
 import { addPerson } from '../support/people.js';
+import { wholeLog } from '../support/whole-log.js';
 
 const ledger = await startLedger(t);
 const { api, list, request } = ledger;
@@ -372,7 +373,7 @@ t.test(
     const { error } = await api('POST', '/servers/keyed/checks');
     t.equal(fixture.requests.at(-1).headers['x-other'], value);
     const { sql, store } = ledger.core;
-    const stored = [await store.readAll(undefined, 100_000), await sql`select * from secrets`];
+    const stored = [await wholeLog(store), await sql`select * from secrets`];
     t.notMatch(JSON.stringify([stored, error, ledger.logs]), value);
 
     const short = await api('PATCH', '/servers/keyed', header('7-chars'));
@@ -393,7 +394,7 @@ t.test('a key that a server repeats in a definition is not recorded', async (t) 
     fixture.resources = [{ name: 'feed', uri: `memo:feed?key=${spelled}` }];
     t.match(await ledger.refresh('echo'), { ok: false, error: { message: /header value/ } });
   }
-  t.notMatch(JSON.stringify(await ledger.core.store.readAll(undefined, 100_000)), '9+abcdef');
+  t.notMatch(JSON.stringify(await wholeLog(ledger.core.store)), '9+abcdef');
   t.same(await statuses('echo'), { a: 'new' });
 });
 

@@ -9,6 +9,7 @@ import { startLedger, TEAM } from '../support/ledger.js';
 import { outcome } from '../support/people.js';
 import { rebuildsFinished, refillReadModels } from '../support/read-models.js';
 import { isSignedBy, startReceiver } from '../support/receiver.js';
+import { wholeLog } from '../support/whole-log.js';
 
 const ledger = await startLedger(t);
 const cli = cliOf(ledger);
@@ -174,7 +175,7 @@ t.test('the CLI manages a webhook, whose URL and secrets stay out of the log', a
     (await cli('webhooks show room --json')).stdout,
   ];
   t.match(shown[0], /room +- +127\.0\.0\.1:\d+ +slack +failed/);
-  const events = await ledger.core.store.readAll(undefined, 10_000);
+  const events = await wholeLog(ledger.core.store);
   const everything = JSON.stringify([shown, events, ledger.logs, await ledger.list('/audit')]);
   t.same(
     [secret, rotated, 'hush-hush'].filter((text) => everything.includes(text)),

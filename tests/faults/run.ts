@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { wholeLog } from '../support/whole-log.js';
 import { emptyHistory, isAcknowledged, stalledMs } from './checker/history.js';
 import { MAX_STALENESS_MS, startCluster } from './cluster.js';
 import { FAULTS } from './faults.js';
@@ -71,14 +72,6 @@ function schedule(seed, kinds, count) {
   return rounds.flat().slice(0, count);
 }
 
-async function readLog(store) {
-  const log = [];
-  for (let batch; (batch = await store.readAll(log.at(-1)?.position, 2000)).length > 0;) {
-    log.push(...batch);
-  }
-  return log;
-}
-
 /** Runs one installation through `count` faults, and gives the history for the checker. */
 export async function runFaults(given) {
   const { seed, kinds, count, onFault, onClose } = given;
@@ -114,7 +107,7 @@ export async function runFaults(given) {
   }
   await Promise.all(cluster.replicas.map((replica) => replica.kill()));
   await sample();
-  history.log = await readLog(cluster.store);
+  history.log = await wholeLog(cluster.store);
   await addRebuilt(sql, history.samples, history.log);
   return history;
 }

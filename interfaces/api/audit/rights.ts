@@ -2,14 +2,12 @@ import type { FastifyRequest } from 'fastify';
 import type { Access, Asker } from '../../../domain/access/access.js';
 import { mayOnPlatform, requireInTeam, teamsWhere } from '../../../domain/access/permissions.js';
 import type { Gateway } from '../../../domain/gateway/gateway.js';
-import { notFound, Refusal } from '../../../domain/refusal.js';
+import { forbidden, notFound } from '../../../domain/refusal.js';
 import type { AuditFilter } from '../../../projections/audit-log/queries.js';
 import type { ApiContext } from '../api.js';
 import { identify } from '../authentication.js';
 
 type AskedFilter = Omit<AuditFilter, 'teams'> & { readonly team?: string | undefined };
-
-const forbidden = (message: string) => new Refusal('forbidden', 'forbidden', message);
 
 /** Narrows a filter to what the asker may read. Entries of no team are for platform roles. */
 export function permitted({ access, actor }: Asker, { team, ...filter }: AskedFilter): AuditFilter {

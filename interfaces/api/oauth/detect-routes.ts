@@ -9,7 +9,7 @@ import {
   suggestedScopes,
   supportedScopes,
 } from '../../../domain/oauth/discovery.js';
-import { Refusal } from '../../../domain/refusal.js';
+import { forbidden, Refusal } from '../../../domain/refusal.js';
 import type { Api, ApiContext } from '../api.js';
 import { callerOf, type Guard } from '../guards.js';
 import { detectionSchema } from './schemas.js';
@@ -18,8 +18,7 @@ import { detectionSchema } from './schemas.js';
 const mayDetect: Guard = ({ access, actor }) => {
   if (mayOnPlatform(access, actor, 'manage_platform')) return;
   if (teamsWhere(access, actor, 'edit_servers').length > 0) return;
-  const message = 'To do that you must be at least an editor of a team, or a platform admin.';
-  throw new Refusal('forbidden', 'forbidden', message);
+  throw forbidden('To do that you must be at least an editor of a team, or a platform admin.');
 };
 
 export function detectRoutes(api: Api, { services }: ApiContext, countDetection: CountDetection) {

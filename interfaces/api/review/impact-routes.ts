@@ -1,22 +1,21 @@
 import { z } from 'zod';
-import { callerName, visibleTeams } from '../../../application/calls/visible-calls.js';
+import {
+  callerName,
+  readsAnyCalls,
+  visibleTeams,
+} from '../../../application/calls/visible-calls.js';
 import type { CallRecords } from '../../../application/ports/call-records.js';
-import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { gatewayRights } from '../../../domain/gateway/gateway-decisions.js';
 import { affectedGateways } from '../../../domain/review/impact.js';
 import { DAY_MS } from '../../../domain/time.js';
 import type { Api, ApiContext } from '../api.js';
 import { slugParams as params } from '../fields.js';
-import { callerOf, onServer, serverOf, type Caller } from '../guards.js';
+import { callerOf, onServer, serverOf } from '../guards.js';
 import { capabilityFilter, matching, pendingAt } from './context.js';
 import { impactSchema } from './schemas.js';
 
 const DAYS = { default: 7, max: 90 } as const;
 const MAX_CALLERS = 100;
-
-const readsAnyCalls = ({ access, actor }: Caller) =>
-  mayOnPlatform(access, actor, 'read_platform') ||
-  teamsWhere(access, actor, 'read_calls').length > 0;
 
 export function impactRoutes(api: Api, context: ApiContext, records: CallRecords) {
   api.get('/servers/:slug/impact', {
@@ -46,7 +45,7 @@ export function impactRoutes(api: Api, context: ApiContext, records: CallRecords
       const from = new Date(Date.now() - request.query.days * DAY_MS).toISOString();
       const gateways = affectedGateways(readable, server, capabilities);
       const impact = { revision, changes: capabilities.length, gateways, since: from };
-      if (!readsAnyCalls(caller)) return impact;
+      if (!readsAnyCalls(access, actor)) return impact;
       const filter = {
         teams: visibleTeams(access, actor),
         server: server.slug,

@@ -140,6 +140,7 @@ t.test(
     for (const pattern of ['127.0.0.0/8', '169.254.169.254', 'fe80::/10', '*.localhost']) {
       t.match(networkRuleProblem(pattern), /never/, pattern);
     }
+    t.same(['0.0.0.0/1', '::/1'].map(networkRuleProblem), [undefined, undefined]);
     t.match(networkRuleProblem('10.1.2.3/8'), /enter 10\.0\.0\.0\/8/);
   },
 );

@@ -9,6 +9,7 @@ import { startFixture, tool } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
 import { apiClient, startLedger, TEAM } from '../../support/ledger.js';
 import { addPerson, outcome } from '../../support/people.js';
+import { wholeLog } from '../../support/whole-log.js';
 
 const ledger = await startLedger(t);
 const { api, list, core } = ledger;
@@ -25,13 +26,7 @@ const atApi = (token) => outcome(apiClient(ledger.url, token), 'GET', '/me');
 const codeFor = async ({ id }, admin = { api }) =>
   (await admin.api('POST', `/people/${id}/enrolment-code`)).code;
 
-async function logText() {
-  const events = [];
-  for (let batch; (batch = await core.store.readAll(events.at(-1)?.position, 500)).length > 0;) {
-    events.push(...batch);
-  }
-  return JSON.stringify(events);
-}
+const logText = async () => JSON.stringify(await wholeLog(core.store));
 
 async function newTeam(slug) {
   const owner = await addPerson(ledger, { name: 'owner' });

@@ -8,14 +8,7 @@ import { rebuildsFinished } from '../../support/read-models.js';
 import { consistencyPath, inclusionPath, treeHash } from '../../support/reference-tree.js';
 import { base64 } from '../../support/signed-log.js';
 import { silentLog } from '../../support/storage.js';
-
-async function allEvents(store) {
-  const events = [];
-  for (let batch; (batch = await store.readAll(events.at(-1)?.position, 1000)).length > 0;) {
-    events.push(...batch);
-  }
-  return events;
-}
+import { wholeLog } from '../../support/whole-log.js';
 
 export async function evidenceTests(t, { ledger, file, audit, verify }) {
   const { sql, store } = ledger.core;
@@ -106,7 +99,7 @@ export async function evidenceTests(t, { ledger, file, audit, verify }) {
     const other = connectEventStoreDb(standIn.url, silentLog);
     t.teardown(() => other.close().then(() => standIn.stop()));
     const size = Number(readFileSync(file('earlier'), 'utf8').split('\n')[1]);
-    const events = await allEvents(store);
+    const events = await wholeLog(store);
     const last = events.filter(({ metadata }) => metadata.audit)[size - 1];
     for (const { stream, revision, id, type, data, metadata } of events.slice(
       0,
@@ -114,7 +107,7 @@ export async function evidenceTests(t, { ledger, file, audit, verify }) {
     )) {
       await other.append(stream, revision - 1, [{ id, type, data, metadata }]);
     }
-    const moved = (await allEvents(other)).filter(({ metadata }) => metadata.audit);
+    const moved = (await wholeLog(other)).filter(({ metadata }) => metadata.audit);
     const root = treeHash(moved.map((event, index) => leafOf(entryOf(event, index))));
     t.equal(root.toString('base64'), readFileSync(file('earlier'), 'utf8').split('\n')[2]);
   });

@@ -1,0 +1,17 @@
+/** JSON-RPC's error codes and MCP's, as servers send them and as the gateway does. */
+export const CODES = {
+  parseError: -32700,
+  invalidRequest: -32600,
+  methodNotFound: -32601,
+  invalidParams: -32602,
+  internalError: -32603,
+  serverError: -32000,
+  /** Before 2026-07-28. */
+  resourceNotFound: -32002,
+  /** The gateway's own. */
+  refused: -32010,
+  headerMismatch: -32020,
+  missingCapability: -32021,
+  unsupportedVersion: -32022,
+  urlElicitation: -32042,
+} as const;
