@@ -1,4 +1,4 @@
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from './canonical.js';
 
 export const same = (a: unknown, b: unknown) => canonical(a) === canonical(b);
 

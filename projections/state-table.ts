@@ -1,5 +1,5 @@
-import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
+import { canonical } from '../domain/canonical.js';
 import { type Aggregate, type Event, type Recorded } from '../domain/events.js';
 import { eventsIn } from './batch.js';
 import { upsertRows } from './rows.js';

@@ -1,5 +1,5 @@
-import canonical from 'fast-json-stable-stringify';
 import type { CallRecord } from '../calls/call-record.js';
+import { canonical } from '../canonical.js';
 import type { Aggregate, Event } from '../events.js';
 
 /** A batch of call records, as the root of a Merkle tree of their own. */

@@ -1,4 +1,4 @@
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from '../canonical.js';
 import type { AuditNote, Recorded } from '../events.js';
 
 /** What a leaf says. */

@@ -1,4 +1,4 @@
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from '../canonical.js';
 import { isRecord } from '../json/parsed-json.js';
 import type { Checkpoint } from './checkpoint.js';
 import { growingTree, leafHash } from './merkle.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import stableStringify from 'fast-json-stable-stringify';
+import { canonical } from '../canonical.js';
 import { clip } from '../clip.js';
 import { isRecord } from '../json/parsed-json.js';
 import { MAX_JSON_DEPTH, nestsDeeperThan, type RawJson } from '../json/raw-json.js';
@@ -47,7 +47,7 @@ export function readEntry(kind: CapabilityKind, json: RawJson): Entry {
   if (typeof entry.description === 'string') {
     entry.description = clip(entry.description, MAX_DESCRIPTION_LENGTH);
   }
-  const text = stableStringify(entry);
+  const text = canonical(entry);
   if (Buffer.byteLength(text) > MAX_DEFINITION_BYTES) {
     return { overLimit: `A definition is larger than ${MAX_DEFINITION_BYTES / 1024} KiB: ${name}` };
   }

@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import canonical from 'fast-json-stable-stringify';
 import type { Access, Asker } from '../access/access.js';
 import {
   mayInTeam,
@@ -7,6 +6,7 @@ import {
   requireInTeam,
   requireOnPlatform,
 } from '../access/permissions.js';
+import { canonical } from '../canonical.js';
 import { differing } from '../changes.js';
 import { conflict, invalid, notFound, slugTaken } from '../refusal.js';
 import type { Gateway, GatewayEvent, GatewaySettings, Grant } from './gateway.js';

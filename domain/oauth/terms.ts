@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from '../canonical.js';
 import type { Server } from '../server/server.js';
 import { secretOwner, type ServerSettings } from '../server/settings.js';
 import { chosenProvider, providerSecretOwner, type Providers } from './provider.js';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from '../canonical.js';
 import { differences, pointerTo, type Difference } from './differences.js';
 import { FINDING_MESSAGES } from './finding-rules.js';
 import { findingsAt } from './findings.js';

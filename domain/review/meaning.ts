@@ -1,4 +1,4 @@
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from '../canonical.js';
 import { same } from '../changes.js';
 import { clip } from '../clip.js';
 import { isRecord } from '../json/parsed-json.js';

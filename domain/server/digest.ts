@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from '../canonical.js';
 import type { Listed } from '../capability/capability.js';
 import type { Server } from './server.js';
 import { reviewedAuth } from './settings.js';

@@ -102,6 +102,7 @@ function noteChange(watch: Watch, capability: Capability, at: string) {
  * that of a check: old checks are trimmed, and a rebuild must give the same notices without them.
  */
 function tellChanges(watch: Watch, event: Recorded): Notice[] {
+  if (Object.keys(watch.told).length === 0) return [];
   const { at } = event.metadata;
   const { named: capabilities, addedAt } = watch;
   const current = Object.entries(watch.told).filter(([, since]) => !hasSettled(since, at));

@@ -10,6 +10,7 @@ import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../row
 import { replayServers } from '../server-replay/replay.js';
 import { isQuiet } from '../server-replay/steps.js';
 import { serverIndexes, serverTables } from '../server-replay/tables.js';
+import { together } from '../together.js';
 import { searchable } from './search.js';
 
 /** A server whose entries have to be worked out again. */
@@ -54,12 +55,14 @@ async function addArchivings(tx: ISql, events: readonly Recorded[], all: Map<str
 async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   const all = [...affected.values()];
   const whole = all.filter((each) => each.whole && !each.deleted).map(({ server }) => server.id);
-  const rows = await tx<{ server_id: string; key: string; state: string }[]>`
-    select server_id, key, state from catalog_capabilities where server_id = any(${whole}::text[])`;
+  const [rows, archived] = await together(
+    () => tx<{ server_id: string; key: string; state: string }[]>`
+      select server_id, key, state from catalog_capabilities where server_id = any(${whole}::text[])`,
+    () => tx<{ team: string }[]>`select team from catalog_teams where archived`,
+  );
   for (const row of rows) {
     affected.get(row.server_id)?.touched.set(row.key, parseState<Capability>(row));
   }
-  const archived = await tx<{ team: string }[]>`select team from catalog_teams where archived`;
   const served: Row[] = [];
   const withdrawn: Row[] = [];
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
@@ -74,9 +77,11 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
     }
   }
   const gone = all.filter(({ deleted }) => deleted).map(({ server }) => ({ server_id: server.id }));
-  await deleteRows(tx, 'catalog_entries', gone);
-  await deleteRows(tx, 'catalog_entries', withdrawn);
-  await upsertRows(tx, 'catalog_entries', ['server_id', 'key'], served);
+  await together(
+    () => deleteRows(tx, 'catalog_entries', gone),
+    () => deleteRows(tx, 'catalog_entries', withdrawn),
+    () => upsertRows(tx, 'catalog_entries', ['server_id', 'key'], served),
+  );
 }
 
 /** What may be served, and to whom. Only `catalog_entries` makes a definition reachable. */
@@ -102,12 +107,16 @@ export const approvedCatalog: Projection = {
       text,
       search: searchable(text),
     }));
-    await insertRows(tx, 'catalog_definitions', stored);
-    const affected = await affectedByServerEvents(tx, events);
+    const [affected] = await together(
+      () => affectedByServerEvents(tx, events),
+      () => insertRows(tx, 'catalog_definitions', stored),
+    );
     await addArchivings(tx, events, affected);
     if (affected.size === 0) return;
-    await writeEntries(tx, affected);
     const changes = Array.from(affected, ([id, { position }]) => ({ server_id: id, position }));
-    await upsertRows(tx, 'catalog_changes', ['server_id'], changes);
+    await together(
+      () => writeEntries(tx, affected),
+      () => upsertRows(tx, 'catalog_changes', ['server_id'], changes),
+    );
   },
 };

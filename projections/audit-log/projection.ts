@@ -4,6 +4,7 @@ import { growingTree, leafHash, subtreesOf } from '../../domain/audit/merkle.js'
 import { upcastBatch } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { insertRows, type Row } from '../rows.js';
+import { together } from '../together.js';
 import { recordServing, SERVING_INDEXES, SERVING_TABLES } from './serving-history.js';
 import { subtreeHashes, treeSize } from './tree-queries.js';
 
@@ -56,7 +57,9 @@ export const auditLog: Projection = {
       entries.push(entry);
       rows.push(entryRow(entry, leaf, tree.add(leafHash(leaf))));
     }
-    await insertRows(tx, 'audit_entries', rows);
-    await recordServing(tx, upcastBatch(events), entries);
+    await together(
+      () => insertRows(tx, 'audit_entries', rows),
+      () => recordServing(tx, upcastBatch(events), entries),
+    );
   },
 };

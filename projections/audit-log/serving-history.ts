@@ -1,7 +1,7 @@
-import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
 import { approvedBy } from '../../domain/audit/approvals.js';
 import type { AuditEntry } from '../../domain/audit/leaf.js';
+import { canonical } from '../../domain/canonical.js';
 import { streamId, type Recorded } from '../../domain/events.js';
 import { evolveGateway, gateways, type Gateway } from '../../domain/gateway/gateway.js';
 import { archivingsIn } from '../archivings.js';

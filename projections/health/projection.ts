@@ -1,5 +1,5 @@
-import { streamId } from '../../domain/events.js';
-import { health, statusAfter } from '../../domain/health/check.js';
+import { streamId, type Recorded } from '../../domain/events.js';
+import { health, statusAfter, type HealthChecked } from '../../domain/health/check.js';
 import { eventsIn } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { upsertRows } from '../rows.js';
@@ -11,7 +11,8 @@ export const healthProjection: Projection = {
   tables: { health_statuses: 'server_id text collate "C" primary key, state text not null' },
 
   async apply(tx, batch) {
-    const latest = new Map(eventsIn(health, batch).map((event) => [event.stream, event]));
+    const latest = new Map<string, Recorded<HealthChecked>>();
+    for (const event of eventsIn(health, batch)) latest.set(event.stream, event);
     const rows = Array.from(latest, ([stream, last]) => ({
       server_id: streamId(stream),
       state: JSON.stringify(statusAfter(last)),

@@ -1,4 +1,4 @@
-import canonical from 'fast-json-stable-stringify';
+import { canonical } from '../../domain/canonical.js';
 import { capabilityStatus, type Capability } from '../../domain/server/capability-state.js';
 import { DEFINITION_COLUMNS, definitionRows } from '../definitions.js';
 import type { Projection } from '../projection.js';
@@ -6,6 +6,7 @@ import { insertRows } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';
 import { isQuiet, type ServerStep } from '../server-replay/steps.js';
 import { serverIndexes, serverTables } from '../server-replay/tables.js';
+import { together } from '../together.js';
 
 const LISTING_COLUMNS = `
   kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,
@@ -68,11 +69,15 @@ export const history: Projection = {
   indexes: [...serverIndexes('history'), 'history_events (server_id, at, revision)'],
 
   async apply(tx, events) {
-    await insertRows(tx, 'history_definitions', definitionRows(events));
-    const steps = await replayServers(tx, 'history', events, listing);
+    const [steps] = await together(
+      () => replayServers(tx, 'history', events, listing),
+      () => insertRows(tx, 'history_definitions', definitionRows(events)),
+    );
     const restated = steps.filter((step) => step.server !== step.before && !isQuiet(step));
-    await insertRows(tx, 'history_events', steps.map(eventRow));
-    await insertRows(tx, 'history_server_states', restated.map(serverStateRow));
-    await insertRows(tx, 'history_capability_states', steps.flatMap(capabilityStateRows));
+    await together(
+      () => insertRows(tx, 'history_events', steps.map(eventRow)),
+      () => insertRows(tx, 'history_server_states', restated.map(serverStateRow)),
+      () => insertRows(tx, 'history_capability_states', steps.flatMap(capabilityStateRows)),
+    );
   },
 };

@@ -1,5 +1,5 @@
-import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
+import { canonical } from '../../domain/canonical.js';
 import { streamId, type Recorded } from '../../domain/events.js';
 import { health, type HealthChecked } from '../../domain/health/check.js';
 import {
@@ -12,6 +12,7 @@ import {
 import { eventsIn } from '../batch.js';
 import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
 import type { ServerStep } from '../server-replay/steps.js';
+import { together } from '../together.js';
 
 export const NOTICE_TABLES = {
   notice_watches: 'server_id text collate "C" primary key, state text not null',
@@ -34,8 +35,8 @@ function afterStep(watches: Watches, { server, event, capabilities, deleted }: S
   );
 }
 
-function afterCheck(watches: Watches, check: Recorded<HealthChecked>) {
-  const watch = watches.get(streamId(check.stream));
+function afterCheck(watches: Watches, serverId: string, check: Recorded<HealthChecked>) {
+  const watch = watches.get(serverId);
   return watch ? watchHealth(watch, check) : [];
 }
 
@@ -45,23 +46,26 @@ export async function recordNotices(
   batch: readonly Recorded[],
   steps: readonly ServerStep[],
 ) {
-  const checks = eventsIn(health, batch);
-  const checked = new Set(checks.map(({ stream }) => stream));
-  const ids = new Set([...steps.map(({ server }) => server.id), ...[...checked].map(streamId)]);
+  const checkStreams = new Set(eventsIn(health, batch).map(({ stream }) => stream));
+  const checked = new Map(Array.from(checkStreams, (stream) => [stream, streamId(stream)]));
+  const ids = new Set([...steps.map(({ server }) => server.id), ...checked.values()]);
   if (ids.size === 0) return;
   const known = await tx<{ server_id: string; state: string }[]>`
     select server_id, state from notice_watches where server_id = any(${[...ids]})`;
   const watches = new Map(known.map((row) => [row.server_id, parseState<Watch>(row)]));
 
   const stepOf = new Map<Recorded, ServerStep>(steps.map((step) => [step.event, step]));
+  function noticesOf(event: Recorded) {
+    const serverId = checked.get(event.stream);
+    if (serverId) return afterCheck(watches, serverId, event as Recorded<HealthChecked>);
+    const step = stepOf.get(event);
+    return step && afterStep(watches, step);
+  }
   const rows: Row[] = [];
   let latest = '';
   for (const event of batch) {
-    const step = stepOf.get(event);
-    if (!step && !checked.has(event.stream)) continue;
-    const notices = step
-      ? afterStep(watches, step)
-      : afterCheck(watches, event as Recorded<HealthChecked>);
+    const notices = noticesOf(event);
+    if (notices === undefined) continue;
     const { position, metadata } = event;
     for (const notice of notices) rows.push({ position, at: notice.at, state: canonical(notice) });
     if (metadata.at > latest) latest = metadata.at;
@@ -75,8 +79,10 @@ export async function recordNotices(
   const deleted = steps
     .filter((step) => step.deleted)
     .map(({ server }) => ({ server_id: server.id }));
-  await upsertRows(tx, 'notice_watches', ['server_id'], changed);
-  await deleteRows(tx, 'notice_watches', deleted);
-  await insertRows(tx, 'notices', rows);
+  await together(
+    () => upsertRows(tx, 'notice_watches', ['server_id'], changed),
+    () => deleteRows(tx, 'notice_watches', deleted),
+    () => insertRows(tx, 'notices', rows),
+  );
   await tx`delete from notices where at < ${new Date(Date.parse(latest) - NOTICE_LIFE_MS)}`;
 }

@@ -3,6 +3,8 @@ import type { EventStore } from '../../application/ports/event-store.js';
 import type { Position, Recorded } from '../../domain/events.js';
 import { reasonOf, type Projection } from '../projection.js';
 import { isBuiltBy, readCheckpoints } from '../runner/queries.js';
+import { schemas } from '../runner/tables.js';
+import { together } from '../together.js';
 import { batchesAfter } from './batches.js';
 import { readRebuilds } from './queries.js';
 import { advance, begin, swap } from './shadow-tables.js';
@@ -47,6 +49,7 @@ async function catchUp(
   signal: AbortSignal,
 ) {
   const { sql, store } = options;
+  const { shadow } = await schemas(sql);
   const positions = new Map(wanted.map(({ projection, position }) => [projection, position]));
   const turns = new Map<Projection, Promise<void>>();
 
@@ -54,7 +57,7 @@ async function catchUp(
     const from = positions.get(projection);
     if (from === undefined || signal.aborted) return;
     try {
-      const to = await advance(sql, projection, from, after(from, batch));
+      const to = await advance(sql, shadow, projection, from, after(from, batch));
       if (to === undefined) return void positions.delete(projection);
       positions.set(projection, to);
       if (isLast) await swap(sql, projection);
@@ -81,8 +84,7 @@ async function catchUp(
       await turn;
     }
   }
-  const workers = Array.from({ length: AT_ONCE }, work);
-  await Promise.all(workers).finally(() => Promise.allSettled(workers));
+  await together(...Array.from({ length: AT_ONCE }, () => work));
 }
 
 /**

@@ -9,7 +9,7 @@ const SWAP_WAIT = '200ms';
 const LOCK_NOT_AVAILABLE = '55P03';
 
 const useSchema = (tx: ISql, schema: string) =>
-  tx`select set_config('search_path', quote_ident(${schema}), true)`;
+  tx`set_config('search_path', quote_ident(${schema}), true)`;
 
 /** Makes the empty tables, unless another replica has. */
 export async function begin(sql: Sql, projection: Projection) {
@@ -21,9 +21,13 @@ export async function begin(sql: Sql, projection: Projection) {
       where name = ${name} and version is distinct from ${version}`;
     if (claimed.count === 0) return;
     await tx`create schema if not exists ${tx(shadow)}`;
-    await useSchema(tx, shadow);
+    await tx`select ${useSchema(tx, shadow)}`;
     for (const table of Object.keys(tables)) await tx`drop table if exists ${tx(table)}`;
     await createTables(tx, projection);
+    // A vacuum would take its share of the machine, and then hold up the swap until it ends.
+    for (const table of Object.keys(tables)) {
+      await tx`alter table ${tx(table)} set (autovacuum_enabled = off)`;
+    }
   });
 }
 
@@ -31,18 +35,22 @@ export async function begin(sql: Sql, projection: Projection) {
  * As in the runner, rows and checkpoint commit together, so a rebuild resumes after a crash. It
  * gives the position reached, or nothing if the tables were not at `from`.
  */
-export async function advance(sql: Sql, projection: Projection, from: Position, batch: Recorded[]) {
+export async function advance(
+  sql: Sql,
+  shadow: string,
+  projection: Projection,
+  from: Position,
+  batch: Recorded[],
+) {
   const last = batch.at(-1);
   if (last === undefined) return from;
-  const { shadow } = await schemas(sql);
   return sql.begin(async (tx) => {
     const claimed = await tx`
       update projection_rebuilds set position = ${last.position},
         events = events + ${batch.length}, reached_at = ${last.metadata.at}
-      where name = ${projection.name} and version = ${projection.version} and position = ${from}`;
+      where name = ${projection.name} and version = ${projection.version} and position = ${from}
+      returning ${useSchema(tx, shadow)}, set_config('synchronous_commit', 'off', true)`;
     if (claimed.count === 0) return undefined;
-    await tx`set local synchronous_commit = off`;
-    await useSchema(tx, shadow);
     await applyBatch(tx, projection, batch);
     return last.position;
   });
@@ -60,6 +68,7 @@ export async function swap(sql: Sql, projection: Projection) {
     if (ready === undefined) return;
     await replaceTables(tx, [name], async () => {
       for (const table of Object.keys(tables)) {
+        await tx`alter table ${tx(shadow)}.${tx(table)} reset (autovacuum_enabled)`;
         await tx`alter table ${tx(shadow)}.${tx(table)} set schema ${tx(live)}`;
       }
     });

@@ -1,11 +1,12 @@
-import canonical from 'fast-json-stable-stringify';
 import type { ISql } from 'postgres';
+import { canonical } from '../../domain/canonical.js';
 import { streamId, type Recorded } from '../../domain/events.js';
 import { capabilitiesTouched, type Capability } from '../../domain/server/capability-state.js';
 import type { ServerEvent } from '../../domain/server/events.js';
 import { servers } from '../../domain/server/server.js';
 import { eventsIn } from '../batch.js';
 import { findRows, upsertRows, type Row } from '../rows.js';
+import { together } from '../together.js';
 import { latestSteps, stepsFrom, type CapabilityStep, type Stored } from './steps.js';
 import { rowKey } from './tables.js';
 
@@ -34,15 +35,16 @@ async function load(tx: ISql, prefix: string, events: Events): Promise<Stored> {
       'server_id as id, key, state',
       keys,
     );
-  const capabilities = [
-    ...(await find(Array.from(whole, (id) => ({ server_id: id })))),
-    ...(await find(
-      [...named].flatMap(([id, keys]) =>
-        Array.from(keys, (key) => ({ server_id: id, key: rowKey(key) })),
+  const found = await together(
+    () => find(Array.from(whole, (id) => ({ server_id: id }))),
+    () =>
+      find(
+        [...named].flatMap(([id, keys]) =>
+          Array.from(keys, (key) => ({ server_id: id, key: rowKey(key) })),
+        ),
       ),
-    )),
-  ];
-  return { servers: known, capabilities };
+  );
+  return { servers: known, capabilities: found.flat() };
 }
 
 function fold(stored: Stored, events: Events) {
@@ -96,7 +98,9 @@ export async function replayServers(
       ...columnsOf?.(after),
     })),
   );
-  await upsertRows(tx, `${prefix}_servers`, ['id'], serverRows);
-  await upsertRows(tx, `${prefix}_capabilities`, ['server_id', 'key'], capabilityRows);
+  await together(
+    () => upsertRows(tx, `${prefix}_servers`, ['id'], serverRows),
+    () => upsertRows(tx, `${prefix}_capabilities`, ['server_id', 'key'], capabilityRows),
+  );
   return steps;
 }

@@ -1,10 +1,10 @@
 import { hash, randomBytes, randomUUID } from 'node:crypto';
-import stringify from 'fast-json-stable-stringify';
 import { Registry } from 'prom-client';
 import { createCallRecorder } from '../../application/calls/call-recorder.js';
 import { createAccessTokens } from '../../application/client-sign-in/access-tokens.js';
 import { createIdentityTokens } from '../../application/identity/identity-tokens.js';
 import { credentialDigest } from '../../domain/access/credential.js';
+import { canonical } from '../../domain/canonical.js';
 import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
 import { endOfTurn } from '../../infrastructure/end-of-turn.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
@@ -37,7 +37,7 @@ export function memoryIdentityKeys() {
 const capabilitiesOf = (lists, audienceOf) =>
   LISTS.flatMap(([kind, list, identifier]) =>
     (lists[list] ?? []).map((definition) => {
-      const [name, text] = [definition[identifier], stringify(definition)];
+      const [name, text] = [definition[identifier], canonical(definition)];
       return { kind, name, text, fingerprint: hash('sha256', text), audience: audienceOf(name) };
     }),
   );

@@ -1,7 +1,7 @@
 import { deepStrictEqual, ok } from 'node:assert';
 import fc from 'fast-check';
-import canonical from 'fast-json-stable-stringify';
 import t from 'tap';
+import { canonical } from '../../../domain/canonical.js';
 import {
   isWithin,
   keysOf,
