@@ -11,6 +11,7 @@ import { prepareProjections } from '../../projections/runner/prepare.js';
 import { createTables } from '../../projections/runner/tables.js';
 import { replayServers } from '../../projections/server-replay/replay.js';
 import { serverTables } from '../../projections/server-replay/tables.js';
+import { together } from '../../projections/together.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
@@ -51,6 +52,18 @@ t.test('rows come back as they were written, whatever their text', async (t) => 
   const examples = [[[{ a: '', b: null }]]];
   await fc.assert(fc.asyncProperty(fc.array(row), survives), { seed: 3, numRuns: 30, examples });
   t.same([...(await sql`select from samples`)], []);
+});
+
+t.test('steps taken together fail with the cause, once all have ended', async (t) => {
+  let ended = false;
+  const failing = sql.begin((tx) =>
+    together(
+      () => sleep(20).then(() => tx`select 1`.finally(() => (ended = true))),
+      () => tx`select 1 / 0`,
+    ),
+  );
+  await t.rejects(failing, /division by zero/);
+  t.ok(ended);
 });
 
 t.test('random refreshes, approvals, rejections and withdrawals match a plain model', async (t) => {
@@ -118,6 +131,9 @@ t.test('projections rebuilt from the log equal the live ones', async (t) => {
   await sql`update pending_counts set pending = 99`;
   t.match(await cli('projections rebuild'), { code: 0, stdout: /approved-catalog +current/ });
   t.strictSame(await dumpReadModels(sql), live, 'a rebuild mends damaged ones');
+  const unvacuumed = await sql`
+    select relname from pg_class where 'autovacuum_enabled=off' = any(reloptions)`;
+  t.same([...unvacuumed], [], 'the new tables are vacuumed again');
   t.match(await cli('projections rebuild nothing'), { stderr: /must be among access, / });
 });
 
