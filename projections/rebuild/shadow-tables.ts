@@ -6,6 +6,8 @@ import { createTables, replaceTables, schemas } from '../runner/tables.js';
 
 /** Under PostgreSQL's deadlock timeout, so the swap gives way and never a reader. */
 const SWAP_WAIT = '200ms';
+/** Over that timeout, after which PostgreSQL cancels an autovacuum that is in the way. */
+const VACUUM_WAIT = '2s';
 const LOCK_NOT_AVAILABLE = '55P03';
 
 const useSchema = (tx: ISql, schema: string) =>
@@ -61,6 +63,9 @@ export async function swap(sql: Sql, projection: Projection) {
   const { name, version, tables } = projection;
   const { live, shadow } = await schemas(sql);
   const swapping = sql.begin(async (tx) => {
+    // This lock keeps vacuums out, but neither readers nor writers.
+    await tx`select set_config('lock_timeout', ${VACUUM_WAIT}, true)`;
+    await tx`lock table ${tx(Object.keys(tables))} in share update exclusive mode`;
     await tx`select set_config('lock_timeout', ${SWAP_WAIT}, true)`;
     const [ready] = await tx<{ position: Position }[]>`
       select r.position from projection_checkpoints c join projection_rebuilds r using (name)

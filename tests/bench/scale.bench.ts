@@ -35,14 +35,16 @@ async function rebuild(ledger) {
     async () =>
       (await ledger.core.sql`select from projection_rebuilds where version is null`).length === 0,
   );
-  let peak = 0;
+  const resident = [];
   const ms = await timed(async () => {
     for (let left; (left = await readRebuilds(ledger.core.sql)).length > 0; await sleep(50)) {
       for (const { error } of left) if (error) throw new Error(error);
-      peak = Math.max(peak, ledger.memory().now);
+      resident.push(ledger.memory().now);
     }
   });
-  return { ms, peak };
+  const firstHalf = resident.slice(0, resident.length / 2);
+  const peak = Math.max(...resident);
+  return { ms, peak, growth: peak / Math.max(...firstHalf) };
 }
 
 /** Writes and projects the log of `size` servers, then times the start of a replica on it. */
@@ -90,8 +92,10 @@ async function install(size) {
     startMs,
     async timeRebuild() {
       const readMs = await timed(() => readWholeLog(store));
-      const { ms, peak } = await rebuild({ ...writer, core: database });
-      return { readMs, ms, addedMiB: (peak - memoryBefore) / MIB };
+      const { ms, peak, growth } = await rebuild({ ...writer, core: database });
+      // Or the next round would be timed during the vacuum of these tables.
+      await database.sql`vacuum analyze`;
+      return { readMs, ms, growth, addedMiB: (peak - memoryBefore) / MIB };
     },
     async addReplica() {
       reader = await startServeProcess(settings);
@@ -131,14 +135,15 @@ function report({ size, events, startMs }, rebuilds, withdrawals) {
     `${size} servers, ${events} events: start ${seconds(startMs)}, read ${seconds(readMs)}, rebuild ${seconds(rebuildMs)} with ${Math.round(addedMiB)} MiB added`,
   );
   console.log(
-    `  each round: ${rebuilds.map((each) => `${seconds(each.readMs)} and ${seconds(each.ms)}`).join(', ')}`,
+    `  each round: ${rebuilds.map((each) => `${seconds(each.readMs)}, ${seconds(each.ms)} and ${Math.round(each.addedMiB)} MiB`).join('; ')}`,
   );
   console.log(
     `  a withdrawal: refresh ${Math.round(refreshMs)} ms, then ${Math.round(median(delays))} ms (p50) to the other replica`,
   );
   atMost('rebuild against reading the log', rebuildMs / readMs, 5, '×');
   atMost('withdrawal to the other replica, p99', percentile(delays, 0.99), 250, ' ms');
-  return { perEvent: rebuildMs / events, refreshMs, startMs, readMs, addedMiB };
+  const growth = Math.max(...rebuilds.map((each) => each.growth));
+  return { perEvent: rebuildMs / events, growth, refreshMs, startMs, readMs, addedMiB };
 }
 
 if (process.env.TEST_DATABASE_URL) {
@@ -153,6 +158,7 @@ if (process.env.TEST_DATABASE_URL) {
   const [small, large] = [results[0], results.at(-1)];
   atMost('rebuild time per event, large against small', large.perEvent / small.perEvent, 1.25, '×');
   atMost('memory added by a rebuild, large against small', large.addedMiB / small.addedMiB, 2, '×');
+  atMost('memory in a large rebuild, against its first half', large.growth, 1.25, '×');
   atMost('cost of a withdrawal, large against small', large.refreshMs / small.refreshMs, 1.25, '×');
   atMost(
     'added start-up time against reading the log',

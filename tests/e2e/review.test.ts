@@ -323,6 +323,7 @@ t.test('timelines fold quiet refreshes, and any two moments can be compared', as
   });
   t.match(await cli('changes past --at 2001-01-01T00:00:00Z'), { stderr: 'at: is before the' });
   t.match(await cli('diff past 999'), { code: 2, stderr: 'past the latest revision' });
+  t.match(await cli('timeline past --limit 0'), { code: 2, stderr: '--limit' });
   t.match(await cli('diff past yesterday'), { code: 2, stderr: 'RFC 3339' });
   t.match(await cli('timeline past d'), { code: 4, stderr: 'never listed' });
   t.match(await cli('timeline past --limit 1'), {
