@@ -93,8 +93,9 @@ async function install(size) {
     async timeRebuild() {
       const readMs = await timed(() => readWholeLog(store));
       const { ms, peak, growth } = await rebuild({ ...writer, core: database });
-      // Or the next round would be timed during the vacuum of these tables.
+      // Or the next round would be timed while these tables are vacuumed and written out.
       await database.sql`vacuum analyze`;
+      await database.sql`checkpoint`;
       return { readMs, ms, growth, addedMiB: (peak - memoryBefore) / MIB };
     },
     async addReplica() {

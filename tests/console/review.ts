@@ -77,6 +77,23 @@ export async function review(t, ledger, browser) {
     t.equal(await theirs.getByRole('button', { name: /Approve|Reject/ }).count(), 0);
   });
 
+  await t.test('a review opened from the page of its server keeps its progress', async (t) => {
+    const fixture = await startFixture(t, { tools: [tool('one', { description: 'First.' })] });
+    await ledger.publish('kept', fixture);
+    fixture.tools = [tool('one', { description: 'First, again.' })];
+    await ledger.refresh('kept');
+    const page = await browser.open(t, 'about:blank');
+    // So what was read of the server stays recent, however slow the machine.
+    await page.clock.setFixedTime(Date.now());
+    await page.goto('/servers/kept');
+    await page.click('.notice a');
+    await field(page, 'Select all').check();
+    await button(page, 'Approve selected').click();
+    await button(page.getByRole('dialog'), 'Approve').click();
+    await page.getByText('1 approved and 0 rejected').waitFor();
+    t.strictSame(await statuses('kept'), { one: 'approved' });
+  });
+
   await t.test('a server that moves on says so, and what is unseen is not approved', async (t) => {
     const release = (one, two) => [
       tool('one', { description: one }),

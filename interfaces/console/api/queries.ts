@@ -41,15 +41,18 @@ interface ReadOptions {
   readonly enabled?: boolean;
   /** Reads again this often while the page is in view. */
   readonly everyMs?: number;
+  /** Reads again when the screen opens, however recent the answer that is kept. */
+  readonly afresh?: boolean;
   /** Shows the last answer while one for another query loads, as for a search box. */
   readonly keepPrevious?: boolean;
   /** Never reads it again under this key: for a server's past its id, as slugs are reused. */
   readonly fixed?: string;
 }
 
-const optionsOf = ({ enabled = true, everyMs, keepPrevious, fixed }: ReadOptions) => ({
+const optionsOf = ({ enabled = true, everyMs, afresh, keepPrevious, fixed }: ReadOptions) => ({
   enabled,
   refetchInterval: everyMs,
+  ...(afresh && { refetchOnMount: 'always' as const }),
   ...(keepPrevious && { placeholderData: keepPreviousData }),
   ...(fixed && { staleTime: 'static' as const }),
 });

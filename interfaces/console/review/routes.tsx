@@ -31,7 +31,7 @@ function PinnedReview({ server }: { server: Server }) {
 }
 
 function ServerReview({ slug }: { slug: string }) {
-  const server = useApi<Server>(path`/servers/${slug}`, {}, { everyMs: WATCH_MS });
+  const server = useApi<Server>(path`/servers/${slug}`, {}, { everyMs: WATCH_MS, afresh: true });
   // An answer kept from an earlier visit would pin the review to the past.
   if (server.isFetching && !server.isFetchedAfterMount) return <Loading />;
   return <Loaded query={server}>{(now) => <PinnedReview key={now.id} server={now} />}</Loaded>;
