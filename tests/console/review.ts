@@ -89,7 +89,6 @@ export async function review(t, ledger, browser) {
     await page.click('.notice a');
     await field(page, 'Select all').check();
     await button(page, 'Approve selected').click();
-    await button(page.getByRole('dialog'), 'Approve').click();
     await page.getByText('1 approved and 0 rejected').waitFor();
     t.strictSame(await statuses('kept'), { one: 'approved' });
   });
