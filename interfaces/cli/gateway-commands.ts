@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
 import type { gatewayDetailSchema, gatewaySchema } from '../api/gateways/schemas.js';
@@ -24,7 +25,9 @@ interface GatewayOptions {
   readonly revoke?: string[];
 }
 
-const EDIT_ATTEMPTS = 5;
+const EDIT_ATTEMPTS = 8;
+/** Reads show the edit that got in first only once it is projected, so a retry waits for that. */
+const RETRY_STEP_MS = 100;
 
 const SERVER_HELP = 'SLUG for a whole server, SLUG:TOOL or SLUG:KIND:NAME for one capability';
 const GRANT_HELP = "a team's slug, or a person's email address";
@@ -123,6 +126,7 @@ async function edit(cli: Cli, slug: string, options: GatewayOptions) {
     } catch (error) {
       const overtaken = error instanceof ApiError && error.problem.code === 'gateway_changed';
       if (!overtaken || attempt === EDIT_ATTEMPTS) throw error;
+      await sleep((attempt + Math.random()) * RETRY_STEP_MS);
     }
   }
 }
