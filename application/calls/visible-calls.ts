@@ -2,21 +2,21 @@ import type { Access } from '../../domain/access/access.js';
 import { mayOnPlatform, requireInTeam, teamsWhere } from '../../domain/access/permissions.js';
 import { forbidden } from '../../domain/refusal.js';
 
+/** Nothing stands for all calls. */
+const readableTeams = (access: Access, person: string) =>
+  mayOnPlatform(access, person, 'read_platform')
+    ? undefined
+    : teamsWhere(access, person, 'read_calls');
+
 export const readsAnyCalls = (access: Access, person: string) =>
-  mayOnPlatform(access, person, 'read_platform') ||
-  teamsWhere(access, person, 'read_calls').length > 0;
+  readableTeams(access, person)?.length !== 0;
 
 /** The teams whose calls `person` is to see: `team` if given. Nothing stands for all calls. */
 export function visibleTeams(access: Access, person: string, team?: string): string[] | undefined {
   if (team !== undefined) return [requireInTeam(access, person, team, 'read_calls').slug];
-  if (!readsAnyCalls(access, person)) {
-    throw forbidden(
-      'To read call records you must be an admin of a team, or have a platform role.',
-    );
-  }
-  return mayOnPlatform(access, person, 'read_platform')
-    ? undefined
-    : teamsWhere(access, person, 'read_calls');
+  const teams = readableTeams(access, person);
+  if (teams?.length !== 0) return teams;
+  throw forbidden('To read call records you must be an admin of a team, or have a platform role.');
 }
 
 /** Records hold ids only, so a name is gone from them once its person or account is. */
