@@ -1,5 +1,6 @@
 import type { Access } from '../../domain/access/access.js';
 import type { Definition } from '../../domain/capability/capability.js';
+import type { Position } from '../../domain/events.js';
 import type { Server } from '../../domain/server/server.js';
 import type { Audience } from '../../domain/server/serving.js';
 
@@ -28,6 +29,8 @@ export interface Snapshot {
 
 export interface LiveSnapshot {
   current(): Snapshot;
+  /** The position of the log up to which `current().access` is complete. Empty if there is none. */
+  accessPosition(): Position;
   /** False when it has gone unconfirmed for too long. Nothing may then be served from it. */
   isFresh(): boolean;
   /** Resolves once the snapshot holds all that had been projected when it was called. */

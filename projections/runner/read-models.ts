@@ -15,7 +15,7 @@ export const createReadModels = (runner: Runner, snapshot: RunningSnapshot): Rea
     const inTime = await Promise.race([caughtUp().catch(() => false), late]);
     clearTimeout(timer);
     // The command is about to be acknowledged, so nothing older may be served here from now on.
-    snapshot.insistOn(position);
+    snapshot.markStaleUntil(position);
     return inTime;
   },
 });

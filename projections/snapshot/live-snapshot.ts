@@ -23,7 +23,7 @@ export interface SnapshotOptions {
 
 export interface RunningSnapshot extends LiveSnapshot {
   /** The snapshot is not fresh until it holds everything up to `position`. */
-  insistOn(position: Position): void;
+  markStaleUntil(position: Position): void;
   stop(): Promise<void>;
 }
 
@@ -128,6 +128,7 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
 
   return {
     current: () => snapshot,
+    accessPosition: () => held.access.position,
     isFresh: () =>
       performance.now() < freshUntil &&
       held.catalog.position >= required &&
@@ -137,7 +138,7 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
-    insistOn(position) {
+    markStaleUntil(position) {
       if (position > required) required = position;
     },
     async stop() {

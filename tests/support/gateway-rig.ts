@@ -171,6 +171,7 @@ export async function startRig(t, options = {}) {
     const endpoint = createEndpoint({
       snapshot: {
         current: () => current,
+        accessPosition: () => '',
         isFresh: () => rig.isFresh,
         onChange: (listener) => (listeners.add(listener), () => listeners.delete(listener)),
       },
