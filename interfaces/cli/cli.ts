@@ -1,9 +1,9 @@
 import { text } from 'node:stream/consumers';
 import { createApiClient, DEFAULT_URL, type ApiClient } from './api-client.js';
 import { CliError, EXIT, usageError, type ExitCode } from './exit.js';
-import { table, type Columns } from './table.js';
-import { createTerminal, type Io } from './terminal.js';
-import type { Line } from './text.js';
+import { table, type Columns } from './output/table.js';
+import { createTerminal, type Io } from './output/terminal.js';
+import type { Line } from './output/text.js';
 
 export interface GlobalOptions {
   readonly json?: boolean;

@@ -4,8 +4,8 @@ import { ApiError, DEFAULT_URL } from './api-client.js';
 import { createCli, type Cli, type GlobalOptions } from './cli.js';
 import { COMMAND_GROUPS } from './commands.js';
 import { CliError, EXIT, type ExitCode } from './exit.js';
-import type { Io } from './terminal.js';
-import { paint } from './text.js';
+import type { Io } from './output/terminal.js';
+import { paint } from './output/text.js';
 
 const FOOTER = `
 Exit codes: 0 done, 1 failed, 2 invalid input, 3 not allowed, 4 not found, 5 conflict,

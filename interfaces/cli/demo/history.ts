@@ -1,5 +1,5 @@
 import { path } from '../api-client.js';
-import type { Capability, Server } from '../server-lines.js';
+import type { Capability, Server } from '../servers/server-lines.js';
 import { connectAgent, type Agent } from './agent.js';
 import { BILLING, DEPLOYS } from './samples/others.js';
 import type { Release } from './samples/release.js';

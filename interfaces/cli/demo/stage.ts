@@ -2,7 +2,7 @@ import { sep } from 'node:path';
 import { createApiClient, ENROL, path, type ApiClient } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
-import { paint, type Line } from '../text.js';
+import { paint, type Line } from '../output/text.js';
 import type { SampleHost } from './sample-host.js';
 
 /** A person in the story, with their own management token. */

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, path } from '../api-client.js';
-import type { Server } from '../server-lines.js';
-import { paint } from '../text.js';
+import type { Server } from '../servers/server-lines.js';
+import { paint } from '../output/text.js';
 import { connectAgent, type Agent } from './agent.js';
 import { WIKI, WIKI_TAMPERED } from './samples/wiki.js';
 import { offScript, type Actor, type Stage } from './stage.js';

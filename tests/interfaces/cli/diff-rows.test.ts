@@ -4,8 +4,8 @@ import stringWidth from 'string-width';
 import t from 'tap';
 import { makeVisible } from '../../../domain/review/visible.js';
 import { wordChanges } from '../../../domain/review/words.js';
-import { diffRows } from '../../../interfaces/cli/diff-rows.js';
-import { render } from '../../../interfaces/cli/text.js';
+import { diffRows } from '../../../interfaces/cli/review/diff-rows.js';
+import { render } from '../../../interfaces/cli/output/text.js';
 
 const rows = (before, after, { width = 60, colour = false } = {}) =>
   diffRows(wordChanges(before, after), 'prose', { width, colour }).map((row) =>

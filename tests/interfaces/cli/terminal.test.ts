@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
+import { join } from 'node:path';
 import t from 'tap';
-import { table } from '../../../interfaces/cli/table.js';
-import { render, visible, visibleJson } from '../../../interfaces/cli/text.js';
+import { table } from '../../../interfaces/cli/output/table.js';
+import { render, visible, visibleJson } from '../../../interfaces/cli/output/text.js';
 import { cliOf, runCli } from '../../support/cli.js';
 import { serveOnLoopback } from '../../support/loopback.js';
 
@@ -54,7 +55,7 @@ t.test('no command writes past the terminal module', async (t) => {
     .filter((file) =>
       /console\.\w+\(|std(out|err)\.write\(/.test(readFileSync(new URL(file, folder), 'utf8')),
     );
-  t.same(writers, ['terminal.js']);
+  t.same(writers, [join('output', 'terminal.js')]);
 });
 
 t.test('bad usage exits with 2, and never repeats a token', async (t) => {

@@ -1,0 +1,191 @@
+import { existsSync } from 'node:fs';
+import { openCheckpoint, type Checkpoint } from '../../../domain/audit/checkpoint.js';
+import type { AuditEntry } from '../../../domain/audit/leaf.js';
+import { proofSchema } from '../../../domain/audit/proof.js';
+import {
+  looksLikeVerifierKey,
+  parseVerifierKey,
+  type Verifier,
+} from '../../../domain/audit/signed-note.js';
+import { Unverified } from '../../../domain/audit/unverified.js';
+import { exportVerifier } from '../../../domain/audit/verify-export.js';
+import { verifyProof } from '../../../domain/audit/verify-proof.js';
+import { isRecord } from '../../../domain/json/parsed-json.js';
+import { inFile, linesOf, textOf } from './files.js';
+import type { Cli } from '../cli.js';
+import { CliError, EXIT, usageError } from '../exit.js';
+import { fields } from '../output/table.js';
+import { count, indent, jsonLines, paint, type Line } from '../output/text.js';
+
+export interface VerifyOptions {
+  readonly key: readonly string[];
+  readonly checkpoint?: readonly string[];
+  readonly allowUncovered?: boolean;
+}
+
+/** In a proof a leaf is a string, in which these quotes are escaped. */
+const LOOKS_LIKE_LEAF = /^\{(.*[,\s])?"action":/s;
+
+const NOTHING_KEPT = paint(
+  'yellow',
+  'To rule out a log that was rewritten and signed again, add an earlier --checkpoint.',
+);
+
+const verified = (...rest: Line[]): Line => [paint('green', 'Verified: '), ...rest];
+
+const verifiersIn = (given: string) =>
+  inFile(given, async () => {
+    const text = looksLikeVerifierKey(given) ? given : await textOf(linesOf(given));
+    return text.trim().split(/\n+/).map(parseVerifierKey);
+  });
+
+const checkpointIn = (file: string, verifiers: readonly Verifier[]) =>
+  inFile(file, async () => openCheckpoint(await textOf(linesOf(file)), verifiers));
+
+/** The first line that has text, and all of `batches` again. */
+async function peek(batches: AsyncGenerator<string[]>) {
+  let blank = 0;
+  let step = await batches.next();
+  for (; !step.done && !step.value.some(Boolean); step = await batches.next()) {
+    blank += step.value.length;
+  }
+  if (step.done) throw new Unverified('It is empty.');
+  const lines = step.value;
+  async function* again() {
+    yield lines;
+    yield* batches;
+  }
+  return { first: lines.find(Boolean) ?? '', skipped: blank, batches: again() };
+}
+
+async function checkExport(
+  { batches, skipped }: Awaited<ReturnType<typeof peek>>,
+  checkpoints: readonly Checkpoint[],
+  allowUncovered = false,
+) {
+  if (checkpoints.length === 0) {
+    throw usageError('An export is verified against a checkpoint. Give one with --checkpoint.');
+  }
+  const verifier = exportVerifier(checkpoints);
+  let line = skipped;
+  for await (const lines of batches) {
+    for (const leaf of lines) {
+      line++;
+      if (leaf !== '') verifier.add(leaf, line);
+    }
+  }
+  const { entries, covered } = verifier.finish();
+  const uncovered = `No checkpoint covers the entries ${covered} to ${entries - 1}`;
+  if (covered < entries && !allowUncovered) {
+    throw new Unverified(
+      `The first ${covered} entries are as signed. ${uncovered}: add the checkpoint of size ` +
+        `${entries}, or pass --allow-uncovered.`,
+    );
+  }
+  const sizes = [...new Set(checkpoints.map(({ size }) => size))].sort((a, b) => a - b);
+  const origin = checkpoints[0]?.origin ?? '';
+  return {
+    result: { origin, entries, covered, checkpoints: sizes },
+    lines: [
+      verified(
+        `${count(covered, 'entry', 'entries')} of ${origin}, as signed at size ${sizes.join(', ')}.`,
+      ),
+      ...(covered < entries ? [paint('yellow', `${uncovered}, so they are not verified.`)] : []),
+    ],
+  };
+}
+
+function parseProof(text: string) {
+  const neither = new Unverified(
+    'It is neither an NDJSON export as it was downloaded, nor a whole proof.',
+  );
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    throw neither;
+  }
+  if (!isRecord(json)) throw neither;
+  const { data, error } = proofSchema.safeParse(json);
+  if (data) return data;
+  const [issue] = error.issues;
+  throw new Unverified(`It is not a proof (${issue?.path.join('.')}: ${issue?.message}).`);
+}
+
+const entryLine = ({ index, action, target, actor, at }: AuditEntry) =>
+  `entry ${index}: ${action} ${target.slug ?? target.id} by ${actor} at ${at}`;
+
+function callLines(call: NonNullable<ReturnType<typeof verifyProof>['call']>): Line[] {
+  const { record, seal, definition, approval } = call;
+  const noApproval =
+    definition === null ? 'none: nothing was served' : "none needed: the team's own gateway";
+  return [
+    ...fields({
+      Call: `${record.id} at ${record.at}`,
+      Caller: `${record.callerId} (${record.callerType})`,
+      Gateway: record.gateway,
+      Called: `${record.kind} ${record.name}`,
+      Outcome: record.outcome,
+      Fingerprint: record.fingerprint ?? undefined,
+      Approval: approval ? entryLine(approval) : noApproval,
+      Sealed: `entry ${seal.index} at ${seal.at}`,
+    }),
+    ...(definition === null ? [] : ['Definition', ...indent(jsonLines(JSON.parse(definition)))]),
+  ];
+}
+
+function checkProof(text: string, verifiers: readonly Verifier[], kept: readonly Checkpoint[]) {
+  const proof = parseProof(text);
+  const checkpoint = openCheckpoint(proof.checkpoint, verifiers);
+  const { entry, call } = verifyProof(proof, checkpoint, kept);
+  const { origin, size } = checkpoint;
+  const sizes = kept.map((each) => each.size);
+  const agreeing = kept.length > 0 ? `, which agrees with yours of size ${sizes.join(', ')}` : '';
+  return {
+    result: { origin, size, checkpoints: sizes, entry, call },
+    lines: [
+      verified(`a proof from the checkpoint of size ${size} of ${origin}${agreeing}.`),
+      ...(entry
+        ? [entryLine(entry), ...indent(jsonLines({ before: entry.before, after: entry.after }))]
+        : []),
+      ...(call ? callLines(call) : []),
+    ],
+  };
+}
+
+async function check(cli: Cli, file: string, options: VerifyOptions) {
+  const verifiers = (await Promise.all(options.key.map(verifiersIn))).flat();
+  const open = (files: readonly string[]) =>
+    Promise.all(files.map((each) => checkpointIn(each, verifiers)));
+  const kept = await open(options.checkpoint ?? []);
+  const source = linesOf(file, file === '-' ? cli.stdin : undefined);
+  try {
+    const peeked = await inFile(file, () => peek(source));
+    if (!LOOKS_LIKE_LEAF.test(peeked.first)) {
+      return await inFile(file, async () =>
+        checkProof(await textOf(peeked.batches), verifiers, kept),
+      );
+    }
+    const beside = await open([`${file}.checkpoint`].filter((each) => existsSync(each)));
+    const outcome = await inFile(file, () =>
+      checkExport(peeked, [...kept, ...beside], options.allowUncovered),
+    );
+    return kept.length > 0 ? outcome : { ...outcome, lines: [...outcome.lines, NOTHING_KEPT] };
+  } finally {
+    await source.return(undefined);
+  }
+}
+
+/** Reads only the files that it is given: it needs no network, token or database. */
+export async function verify(cli: Cli, file: string, options: VerifyOptions) {
+  try {
+    const { result, lines } = await cli.terminal.progress('Verifying', () =>
+      check(cli, file, options),
+    );
+    cli.show({ verified: true, ...result }, () => lines);
+  } catch (error) {
+    if (!(error instanceof Unverified)) throw error;
+    if (cli.json) cli.terminal.json({ verified: false, reason: error.message });
+    throw new CliError(EXIT.failed, `Not verified. ${error.message}`);
+  }
+}

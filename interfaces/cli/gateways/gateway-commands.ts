@@ -1,0 +1,188 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { CAPABILITY_KINDS } from '../../../domain/capability/capability.js';
+import type { gatewayDetailSchema, gatewaySchema } from '../../api/gateways/schemas.js';
+import { ApiError, path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { CliError, EXIT } from '../exit.js';
+import { findPerson } from '../lookup.js';
+import { examples, repeated, requireChange, yesOption, type Yes } from '../options.js';
+import { fields, table, type Columns } from '../output/table.js';
+import { paint, type Line } from '../output/text.js';
+
+type Gateway = Answer<typeof gatewaySchema>;
+type Detail = Answer<typeof gatewayDetailSchema>;
+type Selection = Omit<Gateway['servers'][number], 'serverId'> & { serverId?: string };
+type Grant = NonNullable<Gateway['grants']>[number];
+
+interface GatewayOptions {
+  readonly name?: string;
+  readonly description?: string;
+  readonly team?: string;
+  readonly server?: string[];
+  readonly removeServer?: string[];
+  readonly grant?: string[];
+  readonly revoke?: string[];
+}
+
+const EDIT_ATTEMPTS = 8;
+/** Reads show the edit that got in first only once it is projected, so a retry waits for that. */
+const RETRY_STEP_MS = 100;
+
+const SERVER_HELP = 'SLUG for a whole server, SLUG:TOOL or SLUG:KIND:NAME for one capability';
+const GRANT_HELP = "a team's slug, or a person's email address";
+
+const COLUMNS: Columns<Gateway> = {
+  gateway: ({ slug }) => slug,
+  owner: ({ team }) => team ?? '(platform)',
+  servers: ({ servers }) => servers.map(({ slug }) => slug).join(', ') || undefined,
+  url: ({ url }) => url,
+};
+
+const grantee = (grant: Grant) => ('team' in grant ? grant.team : grant.person);
+
+/** Naming a whole server takes in any of its capabilities that are named too. */
+function selectionsOf(specs: readonly string[] = []): Selection[] {
+  const bySlug = new Map<string, Selection['capabilities']>();
+  for (const spec of specs) {
+    const [slug = '', ...rest] = spec.split(':');
+    const earlier = bySlug.has(slug) ? bySlug.get(slug) : [];
+    const kind = rest.length > 1 ? CAPABILITY_KINDS.find((each) => each === rest[0]) : undefined;
+    const capability = { kind: kind ?? 'tool', name: rest.slice(kind ? 1 : 0).join(':') };
+    bySlug.set(slug, rest.length > 0 && earlier ? [...earlier, capability] : undefined);
+  }
+  return Array.from(bySlug, ([slug, capabilities]) => ({ slug, capabilities }));
+}
+
+const grantsOf = (cli: Cli, names: readonly string[] = []) =>
+  Promise.all(
+    names.map(async (name): Promise<Grant> => {
+      const isPerson = name.includes('@') || /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(name);
+      return isPerson ? { person: (await findPerson(cli, name)).id } : { team: name };
+    }),
+  );
+
+function detailLines(gateway: Detail): Line[] {
+  const rows = gateway.serving.flatMap(({ slug, unavailable, capabilities }) =>
+    (capabilities.length > 0 ? capabilities : [undefined]).map((capability) => ({
+      slug,
+      capability,
+      why: (capability?.unavailable ?? unavailable)?.message ?? 'It lists nothing',
+    })),
+  );
+  return [
+    ...fields({
+      Gateway: `${gateway.slug} (${gateway.name})`,
+      URL: gateway.url,
+      Team: gateway.team,
+      'Granted to': gateway.grants && (gateway.grants.map(grantee).join(', ') || 'nobody'),
+    }),
+    '',
+    ...table(rows, {
+      server: ({ slug }) => slug,
+      kind: ({ capability }) => capability?.kind,
+      name: ({ capability }) => capability?.name,
+      served: ({ capability, why }) =>
+        capability?.served ? paint('green', 'yes') : paint('yellow', `no: ${why}`),
+    }),
+  ];
+}
+
+/** `current` less what is removed, with each added item in place of any of the same key. */
+function merged<Item>(
+  current: readonly Item[],
+  added: readonly Item[],
+  removed: readonly string[],
+  keyOf: (item: Item) => string,
+) {
+  if (added.length + removed.length === 0) return undefined;
+  const byKey = new Map(current.map((item) => [keyOf(item), item]));
+  for (const key of removed) {
+    if (!byKey.delete(key)) throw new CliError(EXIT.notFound, `The gateway has no "${key}".`);
+  }
+  for (const item of added) byKey.set(keyOf(item), item);
+  return [...byKey.values()];
+}
+
+async function editOnce(cli: Cli, slug: string, options: GatewayOptions) {
+  const { name, description, server, removeServer = [], grant, revoke } = options;
+  const current = await cli.api.get<Detail>(path`/gateways/${slug}`);
+  const revoked = (await grantsOf(cli, revoke)).map(grantee);
+  return cli.api.patch<Detail>(path`/gateways/${slug}`, {
+    expectedRevision: current.revision,
+    name,
+    description,
+    servers: merged(current.servers, selectionsOf(server), removeServer, (each) => each.slug),
+    grants: merged(current.grants ?? [], await grantsOf(cli, grant), revoked, grantee),
+  });
+}
+
+/** The options add and remove, so they are applied afresh if another edit gets in first. */
+async function edit(cli: Cli, slug: string, options: GatewayOptions) {
+  requireChange(options);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await editOnce(cli, slug, options);
+    } catch (error) {
+      const overtaken = error instanceof ApiError && error.problem.code === 'gateway_changed';
+      if (!overtaken || attempt === EDIT_ATTEMPTS) throw error;
+      await sleep((attempt + Math.random()) * RETRY_STEP_MS);
+    }
+  }
+}
+
+export function gatewayCommands(program: Command, cli: Cli) {
+  const gateways = program.command('gateways').description('manage what agents are served');
+  const show = (gateway: Detail) => cli.show(gateway, () => detailLines(gateway));
+  const withSettings = (command: Command) =>
+    command
+      .option('--name <name>', 'its name, for people')
+      .option('--description <text>', 'what it is for')
+      .option('--server <selection>', `${SERVER_HELP} (repeatable)`, repeated)
+      .option('--grant <who>', `${GRANT_HELP} (repeatable)`, repeated);
+
+  withSettings(gateways.command('create <slug>'))
+    .description('create a platform gateway, which serves only what is approved')
+    .option('--team <slug>', "make it a team's, which also serves its own servers unreviewed")
+    .addHelpText(
+      'after',
+      examples(
+        'gateways create agents --server docs --server crm:find_contact --grant support',
+        'gateways create sandbox --team platform --server docs',
+      ),
+    )
+    .action(async (slug: string, { name = slug, server, grant, ...rest }: GatewayOptions) => {
+      const selected = { servers: selectionsOf(server), grants: await grantsOf(cli, grant) };
+      show(await cli.api.post<Detail>('/gateways', { slug, name, ...rest, ...selected }));
+    });
+
+  gateways
+    .command('list')
+    .description('list the gateways that you may use, manage or audit')
+    .option('--team <slug>', "only this team's")
+    .action(async (query: { team?: string }) =>
+      cli.showList(await cli.api.list<Gateway>('/gateways', query), COLUMNS, 'No gateways.'),
+    );
+
+  gateways
+    .command('show <gateway>')
+    .description('show what a gateway serves, and why not the rest')
+    .action(async (slug: string) => show(await cli.api.get<Detail>(path`/gateways/${slug}`)));
+
+  withSettings(gateways.command('edit <gateway>'))
+    .description('change a gateway; --server replaces what was selected of that server only')
+    .option('--remove-server <slug>', 'stop serving this server (repeatable)', repeated)
+    .option('--revoke <who>', 'take a grant back (repeatable)', repeated)
+    .addHelpText('after', examples('gateways edit agents --server wiki --revoke sales'))
+    .action(async (slug: string, options: GatewayOptions) => show(await edit(cli, slug, options)));
+
+  gateways
+    .command('delete <gateway>')
+    .description('delete a gateway')
+    .addOption(yesOption())
+    .action(async (slug: string, { yes }: Yes) => {
+      await cli.confirm(`Delete the gateway ${slug}?`, yes);
+      await cli.api.delete(path`/gateways/${slug}`);
+      cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
+    });
+}

@@ -1,0 +1,134 @@
+import { Argument, type Command } from 'commander';
+import type * as schemas from '../../api/oauth/schemas.js';
+import { path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { CliError, EXIT } from '../exit.js';
+import { examples, yesOption, type Yes } from '../options.js';
+import { scopesText, type Server } from '../servers/server-lines.js';
+import { fields, table, type Columns } from '../output/table.js';
+import { paint, shortTime, yesNo, type Line } from '../output/text.js';
+
+type Detection = Answer<typeof schemas.detectionSchema>;
+type Connection = Answer<typeof schemas.connectionSchema>;
+type ConsentLink = Answer<typeof schemas.consentLinkSchema>;
+
+const CLIENT_FLAGS = {
+  metadata_document: '--oauth-client metadata-document',
+  registration: '--oauth-client register',
+  provider: '--oauth-provider',
+  entered: '--client-id',
+} as const;
+
+const REQUEST_COLUMNS: Columns<Detection['requests'][number]> = {
+  request: ({ method, url }) => `${method} ${url}`,
+  answer: ({ status, error }) => status ?? error?.code,
+};
+
+const CONNECTION_COLUMNS: Columns<Connection> = {
+  server: ({ server }) => server,
+  'signed in at': ({ authorizationServer }) => authorizationServer,
+  since: ({ connectedAt }) => shortTime(connectedAt),
+  usable: ({ usable }) => yesNo(usable),
+  'reads server': ({ readsServer }) => yesNo(readsServer),
+  scopes: ({ scopes }) => scopesText(scopes),
+};
+
+function detectionLines(found: Detection): Line[] {
+  const { authorizationServer: issuer, requests } = found;
+  const ways = found.clientOptions?.map(({ source, provider = '' }) =>
+    `${CLIENT_FLAGS[source]} ${provider}`.trim(),
+  );
+  const summary = fields({
+    Result: paint('bold', found.label),
+    Because: found.problem?.message,
+    'Try the URL': found.suggestedUrl,
+    'Authorization server': issuer?.issuer,
+    PKCE: issuer && 'S256',
+    'Supported scopes': found.supportedScopes?.join(' ') || undefined,
+    'Suggested scopes': found.suggestedScopes && scopesText(found.suggestedScopes),
+    'Get a client with': ways?.join(', '),
+    'Callback URL': issuer && found.callbackUrl,
+  });
+  return requests.length > 0 ? [...summary, '', ...table(requests, REQUEST_COLUMNS)] : summary;
+}
+
+const showLink = (cli: Cli, link: ConsentLink) =>
+  cli.show(link, () => [
+    `Open this in a browser, signed in as yourself. It works once, until ${shortTime(link.expiresAt)}:`,
+    link.url,
+  ]);
+
+async function revoke(cli: Cli, slug: string, yes: boolean | undefined) {
+  const own = await cli.api.list<Connection>('/connections');
+  const connection = own.find(({ server }) => server === slug);
+  if (!connection) throw new CliError(EXIT.notFound, `You have no connection to "${slug}".`);
+  if (connection.readsServer) {
+    await cli.confirm(`${slug} is read with this connection. Revoke it all the same?`, yes);
+  }
+  const answer = await cli.api.delete<{ revoked: boolean }>(path`/connections/${connection.id}`);
+  const remainder = `To end the access at ${connection.authorizationServer} too, revoke it there.`;
+  cli.show(answer, () => [
+    `Erased your tokens for ${slug}.`,
+    answer.revoked ? 'They are revoked.' : remainder,
+  ]);
+}
+
+export function connectionCommands(program: Command, cli: Cli) {
+  program
+    .command('detect <url>')
+    .description('ask a server how clients sign in, without saving anything')
+    .addHelpText('after', examples('detect https://tools.example.com/mcp'))
+    .action(async (url: string) => {
+      const found = await cli.terminal.progress('Asking', () =>
+        cli.api.post<Detection>('/detect', { url }),
+      );
+      cli.show(found, () => detectionLines(found));
+      if (['unreachable', 'address_not_allowed'].includes(found.result)) cli.exitCode = EXIT.failed;
+    });
+
+  program
+    .command('authorize <server>')
+    .description("have an OAuth server's capabilities read with your own sign-in")
+    .option('--drift-watch', 'agree that scheduled checks use it too')
+    .action(async (slug: string, body: { driftWatch?: boolean }) =>
+      showLink(cli, await cli.api.post(path`/servers/${slug}/authorize`, body)),
+    );
+
+  const connections = program.command('connections').description('your own sign-ins to servers');
+
+  connections
+    .command('list')
+    .description('list the servers that get your token')
+    .action(async () =>
+      cli.showList(
+        await cli.api.list<Connection>('/connections'),
+        CONNECTION_COLUMNS,
+        'No connections.',
+      ),
+    );
+
+  connections
+    .command('add <server>')
+    .description('sign in to a server ahead of your first call')
+    .action(async (server: string) =>
+      showLink(cli, await cli.api.post('/consent-links', { server })),
+    );
+
+  connections
+    .command('drift-watch <server>')
+    .description('say whether scheduled checks may read a server that is read as you')
+    .addArgument(new Argument('<setting>').choices(['on', 'off']))
+    .action(async (slug: string, setting: string) => {
+      const driftWatch = setting === 'on';
+      const server = await cli.api.patch<Server>(path`/servers/${slug}/reader`, { driftWatch });
+      cli.show(server, () => [
+        `Scheduled checks ${driftWatch ? 'may' : 'will not'} read ${slug} as you.`,
+      ]);
+    });
+
+  connections
+    .command('revoke <server>')
+    .description('erase your tokens for a server, and revoke them where possible')
+    .addOption(yesOption())
+    .action((slug: string, { yes }: Yes) => revoke(cli, slug, yes));
+}

@@ -1,0 +1,132 @@
+import type { Command } from 'commander';
+import type { providerSchema } from '../../api/oauth/schemas.js';
+import { path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import {
+  clientSecretOf,
+  keepSecretOption,
+  withClient,
+  type ClientOptions,
+} from './oauth-options.js';
+import { examples, requireChange, yesOption, type Yes } from '../options.js';
+import { fields, type Columns } from '../output/table.js';
+import { yesNo } from '../output/text.js';
+
+type Provider = Answer<typeof providerSchema>;
+
+interface ProviderOptions extends ClientOptions, Yes {
+  readonly name?: string;
+  readonly authorizationUrl?: string;
+  readonly tokenUrl?: string;
+  /** Each of these is false for its --no- form. */
+  readonly revocationUrl?: string | false;
+  readonly issuer?: string | false;
+  readonly sendsIssuer?: boolean;
+}
+
+const COLUMNS: Columns<Provider> = {
+  provider: ({ slug }) => slug,
+  name: ({ name }) => name,
+  'authorization url': ({ authorizationUrl }) => authorizationUrl,
+  servers: ({ servers }) => servers.join(', ') || undefined,
+};
+
+const providerLines = (provider: Provider) =>
+  fields({
+    Provider: `${provider.slug} (${provider.name})`,
+    'Authorization URL': provider.authorizationUrl,
+    'Token URL': provider.tokenUrl,
+    'Revocation URL': provider.revocationUrl,
+    Issuer: provider.issuer,
+    'Sends its issuer': yesNo(provider.sendsIssuer),
+    'Client ID': provider.clientId,
+    'Token method': provider.tokenMethod,
+    'Secret stored': yesNo(provider.secretSet),
+    'Callback URL': provider.callbackUrl,
+    'Used by': provider.servers.join(', ') || undefined,
+  });
+
+const withSettings = (command: Command) =>
+  withClient(command)
+    .option('--name <name>', 'its name, for people')
+    .option('--authorization-url <url>', 'where people sign in')
+    .option('--token-url <url>', 'its token endpoint')
+    .option('--revocation-url <url>', 'its revocation endpoint, if it has one')
+    .option('--issuer <url>', 'the iss that its answers may name')
+    .option('--sends-issuer', 'refuse an answer that names no iss');
+
+async function settingsOf(cli: Cli, options: ProviderOptions) {
+  const { clientSecretEnv, keepClientSecret, yes, revocationUrl, issuer, ...plain } = options;
+  return {
+    ...plain,
+    revocationUrl: revocationUrl === false ? null : revocationUrl,
+    issuer: issuer === false ? null : issuer,
+    clientSecret: await clientSecretOf(cli, options),
+  };
+}
+
+async function edit(cli: Cli, slug: string, options: ProviderOptions) {
+  const settings = await settingsOf(cli, options);
+  requireChange(settings);
+  const before = await cli.api.get<Provider>(path`/providers/${slug}`);
+  const signsOut = (['clientId', 'authorizationUrl', 'tokenUrl'] as const).some(
+    (field) => (settings[field] ?? before[field]) !== before[field],
+  );
+  if (signsOut && before.servers.length > 0) {
+    await cli.confirm(`Sign everyone out of ${before.servers.join(', ')}?`, options.yes);
+  }
+  const provider = await cli.api.patch<Provider>(path`/providers/${slug}`, settings);
+  cli.show(provider, () => providerLines(provider));
+}
+
+export function providerCommands(program: Command, cli: Cli) {
+  const providers = program.command('providers').description('OAuth apps that servers can use');
+
+  providers
+    .command('list')
+    .description('list the providers')
+    .action(async () =>
+      cli.showList(await cli.api.list<Provider>('/providers'), COLUMNS, 'No providers.'),
+    );
+
+  withSettings(providers.command('add <slug>'))
+    .description('add a provider')
+    .addHelpText(
+      'after',
+      examples(
+        'providers add forge --authorization-url https://forge.example.com/authorize --token-url https://forge.example.com/token --client-id app < secret.txt',
+      ),
+    )
+    .action(async (slug: string, options: ProviderOptions) => {
+      const body = { name: slug, ...(await settingsOf(cli, options)), slug };
+      const provider = await cli.api.post<Provider>('/providers', body);
+      cli.show(provider, () => providerLines(provider));
+    });
+
+  providers
+    .command('show <provider>')
+    .description("show a provider's settings")
+    .action(async (slug: string) => {
+      const provider = await cli.api.get<Provider>(path`/providers/${slug}`);
+      cli.show(provider, () => providerLines(provider));
+    });
+
+  withSettings(providers.command('edit <provider>'))
+    .description('change a provider; another client id or URL signs everyone out')
+    .option('--no-revocation-url', 'remove its revocation endpoint')
+    .option('--no-issuer', 'remove its issuer')
+    .option('--no-sends-issuer', 'accept an answer that names no iss')
+    .addOption(keepSecretOption())
+    .addOption(yesOption())
+    .action((slug: string, options: ProviderOptions) => edit(cli, slug, options));
+
+  providers
+    .command('delete <provider>')
+    .description('delete a provider that no server uses')
+    .addOption(yesOption())
+    .action(async (slug: string, { yes }: Yes) => {
+      await cli.confirm(`Delete the provider ${slug} and its secret?`, yes);
+      await cli.api.delete(path`/providers/${slug}`);
+      cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
+    });
+}

@@ -1,0 +1,81 @@
+import type { Command } from 'commander';
+import type { restore, RestoreOptions } from '../../root/restore.js';
+import { fileError } from '../file-error.js';
+import type { Cli } from '../cli.js';
+import { explain } from '../explain.js';
+import { examples } from '../options.js';
+import { fields } from '../output/table.js';
+import { count, shortTime } from '../output/text.js';
+
+type Backup = Awaited<ReturnType<typeof restore>>;
+
+const summaryOf = ({ unreadable, migrations, ...summary }: Backup) => summary;
+
+const describe = (backup: Backup) =>
+  fields({
+    Taken: `${shortTime(backup.createdAt)}, by release ${backup.release}`,
+    Holds: `${count(backup.events, 'event')} and ${count(backup.rows, 'row')}`,
+    'Audit log': `${count(backup.auditSize, 'entry', 'entries')}, root ${backup.auditRoot}`,
+    'Sealed with': backup.keys.map((key) => `key ${key}`).join(', ') || undefined,
+  });
+
+const explainFor = (verb: string, file: string) => (error: unknown) =>
+  explain(error instanceof Error && 'path' in error ? fileError(verb, file, error) : error);
+
+async function backUpTo(cli: Cli, file: string) {
+  const { backUp, writeNewFile } = await import('../../root/backup.js');
+  const { terminal, env } = cli;
+  if (file === '-') {
+    const backup = await backUp(env, (chunk) => terminal.data([chunk])).catch(explain);
+    return terminal.note(describe(backup));
+  }
+  const backup = await terminal
+    .progress('Backing up', () => writeNewFile(file, (write) => backUp(env, write)))
+    .catch(explainFor('write', file));
+  cli.show(summaryOf(backup), () => [
+    ...describe(backup),
+    '',
+    `Wrote ${file}. The encryption key is not in it: keep a copy of that elsewhere.`,
+  ]);
+}
+
+async function restoreFrom(cli: Cli, file: string, options: RestoreOptions) {
+  const { restore } = await import('../../root/restore.js');
+  const backup = await cli.terminal
+    .progress('Checking the backup', (update) => restore(cli.env, file, options, update))
+    .catch(explainFor('read', file));
+  const unreadable = Object.values(backup.unreadable).reduce((sum, each) => sum + each, 0);
+  cli.show({ ...summaryOf(backup), unreadable }, () => [
+    ...describe(backup),
+    '',
+    ...(unreadable > 0 ? [`No key that is set opens ${count(unreadable, 'secret')} of it.`] : []),
+    options.check
+      ? 'The backup is whole. Nothing was written.'
+      : 'Restored. Start mcp-ledger with these same settings, then repeat every withdrawal ' +
+        'and revocation that was made after the backup.',
+  ]);
+}
+
+export function backupCommands(program: Command, cli: Cli) {
+  program
+    .command('backup <file>')
+    .summary('write the log and the primary tables to a file')
+    .description(
+      'Write the log and the primary tables, as they are at one moment, to a new file or to ' +
+        'stdout (-). Run it with the settings of "serve". mcp-ledger can keep running.',
+    )
+    .addHelpText('after', examples('backup ledger.backup.gz', 'backup - | age -r KEY > backup.age'))
+    .action((file: string) => backUpTo(cli, file));
+
+  program
+    .command('restore <file>')
+    .summary('fill empty storage of any kind from a backup')
+    .description(
+      'Check a backup and the encryption key, then fill the empty storage that the settings of ' +
+        '"serve" name. If it is interrupted, run it again.',
+    )
+    .option('--check', 'only check the file and the key')
+    .option('--allow-unreadable', 'go on even if no key opens some of the secrets')
+    .addHelpText('after', examples('restore ledger.backup.gz --check', 'restore ledger.backup.gz'))
+    .action((file: string, options: RestoreOptions) => restoreFrom(cli, file, options));
+}

@@ -1,0 +1,137 @@
+import { Option, type Command } from 'commander';
+import { path } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { CliError, EXIT } from '../exit.js';
+import { examples, yesOption, type Yes } from '../options.js';
+import { changeLines, type Change } from './review-lines.js';
+import { viewOf } from './review-pages.js';
+import {
+  definitionLines,
+  serverLines,
+  statusSpan,
+  type Capability,
+  type Server,
+} from '../servers/server-lines.js';
+import type { Columns } from '../output/table.js';
+import { count } from '../output/text.js';
+
+interface Reviewed {
+  readonly digest?: string;
+}
+
+const QUEUE_COLUMNS: Columns<Server> = {
+  server: ({ slug }) => slug,
+  team: ({ team }) => team,
+  status: ({ status }) => statusSpan(status),
+  waiting: ({ status, pendingChanges }) =>
+    status === 'pending' ? 'the whole server' : count(pendingChanges, 'change'),
+  'review with': ({ status, slug }) =>
+    `mcp-ledger ${status === 'pending' ? 'approve' : 'changes'} ${slug}`,
+};
+
+const digestOption = () =>
+  new Option('--digest <digest>', 'from "servers show": approve exactly that, without asking');
+
+const definitions = ({ listed }: Server) => count(listed, 'definition');
+
+/** Shows all that the server's digest stands for, with findings and rejections, and gives it once agreed to. */
+async function review(cli: Cli, server: Server) {
+  const { slug, revision: at, digest } = server;
+  const all = await cli.api.list<Capability>(path`/servers/${slug}/capabilities`, { at });
+  const listed = all.filter(({ status }) => status !== 'gone');
+  const changes = await cli.api.list<Change>(path`/servers/${slug}/changes`, { at });
+  const view = viewOf(cli, { brief: true });
+  cli.preview([
+    ...listed.flatMap(definitionLines),
+    '',
+    ...changes
+      .filter(({ findingCount, rejectionNote }) => findingCount > 0 || rejectionNote !== undefined)
+      .flatMap((one) => changeLines(one, view)),
+    ...serverLines(server),
+  ]);
+  await cli.confirm(`Approve ${slug} with ${definitions(server)}?`, false, `--digest ${digest}`);
+  return digest;
+}
+
+const notWaiting = ({ slug, status }: Server) =>
+  new CliError(
+    EXIT.conflict,
+    `The server "${slug}" is ${status}, so it does not wait for review.`,
+    status === 'published'
+      ? `To review what has changed since: mcp-ledger changes ${slug}`
+      : `Its team sends it for review with: mcp-ledger publish ${slug}`,
+  );
+
+function outcomeOf(server: Server) {
+  const { slug, status, pendingChanges } = server;
+  switch (status) {
+    case 'pending':
+      return `${slug} waits for a platform admin to review it.`;
+    case 'published':
+      return pendingChanges === 0
+        ? `${slug} is published, with ${definitions(server)} approved.`
+        : `${slug} is published, with ${count(pendingChanges, 'change')} still pending.`;
+    case 'rejected':
+      return `${slug} is rejected, and out of the catalog.`;
+    case 'private':
+      return `${slug} is private, and out of the catalog.`;
+  }
+}
+
+export function publishingCommands(program: Command, cli: Cli) {
+  const serverOf = (slug: string) => cli.api.get<Server>(path`/servers/${slug}`);
+
+  async function decide(slug: string, action: string, body?: object) {
+    const server = await cli.api.post<Server>(path`/servers/${slug}/${action}`, body);
+    cli.show(server, () => [outcomeOf(server)]);
+  }
+
+  program
+    .command('queue')
+    .description('list the servers that wait for review or have pending changes')
+    .action(async () => {
+      const waiting = await cli.api.list<Server>('/review-queue');
+      cli.showList(waiting, QUEUE_COLUMNS, 'Nothing waits for review.');
+    });
+
+  program
+    .command('publish <server>')
+    .description('send a server for review or, under self-publish, approve it yourself')
+    .addOption(digestOption())
+    .action(async (slug: string, { digest }: Reviewed) => {
+      const server = await serverOf(slug);
+      const approves = server.publishingPolicy === 'self_publish' && server.status !== 'published';
+      const reviewed = digest ?? (approves ? await review(cli, server) : undefined);
+      await decide(slug, 'publish', { digest: reviewed });
+    });
+
+  program
+    .command('approve <server>')
+    .description('show a server that waits for review, and approve exactly what was shown')
+    .addOption(digestOption())
+    .addHelpText('after', examples('approve docs', 'approve docs --digest "$REVIEWED_DIGEST"'))
+    .action(async (slug: string, { digest }: Reviewed) => {
+      if (digest !== undefined) return decide(slug, 'approve', { digest });
+      const server = await serverOf(slug);
+      if (server.status !== 'pending') throw notWaiting(server);
+      return decide(slug, 'approve', { digest: await review(cli, server) });
+    });
+
+  program
+    .command('reject <server>')
+    .description('reject a server, which takes it out of the catalog')
+    .requiredOption('--note <text>', 'why, for its team')
+    .addHelpText('after', examples('reject docs --note "delete_page must ask first"'))
+    .action((slug: string, { note }: { note: string }) => decide(slug, 'reject', { note }));
+
+  program
+    .command('withdraw <server>')
+    .description('make a server private again')
+    .addOption(yesOption())
+    .action(async (slug: string, { yes }: Yes) => {
+      if ((await serverOf(slug)).status === 'published') {
+        await cli.confirm(`Take ${slug} out of the catalog and of platform gateways?`, yes);
+      }
+      await decide(slug, 'withdraw');
+    });
+}

@@ -1,0 +1,143 @@
+import type { Command } from 'commander';
+import type * as schemas from '../../api/review/schemas.js';
+import { path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { examples, kindOption, limitOption } from '../options.js';
+import { differenceLines, editsLines, refText, riskSpan, settingsLines } from './review-lines.js';
+import type { View } from './review-lines.js';
+import {
+  briefOption,
+  capabilityNamed,
+  openList,
+  requireNameForKind,
+  showWhole,
+  viewOf,
+} from './review-pages.js';
+import { statusSpan } from '../servers/server-lines.js';
+import { count, indent, paint, shortHash, shortTime, type Line } from '../output/text.js';
+
+type DiffPage = Answer<typeof schemas.diffPageSchema>;
+type Entry = Answer<typeof schemas.timelineEntrySchema>;
+type Step = Answer<typeof schemas.capabilityStepSchema>;
+
+interface Options {
+  readonly kind?: string;
+  readonly brief?: boolean;
+}
+
+const ENTRIES_SHOWN = 30;
+
+async function diff(cli: Cli, slug: string, moments: object, options: Options & { name?: string }) {
+  const { name, kind } = options;
+  const only = name === undefined ? { kind } : await capabilityNamed(cli, slug, name, kind);
+  const { first, items } = await openList<DiffPage>(cli, path`/servers/${slug}/diff`, {
+    ...moments,
+    ...only,
+  });
+  if (cli.json) return showWhole(cli, first, items);
+  const { total } = first;
+  const { print, note } = cli.terminal;
+  const settings = name === undefined && kind === undefined ? first.settings : [];
+  const moment = (revision: number) =>
+    revision < 0 ? 'before its registration' : `revision ${revision}`;
+  const span = `${slug} from ${moment(first.from)} to ${moment(first.to)}`;
+  if (total + settings.length === 0) return note([`No difference in ${span}.`]);
+  const view = viewOf(cli, options);
+  print([
+    paint('bold', `${span}: ${count(total, 'capability differs', 'capabilities differ')}`),
+    '',
+  ]);
+  print(settingsLines('Settings', settings, view));
+  for await (const item of items) print(differenceLines(item, view));
+}
+
+const whoAndWhen = ({ at, actor, actorName }: Entry | Step, revisions: string): Line => [
+  paint('yellow', revisions),
+  paint('dim', `  ${shortTime(at)}  ${actorName ?? actor}`),
+];
+
+const because = ({ why }: Entry | Step) => (why ? [[paint('dim', 'why: '), why]] : []);
+
+function entryLines(entry: Entry): Line[] {
+  const { firstRevision, revision, capabilities, counts, type, times } = entry;
+  const revisions =
+    firstRevision < revision ? `revisions ${firstRevision}-${revision}` : `revision ${revision}`;
+  const unnamed = Object.values(counts).reduce((sum, each) => sum + each, -capabilities.length);
+  const since = times > 1 ? `, since ${shortTime(entry.firstAt)}` : '';
+  return [
+    whoAndWhen(entry, revisions),
+    ...indent([
+      paint(type === 'QuietRefreshes' ? 'dim' : 'bold', entry.summary + since),
+      ...because(entry),
+      ...capabilities.map((each) => [statusSpan(each.change), ` ${refText(each)}`]),
+      ...(unnamed > 0 ? [`and ${unnamed} more`] : []),
+    ]),
+    '',
+  ];
+}
+
+const stepLines = (step: Step, view: View): Line[] => [
+  whoAndWhen(step, `revision ${step.revision}`),
+  ...indent([
+    [
+      paint('bold', step.summary),
+      step.risk ? ['  ', riskSpan(step.risk)] : '',
+      paint('dim', `  ${shortHash(step.fingerprint)}`),
+    ],
+    ...because(step),
+  ]),
+  ...editsLines(step.edits ?? [], [], view),
+  '',
+];
+
+async function timeline(
+  cli: Cli,
+  slug: string,
+  name: string | undefined,
+  options: Options & { limit: number },
+) {
+  const { kind, limit } = options;
+  requireNameForKind(name, kind);
+  async function show<Item>(route: string, query: object, lines: (item: Item) => Line[]) {
+    const found = await cli.api.list<Item>(route, { ...query }, limit + 1);
+    const items = found.slice(0, limit);
+    cli.show(items, () => items.flatMap(lines));
+    if (found.length > limit)
+      cli.terminal.note(['There are earlier entries. Raise --limit to see them.']);
+  }
+  if (name === undefined) return show(path`/servers/${slug}/timeline`, {}, entryLines);
+  const [ref, view] = [await capabilityNamed(cli, slug, name, kind), viewOf(cli, options)];
+  return show(path`/servers/${slug}/capabilities/timeline`, ref, (step: Step) =>
+    stepLines(step, view),
+  );
+}
+
+export function replayCommands(program: Command, cli: Cli) {
+  program
+    .command('diff')
+    .description('compare a server at two moments, riskiest first')
+    .argument('<server>')
+    .argument('<from>', 'a revision, or a time such as 2026-01-31T09:00:00Z')
+    .argument('[to]', 'the same; by default, now')
+    .option('--name <name>', 'only this capability')
+    .addOption(kindOption())
+    .addOption(briefOption())
+    .addHelpText(
+      'after',
+      examples('diff docs 12 57', 'diff docs 2026-01-31T09:00:00Z --name search_pages'),
+    )
+    .action((slug: string, from: string, to: string | undefined, options: Options) =>
+      diff(cli, slug, { from, to }, options),
+    );
+
+  program
+    .command('timeline <server> [name]')
+    .description('show who did what to a server or one capability, newest first')
+    .addOption(kindOption())
+    .addOption(briefOption())
+    .addOption(limitOption(ENTRIES_SHOWN))
+    .addHelpText('after', examples('timeline docs', 'timeline docs search_pages'))
+    .action((slug: string, name: string | undefined, options: Options & { limit: number }) =>
+      timeline(cli, slug, name, options),
+    );
+}

@@ -1,0 +1,184 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { RISKS } from '../../../domain/review/risk.js';
+import type { impactSchema } from '../../api/review/schemas.js';
+import { path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { examples, kindOption, repeated, wholeNumber } from '../options.js';
+import { accept, SETTINGS_TITLE, type AcceptOptions } from './accept.js';
+import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
+import type { Change, Group } from './review-lines.js';
+import { briefOption, changeNamed, openList, showWhole, viewOf } from './review-pages.js';
+import type { ChangesPage, GroupsPage } from './review-pages.js';
+import type { Server } from '../servers/server-lines.js';
+import { fields, table } from '../output/table.js';
+import { count, indent, paint, shortTime, type Line } from '../output/text.js';
+
+type Impact = Answer<typeof impactSchema>;
+
+interface ChangesOptions {
+  readonly each?: boolean;
+  readonly brief?: boolean;
+  readonly kind?: string;
+  readonly at?: string;
+}
+
+function groupId(value: string, earlier?: string[]) {
+  if (/^[\da-f]{4,24}$/.test(value)) return repeated(value, earlier);
+  throw new InvalidArgumentError('It must be a group\'s id, as "changes" shows it.');
+}
+
+const revisionOption = (help: string) =>
+  new Option('--revision <revision>', `from "changes": ${help}`).argParser(wholeNumber);
+
+function nextSteps(slug: string, { status, revision, digest }: ChangesPage | GroupsPage): Line[] {
+  const commands =
+    status === 'pending'
+      ? {
+          'Approve all this': `approve ${slug} --digest ${digest}`,
+          Reject: `reject ${slug} --note TEXT`,
+        }
+      : {
+          'Decide one by one': `accept ${slug}`,
+          'Accept some': `accept ${slug} --revision ${revision} --group ID --group ID`,
+          'Reject one': `reject-change ${slug} NAME --note TEXT`,
+        };
+  return fields(
+    Object.fromEntries(Object.entries(commands).map(([what, how]) => [what, `mcp-ledger ${how}`])),
+  );
+}
+
+async function changes(cli: Cli, slug: string, name: string | undefined, options: ChangesOptions) {
+  const { kind, at } = options;
+  const byGroup = !options.each && name === undefined && kind === undefined;
+  const route = path`/servers/${slug}/changes` + (byGroup ? '/groups' : '');
+  if (name !== undefined) await changeNamed(cli, slug, name, { kind, at });
+  const { first, items } = await openList<ChangesPage | GroupsPage>(cli, route, { name, kind, at });
+  if (cli.json) return showWhole(cli, first, items);
+  const { total, status, revision, risks, settings, earlierRejection } = first;
+  const { print, note } = cli.terminal;
+  if (total === 0 && status !== 'pending') {
+    const why = status === 'published' ? '' : `, as it is ${status}`;
+    return note([`Nothing of ${slug} waits for review${why}.`]);
+  }
+  const view = viewOf(cli, options);
+  const what = byGroup ? count(total, 'group of edits', 'groups of edits') : count(total, 'change');
+  const found = total > 0 ? `${what} (${riskCounts(risks)})` : 'no unapproved definition';
+  print([paint('bold', `${slug} at revision ${revision}: ${found}`), '']);
+  if (earlierRejection) print([...fields({ 'Rejected earlier because': earlierRejection }), '']);
+  print(settingsLines(SETTINGS_TITLE, settings, view));
+  for await (const item of items as AsyncIterable<Change | Group>) {
+    print('capabilities' in item ? groupLines(item, view) : changeLines(item, view));
+  }
+  if (revision === first.latestRevision) note(nextSteps(slug, first));
+}
+
+async function rejectChange(
+  cli: Cli,
+  slug: string,
+  name: string,
+  { note, kind, revision }: { note: string; kind?: string; revision?: number },
+) {
+  const { change } = await changeNamed(cli, slug, name, { kind, at: revision });
+  const body = { kind: change.kind, name, fingerprint: change.fingerprint, note };
+  const server = await cli.api.post<Server>(path`/servers/${slug}/rejections`, body);
+  cli.show(server, () => [
+    `Rejected the change to ${refText(change)}. It stays out of the catalog, and the team ${server.team} sees the note.`,
+  ]);
+}
+
+const EFFECTS = {
+  withheld: paint('yellow', 'withheld until approved'),
+  served: paint('cyan', 'served already, to its own team'),
+};
+
+function impactLines(slug: string, impact: Impact): Line[] {
+  const { gateways, callers, calls = 0 } = impact;
+  if (impact.changes === 0) return [`Nothing of ${slug} waits for review.`];
+  const since = `since ${shortTime(impact.since)}`;
+  const gatewayTable = table(gateways, {
+    gateway: (gateway) => gateway.slug,
+    team: ({ team }) => team,
+    changes: ({ capabilities }) => capabilities,
+    effect: ({ effect }) => EFFECTS[effect],
+  });
+  const callerTable = table(callers ?? [], {
+    caller: ({ name, id }) => name ?? id,
+    type: ({ type }) => type,
+    calls: (caller) => caller.calls,
+  });
+  return [
+    `${count(impact.changes, 'pending change')} of ${slug}, in ${count(gateways.length, 'gateway')} that you may read.`,
+    ...(gateways.length > 0 ? indent(gatewayTable) : []),
+    '',
+    callers
+      ? `${count(calls, 'call')} of what changed, ${since}.`
+      : 'You may read no call records.',
+    ...(callers?.length ? indent(callerTable) : []),
+  ];
+}
+
+export function reviewCommands(program: Command, cli: Cli) {
+  program
+    .command('changes <server> [name]')
+    .description('show what is pending against what was approved, each distinct edit once')
+    .option('--each', 'go by capability, not by edit')
+    .addOption(kindOption())
+    .addOption(briefOption())
+    .option('--at <moment>', 'what was pending at a revision, or a time')
+    .addHelpText(
+      'after',
+      examples('changes docs', 'changes docs search_pages', 'changes docs --each --brief'),
+    )
+    .action((slug: string, name: string | undefined, options: ChangesOptions) =>
+      changes(cli, slug, name, options),
+    );
+
+  program
+    .command('accept <server> [names...]')
+    .description('approve pending changes, by name or by accepting their edits')
+    .option('--group <id>', 'this group of edits; may be repeated', groupId)
+    .addOption(new Option('--up-to <risk>', 'every group of at most this risk').choices(RISKS))
+    .addOption(new Option('--all', 'every group').conflicts(['upTo', 'group']))
+    .addOption(kindOption())
+    .addOption(revisionOption('approve exactly what stood then, without asking'))
+    .addHelpText(
+      'after',
+      examples(
+        'accept docs',
+        'accept docs search_pages',
+        'accept docs --up-to normal',
+        'accept docs --revision 57 --group 3f9a01c2 --group 77d0be41',
+      ),
+    )
+    .action((slug: string, names: string[], options: AcceptOptions) =>
+      accept(cli, slug, names, options),
+    );
+
+  program
+    .command('reject-change <server> <name>')
+    .description('reject one pending change, and leave the rest of the server as it is')
+    .requiredOption('--note <text>', 'why, for its team')
+    .addOption(kindOption())
+    .addOption(revisionOption('reject only the version that stood then'))
+    .addHelpText('after', examples('reject-change docs search_pages --note "Remove the URL"'))
+    .action((slug: string, name: string, options: { note: string }) =>
+      rejectChange(cli, slug, name, options),
+    );
+
+  program
+    .command('impact <server> [name]')
+    .description('list the gateways and recent callers that pending changes affect')
+    .addOption(kindOption())
+    .option('--days <days>', 'how far back to look for calls, 1 to 90', wholeNumber, 7)
+    .addHelpText('after', examples('impact docs', 'impact docs search_pages --days 30'))
+    .action(
+      async (slug: string, name: string | undefined, options: { kind?: string; days: number }) => {
+        if (name !== undefined) await changeNamed(cli, slug, name, { kind: options.kind });
+        const impact = await cli.api.get<Impact>(path`/servers/${slug}/impact`, {
+          ...options,
+          name,
+        });
+        cli.show(impact, () => impactLines(slug, impact));
+      },
+    );
+}

@@ -1,0 +1,171 @@
+import { isWithin, valueAt } from '../../../domain/review/differences.js';
+import { RISKS, type Risk } from '../../../domain/review/risk.js';
+import { makeVisible } from '../../../domain/review/visible.js';
+import { wordChanges } from '../../../domain/review/words.js';
+import type * as schemas from '../../api/review/schemas.js';
+import type { Answer } from '../api-client.js';
+import { diffRows, valueRows, type Layout } from './diff-rows.js';
+import { statusSpan } from '../servers/server-lines.js';
+import { clip, count, indent, paint, shortHash, type Line, type Style } from '../output/text.js';
+
+type Edit = Answer<typeof schemas.editSchema>;
+export type Change = Answer<typeof schemas.changeSchema>;
+export type Group = Answer<typeof schemas.groupSchema>;
+type Finding = Answer<typeof schemas.findingSchema>;
+type Standing = Answer<typeof schemas.standingSchema>;
+type Difference = Answer<typeof schemas.differenceSchema>;
+
+const GROUP_ID_LENGTH = 8;
+const MAX_EXCERPT = 70;
+const MAX_ONE_LINE = 60;
+/** The columns before a value: those of a heading's indent and of an edit's. */
+const MARGIN = 4;
+
+const RISK_STYLES: Record<Risk, Style> = { high: 'red', normal: 'yellow', cosmetic: 'dim' };
+
+export interface View extends Layout {
+  /** Leaves the values out. */
+  readonly brief?: boolean | undefined;
+}
+
+export const riskSpan = (risk: Risk) => paint(RISK_STYLES[risk], risk.toUpperCase());
+
+export const riskCounts = (risks: Record<Risk, number>) =>
+  RISKS.flatMap((risk) => (risks[risk] ? `${risks[risk]} ${risk}` : [])).join(', ');
+
+const shortGroupId = ({ id }: Group) => id.slice(0, GROUP_ID_LENGTH);
+
+export const refText = ({ kind, name }: { kind: string; name: string }) =>
+  `${kind} ${makeVisible(name)}`;
+
+const isShort = (value: unknown) => JSON.stringify(value).length <= MAX_ONE_LINE;
+const json = (value: unknown, flat = isShort(value)) => JSON.stringify(value, null, flat ? 0 : 2);
+
+/** Prose is shown as it reads. Anything else is JSON, in which `"true"` differs from `true`. */
+const textOf = (value: unknown) =>
+  typeof value === 'string' && /^\p{L}.* /u.test(value) ? value : json(value);
+
+function valueLines({ before, after, words }: Edit, view: View): Line[] {
+  const layout = { ...view, width: view.width - MARGIN };
+  if (words) return diffRows(words, 'prose', layout);
+  if (before === undefined) return valueRows('added', textOf(after), layout);
+  if (after === undefined) return valueRows('removed', textOf(before), layout);
+  if (!isShort(before) || !isShort(after)) {
+    return diffRows(wordChanges(json(before, false), json(after, false)), 'lines', layout);
+  }
+  return [
+    ...valueRows('removed', json(before), layout),
+    ...valueRows('added', json(after), layout),
+  ];
+}
+
+const warning = (text: string) => paint('red', `! ${makeVisible(text)}`);
+
+/** `value` is the one at `path`, which holds the finding. */
+function findingLine(finding: Finding, path: string, value: unknown): Line {
+  const text = finding.in === 'value' && valueAt(value, finding.path.slice(path.length));
+  const matched = typeof text === 'string' ? text.slice(finding.start, finding.end) : '';
+  const excerpt = /[\p{L}\p{N}]/u.test(matched) ? `: "${clip(matched, MAX_EXCERPT)}"` : '';
+  const where = finding.in === 'key' ? `in the key of ${finding.path}` : `at ${finding.path}`;
+  const said = finding.message + excerpt + (where === `at ${path}` ? '' : ` (${where})`);
+  return finding.introduced ? warning(said) : paint('dim', `~ As before: ${makeVisible(said)}`);
+}
+
+function editLines(edit: Edit, findings: readonly Finding[], view: View): Line[] {
+  const within = findings.filter(({ path }) => isWithin(path, edit.path));
+  const isTold = (reason: string) =>
+    within.some(({ introduced, message }) => introduced && message.startsWith(reason));
+  const cosmetic = edit.risk === 'cosmetic' ? ' (cosmetic)' : '';
+  const where = edit.path && paint('cyan', `  ${makeVisible(edit.path)}`);
+  return [
+    [paint('bold', makeVisible(edit.summary)), paint('dim', cosmetic), where],
+    ...indent([
+      ...edit.reasons.filter((reason) => !isTold(reason)).map(warning),
+      ...within.map((finding) => findingLine(finding, edit.path, edit.after)),
+      ...(view.brief ? [] : valueLines(edit, view)),
+    ]),
+  ];
+}
+
+export const editsLines = (edits: readonly Edit[], findings: readonly Finding[], view: View) =>
+  indent(edits.flatMap((edit) => editLines(edit, findings, view)));
+
+function analysisLines(analysis: Change | Difference, view: View): Line[] {
+  const { edits, findings, findingCount, definition } = analysis;
+  const elsewhere = findings.filter(({ path }) => !edits.some((edit) => isWithin(path, edit.path)));
+  const unlisted = findingCount - findings.length;
+  return [
+    ...editsLines(edits, findings, view),
+    ...indent(elsewhere.map((finding) => findingLine(finding, '', definition))),
+    ...(unlisted > 0 ? indent([warning(`And ${count(unlisted, 'more finding')}`)]) : []),
+  ];
+}
+
+/** What a reviewer should know of a capability besides its edits. */
+const remarks = ({ unstable, timesChanged, rejectionNote, invalid }: Standing) => [
+  ...(unstable ? [paint('yellow', `unstable: changed ${timesChanged} times`)] : []),
+  ...(rejectionNote === undefined ? [] : [paint('red', `rejected: ${rejectionNote}`)]),
+  ...(invalid === undefined ? [] : [paint('red', `never served: ${invalid}`)]),
+];
+
+const versions = (...fingerprints: (string | undefined)[]) =>
+  paint('dim', fingerprints.flatMap((each) => (each ? shortHash(each) : [])).join(' → '));
+
+const heading = (...parts: Line[]) => parts.flatMap((part, at) => (at ? ['  ', part] : [part]));
+
+export const changeLines = (change: Change, view: View): Line[] => [
+  heading(
+    riskSpan(change.risk),
+    paint('bold', refText(change)),
+    statusSpan(change.status),
+    versions(change.approvedFingerprint, change.fingerprint),
+  ),
+  ...indent(remarks(change)),
+  ...analysisLines(change, view),
+  '',
+];
+
+export const differenceLines = (difference: Difference, view: View): Line[] => [
+  heading(
+    riskSpan(difference.risk),
+    paint('bold', refText(difference)),
+    statusSpan(difference.change),
+    versions(difference.fromFingerprint, difference.toFingerprint),
+  ),
+  ...analysisLines(difference, view),
+  '',
+];
+
+/** Every capability that a group touches, as many to a line as fit. */
+function touchedLines(capabilities: readonly Standing[], width: number): Line[] {
+  const lines: string[] = [];
+  for (const [at, { kind, name }] of capabilities.entries()) {
+    const text = kind === capabilities[at - 1]?.kind ? makeVisible(name) : refText({ kind, name });
+    const item = at < capabilities.length - 1 ? `${text},` : text;
+    const fits = (lines.at(-1)?.length ?? Infinity) + item.length < width - MARGIN;
+    lines.push(fits ? `${lines.pop()} ${item}` : item);
+  }
+  return lines.map((line) => paint('dim', line));
+}
+
+export function groupLines(group: Group, view: View): Line[] {
+  const { capabilities, edits, findings } = group;
+  const [first] = capabilities;
+  const only = capabilities.length === 1 ? first : undefined;
+  const title = only ? refText(only) : `${capabilities.length} capabilities`;
+  const whose = (each: Standing) => (only ? '' : `${refText(each)} is `);
+  return [
+    heading(
+      riskSpan(group.risk),
+      paint('bold', title),
+      paint('dim', `group ${shortGroupId(group)}`),
+    ),
+    ...indent(only ? [] : touchedLines(capabilities, view.width)),
+    ...indent(capabilities.flatMap((each) => remarks(each).map((remark) => [whose(each), remark]))),
+    ...editsLines(edits, findings, view),
+    '',
+  ];
+}
+
+export const settingsLines = (title: string, edits: readonly Edit[], view: View): Line[] =>
+  edits.length === 0 ? [] : [paint('bold', title), ...editsLines(edits, [], view), ''];

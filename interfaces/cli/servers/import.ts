@@ -1,0 +1,150 @@
+import { createReadStream } from 'node:fs';
+import { concurrently } from '../../../application/concurrently.js';
+import { tooLarge } from '../../../domain/import/document.js';
+import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
+import { planImport, withStandings, type Plan, type Step } from '../../../domain/import/plan.js';
+import { Refusal } from '../../../domain/refusal.js';
+import type { importPreviewSchema } from '../../api/import/import-routes.js';
+import { ApiError, path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { CliError, EXIT, usageError } from '../exit.js';
+import { fileError } from '../file-error.js';
+import { refreshLines, type Refresh, type Registered } from './server-lines.js';
+import { count, indent, paint, type Line } from '../output/text.js';
+
+const REGISTERED_AT_ONCE = 4;
+
+/** The product's own secrets, which no file may have sent to a server. */
+const WITHHELD =
+  /^(MCP_LEDGER_|ENCRYPTION_KEY|(BOOTSTRAP_ADMIN|METRICS)_TOKEN$|OIDC_CLIENT_SECRET$|(DATABASE|EVENTSTORE)_URL$)/i;
+
+const HINTS: Record<string, string> = {
+  slug_taken: 'For another slug, use --only NAME --prefix TEXT.',
+  unresolved_variable: 'Export each variable. To give an input, use --input NAME=VARIABLE.',
+};
+
+export interface ImportOptions {
+  readonly team: string;
+  readonly dryRun?: boolean;
+  readonly only?: string[];
+  readonly prefix?: string;
+  readonly input?: string[];
+  readonly identityToken?: boolean;
+  readonly yes?: boolean;
+}
+
+type Outcome =
+  | { readonly registered: true; readonly refresh: Refresh }
+  | { readonly registered: false; readonly error: { code: string; message: string } };
+
+async function readText(source: AsyncIterable<Buffer>) {
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of source) {
+    if ((size += chunk.length) > IMPORT_LIMITS.bytes) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+}
+
+function variablesOf(cli: Cli, pairs: readonly string[] = []) {
+  const env = new Map<string, string>();
+  for (const [name, value] of Object.entries(cli.env)) {
+    if (value && !WITHHELD.test(name)) env.set(name, value);
+  }
+  const inputs = pairs.map((pair) => {
+    const [, name, variable = ''] = /^([^=]+)=(.*)$/.exec(pair) ?? [];
+    const value = env.get(variable);
+    if (name !== undefined && value !== undefined) return [name, value] as const;
+    throw usageError('--input takes NAME=VARIABLE, with the name of a variable that is set.');
+  });
+  return { env, inputs: new Map(inputs) };
+}
+
+async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise<Plan> {
+  const { team, only, prefix: slugPrefix, input } = options;
+  const variables = variablesOf(cli, input);
+  const plan = await readText(file === '-' ? cli.stdin : createReadStream(file))
+    .then((text) => planImport(text, { ...variables, only, slugPrefix }))
+    .catch((error: unknown) => {
+      if (error instanceof Refusal) throw usageError(`${file}: ${error.message}`);
+      throw fileError('read', file, error);
+    });
+  const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
+  const route = path`/teams/${team}/import-preview`;
+  const { standings } = await cli.api.post<Answer<typeof importPreviewSchema>>(route, { servers });
+  return withStandings(plan, standings);
+}
+
+function stepLines(step: Step): Line[] {
+  const entry = step.project === undefined ? step.entry : `${step.entry} (in ${step.project})`;
+  switch (step.action) {
+    case 'register': {
+      const header = step.header ? `, with the header ${step.header}` : '';
+      return [
+        [paint('green', 'register  '), `${entry} as ${step.slug}: ${step.url}${header}`],
+        ...indent(step.notes, ' '.repeat(12)),
+      ];
+    }
+    case 'keep':
+      return [[paint('dim', 'keep      '), `${entry}: already registered as ${step.slug}`]];
+    case 'skip':
+      return [[paint('yellow', 'skip      '), `${entry}: ${step.message}`]];
+  }
+}
+
+function planLines({ steps }: Plan): Line[] {
+  const total = (action: string) => steps.filter((step) => step.action === action).length;
+  const hints = steps.flatMap((step) => (step.action === 'skip' ? (HINTS[step.reason] ?? []) : []));
+  return [
+    ...steps.flatMap(stepLines),
+    '',
+    `${total('register')} to register, ${total('keep')} already registered, ${total('skip')} skipped.`,
+    ...new Set(hints),
+  ];
+}
+
+/** One server's refusal does not stop the others. Anything else, such as an outage, does. */
+async function register(cli: Cli, plan: Plan, { team, identityToken = false }: ImportOptions) {
+  const outcomes = new Map<string, Outcome>();
+  const registrations = [...plan.registrations.values()];
+  const label = () => `Registered ${outcomes.size} of ${registrations.length}`;
+  await cli.terminal.progress(label(), (update) =>
+    concurrently(registrations, REGISTERED_AT_ONCE, async (registration) => {
+      const body = { ...registration, sendIdentityToken: identityToken };
+      const outcome = await cli.api.post<Registered>(path`/teams/${team}/servers`, body).then(
+        ({ refresh }): Outcome => ({ registered: true, refresh }),
+        (error: unknown): Outcome => {
+          if (!(error instanceof ApiError) || error.exitCode === EXIT.unavailable) throw error;
+          return { registered: false, error: { code: error.problem.code, message: error.message } };
+        },
+      );
+      outcomes.set(registration.slug, outcome);
+      update(label());
+      if (!cli.json) cli.terminal.print(outcomeLines(registration.slug, outcome));
+    }),
+  );
+  return outcomes;
+}
+
+const outcomeLines = (slug: string, outcome: Outcome): Line[] =>
+  outcome.registered
+    ? [`Registered ${slug}.`, ...indent(refreshLines(outcome.refresh))]
+    : [[paint('red', `Could not register ${slug}: `), outcome.error.message]];
+
+export async function importFile(cli: Cli, file: string, options: ImportOptions) {
+  const plan = await makePlan(cli, file, options);
+  const { size } = plan.registrations;
+  if (options.dryRun || size === 0) return cli.show({ steps: plan.steps }, () => planLines(plan));
+  cli.preview(planLines(plan));
+  await cli.confirm(`Register ${count(size, 'server')} in the team ${options.team}?`, options.yes);
+  const outcomes = await register(cli, plan, options).catch((error: unknown) => {
+    if (!(error instanceof CliError)) throw error;
+    throw new CliError(error.exitCode, error.message, 'Run the same import again to finish it.');
+  });
+  const steps = plan.steps.map((step) =>
+    step.action === 'register' ? { ...step, ...outcomes.get(step.slug) } : step,
+  );
+  cli.show({ steps }, () => []);
+  if ([...outcomes.values()].some(({ registered }) => !registered)) cli.exitCode = EXIT.failed;
+}

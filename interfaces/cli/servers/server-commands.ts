@@ -1,0 +1,243 @@
+import { Option, type Command } from 'commander';
+import { SERVER_LIMITS } from '../../../domain/server/settings.js';
+import type { effectsSchema } from '../../api/servers/schemas.js';
+import { path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { EXIT, usageError } from '../exit.js';
+import { named } from '../lookup.js';
+import {
+  keepSecretOption,
+  oauthSettingsOf,
+  withOAuth,
+  type OAuthOptions,
+} from '../oauth/oauth-options.js';
+import {
+  examples,
+  kindOption,
+  requireChange,
+  wholeNumber,
+  yesOption,
+  type Yes,
+} from '../options.js';
+import {
+  CAPABILITY_COLUMNS,
+  definitionLines,
+  refreshLines,
+  SERVER_COLUMNS,
+  serverLines,
+  type Capability,
+  type Refresh,
+  type Registered,
+  type Server,
+} from './server-lines.js';
+import { indent } from '../output/text.js';
+
+interface SettingOptions extends OAuthOptions, Yes {
+  readonly name?: string;
+  readonly url?: string;
+  readonly description?: string;
+  readonly timeout?: number;
+  /** False for --no-header. */
+  readonly header?: string | false;
+  readonly headerValueEnv?: string;
+  readonly keepHeaderValue?: boolean;
+  readonly identityToken?: boolean;
+  readonly driftWatch?: boolean;
+  readonly enable?: boolean;
+  readonly disable?: boolean;
+}
+
+interface CapabilityOptions {
+  readonly at?: string;
+  readonly kind?: string;
+  readonly full?: boolean;
+}
+
+type Effects = { effects: Answer<typeof effectsSchema> };
+
+const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
+
+const withSettings = (command: Command) =>
+  withOAuth(
+    command
+      .option('--name <name>', 'its name, for people')
+      .option('--description <text>', 'shown in the catalog')
+      .option(
+        '--timeout <seconds>',
+        `for one exchange, ${TIMEOUT.min} to ${TIMEOUT.max}`,
+        wholeNumber,
+      )
+      .option('--header <name>', 'send this header; its value is read from stdin')
+      .option('--header-value-env <variable>', "read the header's value from this variable instead")
+      .option('--identity-token', "send it each caller's signed identity")
+      .option('--no-identity-token', 'send no identity, as for a server outside your company')
+      .option('--drift-watch', 'have scheduled checks look for changed definitions')
+      .option('--no-drift-watch', 'notice changes only on a refresh')
+      .option('--disable', 'turn it off: no checks, no calls'),
+  );
+
+async function authOf(cli: Cli, { header, headerValueEnv, keepHeaderValue }: SettingOptions) {
+  if (!header && (headerValueEnv !== undefined || keepHeaderValue)) {
+    throw usageError("Give the header's name too, with --header.");
+  }
+  if (header === undefined) return undefined;
+  if (header === false) return { mode: 'none' };
+  if (header.includes(':')) {
+    const hint =
+      'Its value is read from stdin, or from the variable that --header-value-env names.';
+    throw usageError("--header takes only the header's name.", hint);
+  }
+  if (keepHeaderValue) return { mode: 'header', name: header };
+  const value = await cli.secret("the header's value", headerValueEnv);
+  return { mode: 'header', name: header, value };
+}
+
+async function settingsOf(cli: Cli, options: SettingOptions) {
+  const { auth, userAuthorization } = await oauthSettingsOf(cli, options);
+  return {
+    name: options.name,
+    url: options.url,
+    description: options.description,
+    timeoutSeconds: options.timeout,
+    sendIdentityToken: options.identityToken,
+    driftWatch: options.driftWatch,
+    enabled: options.disable ? false : options.enable,
+    auth: (await authOf(cli, options)) ?? auth,
+    userAuthorization,
+  };
+}
+
+/** An OAuth server that waits for its reader has not failed: there is a step to take. */
+function readingLines({ slug, enabled, readerLapse }: Server, refresh: Refresh | undefined) {
+  if (enabled && readerLapse)
+    return [`To read its capabilities, run: mcp-ledger authorize ${slug}`];
+  return refresh ? refreshLines(refresh) : [];
+}
+
+async function add(
+  cli: Cli,
+  slug: string,
+  url: string,
+  options: SettingOptions & { team: string },
+) {
+  const body = { ...(await settingsOf(cli, options)), slug, url, name: options.name ?? slug };
+  const answer = await cli.terminal.progress(`Reading ${slug}`, () =>
+    cli.api.post<Registered>(path`/teams/${options.team}/servers`, body),
+  );
+  const { server, refresh } = answer;
+  cli.show(answer, () => [
+    `Registered ${slug}, private to the team ${server.team}.`,
+    ...readingLines(server, refresh),
+  ]);
+  if (!refresh.ok && server.enabled && !server.readerLapse) cli.exitCode = EXIT.failed;
+}
+
+async function edit(cli: Cli, slug: string, options: SettingOptions) {
+  const settings = await settingsOf(cli, options);
+  requireChange(settings);
+  const { effects } = await cli.api.post<Effects>(path`/servers/${slug}/edit-preview`, settings);
+  if (effects.length > 0) {
+    cli.preview(['If this is saved:', ...indent(effects.map(({ message }) => message))]);
+    await cli.confirm(`Save the change to ${slug}?`, options.yes);
+  }
+  const answer = await cli.terminal.progress(`Saving ${slug}`, () =>
+    cli.api.patch<{ server: Server; refresh?: Refresh }>(path`/servers/${slug}`, settings),
+  );
+  const { server, refresh } = answer;
+  cli.show(answer, () => [`Saved ${slug}.`, ...readingLines(server, refresh)]);
+  if (refresh?.ok === false && !server.readerLapse) cli.exitCode = EXIT.failed;
+}
+
+async function capabilities(cli: Cli, slug: string, names: string[], options: CapabilityOptions) {
+  const { full, ...query } = options;
+  const all = await cli.api.list<Capability>(path`/servers/${slug}/capabilities`, query);
+  const chosen = named(all, names, `${slug} has no capability`);
+  if (full || names.length > 0) cli.show(chosen, () => chosen.flatMap(definitionLines));
+  else cli.showList(chosen, CAPABILITY_COLUMNS, 'No capabilities.');
+}
+
+export function serverCommands(program: Command, cli: Cli) {
+  const servers = program.command('servers').description('register, list, edit and delete servers');
+
+  withSettings(servers.command('add').requiredOption('--team <slug>', 'the team that owns it'))
+    .description('register a server and read its capabilities')
+    .argument('<slug>', 'its short, permanent name; tools are served as slug__tool')
+    .argument('<url>', 'its Streamable HTTP endpoint')
+    .addHelpText(
+      'after',
+      examples(
+        'servers add docs https://docs.example.com/mcp --team platform',
+        'servers add crm https://crm.example.com/mcp --team sales --header X-API-Key < key.txt',
+        'servers add forge https://forge.example.com/mcp --team platform --oauth --scope repo',
+      ),
+    )
+    .action((slug: string, url: string, options: SettingOptions & { team: string }) =>
+      add(cli, slug, url, options),
+    );
+
+  servers
+    .command('list')
+    .description('list the servers that you may read')
+    .option('--team <slug>', "only this team's")
+    .option('--status <status>', 'private, pending, published or rejected')
+    .action(async (query: { team?: string; status?: string }) =>
+      cli.showList(await cli.api.list<Server>('/servers', query), SERVER_COLUMNS, 'No servers.'),
+    );
+
+  servers
+    .command('show <server>')
+    .description("show a server's settings, status and health")
+    .action(async (slug: string) => {
+      const server = await cli.api.get<Server>(path`/servers/${slug}`);
+      cli.show(server, () => serverLines(server));
+    });
+
+  withSettings(servers.command('edit <server>').option('--url <url>', 'its endpoint'))
+    .description('change settings, after showing any side effects')
+    .addOption(new Option('--enable', 'turn it on again').conflicts('disable'))
+    .addOption(
+      new Option(
+        '--keep-header-value',
+        'with --header: rename the header, keeping the stored value',
+      ).conflicts('headerValueEnv'),
+    )
+    .option('--no-header', 'remove the header and its stored value')
+    .addOption(keepSecretOption())
+    .option('--no-oauth', "leave OAuth mode, and delete people's connections")
+    .option('--no-require-provider', "stop sending it callers' provider tokens")
+    .addOption(yesOption())
+    .addHelpText(
+      'after',
+      examples(
+        'servers edit docs --url https://docs.example.com/v2/mcp',
+        'servers edit crm --header X-API-Key --header-value-env CRM_KEY --yes',
+      ),
+    )
+    .action((slug: string, options: SettingOptions) => edit(cli, slug, options));
+
+  servers
+    .command('delete <server>')
+    .description('delete a server; its audit entries and call records are kept')
+    .addOption(yesOption())
+    .action(async (slug: string, { yes }: Yes) => {
+      const server = await cli.api.get<Server>(path`/servers/${slug}`);
+      const question = `Delete the ${server.status} server ${slug} of the team ${server.team}?`;
+      await cli.confirm(question, yes);
+      await cli.api.delete(path`/servers/${slug}`);
+      cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
+    });
+
+  servers
+    .command('capabilities <server> [names...]')
+    .description('list what a server lists, now or at any past moment')
+    .option('--at <moment>', 'a revision, or a time such as 2026-01-31T09:00:00Z')
+    .addOption(kindOption())
+    .option('--full', 'show whole definitions, as naming capabilities does')
+    .addHelpText(
+      'after',
+      examples('servers capabilities docs --at 12', 'servers capabilities docs search_pages'),
+    )
+    .action((slug: string, names: string[], options: CapabilityOptions) =>
+      capabilities(cli, slug, names, options),
+    );
+}

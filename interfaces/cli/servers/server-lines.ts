@@ -1,0 +1,145 @@
+import { REQUIRES_SIGN_IN } from '../../../domain/health/check.js';
+import { isRecord } from '../../../domain/json/parsed-json.js';
+import type * as schemas from '../../api/servers/schemas.js';
+import type { Answer } from '../api-client.js';
+import { fields, type Columns } from '../output/table.js';
+import {
+  clip,
+  count,
+  indent,
+  jsonLines,
+  paint,
+  shortHash,
+  shortTime,
+  yesNo,
+} from '../output/text.js';
+import type { Line, Style } from '../output/text.js';
+
+export type Server = Answer<typeof schemas.serverSchema>;
+export type Refresh = Answer<typeof schemas.refreshSchema>;
+export type Check = Answer<typeof schemas.checkSchema>;
+export type Capability = Answer<typeof schemas.capabilitySchema>;
+export interface Registered {
+  readonly server: Server;
+  readonly refresh: Refresh;
+}
+
+const SUMMARY_LENGTH = 60;
+
+const STYLES: Record<string, Style> = {
+  published: 'green',
+  approved: 'green',
+  pending: 'yellow',
+  changed: 'yellow',
+  new: 'cyan',
+  rejected: 'red',
+};
+
+export const statusSpan = (status: string) => paint(STYLES[status] ?? 'dim', status);
+
+export function summaryOf({ definition }: { definition?: unknown }) {
+  const description = isRecord(definition) ? definition.description : undefined;
+  return typeof description === 'string' ? clip(description, SUMMARY_LENGTH) : undefined;
+}
+
+export const resultOf = ({ error, requiresSignIn }: Check) =>
+  error ? paint('red', error.code) : paint('green', requiresSignIn ? REQUIRES_SIGN_IN : 'ok');
+
+export const scopesText = (scopes: readonly string[]) => scopes.join(' ') || 'default access';
+
+function healthOf({ enabled, health }: Server): Line | undefined {
+  if (!enabled) return paint('dim', 'disabled');
+  return health && resultOf(health);
+}
+
+export const SERVER_COLUMNS: Columns<Server> = {
+  server: ({ slug }) => slug,
+  team: ({ team }) => team,
+  status: ({ status }) => statusSpan(status),
+  listed: ({ listed }) => listed,
+  pending: ({ pendingChanges }) => pendingChanges,
+  health: healthOf,
+  url: ({ url }) => url,
+};
+
+export const CAPABILITY_COLUMNS: Columns<Capability> = {
+  kind: ({ kind }) => kind,
+  name: ({ name }) => name,
+  status: ({ status, invalid }) => [statusSpan(status), invalid ? paint('red', ', invalid') : ''],
+  fingerprint: ({ fingerprint }) => shortHash(fingerprint),
+  description: summaryOf,
+};
+
+function authOf({ auth }: Server) {
+  if (auth.mode !== 'header') return auth.mode;
+  if (!auth.valueSet) return `header ${auth.name}, whose value must be entered again`;
+  return `header ${auth.name}${auth.lastFour ? `, ending in ${auth.lastFour}` : ''}`;
+}
+
+function signInFields({ auth, userAuthorization: required, reader, ...server }: Server) {
+  const oauth = auth.mode === 'oauth' ? auth : undefined;
+  const scopes = (oauth ?? required)?.scopes;
+  const watch = reader?.driftWatch ? ', scheduled checks too' : '';
+  return {
+    'Authorization server': oauth?.authorizationServer.issuer,
+    Client: oauth && `${oauth.client.provider ?? oauth.client.clientId} (${oauth.client.source})`,
+    'Requires provider': required?.provider,
+    Scopes: scopes && scopesText(scopes),
+    'Resource indicator': oauth && (oauth.sendResourceIndicator ? oauth.resource : 'not sent'),
+    'Capabilities read as': reader && `${reader.name ?? reader.person}${watch}`,
+    'Needs authorizing': server.readerLapse && paint('yellow', server.readerLapse.message),
+    'People signed in': server.connections,
+    'Calls carry': server.callHeaders.map(({ name }) => name).join(', ') || undefined,
+  };
+}
+
+export function serverLines(server: Server): Line[] {
+  const { health } = server;
+  return fields({
+    Server: `${server.slug} (${server.name})`,
+    Description: server.description || undefined,
+    Team: server.team,
+    URL: server.url,
+    Authentication: authOf(server),
+    ...signInFields(server),
+    Status: statusSpan(server.status),
+    'Rejected because': server.rejectionNote,
+    'Rejected earlier because': server.earlierRejection,
+    'In review because': server.reviewReason,
+    Policy: server.publishingPolicy,
+    Health: healthOf(server),
+    'Failing since': health?.failingSince && shortTime(health.failingSince),
+    Error: health?.error?.message,
+    'Last read': server.readAt ? shortTime(server.readAt) : 'never',
+    Listed: server.listed,
+    'Pending changes': server.pendingChanges,
+    Timeout: `${server.timeoutSeconds} s`,
+    'Identity token': yesNo(server.sendIdentityToken),
+    'Drift watch': yesNo(server.driftWatch),
+    Revision: server.revision,
+    Digest: server.digest,
+  });
+}
+
+export function refreshLines(refresh: Refresh): Line[] {
+  if (!refresh.ok)
+    return [[paint('red', `Not read (${refresh.error.code}): `), refresh.error.message]];
+  const { listed, added, changed, gone, skips, warnings } = refresh;
+  return [
+    `Read ${count(listed, 'capability', 'capabilities')}: ${added} added, ${changed} changed, ${gone} gone.`,
+    ...skips.map((skip) =>
+      paint('yellow', `Skipped ${count(skip.count, skip.kind)}: ${skip.reason}`),
+    ),
+    ...warnings.map((warning) => paint('yellow', warning)),
+  ];
+}
+
+/** A capability with its whole definition: all that its fingerprint stands for. */
+export const definitionLines = (capability: Capability): Line[] => [
+  [paint('bold', `${capability.kind} ${capability.name}`), '  ', statusSpan(capability.status)],
+  ...indent([
+    paint('dim', `fingerprint ${capability.fingerprint}`),
+    ...(capability.invalid ? [paint('red', `Never served: ${capability.invalid}`)] : []),
+    ...jsonLines(capability.definition),
+  ]),
+];

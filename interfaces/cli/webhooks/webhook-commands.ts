@@ -1,0 +1,196 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../../../domain/webhooks/webhook.js';
+import type * as schemas from '../../api/webhooks/schemas.js';
+import { path, type Answer } from '../api-client.js';
+import type { Cli } from '../cli.js';
+import { EXIT } from '../exit.js';
+import { pick } from '../lookup.js';
+import { examples, limitOption, repeated, requireChange, yesOption, type Yes } from '../options.js';
+import { fields, type Columns } from '../output/table.js';
+import { paint, shortTime, yesNo, type Line } from '../output/text.js';
+
+type Webhook = Answer<typeof schemas.webhookSchema>;
+type WithSecret = Answer<typeof schemas.withSecretSchema>;
+type Delivery = Answer<typeof schemas.deliverySchema>;
+
+interface Settings {
+  readonly name?: string;
+  readonly team?: string;
+  readonly url?: string;
+  readonly urlEnv?: string;
+  readonly format?: string;
+  readonly event?: string[];
+  readonly enable?: boolean;
+  readonly disable?: boolean;
+}
+
+const DELIVERIES_SHOWN = 30;
+const STATUS_STYLES = { delivered: 'green', pending: 'yellow', failed: 'red' } as const;
+
+const statusOf = ({ status }: Delivery) => paint(STATUS_STYLES[status], status);
+
+const WEBHOOK_COLUMNS: Columns<Webhook> = {
+  name: ({ name }) => name,
+  team: ({ team }) => team,
+  host: ({ host }) => host ?? undefined,
+  format: ({ format }) => format,
+  last: ({ enabled, lastDelivery }) =>
+    enabled ? lastDelivery && statusOf(lastDelivery) : paint('dim', 'disabled'),
+  pending: ({ pending }) => pending,
+  failed: ({ failed }) => failed,
+  id: ({ id }) => id,
+};
+
+const DELIVERY_COLUMNS: Columns<Delivery> = {
+  time: ({ createdAt }) => shortTime(createdAt),
+  type: ({ type }) => type,
+  status: statusOf,
+  attempts: ({ attempts }) => attempts,
+  next: ({ nextAttemptAt }) => (nextAttemptAt ? shortTime(nextAttemptAt) : undefined),
+  id: ({ id }) => id,
+  error: ({ error }) => error ?? '',
+};
+
+const webhookLines = (webhook: Webhook): Line[] =>
+  fields({
+    Webhook: `${webhook.name} (${webhook.id})`,
+    'Hears of': webhook.team ? `the team ${webhook.team}` : 'every team',
+    Host: webhook.host ?? paint('red', "can't be decrypted"),
+    Format: webhook.format,
+    Events: webhook.events.join(', '),
+    Enabled: yesNo(webhook.enabled),
+    Pending: webhook.pending,
+    Failed: webhook.failed,
+    'Last error': webhook.lastDelivery?.error ?? undefined,
+    'Audit entries delivered': webhook.auditEntriesDelivered,
+  });
+
+const secretLines = ({ secret }: WithSecret) => ['Its signing secret is shown only now:', secret];
+
+function eventType(value: string, earlier?: string[]) {
+  if (WEBHOOK_EVENTS.some((type) => type === value)) return repeated(value, earlier);
+  throw new InvalidArgumentError(`It must be one of ${WEBHOOK_EVENTS.join(', ')}.`);
+}
+
+const withSettings = (command: Command) =>
+  command
+    .addOption(new Option('--url <url>', 'where to send').conflicts('urlEnv'))
+    .option(
+      '--url-env <variable>',
+      "read the URL from this variable, if it is secret as Slack's are",
+    )
+    .addOption(new Option('--format <format>', 'the body').choices(WEBHOOK_FORMATS))
+    .option('--event <type>', `may be repeated: ${WEBHOOK_EVENTS.join(', ')}`, eventType)
+    .option('--disable', 'send nothing');
+
+const settingsOf = async (cli: Cli, { url, urlEnv, ...options }: Settings) => ({
+  name: options.name,
+  url: urlEnv === undefined ? url : await cli.secret('the URL', urlEnv),
+  format: options.format,
+  events: options.event,
+  enabled: options.disable ? false : options.enable,
+});
+
+export function webhookCommands(program: Command, cli: Cli) {
+  const webhooks = program
+    .command('webhooks')
+    .description('be told of waiting changes and failing servers, or be sent the audit log');
+
+  const routeOf = async (given: string) =>
+    path`/webhooks/${pick(await cli.api.list<Webhook>('/webhooks'), given, 'webhook').id}`;
+
+  withSettings(webhooks.command('add <name>'))
+    .description('add a webhook; without --url or --url-env, its URL is read from stdin')
+    .option('--team <slug>', "hear only of this team's servers")
+    .addHelpText(
+      'after',
+      examples(
+        'webhooks add reviewers --format slack --url-env SLACK_URL',
+        'webhooks add siem --url https://siem.example.com/in --event audit.entries',
+      ),
+    )
+    .action(async (name: string, { team, ...options }: Settings) => {
+      const settings = await settingsOf(cli, { ...options, name });
+      const body = { ...settings, url: settings.url ?? (await cli.secret('the URL')) };
+      const route = team === undefined ? '/webhooks' : path`/teams/${team}/webhooks`;
+      const added = await cli.api.post<WithSecret>(route, body);
+      cli.show(added, () => [...webhookLines(added), '', ...secretLines(added)]);
+    });
+
+  webhooks
+    .command('list')
+    .description('list the webhooks that you may read')
+    .option('--team <slug>', "only this team's")
+    .action(async (query: { team?: string }) =>
+      cli.showList(
+        await cli.api.list<Webhook>('/webhooks', query),
+        WEBHOOK_COLUMNS,
+        'No webhooks.',
+      ),
+    );
+
+  webhooks
+    .command('show <webhook>')
+    .description('show a webhook, given its name or id')
+    .action(async (given: string) => {
+      const webhook = await cli.api.get<Webhook>(await routeOf(given));
+      cli.show(webhook, () => webhookLines(webhook));
+    });
+
+  withSettings(webhooks.command('edit <webhook>').option('--name <name>', 'its name'))
+    .description('change a webhook; --event replaces all that it takes')
+    .addOption(new Option('--enable', 'turn it on again').conflicts('disable'))
+    .action(async (given: string, options: Settings) => {
+      requireChange(options);
+      const webhook = await cli.api.patch<Webhook>(
+        await routeOf(given),
+        await settingsOf(cli, options),
+      );
+      cli.show(webhook, () => webhookLines(webhook));
+    });
+
+  webhooks
+    .command('test <webhook>')
+    .description('send a test message now')
+    .action(async (given: string) => {
+      const delivery = await cli.api.post<Delivery>(`${await routeOf(given)}/test`);
+      cli.show(delivery, () => [delivery.error ?? `Delivered, with HTTP ${delivery.httpStatus}.`]);
+      if (delivery.error) cli.exitCode = EXIT.failed;
+    });
+
+  webhooks
+    .command('deliveries <webhook>')
+    .description('list what it was sent and is still owed, newest first')
+    .addOption(limitOption(DELIVERIES_SHOWN))
+    .action(async (given: string, { limit }: { limit: number }) => {
+      const found = await cli.api.list<Delivery>(`${await routeOf(given)}/deliveries`, {}, limit);
+      cli.showList(found, DELIVERY_COLUMNS, 'No deliveries.');
+    });
+
+  webhooks
+    .command('retry <webhook> <delivery>')
+    .description('try a pending or failed delivery again without waiting')
+    .action(async (given: string, id: string) => {
+      const delivery = await cli.api.post((await routeOf(given)) + path`/deliveries/${id}/retry`);
+      cli.show(delivery, () => [`${id} is due now.`]);
+    });
+
+  webhooks
+    .command('rotate-secret <webhook>')
+    .description('make a new signing secret; the old one signs beside it for a day')
+    .action(async (given: string) => {
+      const rotated = await cli.api.post<WithSecret>(`${await routeOf(given)}/rotate-secret`);
+      cli.show(rotated, () => secretLines(rotated));
+    });
+
+  webhooks
+    .command('delete <webhook>')
+    .description('delete a webhook, with its secrets and deliveries')
+    .addOption(yesOption())
+    .action(async (given: string, { yes }: Yes) => {
+      const route = await routeOf(given);
+      await cli.confirm(`Delete the webhook ${given}?`, yes);
+      await cli.api.delete(route);
+      cli.show({ deleted: given }, () => [`Deleted ${given}.`]);
+    });
+}
