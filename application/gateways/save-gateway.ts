@@ -3,7 +3,7 @@ import type { Asker } from '../../domain/access/access.js';
 import * as decide from '../../domain/gateway/gateway-decisions.js';
 import { gateways, type Gateway } from '../../domain/gateway/gateway.js';
 import {
-  standingOf,
+  withServiceState,
   type Candidate,
   type WantedSelection,
 } from '../../domain/gateway/selecting.js';
@@ -24,7 +24,7 @@ async function candidatesFor(
   } of snapshot.current().catalog.values()) {
     if (!slugs.has(slug)) continue;
     const { server, capabilities } = (await commands.load(servers, slug)).state;
-    if (server) candidates.set(slug, { server: standingOf(access, server), capabilities });
+    if (server) candidates.set(slug, { server: withServiceState(access, server), capabilities });
   }
   return candidates;
 }

@@ -1,5 +1,5 @@
 import type { Access } from '../../domain/access/access.js';
-import type { Definition } from '../../domain/capability/capability.js';
+import type { CapabilityRef, Definition } from '../../domain/capability/capability.js';
 import type { Position } from '../../domain/events.js';
 import type { Server } from '../../domain/server/server.js';
 import type { Audience } from '../../domain/server/serving.js';
@@ -15,6 +15,11 @@ export interface ServedServer {
   readonly headerValue?: string | undefined;
   /** All that may be served to anybody, sorted by kind and name. */
   readonly capabilities: readonly ServedCapability[];
+  /**
+   * What nobody may be served though the server lists it, and what was approved and is gone. A
+   * template must not read a resource that is named here.
+   */
+  readonly withheld: readonly CapabilityRef[];
 }
 
 /**

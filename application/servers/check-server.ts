@@ -5,7 +5,7 @@ import type { Command } from '../command.js';
 import type { Outcome } from '../ports/upstream.js';
 import type { Services } from '../services.js';
 import { loadServer } from './server-commands.js';
-import { knockAt, visit } from './visit-server.js';
+import { checkWithoutSignIn, contactServer } from './contact-server.js';
 
 export async function recordCheck(
   { commands }: Services,
@@ -34,7 +34,7 @@ export async function checkServer(
   requireEnabled(server);
   const outcome =
     server.auth.mode === 'oauth' && trigger === 'scheduled'
-      ? await knockAt(services, server, server.auth)
-      : await visit(services, server, (target) => services.upstream.check(target));
+      ? await checkWithoutSignIn(services, server, server.auth)
+      : await contactServer(services, server, (target) => services.upstream.check(target));
   return recordCheck(services, command, server, trigger, outcome);
 }

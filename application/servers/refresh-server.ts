@@ -14,7 +14,7 @@ import type { Command } from '../command.js';
 import type { Services } from '../services.js';
 import { recordCheck } from './check-server.js';
 import { decideOnServer, loadServer } from './server-commands.js';
-import { readServer } from './visit-server.js';
+import { readServer } from './contact-server.js';
 
 export type Refreshed =
   ({ readonly ok: true } & RefreshReport) | { readonly ok: false; readonly error: Failure };

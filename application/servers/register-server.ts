@@ -9,7 +9,7 @@ import { withSecret } from '../with-secret.js';
 import { refreshServer, type Refreshed } from './refresh-server.js';
 import { loadServer } from './server-commands.js';
 import { resolveSettings, type SettingsInput } from './settings-input.js';
-import { lapsed } from './visit-server.js';
+import { lapsed } from './contact-server.js';
 
 const DISABLED = {
   code: 'settings_problem',

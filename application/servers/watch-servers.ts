@@ -1,4 +1,4 @@
-import { standingOf } from '../../domain/gateway/selecting.js';
+import { withServiceState } from '../../domain/gateway/selecting.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { Server } from '../../domain/server/server.js';
 import { serverUnavailable } from '../../domain/server/serving.js';
@@ -7,7 +7,7 @@ import { concurrently } from '../concurrently.js';
 import type { Services } from '../services.js';
 import { checkServer } from './check-server.js';
 import { refreshServer } from './refresh-server.js';
-import { readerLapse } from './visit-server.js';
+import { readerLapse } from './contact-server.js';
 
 const CHECKS_AT_ONCE = 4;
 
@@ -24,7 +24,7 @@ export async function watchServers(services: Services, signal: AbortSignal): Pro
     const { catalog, access } = services.snapshot.current();
     const server = catalog.get(id)?.server;
     if (server === undefined || signal.aborted) return;
-    if (serverUnavailable(standingOf(access, server), 'team')) return;
+    if (serverUnavailable(withServiceState(access, server), 'team')) return;
     const look = (await isWatched(services, server)) ? refreshServer : checkServer;
     await look(services, systemCommand(), server, 'scheduled').catch((err: unknown) => {
       // A refusal means that it was disabled or deleted meanwhile.

@@ -3,13 +3,13 @@ import type { Gateway, Selection } from '../gateway/gateway.js';
 import { audienceFor } from '../gateway/use.js';
 import type { Capability } from '../server/capability-state.js';
 import type { Server } from '../server/server.js';
-import { unavailable, type Standing } from '../server/serving.js';
+import { unavailable, type ServiceState } from '../server/serving.js';
 
 /** Those of a server's capabilities that `gateway` selects and may serve. */
 export function servedBy(
   gateway: Gateway,
   selection: Selection,
-  server: Server & Standing,
+  server: Server & ServiceState,
   capabilities: readonly Capability[],
 ): Capability[] {
   const named = selection.capabilities && new Set(selection.capabilities.map(capabilityKey));

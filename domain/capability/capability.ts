@@ -48,4 +48,6 @@ export interface Reading {
   readonly definitions: readonly Definition[];
   readonly skipped: readonly Skipped[];
   readonly warnings: readonly string[];
+  /** The `serverInfoDigest` of what the server said of itself, if it said anything. */
+  readonly serverInfo?: string | undefined;
 }

@@ -4,7 +4,7 @@ import { invalid } from '../refusal.js';
 import type { Capability } from '../server/capability-state.js';
 import type { Server } from '../server/server.js';
 import { serverUnavailable, unavailable, UNAVAILABLE_LABELS } from '../server/serving.js';
-import type { Standing } from '../server/serving.js';
+import type { ServiceState } from '../server/serving.js';
 import type { Gateway, Selection } from './gateway.js';
 import { audienceFor } from './use.js';
 
@@ -19,7 +19,7 @@ export interface WantedSelection extends Omit<Selection, 'serverId'> {
 }
 
 export interface Candidate {
-  readonly server: Server & Standing;
+  readonly server: Server & ServiceState;
   /** By `capabilityKey`. */
   readonly capabilities: ReadonlyMap<string, Capability>;
 }
@@ -29,7 +29,7 @@ export type Candidates = ReadonlyMap<string, Candidate>;
 
 type Owned = Pick<Gateway, 'team'>;
 
-export const standingOf = ({ teams }: Access, server: Server): Candidate['server'] => ({
+export const withServiceState = ({ teams }: Access, server: Server): Candidate['server'] => ({
   ...server,
   teamArchived: teams.get(server.team)?.archived !== false,
 });

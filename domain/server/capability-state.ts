@@ -5,6 +5,8 @@ export interface Capability extends Listed {
   readonly gone: boolean;
   /** The fingerprint last approved. It outlasts a change, but not being gone. */
   readonly approved?: string | undefined;
+  /** Set once it has gone while it had an approval. */
+  readonly wasApproved?: true | undefined;
   /** How often the definition has changed or returned since it was approved or first listed. */
   readonly changes: number;
   /** The latest rejected change. It applies whenever that fingerprint is the listed one. */
@@ -47,7 +49,8 @@ export function evolveCapability(
 ): Capability | undefined {
   if (event.type === 'CapabilityAdded') {
     const changes = capability ? capability.changes + 1 : 0;
-    return { ...event.data, gone: false, changes, rejection: capability?.rejection };
+    const { rejection, wasApproved } = capability ?? {};
+    return { ...event.data, gone: false, changes, rejection, wasApproved };
   }
   if (capability === undefined || capability.gone) return capability;
   switch (event.type) {
@@ -55,8 +58,10 @@ export function evolveCapability(
       const { fingerprint, invalid } = event.data;
       return { ...capability, fingerprint, invalid, changes: capability.changes + 1 };
     }
-    case 'CapabilityGone':
-      return { ...capability, gone: true, approved: undefined };
+    case 'CapabilityGone': {
+      const wasApproved = capability.approved === undefined ? capability.wasApproved : true;
+      return { ...capability, gone: true, approved: undefined, wasApproved };
+    }
     case 'ServerApproved':
     case 'CapabilitiesApproved':
       return { ...capability, approved: capability.fingerprint, changes: 0, rejection: undefined };

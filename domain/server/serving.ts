@@ -16,12 +16,16 @@ export type Unavailable = keyof typeof UNAVAILABLE_LABELS;
 /** Who is asking: a gateway of the team that owns the server, or anybody else. */
 export type Audience = 'team' | 'everyone';
 
-export interface Standing extends Pick<Server, 'status' | 'enabled'> {
+/** All that decides whether a server is in service, and for whom. */
+export interface ServiceState extends Pick<Server, 'status' | 'enabled'> {
   readonly teamArchived: boolean;
 }
 
 /** Why nothing of a server may be served to `audience`, if so. */
-export function serverUnavailable(server: Standing, audience: Audience): Unavailable | undefined {
+export function serverUnavailable(
+  server: ServiceState,
+  audience: Audience,
+): Unavailable | undefined {
   if (server.teamArchived) return 'team_archived';
   if (!server.enabled) return 'server_disabled';
   return audience === 'everyone' && server.status !== 'published' ? 'not_published' : undefined;
@@ -29,7 +33,7 @@ export function serverUnavailable(server: Standing, audience: Audience): Unavail
 
 /** The one rule of what may be served: why `capability` may not be, or nothing if it may. */
 export function unavailable(
-  server: Standing,
+  server: ServiceState,
   capability: Capability,
   audience: Audience,
 ): Unavailable | undefined {
@@ -43,5 +47,5 @@ export function unavailable(
 }
 
 /** The widest audience that may be served `capability`, if there is any. */
-export const audienceOf = (server: Standing, capability: Capability) =>
+export const audienceOf = (server: ServiceState, capability: Capability) =>
   (['everyone', 'team'] as const).find((audience) => !unavailable(server, capability, audience));

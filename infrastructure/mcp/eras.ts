@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { OutboundError } from '../../application/ports/outbound.js';
 import type { Target } from '../../application/ports/upstream.js';
+import { serverInfoDigest } from '../../domain/capability/server-info.js';
 import { type Era, LEGACY_REVISIONS, MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { elements, isObject, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { type Answer, isRedirect, unexpected } from './answer.js';
@@ -15,8 +16,14 @@ const LEGACY_MEMORY_MS = 60 * 60 * 1000;
 const DISCOVER = 'server/discover';
 const PROBE_IGNORED = unexpected(`No answer to ${DISCOVER}.`);
 
-/** The server's capabilities, or the answer that it gave instead. */
-type Greeting = { readonly capabilities: RawJson } | { readonly refusal: Answer };
+/** What a server advertises, and the digest of its `serverInfo`. */
+export interface Introduction {
+  readonly capabilities: RawJson;
+  readonly serverInfo: string | undefined;
+}
+
+/** The server's introduction, or the answer that it gave instead. */
+type Greeting = Introduction | { readonly refusal: Answer };
 
 /** Whether an answer could come from a healthy server of the other era. */
 const mayBeOtherEra = ({ status }: Answer) =>
@@ -29,7 +36,8 @@ async function discover(exchange: Exchange): Promise<Greeting> {
   const capabilities = result?.get('capabilities');
   const revisions = elements(result?.get('supportedVersions'))?.map(stringOf);
   const isModern = revisions?.includes(MODERN_REVISION) && isObject(capabilities);
-  return isModern ? { capabilities } : { refusal: answer };
+  if (!isModern) return { refusal: answer };
+  return { capabilities, serverInfo: serverInfoDigest(answer.result) };
 }
 
 /** `discover`, for a server that may be a legacy one and ignore or garble what it does not know. */
@@ -66,7 +74,7 @@ async function initialize(exchange: Exchange): Promise<Greeting> {
   }
   exchange.revision = revision;
   await exchange.sayInitialized();
-  return { capabilities };
+  return { capabilities, serverInfo: serverInfoDigest(answer.result) };
 }
 
 /** Finds out, and remembers, whether each server needs a handshake. */
@@ -80,19 +88,19 @@ export function createEras() {
     return entry?.url === url && entry.until > Date.now() ? entry.era : undefined;
   }
 
-  function learn({ target: { serverId, url }, isModern }: Exchange, capabilities: RawJson) {
+  function learn({ target: { serverId, url }, isModern }: Exchange, introduction: Introduction) {
     const until = isModern ? Infinity : Date.now() + LEGACY_MEMORY_MS;
     known.set(serverId, { url, era: isModern ? 'modern' : 'legacy', until });
-    return capabilities;
+    return introduction;
   }
 
-  /** Readies `exchange` for requests, and gives the capabilities that the server advertises. */
-  async function greet(exchange: Exchange): Promise<RawJson> {
+  /** Readies `exchange` for requests, and gives what the server says of itself. */
+  async function greet(exchange: Exchange): Promise<Introduction> {
     const era = eraOf(exchange.target);
     let modern: Greeting | undefined;
     if (era !== 'legacy') modern = await (era ? discover(exchange) : probe(exchange));
     if (modern) {
-      if ('capabilities' in modern) return learn(exchange, modern.capabilities);
+      if ('capabilities' in modern) return learn(exchange, modern);
       // The era decides what a server lists, so a passing fault must not change it.
       const isFault = era === 'modern' && modern.refusal.status >= 500;
       if (isFault || !mayBeOtherEra(modern.refusal)) {
@@ -102,10 +110,10 @@ export function createEras() {
 
     const legacy = await initialize(exchange);
     if ('capabilities' in legacy) {
-      return era === 'legacy' ? legacy.capabilities : learn(exchange, legacy.capabilities);
+      return era === 'legacy' ? legacy : learn(exchange, legacy);
     }
     if (!modern && mayBeOtherEra(legacy.refusal)) modern = await probe(exchange);
-    if (modern && 'capabilities' in modern) return learn(exchange, modern.capabilities);
+    if (modern && 'capabilities' in modern) return learn(exchange, modern);
     throw modern && isModernRefusal(modern.refusal.error?.code)
       ? exchange.failure(DISCOVER, modern.refusal)
       : exchange.failure('initialize', legacy.refusal);

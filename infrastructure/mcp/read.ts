@@ -8,10 +8,14 @@ import {
 import { startListing } from '../../domain/capability/listing.js';
 import { elements, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { isMethodNotFound, unexpected } from './answer.js';
+import type { Introduction } from './eras.js';
 import type { Exchange } from './exchange.js';
 
 /** All or nothing: a partial reading would make capabilities look gone. */
-export async function readAll(exchange: Exchange, capabilities: RawJson): Promise<Reading> {
+export async function readAll(
+  exchange: Exchange,
+  { capabilities, serverInfo }: Introduction,
+): Promise<Reading> {
   const advertised = members(capabilities);
   const readings: Reading[] = [];
   for (const kind of CAPABILITY_KINDS) {
@@ -22,6 +26,7 @@ export async function readAll(exchange: Exchange, capabilities: RawJson): Promis
     definitions: readings.flatMap(({ definitions }) => definitions),
     skipped: readings.flatMap(({ skipped }) => skipped),
     warnings: readings.flatMap(({ warnings }) => warnings),
+    serverInfo,
   };
 }
 

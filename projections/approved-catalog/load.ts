@@ -1,5 +1,6 @@
 import type { ISql } from 'postgres';
 import type { ServedCapability, ServedServer } from '../../application/ports/snapshot.js';
+import type { CapabilityRef } from '../../domain/capability/capability.js';
 import type { Position } from '../../domain/events.js';
 import type { Server } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
@@ -36,17 +37,22 @@ export async function loadCatalogChanges(
   const held = ids.flatMap((id) => known.get(id)?.capabilities ?? []);
   const texts = new Map(held.map(({ fingerprint, text }) => [fingerprint, text]));
   await addTexts(tx, entries, texts);
-  const byServer = new Map(ids.map((id) => [id, [] as ServedCapability[]]));
+  const withheld = await tx<(CapabilityRef & { server_id: string })[]>`
+    select server_id, kind, name from catalog_withheld
+    where server_id = any(${ids}) order by server_id, kind, name`;
+  const loaded = new Map(
+    rows
+      .filter(({ deleted }) => !deleted)
+      .map(parseState<Server>)
+      .map((server) => [
+        server.id,
+        { server, capabilities: [] as ServedCapability[], withheld: [] as CapabilityRef[] },
+      ]),
+  );
   for (const { server_id: id, ...entry } of entries) {
     const text = texts.get(entry.fingerprint);
-    if (text !== undefined) byServer.get(id)?.push({ ...entry, text });
+    if (text !== undefined) loaded.get(id)?.capabilities.push({ ...entry, text });
   }
-  return new Map(
-    rows.map((row) => [
-      row.id,
-      row.deleted
-        ? undefined
-        : { server: parseState<Server>(row), capabilities: byServer.get(row.id) ?? [] },
-    ]),
-  );
+  for (const { server_id: id, ...ref } of withheld) loaded.get(id)?.withheld.push(ref);
+  return new Map(ids.map((id) => [id, loaded.get(id)]));
 }

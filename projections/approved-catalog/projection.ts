@@ -64,30 +64,39 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
     affected.get(row.server_id)?.touched.set(row.key, parseState<Capability>(row));
   }
   const served: Row[] = [];
-  const withdrawn: Row[] = [];
+  const withheld: Row[] = [];
+  const outdated: Row[] = [];
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
-    const standing = { ...server, teamArchived: archived.some(({ team }) => team === server.team) };
+    const inService = {
+      ...server,
+      teamArchived: archived.some(({ team }) => team === server.team),
+    };
     const { id: server_id, slug } = server;
     for (const [key, capability] of touched) {
-      const audience = audienceOf(standing, capability);
+      const audience = audienceOf(inService, capability);
       const { kind, name, fingerprint } = capability;
-      if (audience)
-        served.push({ server_id, key, server: slug, kind, name, fingerprint, audience });
-      else withdrawn.push({ server_id, key });
+      const row = { server_id, key, kind, name };
+      outdated.push({ server_id, key });
+      if (audience) served.push({ ...row, server: slug, fingerprint, audience });
+      else if (!capability.gone || capability.wasApproved) withheld.push(row);
     }
   }
   const gone = all.filter(({ deleted }) => deleted).map(({ server }) => ({ server_id: server.id }));
+  async function replace(table: string, rows: Row[]) {
+    await deleteRows(tx, table, gone);
+    await deleteRows(tx, table, outdated);
+    await insertRows(tx, table, rows);
+  }
   await together(
-    () => deleteRows(tx, 'catalog_entries', gone),
-    () => deleteRows(tx, 'catalog_entries', withdrawn),
-    () => upsertRows(tx, 'catalog_entries', ['server_id', 'key'], served),
+    () => replace('catalog_entries', served),
+    () => replace('catalog_withheld', withheld),
   );
 }
 
 /** What may be served, and to whom. Only `catalog_entries` makes a definition reachable. */
 export const approvedCatalog: Projection = {
   name: 'approved-catalog',
-  version: 2,
+  version: 3,
   tables: {
     ...serverTables('catalog'),
     catalog_teams: 'team text primary key, archived boolean not null',
@@ -96,6 +105,9 @@ export const approvedCatalog: Projection = {
       server_id text collate "C", key text collate "C", server text collate "C" not null,
       kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,
       audience text not null, primary key (server_id, key)`,
+    catalog_withheld: `
+      server_id text collate "C", key text collate "C", kind text collate "C" not null,
+      name text collate "C" not null, primary key (server_id, key)`,
     // Tells snapshots which servers to load again.
     catalog_changes: 'server_id text collate "C" primary key, position text collate "C" not null',
   },

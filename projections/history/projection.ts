@@ -51,7 +51,7 @@ const capabilityStateRows = ({ server, event, capabilities }: ServerStep) =>
  */
 export const history: Projection = {
   name: 'history',
-  version: 2,
+  version: 3,
   tables: {
     ...serverTables('history', LISTING_COLUMNS),
     history_definitions: DEFINITION_COLUMNS,

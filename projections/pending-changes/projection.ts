@@ -32,7 +32,7 @@ async function recordCounts(tx: ISql, replayed: readonly ServerStep[]) {
 /** What waits for someone: changed and new capabilities, their count, and notices for webhooks. */
 export const pendingChangesProjection: Projection = {
   name: 'pending-changes',
-  version: 2,
+  version: 3,
   tables: {
     ...serverTables('pending'),
     ...NOTICE_TABLES,

@@ -8,7 +8,7 @@ import {
   isSelectable,
   outcomeOf,
   SELECTION_LABELS,
-  standingOf,
+  withServiceState,
   type Unserved,
 } from '../../../domain/gateway/selecting.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
@@ -52,7 +52,7 @@ export async function gatewayDetail(
   for (const selection of gateway.servers) {
     const { slug, serverId } = selection;
     const registered = bySlug.get(slug);
-    const standing = registered && standingOf(access, registered);
+    const standing = registered && withServiceState(access, registered);
     const server = standing?.id === serverId ? standing : undefined;
     const listed = server ? await capabilitiesAt(context.sql, serverId, LATEST) : [];
     const { reason, capabilities } = outcomeOf(

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { readerLapse } from '../../../application/servers/visit-server.js';
+import { readerLapse } from '../../../application/servers/contact-server.js';
 import type { Services } from '../../../application/services.js';
 import type { Access } from '../../../domain/access/access.js';
 import { LAPSES } from '../../../domain/oauth/reader.js';

@@ -40,6 +40,24 @@ t.test('the same tools in another order are the same reading', async (t) => {
   t.strictSame((await read()).value, before.value);
 });
 
+t.test('a reading has one digest for one serverInfo, in either era and any order', async (t) => {
+  async function digestOf(revision, info) {
+    const { on, read } = await startPair(t, { revision });
+    const _meta = { 'io.modelcontextprotocol/serverInfo': info };
+    const [method, said] =
+      revision === MODERN
+        ? ['server/discover', { supportedVersions: [MODERN], _meta }]
+        : ['initialize', { protocolVersion: LEGACY, serverInfo: info }];
+    on(method, (request) => request.reply({ capabilities: {}, ...said }));
+    return (await read()).value.serverInfo;
+  }
+  const first = await digestOf(LEGACY, { name: 'a', version: '1' });
+  t.match(first, /^[0-9a-f]{64}$/);
+  t.equal(await digestOf(MODERN, { version: '1', name: 'a' }), first);
+  t.not(await digestOf(LEGACY, { name: 'a', version: '2' }), first);
+  t.equal(await digestOf(MODERN, undefined), undefined);
+});
+
 t.test('a schema with definitions, $defs and a recursive $ref is kept unchanged', async (t) => {
   const node = { properties: { next: { $ref: '#/$defs/node' } } };
   const inputSchema = { type: 'object', ...node, $defs: { node }, definitions: { node } };

@@ -54,7 +54,11 @@ async function anonymously<Value>(
 }
 
 /** Runs one exchange of the registry's own: with an OAuth server, as its reader. */
-export function visit<Value>(services: Services, server: Server, exchange: Exchange<Value>) {
+export function contactServer<Value>(
+  services: Services,
+  server: Server,
+  exchange: Exchange<Value>,
+) {
   if (server.auth.mode !== 'oauth') return anonymously(services, server, exchange);
   return anonymously<Value>(services, server, async (target) => {
     const terms = termsOf(server, services.snapshot.current().access.providers);
@@ -82,7 +86,7 @@ async function holdsAny({ connections }: Services, reading: Reading, secrets: re
 
 /** What is read goes into the log for good, and on to other people, so it must hold no secret. */
 export const readServer = (services: Services, server: Server) =>
-  visit(services, server, async (target): Promise<Outcome<Reading>> => {
+  contactServer(services, server, async (target): Promise<Outcome<Reading>> => {
     const outcome = await services.upstream.read(target);
     const secrets = server.auth.mode === 'oauth' ? target.secrets : target.secrets.flatMap(keysIn);
     if (!outcome.ok || !(await holdsAny(services, outcome.value, secrets))) return outcome;
@@ -91,7 +95,11 @@ export const readServer = (services: Services, server: Server) =>
   });
 
 /** A check with nobody's token. The server's own challenge shows that it is there. */
-export const knockAt = (services: Services, server: Server, { challengeUrl }: OAuthAuth) =>
+export const checkWithoutSignIn = (
+  services: Services,
+  server: Server,
+  { challengeUrl }: OAuthAuth,
+) =>
   anonymously(services, server, async (target): Promise<Outcome<number>> => {
     const outcome = await services.upstream.knock(target);
     if (outcome.ok || outcome.httpStatus !== 401) return outcome;
