@@ -48,6 +48,12 @@ export interface EventStore {
   /** The position of the latest event. */
   head(): Promise<Position | undefined>;
 
+  /**
+   * The id of our event at exactly `position`. Nothing if the log has no such event: it was rolled
+   * back, or the event was a health check that has been trimmed and its space reclaimed.
+   */
+  idAt(position: Position): Promise<string | undefined>;
+
   /** Every event after `after`, once and in order, across dropped connections, until `signal`. */
   follow(after: Position | undefined, signal: AbortSignal): AsyncIterable<Recorded[]>;
 

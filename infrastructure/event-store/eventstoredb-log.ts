@@ -5,6 +5,7 @@ import {
   type RecordedEvent,
   START,
   streamNameFilter,
+  UnknownError,
 } from '@eventstore/db-client';
 import {
   appendSize,
@@ -25,11 +26,15 @@ const LIVE_BUFFER_EVENTS = 64;
 /** Spares the transfer of system streams. `toRecorded` decides what is ours. */
 const STREAM_FILTER = '^[a-z]';
 
+/** The server's answer to a read that starts in the middle of a record. */
+const isInsideRecord = (error: unknown) =>
+  error instanceof UnknownError && error.message.includes('ReadAllResult: Error');
+
 /** The product's events in `$all`, which also holds system events and those of others. */
 export function wholeLog(
   connection: Connection,
   log: Log,
-): Pick<EventStore, 'readAll' | 'head' | 'follow'> {
+): Pick<EventStore, 'readAll' | 'head' | 'idAt' | 'follow'> {
   const { client, call, closed } = connection;
   /** None of ours lies after `after` up to `through`, so others' events are read only once. */
   let foreign: { after: Position | undefined; through: Position } | undefined;
@@ -96,6 +101,21 @@ export function wholeLog(
     });
     if (through && through !== latest) foreign = { after: latest, through };
     return latest;
+  }
+
+  async function idAt(position: Position) {
+    const options = { ...call, fromPosition: toOffsets(position), maxCount: 1 };
+    let id: string | undefined;
+    const keep = (event: RecordedEvent) => {
+      if (positionOf(event) === position) id = toRecorded(event)?.id;
+      return false;
+    };
+    const read = () =>
+      scan(client.readAll(options), keep, connection).catch((error: unknown) => {
+        if (!isInsideRecord(error)) throw error;
+      });
+    await callStore(read, connection);
+    return id;
   }
 
   /** Ends only with an error. Checkpoints and `caughtUp` overtake events, so neither is used. */
@@ -167,5 +187,5 @@ export function wholeLog(
     }
   }
 
-  return { readAll, head, follow };
+  return { readAll, head, idAt, follow };
 }

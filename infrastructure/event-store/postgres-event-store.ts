@@ -149,6 +149,12 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
 
     head: async () => headIn(await run(() => headQuery(sql))),
 
+    async idAt(position) {
+      const at = fromPosition(position);
+      const [row] = await run(() => sql<Row[]>`select id from events where position = ${at}`);
+      return row?.id;
+    },
+
     async *follow(after, signal) {
       const stop = AbortSignal.any([signal, closing.signal]);
       let position = fromPosition(after);

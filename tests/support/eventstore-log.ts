@@ -15,13 +15,18 @@ export function createLog() {
   let appends = 0;
 
   function write(stream, proposed) {
-    if (!streams.has(stream)) streams.set(stream, []);
-    const events = streams.get(stream);
+    const revision = streams.get(stream)?.length ?? 0;
     const created = String(BigInt(Date.now()) * 10_000n);
-    const event = { ...proposed, stream, revision: events.length, position: next, created };
-    next += RECORD_OVERHEAD + BigInt(event.data.length + event.metadata.length);
+    const event = { ...proposed, stream, revision, position: next, created };
+    const size = stream.length + event.type.length + event.data.length + event.metadata.length;
+    next += RECORD_OVERHEAD + BigInt(size);
+    return add(event);
+  }
+
+  function add(event) {
+    if (!streams.has(event.stream)) streams.set(event.stream, []);
+    streams.get(event.stream).push(event);
     indexes.set(event.position, all.length);
-    events.push(event);
     all.push(event);
     return event;
   }
@@ -38,6 +43,16 @@ export function createLog() {
   return {
     all,
     start,
+
+    copy: () => ({ events: [...all], next, appends }),
+
+    putBack(copy) {
+      all.length = 0;
+      streams.clear();
+      indexes.clear();
+      copy.events.forEach(add);
+      ({ next, appends } = copy);
+    },
 
     stream: (name) => streams.get(name),
 

@@ -11,6 +11,7 @@ import { startRelay } from './storage-relay.js';
 
 const CHECKPOINT_EVERY = 32;
 const BACKWARDS = 1;
+const INSIDE_RECORD = 'Unexpected ReadAllResult: Error';
 
 /** A call's `drain` never comes if it is cancelled first. */
 const drained = (call) =>
@@ -82,8 +83,15 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
   function indexIn(all) {
     if (!all.hasPosition()) return all.hasStart() ? 0 : log.all.length;
     const index = log.indexOf(BigInt(all.getPosition().getCommitPosition()));
-    if (index === undefined) throw wire.failure(status.UNKNOWN);
+    if (index === undefined) throw { code: status.UNKNOWN, details: INSIDE_RECORD };
     return index;
+  }
+
+  function drop(call, code) {
+    const wake = subscriptions.get(call);
+    call.dropWith = code;
+    subscriptions.delete(call);
+    wake();
   }
 
   /** Starts after the given position. */
@@ -168,13 +176,21 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     freeze: () => relay.freeze(),
     restore: () => relay.restore(),
 
+    /** As a copy of the server's folder. */
+    copyLog: () => log.copy(),
+    /**
+     * As a restart on that copy: connections drop, and since positions count bytes, the next event
+     * lands where the first lost one was.
+     */
+    putBackLog(copy) {
+      for (const call of subscriptions.keys()) drop(call, status.UNAVAILABLE);
+      relay.dropConnections();
+      log.putBack(copy);
+    },
+
     /** Ends them with `code`: ABORTED as for a slow consumer, or OK for an end without error. */
     dropSubscriptions(code = status.ABORTED) {
-      for (const [call, wake] of subscriptions) {
-        call.dropWith = code;
-        subscriptions.delete(call);
-        wake();
-      }
+      for (const call of subscriptions.keys()) drop(call, code);
     },
     /** The next append is written, but its caller hears only that the server is unavailable. */
     loseNextReply: () => void appendFaults.push({ loseReply: true }),

@@ -108,6 +108,7 @@ export async function createStorage({
     select from pg_stat_activity where datname = ${name} and backend_type = 'client backend'`;
   return {
     settings,
+    standIn,
     inUse: async () => (await administer(serverUrl, users)).length > 0,
     async remove() {
       standIn?.stop();

@@ -49,6 +49,23 @@ export async function eventStoreContract(t, { store, connect, faults }) {
     t.strictSame(await batchesOf(store.readStream(stream, 3)), []);
   });
 
+  await t.test(
+    'a position gives the id of the event there, and any other gives none',
+    async (t) => {
+      const stream = newStream();
+      await store.append(stream, NO_STREAM, events(3));
+      const read = await readStream(store, stream);
+      for (const { id, position } of read) t.equal(await store.idAt(position), id);
+      const moved = ({ position }, by) =>
+        position.replaceAll(/\d+/g, (n) => String(BigInt(n) + by).padStart(n.length, '0'));
+      for (const by of [1n, 7n, 100n, 10n ** 6n, 10n ** 12n]) {
+        t.equal(await store.idAt(moved(read[2], by)), undefined, `${by} past the last event`);
+      }
+      t.equal(await store.idAt(read[0].position.replaceAll(/\d/g, '0')), undefined);
+      await fails(t, store.idAt('elsewhere'), TypeError);
+    },
+  );
+
   await t.test('a trimmed health stream keeps its last event and its numbering', async (t) => {
     const stream = newStream('health');
     const revisions = async () => (await readStream(store, stream)).map((e) => e.revision);

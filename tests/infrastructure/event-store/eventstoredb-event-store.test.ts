@@ -102,6 +102,22 @@ await t.test("other applications' events are passed over, and read only once", a
   await t.rejects(readStream(store, 'server-taken'), /not written by mcp-ledger/);
 });
 
+await t.test('in a log that was put back, a position holds another event or none', async (t) => {
+  const { standIn, store } = await start(t);
+  const write = async (e) => (await store.append(newStream(), NO_STREAM, [e])).position;
+  const [kept, lost, alsoLost] = events(3);
+  const keptAt = await write(kept);
+  const copy = standIn.copyLog();
+  const [lostAt, alsoLostAt] = [await write(lost), await write(alsoLost)];
+  standIn.putBackLog(copy);
+  t.equal(await store.idAt(lostAt), undefined);
+  const longer = event({ text: 'x'.repeat(2000) });
+  t.equal(await write(longer), lostAt);
+  t.equal(await store.idAt(keptAt), kept.id);
+  t.equal(await store.idAt(lostAt), longer.id);
+  t.equal(await store.idAt(alsoLostAt), undefined, 'which is now inside a record');
+});
+
 await t.test('no read is answered by a follower', async (t) => {
   const { standIn: leader, store } = await start(t);
   const { standIn: behind } = await start(t, { leader });
