@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import {
-  eventsOf,
   streamOf,
   SYSTEM_ACTOR,
   type Aggregate,
@@ -11,7 +10,7 @@ import {
   type Recorded,
 } from '../domain/events.js';
 import { conflict, Refusal } from '../domain/refusal.js';
-import { EVENT_VERSION, upcast } from '../domain/upcast.js';
+import { eventsOf, versionToWrite } from '../domain/upcast.js';
 import { concurrently } from './concurrently.js';
 import {
   appendSize,
@@ -79,11 +78,15 @@ function stamp<State, E extends Event>(
   state: State,
   events: readonly E[],
 ): (E & NewEvent)[] {
-  const metadata = { version: EVENT_VERSION, actor, at: new Date().toISOString(), requestId };
+  const metadata = { actor, at: new Date().toISOString(), requestId };
   return events.map((event) => ({
     ...event,
     id: randomUUID(),
-    metadata: { ...metadata, audit: aggregate.audit(event, state) },
+    metadata: {
+      version: versionToWrite(aggregate, event),
+      ...metadata,
+      audit: aggregate.audit(event, state),
+    },
   }));
 }
 
@@ -117,7 +120,7 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
     const cached = cache.get(stream) as Loaded<State> | undefined;
     let loaded = cached ?? { state: aggregate.initial, revision: NO_STREAM };
     for await (const batch of store.readStream(stream, loaded.revision + 1)) {
-      const state = aggregate.fold(loaded.state, eventsOf(aggregate, batch.map(upcast)));
+      const state = aggregate.fold(loaded.state, eventsOf(aggregate, batch));
       const last = batch.at(-1);
       if (last) loaded = { state, revision: last.revision, position: last.position };
     }
@@ -174,7 +177,7 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
     const stream = streamOf(aggregate, id);
     const place = await optimistically(async () => {
       const stored = await store.readLast(stream);
-      const [last] = eventsOf(aggregate, stored ? [upcast(stored)] : []);
+      const [last] = eventsOf(aggregate, stored ? [stored] : []);
       const event = typeof fact === 'function' ? fact(last) : fact;
       if (event === undefined) return undefined;
       const events = stamp(command, aggregate, undefined, [event]);

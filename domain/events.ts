@@ -1,13 +1,46 @@
+import type { z } from 'zod';
+
 /** One fact, as a decision returns it. */
 export interface Event<Type extends string = string, Data = unknown> {
   readonly type: Type;
   readonly data: Data;
 }
 
-/** The union of events that a table of `type: data` describes. */
-export type EventOf<Table> = {
-  [Type in keyof Table & string]: Event<Type, Table[Type]>;
+type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
+
+/** The type of the data that a schema describes. */
+export type Shape<Schema> = Frozen<z.infer<Schema>>;
+
+/** How a version of an event type differs from the version before it. */
+export type LaterVersion<Data> =
+  /** The shape has changed. `upcast` is given the earlier one, which nothing has validated. */
+  | { readonly upcast: (earlier: unknown) => unknown }
+  /** There is a new field that narrows what is served. Data without it keeps the earlier version. */
+  | { neededBy(data: Data): boolean };
+
+export interface EventType<Schema extends z.ZodType = z.ZodType> {
+  readonly firstVersion: number;
+  /** The shape of the latest version. It never tightens, so it holds no rules for input. */
+  readonly schema: Schema;
+  readonly laterVersions: readonly LaterVersion<Shape<Schema>>[];
+}
+
+/** A new type begins at version 2, since the first release misreads an unknown type at 1. */
+export const eventType = <Schema extends z.ZodType>(
+  firstVersion: number,
+  schema: Schema,
+  ...laterVersions: LaterVersion<Shape<Schema>>[]
+): EventType<Schema> => ({ firstVersion, schema, laterVersions });
+
+/** The union of events that a table of event types describes. */
+export type EventOf<Table extends Record<string, EventType>> = {
+  [Type in keyof Table & string]: Event<Type, Shape<Table[Type]['schema']>>;
 }[keyof Table & string];
+
+/** Ends a fold's switch: a missing case does not compile, and no event is taken for another. */
+export function unknownEvent(event: never): never {
+  throw new Error(`There is no rule for the event ${(event as Event).type}.`);
+}
 
 /**
  * What an event means to an auditor. It is worked out once, when the event is written, and stored
@@ -57,6 +90,7 @@ export type Recorded<E extends Event = Event> = E & {
 export interface Aggregate<State, E extends Event> {
   /** Its streams are named `<category>-<id>`. */
   readonly category: string;
+  readonly events: Readonly<Record<string, EventType>>;
   readonly initial: State;
   /** Never changes `state`. */
   readonly fold: (state: State, events: readonly E[]) => State;
@@ -66,14 +100,5 @@ export interface Aggregate<State, E extends Event> {
 
 export const streamOf = ({ category }: { category: string }, id: string) => `${category}-${id}`;
 
-export const streamCategory = (stream: string) => stream.slice(0, stream.indexOf('-'));
+export const streamCategory = (stream: string) => stream.slice(0, Math.max(0, stream.indexOf('-')));
 export const streamId = (stream: string) => stream.slice(stream.indexOf('-') + 1);
-
-/** The events among `events` that belong to streams of `aggregate`. */
-export function eventsOf<State, E extends Event>(
-  aggregate: Aggregate<State, E>,
-  events: readonly Recorded[],
-): Recorded<E>[] {
-  const prefix = streamOf(aggregate, '');
-  return events.filter((event): event is Recorded<E> => event.stream.startsWith(prefix));
-}

@@ -1,6 +1,6 @@
 // Every projection is given the same batch, so what they all ask of it is worked out once.
 import { streamCategory, type Aggregate, type Event, type Recorded } from '../domain/events.js';
-import { upcast } from '../domain/upcast.js';
+import { readEvent } from '../domain/streams.js';
 
 type Batch = readonly Recorded[];
 
@@ -13,7 +13,10 @@ function oncePerBatch<Result>(work: (batch: Batch) => Result) {
   };
 }
 
-export const upcastBatch = oncePerBatch((batch): Batch => batch.map(upcast));
+/** The events of our aggregates, upcast and validated. It throws if one is unreadable. */
+export const upcastBatch = oncePerBatch((batch): Batch =>
+  batch.map(readEvent).filter((event) => event !== undefined),
+);
 
 const byCategory = oncePerBatch((batch) => {
   const groups = new Map<string, Recorded[]>();

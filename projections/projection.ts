@@ -20,8 +20,11 @@ export interface Projection {
   readonly apply: (tx: ISql, events: readonly Recorded[]) => Promise<void>;
 }
 
-export const applyBatch = (tx: ISql, { apply, asStored }: Projection, batch: readonly Recorded[]) =>
-  apply(tx, asStored ? batch : upcastBatch(batch));
+/** An unreadable event halts every projection, even one that takes events as they were stored. */
+export function applyBatch(tx: ISql, { apply, asStored }: Projection, batch: readonly Recorded[]) {
+  const upcast = upcastBatch(batch);
+  return apply(tx, asStored ? batch : upcast);
+}
 
 /** Why a handler failed, in a form that can be stored. */
 export const reasonOf = (error: unknown) =>

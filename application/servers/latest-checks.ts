@@ -1,7 +1,7 @@
-import { eventsOf, streamOf } from '../../domain/events.js';
+import { streamOf } from '../../domain/events.js';
 import { CHECKS_KEPT, health, type Check } from '../../domain/health/check.js';
 import type { Server } from '../../domain/server/server.js';
-import { upcast } from '../../domain/upcast.js';
+import { eventsOf } from '../../domain/upcast.js';
 import type { EventStore } from '../ports/event-store.js';
 
 /** The latest checks of the server's present URL, newest first: the end of its health stream. */
@@ -14,7 +14,7 @@ export async function latestChecks(store: EventStore, server: Server) {
     stream,
     Math.max(0, last.revision + 1 - CHECKS_KEPT),
   )) {
-    for (const { data, metadata } of eventsOf(health, batch.map(upcast))) {
+    for (const { data, metadata } of eventsOf(health, batch)) {
       if (data.endpoint === server.endpoint) checks.push({ ...data, at: metadata.at });
     }
   }

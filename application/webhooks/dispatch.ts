@@ -1,7 +1,8 @@
 import type { Position } from '../../domain/events.js';
 import { auditBody, noticeBody } from '../../domain/webhooks/bodies.js';
 import { NOTICE_LIFE_MS, takes, type Notice } from '../../domain/webhooks/notices.js';
-import { AUDIT_ENTRIES, eventTypesOf, type Webhook } from '../../domain/webhooks/webhook.js';
+import { AUDIT_ENTRIES } from '../../domain/webhooks/event-types.js';
+import { eventTypesOf, type Webhook } from '../../domain/webhooks/webhook.js';
 import { pause } from '../pause.js';
 import type { Log } from '../ports/log.js';
 import { send, SEND_TIMEOUT_MS, type Sender } from './send.js';

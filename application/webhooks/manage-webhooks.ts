@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { conflict, invalid, notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
 import { webhookUrlProblem } from '../../domain/webhooks/webhook-url.js';
+import type { WebhookEventType } from '../../domain/webhooks/event-types.js';
 import {
   changeWebhook,
   createWebhook,
@@ -11,7 +12,6 @@ import {
   type WantedSettings,
   type Webhook,
   type WebhookEvent,
-  type WebhookEventType,
 } from '../../domain/webhooks/webhook.js';
 import type { Command } from '../command.js';
 import type { WebhookDeliveries } from '../ports/webhook-deliveries.js';

@@ -1,5 +1,13 @@
 import { hash } from 'node:crypto';
-import type { Aggregate, AuditNote, EventOf } from '../events.js';
+import { z } from 'zod';
+import {
+  eventType,
+  unknownEvent,
+  type Aggregate,
+  type AuditNote,
+  type EventOf,
+  type Shape,
+} from '../events.js';
 import { conflict, Refusal } from '../refusal.js';
 
 /**
@@ -7,7 +15,8 @@ import { conflict, Refusal } from '../refusal.js';
  * works on neither: it is exchanged, once, for a management token. A client grant is a person's
  * consent to one MCP client: its secret works only inside that client's OAuth tokens.
  */
-export type CredentialKind = 'token' | 'key' | 'enrolment' | 'client_grant';
+const KINDS = ['token', 'key', 'enrolment', 'client_grant'] as const;
+export type CredentialKind = (typeof KINDS)[number];
 
 export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = {
   token: 'mlt_',
@@ -18,38 +27,43 @@ export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = {
 export const CREDENTIAL_DAYS = { default: 90, max: 730, enrolment: 7 } as const;
 const MAX_USABLE_CREDENTIALS = 500;
 
-export type Holder =
-  | { readonly type: 'user'; readonly id: string }
-  | { readonly type: 'service_account'; readonly id: string; readonly team: string };
+const holderSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('user'), id: z.string() }),
+  z.object({ type: z.literal('service_account'), id: z.string(), team: z.string() }),
+]);
+export type Holder = Shape<typeof holderSchema>;
 
 /** Which client a grant is for, and the one gateway that it opens. */
-export interface GrantScope {
-  readonly clientId: string;
-  readonly gateway: { readonly id: string; readonly slug: string };
-}
+const scopeSchema = z.object({
+  clientId: z.string(),
+  gateway: z.object({ id: z.string(), slug: z.string() }),
+});
+export type GrantScope = Shape<typeof scopeSchema>;
 
-export interface Issued {
-  readonly id: string;
-  readonly kind: CredentialKind;
-  readonly holder: Holder;
-  readonly name: string;
-  readonly digest: string;
+const issuedSchema = z.object({
+  id: z.string(),
+  kind: z.enum(KINDS),
+  holder: holderSchema,
+  name: z.string(),
+  digest: z.string(),
   /** The person who had it made. For an enrolment's token, the admin who gave out the code. */
-  readonly issuedBy?: string | undefined;
-  readonly scope?: GrantScope | undefined;
-  readonly createdAt: string;
-  readonly expiresAt: string;
-}
+  issuedBy: z.string().optional(),
+  scope: scopeSchema.optional(),
+  createdAt: z.string(),
+  expiresAt: z.string(),
+});
+export type Issued = Shape<typeof issuedSchema>;
 
 export interface Credential extends Issued {
   readonly revoked: boolean;
 }
 
-export type CredentialEvent = EventOf<{
-  CredentialIssued: Issued;
-  CredentialRevoked: { reason?: 'replayed' };
-  CredentialRedeemed: Record<string, never>;
-}>;
+const EVENTS = {
+  CredentialIssued: eventType(1, issuedSchema),
+  CredentialRevoked: eventType(1, z.object({ reason: z.literal('replayed').optional() })),
+  CredentialRedeemed: eventType(1, z.object({})),
+};
+export type CredentialEvent = EventOf<typeof EVENTS>;
 
 export const credentialDigest = (secret: string) => hash('sha256', secret);
 
@@ -69,10 +83,17 @@ const VERBS: Record<CredentialEvent['type'], string> = {
   CredentialRedeemed: 'redeem',
 };
 
-const evolve = (credential: Credential | undefined, { type, data }: CredentialEvent) =>
-  type === 'CredentialIssued'
-    ? { ...data, revoked: false }
-    : credential && { ...credential, revoked: true };
+function evolve(credential: Credential | undefined, event: CredentialEvent) {
+  switch (event.type) {
+    case 'CredentialIssued':
+      return { ...event.data, revoked: false };
+    case 'CredentialRevoked':
+    case 'CredentialRedeemed':
+      return credential && { ...credential, revoked: true };
+    default:
+      return unknownEvent(event);
+  }
+}
 
 function audit(event: CredentialEvent, before: Credential | undefined): AuditNote | undefined {
   const credential = evolve(before, event);
@@ -91,6 +112,7 @@ function audit(event: CredentialEvent, before: Credential | undefined): AuditNot
 /** `credential-<id>` */
 export const credentials: Aggregate<Credential | undefined, CredentialEvent> = {
   category: 'credential',
+  events: EVENTS,
   initial: undefined,
   fold: (credential, events) => events.reduce(evolve, credential),
   audit,

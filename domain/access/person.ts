@@ -1,4 +1,5 @@
-import type { Aggregate, EventOf } from '../events.js';
+import { z } from 'zod';
+import { eventType, unknownEvent, type Aggregate, type EventOf, type Shape } from '../events.js';
 import { notFound } from '../refusal.js';
 
 export const MAX_EMAIL_LENGTH = 254;
@@ -11,10 +12,8 @@ export interface Profile {
 }
 
 /** An admin gave out a code that let somebody in as this person. */
-export interface Enrolment {
-  readonly by: string;
-  readonly at: string;
-}
+const enrolmentSchema = z.object({ by: z.string(), at: z.string() });
+export type Enrolment = Shape<typeof enrolmentSchema>;
 
 export interface Person {
   readonly id: string;
@@ -23,12 +22,15 @@ export interface Person {
   readonly enrolment?: Enrolment | undefined;
 }
 
-export type PersonEvent = EventOf<{
-  PersonAdded: { person: string };
-  ProfileChanged: { person: string };
-  PersonEnrolled: { person: string } & Enrolment;
-  PersonErased: { person: string };
-}>;
+const about = z.object({ person: z.string() });
+
+const EVENTS = {
+  PersonAdded: eventType(1, about),
+  ProfileChanged: eventType(1, about),
+  PersonEnrolled: eventType(1, about.extend(enrolmentSchema.shape)),
+  PersonErased: eventType(1, about),
+};
+export type PersonEvent = EventOf<typeof EVENTS>;
 
 const ACTIONS: Record<PersonEvent['type'], string> = {
   PersonAdded: 'person.add',
@@ -37,15 +39,25 @@ const ACTIONS: Record<PersonEvent['type'], string> = {
   PersonErased: 'person.erase',
 };
 
-const evolve = (person: Person | undefined, { type, data }: PersonEvent): Person => ({
-  id: data.person,
-  erased: type === 'PersonErased' || person?.erased === true,
-  enrolment: type === 'PersonEnrolled' ? { by: data.by, at: data.at } : person?.enrolment,
-});
+function evolve(before: Person | undefined, event: PersonEvent): Person {
+  const person = before ?? { id: event.data.person, erased: false };
+  switch (event.type) {
+    case 'PersonAdded':
+    case 'ProfileChanged':
+      return person;
+    case 'PersonEnrolled':
+      return { ...person, enrolment: { by: event.data.by, at: event.data.at } };
+    case 'PersonErased':
+      return { ...person, erased: true };
+    default:
+      return unknownEvent(event);
+  }
+}
 
 /** `person-<id>` */
 export const people: Aggregate<Person | undefined, PersonEvent> = {
   category: 'person',
+  events: EVENTS,
   initial: undefined,
   fold: (person, events) => events.reduce<Person | undefined>(evolve, person),
   audit: ({ type, data }) => ({

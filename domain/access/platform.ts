@@ -1,7 +1,15 @@
+import { z } from 'zod';
 import type { NetworkRule } from '../address/address-policy.js';
 import { networkRuleProblem, normalHost } from '../address/network-rule.js';
 import { differing, previous, same } from '../changes.js';
-import type { Aggregate, AuditNote, EventOf } from '../events.js';
+import {
+  eventType,
+  unknownEvent,
+  type Aggregate,
+  type AuditNote,
+  type EventOf,
+  type Shape,
+} from '../events.js';
 import { conflict, invalid, notFound } from '../refusal.js';
 
 export const PUBLISHING_POLICIES = ['approval_required', 'self_publish'] as const;
@@ -12,11 +20,12 @@ export type PlatformRole = (typeof PLATFORM_ROLES)[number];
 
 const MAX_NETWORKS = 200;
 
-export interface PlatformSettings {
-  readonly publishingPolicy: PublishingPolicy;
+const settingsSchema = z.object({
+  publishingPolicy: z.enum(PUBLISHING_POLICIES),
   /** Nobody approves a server of a team that they belong to. */
-  readonly independentReview: boolean;
-}
+  independentReview: z.boolean(),
+});
+export type PlatformSettings = Shape<typeof settingsSchema>;
 
 /** Roles and suspensions share a stream, so that an admin who can act is always left. */
 export interface Platform extends PlatformSettings {
@@ -26,16 +35,21 @@ export interface Platform extends PlatformSettings {
   readonly networks: readonly NetworkRule[];
 }
 
-export type PlatformEvent = EventOf<{
-  PlatformInitialised: { installationId: string; admin: string };
-  PlatformSettingsChanged: Partial<PlatformSettings>;
-  PlatformRoleChanged: { person: string; role: PlatformRole | null };
-  PersonSuspended: { person: string };
-  PersonReinstated: { person: string };
-  NetworksChanged: { networks: readonly NetworkRule[] };
-}>;
+const about = z.object({ person: z.string() });
+const networkRule = z.object({ pattern: z.string(), allowHttp: z.boolean() });
 
-function evolve(state: Platform, { type, data }: PlatformEvent): Platform {
+const EVENTS = {
+  PlatformInitialised: eventType(1, z.object({ installationId: z.string(), admin: z.string() })),
+  PlatformSettingsChanged: eventType(1, settingsSchema.partial()),
+  PlatformRoleChanged: eventType(1, about.extend({ role: z.enum(PLATFORM_ROLES).nullable() })),
+  PersonSuspended: eventType(1, about),
+  PersonReinstated: eventType(1, about),
+  NetworksChanged: eventType(1, z.object({ networks: z.array(networkRule) })),
+};
+export type PlatformEvent = EventOf<typeof EVENTS>;
+
+function evolve(state: Platform, event: PlatformEvent): Platform {
+  const { type, data } = event;
   switch (type) {
     case 'PlatformInitialised':
       return { ...state, installationId: data.installationId, roles: { [data.admin]: 'admin' } };
@@ -50,6 +64,8 @@ function evolve(state: Platform, { type, data }: PlatformEvent): Platform {
       return { ...state, suspended: [...state.suspended, data.person] };
     case 'PersonReinstated':
       return { ...state, suspended: state.suspended.filter((id) => id !== data.person) };
+    default:
+      return unknownEvent(event);
   }
 }
 
@@ -77,6 +93,7 @@ function audit({ type, data }: PlatformEvent, state: Platform): AuditNote {
 /** The one stream `platform-settings`. */
 export const platform: Aggregate<Platform, PlatformEvent> = {
   category: 'platform',
+  events: EVENTS,
   initial: {
     publishingPolicy: 'approval_required',
     independentReview: false,

@@ -1,6 +1,14 @@
+import { z } from 'zod';
 import { previous } from '../changes.js';
-import type { Aggregate, AuditNote, EventOf } from '../events.js';
-import type { PublishingPolicy } from './platform.js';
+import {
+  eventType,
+  unknownEvent,
+  type Aggregate,
+  type AuditNote,
+  type EventOf,
+  type Shape,
+} from '../events.js';
+import { PUBLISHING_POLICIES } from './platform.js';
 
 /** From the least to the most entitled. Each role may do all that those before it may. */
 export const TEAM_ROLES = ['member', 'editor', 'admin', 'owner'] as const;
@@ -11,24 +19,24 @@ export const byRank = (a: TeamRole, b: TeamRole) => TEAM_ROLES.indexOf(a) - TEAM
 export const isAtLeast = (role: TeamRole | undefined, least: TeamRole) =>
   role !== undefined && byRank(role, least) >= 0;
 
-export interface TeamSettings {
-  readonly name: string;
+const settingsSchema = z.object({
+  name: z.string(),
   /** Overrides the platform's policy. */
-  readonly publishingPolicy: PublishingPolicy | null;
-}
+  publishingPolicy: z.enum(PUBLISHING_POLICIES).nullable(),
+});
+export type TeamSettings = Shape<typeof settingsSchema>;
 
-/** The address that it was sent to is kept outside the log. */
-export interface Invitation {
-  readonly id: string;
-  readonly role: TeamRole;
-  readonly invitedBy: string;
-  readonly expiresAt: string;
-}
+/** The address that an invitation was sent to is kept outside the log. */
+const invitationSchema = z.object({
+  id: z.string(),
+  role: z.enum(TEAM_ROLES),
+  invitedBy: z.string(),
+  expiresAt: z.string(),
+});
+export type Invitation = Shape<typeof invitationSchema>;
 
-export interface ServiceAccount {
-  readonly id: string;
-  readonly name: string;
-}
+const accountSchema = z.object({ id: z.string(), name: z.string() });
+export type ServiceAccount = Shape<typeof accountSchema>;
 
 /** Teams are archived, never deleted, so a slug identifies one for good. */
 export interface Team extends TeamSettings {
@@ -39,23 +47,27 @@ export interface Team extends TeamSettings {
   readonly serviceAccounts: readonly ServiceAccount[];
 }
 
-export type TeamEvent = EventOf<{
-  TeamCreated: { slug: string; name: string; owner: string };
-  TeamChanged: Partial<TeamSettings>;
-  TeamArchived: Record<string, never>;
-  TeamRestored: Record<string, never>;
-  MemberRoleSet: { person: string; role: TeamRole };
-  MemberRemoved: { person: string };
-  InvitationSent: Invitation;
-  InvitationClosed: { id: string; outcome: 'accepted' | 'declined' | 'revoked' | 'expired' };
-  ServiceAccountCreated: ServiceAccount;
-  ServiceAccountDeleted: { id: string };
-}>;
+const outcome = z.enum(['accepted', 'declined', 'revoked', 'expired']);
+
+const EVENTS = {
+  TeamCreated: eventType(1, z.object({ slug: z.string(), name: z.string(), owner: z.string() })),
+  TeamChanged: eventType(1, settingsSchema.partial()),
+  TeamArchived: eventType(1, z.object({})),
+  TeamRestored: eventType(1, z.object({})),
+  MemberRoleSet: eventType(1, z.object({ person: z.string(), role: z.enum(TEAM_ROLES) })),
+  MemberRemoved: eventType(1, z.object({ person: z.string() })),
+  InvitationSent: eventType(1, invitationSchema),
+  InvitationClosed: eventType(1, z.object({ id: z.string(), outcome })),
+  ServiceAccountCreated: eventType(1, accountSchema),
+  ServiceAccountDeleted: eventType(1, z.object({ id: z.string() })),
+};
+export type TeamEvent = EventOf<typeof EVENTS>;
 
 const without = <T extends { id: string }>(items: readonly T[], id: string) =>
   items.filter((item) => item.id !== id);
 
-function evolveTeam(team: Team | undefined, { type, data }: TeamEvent): Team | undefined {
+function evolveTeam(team: Team | undefined, event: TeamEvent): Team | undefined {
+  const { type, data } = event;
   if (type === 'TeamCreated') {
     const { slug, name, owner } = data;
     const fresh = { publishingPolicy: null, archived: false, invitations: [], serviceAccounts: [] };
@@ -82,6 +94,8 @@ function evolveTeam(team: Team | undefined, { type, data }: TeamEvent): Team | u
       return { ...team, serviceAccounts: [...team.serviceAccounts, data] };
     case 'ServiceAccountDeleted':
       return { ...team, serviceAccounts: without(team.serviceAccounts, data.id) };
+    default:
+      return unknownEvent(event);
   }
 }
 
@@ -123,6 +137,7 @@ function audit({ type, data }: TeamEvent, team: Team | undefined): AuditNote | u
 /** `team-<slug>` */
 export const teams: Aggregate<Team | undefined, TeamEvent> = {
   category: 'team',
+  events: EVENTS,
   initial: undefined,
   fold: (team, events) => events.reduce(evolveTeam, team),
   audit,

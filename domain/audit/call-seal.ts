@@ -1,25 +1,26 @@
-import type { CallRecord } from '../calls/call-record.js';
+import { z } from 'zod';
+import { SEAL_ACTION, type CallRecord } from '../calls/call-record.js';
 import { canonical } from '../canonical.js';
-import type { Aggregate, Event } from '../events.js';
+import { eventType, type Aggregate, type EventOf, type Shape } from '../events.js';
 
 /** A batch of call records, as the root of a Merkle tree of their own. */
-export interface CallSeal {
-  readonly id: string;
-  readonly count: number;
+const sealSchema = z.object({
+  id: z.string(),
+  count: z.number(),
   /** In base64. */
-  readonly root: string;
+  root: z.string(),
   /** The times of its earliest and its latest call. Batches may overlap. */
-  readonly firstAt: string;
-  readonly lastAt: string;
-}
+  firstAt: z.string(),
+  lastAt: z.string(),
+});
+export type CallSeal = Shape<typeof sealSchema>;
 
-export type CallsSealed = Event<'CallsSealed', CallSeal>;
-
-export const SEAL_ACTION = 'calls.seal';
+const EVENTS = { CallsSealed: eventType(1, sealSchema) };
 
 /** `seal-<id>`: one event. */
-export const callSeals: Aggregate<undefined, CallsSealed> = {
+export const callSeals: Aggregate<undefined, EventOf<typeof EVENTS>> = {
   category: 'seal',
+  events: EVENTS,
   initial: undefined,
   fold: () => undefined,
   audit: ({ data }) => ({ action: SEAL_ACTION, target: { type: 'seal', id: data.id } }),

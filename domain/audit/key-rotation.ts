@@ -1,18 +1,22 @@
-import type { Aggregate, Event } from '../events.js';
+import { z } from 'zod';
+import { eventType, type Aggregate, type EventOf, type Shape } from '../events.js';
 
 /** Keys are named by their ids, which give nothing away. The counts are of one run. */
-export interface KeyRotation {
-  readonly key: string;
-  readonly previous: string;
-  readonly resealed: number;
-  readonly unreadable: number;
-}
+const rotationSchema = z.object({
+  key: z.string(),
+  previous: z.string(),
+  resealed: z.number(),
+  unreadable: z.number(),
+});
+export type KeyRotation = Shape<typeof rotationSchema>;
 
-export type EncryptionKeyRotated = Event<'EncryptionKeyRotated', KeyRotation>;
+const EVENTS = { EncryptionKeyRotated: eventType(1, rotationSchema) };
+export type EncryptionKeyRotated = EventOf<typeof EVENTS>;
 
 /** The one stream `encryption-key`. No decision loads it. */
 export const keyRotations: Aggregate<undefined, EncryptionKeyRotated> = {
   category: 'encryption',
+  events: EVENTS,
   initial: undefined,
   fold: () => undefined,
   audit: ({ data }) => ({

@@ -1,12 +1,7 @@
 import { fingerprintOf } from '../capability/definition.js';
 import { approvedBy } from './approvals.js';
-import {
-  needsApproval,
-  precedesCall,
-  SEAL_ACTION,
-  type CallSeal,
-  type SealedCall,
-} from './call-seal.js';
+import { SEAL_ACTION } from '../calls/call-record.js';
+import { needsApproval, precedesCall, type CallSeal, type SealedCall } from './call-seal.js';
 import type { Checkpoint } from './checkpoint.js';
 import { parseLeaf, type AuditEntry } from './leaf.js';
 import { provesConsistency, provesInclusion, type TreeHead } from './merkle-proofs.js';

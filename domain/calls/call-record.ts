@@ -58,3 +58,6 @@ export interface CallRecord {
  */
 export const recordedName = (name: string) =>
   Buffer.from(name.slice(0, MAX_RECORDED_NAME)).toString().replaceAll('\0', '\ufffd');
+
+/** The audit action that seals a batch of call records. */
+export const SEAL_ACTION = 'calls.seal';

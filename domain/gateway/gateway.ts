@@ -1,39 +1,60 @@
-import type { CapabilityRef } from '../capability/capability.js';
+import { z } from 'zod';
 import { previous } from '../changes.js';
-import type { Aggregate, AuditNote, EventOf } from '../events.js';
+import {
+  eventType,
+  unknownEvent,
+  type Aggregate,
+  type AuditNote,
+  type EventOf,
+  type Shape,
+} from '../events.js';
+import { capabilityRefSchema } from '../server/events.js';
 
 /** One registration of a server: all that it lists, or the capabilities named. */
-export interface Selection {
-  readonly serverId: string;
-  readonly slug: string;
-  readonly capabilities?: readonly CapabilityRef[] | undefined;
-}
+const selectionSchema = z.object({
+  serverId: z.string(),
+  slug: z.string(),
+  capabilities: z.array(capabilityRefSchema).optional(),
+});
+export type Selection = Shape<typeof selectionSchema>;
 
-export type Grant = { readonly team: string } | { readonly person: string };
+const grantSchema = z.union([z.object({ team: z.string() }), z.object({ person: z.string() })]);
+export type Grant = Shape<typeof grantSchema>;
 
-export interface GatewaySettings {
-  readonly name: string;
-  readonly description: string;
-  readonly servers: readonly Selection[];
-  readonly grants: readonly Grant[];
-}
+const settingsSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  servers: z.array(selectionSchema),
+  grants: z.array(grantSchema),
+});
+export type GatewaySettings = Shape<typeof settingsSchema>;
 
-export interface Gateway extends GatewaySettings {
-  readonly id: string;
-  readonly slug: string;
+const gatewaySchema = settingsSchema.extend({
+  id: z.string(),
+  slug: z.string(),
   /** Absent on a platform gateway. */
-  readonly team?: string | undefined;
-}
+  team: z.string().optional(),
+});
+export type Gateway = Shape<typeof gatewaySchema>;
 
-export type GatewayEvent = EventOf<{
-  GatewayCreated: Gateway;
-  GatewayChanged: Partial<GatewaySettings>;
-  GatewayDeleted: Record<string, never>;
-}>;
+const EVENTS = {
+  GatewayCreated: eventType(1, gatewaySchema),
+  GatewayChanged: eventType(1, settingsSchema.partial()),
+  GatewayDeleted: eventType(1, z.object({})),
+};
+export type GatewayEvent = EventOf<typeof EVENTS>;
 
-export function evolveGateway(gateway: Gateway | undefined, { type, data }: GatewayEvent) {
-  if (type === 'GatewayCreated') return data;
-  return type === 'GatewayChanged' && gateway ? { ...gateway, ...data } : undefined;
+export function evolveGateway(gateway: Gateway | undefined, event: GatewayEvent) {
+  switch (event.type) {
+    case 'GatewayCreated':
+      return event.data;
+    case 'GatewayChanged':
+      return gateway && { ...gateway, ...event.data };
+    case 'GatewayDeleted':
+      return undefined;
+    default:
+      return unknownEvent(event);
+  }
 }
 
 function audit({ type, data }: GatewayEvent, gateway: Gateway | undefined): AuditNote | undefined {
@@ -53,6 +74,7 @@ function audit({ type, data }: GatewayEvent, gateway: Gateway | undefined): Audi
 /** `gateway-<slug>` */
 export const gateways: Aggregate<Gateway | undefined, GatewayEvent> = {
   category: 'gateway',
+  events: EVENTS,
   initial: undefined,
   fold: (gateway, events) => events.reduce(evolveGateway, gateway),
   audit,

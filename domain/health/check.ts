@@ -1,33 +1,38 @@
-import type { Aggregate, Event, Recorded } from '../events.js';
-import type { Failure } from './failure.js';
+import { z } from 'zod';
+import { eventType, type Aggregate, type EventOf, type Recorded, type Shape } from '../events.js';
+import { FAILURE_CODES } from './failure.js';
 
 export const CHECK_TRIGGERS = ['scheduled', 'manual', 'refresh', 'register', 'edit'] as const;
 export type CheckTrigger = (typeof CHECK_TRIGGERS)[number];
 
-export interface Check {
-  readonly ok: boolean;
-  readonly latencyMs: number;
-  readonly trigger: CheckTrigger;
-  readonly httpStatus?: number | undefined;
-  readonly error?: Failure | undefined;
+export const failureSchema = z.object({ code: z.enum(FAILURE_CODES), message: z.string() });
+
+const checkSchema = z.object({
+  ok: z.boolean(),
+  latencyMs: z.number(),
+  trigger: z.enum(CHECK_TRIGGERS),
+  httpStatus: z.number().optional(),
+  error: failureSchema.optional(),
   /** An OAuth server answered a check without a token with its challenge, as it should. */
-  readonly requiresSignIn?: true | undefined;
-}
+  requiresSignIn: z.literal(true).optional(),
+});
+export type Check = Shape<typeof checkSchema>;
 
-export const REQUIRES_SIGN_IN = 'Reachable — requires sign-in';
+const checked = checkSchema.extend({
+  slug: z.string(),
+  /** Which of the server's successive URLs was checked. */
+  endpoint: z.number(),
+  /** A failure that follows another says when their run began. */
+  failingSince: z.string().optional(),
+});
 
-/**
- * `endpoint` says which of the server's successive URLs was checked. A failure that follows another
- * says when their run began.
- */
-export type HealthChecked = Event<
-  'HealthChecked',
-  Check & { slug: string; endpoint: number; failingSince?: string | undefined }
->;
+const EVENTS = { HealthChecked: eventType(1, checked) };
+export type HealthChecked = EventOf<typeof EVENTS>;
 
 /** `health-<serverId>`. No decision depends on it, and its events are not audit entries. */
 export const health: Aggregate<undefined, HealthChecked> = {
   category: 'health',
+  events: EVENTS,
   initial: undefined,
   fold: () => undefined,
   audit: () => undefined,

@@ -12,6 +12,8 @@ export const FAILURE_LABELS = {
   address_not_allowed: 'Address not allowed: private, loopback or a redirect',
 } as const;
 
+export const REQUIRES_SIGN_IN = 'Reachable — requires sign-in';
+
 export type FailureCode = keyof typeof FAILURE_LABELS;
 export const FAILURE_CODES = Object.keys(FAILURE_LABELS) as FailureCode[];
 

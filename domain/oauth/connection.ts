@@ -1,4 +1,5 @@
-import type { Aggregate, EventOf } from '../events.js';
+import { z } from 'zod';
+import { eventType, type Aggregate, type EventOf } from '../events.js';
 import { MINUTE_MS } from '../time.js';
 import type { Challenge } from './challenge.js';
 import { covers } from './scopes.js';
@@ -73,21 +74,23 @@ export const mayStepUp = ({ asked, granted }: Connection, terms: Terms, { scopes
     ? covers(terms.scopes, scopes) && !covers(granted, scopes)
     : !covers(asked, terms.scopes);
 
-interface Parties {
-  person: string;
-  serverId: string;
-  slug: string;
-  team: string;
-}
+const parties = z.object({
+  person: z.string(),
+  serverId: z.string(),
+  slug: z.string(),
+  team: z.string(),
+});
 
-export type ConnectionEvent = EventOf<{
-  ConnectionMade: Parties & { scopes: readonly string[] };
-  ConnectionRevoked: Parties;
-}>;
+const EVENTS = {
+  ConnectionMade: eventType(1, parties.extend({ scopes: z.array(z.string()) })),
+  ConnectionRevoked: eventType(1, parties),
+};
+export type ConnectionEvent = EventOf<typeof EVENTS>;
 
 /** `connection-<person id>`. It is for the audit log alone: no decision loads it. */
 export const connectionLog: Aggregate<undefined, ConnectionEvent> = {
   category: 'connection',
+  events: EVENTS,
   initial: undefined,
   fold: () => undefined,
   audit: ({ type, data }) => ({

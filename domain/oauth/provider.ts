@@ -1,11 +1,19 @@
+import { z } from 'zod';
 import { previous, same } from '../changes.js';
-import type { Aggregate, AuditNote, EventOf } from '../events.js';
+import {
+  eventType,
+  unknownEvent,
+  type Aggregate,
+  type AuditNote,
+  type EventOf,
+  type Shape,
+} from '../events.js';
 import { conflict, invalid, notFound, slugTaken } from '../refusal.js';
-import type { AuthorizationServer, Client, ProviderRef } from './settings.js';
+import { authorizationServerSchema, clientSchema } from './settings.js';
+import type { AuthorizationServer, ProviderRef } from './settings.js';
 
-export interface ProviderSettings extends AuthorizationServer, Client {
-  readonly name: string;
-}
+const settings = authorizationServerSchema.extend({ ...clientSchema.shape, name: z.string() });
+export type ProviderSettings = Shape<typeof settings>;
 
 /** An OAuth app that a platform admin has configured, for servers to use. */
 export interface Provider extends ProviderSettings {
@@ -15,14 +23,16 @@ export interface Provider extends ProviderSettings {
 
 export type Providers = ReadonlyMap<string, Provider>;
 
-export type ProviderEvent = EventOf<{
-  ProviderCreated: { providerId: string; slug: string; settings: ProviderSettings };
+const EVENTS = {
+  ProviderCreated: eventType(1, z.object({ providerId: z.string(), slug: z.string(), settings })),
   /** Holds all the settings, since one may have been taken away. */
-  ProviderChanged: ProviderSettings;
-  ProviderDeleted: Record<string, never>;
-}>;
+  ProviderChanged: eventType(1, settings),
+  ProviderDeleted: eventType(1, z.object({})),
+};
+export type ProviderEvent = EventOf<typeof EVENTS>;
 
-function evolve(state: Provider | undefined, { type, data }: ProviderEvent): Provider | undefined {
+function evolve(state: Provider | undefined, event: ProviderEvent): Provider | undefined {
+  const { type, data } = event;
   switch (type) {
     case 'ProviderCreated':
       return { ...data.settings, id: data.providerId, slug: data.slug };
@@ -30,6 +40,8 @@ function evolve(state: Provider | undefined, { type, data }: ProviderEvent): Pro
       return state && { ...data, id: state.id, slug: state.slug };
     case 'ProviderDeleted':
       return undefined;
+    default:
+      return unknownEvent(event);
   }
 }
 
@@ -50,6 +62,7 @@ function audit(event: ProviderEvent, state: Provider | undefined): AuditNote | u
 /** `provider-<slug>` */
 export const providers: Aggregate<Provider | undefined, ProviderEvent> = {
   category: 'provider',
+  events: EVENTS,
   initial: undefined,
   fold: (state, events) => events.reduce(evolve, state),
   audit,

@@ -1,3 +1,6 @@
+import { z } from 'zod';
+import type { Shape } from '../events.js';
+
 /** How a client proves itself at the token endpoint, in the order of preference. */
 export const TOKEN_METHODS = ['client_secret_basic', 'client_secret_post', 'none'] as const;
 export type TokenMethod = (typeof TOKEN_METHODS)[number];
@@ -10,57 +13,60 @@ export const CLIENT_LIMITS = { id: 2000, secret: 4096 } as const;
 export const CALLBACK_PATH = '/connect/callback';
 export const CLIENT_DOCUMENT_PATH = '/connect/client-metadata.json';
 
-export interface AuthorizationServer {
+export const authorizationServerSchema = z.object({
   /** Always known for a discovered one. */
-  readonly issuer?: string | undefined;
-  readonly authorizationUrl: string;
-  readonly tokenUrl: string;
-  readonly revocationUrl?: string | undefined;
-  /** It names itself in every authorization response (RFC 9207), so one without is refused. */
-  readonly sendsIssuer: boolean;
-}
+  issuer: z.string().optional(),
+  authorizationUrl: z.string(),
+  tokenUrl: z.string(),
+  revocationUrl: z.string().optional(),
+  /** The server names itself in every authorization response (RFC 9207). One without is refused. */
+  sendsIssuer: z.boolean(),
+});
+export type AuthorizationServer = Shape<typeof authorizationServerSchema>;
 
 /** The secret is kept encrypted outside the log. Entering it again makes a new `secretId`. */
-export interface Client {
-  readonly clientId: string;
-  readonly tokenMethod: TokenMethod;
-  readonly secretId?: string | undefined;
-}
+export const clientSchema = z.object({
+  clientId: z.string(),
+  tokenMethod: z.enum(TOKEN_METHODS),
+  secretId: z.string().optional(),
+});
+export type Client = Shape<typeof clientSchema>;
 
 /** One provider. Its slug can be used again after a deletion, under a new id. */
-export interface ProviderRef {
-  readonly provider: string;
-  readonly providerId: string;
-}
+const providerRef = z.object({ provider: z.string(), providerId: z.string() });
+export type ProviderRef = Shape<typeof providerRef>;
 
-export type ServerClient =
-  | (Client & { readonly source: Exclude<ClientSource, 'provider'> })
-  | (ProviderRef & { readonly source: 'provider' });
+const serverClient = z.discriminatedUnion('source', [
+  clientSchema.extend({ source: z.enum(CLIENT_SOURCES).exclude(['provider']) }),
+  providerRef.extend({ source: z.literal('provider') }),
+]);
+export type ServerClient = Shape<typeof serverClient>;
 
 /** A server that is an OAuth resource server. All but the editor's choices comes from discovery. */
-export interface OAuthAuth {
-  readonly mode: 'oauth';
-  readonly authorizationServer: AuthorizationServer & { readonly issuer: string };
+export const oauthAuthSchema = z.object({
+  mode: z.literal('oauth'),
+  authorizationServer: authorizationServerSchema.extend({ issuer: z.string() }),
   /** The server's identifier, spelled as its metadata spells it. */
-  readonly resource: string;
+  resource: z.string(),
   /** The `resource_metadata` of its challenge, by which a check recognises it. */
-  readonly challengeUrl?: string | undefined;
-  readonly client: ServerClient;
-  readonly scopes: readonly string[];
-  readonly sendResourceIndicator: boolean;
-}
+  challengeUrl: z.string().optional(),
+  client: serverClient,
+  scopes: z.array(z.string()),
+  sendResourceIndicator: z.boolean(),
+});
+export type OAuthAuth = Shape<typeof oauthAuthSchema>;
 
 /** A server's need for each caller's token at a provider. */
-export interface UserAuthorization extends ProviderRef {
-  readonly scopes: readonly string[];
-}
+export const userAuthorizationSchema = providerRef.extend({ scopes: z.array(z.string()) });
+export type UserAuthorization = Shape<typeof userAuthorizationSchema>;
 
 /** The person with whose connection an OAuth server is read. */
-export interface Reader {
-  readonly person: string;
+export const readerSchema = z.object({
+  person: z.string(),
   /** They agree that scheduled checks use their connection too. */
-  readonly driftWatch: boolean;
-}
+  driftWatch: z.boolean(),
+});
+export type Reader = Shape<typeof readerSchema>;
 
 export const sameEndpoints = (a: AuthorizationServer, b: AuthorizationServer) =>
   a.authorizationUrl === b.authorizationUrl && a.tokenUrl === b.tokenUrl;

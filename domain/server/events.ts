@@ -1,61 +1,96 @@
-import type { CapabilityRef, Listed, Skipped } from '../capability/capability.js';
-import type { EventOf } from '../events.js';
-import type { CheckTrigger } from '../health/check.js';
-import type { Failure } from '../health/failure.js';
-import type { Reader } from '../oauth/settings.js';
-import type { ServerSettings } from './settings.js';
+import { z } from 'zod';
+import { CAPABILITY_KINDS } from '../capability/capability.js';
+import { eventType, type EventOf, type Shape } from '../events.js';
+import { CHECK_TRIGGERS, failureSchema } from '../health/check.js';
+import { oauthAuthSchema, readerSchema, userAuthorizationSchema } from '../oauth/settings.js';
+
+/** All that an editor can change. */
+export const settingsSchema = z.object({
+  name: z.string(),
+  description: z.string(),
+  url: z.string(),
+  timeoutSeconds: z.number(),
+  enabled: z.boolean(),
+  sendIdentityToken: z.boolean(),
+  driftWatch: z.boolean(),
+  auth: z.discriminatedUnion('mode', [
+    z.object({ mode: z.literal('none') }),
+    // The value is kept encrypted outside the log. Entering a value again makes a new `secretId`.
+    z.object({ mode: z.literal('header'), name: z.string(), secretId: z.string() }),
+    oauthAuthSchema,
+  ]),
+  userAuthorization: userAuthorizationSchema.nullable(),
+});
+
+const registered = z.object({
+  serverId: z.string(),
+  slug: z.string(),
+  team: z.string(),
+  settings: settingsSchema,
+});
+
+const kind = z.enum(CAPABILITY_KINDS);
+export const capabilityRefSchema = z.object({ kind, name: z.string() });
 
 /** A capability exactly as a reviewer saw it. */
-export interface Reviewed extends CapabilityRef {
-  readonly fingerprint: string;
-}
+const reviewed = capabilityRefSchema.extend({ fingerprint: z.string() });
+export type Reviewed = Shape<typeof reviewed>;
+
+const listed = reviewed.extend({ invalid: z.string().optional() });
 
 /** What a refresh found, counted against the reading before it. */
-export interface RefreshCounts {
-  readonly listed: number;
-  readonly added: number;
-  readonly changed: number;
-  readonly gone: number;
-  readonly skipped: number;
-}
+const counts = z.object({
+  listed: z.number(),
+  added: z.number(),
+  changed: z.number(),
+  gone: z.number(),
+  skipped: z.number(),
+});
+export type RefreshCounts = Shape<typeof counts>;
 
-export interface RefreshReport extends RefreshCounts {
-  readonly skips: readonly Skipped[];
-  readonly warnings: readonly string[];
+const report = counts.extend({
+  skips: z.array(z.object({ kind, reason: z.string(), count: z.number() })),
+  warnings: z.array(z.string()),
   /** The person with whose connection an OAuth server was read. */
-  readonly readAs?: string | undefined;
+  readAs: z.string().optional(),
   /** Set when the reading before was made as somebody else, who may be shown other capabilities. */
-  readonly readerChanged?: true | undefined;
-}
+  readerChanged: z.literal(true).optional(),
+});
+export type RefreshReport = Shape<typeof report>;
 
-export type ReviewReason =
-  | 'url_changed'
-  | 'oauth_added'
-  | 'authorization_server_changed'
-  | 'scopes_widened'
-  | 'provider_required';
+const trigger = z.enum(CHECK_TRIGGERS);
 
-export type ServerEvent = EventOf<{
-  ServerRegistered: { serverId: string; slug: string; team: string; settings: ServerSettings };
+const reviewReason = z.enum([
+  'url_changed',
+  'oauth_added',
+  'authorization_server_changed',
+  'scopes_widened',
+  'provider_required',
+]);
+export type ReviewReason = Shape<typeof reviewReason>;
+
+export const SERVER_EVENTS = {
+  ServerRegistered: eventType(1, registered),
   /** Holds only the settings that differ. */
-  SettingsChanged: Partial<ServerSettings>;
-  ServerDeleted: Record<string, never>;
-  ReaderChanged: Reader;
+  SettingsChanged: eventType(1, settingsSchema.partial()),
+  ServerDeleted: eventType(1, z.object({})),
+  ReaderChanged: eventType(1, readerSchema),
   /** People's connections end, the reader's among them. */
-  EveryoneSignedOut: Record<string, never>;
+  EveryoneSignedOut: eventType(1, z.object({})),
 
-  CapabilityAdded: Listed;
-  CapabilityChanged: Listed;
-  CapabilityGone: CapabilityRef;
-  RefreshCompleted: RefreshReport & { trigger: CheckTrigger; startedAt: string };
-  RefreshFailed: { trigger: CheckTrigger; error: Failure };
+  CapabilityAdded: eventType(1, listed),
+  CapabilityChanged: eventType(1, listed),
+  CapabilityGone: eventType(1, capabilityRefSchema),
+  RefreshCompleted: eventType(1, report.extend({ trigger, startedAt: z.string() })),
+  RefreshFailed: eventType(1, z.object({ trigger, error: failureSchema })),
 
-  PublicationRequested: Record<string, never>;
+  PublicationRequested: eventType(1, z.object({})),
   /** Approves all that is listed, which `fingerprints` spells out. */
-  ServerApproved: { digest: string; fingerprints: readonly string[] };
-  ServerRejected: { note: string };
-  ServerWithdrawn: Record<string, never>;
-  ServerReturnedToReview: { reason: ReviewReason };
-  CapabilitiesApproved: { capabilities: readonly Reviewed[] };
-  ChangeRejected: Reviewed & { note: string };
-}>;
+  ServerApproved: eventType(1, z.object({ digest: z.string(), fingerprints: z.array(z.string()) })),
+  ServerRejected: eventType(1, z.object({ note: z.string() })),
+  ServerWithdrawn: eventType(1, z.object({})),
+  ServerReturnedToReview: eventType(1, z.object({ reason: reviewReason })),
+  CapabilitiesApproved: eventType(1, z.object({ capabilities: z.array(reviewed) })),
+  ChangeRejected: eventType(1, reviewed.extend({ note: z.string() })),
+};
+export type ServerEvent = EventOf<typeof SERVER_EVENTS>;

@@ -1,9 +1,9 @@
-import type { Aggregate } from '../events.js';
+import { unknownEvent, type Aggregate } from '../events.js';
 import type { Reader } from '../oauth/settings.js';
 import { notFound } from '../refusal.js';
 import { auditServer } from './audit.js';
 import { capabilitiesTouched, evolveCapability, type Capability } from './capability-state.js';
-import type { ReviewReason, ServerEvent } from './events.js';
+import { SERVER_EVENTS, type ReviewReason, type ServerEvent } from './events.js';
 import type { ServerSettings } from './settings.js';
 
 export const SERVER_STATUSES = ['private', 'pending', 'published', 'rejected'] as const;
@@ -94,6 +94,8 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
     case 'ChangeRejected':
     case 'RefreshFailed':
       return server;
+    default:
+      return unknownEvent(event);
   }
 }
 
@@ -122,6 +124,7 @@ function fold(state: ServerState, events: readonly ServerEvent[]): ServerState {
 /** `server-<slug>` */
 export const servers: Aggregate<ServerState, ServerEvent> = {
   category: 'server',
+  events: SERVER_EVENTS,
   initial: { server: undefined, capabilities: new Map(), rejectedAndGone: new Map() },
   fold,
   audit: auditServer,

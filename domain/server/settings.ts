@@ -1,23 +1,9 @@
-import type { OAuthAuth, UserAuthorization } from '../oauth/settings.js';
+// The console runs this file, so it takes only types from the schemas, which need zod.
+import type { Shape } from '../events.js';
+import type { settingsSchema } from './events.js';
 
-export type ServerAuth =
-  | { readonly mode: 'none' }
-  /** The value is kept encrypted outside the log. Entering a value again makes a new `secretId`. */
-  | { readonly mode: 'header'; readonly name: string; readonly secretId: string }
-  | OAuthAuth;
-
-/** All that an editor can change. */
-export interface ServerSettings {
-  readonly name: string;
-  readonly description: string;
-  readonly url: string;
-  readonly timeoutSeconds: number;
-  readonly enabled: boolean;
-  readonly sendIdentityToken: boolean;
-  readonly driftWatch: boolean;
-  readonly auth: ServerAuth;
-  readonly userAuthorization: UserAuthorization | null;
-}
+export type ServerSettings = Shape<typeof settingsSchema>;
+export type ServerAuth = ServerSettings['auth'];
 
 export const SERVER_LIMITS = {
   name: 100,

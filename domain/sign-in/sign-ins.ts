@@ -1,23 +1,26 @@
-import type { Aggregate, EventOf } from '../events.js';
-import type { LinkSource } from './link.js';
+import { z } from 'zod';
+import { eventType, type Aggregate, type EventOf, type Shape } from '../events.js';
+import { LINK_MINUTES, type LinkSource } from './link.js';
+
+const about = z.object({ person: z.string() });
+const session = about.extend({ session: z.string() });
+const link = { link: z.string(), source: z.enum(Object.keys(LINK_MINUTES) as LinkSource[]) };
 
 /** `issuedBy` tells a person's own sign-in from one that somebody else could have made. */
-export type SignInMethod =
-  | {
-      readonly method: 'link';
-      readonly link: string;
-      readonly source: LinkSource;
-      readonly issuedBy: string;
-    }
-  | { readonly method: 'oidc'; readonly issuer: string };
+const methodSchema = z.discriminatedUnion('method', [
+  z.object({ method: z.literal('link'), ...link, issuedBy: z.string() }),
+  z.object({ method: z.literal('oidc'), issuer: z.string() }),
+]);
+export type SignInMethod = Shape<typeof methodSchema>;
 
-export type SignInEvent = EventOf<{
-  SignedIn: { person: string; session: string } & SignInMethod;
-  SignedOut: { person: string; session: string };
-  SignedOutEverywhere: { person: string };
-  IdentityUnlinked: { person: string };
-  SignInLinkIssued: { person: string; link: string; source: LinkSource; expiresAt: string };
-}>;
+const EVENTS = {
+  SignedIn: eventType(1, session.and(methodSchema)),
+  SignedOut: eventType(1, session),
+  SignedOutEverywhere: eventType(1, about),
+  IdentityUnlinked: eventType(1, about),
+  SignInLinkIssued: eventType(1, about.extend({ ...link, expiresAt: z.string() })),
+};
+export type SignInEvent = EventOf<typeof EVENTS>;
 
 const ACTIONS: Record<SignInEvent['type'], string> = {
   SignedIn: 'person.sign_in',
@@ -30,6 +33,7 @@ const ACTIONS: Record<SignInEvent['type'], string> = {
 /** `signin-<person id>`. It is for the audit log alone: no decision loads it. */
 export const signIns: Aggregate<undefined, SignInEvent> = {
   category: 'signin',
+  events: EVENTS,
   initial: undefined,
   fold: () => undefined,
   audit: ({ type, data }) => ({

@@ -1,7 +1,8 @@
 import { clip } from '../clip.js';
 import { makeVisible } from '../review/visible.js';
 import type { Notice } from './notices.js';
-import { AUDIT_ENTRIES, type WebhookFormat } from './webhook.js';
+import { AUDIT_ENTRIES } from './event-types.js';
+import type { WebhookFormat } from './webhook.js';
 
 export const TEST_MESSAGE = 'webhook.test';
 

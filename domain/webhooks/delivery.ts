@@ -1,4 +1,4 @@
-import { AUDIT_ENTRIES } from './webhook.js';
+import { AUDIT_ENTRIES } from './event-types.js';
 
 const MINUTE = 60;
 const HOUR = 3600;

@@ -1,45 +1,46 @@
+import { z } from 'zod';
 import { differing, previous } from '../changes.js';
-import type { Aggregate, AuditNote, EventOf } from '../events.js';
+import {
+  eventType,
+  unknownEvent,
+  type Aggregate,
+  type AuditNote,
+  type EventOf,
+  type Shape,
+} from '../events.js';
 import { conflict, invalid, notFound } from '../refusal.js';
-
-export const NOTICE_TYPES = [
-  'change.waiting',
-  'review.requested',
-  'server.failing',
-  'server.recovered',
-] as const;
-
-export const AUDIT_ENTRIES = 'audit.entries';
-export const WEBHOOK_EVENTS = [...NOTICE_TYPES, AUDIT_ENTRIES] as const;
-export type WebhookEventType = (typeof WEBHOOK_EVENTS)[number];
+import { AUDIT_ENTRIES, WEBHOOK_EVENTS, type WebhookEventType } from './event-types.js';
 
 export const WEBHOOK_FORMATS = ['standard', 'slack'] as const;
 export type WebhookFormat = (typeof WEBHOOK_FORMATS)[number];
 
 export const WEBHOOK_LIMITS = { name: 100, perOwner: 20 } as const;
 
-export interface WebhookSettings {
-  readonly name: string;
-  readonly format: WebhookFormat;
-  readonly enabled: boolean;
-  /** Each type that it takes, with the time from which it does. */
-  readonly events: Readonly<Partial<Record<WebhookEventType, string>>>;
+const settingsSchema = z.object({
+  name: z.string(),
+  format: z.enum(WEBHOOK_FORMATS),
+  enabled: z.boolean(),
+  /** Each type that the webhook takes, with the time from which it does. */
+  events: z.partialRecord(z.enum(WEBHOOK_EVENTS), z.string()),
   /** Names its URL and signing secret, which are kept encrypted outside the log. */
-  readonly secretId: string;
-}
+  secretId: z.string(),
+});
+export type WebhookSettings = Shape<typeof settingsSchema>;
 
-export interface Webhook extends WebhookSettings {
-  readonly id: string;
+const webhookSchema = settingsSchema.extend({
+  id: z.string(),
   /** Absent on a platform webhook, which hears of every team. */
-  readonly team?: string | undefined;
-  readonly createdAt: string;
-}
+  team: z.string().optional(),
+  createdAt: z.string(),
+});
+export type Webhook = Shape<typeof webhookSchema>;
 
-export type WebhookEvent = EventOf<{
-  WebhookCreated: Webhook;
-  WebhookChanged: Partial<WebhookSettings>;
-  WebhookDeleted: Record<string, never>;
-}>;
+const EVENTS = {
+  WebhookCreated: eventType(1, webhookSchema),
+  WebhookChanged: eventType(1, settingsSchema.partial()),
+  WebhookDeleted: eventType(1, z.object({})),
+};
+export type WebhookEvent = EventOf<typeof EVENTS>;
 
 export interface WantedSettings extends Partial<Omit<WebhookSettings, 'events'>> {
   readonly events?: readonly WebhookEventType[] | undefined;
@@ -88,9 +89,17 @@ export function changeWebhook(
 export const deleteWebhook = (webhook: Webhook | undefined): WebhookEvent[] =>
   webhook ? [{ type: 'WebhookDeleted', data: {} }] : [];
 
-function evolve(webhook: Webhook | undefined, { type, data }: WebhookEvent) {
-  if (type === 'WebhookCreated') return data;
-  return type === 'WebhookChanged' && webhook ? { ...webhook, ...data } : undefined;
+function evolve(webhook: Webhook | undefined, event: WebhookEvent) {
+  switch (event.type) {
+    case 'WebhookCreated':
+      return event.data;
+    case 'WebhookChanged':
+      return webhook && { ...webhook, ...event.data };
+    case 'WebhookDeleted':
+      return undefined;
+    default:
+      return unknownEvent(event);
+  }
 }
 
 function audit({ type, data }: WebhookEvent, webhook: Webhook | undefined): AuditNote | undefined {
@@ -110,6 +119,7 @@ function audit({ type, data }: WebhookEvent, webhook: Webhook | undefined): Audi
 /** `webhook-<id>` */
 export const webhooks: Aggregate<Webhook | undefined, WebhookEvent> = {
   category: 'webhook',
+  events: EVENTS,
   initial: undefined,
   fold: (webhook, events) => events.reduce(evolve, webhook),
   audit,

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { NO_STREAM } from '../../application/ports/event-store.js';
 import type { Cipher } from '../../application/ports/secrets.js';
-import { EVENT_VERSION } from '../../domain/upcast.js';
+import { readEvent } from '../../domain/streams.js';
+import { UnreadableEvent } from '../../domain/upcast.js';
 import { checkAppend } from '../event-store/store-rules.js';
 import { keyIdOf } from '../secrets/cipher.js';
 import { StartupError } from '../startup-error.js';
@@ -17,12 +18,11 @@ export interface Inspected extends Header, Totals {
 }
 
 function requireStorable(event: StoredEvent) {
-  if (event.metadata.version > EVENT_VERSION) {
-    throw new StartupError('The backup has events of a newer release. Upgrade mcp-ledger.');
-  }
   try {
     checkAppend(event.stream, NO_STREAM, [event]);
-  } catch {
+    readEvent(event);
+  } catch (error) {
+    if (error instanceof UnreadableEvent) throw new StartupError(error.message);
     throw damaged('it has an event that no store would take');
   }
 }

@@ -8,7 +8,8 @@ import {
 import { eventsBetween } from '../event-store/reading.js';
 import { isTrimmable } from '../event-store/store-rules.js';
 import type { StoredEvent } from './format.js';
-import { logMark, markLog, RESTORE_STREAM } from './restore-marks.js';
+import { RESTORE_STREAM } from '../../domain/streams.js';
+import { logMark, markLog } from './restore-marks.js';
 
 export interface EventLoader {
   load(events: readonly StoredEvent[]): Promise<void>;

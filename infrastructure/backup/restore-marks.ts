@@ -4,11 +4,9 @@ import { randomUUID } from 'node:crypto';
 import type { ISql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
-import { EVENT_VERSION } from '../../domain/upcast.js';
+import { RESTORE_STREAM } from '../../domain/streams.js';
 import { StartupError } from '../startup-error.js';
 
-/** It tells of one store, so backups leave it out. */
-export const RESTORE_STREAM = 'restore';
 const STEPS = ['RestoreBegan', 'RestoreFinished'] as const;
 
 interface Mark {
@@ -39,7 +37,7 @@ export async function logMark(store: EventStore): Promise<Mark | undefined> {
 export async function markLog(store: EventStore, { backup, loaded }: Mark) {
   const revision = Number(loaded);
   const [id, at] = [randomUUID(), new Date().toISOString()];
-  const metadata = { version: EVENT_VERSION, actor: SYSTEM_ACTOR, at, requestId: id };
+  const metadata = { version: 1, actor: SYSTEM_ACTOR, at, requestId: id };
   const type = STEPS[loaded ? 1 : 0];
   await store.append(RESTORE_STREAM, revision - 1, [{ id, type, data: { backup }, metadata }]);
 }

@@ -11,7 +11,7 @@ import { BATCH_BYTES } from '../event-store/store-rules.js';
 import { StartupError } from '../startup-error.js';
 import { encode, type Part, type Row } from './format.js';
 import { beginBulkWork, primaryTables, quoted } from './primary-tables.js';
-import { RESTORE_STREAM } from './restore-marks.js';
+import { RESTORE_STREAM } from '../../domain/streams.js';
 import { createTally } from './tally.js';
 
 const MAX_ROWS_AT_ONCE = 2000;

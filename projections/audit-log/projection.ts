@@ -1,4 +1,4 @@
-import { SEAL_ACTION } from '../../domain/audit/call-seal.js';
+import { SEAL_ACTION } from '../../domain/calls/call-record.js';
 import { entryOf, leafOf, type AuditEntry } from '../../domain/audit/leaf.js';
 import { growingTree, leafHash, subtreesOf } from '../../domain/audit/merkle.js';
 import { upcastBatch } from '../batch.js';

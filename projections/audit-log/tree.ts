@@ -1,7 +1,7 @@
 import type { ISql } from 'postgres';
 import type { AuditTree } from '../../application/ports/audit.js';
 import type { EventStore } from '../../application/ports/event-store.js';
-import { SEAL_ACTION } from '../../domain/audit/call-seal.js';
+import { SEAL_ACTION } from '../../domain/calls/call-record.js';
 import { definitionTexts } from '../history/queries.js';
 import { CATCH_UP_MS, type Runner } from '../runner/runner.js';
 import { extentPast, logNotReady, spanHashes } from './tree-queries.js';

@@ -71,7 +71,7 @@ function step(working: Working, event: Recorded<ServerEvent>): ServerStep {
     working.capabilities.set(longKey, taken);
     capabilities.push(taken);
   }
-  return { event, before, server, deleted: working.server === undefined, capabilities };
+  return { event, before, server, deleted: event.type === 'ServerDeleted', capabilities };
 }
 
 /** Folds `events` with the domain's own rules. */

@@ -1,5 +1,7 @@
 import t from 'tap';
+import { z } from 'zod';
 import { createCommands, systemCommand } from '../../application/command.js';
+import { eventType } from '../../domain/events.js';
 import { openDatabase } from '../../infrastructure/database/database.js';
 import { migrate } from '../../infrastructure/database/migrate.js';
 import { createPostgresEventStore } from '../../infrastructure/event-store/postgres-event-store.js';
@@ -15,6 +17,11 @@ const readModels = { catchUp: async () => true };
 const commands = createCommands(store, readModels);
 const counter = {
   category: 'counter',
+  events: {
+    Counted: eventType(1, z.object({ by: z.number().optional() }), {
+      neededBy: ({ by }) => by !== undefined,
+    }),
+  },
   initial: 0,
   fold: (n, events) => n + events.length,
   audit: ({ data }) =>
@@ -60,8 +67,36 @@ t.test('a change of state that has no audit entry is not written', async (t) => 
   t.equal((await commands.load(counter, 'silent')).state, 0);
 });
 
-t.test('an event from a newer release is never guessed at', async (t) => {
+t.test(
+  'an event that could not be read back is not written, nor are those beside it',
+  async (t) => {
+    const misfit = () => [counted(), counted({ by: 'two' })];
+    await t.rejects(execute('misfit', misfit, { divisible: true }), /data\.by does not fit/);
+    await t.rejects(
+      execute('misfit', () => [{ type: 'Undeclared', data: {} }]),
+      /Undeclared cannot be written/,
+    );
+    t.equal(await store.readLast('counter-misfit'), undefined);
+  },
+);
+
+t.test('each event is written at the lowest version that says all of it', async (t) => {
+  await execute('versions', () => [counted(), counted({ by: 2 }), counted()]);
+  const versions = [];
+  for await (const batch of store.readStream('counter-versions')) {
+    versions.push(...batch.map(({ metadata }) => metadata.version));
+  }
+  t.same(versions, [1, 2, 1]);
+});
+
+t.test('a stream with an event from a newer release takes no command', async (t) => {
   const metadata = { version: 99, ...systemCommand(), at: new Date().toISOString() };
   await store.append('counter-newer', -1, [{ ...counted(), id: crypto.randomUUID(), metadata }]);
-  await t.rejects(commands.load(counter, 'newer'), /Upgrade mcp-ledger/);
+  const refusal = { kind: 'unavailable', code: 'unreadable_event' };
+  await t.rejects(
+    execute('newer', () => [counted()]),
+    refusal,
+  );
+  await t.rejects(commands.record(systemCommand(), counter, 'newer', counted()), refusal);
+  t.equal((await store.readLast('counter-newer')).revision, 0);
 });

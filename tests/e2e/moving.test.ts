@@ -50,12 +50,13 @@ const withStorage = (env, work) =>
 /** A backup with enough checks after it to take many batches. Their stream has been trimmed. */
 async function lengthened(source) {
   const metadata = { version: 1, actor: 'system', at: new Date().toISOString(), requestId: 'r' };
+  const check = { ok: true, trigger: 'scheduled', endpoint: 0 };
   const events = Array.from({ length: 3000 }, (_, n) => ({
     id: randomUUID(),
     stream: 'health-trimmed',
     revision: 500 + n,
     type: 'HealthChecked',
-    data: { ok: true, latencyMs: n, slug: randomBytes(200).toString('hex'), endpoint: 0 },
+    data: { ...check, latencyMs: n, slug: randomBytes(200).toString('hex') },
     metadata,
   }));
   return writeBackup(file('long'), [...(await partsOf(source)), { events }]);

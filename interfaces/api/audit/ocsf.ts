@@ -1,4 +1,4 @@
-import { SEAL_ACTION } from '../../../domain/audit/call-seal.js';
+import { SEAL_ACTION } from '../../../domain/calls/call-record.js';
 import { SYSTEM_ACTOR } from '../../../domain/events.js';
 import { VERSION } from '../../version.js';
 import type { EntryView } from './views.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
-import { CHECK_TRIGGERS, REQUIRES_SIGN_IN } from '../../../domain/health/check.js';
-import { FAILURE_CODES } from '../../../domain/health/failure.js';
+import { CHECK_TRIGGERS } from '../../../domain/health/check.js';
+import { FAILURE_CODES, REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { CAPABILITY_STATUSES } from '../../../domain/server/capability-state.js';
 import {
   HEADER_LIMITS,

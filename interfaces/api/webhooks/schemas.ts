@@ -1,11 +1,7 @@
 import { z } from 'zod';
 import { DELIVERY_STATUSES } from '../../../domain/webhooks/delivery.js';
-import {
-  NOTICE_TYPES,
-  WEBHOOK_EVENTS,
-  WEBHOOK_FORMATS,
-  WEBHOOK_LIMITS,
-} from '../../../domain/webhooks/webhook.js';
+import { NOTICE_TYPES, WEBHOOK_EVENTS } from '../../../domain/webhooks/event-types.js';
+import { WEBHOOK_FORMATS, WEBHOOK_LIMITS } from '../../../domain/webhooks/webhook.js';
 import { label, time } from '../fields.js';
 
 const format = z.enum(WEBHOOK_FORMATS);

@@ -15,7 +15,8 @@ import {
   teamsWhere,
 } from '../../../domain/access/permissions.js';
 import { notFound } from '../../../domain/refusal.js';
-import { AUDIT_ENTRIES, eventTypesOf, type Webhook } from '../../../domain/webhooks/webhook.js';
+import { AUDIT_ENTRIES } from '../../../domain/webhooks/event-types.js';
+import { eventTypesOf, type Webhook } from '../../../domain/webhooks/webhook.js';
 import { allWebhooks, findWebhook } from '../../../projections/webhooks/queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { id, idParams as params, noContent, slug, teamParams } from '../fields.js';

@@ -1,4 +1,4 @@
-import { REQUIRES_SIGN_IN } from '../../../domain/health/check.js';
+import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
 import type * as schemas from '../../api/servers/schemas.js';
 import type { Answer } from '../api-client.js';

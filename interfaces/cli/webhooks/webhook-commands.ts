@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { WEBHOOK_EVENTS, WEBHOOK_FORMATS } from '../../../domain/webhooks/webhook.js';
+import { WEBHOOK_EVENTS } from '../../../domain/webhooks/event-types.js';
+import { WEBHOOK_FORMATS } from '../../../domain/webhooks/webhook.js';
 import type * as schemas from '../../api/webhooks/schemas.js';
 import { path, type Answer } from '../api-client.js';
 import type { Cli } from '../cli.js';

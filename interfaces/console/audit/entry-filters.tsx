@@ -1,4 +1,4 @@
-import { SEAL_ACTION } from '../../../domain/audit/call-seal.js';
+import { SEAL_ACTION } from '../../../domain/calls/call-record.js';
 import { may, mayOnPlatform, useMe } from '../api/me.js';
 import { useItems } from '../api/queries.js';
 import type { Person, Server, Team } from '../api/types.js';

@@ -1,6 +1,5 @@
 import { Activity } from 'lucide-react';
-import { REQUIRES_SIGN_IN } from '../../../domain/health/check.js';
-import { FAILURE_LABELS } from '../../../domain/health/failure.js';
+import { FAILURE_LABELS, REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import type { checkSchema } from '../../api/servers/schemas.js';
 import { path, type Answer, type Page } from '../api/client.js';
 import { useApi } from '../api/queries.js';

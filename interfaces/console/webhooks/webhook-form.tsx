@@ -1,5 +1,5 @@
 import { differing } from '../../../domain/changes.js';
-import { AUDIT_ENTRIES, NOTICE_TYPES } from '../../../domain/webhooks/webhook.js';
+import { AUDIT_ENTRIES, NOTICE_TYPES } from '../../../domain/webhooks/event-types.js';
 import type { webhookSchema, withSecretSchema } from '../../api/webhooks/schemas.js';
 import { api, path, type Answer } from '../api/client.js';
 import { CheckboxesField, SelectField, SwitchField, TextField } from '../ui/fields.js';

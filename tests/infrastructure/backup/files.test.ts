@@ -23,7 +23,7 @@ const event = (data, more = {}) => ({
   stream: `team-${randomUUID()}`,
   revision: 0,
   type: 'TeamCreated',
-  data,
+  data: { slug: 'a', name: 'A', owner: 'o', ...data },
   metadata: { ...metadata, audit, ...more },
 });
 const table = { name: 'secrets', columns: ['id', 'owner', 'sealed'] };
@@ -117,6 +117,10 @@ t.test('a checksum that holds is not enough', async (t) => {
   await refuses(t, path, /no store would take/);
   await writeBackup(path, [...parts, { events: [event({}, { version: 99 })] }]);
   await refuses(t, path, /newer release/);
+  await writeBackup(path, [...parts, { events: [{ ...event({}), type: 'TeamFrozen' }] }]);
+  await refuses(t, path, /TeamFrozen at revision 0 of team-.* its type is unknown/);
+  await writeBackup(path, [...parts, { events: [event({ owner: 7 })] }]);
+  await refuses(t, path, /data\.owner does not fit/);
   await writeBackup(path, parts.with(0, { header: { ...header, migrations: [1, 9999] } }));
   await refuses(t, path, /newer release/);
 });
