@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import Fastify from 'fastify';
 import t from 'tap';
 import { problemHandler } from '../../interfaces/api/problems.js';
@@ -54,4 +54,11 @@ t.test('what the page names, with both fonts, is under the limit in gzip', async
   for (const url of named)
     bytes += (await get(url, { 'accept-encoding': 'gzip' })).rawPayload.length;
   t.ok(bytes < FIRST_LOAD_BYTES, `${bytes} bytes`);
+});
+
+t.test('only the page that imports files loads zod', async (t) => {
+  const withZod = readdirSync(ASSETS).filter(
+    (file) => file.endsWith('.js') && readFileSync(new URL(file, ASSETS)).includes('ZodError'),
+  );
+  t.match(withZod, { length: 1, 0: /^import-page-/ });
 });
