@@ -52,7 +52,7 @@ module.exports = {
     ),
     forbid(
       'gateway-reads-only-its-snapshot',
-      { path: '^interfaces/gateway/' },
+      { path: '^(application|interfaces)/gateway/' },
       {
         reachable: true,
         path: [

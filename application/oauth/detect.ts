@@ -110,7 +110,7 @@ export async function detect(
 
   const { timeoutMs } = DETECTION_LIMITS;
   const target = { serverId: 'detection', url, timeoutMs, headers: {}, secrets: [] };
-  const answer = await services.upstream.knock(target);
+  const answer = await services.upstream.tryInitialize(target);
   const status = answer.ok ? answer.value : answer.httpStatus;
   const failure = answer.ok ? undefined : answer.failure;
   const error = status === undefined ? failure : undefined;

@@ -71,11 +71,20 @@ export type CallOutcome = Measured &
     | ({ readonly kind: 'failed' } & Failed)
   );
 
-export interface PendingCall {
-  /** Never rejects. */
-  readonly outcome: Promise<CallOutcome>;
-  /** Tells the server to stop, and ends the call as `cancelled`. Does nothing once it has ended. */
-  readonly cancel: () => void;
+/** The exchange in which a call is made. Its promises never reject. */
+export interface Session {
+  /** Makes the handshake, if the server needs one. Gives an outcome only if that fails. */
+  open(): Promise<CallOutcome | undefined>;
+  send(call: Call): Promise<CallOutcome>;
+  /**
+   * Set when `send` failed because the server has changed its era, and a new handshake has been
+   * made. Only then may the call be sent again: the server cannot have understood it.
+   */
+  readonly wasReopened: boolean;
+  /** Tells the server to stop, and ends the call as `cancelled`. Does nothing after `end`. */
+  cancel(): void;
+  /** Must follow every use. Ends the session at the server, without keeping the caller waiting. */
+  end(): void;
 }
 
 /** The MCP client. Whatever a server does is an outcome, never an exception. */
@@ -83,11 +92,11 @@ export interface Upstream {
   /** The least exchange that shows that an MCP server answers. */
   check(target: Target): Promise<Outcome<undefined>>;
   /** One `initialize` and no more, to see whether the server lets it in. Gives the HTTP status. */
-  knock(target: Target): Promise<Outcome<number>>;
+  tryInitialize(target: Target): Promise<Outcome<number>>;
   /** Lists every kind that the server advertises. Never calls a tool. */
   read(target: Target): Promise<Outcome<Reading>>;
-  /** A call that may have reached the server is never sent twice. */
-  call(target: Target, call: Call): PendingCall;
+  /** `headers` are those of the call that is to be made. */
+  session(target: Target, headers: Call['headers']): Session;
   /** Waits until the sessions that were opened have been ended. Close the outbound after this. */
   close(): Promise<void>;
 }

@@ -101,7 +101,7 @@ export const checkWithoutSignIn = (
   { challengeUrl }: OAuthAuth,
 ) =>
   anonymously(services, server, async (target): Promise<Outcome<number>> => {
-    const outcome = await services.upstream.knock(target);
+    const outcome = await services.upstream.tryInitialize(target);
     if (outcome.ok || outcome.httpStatus !== 401) return outcome;
     return isExpectedChallenge(outcome.wwwAuthenticate, challengeUrl)
       ? { ok: true, value: 401, latencyMs: outcome.latencyMs, httpStatus: 401 }

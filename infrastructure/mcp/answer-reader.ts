@@ -14,7 +14,7 @@ import {
 import { deferred } from '../deferred.js';
 import { endOfTurn } from '../end-of-turn.js';
 import { networkError } from '../outbound/network-error.js';
-import type { ResponseHandler } from '../outbound/outbound.js';
+import type { ResponseHandler } from '../outbound/fetch.js';
 import { type Answer, isRedirect, isSuccess, rpcErrorOf, unexpected } from './answer.js';
 
 const MAX_RESPONSE_BYTES = 1024 * 1024;

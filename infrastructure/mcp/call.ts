@@ -1,4 +1,4 @@
-import type { Call, CallOutcome } from '../../application/ports/upstream.js';
+import type { Call, CallOutcome, Session } from '../../application/ports/upstream.js';
 import { headerValue } from '../../domain/capability/parameter-headers.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
@@ -37,21 +37,66 @@ function requestFor(call: Call, isModern: boolean, state?: RawJson): Request {
   return { method, params, meta, headers, progress };
 }
 
-/** Throws when the exchange fails. */
-export async function makeCall(exchange: Exchange, eras: Eras, call: Call): Promise<CallOutcome> {
-  const isAssumed = eras.eraOf(exchange.target) === 'modern';
-  if (isAssumed) exchange.revision = MODERN_REVISION;
-  else await eras.greet(exchange);
-  let answer = await exchange.request(requestFor(call, exchange.isModern));
+export class CallSession implements Session {
+  wasReopened = false;
+  readonly #exchange: Exchange;
+  readonly #eras: Eras;
+  /** Whether the server is taken to be modern, with no handshake to show it. */
+  #isAssumed = false;
 
-  if (isAssumed && answer.status === 400 && ERA_REFUSALS.includes(answer.error?.code)) {
-    // Sent again only once the server has shown that it cannot have understood the first.
-    await eras.greet(exchange);
-    if (!exchange.isModern) answer = await exchange.request(requestFor(call, false));
-  } else if (isAssumed && [404, 405, 422].includes(answer.status) && !isMethodNotFound(answer)) {
-    eras.forget(exchange.target);
+  constructor(exchange: Exchange, eras: Eras) {
+    this.#exchange = exchange;
+    this.#eras = eras;
   }
 
+  async open() {
+    const exchange = this.#exchange;
+    this.#isAssumed = this.#eras.eraOf(exchange.target) === 'modern';
+    try {
+      if (this.#isAssumed) exchange.revision = MODERN_REVISION;
+      else await this.#eras.greet(exchange);
+      return undefined;
+    } catch (error) {
+      return exchange.failedCall(error);
+    }
+  }
+
+  async send(call: Call) {
+    const exchange = this.#exchange;
+    try {
+      const answer = await exchange.request(requestFor(call, exchange.isModern));
+      if (this.#isAssumed && !isSuccess(answer.status)) await this.#doubtEra(answer);
+      if (this.wasReopened && this.#isAssumed) throw exchange.failure(call.method, answer);
+      return await outcomeOf(exchange, call, answer);
+    } catch (error) {
+      return exchange.failedCall(error);
+    } finally {
+      this.#isAssumed = false;
+    }
+  }
+
+  async #doubtEra(answer: Answer) {
+    const exchange = this.#exchange;
+    if (answer.status === 400 && ERA_REFUSALS.includes(answer.error?.code)) {
+      await this.#eras.greet(exchange);
+      this.wasReopened = !exchange.isModern;
+    } else if ([404, 405, 422].includes(answer.status) && !isMethodNotFound(answer)) {
+      this.#eras.forget(exchange.target);
+    }
+  }
+
+  cancel() {
+    this.#exchange.cancel();
+  }
+
+  end() {
+    this.#exchange.end();
+  }
+}
+
+/** Follows a call from its first answer to its end. Throws when the exchange fails. */
+async function outcomeOf(exchange: Exchange, call: Call, first: Answer): Promise<CallOutcome> {
+  let answer = first;
   for (let round = 1; answer.result !== undefined; round++) {
     const { result, status: httpStatus } = answer;
     const { latencyMs } = exchange;

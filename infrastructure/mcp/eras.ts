@@ -77,6 +77,18 @@ async function initialize(exchange: Exchange): Promise<Greeting> {
   return { capabilities, serverInfo: serverInfoDigest(answer.result) };
 }
 
+/** Sends `initialize` and nothing else. Throws unless an MCP server answers it. */
+export async function tryInitialize(exchange: Exchange): Promise<number> {
+  const answer = await exchange.request({ method: 'initialize', params: INITIALIZE_PARAMS });
+  // A server of 2026-07-28 turns it down, having let the caller in.
+  if (isModernRefusal(answer.error?.code) && answer.status === 400) return answer.status;
+  if (answer.result === undefined) throw exchange.failure('initialize', answer);
+  if (stringOf(members(answer.result)?.get('protocolVersion')) === undefined) {
+    throw unexpected('The answer to initialize lacks protocolVersion.');
+  }
+  return answer.status;
+}
+
 /** Finds out, and remembers, whether each server needs a handshake. */
 export function createEras() {
   const known = new LRUCache<string, { url: string; era: Era; until: number }>({

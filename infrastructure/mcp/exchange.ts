@@ -1,9 +1,10 @@
 import type { Log } from '../../application/ports/log.js';
 import { OutboundError } from '../../application/ports/outbound.js';
-import type { Call, Failed, Target } from '../../application/ports/upstream.js';
+import type { Call, CallOutcome, Failed, Target } from '../../application/ports/upstream.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { members, objectText, stringOf } from '../../domain/json/raw-json.js';
+import { deferred } from '../deferred.js';
 import { timedOut } from '../outbound/network-error.js';
 import type { Outbound } from '../outbound/outbound.js';
 import { AnswerReader, type Listener, type Message } from './answer-reader.js';
@@ -62,6 +63,8 @@ export class Exchange implements Listener {
   #waiting: { fail(error: Error): void } | undefined;
   #stopped: Error | undefined;
   #serverRequests = 0;
+  #hasEnded = false;
+  #onEnd: ((value: undefined) => void) | undefined;
 
   constructor(context: Context, target: Target, callHeaders?: Call['headers']) {
     this.target = target;
@@ -127,8 +130,13 @@ export class Exchange implements Listener {
   }
 
   cancel(): void {
+    if (this.#hasEnded || this.#onEnd) return;
+    // Nobody waits for a cancelled call any longer, except a shutdown.
+    const ending = deferred<undefined>();
+    this.#onEnd = ending.resolve;
+    this.#context.background(ending.promise);
     if (this.#open?.request.method !== 'initialize') return this.#stop(CANCELLED);
-    // Its answer names the session that has to be ended, so it gets a moment to arrive.
+    // The answer names the session that has to be ended, so it gets a moment to arrive.
     this.#stopped = CANCELLED;
     clearTimeout(this.#deadline);
     this.#deadline = setTimeout(() => this.#stop(CANCELLED), ASIDE_TIMEOUT_MS);
@@ -143,7 +151,7 @@ export class Exchange implements Listener {
 
   /** What a caller may be told of `error`. */
   failed(error: unknown): Failed {
-    if (!(error instanceof OutboundError) && error !== CANCELLED) {
+    if (!(error instanceof OutboundError)) {
       this.#context.log.error({ err: error, serverId: this.target.serverId }, 'Exchange crashed');
     }
     const { code, message } =
@@ -152,8 +160,16 @@ export class Exchange implements Listener {
     return { failure, wwwAuthenticate: this.#wwwAuthenticate };
   }
 
+  failedCall(error: unknown): CallOutcome {
+    const { httpStatus, latencyMs } = this;
+    if (this.#onEnd) return { kind: 'cancelled', latencyMs };
+    return { kind: 'failed', ...this.failed(error), httpStatus, latencyMs };
+  }
+
   /** Cancels what is unanswered and ends the session, without keeping the caller waiting. */
   end(): void {
+    this.#hasEnded = true;
+    this.#onEnd?.(undefined);
     clearTimeout(this.#deadline);
     // A modern server takes the closed connection as the cancellation.
     const abandoned = this.isModern || this.revision === undefined ? undefined : this.#open?.id;

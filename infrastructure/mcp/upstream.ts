@@ -1,11 +1,9 @@
 import type { Log } from '../../application/ports/log.js';
-import type { CallOutcome, Outcome, Target, Upstream } from '../../application/ports/upstream.js';
-import { deferred } from '../deferred.js';
+import type { Outcome, Target, Upstream } from '../../application/ports/upstream.js';
 import type { Outbound } from '../outbound/outbound.js';
-import { makeCall } from './call.js';
-import { createEras } from './eras.js';
+import { CallSession } from './call.js';
+import { createEras, tryInitialize } from './eras.js';
 import { type Context, Exchange } from './exchange.js';
-import { knock } from './knock.js';
 import { readAll } from './read.js';
 
 export function createUpstream(outbound: Outbound, log: Log): Upstream {
@@ -20,7 +18,7 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
     },
   };
 
-  async function visit<Value>(
+  async function inExchange<Value>(
     target: Target,
     use: (exchange: Exchange) => Promise<Value>,
   ): Promise<Outcome<Value>> {
@@ -38,35 +36,12 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
   }
 
   return {
-    check: (target) => visit(target, (exchange) => eras.greet(exchange).then(() => undefined)),
-    knock: (target) => visit(target, knock),
+    check: (target) => inExchange(target, (exchange) => eras.greet(exchange).then(() => undefined)),
+    tryInitialize: (target) => inExchange(target, tryInitialize),
     read: (target) =>
-      visit(target, async (exchange) => readAll(exchange, await eras.greet(exchange))),
+      inExchange(target, async (exchange) => readAll(exchange, await eras.greet(exchange))),
 
-    call(target, call) {
-      const exchange = new Exchange(context, target, call.headers);
-      const { promise: outcome, resolve } = deferred<CallOutcome>();
-      let isRunning = true;
-      function finish(ending: CallOutcome) {
-        isRunning = false;
-        exchange.end();
-        resolve(ending);
-      }
-      // A stage of its own, so that the calls of one turn are all signed, and then all sent.
-      const making = Promise.resolve().then(() => makeCall(exchange, eras, call));
-      const work = making.then(finish, (error) => {
-        const { httpStatus, latencyMs } = exchange;
-        finish({ kind: 'failed', ...exchange.failed(error), httpStatus, latencyMs });
-      });
-      function cancel() {
-        if (!isRunning) return;
-        isRunning = false;
-        resolve({ kind: 'cancelled', latencyMs: exchange.latencyMs });
-        exchange.cancel();
-        context.background(work);
-      }
-      return { outcome, cancel };
-    },
+    session: (target, headers) => new CallSession(new Exchange(context, target, headers), eras),
 
     async close() {
       while (unfinished.size > 0) await Promise.all(unfinished);

@@ -2,13 +2,29 @@ import type { Dispatcher } from 'undici';
 import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
 import { deferred } from '../deferred.js';
 import { networkError, timedOut } from './network-error.js';
-import type { Outbound, OutboundRequest } from './outbound.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const DEFAULT_MAX_BYTES = 1024 * 1024;
 const BODILESS_STATUSES = [204, 205, 304];
 
 export const USER_AGENT = 'mcp-ledger';
+
+interface OutboundRequest {
+  readonly url: string;
+  readonly method: string;
+  /** Names and values in turn. */
+  readonly headers: string[];
+  readonly body?: string | Buffer | undefined;
+}
+
+/** undici's handler. An error can come before the request has started, and so with no controller. */
+export interface ResponseHandler extends Omit<Dispatcher.DispatchHandler, 'onResponseError'> {
+  onRequestStart(controller: Dispatcher.DispatchController): void;
+  onResponseError(controller: unknown, error: Error): void;
+}
+
+/** Sets no limit of time or size: the handler does. Every error goes to the handler. */
+export type Dispatch = (request: OutboundRequest, handler: ResponseHandler) => void;
 
 /** Lets `Request` encode the body and headers. Its errors quote them, so they are not passed on. */
 async function encode(url: string | URL, init: RequestInit): Promise<OutboundRequest> {
@@ -22,7 +38,7 @@ async function encode(url: string | URL, init: RequestInit): Promise<OutboundReq
   }
 }
 
-export function fetchThrough(dispatch: Outbound['dispatch']): GuardedFetch {
+export function fetchThrough(dispatch: Dispatch): GuardedFetch {
   return async (url, init = {}) => {
     const { timeoutMs = DEFAULT_TIMEOUT_MS, maxBytes = DEFAULT_MAX_BYTES, signal } = init;
     const request = await encode(url, init);

@@ -1,31 +1,16 @@
 import { LRUCache } from 'lru-cache';
-import { Agent, type Dispatcher } from 'undici';
+import { Agent } from 'undici';
 import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
 import { endpointProblem } from '../../domain/address/address-guard.js';
 import type { AddressPolicy } from '../../domain/address/address-policy.js';
 import { guardedConnector, type Network } from './connect.js';
-import { fetchThrough } from './fetch.js';
+import { fetchThrough, type Dispatch } from './fetch.js';
 
 const MAX_REMEMBERED_URLS = 10_000;
 
-export interface OutboundRequest {
-  readonly url: string;
-  readonly method: string;
-  /** Names and values in turn. */
-  readonly headers: string[];
-  readonly body?: string | Buffer | undefined;
-}
-
-/** undici's handler. An error can come before the request has started, and so with no controller. */
-export interface ResponseHandler extends Omit<Dispatcher.DispatchHandler, 'onResponseError'> {
-  onRequestStart(controller: Dispatcher.DispatchController): void;
-  onResponseError(controller: unknown, error: Error): void;
-}
-
 /** The only way out. It follows no redirect and uses no proxy, whatever the environment says. */
 export interface Outbound {
-  /** Sets no limit of time or size: the handler does. Every error goes to the handler. */
-  readonly dispatch: (request: OutboundRequest, handler: ResponseHandler) => void;
+  readonly dispatch: Dispatch;
   readonly fetch: GuardedFetch;
   /** Fails the requests that are under way, and all later ones. */
   readonly close: () => Promise<void>;
@@ -57,7 +42,7 @@ export function createOutbound(policy: () => AddressPolicy, network: Network = {
     agent = newAgent();
   }
 
-  const dispatch: Outbound['dispatch'] = ({ url, method, headers, body = null }, handler) => {
+  const dispatch: Dispatch = ({ url, method, headers, body = null }, handler) => {
     if (isClosed) {
       const error = new OutboundError('unreachable', 'mcp-ledger is shutting down.');
       return handler.onResponseError(undefined, error);

@@ -1,6 +1,6 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { RawJson } from '../../domain/json/raw-json.js';
-import type { RpcError } from './errors.js';
+import { rpcErrorOf, type Rejection } from './errors.js';
 
 const STREAM_HEADERS = {
   'content-type': 'text/event-stream',
@@ -49,8 +49,8 @@ export function respond(
   return bytes;
 }
 
-export function respondWithError(response: ServerResponse, id: RawJson, error: RpcError): number {
-  const { status, headers, code, message, data } = error;
+export function respondWithError(response: ServerResponse, id: RawJson, error: Rejection): number {
+  const { status, headers, code, message, data } = rpcErrorOf(error);
   return respond(response, id, 'error', JSON.stringify({ code, message, data }), status, headers);
 }
 

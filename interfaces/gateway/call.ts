@@ -1,214 +1,92 @@
-import { newCallId, type CallRecorder } from '../../application/calls/call-recorder.js';
-import type { IdentityTokens } from '../../application/identity/identity-tokens.js';
-import type { ServedCapability } from '../../application/ports/snapshot.js';
-import type { Call, CallMethod, Target } from '../../application/ports/upstream.js';
-import { targetOf, UNREADABLE_HEADER } from '../../application/servers/target.js';
-import { recordedName, type CallRecord } from '../../domain/calls/call-record.js';
-import { isObject, stringOf } from '../../domain/json/raw-json.js';
-import { needsConnection } from '../../domain/oauth/terms.js';
-import { notify, openStream, respond, respondWithError } from './answer.js';
-import {
-  headerMismatch,
-  invalidParams,
-  isRpcError,
-  refusal,
-  unavailable,
-  type RpcError,
-} from './errors.js';
-import type { Exchange } from './exchange.js';
-import { identityHeaders } from './identity-headers.js';
-import type { InFlight } from './in-flight.js';
-import { memoized } from './memo.js';
-import { isToken, mirroredText } from './message.js';
-import type { GatewayMetrics } from './metrics.js';
-import { mirroredParameters } from './mirrored.js';
-import { resolve, type CallKind, type Resolved } from './offers.js';
-import { callAsPerson, type PersonalCallNeeds } from './personal-call.js';
-import type { Throttle } from './throttle.js';
-import { traceOf, type Trace } from './trace-context.js';
-import { denied, refused, verdictOn, type Verdict } from './verdict.js';
+import type { CallRequest } from '../../application/gateway/call.js';
+import { invalidParams } from '../../application/gateway/ending.js';
+import type { CallMethod } from '../../application/ports/upstream.js';
+import { members, stringOf } from '../../domain/json/raw-json.js';
+import { notify } from './answer.js';
+import { headerMismatch } from './errors.js';
+import { isToken, mirroredText, sessionOf, type Exchange } from './message.js';
+import { answerCall, CONSENT_KEY } from './call-answer.js';
 
-/** Past this many in a minute, a caller's 429s are only counted, so it cannot flood the records. */
-export const MAX_RECORDED_RATE_REFUSALS = 100;
-
-const KINDS: Record<CallMethod, CallKind> = {
+const KINDS = {
   'tools/call': 'tool',
   'prompts/get': 'prompt',
   'resources/read': 'resource',
-};
+} as const;
 
-const nameField = (kind: CallKind) => (kind === 'resource' ? 'uri' : 'name');
+const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
+const TRACESTATE = /^[ -~]{1,512}$/;
+const NUMBER = /^-?\d+(\.\d+)?$/;
 
-const NO_ROOM = unavailable(
-  'records_backlog',
-  'Calls cannot be recorded just now, so none is made.',
-);
-const BUSY = refusal(200, 'server_busy', 'Too many calls are waiting for this server. Try again.');
-const UNREADABLE = refusal(200, UNREADABLE_HEADER.code, UNREADABLE_HEADER.message);
+export const isCall = (method: string): method is CallMethod => Object.hasOwn(KINDS, method);
 
-export interface CallNeeds extends PersonalCallNeeds {
-  readonly tokens: IdentityTokens;
-  readonly recorder: CallRecorder;
-  readonly inFlight: InFlight;
-  readonly metrics: GatewayMetrics;
-  readonly throttle: Throttle;
-  readonly now: () => number;
+/** A W3C trace context, if it is well formed. */
+function traceFrom(traceparent: unknown, tracestate: unknown): CallRequest['trace'] {
+  if (typeof traceparent !== 'string' || !TRACEPARENT.test(traceparent)) return undefined;
+  const hasState = typeof tracestate === 'string' && TRACESTATE.test(tracestate);
+  return {
+    id: traceparent.slice(3, 35),
+    headers: { traceparent, ...(hasState && { tracestate }) },
+  };
 }
 
-/** What a caller asked for, and where that leads. */
-export interface Asked {
-  readonly exchange: Exchange;
-  readonly method: CallMethod;
-  readonly kind: CallKind;
-  readonly name: string;
-  readonly resolved: Resolved | undefined;
-  readonly trace: Trace | undefined;
-}
-
-export interface Prepared {
-  readonly resolved: Resolved;
-  readonly target: Target;
-  readonly call: Call;
-}
-
-/** Answers and records one `tools/call`, `prompts/get` or `resources/read`. */
-export async function serveCall(needs: CallNeeds, exchange: Exchange, method: CallMethod) {
-  const { recorder, metrics } = needs;
-  const { caller, response, id } = exchange;
-  const time = needs.now();
-  const started = performance.now();
-  const kind = KINDS[method];
-  const limited = needs.throttle(caller, time);
-  const isFlood = limited && limited.refused > MAX_RECORDED_RATE_REFUSALS;
-  const unrecorded = isFlood ? limited.error : recorder.hasRoom() ? undefined : NO_ROOM;
-  if (unrecorded) {
-    metrics.rejected(unrecorded.status);
-    respondWithError(response, id, unrecorded);
-    return;
-  }
-
-  const recordId = newCallId(time);
-  const name = stringOf(exchange.params.get(nameField(kind))) ?? '';
-  const resolved = resolve(caller.snapshot, caller.gateway, kind, name);
-  const asked = { exchange, method, kind, name, resolved, trace: traceOf(exchange) };
-  const prepared = limited ? refused(limited.error, 'rate_limited') : prepare(needs, asked);
-  const isForwarded = 'call' in prepared;
-  const verdict = isForwarded ? await forward(needs, asked, prepared) : prepared;
-
-  const responseBytes = send(exchange, verdict);
-  const latencyMs = Math.round(performance.now() - started);
-  const record = recordOf(asked, verdict, recordId, time, latencyMs, responseBytes);
-  recorder.add(record);
-  metrics.called(record, isForwarded);
-}
-
-/** The call is built afresh from what was authorised. Nothing else of the request goes with it. */
-function prepare({ inFlight, tokens }: CallNeeds, asked: Asked): Prepared | Verdict {
-  const { exchange, method, kind, name, resolved, trace } = asked;
-  const { request, caller, era, params, meta } = exchange;
-  if (name === '') return refused(invalidParams(`${nameField(kind)} must be a string.`));
-  if (era === 'modern' && mirroredText(request.headers['mcp-name']) !== name) {
-    return refused(headerMismatch('Mcp-Name'));
-  }
-  if (!resolved?.capability) return denied(kind, name, era);
-
-  const given = kind === 'resource' ? undefined : params.get('arguments');
-  const args = given === 'null' ? undefined : given;
-  if (args !== undefined && !isObject(args)) {
-    return refused(invalidParams('arguments must be an object.'));
-  }
-  const mirrored = mirroredParameters(exchange, resolved.capability, args);
-  if (isRpcError(mirrored)) return refused(mirrored);
-
-  const { server, headerValue } = resolved.served;
-  if (!inFlight.hasRoom(server.id)) return refused(BUSY);
-  const target = targetOf(server, headerValue);
-  if (target === undefined) return refused(UNREADABLE);
-  const { principal, gateway } = caller;
-  const identity = { principal, audience: server.url, gateway: gateway.slug, kind, name };
-  const identified = identityHeaders(tokens, server, identity);
-  if (isRpcError(identified)) return refused(identified);
-
-  const headers = { ...identified.headers, ...mirrored.headers, ...trace?.headers };
-  const progress = progressOf(exchange);
-  const call = { method, name: resolved.own, arguments: args, meta, headers, progress };
-  return { resolved, target, call };
-}
-
-function progressOf({ meta, request, response }: Exchange): Call['progress'] {
+function progressOf({ meta, request, response }: Exchange): CallRequest['progress'] {
   const token = meta?.get('progressToken');
   if (token === undefined || !isToken(token)) return undefined;
   if (!/text\/event-stream|\*\/\*/.test(request.headers.accept ?? '*/*')) return undefined;
   return { token, report: (params) => notify(response, 'notifications/progress', params) };
 }
 
-async function forward(needs: CallNeeds, asked: Asked, prepared: Prepared): Promise<Verdict> {
-  const { exchange, kind } = asked;
-  const { server } = prepared.resolved.served;
-  const pending = needsConnection(server)
-    ? callAsPerson(needs, asked, prepared)
-    : needs.upstream.call(prepared.target, prepared.call);
-  let stoppedBy: RpcError | undefined;
-  function stop(error?: RpcError) {
-    stoppedBy ??= error;
-    pending.cancel();
-  }
-  const flight = { exchange, serverId: server.id, stop };
-  needs.inFlight.add(flight);
-  // In either era: streams cannot be resumed, so the answer could reach nobody.
-  exchange.response.on('close', pending.cancel);
-  if (exchange.response.destroyed) pending.cancel();
-  const outcome = await pending.outcome;
-  needs.inFlight.remove(flight);
-  if (stoppedBy) return refused(stoppedBy, 'cancelled');
-  return 'kind' in outcome ? verdictOn(outcome, kind, server.slug, exchange.era) : outcome;
+/** A client that lies about the person's answer to a consent link only makes itself wait. */
+function consentOf({ params }: Exchange): CallRequest['consent'] {
+  const response = members(members(params.get('inputResponses'))?.get(CONSENT_KEY));
+  const action = stringOf(response?.get('action'));
+  return action === undefined ? action : { action, replaces: stringOf(params.get('requestState')) };
 }
 
-function send({ response, id }: Exchange, { answer }: Verdict): number {
-  if (answer === undefined) {
-    openStream(response);
-    response.end();
-    return 0;
-  }
-  return isRpcError(answer)
-    ? respondWithError(response, id, answer)
-    : respond(response, id, answer.member, answer.json);
+function faultOf({ era, request }: Exchange, field: string, name: string) {
+  if (name === '') return invalidParams(`${field} must be a string.`);
+  const differs = era === 'modern' && mirroredText(request.headers['mcp-name']) !== name;
+  return differs ? headerMismatch('Mcp-Name') : undefined;
 }
 
-const ownNames = memoized(({ name }: ServedCapability) => recordedName(name));
+function agree(given: string | string[] | undefined, wanted: string | undefined) {
+  if (wanted === undefined) return given === undefined;
+  const [a, b] = [mirroredText(given), mirroredText(wanted)];
+  return a === b || (NUMBER.test(a ?? '') && NUMBER.test(b ?? '') && Number(a) === Number(b));
+}
 
-function recordOf(
-  { exchange, kind, name, resolved, trace }: Asked,
-  { outcome, reason }: Verdict,
-  id: string,
-  time: number,
-  latencyMs: number,
-  responseBytes: number,
-): CallRecord {
-  const { principal, credentialId, gateway } = exchange.caller;
-  const server = resolved?.served.server;
-  const capability = resolved?.capability;
+/** Translates a JSON-RPC request of either era for the call pipeline. */
+export function callRequestOf(exchange: Exchange, method: CallMethod, bytes: number): CallRequest {
+  const { request, response, caller, era, id, params, meta } = exchange;
+  const { headers } = request;
+  const kind = KINDS[method];
+  const field = kind === 'resource' ? 'uri' : 'name';
+  const name = stringOf(params.get(field)) ?? '';
+  const args = kind === 'resource' ? undefined : params.get('arguments');
   return {
+    caller,
+    method,
+    kind,
+    name,
     id,
-    at: new Date(time).toISOString(),
-    callerType: principal.type,
-    callerId: principal.id,
-    credentialId,
-    gatewayId: gateway.id,
-    gateway: gateway.slug,
-    gatewayTeam: gateway.team ?? null,
-    serverId: server?.id ?? null,
-    server: server?.slug ?? null,
-    serverTeam: server?.team ?? null,
-    kind: capability?.kind ?? kind,
-    name: recordedName(name),
-    capability: capability ? ownNames(capability) : null,
-    fingerprint: capability?.fingerprint ?? null,
-    outcome,
-    reason: reason ?? null,
-    latencyMs,
-    requestBytes: exchange.requestBytes,
-    responseBytes,
-    traceId: trace ? recordedName(trace.id) : null,
+    meta,
+    bytes,
+    session: sessionOf(request),
+    arguments: args === 'null' ? undefined : args,
+    progress: progressOf(exchange),
+    trace:
+      traceFrom(stringOf(meta?.get('traceparent')), stringOf(meta?.get('tracestate'))) ??
+      traceFrom(headers.traceparent, headers.tracestate),
+    consent: consentOf(exchange),
+    fault: faultOf(exchange, field, name),
+    compareHeaders(parameters, made) {
+      if (era === 'legacy') return undefined;
+      const other = parameters.find(
+        ({ header }) => !agree(headers[header.toLowerCase()], made[header]),
+      );
+      return other && headerMismatch(other.header);
+    },
+    onHangUp: (stop) => (response.destroyed ? stop() : response.on('close', stop)),
+    answer: (ending, slug) => answerCall(exchange, { kind, name, slug }, ending),
   };
 }

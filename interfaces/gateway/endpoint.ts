@@ -1,46 +1,44 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
+import { createAdmission, createThrottle } from '../../application/gateway/admission.js';
+import type { AdmissionNeeds, Admitted } from '../../application/gateway/admission.js';
+import type { CallNeeds, CallRequest } from '../../application/gateway/call.js';
+import { isRefused, refusal, unavailable } from '../../application/gateway/ending.js';
+import { createInFlight } from '../../application/gateway/in-flight.js';
+import { serveCall } from '../../application/gateway/pipeline.js';
 import type { Broadcast } from '../../application/ports/broadcast.js';
-import type { Log } from '../../application/ports/log.js';
-import type { LiveSnapshot } from '../../application/ports/snapshot.js';
+import { isSlugLike, RESOURCE_METADATA_PATH, SCOPE } from '../../domain/client-sign-in/resource.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import type { RateLimits } from '../../domain/gateway/rate-limit.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
-import { createAdmit, type Admitted, type CallerCredentials } from './admission.js';
+import { bearerToken } from '../bearer.js';
 import { respondWithError } from './answer.js';
-import { readBody } from './body.js';
-import { serveCall, type CallNeeds } from './call.js';
-import { isRpcError, rpcError, unavailable, type RpcError } from './errors.js';
-import { createInFlight } from './in-flight.js';
-import { eraOf, parseMessage, type Message } from './message.js';
+import { callRequestOf, isCall } from './call.js';
+import { isRpcError, rpcError, rpcErrorOf, type Rejection, type RpcError } from './errors.js';
+import { eraOf, parseMessage, readBody, sessionOf, type Message } from './message.js';
 import { answerLocally } from './methods.js';
 import { createGatewayMetrics } from './metrics.js';
 import { createStreams } from './streams.js';
-import { createTally } from './tally.js';
-import { createThrottle } from './throttle.js';
 
-/** Also how long a stream can outlive a credential that expires. */
+/** Access is reviewed at the same time, so a stream can outlive its credential's expiry by this. */
 const KEEP_ALIVE_MS = 15_000;
+const CLOSING_POLL_MS = 10;
 
 const PATH = /^\/mcp\/([^/?]+)\/?(?:\?|$)/;
 const NO_ID = 'null';
 const INTERNAL = rpcError(500, CODES.internalError, 'The gateway failed. Its log has the cause.');
 const SHUTTING_DOWN = unavailable('shutting_down', 'This replica is shutting down.');
+const FOREIGN_ORIGIN = refusal('origin_not_allowed', 'Pages of that origin may not call here.');
 const NOT_ALLOWED: RpcError = {
   ...rpcError(405, CODES.invalidRequest, 'This is an MCP endpoint: POST JSON-RPC messages to it.'),
   headers: { allow: 'GET, POST' },
 };
 
-/** All that a gateway needs. None of it reads the event store. */
-interface EndpointNeeds extends Pick<
-  CallNeeds,
-  'upstream' | 'connections' | 'tokens' | 'recorder' | 'now'
-> {
-  readonly snapshot: LiveSnapshot;
-  readonly credentials: CallerCredentials;
+interface EndpointNeeds
+  extends AdmissionNeeds, Omit<CallNeeds, 'admission' | 'throttle' | 'inFlight' | 'metrics'> {
   readonly cancellations: Broadcast;
   readonly registry: Registry;
-  readonly log: Log;
   readonly appUrl: string;
   readonly version: string;
   readonly rateLimits: RateLimits;
@@ -49,37 +47,39 @@ interface EndpointNeeds extends Pick<
   readonly endOfTurn: () => Promise<void>;
 }
 
-interface Endpoint {
-  /** Answers a request if it is to `/mcp/{slug}`, and says whether it is. Its body must be unread. */
-  readonly take: (request: IncomingMessage, response: ServerResponse) => boolean;
-  /** Ends the streams, gives calls `graceMs` to finish, and resolves once all are recorded. */
-  close(graceMs: number): Promise<void>;
-}
+/** The `WWW-Authenticate` header of a 401. */
+const challengeAt = (appUrl: string) => (slug: string, wasPresented: boolean) =>
+  [
+    'Bearer realm="mcp-ledger"',
+    ...(wasPresented ? ['error="invalid_token"'] : []),
+    ...(isSlugLike(slug)
+      ? [`resource_metadata="${appUrl}${RESOURCE_METADATA_PATH}/mcp/${slug}", scope="${SCOPE}"`]
+      : []),
+  ].join(', ');
 
-export function createEndpoint(needs: EndpointNeeds): Endpoint {
+export function createEndpoint(needs: EndpointNeeds) {
   const { snapshot, recorder, log, now, endOfTurn } = needs;
-  const admit = createAdmit(snapshot, needs.credentials, needs.appUrl, now);
+  const { origin: ownOrigin } = new URL(needs.appUrl);
+  const admission = createAdmission(needs, challengeAt(needs.appUrl));
   const inFlight = createInFlight(needs.callsPerServer, needs.cancellations);
-  const streams = createStreams(admit);
+  const streams = createStreams(admission);
   const metrics = createGatewayMetrics(needs.registry, {
     callsInFlight: () => inFlight.all().length,
     openStreams: streams.count,
     waitingRecords: () => recorder.waiting(),
   });
-  const calls = {
-    ...needs,
-    inFlight,
-    metrics,
-    throttle: createThrottle(needs.rateLimits, 'calls'),
-  };
-  // An allowance of their own, so that connecting and listing use up no calls.
+  const throttle = createThrottle(needs.rateLimits, 'calls');
+  const callNeeds = { ...needs, admission, throttle, inFlight, metrics };
+  // Other requests have an allowance of their own, so that connecting and listing use up no calls.
   const throttleOthers = createThrottle(needs.rateLimits, 'requests other than calls');
-  const overLimit = (caller: Admitted) => throttleOthers(caller, now())?.error;
-  const serving = createTally();
+  const overLimit = (caller: Admitted) => throttleOthers(caller, now());
+  let callsUnderWay = 0;
+  const isServing = () => callsUnderWay > 0;
   let isClosing = false;
 
-  function reject(response: ServerResponse, error: RpcError | undefined, id = NO_ID) {
-    if (error === undefined) return;
+  function reject(response: ServerResponse, rejection: Rejection | undefined, id = NO_ID) {
+    if (rejection === undefined) return;
+    const error = rpcErrorOf(rejection);
     if (error.status !== 200) metrics.rejected(error.status);
     respondWithError(response, id, error);
   }
@@ -88,6 +88,18 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     log.error({ err }, 'A gateway request failed');
     if (response.headersSent) response.destroy();
     else reject(response, INTERNAL);
+  }
+
+  async function call(response: ServerResponse, request: CallRequest) {
+    callsUnderWay++;
+    try {
+      const ending = await serveCall({ needs: callNeeds, request, time: now() });
+      if (isRefused(ending) && ending.outcome === 'unrecorded')
+        metrics.rejected(response.statusCode);
+    } catch (err) {
+      fail(response, err);
+    }
+    callsUnderWay--;
   }
 
   function post(
@@ -99,8 +111,8 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   ) {
     // A body can take long to arrive, and a withdrawal made meanwhile must hold.
     const isCurrent = snapshot.isFresh() && snapshot.current() === earlier.snapshot;
-    const caller = isCurrent ? earlier : admit(request, earlier.gateway.slug);
-    if (isRpcError(caller)) return reject(response, caller);
+    const caller = isCurrent ? earlier : admission.readmit(earlier);
+    if (isRefused(caller)) return reject(response, caller);
     if (isRpcError(message)) return reject(response, overLimit(caller) ?? message);
     const { id, method, params, meta } = message;
 
@@ -108,7 +120,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
       const limited = overLimit(caller);
       if (limited) return reject(response, limited);
       const cancelled = method === 'notifications/cancelled' ? params.get('requestId') : undefined;
-      if (cancelled !== undefined) inFlight.cancel({ request, caller }, cancelled);
+      if (cancelled) inFlight.cancel({ caller, session: sessionOf(request), id: cancelled });
       response.writeHead(202, { 'content-length': 0 }).end();
       return;
     }
@@ -116,15 +128,8 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
     const era = eraOf(message, request.headers);
     if (typeof era !== 'string') return reject(response, overLimit(caller) ?? era, id);
 
-    const exchange = { request, response, caller, era, id, params, meta, requestBytes };
-    if (method === 'tools/call' || method === 'prompts/get' || method === 'resources/read') {
-      serving.begin();
-      serveCall(calls, exchange, method).then(serving.end, (err: unknown) => {
-        serving.end();
-        fail(response, err);
-      });
-      return;
-    }
+    const exchange = { request, response, caller, era, id, params, meta };
+    if (isCall(method)) return void call(response, callRequestOf(exchange, method, requestBytes));
     const error =
       overLimit(caller) ??
       (era === 'modern' && method === 'subscriptions/listen'
@@ -141,8 +146,10 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   }
 
   function route(request: IncomingMessage, response: ServerResponse, slug: string) {
-    const caller = admit(request, slug);
-    if (isRpcError(caller)) return reject(response, caller);
+    const { origin = ownOrigin, authorization } = request.headers;
+    if (origin !== ownOrigin) return reject(response, FOREIGN_ORIGIN);
+    const caller = admission.admit(bearerToken(authorization), slug);
+    if (isRefused(caller)) return reject(response, caller);
     if (request.method === 'GET') return reject(response, get(request, response, caller));
     if (request.method !== 'POST') return reject(response, NOT_ALLOWED);
     readBody(request, (body) => {
@@ -157,11 +164,7 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   /** Whoever may no longer use a gateway loses its streams and the calls that it is waiting for. */
   function review() {
     streams.review();
-    for (const flight of inFlight.all()) {
-      const { request, caller } = flight.exchange;
-      const verdict = admit(request, caller.gateway.slug, true);
-      if (isRpcError(verdict) && verdict.status !== 503) flight.stop(verdict);
-    }
+    inFlight.review(admission);
   }
 
   const stopWatching = snapshot.onChange(review);
@@ -171,7 +174,8 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
   }, KEEP_ALIVE_MS).unref();
 
   return {
-    take(request, response) {
+    /** Answers a request if it is to `/mcp/{slug}`, and says whether it is. Its body is unread. */
+    take: (request: IncomingMessage, response: ServerResponse) => {
       const slug = PATH.exec(request.url ?? '')?.[1];
       if (slug === undefined) return false;
       try {
@@ -182,13 +186,14 @@ export function createEndpoint(needs: EndpointNeeds): Endpoint {
       return true;
     },
 
-    async close(graceMs) {
+    /** Ends the streams, gives calls `graceMs` to finish, and resolves once all are recorded. */
+    async close(graceMs: number) {
       isClosing = true;
       stopWatching();
       clearInterval(timer);
       streams.endAll();
       const grace = setTimeout(() => inFlight.all().forEach((f) => f.stop(SHUTTING_DOWN)), graceMs);
-      await serving.allEnded();
+      while (isServing()) await sleep(CLOSING_POLL_MS);
       clearTimeout(grace);
     },
   };

@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
+import { isRefused, refusal, type Refused } from '../../application/gateway/ending.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 
 /** A JSON-RPC error, and the HTTP answer that carries it. A value, not an exception. */
@@ -10,6 +11,8 @@ export interface RpcError {
   readonly headers?: OutgoingHttpHeaders | undefined;
 }
 
+export type Rejection = RpcError | Refused;
+
 export const isRpcError = (value: object): value is RpcError => 'code' in value;
 
 export const rpcError = (
@@ -19,24 +22,28 @@ export const rpcError = (
   data?: RpcError['data'],
 ): RpcError => ({ status, code, message, data });
 
-/** A stated refusal. `reason` is stable. */
-export const refusal = (
-  status: number,
-  reason: string,
-  message: string,
-  headers?: OutgoingHttpHeaders,
-): RpcError => ({ status, code: CODES.refused, message, data: { reason }, headers });
-
-export const unavailable = (reason: string, message: string) =>
-  refusal(503, reason, message, { 'retry-after': '1' });
-
-export const invalidParams = (message: string) => rpcError(200, CODES.invalidParams, message);
-
 export const headerMismatch = (header: string) =>
-  rpcError(400, CODES.headerMismatch, `The ${header} header is missing or differs from the body.`);
+  refusal('header_mismatch', `The ${header} header is missing or differs from the body.`);
 
-const MAX_QUOTED = 200;
+/** Any other refusal is a 503 if it says when to try again, and otherwise a 200. */
+const STATUSES: Readonly<Record<string, number>> = {
+  unauthenticated: 401,
+  origin_not_allowed: 403,
+  not_found: 404,
+  too_large: 413,
+  rate_limited: 429,
+  too_many_streams: 429,
+};
 
-/** A caller's text, short enough to repeat in a message. */
-export const quoted = (text: string) =>
-  text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).toWellFormed()}…` : text;
+export function rpcErrorOf(rejection: Rejection): RpcError {
+  if (!isRefused(rejection)) return rejection;
+  const { reason, message, retryAfterSeconds, challenge } = rejection;
+  if (reason === 'invalid_params') return rpcError(200, CODES.invalidParams, message);
+  if (reason === 'header_mismatch') return rpcError(400, CODES.headerMismatch, message);
+  const headers = {
+    ...(retryAfterSeconds !== undefined && { 'retry-after': `${retryAfterSeconds}` }),
+    ...(challenge !== undefined && { 'www-authenticate': challenge }),
+  };
+  const status = STATUSES[reason] ?? (retryAfterSeconds === undefined ? 200 : 503);
+  return { status, code: CODES.refused, message, data: { reason }, headers };
+}

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
+import { memoized } from '../../application/gateway/memo.js';
+import { offered, type Offer } from '../../application/gateway/offers.js';
 import type { ServedServer, Snapshot } from '../../application/ports/snapshot.js';
 import { LISTS, type CapabilityKind } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { presentDefinition } from '../../domain/gateway/presenting.js';
 import type { Era } from '../../domain/gateway/revisions.js';
-import { memoized } from './memo.js';
-import { offered, type Offer } from './offers.js';
 
 /** Pages are large because some clients read only the first. */
 export const PAGE_LIMITS = { entries: 1000, characters: 2 * 1024 * 1024 } as const;

@@ -1,5 +1,7 @@
 import { isUtf8 } from 'node:buffer';
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import type { Admitted } from '../../application/gateway/admission.js';
+import { invalidParams, quoted, refusal } from '../../application/gateway/ending.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import {
   LEGACY_REVISIONS,
@@ -16,7 +18,7 @@ import {
   stringOf,
   type RawJson,
 } from '../../domain/json/raw-json.js';
-import { headerMismatch, invalidParams, quoted, rpcError, type RpcError } from './errors.js';
+import { headerMismatch, rpcError, type Rejection, type RpcError } from './errors.js';
 
 type Members = ReadonlyMap<string, RawJson>;
 
@@ -28,12 +30,53 @@ export interface Message {
   readonly meta: Members | undefined;
 }
 
+/** One well-formed request of an admitted caller, and the means to answer it. */
+export interface Exchange extends Pick<Message, 'params' | 'meta'> {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly caller: Admitted;
+  readonly era: Era;
+  readonly id: RawJson;
+}
+
+/**
+ * A session is only a name that tells one client's request ids from another's. Nothing is kept
+ * under it and it grants nothing, so every replica accepts it, for ever.
+ */
+export const SESSION_HEADER = 'mcp-session-id';
+
+export const sessionOf = ({ headers }: IncomingMessage) => headers[SESSION_HEADER]?.toString();
+
 const NO_PARAMS: Members = new Map();
 const MAX_ID_LENGTH = 1024;
+const MAX_REQUEST_BYTES = 1024 * 1024;
+
+const TOO_LARGE = refusal('too_large', 'A request may be at most 1 MiB.');
+const NOT_JSON = rpcError(415, CODES.invalidRequest, 'Content-Type must be application/json.');
 
 const invalid = (message: string) => rpcError(400, CODES.invalidRequest, message);
 
-/** Whether it can be a request id or a progress token. */
+/**
+ * Calls `done` once, unless the caller hangs up first. The rest of a refused body is discarded as
+ * it arrives: closing the connection instead would lose the answer for a client still sending.
+ */
+export function readBody(request: IncomingMessage, done: (body: Buffer | Rejection) => void) {
+  const { 'content-type': type = '', 'content-length': declared } = request.headers;
+  if (!/^application\/json\s*(;|$)/i.test(type)) return done(NOT_JSON);
+  if (Number(declared) > MAX_REQUEST_BYTES) return done(TOO_LARGE);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  const onEnd = () => done(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
+  function onData(chunk: Buffer) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) <= MAX_REQUEST_BYTES) return;
+    request.off('data', onData).off('end', onEnd);
+    done(TOO_LARGE);
+  }
+  request.on('data', onData).on('end', onEnd);
+}
+
+/** Whether a value can be a request id or a progress token. */
 export const isToken = (json: RawJson) => json.length <= MAX_ID_LENGTH && /^["\d-]/.test(json);
 
 export function parseMessage(body: Buffer): Message | RpcError {
@@ -70,7 +113,7 @@ const areInputResponses = (json: RawJson | undefined) =>
 export function eraOf(
   { method, params, meta }: Message,
   headers: IncomingHttpHeaders,
-): Era | RpcError {
+): Era | Rejection {
   const inHeader = headers['mcp-protocol-version'];
   const inBody = stringOf(meta?.get(META_KEYS.protocolVersion));
   if (inBody === undefined && (inHeader === undefined || method === 'initialize')) return 'legacy';

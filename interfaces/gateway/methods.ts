@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { invalidParams, quoted } from '../../application/gateway/ending.js';
 import {
   CAPABILITY_KINDS,
   LISTS,
@@ -13,16 +15,15 @@ import {
 } from '../../domain/gateway/revisions.js';
 import { stringOf } from '../../domain/json/raw-json.js';
 import { respond, respondWithBytes } from './answer.js';
-import { invalidParams, quoted, rpcError, type RpcError } from './errors.js';
-import type { Exchange } from './exchange.js';
-import { newSessionId, SESSION_HEADER } from './in-flight.js';
+import { rpcError, type Rejection } from './errors.js';
 import { listOf, UNCACHED } from './lists.js';
+import { SESSION_HEADER, type Exchange } from './message.js';
 
 const LISTED_BY = new Map<string, CapabilityKind>(
   CAPABILITY_KINDS.map((kind) => [LISTS[kind].method, kind]),
 );
 
-/** Always all three: a gateway that has no prompt today may have one before the client leaves. */
+/** All three are always advertised: a gateway that has no prompt today may have one before the client leaves. */
 const CAPABILITIES = {
   tools: { listChanged: true },
   prompts: { listChanged: true },
@@ -40,7 +41,7 @@ export function answerLocally(
   exchange: Exchange,
   method: string,
   version: string,
-): RpcError | undefined {
+): Rejection | undefined {
   const { response, caller, era, id, params } = exchange;
   const kind = LISTED_BY.get(method);
   if (kind) return list(exchange, kind);
@@ -52,7 +53,7 @@ export function answerLocally(
       capabilities: CAPABILITIES,
       serverInfo: serverInfo(caller.gateway, version),
     });
-    respond(response, id, 'result', result, 200, { [SESSION_HEADER]: newSessionId() });
+    respond(response, id, 'result', result, 200, { [SESSION_HEADER]: randomUUID() });
   } else if (era === 'legacy' && method === 'ping') {
     respond(response, id, 'result', '{}');
   } else if (era === 'modern' && method === 'server/discover') {

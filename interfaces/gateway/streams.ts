@@ -1,12 +1,17 @@
 import { finished } from 'node:stream';
+import { STALE, type Admission, type Admitted } from '../../application/gateway/admission.js';
+import {
+  invalidParams,
+  isRefused,
+  refusal,
+  type Refused,
+} from '../../application/gateway/ending.js';
 import type { CapabilityKind } from '../../domain/capability/capability.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
 import { members, type RawJson } from '../../domain/json/raw-json.js';
-import type { Admit, Admitted } from './admission.js';
 import { notify, openStream, respond, respondWithError } from './answer.js';
-import { invalidParams, isRpcError, refusal, type RpcError } from './errors.js';
-import type { Exchange } from './exchange.js';
 import { listOf } from './lists.js';
+import type { Exchange } from './message.js';
 
 export const MAX_STREAMS_PER_CREDENTIAL = 100;
 
@@ -20,17 +25,16 @@ type Topic = keyof typeof TOPICS;
 const ALL_TOPICS = Object.keys(TOPICS) as Topic[];
 
 const TOO_MANY = refusal(
-  429,
   'too_many_streams',
   `A credential may hold ${MAX_STREAMS_PER_CREDENTIAL} streams open at once.`,
-  { 'retry-after': '60' },
+  { retryAfterSeconds: 60 },
 );
 
 type Connection = Pick<Exchange, 'request' | 'response'>;
 
-interface Listener extends Connection {
-  readonly slug: string;
-  readonly gatewayId: string;
+interface Listener extends Pick<Exchange, 'response'> {
+  /** Replaced at each review, so that an open stream keeps no old snapshot in memory. */
+  caller: Admitted;
   /** The id of the `subscriptions/listen` request. A legacy client's GET has none. */
   readonly id: RawJson | undefined;
   /** What each list was when the client last had reason to read it. */
@@ -43,17 +47,17 @@ const versionOf = ({ snapshot, gateway }: Admitted, topic: Topic) =>
 const subscriptionMeta = (id: RawJson) => `"_meta":{"${META_KEYS.subscriptionId}":${id}}`;
 
 /** The clients that listen for `list_changed`. */
-export function createStreams(admit: Admit) {
+export function createStreams({ readmit }: Admission) {
   const listeners = new Set<Listener>();
   const countByCredential = new Map<string, number>();
 
   function add(connection: Connection, caller: Admitted, topics: Topic[], id?: RawJson) {
     const { request, response } = connection;
-    const { credentialId, gateway } = caller;
+    const { credentialId } = caller;
     const count = countByCredential.get(credentialId) ?? 0;
     if (count >= MAX_STREAMS_PER_CREDENTIAL) return TOO_MANY;
     const seen = new Map(topics.map((topic) => [topic, versionOf(caller, topic)]));
-    const listener = { request, response, slug: gateway.slug, gatewayId: gateway.id, id, seen };
+    const listener = { response, caller, id, seen };
     listeners.add(listener);
     countByCredential.set(credentialId, count + 1);
     // The socket too: a response that is queued behind another on its connection never closes.
@@ -71,7 +75,7 @@ export function createStreams(admit: Admit) {
     return undefined;
   }
 
-  function end(listener: Listener, error?: RpcError) {
+  function end(listener: Listener, error?: Refused) {
     const { response, id } = listener;
     listeners.delete(listener);
     if (id === undefined) response.end();
@@ -80,11 +84,12 @@ export function createStreams(admit: Admit) {
   }
 
   function review(listener: Listener) {
-    const { request, response, slug, id, seen } = listener;
-    const caller = admit(request, slug);
+    const { response, id, seen } = listener;
+    const caller = readmit(listener.caller);
     // An outage passes, and not every client would come back. Nothing is sent meanwhile.
-    if (isRpcError(caller)) return caller.status === 503 ? undefined : end(listener, caller);
-    if (caller.gateway.id !== listener.gatewayId) return end(listener);
+    if (isRefused(caller)) return caller === STALE ? undefined : end(listener, caller);
+    if (caller.gateway.id !== listener.caller.gateway.id) return end(listener);
+    listener.caller = caller;
     for (const [topic, before] of seen) {
       const version = versionOf(caller, topic);
       if (version === before) continue;
@@ -97,14 +102,14 @@ export function createStreams(admit: Admit) {
     count: () => listeners.size,
 
     /** A legacy client's GET. */
-    open(connection: Connection, caller: Admitted): RpcError | undefined {
+    open(connection: Connection, caller: Admitted): Refused | undefined {
       const error = add(connection, caller, ALL_TOPICS);
       if (!error) connection.response.write(':\n\n');
       return error;
     },
 
     /** `subscriptions/listen`. Updates of single resources are not offered. */
-    listen(exchange: Exchange): RpcError | undefined {
+    listen(exchange: Exchange): Refused | undefined {
       const { response, caller, id, params } = exchange;
       const filter = members(params.get('notifications'));
       if (!filter) return invalidParams('notifications must be an object.');

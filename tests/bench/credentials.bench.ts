@@ -2,16 +2,15 @@
 import { randomBytes } from 'node:crypto';
 import { newSecret } from '../../application/access/issue-credential.js';
 import { createAccessTokens } from '../../application/client-sign-in/access-tokens.js';
+import { credentialFor, presentedAs } from '../../application/gateway/admission.js';
 import { credentialDigest } from '../../domain/access/credential.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
-import { keysAndTokens } from '../../interfaces/gateway/caller-credentials.js';
 import { atMost, median, timed } from './report.js';
 
 const CALLERS = 10_000;
 const ROUNDS = 41;
 
 const tokens = createAccessTokens(createCipher(randomBytes(32)));
-const credentials = keysAndTokens(tokens, 'https://ledger.example.com');
 const gateway = { id: 'gateway', slug: 'main' };
 const access = {
   platform: { suspended: [] },
@@ -33,7 +32,8 @@ async function round(headers) {
   const secrets = headers.map(String);
   const ms = await timed(() => {
     for (const secret of secrets) {
-      if (!credentials.identify(access, secret, 'main', 0, false)) throw new Error('Refused');
+      const presented = presentedAs(tokens, secret);
+      if (!credentialFor(access, presented, 'main', 0, false)) throw new Error('Refused');
     }
   });
   return (ms * 1000) / CALLERS;

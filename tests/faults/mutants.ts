@@ -30,7 +30,7 @@ export const MUTANTS = {
     rule: 'withdrawn-prompt',
   },
   'serves-stale': {
-    file: 'interfaces/gateway/admission.js',
+    file: 'application/gateway/admission.js',
     from: '!live.isFresh()',
     to: 'false',
     kind: 'cut-database',

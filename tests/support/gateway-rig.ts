@@ -10,7 +10,6 @@ import { endOfTurn } from '../../infrastructure/end-of-turn.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
-import { keysAndTokens } from '../../interfaces/gateway/caller-credentials.js';
 import { createEndpoint } from '../../interfaces/gateway/endpoint.js';
 import { startFixture } from './fixture-server.js';
 import { gatewayClient } from './gateway-client.js';
@@ -179,7 +178,7 @@ export async function startRig(t, options = {}) {
         send: (message) => hearers.forEach((hear) => hear(message)),
         listen: (hear) => hearers.push(hear),
       },
-      credentials: keysAndTokens(createAccessTokens(cipher), issuer),
+      accessTokens: createAccessTokens(cipher),
       tokens: rig.tokens,
       appUrl: issuer,
       version: '1.2.3',

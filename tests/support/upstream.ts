@@ -11,7 +11,15 @@ export function upstreamFor(t, url) {
   const upstream = createUpstream(outbound, log);
   t.teardown(() => outbound.close());
   const target = { serverId: 'server', url, timeoutMs: 60_000, headers: {}, secrets: [] };
-  const start = (call) => upstream.call(target, { method: 'tools/call', name: 'a', ...call });
+  function start(given) {
+    const call = { method: 'tools/call', name: 'a', ...given };
+    const session = upstream.session(target, call.headers);
+    async function make() {
+      const outcome = (await session.open()) ?? (await session.send(call));
+      return session.wasReopened ? session.send(call) : outcome;
+    }
+    return { outcome: make().finally(() => session.end()), cancel: () => session.cancel() };
+  }
   return {
     target,
     start,

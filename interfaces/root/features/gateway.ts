@@ -8,7 +8,6 @@ import { createCallRecords } from '../../../infrastructure/calls/call-records-ta
 import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
 import { endOfTurn } from '../../../infrastructure/end-of-turn.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
-import { keysAndTokens } from '../../gateway/caller-credentials.js';
 import { createEndpoint } from '../../gateway/endpoint.js';
 import { jwksRoute } from '../../gateway/jwks-route.js';
 import { VERSION } from '../../version.js';
@@ -40,7 +39,7 @@ export const gateway: WireFeature<Serving> = async (core) => {
     snapshot: core.services.snapshot,
     upstream: core.services.upstream,
     connections: core.services.connections,
-    credentials: keysAndTokens(createAccessTokens(cipher), appUrl),
+    accessTokens: createAccessTokens(cipher),
     cancellations: createBroadcast(core.database, 'mcp_ledger_cancellations', log),
     registry: core.metrics,
     version: VERSION,

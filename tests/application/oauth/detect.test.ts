@@ -6,7 +6,7 @@ import { OutboundError } from '../../../application/ports/outbound.js';
 /** Services whose network is two functions, so that no address here is ever connected to. */
 function servicesWith(fetch) {
   const limits = [];
-  const knock = async ({ timeoutMs }) => {
+  const tryInitialize = async ({ timeoutMs }) => {
     limits.push(timeoutMs);
     return { ok: false, httpStatus: 401, failure: { code: 'credentials_refused' } };
   };
@@ -17,7 +17,12 @@ function servicesWith(fetch) {
     'https://ledger.example.com',
   );
   const addressPolicy = () => ({ networks: [], allowLoopback: false });
-  return { limits, addressPolicy, upstream: { knock }, connections: { authorizationServers } };
+  return {
+    limits,
+    addressPolicy,
+    upstream: { tryInitialize },
+    connections: { authorizationServers },
+  };
 }
 
 t.test('a forbidden address is a result, and nothing is sent', async (t) => {

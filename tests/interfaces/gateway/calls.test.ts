@@ -213,6 +213,62 @@ t.test('a cancellation that could mean either of two requests stops neither', as
   for (const answer of answers) t.ok((await answer).result);
 });
 
+/** Holds the answer to `initialize` until `meanwhile` has run. */
+function duringHandshake(server, meanwhile) {
+  server.intercept = ({ method }) => {
+    if (method === 'initialize') meanwhile();
+  };
+}
+
+const LOSSES = {
+  'a withdrawal': [(server) => rig.serve('late', server, { unapproved: ['a'] }), { code: -32602 }],
+  'a change that is approved': [
+    (server) => rig.serve('late', { ...server, tools: [tool('a', { title: 'Other' })] }),
+    { code: -32602 },
+  ],
+  'a move to another URL': [
+    (server) => rig.serve('late', { ...server, url: `${server.origin}/other` }),
+    { code: -32602 },
+  ],
+  'a deselection': [() => rig.gateway('late', []), { code: -32602 }],
+  'a revocation': [(_, { key }) => rig.revoke(key), { data: { reason: 'unauthenticated' } }],
+  "a key's expiry": [() => (rig.clockOffset = 1e14), { data: { reason: 'unauthenticated' } }],
+  'a lost grant': [
+    () => rig.gateway('late', ['late'], { grants: [] }),
+    { data: { reason: 'not_found' } },
+  ],
+  'a snapshot that lapses': [() => (rig.isFresh = false), { data: { reason: 'catalog_stale' } }],
+};
+
+for (const [loss, [cause, error]] of Object.entries(LOSSES)) {
+  t.test(`${loss} during the handshake stops the call, and its session ends`, async (t) => {
+    t.teardown(() => void Object.assign(rig, { isFresh: true, clockOffset: 0 }));
+    const { server, client } = await rig.expose('late', { tools, sessions: true });
+    duringHandshake(server, () => cause(server, client));
+    t.match((await client.call('late__a')).error, error);
+    await eventually('the session ends', () => server.requests.at(-1).httpMethod === 'DELETE');
+    t.same(server.received('tools/call'), []);
+  });
+}
+
+t.test('a change to something else during the handshake lets the call through', async (t) => {
+  const { server, client } = await rig.expose('aside', { tools: [tool('a'), tool('b')] });
+  duringHandshake(server, () => rig.serve('aside', server, { unapproved: ['b'] }));
+  t.ok((await client.call('aside__a')).result);
+});
+
+t.test('a call to a server that has changed its era is checked and sent anew', async (t) => {
+  for (const unapproved of [[], ['a']]) {
+    const { server, client } = await rig.expose('era', { tools, revision: MODERN });
+    await client.call('era__a');
+    server.revision = LEGACY;
+    duringHandshake(server, () => rig.serve('era', server, { unapproved }));
+    const { error } = await client.call('era__a');
+    const understood = sent(server).headers['mcp-protocol-version'] === LEGACY;
+    t.same([error?.code, understood], unapproved[0] ? [-32602, false] : [undefined, true]);
+  }
+});
+
 t.test('hanging up stops the request at the server', async (t) => {
   const intercept = onCall(() => {});
   const { server, client } = await rig.expose('gone', { tools, intercept, revision: MODERN });

@@ -3,7 +3,7 @@ import { request as httpRequest } from 'node:http';
 import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import t from 'tap';
-import { MAX_RECORDED_RATE_REFUSALS } from '../../../interfaces/gateway/call.js';
+import { MAX_RECORDED_RATE_REFUSALS } from '../../../application/gateway/admission.js';
 import { MAX_STREAMS_PER_CREDENTIAL } from '../../../interfaces/gateway/streams.js';
 import { eventually } from '../../support/eventually.js';
 import { LEGACY, MODERN, tool } from '../../support/fixture-server.js';

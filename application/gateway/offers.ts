@@ -1,4 +1,4 @@
-import type { ServedCapability, ServedServer, Snapshot } from '../../application/ports/snapshot.js';
+import type { ServedCapability, ServedServer } from '../ports/snapshot.js';
 import { capabilityKey, type CapabilityKind } from '../../domain/capability/capability.js';
 import type { Gateway, Selection } from '../../domain/gateway/gateway.js';
 import {
@@ -10,6 +10,7 @@ import {
 } from '../../domain/gateway/names.js';
 import { isMatchable, matchesTemplate } from '../../domain/gateway/uri-template.js';
 import { audienceFor } from '../../domain/gateway/use.js';
+import type { Admitted } from './admission.js';
 import { memoized } from './memo.js';
 
 /** A capability, and the name or URI under which clients see it. */
@@ -94,8 +95,7 @@ export interface Resolved {
 
 /** Where a client's name leads. The cost does not depend on the size of the catalog. */
 export function resolve(
-  { catalog }: Snapshot,
-  gateway: Gateway,
+  { snapshot: { catalog }, gateway }: Admitted,
   kind: CallKind,
   name: string,
 ): Resolved | undefined {

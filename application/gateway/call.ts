@@ -1,0 +1,82 @@
+import type { CallRecord } from '../../domain/calls/call-record.js';
+import type { HeaderParameter } from '../../domain/capability/parameter-headers.js';
+import type { RawJson } from '../../domain/json/raw-json.js';
+import type { CallRecorder } from '../calls/call-recorder.js';
+import type { IdentityTokens } from '../identity/identity-tokens.js';
+import type { Connections } from '../oauth/connections.js';
+import type { Log } from '../ports/log.js';
+import type { ServedCapability } from '../ports/snapshot.js';
+import type { Call as Outgoing, Session, Target, Upstream } from '../ports/upstream.js';
+import type { Admission, Admitted } from './admission.js';
+import type { Ending, Refused } from './ending.js';
+import type { Flight, InFlight } from './in-flight.js';
+import type { CallKind, Resolved } from './offers.js';
+
+/** One `tools/call`, `prompts/get` or `resources/read`, and the way back to its client. */
+export interface CallRequest extends Pick<Outgoing, 'method' | 'arguments' | 'meta' | 'progress'> {
+  readonly caller: Admitted;
+  readonly kind: CallKind;
+  /** The name or URI, as the client gave it. */
+  readonly name: string;
+  /** The request's id and the client's session, by which a cancellation names it. */
+  readonly id: RawJson;
+  readonly session: string | undefined;
+  readonly bytes: number;
+  readonly trace: { readonly id: string; readonly headers: Target['headers'] } | undefined;
+  /** What the person said to a consent link, if this is a retry, and which connection it was for. */
+  readonly consent: { readonly action: string; readonly replaces: string | undefined } | undefined;
+  /** How the request breaks its protocol, if it does. It is counted and recorded all the same. */
+  readonly fault: Refused | undefined;
+  /** Refuses a client whose own `Mcp-Param-*` headers ought to equal `made`, and do not. */
+  compareHeaders(parameters: HeaderParameter[], made: Target['headers']): Refused | undefined;
+  onHangUp(stop: () => void): void;
+  /** Tells the client how its call to the server `slug` ended. */
+  answer(ending: Ending, slug: string): { readonly bytes: number; readonly isToolError: boolean };
+}
+
+/** All that the steps work with. None of it reads the event store. */
+export interface CallNeeds {
+  readonly admission: Admission;
+  readonly throttle: (caller: Admitted, now: number) => Refused | undefined;
+  readonly inFlight: InFlight;
+  readonly tokens: IdentityTokens;
+  readonly connections: Connections;
+  readonly upstream: Upstream;
+  readonly recorder: CallRecorder;
+  readonly metrics: { called(record: CallRecord, wasForwarded: boolean): void };
+  readonly log: Log;
+}
+
+/** A call as it enters the pipeline. It stays one object, to which the steps add. */
+export interface Asked {
+  readonly needs: CallNeeds;
+  readonly request: CallRequest;
+  readonly time: number;
+  resolved?: Resolved | undefined;
+  /** Set from when the call waits for its server. */
+  flight?: Flight;
+  session?: Session;
+}
+
+/** A call to something that is served. Only `target` and `outgoing` reach the server. */
+export interface Call extends Asked {
+  resolved: Resolved;
+  readonly capability: ServedCapability;
+  readonly outgoing: Pick<Outgoing, 'method' | 'name' | 'arguments' | 'meta'> & {
+    readonly headers: Record<string, string>;
+    progress: Outgoing['progress'];
+  };
+  target: Target;
+}
+
+export interface OpenCall extends Call {
+  session: Session;
+}
+
+export type Next<Given> = (call: Given) => Ending | Promise<Ending>;
+
+/** A step ends the call, or hands it to the rest of the pipeline and sees how that ends it. */
+export type Step<Given = Call, Passed = Given> = (
+  call: Given,
+  next: Next<Passed>,
+) => Ending | Promise<Ending>;

@@ -1,0 +1,51 @@
+import type { CallOutcomeName } from '../../domain/calls/call-record.js';
+import type { CallOutcome } from '../ports/upstream.js';
+
+/** A stated refusal. It is a value, not an exception, and its `reason` is stable. */
+export interface Refused {
+  readonly kind: 'refused';
+  readonly reason: string;
+  readonly message: string;
+  /** What a refused call is recorded as, where that is not `refused`. */
+  readonly outcome?: CallOutcomeName | 'unrecorded';
+  readonly retryAfterSeconds?: number;
+  /** How to authenticate, for a caller who has not. */
+  readonly challenge?: string;
+}
+
+export interface ConsentRequired {
+  readonly kind: 'consent_required';
+  readonly url: string;
+  /** The person's connection that was not good enough, if they have one. */
+  readonly replaces: string | undefined;
+}
+
+/** Unknown, withdrawn and forbidden are all alike, so that a caller learns nothing by asking. */
+export const DENIED = { kind: 'denied' } as const;
+
+export const CANCELLED = { kind: 'cancelled', latencyMs: 0 } as const;
+
+/** How a call ended, in the terms of neither protocol era. */
+export type Ending = CallOutcome | Refused | ConsentRequired | typeof DENIED;
+
+export const refusal = (reason: string, message: string, more?: Partial<Refused>): Refused => ({
+  kind: 'refused',
+  reason,
+  message,
+  ...more,
+});
+
+/** A refusal for a passing fault of this replica's own. */
+export const unavailable = (reason: string, message: string, outcome?: Refused['outcome']) =>
+  refusal(reason, message, { retryAfterSeconds: 1, ...(outcome && { outcome }) });
+
+export const invalidParams = (message: string) => refusal('invalid_params', message);
+
+export const isRefused = (value: object): value is Refused =>
+  'kind' in value && value.kind === 'refused';
+
+const MAX_QUOTED = 200;
+
+/** A caller's or a server's text, short enough to repeat in a message. */
+export const quoted = (text: string) =>
+  text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).toWellFormed()}…` : text;

@@ -1,0 +1,26 @@
+import type { Asked, Next, Step } from './call.js';
+import { answerAndRecord } from './record.js';
+import { withPersonalToken } from './personal-token.js';
+import { holdPlace, identifyCaller, limitRate, mirrorParameters, resolveName } from './rules.js';
+import { checkAgain, forward, openSession } from './session.js';
+
+/** Joins steps once, at start-up. A step cannot be placed before the one that adds what it needs. */
+const steps = <Given>(endWith: (last: Next<Given>) => Next<Asked>) => ({
+  step: <Passed = Given>(step: Step<Given, Passed>) =>
+    steps<Passed>((next) => endWith((call) => step(call, next))),
+  endWith,
+});
+
+/** All that happens to a call, in order. The first step acts last, on whatever ends the call. */
+export const serveCall = steps<Asked>((first) => first)
+  .step(answerAndRecord)
+  .step(limitRate)
+  .step(resolveName)
+  .step(mirrorParameters)
+  .step(holdPlace)
+  .step(identifyCaller)
+  .step(withPersonalToken)
+  .step(openSession)
+  // A step that can wait belongs above this one.
+  .step(checkAgain)
+  .endWith(forward);

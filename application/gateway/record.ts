@@ -1,0 +1,75 @@
+import { recordedName, type CallRecord } from '../../domain/calls/call-record.js';
+import { newCallId } from '../calls/call-recorder.js';
+import type { ServedCapability } from '../ports/snapshot.js';
+import type { Asked, Step } from './call.js';
+import type { Ending } from './ending.js';
+import { memoized } from './memo.js';
+import { resolve } from './offers.js';
+
+function outcomeOf(ending: Ending, isToolError: boolean) {
+  switch (ending.kind) {
+    case 'result':
+      return isToolError ? 'tool_error' : 'ok';
+    case 'refused':
+      return ending.outcome ?? 'refused';
+    case 'input_refused':
+    case 'consent_required':
+      return 'refused';
+    default:
+      return ending.kind;
+  }
+}
+
+function reasonOf(ending: Ending): string | null {
+  if (ending.kind === 'refused') return ending.reason;
+  if (ending.kind === 'error') return `${ending.code}`;
+  if (ending.kind === 'failed') return ending.failure.code;
+  if (ending.kind === 'input_refused') return 'input_not_relayed';
+  return ending.kind === 'consent_required' ? ending.kind : null;
+}
+
+const ownNames = memoized(({ name }: ServedCapability) => recordedName(name));
+
+/** Answers the client and records the call, however the later steps end it. */
+export const answerAndRecord: Step<Asked> = async (asked, next) => {
+  const { needs, request, time } = asked;
+  const id = newCallId(time);
+  const started = performance.now();
+  const ending = await next(asked);
+  const answered = request.answer(ending, asked.resolved?.served.server.slug ?? '');
+  const outcome = outcomeOf(ending, answered.isToolError);
+  if (outcome === 'unrecorded') return ending;
+
+  const { caller, kind, name, trace } = request;
+  const { principal, credentialId, gateway } = caller;
+  // A call that was refused before its name was looked up is still recorded under its server.
+  const resolved = asked.resolved ?? resolve(caller, kind, name);
+  const server = resolved?.served.server;
+  const capability = outcome === 'denied' ? undefined : resolved?.capability;
+  const record: CallRecord = {
+    id,
+    at: new Date(time).toISOString(),
+    callerType: principal.type,
+    callerId: principal.id,
+    credentialId,
+    gatewayId: gateway.id,
+    gateway: gateway.slug,
+    gatewayTeam: gateway.team ?? null,
+    serverId: server?.id ?? null,
+    server: server?.slug ?? null,
+    serverTeam: server?.team ?? null,
+    kind: capability?.kind ?? kind,
+    name: recordedName(name),
+    capability: capability ? ownNames(capability) : null,
+    fingerprint: capability?.fingerprint ?? null,
+    outcome,
+    reason: reasonOf(ending),
+    latencyMs: Math.round(performance.now() - started),
+    requestBytes: request.bytes,
+    responseBytes: answered.bytes,
+    traceId: trace ? recordedName(trace.id) : null,
+  };
+  needs.recorder.add(record);
+  needs.metrics.called(record, asked.session !== undefined);
+  return ending;
+};

@@ -1,0 +1,94 @@
+import { headerParameters, parameterHeaders } from '../../domain/capability/parameter-headers.js';
+import { isObject } from '../../domain/json/raw-json.js';
+import { identityHeader } from '../../domain/server/call-headers.js';
+import { IDENTITY_HEADER } from '../../domain/server/header-rules.js';
+import type { ServedCapability } from '../ports/snapshot.js';
+import { targetOf, UNREADABLE_HEADER } from '../servers/target.js';
+import type { Asked, Call, Step } from './call.js';
+import { CANCELLED, DENIED, invalidParams, refusal, unavailable, type Ending } from './ending.js';
+import type { Flight } from './in-flight.js';
+import { memoized } from './memo.js';
+import { resolve } from './offers.js';
+
+const NO_ROOM = unavailable(
+  'records_backlog',
+  'Calls cannot be recorded just now, so none is made.',
+  'unrecorded',
+);
+const UNREADABLE = refusal(UNREADABLE_HEADER.code, UNREADABLE_HEADER.message);
+const BUSY = refusal('server_busy', 'Too many calls are waiting for this server. Try again.');
+const NO_KEY = refusal('identity_unavailable', 'The gateway cannot sign an identity token.');
+
+/** A call needs room in its caller's allowance, and among the records that wait to be written. */
+export const limitRate: Step<Asked> = (asked, next) => {
+  const { throttle, recorder } = asked.needs;
+  const limited = throttle(asked.request.caller, asked.time);
+  if (limited?.outcome !== 'unrecorded' && !recorder.hasRoom()) return NO_ROOM;
+  return limited ?? next(asked);
+};
+
+/** Builds the outgoing call afresh from what is served. Nothing else of the request goes with it. */
+export const resolveName: Step<Asked, Call> = (asked, next) => {
+  const { caller, method, kind, name, arguments: args, meta, trace, progress } = asked.request;
+  if (asked.request.fault) return asked.request.fault;
+  const resolved = (asked.resolved = resolve(caller, kind, name));
+  const capability = resolved?.capability;
+  if (!capability) return DENIED;
+  if (args !== undefined && !isObject(args)) return invalidParams('arguments must be an object.');
+  const target = targetOf(resolved.served.server, resolved.served.headerValue);
+  if (target === undefined) return UNREADABLE;
+  const headers = { ...trace?.headers };
+  const outgoing = { method, name: resolved.own, arguments: args, meta, headers, progress };
+  return next(Object.assign(asked, { resolved, capability, target, outgoing }));
+};
+
+const parametersOf = memoized(({ kind, text }: ServedCapability) =>
+  kind === 'tool' ? headerParameters(text) : [],
+);
+
+/** Makes the `Mcp-Param-*` headers from the served definition. The client's are never passed on. */
+export const mirrorParameters: Step = (call, next) => {
+  const parameters = parametersOf(call.capability);
+  if (parameters.length === 0) return next(call);
+  const made = parameterHeaders(parameters, call.outgoing.arguments);
+  if ('problem' in made) return invalidParams(made.problem);
+  Object.assign(call.outgoing.headers, made.headers);
+  return call.request.compareHeaders(parameters, made.headers) ?? next(call);
+};
+
+/** Counts the call among those that wait for its server. Stopping it ends it at once. */
+export const holdPlace: Step = async (call, next) => {
+  const { request, needs } = call;
+  const serverId = call.resolved.served.server.id;
+  if (!needs.inFlight.hasRoom(serverId)) return BUSY;
+  const flight: Flight = (call.flight = { request, serverId, isStopped: false, stop() {} });
+  needs.inFlight.add(flight);
+  try {
+    return await new Promise<Ending>((end, fail) => {
+      flight.stop = (refused) => {
+        flight.isStopped = true;
+        end(refused ? { ...refused, outcome: 'cancelled' } : CANCELLED);
+        call.session?.cancel();
+      };
+      // In either era: streams cannot be resumed, so the answer could reach nobody.
+      request.onHangUp(() => flight.stop());
+      Promise.resolve(next(call)).then(end, fail);
+    });
+  } finally {
+    needs.inFlight.remove(flight);
+  }
+};
+
+/** Tells the server who is calling, if it wants to know. */
+export const identifyCaller: Step = (call, next) => {
+  const { sendIdentityToken, url: audience, auth } = call.resolved.served.server;
+  if (!sendIdentityToken) return next(call);
+  const { caller, kind, name } = call.request;
+  const { principal, gateway } = caller;
+  const token = call.needs.tokens.sign({ principal, audience, gateway: gateway.slug, kind, name });
+  if (token === undefined) return NO_KEY;
+  const { headers } = call.outgoing;
+  if (identityHeader(auth) === IDENTITY_HEADER) headers[IDENTITY_HEADER] = token;
+  else headers.authorization = `Bearer ${token}`;
+  return next(call);
+};

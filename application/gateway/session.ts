@@ -1,0 +1,39 @@
+import { termsOf } from '../../domain/oauth/terms.js';
+import type { Admitted } from './admission.js';
+import type { Call, Next, OpenCall, Step } from './call.js';
+import { CANCELLED, DENIED, isRefused } from './ending.js';
+import { resolve } from './offers.js';
+
+/** Gives the call a session of its own, with a handshake if the server needs one. */
+export const openSession: Step<Call, OpenCall> = async (call, next) => {
+  if (call.flight?.isStopped) return CANCELLED;
+  const session = call.needs.upstream.session(call.target, call.outgoing.headers);
+  const open = Object.assign(call, { session });
+  try {
+    const ending = (await session.open()) ?? (await next(open));
+    return session.wasReopened ? await next(open) : ending;
+  } finally {
+    session.end();
+  }
+};
+
+/** Whether the name still leads to the same definition, at the same server and sign-in. */
+function isStillServed({ request, resolved, capability }: Call, caller: Admitted) {
+  const now = resolve(caller, request.kind, request.name);
+  if (now?.capability?.fingerprint !== capability.fingerprint) return false;
+  const [was, is] = [resolved.served.server, now.served.server];
+  if (is.id !== was.id || is.url !== was.url) return false;
+  const binding = termsOf(was, request.caller.snapshot.access.providers)?.binding;
+  return termsOf(is, caller.snapshot.access.providers)?.binding === binding;
+}
+
+/** The steps before may have waited, and a withdrawal or a loss of access meanwhile must hold. */
+export function checkAgain<Given extends Call>(call: Given, next: Next<Given>) {
+  if (call.flight?.isStopped) return CANCELLED;
+  const earlier = call.request.caller;
+  const caller = call.needs.admission.readmit(earlier, true);
+  if (isRefused(caller)) return caller;
+  return caller.snapshot === earlier.snapshot || isStillServed(call, caller) ? next(call) : DENIED;
+}
+
+export const forward: Next<OpenCall> = ({ session, outgoing }) => session.send(outgoing);
