@@ -25,6 +25,8 @@ export interface EventType<Schema extends z.ZodType = z.ZodType> {
   readonly laterVersions: readonly LaterVersion<Shape<Schema>>[];
 }
 
+type EventTypes = Readonly<Record<string, EventType>>;
+
 /** A new type begins at version 2, since the first release misreads an unknown type at 1. */
 export const eventType = <Schema extends z.ZodType>(
   firstVersion: number,
@@ -33,14 +35,9 @@ export const eventType = <Schema extends z.ZodType>(
 ): EventType<Schema> => ({ firstVersion, schema, laterVersions });
 
 /** The union of events that a table of event types describes. */
-export type EventOf<Table extends Record<string, EventType>> = {
+export type EventOf<Table extends EventTypes> = {
   [Type in keyof Table & string]: Event<Type, Shape<Table[Type]['schema']>>;
 }[keyof Table & string];
-
-/** Ends a fold's switch: a missing case does not compile, and no event is taken for another. */
-export function unknownEvent(event: never): never {
-  throw new Error(`There is no rule for the event ${(event as Event).type}.`);
-}
 
 /**
  * What an event means to an auditor. It is worked out once, when the event is written, and stored
@@ -90,13 +87,38 @@ export type Recorded<E extends Event = Event> = E & {
 export interface Aggregate<State, E extends Event> {
   /** Its streams are named `<category>-<id>`. */
   readonly category: string;
-  readonly events: Readonly<Record<string, EventType>>;
+  readonly events: EventTypes;
   readonly initial: State;
   /** Never changes `state`. */
   readonly fold: (state: State, events: readonly E[]) => State;
   /** `before` is the state on which the decision was made. */
   readonly audit: (event: E, before: State) => AuditNote | undefined;
 }
+
+export function unknownEvent({ type }: Event): never {
+  throw new Error(`There is no rule for the event ${type}.`);
+}
+
+/** An aggregate that folds one event at a time. `evolve` only meets the types in `events`. */
+export function aggregate<State, Table extends EventTypes>(
+  category: string,
+  events: Table,
+  rules: Pick<Aggregate<State, EventOf<Table>>, 'initial' | 'audit'> & {
+    readonly evolve: (state: State, event: EventOf<Table>) => State;
+  },
+): Aggregate<State, EventOf<Table>> {
+  const { initial, evolve, audit } = rules;
+  const step: typeof evolve = (state, event) =>
+    Object.hasOwn(events, event.type) ? evolve(state, event) : unknownEvent(event);
+  return { category, events, initial, audit, fold: (state, all) => all.reduce(step, state) };
+}
+
+/** Streams of facts on which no decision depends. Without `audit`, they are not audit entries. */
+export const factLog = <Table extends EventTypes>(
+  category: string,
+  events: Table,
+  audit: (event: EventOf<Table>) => AuditNote | undefined = () => undefined,
+) => aggregate(category, events, { initial: undefined, evolve: () => undefined, audit });
 
 export const streamOf = ({ category }: { category: string }, id: string) => `${category}-${id}`;
 

@@ -1,13 +1,6 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
-import {
-  eventType,
-  unknownEvent,
-  type Aggregate,
-  type AuditNote,
-  type EventOf,
-  type Shape,
-} from '../events.js';
+import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { conflict, Refusal } from '../refusal.js';
 
 /**
@@ -90,8 +83,6 @@ function evolve(credential: Credential | undefined, event: CredentialEvent) {
     case 'CredentialRevoked':
     case 'CredentialRedeemed':
       return credential && { ...credential, revoked: true };
-    default:
-      return unknownEvent(event);
   }
 }
 
@@ -110,13 +101,7 @@ function audit(event: CredentialEvent, before: Credential | undefined): AuditNot
 }
 
 /** `credential-<id>` */
-export const credentials: Aggregate<Credential | undefined, CredentialEvent> = {
-  category: 'credential',
-  events: EVENTS,
-  initial: undefined,
-  fold: (credential, events) => events.reduce(evolve, credential),
-  audit,
-};
+export const credentials = aggregate('credential', EVENTS, { initial: undefined, evolve, audit });
 
 export const issue = (credential: Credential | undefined, data: Issued): CredentialEvent[] =>
   credential ? [] : [{ type: 'CredentialIssued', data }];

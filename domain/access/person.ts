@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { eventType, unknownEvent, type Aggregate, type EventOf, type Shape } from '../events.js';
+import { aggregate, eventType, type EventOf, type Shape } from '../events.js';
 import { notFound } from '../refusal.js';
 
 export const MAX_EMAIL_LENGTH = 254;
@@ -39,7 +39,7 @@ const ACTIONS: Record<PersonEvent['type'], string> = {
   PersonErased: 'person.erase',
 };
 
-function evolve(before: Person | undefined, event: PersonEvent): Person {
+function evolve(before: Person | undefined, event: PersonEvent): Person | undefined {
   const person = before ?? { id: event.data.person, erased: false };
   switch (event.type) {
     case 'PersonAdded':
@@ -49,22 +49,16 @@ function evolve(before: Person | undefined, event: PersonEvent): Person {
       return { ...person, enrolment: { by: event.data.by, at: event.data.at } };
     case 'PersonErased':
       return { ...person, erased: true };
-    default:
-      return unknownEvent(event);
   }
 }
 
+const audit = ({ type, data }: PersonEvent) => ({
+  action: ACTIONS[type],
+  target: { type: 'person', id: data.person },
+});
+
 /** `person-<id>` */
-export const people: Aggregate<Person | undefined, PersonEvent> = {
-  category: 'person',
-  events: EVENTS,
-  initial: undefined,
-  fold: (person, events) => events.reduce<Person | undefined>(evolve, person),
-  audit: ({ type, data }) => ({
-    action: ACTIONS[type],
-    target: { type: 'person', id: data.person },
-  }),
-};
+export const people = aggregate('person', EVENTS, { initial: undefined, evolve, audit });
 
 export const addPerson = (person: Person | undefined, id: string): PersonEvent[] =>
   person ? [] : [{ type: 'PersonAdded', data: { person: id } }];

@@ -2,14 +2,7 @@ import { z } from 'zod';
 import type { NetworkRule } from '../address/address-policy.js';
 import { networkRuleProblem, normalHost } from '../address/network-rule.js';
 import { differing, previous, same } from '../changes.js';
-import {
-  eventType,
-  unknownEvent,
-  type Aggregate,
-  type AuditNote,
-  type EventOf,
-  type Shape,
-} from '../events.js';
+import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { conflict, invalid, notFound } from '../refusal.js';
 
 export const PUBLISHING_POLICIES = ['approval_required', 'self_publish'] as const;
@@ -48,8 +41,7 @@ const EVENTS = {
 };
 export type PlatformEvent = EventOf<typeof EVENTS>;
 
-function evolve(state: Platform, event: PlatformEvent): Platform {
-  const { type, data } = event;
+function evolve(state: Platform, { type, data }: PlatformEvent): Platform {
   switch (type) {
     case 'PlatformInitialised':
       return { ...state, installationId: data.installationId, roles: { [data.admin]: 'admin' } };
@@ -64,8 +56,6 @@ function evolve(state: Platform, event: PlatformEvent): Platform {
       return { ...state, suspended: [...state.suspended, data.person] };
     case 'PersonReinstated':
       return { ...state, suspended: state.suspended.filter((id) => id !== data.person) };
-    default:
-      return unknownEvent(event);
   }
 }
 
@@ -90,20 +80,16 @@ function audit({ type, data }: PlatformEvent, state: Platform): AuditNote {
   }
 }
 
-/** The one stream `platform-settings`. */
-export const platform: Aggregate<Platform, PlatformEvent> = {
-  category: 'platform',
-  events: EVENTS,
-  initial: {
-    publishingPolicy: 'approval_required',
-    independentReview: false,
-    roles: {},
-    suspended: [],
-    networks: [],
-  },
-  fold: (state, events) => events.reduce(evolve, state),
-  audit,
+const initial: Platform = {
+  publishingPolicy: 'approval_required',
+  independentReview: false,
+  roles: {},
+  suspended: [],
+  networks: [],
 };
+
+/** The one stream `platform-settings`. */
+export const platform = aggregate('platform', EVENTS, { initial, evolve, audit });
 
 export const PLATFORM_ID = 'settings';
 

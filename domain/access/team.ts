@@ -1,13 +1,6 @@
 import { z } from 'zod';
 import { previous } from '../changes.js';
-import {
-  eventType,
-  unknownEvent,
-  type Aggregate,
-  type AuditNote,
-  type EventOf,
-  type Shape,
-} from '../events.js';
+import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { PUBLISHING_POLICIES } from './platform.js';
 
 /** From the least to the most entitled. Each role may do all that those before it may. */
@@ -66,8 +59,7 @@ export type TeamEvent = EventOf<typeof EVENTS>;
 const without = <T extends { id: string }>(items: readonly T[], id: string) =>
   items.filter((item) => item.id !== id);
 
-function evolveTeam(team: Team | undefined, event: TeamEvent): Team | undefined {
-  const { type, data } = event;
+function evolve(team: Team | undefined, { type, data }: TeamEvent): Team | undefined {
   if (type === 'TeamCreated') {
     const { slug, name, owner } = data;
     const fresh = { publishingPolicy: null, archived: false, invitations: [], serviceAccounts: [] };
@@ -94,8 +86,6 @@ function evolveTeam(team: Team | undefined, event: TeamEvent): Team | undefined 
       return { ...team, serviceAccounts: [...team.serviceAccounts, data] };
     case 'ServiceAccountDeleted':
       return { ...team, serviceAccounts: without(team.serviceAccounts, data.id) };
-    default:
-      return unknownEvent(event);
   }
 }
 
@@ -135,10 +125,4 @@ function audit({ type, data }: TeamEvent, team: Team | undefined): AuditNote | u
 }
 
 /** `team-<slug>` */
-export const teams: Aggregate<Team | undefined, TeamEvent> = {
-  category: 'team',
-  events: EVENTS,
-  initial: undefined,
-  fold: (team, events) => events.reduce(evolveTeam, team),
-  audit,
-};
+export const teams = aggregate('team', EVENTS, { initial: undefined, evolve, audit });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { SEAL_ACTION, type CallRecord } from '../calls/call-record.js';
 import { canonical } from '../canonical.js';
-import { eventType, type Aggregate, type EventOf, type Shape } from '../events.js';
+import { eventType, factLog, type Shape } from '../events.js';
 
 /** A batch of call records, as the root of a Merkle tree of their own. */
 const sealSchema = z.object({
@@ -18,13 +18,10 @@ export type CallSeal = Shape<typeof sealSchema>;
 const EVENTS = { CallsSealed: eventType(1, sealSchema) };
 
 /** `seal-<id>`: one event. */
-export const callSeals: Aggregate<undefined, EventOf<typeof EVENTS>> = {
-  category: 'seal',
-  events: EVENTS,
-  initial: undefined,
-  fold: () => undefined,
-  audit: ({ data }) => ({ action: SEAL_ACTION, target: { type: 'seal', id: data.id } }),
-};
+export const callSeals = factLog('seal', EVENTS, ({ data }) => ({
+  action: SEAL_ACTION,
+  target: { type: 'seal', id: data.id },
+}));
 
 /** Sealed hashes depend on this list: a field that records gain later must not join it. */
 const SEALED_FIELDS = [

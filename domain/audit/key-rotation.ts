@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { eventType, type Aggregate, type EventOf, type Shape } from '../events.js';
+import { eventType, factLog, type EventOf, type Shape } from '../events.js';
 
 /** Keys are named by their ids, which give nothing away. The counts are of one run. */
 const rotationSchema = z.object({
@@ -14,16 +14,10 @@ const EVENTS = { EncryptionKeyRotated: eventType(1, rotationSchema) };
 export type EncryptionKeyRotated = EventOf<typeof EVENTS>;
 
 /** The one stream `encryption-key`. No decision loads it. */
-export const keyRotations: Aggregate<undefined, EncryptionKeyRotated> = {
-  category: 'encryption',
-  events: EVENTS,
-  initial: undefined,
-  fold: () => undefined,
-  audit: ({ data }) => ({
-    action: 'encryption_key.rotate',
-    target: { type: 'encryption_key', id: data.key },
-  }),
-};
+export const keyRotations = factLog('encryption', EVENTS, ({ data }) => ({
+  action: 'encryption_key.rotate',
+  target: { type: 'encryption_key', id: data.key },
+}));
 
 export const KEY_ROTATIONS_ID = 'key';
 

@@ -1,13 +1,6 @@
 import { z } from 'zod';
 import { previous } from '../changes.js';
-import {
-  eventType,
-  unknownEvent,
-  type Aggregate,
-  type AuditNote,
-  type EventOf,
-  type Shape,
-} from '../events.js';
+import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { capabilityRefSchema } from '../server/events.js';
 
 /** One registration of a server: all that it lists, or the capabilities named. */
@@ -44,7 +37,7 @@ const EVENTS = {
 };
 export type GatewayEvent = EventOf<typeof EVENTS>;
 
-export function evolveGateway(gateway: Gateway | undefined, event: GatewayEvent) {
+function evolve(gateway: Gateway | undefined, event: GatewayEvent) {
   switch (event.type) {
     case 'GatewayCreated':
       return event.data;
@@ -52,8 +45,6 @@ export function evolveGateway(gateway: Gateway | undefined, event: GatewayEvent)
       return gateway && { ...gateway, ...event.data };
     case 'GatewayDeleted':
       return undefined;
-    default:
-      return unknownEvent(event);
   }
 }
 
@@ -72,10 +63,4 @@ function audit({ type, data }: GatewayEvent, gateway: Gateway | undefined): Audi
 }
 
 /** `gateway-<slug>` */
-export const gateways: Aggregate<Gateway | undefined, GatewayEvent> = {
-  category: 'gateway',
-  events: EVENTS,
-  initial: undefined,
-  fold: (gateway, events) => events.reduce(evolveGateway, gateway),
-  audit,
-};
+export const gateways = aggregate('gateway', EVENTS, { initial: undefined, evolve, audit });

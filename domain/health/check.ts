@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { eventType, type Aggregate, type EventOf, type Recorded, type Shape } from '../events.js';
+import { eventType, factLog, type EventOf, type Recorded, type Shape } from '../events.js';
 import { FAILURE_CODES } from './failure.js';
 
 export const CHECK_TRIGGERS = ['scheduled', 'manual', 'refresh', 'register', 'edit'] as const;
@@ -30,13 +30,7 @@ const EVENTS = { HealthChecked: eventType(1, checked) };
 export type HealthChecked = EventOf<typeof EVENTS>;
 
 /** `health-<serverId>`. No decision depends on it, and its events are not audit entries. */
-export const health: Aggregate<undefined, HealthChecked> = {
-  category: 'health',
-  events: EVENTS,
-  initial: undefined,
-  fold: () => undefined,
-  audit: () => undefined,
-};
+export const health = factLog('health', EVENTS);
 
 export const CHECKS_KEPT = 100;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { eventType, type Aggregate, type EventOf } from '../events.js';
+import { eventType, factLog } from '../events.js';
 import { MINUTE_MS } from '../time.js';
 import type { Challenge } from './challenge.js';
 import { covers } from './scopes.js';
@@ -85,18 +85,11 @@ const EVENTS = {
   ConnectionMade: eventType(1, parties.extend({ scopes: z.array(z.string()) })),
   ConnectionRevoked: eventType(1, parties),
 };
-export type ConnectionEvent = EventOf<typeof EVENTS>;
 
 /** `connection-<person id>`. It is for the audit log alone: no decision loads it. */
-export const connectionLog: Aggregate<undefined, ConnectionEvent> = {
-  category: 'connection',
-  events: EVENTS,
-  initial: undefined,
-  fold: () => undefined,
-  audit: ({ type, data }) => ({
-    action: type === 'ConnectionMade' ? 'connection.create' : 'connection.revoke',
-    target: { type: 'server', id: data.serverId, slug: data.slug },
-    team: data.team,
-    server: data.slug,
-  }),
-};
+export const connectionLog = factLog('connection', EVENTS, ({ type, data }) => ({
+  action: type === 'ConnectionMade' ? 'connection.create' : 'connection.revoke',
+  target: { type: 'server', id: data.serverId, slug: data.slug },
+  team: data.team,
+  server: data.slug,
+}));

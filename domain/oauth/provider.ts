@@ -1,13 +1,6 @@
 import { z } from 'zod';
 import { previous, same } from '../changes.js';
-import {
-  eventType,
-  unknownEvent,
-  type Aggregate,
-  type AuditNote,
-  type EventOf,
-  type Shape,
-} from '../events.js';
+import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { conflict, invalid, notFound, slugTaken } from '../refusal.js';
 import { authorizationServerSchema, clientSchema } from './settings.js';
 import type { AuthorizationServer, ProviderRef } from './settings.js';
@@ -31,8 +24,7 @@ const EVENTS = {
 };
 export type ProviderEvent = EventOf<typeof EVENTS>;
 
-function evolve(state: Provider | undefined, event: ProviderEvent): Provider | undefined {
-  const { type, data } = event;
+function evolve(state: Provider | undefined, { type, data }: ProviderEvent): Provider | undefined {
   switch (type) {
     case 'ProviderCreated':
       return { ...data.settings, id: data.providerId, slug: data.slug };
@@ -40,8 +32,6 @@ function evolve(state: Provider | undefined, event: ProviderEvent): Provider | u
       return state && { ...data, id: state.id, slug: state.slug };
     case 'ProviderDeleted':
       return undefined;
-    default:
-      return unknownEvent(event);
   }
 }
 
@@ -60,13 +50,7 @@ function audit(event: ProviderEvent, state: Provider | undefined): AuditNote | u
 }
 
 /** `provider-<slug>` */
-export const providers: Aggregate<Provider | undefined, ProviderEvent> = {
-  category: 'provider',
-  events: EVENTS,
-  initial: undefined,
-  fold: (state, events) => events.reduce(evolve, state),
-  audit,
-};
+export const providers = aggregate('provider', EVENTS, { initial: undefined, evolve, audit });
 
 export const providerSecretOwner = (providerId: string) => `provider:${providerId}`;
 

@@ -58,7 +58,6 @@ export type OAuthAuth = Shape<typeof oauthAuthSchema>;
 
 /** A server's need for each caller's token at a provider. */
 export const userAuthorizationSchema = providerRef.extend({ scopes: z.array(z.string()) });
-export type UserAuthorization = Shape<typeof userAuthorizationSchema>;
 
 /** The person with whose connection an OAuth server is read. */
 export const readerSchema = z.object({

@@ -95,7 +95,7 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
     case 'RefreshFailed':
       return server;
     default:
-      return unknownEvent(event);
+      return unknownEvent(event satisfies never);
   }
 }
 

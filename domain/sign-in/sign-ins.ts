@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { eventType, type Aggregate, type EventOf, type Shape } from '../events.js';
+import { eventType, factLog, type Shape } from '../events.js';
 import { LINK_MINUTES, type LinkSource } from './link.js';
 
 const about = z.object({ person: z.string() });
@@ -20,9 +20,8 @@ const EVENTS = {
   IdentityUnlinked: eventType(1, about),
   SignInLinkIssued: eventType(1, about.extend({ ...link, expiresAt: z.string() })),
 };
-export type SignInEvent = EventOf<typeof EVENTS>;
 
-const ACTIONS: Record<SignInEvent['type'], string> = {
+const ACTIONS: Record<keyof typeof EVENTS, string> = {
   SignedIn: 'person.sign_in',
   SignedOut: 'person.sign_out',
   SignedOutEverywhere: 'person.sign_out_everywhere',
@@ -31,13 +30,7 @@ const ACTIONS: Record<SignInEvent['type'], string> = {
 };
 
 /** `signin-<person id>`. It is for the audit log alone: no decision loads it. */
-export const signIns: Aggregate<undefined, SignInEvent> = {
-  category: 'signin',
-  events: EVENTS,
-  initial: undefined,
-  fold: () => undefined,
-  audit: ({ type, data }) => ({
-    action: ACTIONS[type],
-    target: { type: 'person', id: data.person },
-  }),
-};
+export const signIns = factLog('signin', EVENTS, ({ type, data }) => ({
+  action: ACTIONS[type],
+  target: { type: 'person', id: data.person },
+}));

@@ -1,13 +1,6 @@
 import { z } from 'zod';
 import { differing, previous } from '../changes.js';
-import {
-  eventType,
-  unknownEvent,
-  type Aggregate,
-  type AuditNote,
-  type EventOf,
-  type Shape,
-} from '../events.js';
+import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { conflict, invalid, notFound } from '../refusal.js';
 import { AUDIT_ENTRIES, WEBHOOK_EVENTS, type WebhookEventType } from './event-types.js';
 
@@ -97,8 +90,6 @@ function evolve(webhook: Webhook | undefined, event: WebhookEvent) {
       return webhook && { ...webhook, ...event.data };
     case 'WebhookDeleted':
       return undefined;
-    default:
-      return unknownEvent(event);
   }
 }
 
@@ -117,10 +108,4 @@ function audit({ type, data }: WebhookEvent, webhook: Webhook | undefined): Audi
 }
 
 /** `webhook-<id>` */
-export const webhooks: Aggregate<Webhook | undefined, WebhookEvent> = {
-  category: 'webhook',
-  events: EVENTS,
-  initial: undefined,
-  fold: (webhook, events) => events.reduce(evolve, webhook),
-  audit,
-};
+export const webhooks = aggregate('webhook', EVENTS, { initial: undefined, evolve, audit });

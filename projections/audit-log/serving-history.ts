@@ -3,7 +3,7 @@ import { approvedBy } from '../../domain/audit/approvals.js';
 import type { AuditEntry } from '../../domain/audit/leaf.js';
 import { canonical } from '../../domain/canonical.js';
 import { streamId, type Recorded } from '../../domain/events.js';
-import { evolveGateway, gateways, type Gateway } from '../../domain/gateway/gateway.js';
+import { gateways, type Gateway } from '../../domain/gateway/gateway.js';
 import { archivingsIn } from '../archivings.js';
 import { eventsIn } from '../batch.js';
 import { insertRows, parseState, type Row } from '../rows.js';
@@ -65,7 +65,7 @@ async function gatewayRows(tx: ISql, batch: readonly Recorded[]): Promise<Row[]>
   );
   return events.map((event) => {
     const place = placeOf(event);
-    const gateway = evolveGateway(states.get(place.slug), event);
+    const gateway = gateways.fold(states.get(place.slug), [event]);
     states.set(place.slug, gateway);
     return { ...place, state: gateway ? canonical(gateway) : null };
   });

@@ -116,10 +116,9 @@ t.test('streams are ours by name, those of later releases too', async (t) => {
 
 t.test('no fold takes an event that it does not know for another', async (t) => {
   for (const { category, events, initial, fold } of AGGREGATES) {
-    const [[type, schema]] = Object.entries(FIRST[category] ?? { none: undefined });
-    if (!Object.hasOwn(events, type)) continue;
+    const [[type, { schema: declared }]] = Object.entries(events);
+    const schema = z.toJSONSchema(declared);
     const state = fold(initial, [{ type, data: fc.sample(valuesOf(schema), { seed: 1 })[0] }]);
-    if (state === undefined) continue;
     t.throws(() => fold(state, [{ type: 'Unheard', data: {} }]), /no rule .* Unheard/, category);
   }
 });
