@@ -1,4 +1,5 @@
 import type { Reading } from '../../domain/capability/capability.js';
+import type { Lookout } from '../../domain/capability/listing.js';
 import type { Failure } from '../../domain/health/failure.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
 
@@ -93,8 +94,11 @@ export interface Upstream {
   check(target: Target): Promise<Outcome<undefined>>;
   /** One `initialize` and no more, to see whether the server lets it in. Gives the HTTP status. */
   tryInitialize(target: Target): Promise<Outcome<number>>;
-  /** Lists every kind that the server advertises. Never calls a tool. */
-  read(target: Target): Promise<Outcome<Reading>>;
+  /**
+   * Lists every kind that the server advertises, and never calls a tool. `lookout` is shown what
+   * was listed even if the reading fails.
+   */
+  read(target: Target, lookout?: Lookout): Promise<Outcome<Reading>>;
   /** `headers` are those of the call that is to be made. */
   session(target: Target, headers: Call['headers']): Session;
   /** Waits until the sessions that were opened have been ended. Close the outbound after this. */

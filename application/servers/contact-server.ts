@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Reading } from '../../domain/capability/capability.js';
+import type { CapabilityRef, Reading } from '../../domain/capability/capability.js';
+import { lookOutFor, type Sighting } from '../../domain/capability/listing.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { isExpectedChallenge } from '../../domain/oauth/challenge.js';
 import { LAPSES, mayRead, type Lapse } from '../../domain/oauth/reader.js';
@@ -20,7 +21,7 @@ const OTHER_CHALLENGE: Failure = {
 
 const echoed = ({ auth }: Server): Failure => ({
   code: 'unexpected_response',
-  message: `The server put the ${auth.mode === 'oauth' ? "reader's token" : 'header value'} into what it lists, so nothing was recorded.`,
+  message: `The server put the ${auth.mode === 'oauth' ? "reader's token" : 'header value'} into what it lists, so that was not recorded.`,
 });
 
 export const lapsed = (lapse: Lapse): Failure => ({
@@ -72,27 +73,47 @@ export function contactServer<Value>(
   });
 }
 
-async function holdsAny({ connections }: Services, reading: Reading, secrets: readonly string[]) {
-  if (secrets.length === 0) return false;
+/** Those of `texts` that hold any of `secrets`. */
+async function echoesAmong({ connections }: Services, texts: string[], secrets: string[]) {
+  const echoes = new Set<string | undefined>();
+  if (secrets.length === 0) return echoes;
   const redact = connections.redactor(secrets);
-  const { definitions, ...remarks } = reading;
-  for (const text of [JSON.stringify(remarks), ...definitions.map((each) => each.text)]) {
-    if (redact(text) !== text) return true;
+  for (const text of texts) {
+    if (redact(text) !== text) echoes.add(text);
     // A reading can be over 100 MB, and this replica also serves calls.
     await nextTurn();
   }
-  return false;
+  return echoes;
 }
 
-/** What is read goes into the log for good, and on to other people, so it must hold no secret. */
-export const readServer = (services: Services, server: Server) =>
-  contactServer(services, server, async (target): Promise<Outcome<Reading>> => {
-    const outcome = await services.upstream.read(target);
-    const secrets = server.auth.mode === 'oauth' ? target.secrets : target.secrets.flatMap(keysIn);
-    if (!outcome.ok || !(await holdsAny(services, outcome.value, secrets))) return outcome;
-    const { latencyMs, httpStatus } = outcome;
-    return { ok: false, failure: echoed(server), latencyMs, httpStatus };
+/**
+ * Reads a server. If that fails, `seen` is what it did show of the `wanted` capabilities. What is
+ * read goes into the log for good, and on to other people, so no text that holds a secret is given.
+ */
+export async function readServer(
+  services: Services,
+  server: Server,
+  wanted: readonly CapabilityRef[],
+): Promise<{ outcome: Outcome<Reading>; seen: readonly Sighting[] }> {
+  const lookout = lookOutFor(wanted);
+  const secrets: string[] = [];
+  let outcome = await contactServer(services, server, (target) => {
+    const isToken = server.auth.mode === 'oauth';
+    secrets.push(...(isToken ? target.secrets : target.secrets.flatMap(keysIn)));
+    return services.upstream.read(target, lookout);
   });
+  const { definitions, ...remarks } = outcome.ok ? outcome.value : { definitions: lookout.seen };
+  const texts = [JSON.stringify(remarks), ...definitions.flatMap(({ text }) => text ?? [])];
+  const echoes = await echoesAmong(services, texts, secrets);
+  if (outcome.ok && echoes.size > 0) {
+    const { latencyMs, httpStatus } = outcome;
+    outcome = { ok: false, failure: echoed(server), latencyMs, httpStatus };
+  }
+  const seen = lookout.seen.map((each) =>
+    echoes.has(each.text) ? { ...each, text: undefined } : each,
+  );
+  return { outcome, seen };
+}
 
 /** A check with nobody's token. The server's own challenge shows that it is there. */
 export const checkWithoutSignIn = (

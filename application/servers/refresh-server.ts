@@ -1,15 +1,21 @@
 import type { CheckTrigger } from '../../domain/health/check.js';
 import type { Failure } from '../../domain/health/failure.js';
+import { Refusal } from '../../domain/refusal.js';
 import { definitions } from '../../domain/server/definition-stream.js';
 import type { RefreshReport } from '../../domain/server/events.js';
 import {
+  departures,
   obsolete,
+  outdateAll,
+  outdateEach,
   recordFailure,
   recordReading,
+  withApproval,
+  type FailedReading,
   type TakenReading,
 } from '../../domain/server/refreshing.js';
 import { requireEnabled } from '../../domain/server/registering.js';
-import type { Registered, ServerRef } from '../../domain/server/server.js';
+import type { ServerRef } from '../../domain/server/server.js';
 import type { Command } from '../command.js';
 import type { Services } from '../services.js';
 import { recordCheck } from './check-server.js';
@@ -26,36 +32,54 @@ const SETTINGS_CHANGED: Failure = {
 
 const SUPERSEDED = 'A reading that began later was recorded first, so this one was discarded.';
 
-async function storeDefinitions(
-  { commands }: Services,
+/** So few texts are stored in a moment, and so few events fit one append whatever their names. */
+const SMALL_CHANGE = 50;
+
+/**
+ * Stores the new texts of a reading, which must come before the events that name them. Unless that
+ * takes only a moment, every approved definition that differs is withdrawn first, in one append.
+ */
+async function withdrawAndStore(
+  services: Services,
   command: Command,
-  { capabilities }: Registered,
-  { reading }: TakenReading,
+  taken: TakenReading | FailedReading,
 ) {
-  const stored = new Set(Array.from(capabilities.values(), ({ fingerprint }) => fingerprint));
-  const lot = reading.definitions
-    .filter(({ fingerprint }) => !stored.has(fingerprint))
-    .map(
-      ({ fingerprint, text }) =>
-        [fingerprint, { type: 'DefinitionStored', data: { text } }] as const,
-    );
-  await commands.recordEachOnce(command, definitions, lot);
+  const known = await loadServer(services, taken.of.server);
+  const departed = departures(known, taken);
+  const stored = new Set(Array.from(known.capabilities.values(), ({ fingerprint }) => fingerprint));
+  const found = 'reading' in taken ? taken.reading.definitions : taken.seen;
+  const lot = found.flatMap(({ fingerprint, text }) =>
+    text === undefined || stored.has(fingerprint)
+      ? []
+      : [[fingerprint, { type: 'DefinitionStored', data: { text } }] as const],
+  );
+  const lacksText = departed.some((each) => each.found && each.found.text === undefined);
+  if (lacksText || Math.max(lot.length, departed.length) > SMALL_CHANGE) {
+    const withdrawWith = (outdate: typeof outdateAll) =>
+      decideOnServer(services, command, known.server, (state) => outdate(state, taken));
+    // Replicas of the first release stop at the single event, so it is the last resort.
+    await withdrawWith(outdateEach).catch((error: unknown) => {
+      if (error instanceof Refusal && error.code === 'too_large') return withdrawWith(outdateAll);
+      throw error;
+    });
+  }
+  await services.commands.recordEachOnce(command, definitions, lot);
 }
 
 async function record(
   services: Services,
   command: Command,
-  known: Registered,
-  taken: TakenReading,
+  taken: TakenReading | FailedReading,
 ): Promise<Refreshed> {
-  await storeDefinitions(services, command, known, taken);
+  await withdrawAndStore(services, command, taken);
   const { before, events } = await decideOnServer(
     services,
     command,
-    known.server,
-    (state) => recordReading(state, taken),
+    taken.of.server,
+    (state) => ('reading' in taken ? recordReading(state, taken) : recordFailure(state, taken)),
     { divisible: true },
   );
+  if ('failure' in taken) return { ok: false, error: taken.failure };
   const completed = events.find((event) => event.type === 'RefreshCompleted');
   if (completed) return { ok: true, ...completed.data };
   const discarded = obsolete(before.server, taken);
@@ -75,16 +99,10 @@ export async function refreshServer(
   const known = await loadServer(services, ref);
   const { server } = known;
   requireEnabled(server);
-  const startedAt = new Date().toISOString();
-  const outcome = await readServer(services, server);
-  let refreshed: Refreshed;
-  if (outcome.ok) {
-    const taken = { reading: outcome.value, of: server, startedAt, trigger };
-    refreshed = await record(services, command, known, taken);
-  } else {
-    await decideOnServer(services, command, ref, () => recordFailure(trigger, outcome.failure));
-    refreshed = { ok: false, error: outcome.failure };
-  }
+  const attempt = { of: known, startedAt: new Date().toISOString(), trigger };
+  const { outcome, seen } = await readServer(services, server, withApproval(known));
+  const result = outcome.ok ? { reading: outcome.value } : { failure: outcome.failure, seen };
+  const refreshed = await record(services, command, { ...attempt, ...result });
   await recordCheck(services, command, server, trigger, outcome);
   return refreshed;
 }

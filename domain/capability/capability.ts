@@ -27,7 +27,7 @@ export const capabilityKey = ({ kind, name }: CapabilityRef) => `${kind}:${name}
 export interface Listed extends CapabilityRef {
   /** SHA-256 of the canonical text, in hex. */
   readonly fingerprint: string;
-  /** Why clients would reject it. Such a capability is recorded and never served. */
+  /** Why it is recorded but never served, such as that clients would reject it. */
   readonly invalid?: string | undefined;
 }
 

@@ -1,63 +1,102 @@
-import type { RawJson } from '../json/raw-json.js';
-import type { CapabilityKind, Definition, Reading } from './capability.js';
+import { members, stringOf, type RawJson } from '../json/raw-json.js';
+import {
+  CAPABILITY_KINDS,
+  type CapabilityKind,
+  type CapabilityRef,
+  type Definition,
+  type Reading,
+} from './capability.js';
 import { fingerprintOf, IDENTIFIER_FIELDS, readEntry } from './definition.js';
 
 const MAX_ENTRIES = 500;
 const MAX_PAGES = 500;
 
+/** A capability as a reading saw it. It has no `text` if that may not be recorded. */
+export type Sighting = Definition | (CapabilityRef & { fingerprint?: string; text?: undefined });
+
+/** Keeps what a reading sees of the `wanted` capabilities, for the case that the reading fails. */
+export function lookOutFor(wanted: readonly CapabilityRef[]) {
+  const namesOf = (kind: CapabilityKind) =>
+    new Set(wanted.filter((ref) => ref.kind === kind).map(({ name }) => name));
+  const unseen = new Map(CAPABILITY_KINDS.map((kind) => [kind, namesOf(kind)]));
+  const seen: Sighting[] = [];
+  return {
+    seen,
+    awaits: ({ kind, name }: CapabilityRef) => unseen.get(kind)?.has(name) === true,
+    awaitsAny: (kind: CapabilityKind) => unseen.get(kind)?.size !== 0,
+    note(sighting: Sighting) {
+      if (unseen.get(sighting.kind)?.delete(sighting.name)) seen.push(sighting);
+    },
+  };
+}
+
+export type Lookout = ReturnType<typeof lookOutFor>;
+
 export type NextStep =
   { readonly cursor: string } | { readonly reading: Reading } | { readonly overLimit: string };
 
-/** Takes the pages of one kind in order, and says after each how the listing goes on. */
-export function startListing(kind: CapabilityKind) {
+/**
+ * Takes the pages of one kind in order, and says after each how the listing goes on. A listing that
+ * has passed a limit goes on only to show `lookout` what that still awaits.
+ */
+export function startListing(kind: CapabilityKind, lookout: Lookout) {
   const plural = `${kind.replace('_', ' ')}s`;
-  const tooMany = { overLimit: `The server lists more than ${MAX_ENTRIES} ${plural}.` };
+  const tooMany = `The server lists more than ${MAX_ENTRIES} ${plural}.`;
+  const field = IDENTIFIER_FIELDS[kind];
   const definitions = new Map<string, Definition>();
   const skips = new Map<string, number>();
   /** Hashed, because a cursor can be as long as its page. */
   const cursors = new Set<string>();
   let entries = 0;
+  let overLimit: string | undefined;
 
   const skip = (reason: string) => skips.set(reason, (skips.get(reason) ?? 0) + 1);
+  const refOf = (json: RawJson) => ({ kind, name: stringOf(members(json)?.get(field)) ?? '' });
 
   function keep(definition: Definition) {
     const first = definitions.get(definition.name);
-    if (first) skip(`repeated ${IDENTIFIER_FIELDS[kind]}`);
+    if (first) skip(`repeated ${field}`);
     else definitions.set(definition.name, definition);
     // Exact copies are not counted, so that a page which repeats ends in a warning at any size.
     if (first?.fingerprint !== definition.fingerprint) entries++;
   }
 
-  const finish = (...warnings: string[]): NextStep => ({
-    reading: {
-      definitions: [...definitions.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
-      skipped: [...skips]
-        .map(([reason, count]) => ({ kind, reason, count }))
-        .sort((a, b) => (a.reason < b.reason ? -1 : 1)),
-      warnings,
-    },
-  });
+  function add(json: RawJson) {
+    const entry = readEntry(kind, json);
+    lookout.note('definition' in entry ? entry.definition : refOf(json));
+    if ('definition' in entry) keep(entry.definition);
+    else if ('overLimit' in entry) overLimit ??= entry.overLimit;
+    else {
+      skip(entry.skipped);
+      entries++;
+    }
+    if (entries > MAX_ENTRIES) overLimit ??= tooMany;
+  }
 
-  return function addPage(page: readonly RawJson[], nextCursor: string | undefined): NextStep {
-    if (page.length > MAX_ENTRIES) return tooMany;
-    for (const json of page) {
-      const entry = readEntry(kind, json);
-      if ('overLimit' in entry) return entry;
-      if ('definition' in entry) keep(entry.definition);
-      else {
-        skip(entry.skipped);
-        entries++;
+  function finish(...warnings: string[]): NextStep {
+    if (overLimit) return { overLimit };
+    const sorted = [...definitions.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    const skipped = [...skips]
+      .map(([reason, count]) => ({ kind, reason, count }))
+      .sort((a, b) => (a.reason < b.reason ? -1 : 1));
+    return { reading: { definitions: sorted, skipped, warnings } };
+  }
+
+  return {
+    addPage(page: readonly RawJson[]) {
+      if (page.length > MAX_ENTRIES) overLimit ??= tooMany;
+      for (const json of page) if (!overLimit || lookout.awaits(refOf(json))) add(json);
+    },
+
+    next(cursor: string | undefined): NextStep {
+      if (cursor === undefined || (overLimit && !lookout.awaitsAny(kind))) return finish();
+      const mark = fingerprintOf(cursor);
+      if (cursors.has(mark)) {
+        return finish(`The server repeated a cursor, so its list of ${plural} may be incomplete.`);
       }
-    }
-    if (entries > MAX_ENTRIES) return tooMany;
-    if (nextCursor === undefined) return finish();
-    const mark = fingerprintOf(nextCursor);
-    if (cursors.has(mark)) {
-      return finish(`The server repeated a cursor, so its list of ${plural} may be incomplete.`);
-    }
-    if (cursors.add(mark).size >= MAX_PAGES) {
-      return { overLimit: `The server lists its ${plural} on more than ${MAX_PAGES} pages.` };
-    }
-    return { cursor: nextCursor };
+      if (cursors.add(mark).size < MAX_PAGES) return { cursor };
+      overLimit ??= `The server lists its ${plural} on more than ${MAX_PAGES} pages.`;
+      return finish();
+    },
   };
 }

@@ -44,49 +44,62 @@ const readable = described.extend({
     .optional(),
 });
 
-const SHAPES = {
-  tool: described.extend({
-    inputSchema: objectSchema,
-    outputSchema: z
-      .preprocess(
-        (schema) => (describesObject(schema) ? schema : undefined),
-        objectSchema.optional(),
-      )
-      .optional(),
-    annotations: z
-      .object({
-        title: text,
-        readOnlyHint: flag,
-        destructiveHint: flag,
-        idempotentHint: flag,
-        openWorldHint: flag,
-      })
-      .optional(),
-    execution: z
-      .object({ taskSupport: z.enum(['required', 'optional', 'forbidden']).optional() })
-      .optional(),
-  }),
-  prompt: described.extend({
-    arguments: z
-      .array(z.object({ name: z.string(), description: text, required: flag }))
-      .optional(),
-  }),
-  resource: readable.extend({ size: z.number().optional() }),
-  resource_template: readable,
-} satisfies Record<CapabilityKind, z.ZodType>;
+const tool = described.extend({
+  inputSchema: objectSchema,
+  outputSchema: z
+    .preprocess((schema) => (describesObject(schema) ? schema : undefined), objectSchema.optional())
+    .optional(),
+  annotations: z
+    .object({
+      title: text,
+      readOnlyHint: flag,
+      destructiveHint: flag,
+      idempotentHint: flag,
+      openWorldHint: flag,
+    })
+    .optional(),
+  execution: z
+    .object({ taskSupport: z.enum(['required', 'optional', 'forbidden']).optional() })
+    .optional(),
+});
+const prompt = described.extend({
+  arguments: z.array(z.object({ name: z.string(), description: text, required: flag })).optional(),
+});
+
+type Rule = (entry: Record<string, unknown>) => string | undefined;
+
+const shaped =
+  (shape: z.ZodType): Rule =>
+  (entry) => {
+    const issue = shape.safeParse(entry).error?.issues[0];
+    return issue && `${issue.path.join('.')}: ${issue.message.replace('Invalid input: ', '')}`;
+  };
+
+const usableSchemas: Rule = ({ inputSchema, outputSchema }) => {
+  const input = headerAnnotationProblem(inputSchema);
+  if (input) return `inputSchema: ${input}`;
+  const output = describesObject(outputSchema) && outputSchemaProblem(outputSchema);
+  return output ? `outputSchema: ${output}` : undefined;
+};
+
+const worksWithoutTasks: Rule = ({ execution }) =>
+  isRecord(execution) && execution.taskSupport === 'required'
+    ? 'execution.taskSupport: the tool works only as a task, and gateways do not relay tasks'
+    : undefined;
+
+/** The validity column of `KINDS`. It stands apart because the console must not load zod. */
+const RULES: Record<CapabilityKind, readonly Rule[]> = {
+  tool: [shaped(tool), usableSchemas, worksWithoutTasks],
+  prompt: [shaped(prompt)],
+  resource: [shaped(readable.extend({ size: z.number().optional() }))],
+  resource_template: [shaped(readable)],
+};
 
 /** An `outputSchema` is served only if this holds. Any other is dropped, so it is never invalid. */
 export function describesObject(schema: unknown): schema is Record<string, unknown> {
   return isRecord(schema) && schema.type === 'object';
 }
 
-/** Why a client would reject this entry, or the whole list with it. Quotes nothing from the entry. */
-export function invalidReason(kind: CapabilityKind, entry: Record<string, unknown>) {
-  const issue = SHAPES[kind].safeParse(entry).error?.issues[0];
-  if (issue) return `${issue.path.join('.')}: ${issue.message.replace('Invalid input: ', '')}`;
-  if (kind !== 'tool') return undefined;
-  const input = headerAnnotationProblem(entry.inputSchema);
-  if (input) return `inputSchema: ${input}`;
-  const output = describesObject(entry.outputSchema) && outputSchemaProblem(entry.outputSchema);
-  return output ? `outputSchema: ${output}` : undefined;
-}
+/** Why an entry is never served: a client would reject it, or could not use it. Quotes no value. */
+export const invalidReason = (kind: CapabilityKind, entry: Record<string, unknown>) =>
+  RULES[kind].reduce<string | undefined>((reason, rule) => reason ?? rule(entry), undefined);

@@ -1,6 +1,11 @@
 import type { CapabilityRef } from '../capability/capability.js';
 import type { EventMetadata } from '../events.js';
-import { capabilityStatus, type Capability } from '../server/capability-state.js';
+import {
+  capabilityStatus,
+  meaningOf,
+  type Capability,
+  type Meaning,
+} from '../server/capability-state.js';
 import type { ServerEvent } from '../server/events.js';
 
 const MAX_NAMED_IN_ENTRY = 20;
@@ -57,9 +62,17 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
       };
     case 'EveryoneSignedOut':
       return { summary: 'Signed everyone out' };
+    case 'CapabilityChanged': {
+      const { cause, name, invalid } = event.data;
+      if (cause !== 'rejudged') return { summary: 'Refreshed' };
+      return {
+        summary: `Found ${name} ${invalid ? 'invalid' : 'valid'} by corrected rules`,
+        why: invalid,
+      };
+    }
     case 'CapabilityAdded':
-    case 'CapabilityChanged':
     case 'CapabilityGone':
+    case 'CapabilitiesOutdated':
       return { summary: 'Refreshed' };
     case 'RefreshCompleted': {
       const { readerChanged, trigger } = event.data;
@@ -88,7 +101,7 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
 }
 
 /** What an event did to one capability, which it left as `capability`. */
-export function describeStep(type: ServerEvent['type'], capability: Capability): string {
+export function describeStep(type: Meaning, capability: Capability): string {
   switch (type) {
     case 'CapabilityAdded':
       return 'Listed';
@@ -98,6 +111,10 @@ export function describeStep(type: ServerEvent['type'], capability: Capability):
         : 'Changed';
     case 'CapabilityGone':
       return 'No longer listed';
+    case 'CapabilitiesOutdated':
+      return 'Withdrawn, as the server no longer lists this text';
+    case 'CapabilitiesRejudged':
+      return capability.invalid ? `Found invalid: ${capability.invalid}` : 'Found valid';
     case 'ChangeRejected':
       return 'Rejected';
     case 'ServerApproved':
@@ -111,17 +128,23 @@ const FOUND = new Map<string, Change>([
   ['CapabilityAdded', 'added'],
   ['CapabilityChanged', 'changed'],
   ['CapabilityGone', 'gone'],
+  ['CapabilitiesOutdated', 'changed'],
 ]);
 
-function touched({ type, data }: ServerEvent): [Change, readonly CapabilityRef[]] | undefined {
-  if (type === 'CapabilitiesApproved') return ['approved', data.capabilities];
-  const change = type === 'ChangeRejected' ? 'rejected' : FOUND.get(type);
-  return change && 'kind' in data ? [change, [data as CapabilityRef]] : undefined;
+/** What an event did, to how many capabilities, and those of them that it names. */
+function touched(event: ServerEvent): [Change | undefined, number, readonly CapabilityRef[]] {
+  const { type, data } = event;
+  if (type === 'CapabilitiesApproved')
+    return ['approved', data.capabilities.length, data.capabilities];
+  if (type === 'CapabilitiesOutdated') return ['changed', data.definitions.length, []];
+  const change = type === 'ChangeRejected' ? 'rejected' : FOUND.get(meaningOf(event));
+  return [change, 1, 'kind' in data ? [data as CapabilityRef] : []];
 }
 
 function typeOf(latest: TimelineEntry | undefined, event: Happened) {
-  if (FOUND.has(event.type)) return 'Refreshed';
-  if (event.type !== 'RefreshCompleted') return event.type;
+  const meaning = meaningOf(event);
+  if (meaning !== 'CapabilitiesOutdated' && FOUND.has(meaning)) return 'Refreshed';
+  if (event.type !== 'RefreshCompleted') return meaning;
   const endsOne = latest?.type === 'Refreshed' && latest.requestId === event.requestId;
   return endsOne && latest.times === 0 ? 'Refreshed' : 'QuietRefreshes';
 }
@@ -129,6 +152,7 @@ function typeOf(latest: TimelineEntry | undefined, event: Happened) {
 function continues(latest: TimelineEntry, type: string, event: Happened) {
   if (latest.type !== type) return false;
   if (type === 'Refreshed') return latest.times === 0 && latest.requestId === event.requestId;
+  if (type === 'CapabilitiesOutdated') return latest.requestId === event.requestId;
   if (type === 'RefreshFailed') return latest.why === describeEvent(event).why;
   return type === 'QuietRefreshes';
 }
@@ -136,20 +160,27 @@ function continues(latest: TimelineEntry, type: string, event: Happened) {
 const found = (counts: TimelineEntry['counts']) =>
   TIMELINE_CHANGES.flatMap((change) => (counts[change] ? `${counts[change]} ${change}` : []));
 
+function summaryOfRun(type: string, counts: TimelineEntry['counts']) {
+  if (type === 'Refreshed') return `Refreshed: ${found(counts).join(', ')}`;
+  if (type !== 'CapabilitiesOutdated') return undefined;
+  const withdrawn = counted(counts.changed ?? 0, 'definition', 'definitions');
+  return `Withdrew ${withdrawn} that the server no longer lists`;
+}
+
 /** The entry that holds `event`: `latest`, extended, or the one after it. */
 export function timelineEntry(latest: TimelineEntry | undefined, event: Happened): TimelineEntry {
   const { revision, at, actor, requestId } = event;
   const type = typeOf(latest, event);
   const open = latest && continues(latest, type, event) ? latest : undefined;
-  const [change, refs = []] = touched(event) ?? [];
+  const [change, count, refs] = touched(event);
   const counts = { ...open?.counts };
   const capabilities = [...(open?.capabilities ?? [])];
   if (change) {
-    counts[change] = (counts[change] ?? 0) + refs.length;
+    counts[change] = (counts[change] ?? 0) + count;
     const named = refs.slice(0, MAX_NAMED_IN_ENTRY - capabilities.length);
     capabilities.push(...named.map(({ kind, name }) => ({ kind, name, change })));
   }
-  const times = (open?.times ?? 0) + (FOUND.has(event.type) ? 0 : 1);
+  const times = (open?.times ?? 0) + (FOUND.has(meaningOf(event)) ? 0 : 1);
   const { summary, why } = describeEvent(event);
   const repeated = times > 1 ? `${summary} (${times} times)` : summary;
   return {
@@ -160,7 +191,7 @@ export function timelineEntry(latest: TimelineEntry | undefined, event: Happened
     at,
     actor,
     requestId,
-    summary: type === 'Refreshed' ? `Refreshed: ${found(counts).join(', ')}` : repeated,
+    summary: summaryOfRun(type, counts) ?? repeated,
     why,
     times,
     counts,

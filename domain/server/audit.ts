@@ -1,10 +1,11 @@
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import { previous } from '../changes.js';
 import type { AuditNote } from '../events.js';
+import { meaningOf, type Meaning } from './capability-state.js';
 import type { ServerEvent } from './events.js';
 import type { Server, ServerState } from './server.js';
 
-const ACTIONS: Record<ServerEvent['type'], string> = {
+const ACTIONS: Record<Meaning, string> = {
   ServerRegistered: 'server.register',
   SettingsChanged: 'server.update',
   ServerDeleted: 'server.delete',
@@ -13,6 +14,8 @@ const ACTIONS: Record<ServerEvent['type'], string> = {
   CapabilityAdded: 'capability.add',
   CapabilityChanged: 'capability.change',
   CapabilityGone: 'capability.gone',
+  CapabilitiesOutdated: 'capability.outdate',
+  CapabilitiesRejudged: 'capability.rejudge',
   RefreshCompleted: 'server.refresh',
   RefreshFailed: 'server.refresh',
   PublicationRequested: 'server.publish',
@@ -37,8 +40,8 @@ function before(event: ServerEvent, server: Server, { capabilities }: ServerStat
     case 'CapabilityChanged':
     case 'CapabilityGone':
     case 'ChangeRejected': {
-      const capability = stateOf(event.data);
-      return { fingerprint: capability?.fingerprint, approved: capability?.approved ?? null };
+      const { fingerprint, approved = null, invalid } = stateOf(event.data) ?? {};
+      return { fingerprint, approved, ...(invalid !== undefined && { invalid }) };
     }
     case 'CapabilitiesApproved':
       return { approved: event.data.capabilities.map((ref) => stateOf(ref)?.approved ?? null) };
@@ -50,6 +53,7 @@ function before(event: ServerEvent, server: Server, { capabilities }: ServerStat
       return { status: server.status };
     case 'ServerRegistered':
     case 'CapabilityAdded':
+    case 'CapabilitiesOutdated':
     case 'RefreshCompleted':
     case 'RefreshFailed':
       return undefined;
@@ -58,7 +62,7 @@ function before(event: ServerEvent, server: Server, { capabilities }: ServerStat
 
 export function auditServer(event: ServerEvent, state: ServerState): AuditNote | undefined {
   const note = (id: string, slug: string, team: string) => ({
-    action: ACTIONS[event.type],
+    action: ACTIONS[meaningOf(event)],
     target: { type: 'server', id, slug },
     team,
     server: slug,

@@ -1,8 +1,10 @@
 import { capabilityKey, type Listed } from '../capability/capability.js';
-import type { ServerEvent } from './events.js';
+import type { Reviewed, ServerEvent } from './events.js';
 
 export interface Capability extends Listed {
   readonly gone: boolean;
+  /** Set while the server is known to list something else, which has not been recorded. */
+  readonly outdated?: true | undefined;
   /** The fingerprint last approved. It outlasts a change, but not being gone. */
   readonly approved?: string | undefined;
   /** Set once it has gone while it had an approval. */
@@ -16,14 +18,26 @@ export interface Capability extends Listed {
 export const CAPABILITY_STATUSES = ['approved', 'changed', 'new', 'gone'] as const;
 export type CapabilityStatus = (typeof CAPABILITY_STATUSES)[number];
 
-export function capabilityStatus({ gone, approved, fingerprint }: Capability): CapabilityStatus {
+/** Why an outdated definition is not served. */
+export const OUTDATED = 'the server no longer lists this text, and what it lists is not recorded';
+
+export function capabilityStatus(capability: Capability): CapabilityStatus {
+  const { gone, approved, fingerprint, outdated } = capability;
   if (gone) return 'gone';
   if (approved === undefined) return 'new';
-  return approved === fingerprint ? 'approved' : 'changed';
+  return approved === fingerprint && !outdated ? 'approved' : 'changed';
 }
 
 export const awaitsApproval = (capability: Capability) =>
   !capability.gone && capability.approved !== capability.fingerprint;
+
+const CAUSES = { outdated: 'CapabilitiesOutdated', rejudged: 'CapabilitiesRejudged' } as const;
+
+/** An event's type or, for a `CapabilityChanged` that changes no definition, what it stands for. */
+export const meaningOf = (event: ServerEvent) =>
+  event.type === 'CapabilityChanged' && event.data.cause ? CAUSES[event.data.cause] : event.type;
+
+export type Meaning = ReturnType<typeof meaningOf>;
 
 /** The keys of the capabilities that `event` bears on. */
 export function capabilitiesTouched(event: ServerEvent): readonly string[] | 'all' {
@@ -36,11 +50,22 @@ export function capabilitiesTouched(event: ServerEvent): readonly string[] | 'al
     case 'CapabilitiesApproved':
       return event.data.capabilities.map(capabilityKey);
     case 'ServerApproved':
+    case 'CapabilitiesOutdated':
       return 'all';
     default:
       return [];
   }
 }
+
+const isAmong = (named: readonly Omit<Reviewed, 'name'>[], { kind, fingerprint }: Capability) =>
+  named.some((each) => each.fingerprint === fingerprint && each.kind === kind);
+
+const approve = (capability: Capability): Capability => ({
+  ...capability,
+  approved: capability.fingerprint,
+  changes: 0,
+  rejection: undefined,
+});
 
 /** The state of a capability after an event that touches it. */
 export function evolveCapability(
@@ -55,16 +80,24 @@ export function evolveCapability(
   if (capability === undefined || capability.gone) return capability;
   switch (event.type) {
     case 'CapabilityChanged': {
-      const { fingerprint, invalid } = event.data;
-      return { ...capability, fingerprint, invalid, changes: capability.changes + 1 };
+      const { fingerprint, invalid, cause } = event.data;
+      const changes = capability.changes + (fingerprint === capability.fingerprint ? 0 : 1);
+      const outdated = cause === 'outdated' || undefined;
+      return { ...capability, fingerprint, invalid, outdated, changes };
     }
+    case 'CapabilitiesOutdated':
+      if (!isAmong(event.data.definitions, capability)) return capability;
+      return { ...capability, invalid: OUTDATED, outdated: true };
     case 'CapabilityGone': {
       const wasApproved = capability.approved === undefined ? capability.wasApproved : true;
-      return { ...capability, gone: true, approved: undefined, wasApproved };
+      const verdict = capability.outdated && { invalid: undefined, outdated: undefined };
+      return { ...capability, ...verdict, gone: true, approved: undefined, wasApproved };
     }
     case 'ServerApproved':
+      if (!event.data.fingerprints.includes(capability.fingerprint)) return capability;
+      return approve(capability);
     case 'CapabilitiesApproved':
-      return { ...capability, approved: capability.fingerprint, changes: 0, rejection: undefined };
+      return isAmong(event.data.capabilities, capability) ? approve(capability) : capability;
     case 'ChangeRejected': {
       const { fingerprint, note } = event.data;
       return { ...capability, rejection: { fingerprint, note } };

@@ -79,13 +79,26 @@ export const SERVER_EVENTS = {
   EveryoneSignedOut: eventType(1, z.object({})),
 
   CapabilityAdded: eventType(1, listed),
-  CapabilityChanged: eventType(1, listed),
+  /**
+   * With a `cause` the fingerprint stays and only `invalid` is new: the rules of validity were
+   * corrected, or the server lists something else that is not recorded yet. A reader that knows no
+   * `cause` still serves the right things, which is why these are not types of their own.
+   */
+  CapabilityChanged: eventType(
+    1,
+    listed.extend({ cause: z.enum(['rejudged', 'outdated']).optional() }),
+  ),
+  /** Stands for more `CapabilityChanged` events with the cause `outdated` than fit one append. */
+  CapabilitiesOutdated: eventType(
+    2,
+    z.object({ definitions: z.array(reviewed.omit({ name: true })) }),
+  ),
   CapabilityGone: eventType(1, capabilityRefSchema),
   RefreshCompleted: eventType(1, report.extend({ trigger, startedAt: z.string() })),
   RefreshFailed: eventType(1, z.object({ trigger, error: failureSchema })),
 
   PublicationRequested: eventType(1, z.object({})),
-  /** Approves all that is listed, which `fingerprints` spells out. */
+  /** Approves those listed capabilities whose fingerprints it names. */
   ServerApproved: eventType(1, z.object({ digest: z.string(), fingerprints: z.array(z.string()) })),
   ServerRejected: eventType(1, z.object({ note: z.string() })),
   ServerWithdrawn: eventType(1, z.object({})),

@@ -1,26 +1,42 @@
-import { capabilityKey, type Listed, type Reading } from '../capability/capability.js';
+import {
+  capabilityKey,
+  type CapabilityRef,
+  type Listed,
+  type Reading,
+} from '../capability/capability.js';
+import type { Sighting } from '../capability/listing.js';
 import { same } from '../changes.js';
 import type { CheckTrigger } from '../health/check.js';
 import type { Failure } from '../health/failure.js';
+import { OUTDATED, type Capability } from './capability-state.js';
 import type { ServerEvent } from './events.js';
 import type { Registered, Server } from './server.js';
 
 const READER_CHANGED =
   'The server was read as another person than last time. What is added, changed or gone may only reflect what each of them is allowed to see.';
 
-/** A reading, with the circumstances in which it was taken. */
-export interface TakenReading {
-  readonly reading: Reading;
+/** The circumstances in which a server was read. */
+export interface Attempt {
   /** The server as it stood when the reading began. */
-  readonly of: Server;
+  readonly of: Registered;
   readonly startedAt: string;
   readonly trigger: CheckTrigger;
+}
+
+export interface TakenReading extends Attempt {
+  readonly reading: Reading;
+}
+
+export interface FailedReading extends Attempt {
+  readonly failure: Failure;
+  /** What the reading did show of the capabilities that have an approval. */
+  readonly seen: readonly Sighting[];
 }
 
 /** Why a reading no longer says anything about the server, if so. */
 export function obsolete(
   server: Server,
-  { of, startedAt }: TakenReading,
+  { of: { server: of }, startedAt }: Attempt,
 ): 'settings_changed' | 'superseded' | undefined {
   if (server.endpoint !== of.endpoint || !same(server.auth, of.auth)) return 'settings_changed';
   if (server.reader?.person !== of.reader?.person) return 'settings_changed';
@@ -33,9 +49,74 @@ export function obsolete(
 const listed = ({ kind, name, fingerprint, invalid }: Listed): Listed =>
   invalid === undefined ? { kind, name, fingerprint } : { kind, name, fingerprint, invalid };
 
+const changeTo = (found: Listed, cause?: 'outdated' | 'rejudged'): ServerEvent => ({
+  type: 'CapabilityChanged',
+  data: { ...listed(found), ...(cause && { cause }) },
+});
+
+export const withApproval = ({ capabilities }: Registered) =>
+  [...capabilities.values()].filter(({ approved }) => approved !== undefined);
+
+/**
+ * The capabilities with an approval that a reading shows to differ, each with what was `found` in
+ * its place. Only a whole reading shows that something is gone.
+ */
+export function departures(state: Registered, taken: TakenReading | FailedReading) {
+  if (obsolete(state.server, taken)) return [];
+  const isWhole = 'reading' in taken;
+  const seen = isWhole ? taken.reading.definitions : taken.seen;
+  const byKey = new Map<string, Sighting>(seen.map((each) => [capabilityKey(each), each]));
+  return withApproval(state)
+    .map((known) => ({ known, found: byKey.get(capabilityKey(known)) }))
+    .filter(({ known: { fingerprint, approved }, found }) =>
+      found ? found.fingerprint !== fingerprint && found.fingerprint !== approved : isWhole,
+    );
+}
+
+const toOutdate = (state: Registered, taken: TakenReading | FailedReading) =>
+  departures(state, taken).flatMap(({ known }) => (known.outdated ? [] : known));
+
+/** Withdraws what differs before its new text is stored, in events that every release can read. */
+export const outdateEach = (state: Registered, taken: TakenReading | FailedReading) =>
+  toOutdate(state, taken).map((known) => changeTo({ ...known, invalid: OUTDATED }, 'outdated'));
+
+/** The same in one event without names, which fits one append however much differs. */
+export function outdateAll(state: Registered, taken: TakenReading | FailedReading): ServerEvent[] {
+  const definitions = toOutdate(state, taken).map(({ kind, fingerprint }) => ({
+    kind,
+    fingerprint,
+  }));
+  return definitions.length > 0 ? [{ type: 'CapabilitiesOutdated', data: { definitions } }] : [];
+}
+
+/** Records the verdicts of today's rules of validity, where earlier rules gave another. */
+export const rejudge = ({ capabilities }: Registered, judged: readonly Listed[]) =>
+  judged
+    .filter((verdict) => {
+      const known = capabilities.get(capabilityKey(verdict));
+      if (known?.fingerprint !== verdict.fingerprint || known.outdated) return false;
+      return known.invalid !== verdict.invalid;
+    })
+    .map((verdict) => changeTo(verdict, 'rejudged'));
+
+const isAsListed = (known: Capability | undefined, other: Listed & { outdated?: true }) =>
+  known?.fingerprint === other.fingerprint && known.outdated === other.outdated;
+
+/**
+ * Whether `found` is a change. A reading that failed or is unfinished cannot be ordered against
+ * this one, so what it withdrew meanwhile is not put back.
+ */
+function isChange({ server, capabilities }: Registered, { of }: Attempt, found: Listed) {
+  const key = capabilityKey(found);
+  const known = capabilities.get(key);
+  if (known === undefined || isAsListed(known, found)) return false;
+  if (found.fingerprint !== known.approved || server.readings > of.server.readings) return true;
+  return isAsListed(of.capabilities.get(key), known);
+}
+
 /**
  * Records how a reading differs from the last. It approves nothing, and each event is true alone,
- * so they may be written in several appends. Those that withdraw something come first.
+ * so they may be written in several appends. Those that withdraw something approved come first.
  */
 export function recordReading(state: Registered, taken: TakenReading): ServerEvent[] {
   if (obsolete(state.server, taken)) return [];
@@ -43,17 +124,18 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
   const keys = new Set(definitions.map(capabilityKey));
   const gone = [...state.capabilities].filter(([key]) => !keys.has(key)).map(([, known]) => known);
   const added = definitions.filter((found) => !state.capabilities.has(capabilityKey(found)));
-  const changed = definitions.filter((found) => {
-    const known = state.capabilities.get(capabilityKey(found));
-    return known !== undefined && known.fingerprint !== found.fingerprint;
-  });
-  const differences: ServerEvent[] = [
+  const changed = definitions.filter((found) => isChange(state, taken, found));
+  const differences = [
     ...changed.map((found) => ({ type: 'CapabilityChanged', data: listed(found) }) as const),
     ...gone.map(({ kind, name }) => ({ type: 'CapabilityGone', data: { kind, name } }) as const),
     ...added.map((found) => ({ type: 'CapabilityAdded', data: listed(found) }) as const),
   ];
+  const departed = new Set(departures(state, taken).map(({ known }) => capabilityKey(known)));
+  const rank = ({ data }: { data: CapabilityRef }) => (departed.has(capabilityKey(data)) ? 0 : 1);
+  differences.sort((a, b) => rank(a) - rank(b));
+  const verdicts = rejudge(state, definitions);
   const quietWatch = taken.trigger === 'scheduled' && differences.length === 0;
-  if (quietWatch && state.server.readAt !== undefined) return [];
+  if (quietWatch && state.server.readAt !== undefined) return verdicts;
   const readAs = state.server.reader?.person;
   const before = state.server.readAs;
   const readerChanged = readAs !== undefined && before !== undefined && readAs !== before;
@@ -70,9 +152,18 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
     trigger: taken.trigger,
     startedAt: taken.startedAt,
   };
-  return [...differences, { type: 'RefreshCompleted', data }];
+  return [...differences, { type: 'RefreshCompleted', data }, ...verdicts];
 }
 
-/** A failed scheduled reading is only a failed check: the server's own stream stays quiet. */
-export const recordFailure = (trigger: CheckTrigger, error: Failure): ServerEvent[] =>
-  trigger === 'scheduled' ? [] : [{ type: 'RefreshFailed', data: { trigger, error } }];
+/**
+ * A failed reading adds nothing and makes nothing gone, but records what it saw of an approved
+ * definition that differs. A scheduled one that saw none is only a failed check.
+ */
+export function recordFailure(state: Registered, failed: FailedReading): ServerEvent[] {
+  const { trigger, failure: error } = failed;
+  const changes = departures(state, failed).flatMap(({ found }) =>
+    found?.text === undefined ? [] : changeTo(found),
+  );
+  if (trigger === 'scheduled' && changes.length === 0) return [];
+  return [...changes, { type: 'RefreshFailed', data: { trigger, error } }];
+}

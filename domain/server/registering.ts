@@ -95,7 +95,13 @@ export function effectsOf(server: Server, events: readonly ServerEvent[]): Effec
   const after = { ...server, ...changes };
   const { enabled, auth } = after;
   const signsOut = events.some(({ type }) => type === 'EveryoneSignedOut');
-  const unread = changes.url !== undefined || (changes.enabled === true && !server.readAt);
+  // An OAuth server that has no reader is read when somebody authorizes it.
+  const hasCredentials = auth.mode !== 'oauth' || (server.reader !== undefined && !signsOut);
+  const wasLeftUnread = !server.readAt || (server.credentialsUntried === true && hasCredentials);
+  const unread =
+    changes.url !== undefined ||
+    (changes.auth !== undefined && hasCredentials) ||
+    (changes.enabled === true && wasLeftUnread);
   const applies: Record<Effect, boolean> = {
     reads_again: unread && enabled,
     clears_checks: changes.url !== undefined,

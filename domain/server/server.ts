@@ -24,6 +24,8 @@ export interface Server extends ServerRef, ServerSettings {
   readonly readings: number;
   /** When the latest recorded reading of the present URL began. */
   readonly readAt?: string | undefined;
+  /** Set from a change of `auth` until the server has been read with it. */
+  readonly credentialsUntried?: true | undefined;
   /** As whom an OAuth server is to be read, and as whom it last was. */
   readonly reader?: Reader | undefined;
   readonly readAs?: string | undefined;
@@ -63,10 +65,14 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
   }
   if (server === undefined) return undefined;
   switch (event.type) {
-    case 'SettingsChanged':
-      return event.data.url === undefined
-        ? { ...server, ...event.data }
-        : { ...server, ...event.data, endpoint: server.endpoint + 1, readAt: undefined };
+    case 'SettingsChanged': {
+      const moved = event.data.url !== undefined && {
+        endpoint: server.endpoint + 1,
+        readAt: undefined,
+      };
+      const untried = event.data.auth && { credentialsUntried: true as const };
+      return { ...server, ...event.data, ...moved, ...untried };
+    }
     case 'ServerDeleted':
       return undefined;
     case 'ReaderChanged':
@@ -75,7 +81,8 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
       return { ...server, reader: undefined };
     case 'RefreshCompleted': {
       const { startedAt: readAt, readAs } = event.data;
-      return { ...server, readings: server.readings + 1, readAt, readAs };
+      const readings = server.readings + 1;
+      return { ...server, readings, readAt, readAs, credentialsUntried: undefined };
     }
     case 'PublicationRequested':
       return withStatus(server, 'pending');
@@ -90,6 +97,7 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
     case 'CapabilityAdded':
     case 'CapabilityChanged':
     case 'CapabilityGone':
+    case 'CapabilitiesOutdated':
     case 'CapabilitiesApproved':
     case 'ChangeRejected':
     case 'RefreshFailed':

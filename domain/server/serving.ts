@@ -8,7 +8,7 @@ export const UNAVAILABLE_LABELS = {
   not_published: 'Not published',
   server_disabled: 'Server disabled',
   team_archived: 'Team archived',
-  invalid: 'Clients would reject its definition',
+  invalid: 'Clients could not use its definition',
 } as const;
 
 export type Unavailable = keyof typeof UNAVAILABLE_LABELS;
@@ -41,6 +41,7 @@ export function unavailable(
   if (status === 'gone') return 'gone';
   const reason = serverUnavailable(server, audience);
   if (reason) return reason;
+  if (capability.outdated) return 'changed';
   if (capability.invalid !== undefined) return 'invalid';
   if (audience === 'team' || status === 'approved') return undefined;
   return status === 'changed' ? 'changed' : 'not_approved';

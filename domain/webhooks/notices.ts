@@ -3,7 +3,7 @@ import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import type { Recorded } from '../events.js';
 import { failingSinceOf, type HealthChecked } from '../health/check.js';
 import type { Failure } from '../health/failure.js';
-import { awaitsApproval, type Capability } from '../server/capability-state.js';
+import { awaitsApproval, meaningOf, type Capability } from '../server/capability-state.js';
 import type { ServerEvent } from '../server/events.js';
 import type { Server } from '../server/server.js';
 import { DAY_MS } from '../time.js';
@@ -132,7 +132,7 @@ export function watchServer(
     case 'CapabilityAdded':
     case 'CapabilityChanged':
     case 'CapabilityGone':
-      if (server.status !== 'published') return [];
+      if (server.status !== 'published' || meaningOf(event) !== event.type) return [];
       for (const capability of touched) noteChange(watch, capability, event.metadata.at);
       return [];
     case 'RefreshCompleted': {
@@ -140,6 +140,8 @@ export function watchServer(
       if (server.status === 'published' && event.data.added > 0) watch.addedAt = event.metadata.at;
       return notices;
     }
+    case 'RefreshFailed':
+      return tellChanges(watch, event);
     case 'CapabilitiesApproved':
     case 'ChangeRejected':
       for (const capability of touched) forget(watch, capability);

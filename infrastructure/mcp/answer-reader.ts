@@ -44,6 +44,7 @@ export class AnswerReader implements ResponseHandler {
   readonly #id: string | undefined;
   readonly #listener: Listener | undefined;
   readonly #chunks: Buffer[] = [];
+  readonly #maxDepth: number;
   #controller: Dispatcher.DispatchController | undefined;
   #feed: ((chunk: Buffer | undefined) => void) | undefined;
   #linger: NodeJS.Timeout | undefined;
@@ -56,7 +57,8 @@ export class AnswerReader implements ResponseHandler {
   #isSettled = false;
   #hasEnded = false;
 
-  constructor(id?: string, listener?: Listener) {
+  constructor(id?: string, listener?: Listener, maxDepth = MAX_MESSAGE_DEPTH) {
+    this.#maxDepth = maxDepth;
     this.#id = id;
     this.#listener = listener;
   }
@@ -169,7 +171,7 @@ export class AnswerReader implements ResponseHandler {
   }
 
   #readMessages(text: string) {
-    const problem = jsonProblem(text, MAX_MESSAGE_DEPTH);
+    const problem = jsonProblem(text, this.#maxDepth);
     if (!problem) for (const json of elements(text) ?? [text]) this.#readMessage(members(json));
     else if (!isSuccess(this.#status)) return;
     else if (problem === 'too_deep') {

@@ -41,6 +41,8 @@ export interface Request {
   /** Names and values in turn. */
   readonly headers?: readonly string[];
   readonly progress?: Call['progress'];
+  /** How deeply the answer may be nested, if not as deeply as any other. */
+  readonly maxDepth?: number;
 }
 
 /** The requests of one check, reading or call: one after another, in one session and deadline. */
@@ -225,7 +227,7 @@ export class Exchange implements Listener {
 
   #send(method: string, headers: string[], body: string | undefined, id?: string) {
     if (this.#stopped) throw this.#stopped;
-    const reader = new AnswerReader(id, this);
+    const reader = new AnswerReader(id, this, this.#open?.request.maxDepth);
     this.#waiting = reader;
     this.httpStatus = undefined;
     return this.#dispatch(method, headers, body, reader);

@@ -1,40 +1,59 @@
 import { OutboundError } from '../../application/ports/outbound.js';
+import type { Outcome } from '../../application/ports/upstream.js';
 import {
   CAPABILITY_KINDS,
   LISTS,
   type CapabilityKind,
   type Reading,
 } from '../../domain/capability/capability.js';
-import { startListing } from '../../domain/capability/listing.js';
+import { lookOutFor, startListing, type Lookout } from '../../domain/capability/listing.js';
 import { elements, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { isMethodNotFound, unexpected } from './answer.js';
 import type { Introduction } from './eras.js';
 import type { Exchange } from './exchange.js';
 
-/** All or nothing: a partial reading would make capabilities look gone. */
-export async function readAll(
-  exchange: Exchange,
-  { capabilities, serverInfo }: Introduction,
-): Promise<Reading> {
-  const advertised = members(capabilities);
-  const readings: Reading[] = [];
-  for (const kind of CAPABILITY_KINDS) {
-    const offer = advertised?.get(LISTS[kind].advertised) ?? 'null';
-    if (offer !== 'null' && offer !== 'false') readings.push(await readKind(exchange, kind));
-  }
-  return {
-    definitions: readings.flatMap(({ definitions }) => definitions),
-    skipped: readings.flatMap(({ skipped }) => skipped),
-    warnings: readings.flatMap(({ warnings }) => warnings),
-    serverInfo,
-  };
+/** Far above a definition's limit, so that one which passes that limit can still be named. */
+const MAX_PAGE_DEPTH = 1024;
+
+/** Runs `use` in an exchange of its own, once the server has been greeted. */
+type Open = <Value>(
+  use: (exchange: Exchange, introduction: Introduction) => Promise<Value>,
+) => Promise<Outcome<Value>>;
+
+/**
+ * A reading is all or nothing, since a part would make capabilities look gone. A kind that fails
+ * can use up the deadline or the session, so each later kind that `lookout` awaits gets its own.
+ */
+export async function readAll(open: Open, lookout = lookOutFor([])): Promise<Outcome<Reading>> {
+  const unread = new Set<CapabilityKind>();
+  const outcome = await open(async (exchange, { capabilities, serverInfo }) => {
+    const advertised = members(capabilities);
+    for (const kind of CAPABILITY_KINDS) {
+      const offer = advertised?.get(LISTS[kind].advertised) ?? 'null';
+      if (offer !== 'null' && offer !== 'false') unread.add(kind);
+    }
+    const readings: Reading[] = [];
+    for (const kind of unread) {
+      unread.delete(kind);
+      readings.push(await readKind(exchange, kind, lookout));
+    }
+    return {
+      definitions: readings.flatMap(({ definitions }) => definitions),
+      skipped: readings.flatMap(({ skipped }) => skipped),
+      warnings: readings.flatMap(({ warnings }) => warnings),
+      serverInfo,
+    };
+  });
+  const awaited = [...unread].filter(lookout.awaitsAny);
+  await Promise.all(awaited.map((kind) => open((exchange) => readKind(exchange, kind, lookout))));
+  return outcome;
 }
 
-async function readKind(exchange: Exchange, kind: CapabilityKind): Promise<Reading> {
+async function readKind(exchange: Exchange, kind: CapabilityKind, lookout: Lookout) {
   const { method, key } = LISTS[kind];
-  const addPage = startListing(kind);
+  const listing = startListing(kind, lookout);
   for (let params = ''; ;) {
-    const answer = await exchange.request({ method, params });
+    const answer = await exchange.request({ method, params, maxDepth: MAX_PAGE_DEPTH });
     if (params === '' && isMethodNotFound(answer)) {
       return { definitions: [], skipped: [], warnings: [] };
     }
@@ -43,7 +62,8 @@ async function readKind(exchange: Exchange, kind: CapabilityKind): Promise<Readi
     // Servers written in Go send an empty list as null.
     const entries = result.get(key) === 'null' ? [] : elements(result.get(key));
     if (!entries) throw unexpected(`The answer to ${method} has no list of ${key}.`);
-    const next = addPage(entries, cursorOf(result.get('nextCursor'), exchange.isModern));
+    listing.addPage(entries);
+    const next = listing.next(cursorOf(result.get('nextCursor'), exchange.isModern));
     if ('reading' in next) return next.reading;
     if ('overLimit' in next) throw new OutboundError('too_large', next.overLimit);
     params = `"cursor":${JSON.stringify(next.cursor)}`;

@@ -38,8 +38,11 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
   return {
     check: (target) => inExchange(target, (exchange) => eras.greet(exchange).then(() => undefined)),
     tryInitialize: (target) => inExchange(target, tryInitialize),
-    read: (target) =>
-      inExchange(target, async (exchange) => readAll(exchange, await eras.greet(exchange))),
+    read: (target, lookout) =>
+      readAll(
+        (use) => inExchange(target, async (exchange) => use(exchange, await eras.greet(exchange))),
+        lookout,
+      ),
 
     session: (target, headers) => new CallSession(new Exchange(context, target, headers), eras),
 

@@ -10,7 +10,12 @@ type Entry = Omit<ServedCapability, 'text'> & { server_id: string };
 /** Texts are fetched in runs, so that a large catalog is never held twice. */
 const TEXTS_AT_ONCE = 200;
 
-async function addTexts(tx: ISql, entries: readonly Entry[], texts: Map<string, string>) {
+/** Gives each entry its text, fetching those that `texts` lacks. */
+export async function withTexts<Listed extends { fingerprint: string }>(
+  tx: ISql,
+  entries: readonly Listed[],
+  texts: Map<string, string>,
+) {
   const missing = [...new Set(entries.map((e) => e.fingerprint))].filter((f) => !texts.has(f));
   for (let from = 0; from < missing.length; from += TEXTS_AT_ONCE) {
     const rows = await tx<{ fingerprint: string; text: string }[]>`
@@ -18,6 +23,10 @@ async function addTexts(tx: ISql, entries: readonly Entry[], texts: Map<string, 
       where fingerprint = any(${missing.slice(from, from + TEXTS_AT_ONCE)})`;
     for (const { fingerprint, text } of rows) texts.set(fingerprint, text);
   }
+  return entries.flatMap((entry) => {
+    const text = texts.get(entry.fingerprint);
+    return text === undefined ? [] : [{ ...entry, text }];
+  });
 }
 
 /** The servers that changed after `since`, by id; a deleted one as `undefined`. */
@@ -36,7 +45,6 @@ export async function loadCatalogChanges(
     where server_id = any(${ids}) order by server_id, kind, name`;
   const held = ids.flatMap((id) => known.get(id)?.capabilities ?? []);
   const texts = new Map(held.map(({ fingerprint, text }) => [fingerprint, text]));
-  await addTexts(tx, entries, texts);
   const withheld = await tx<(CapabilityRef & { server_id: string })[]>`
     select server_id, kind, name from catalog_withheld
     where server_id = any(${ids}) order by server_id, kind, name`;
@@ -49,9 +57,8 @@ export async function loadCatalogChanges(
         { server, capabilities: [] as ServedCapability[], withheld: [] as CapabilityRef[] },
       ]),
   );
-  for (const { server_id: id, ...entry } of entries) {
-    const text = texts.get(entry.fingerprint);
-    if (text !== undefined) loaded.get(id)?.capabilities.push({ ...entry, text });
+  for (const { server_id: id, ...entry } of await withTexts(tx, entries, texts)) {
+    loaded.get(id)?.capabilities.push(entry);
   }
   for (const { server_id: id, ...ref } of withheld) loaded.get(id)?.withheld.push(ref);
   return new Map(ids.map((id) => [id, loaded.get(id)]));

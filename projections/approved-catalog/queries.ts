@@ -1,7 +1,9 @@
 import type { ISql } from 'postgres';
 import type { CapabilityKind, Definition } from '../../domain/capability/capability.js';
-import type { Server } from '../../domain/server/server.js';
+import type { Capability } from '../../domain/server/capability-state.js';
+import type { Server, ServerRef } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
+import { withTexts } from './load.js';
 import { folded } from './search.js';
 
 export interface CatalogFilter {
@@ -37,4 +39,16 @@ export async function catalogServers(sql: ISql, after: string | undefined, limit
       where server_id = s.id and audience = 'everyone') e
     where s.slug > ${after ?? ''} and e.capabilities > 0 order by s.slug limit ${limit}`;
   return rows.map((row) => ({ server: parseState<Server>(row), capabilities: row.capabilities }));
+}
+
+export const serverRevisions = (sql: ISql) =>
+  sql<(ServerRef & { revision: number })[]>`
+    select id, slug, revision from catalog_servers where not deleted`;
+
+/** All that a server lists, whether or not it may be served. */
+export async function listedDefinitions(sql: ISql, serverId: string): Promise<Definition[]> {
+  const rows = await sql<{ state: string }[]>`
+    select state from catalog_capabilities where server_id = ${serverId}`;
+  const listed = rows.map(parseState<Capability>).filter(({ gone }) => !gone);
+  return withTexts(sql, listed, new Map());
 }

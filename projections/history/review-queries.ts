@@ -1,7 +1,7 @@
 import type { ISql } from 'postgres';
 import { capabilityKey, type CapabilityRef } from '../../domain/capability/capability.js';
-import type { Happened } from '../../domain/review/timeline.js';
-import type { Capability } from '../../domain/server/capability-state.js';
+import { meaningOf, type Capability } from '../../domain/server/capability-state.js';
+import type { ServerEvent } from '../../domain/server/events.js';
 import type { Server } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
 import { rowKey } from '../server-replay/tables.js';
@@ -20,7 +20,8 @@ interface StepRow {
   at: Date;
   actor: string;
   request_id: string;
-  type: Happened['type'];
+  type: string;
+  data: string;
 }
 
 /** The states of one capability before revision `before`, newest first, each with its cause. */
@@ -37,11 +38,14 @@ export async function capabilitySteps(
       where server_id = ${serverId} and key = ${rowKey(capabilityKey(ref))} and revision < ${before}
       order by revision desc limit ${limit}) s
     cross join lateral (
-      select at, actor, request_id, type from history_events
+      select at, actor, request_id, type,
+        case type when 'CapabilityChanged' then data else '{}' end as data
+      from history_events
       where server_id = ${serverId} and revision = s.revision limit 1) e
     order by s.revision desc`;
-  return rows.map(({ state, at, request_id, ...step }) => ({
+  return rows.map(({ state, at, request_id, type, data, ...step }) => ({
     ...step,
+    type: meaningOf({ type, data: JSON.parse(data) } as ServerEvent),
     at: at.toISOString(),
     requestId: request_id,
     capability: parseState<Capability>({ state }),

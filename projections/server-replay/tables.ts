@@ -18,9 +18,9 @@ export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0,
 
 /** The same text however the state was arrived at, at a fraction of the cost of sorting keys. */
 export function capabilityText(capability: Capability) {
-  const { kind, name, fingerprint, invalid, gone } = capability;
+  const { kind, name, fingerprint, invalid, outdated, gone } = capability;
   const { approved, wasApproved, changes, rejection } = capability;
-  const listed = { kind, name, fingerprint, invalid, gone };
+  const listed = { kind, name, fingerprint, invalid, outdated, gone };
   const ordered = { ...listed, approved, wasApproved, changes, rejection };
   return JSON.stringify(ordered satisfies Record<keyof Capability, unknown>);
 }

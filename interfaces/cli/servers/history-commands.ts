@@ -19,10 +19,14 @@ function describe(event: ServerEvent): string {
       return `changed ${Object.keys(event.data).join(', ')}`;
     case 'CapabilityAdded':
     case 'CapabilityChanged': {
-      const { kind, name, fingerprint } = event.data;
-      const what = event.type === 'CapabilityAdded' ? 'added' : 'changed';
+      const { kind, name, fingerprint, invalid } = event.data;
+      const verdict = invalid ? `not served: ${invalid}` : 'found valid';
+      const what =
+        event.type === 'CapabilityAdded' ? 'added' : event.data.cause ? verdict : 'changed';
       return `${kind} ${name} ${what} (${shortHash(fingerprint)})`;
     }
+    case 'CapabilitiesOutdated':
+      return `withdrew ${count(event.data.definitions.length, 'definition')} no longer listed`;
     case 'CapabilityGone':
       return `${event.data.kind} ${event.data.name} gone`;
     case 'RefreshCompleted': {

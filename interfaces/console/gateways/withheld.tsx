@@ -16,7 +16,7 @@ const REMEDIES: Record<Reason, string> = {
   not_published: 'of a server that is not published',
   server_disabled: 'of a server that is turned off',
   team_archived: 'out of service until a team is restored',
-  invalid: 'invalid: clients would reject the definition',
+  invalid: 'invalid: clients could not use the definition',
   deleted: 'of a deleted server: remove it in Settings, or take up its successor',
 };
 

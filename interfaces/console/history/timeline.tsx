@@ -28,6 +28,7 @@ const ENTRIES_AT_ONCE = 50;
 const LOOKS: Readonly<Record<string, readonly [LucideIcon, Tone]>> = {
   ServerRegistered: [Plus, 'info'],
   Refreshed: [Diff, 'warn'],
+  CapabilitiesOutdated: [EyeOff, 'warn'],
   QuietRefreshes: [RefreshCw, 'neutral'],
   RefreshFailed: [CircleAlert, 'bad'],
   PublicationRequested: [Send, 'info'],

@@ -1,3 +1,8 @@
+import { rejudgingJob } from '../../../application/servers/rejudge-definitions.js';
+import {
+  listedDefinitions,
+  serverRevisions,
+} from '../../../projections/approved-catalog/queries.js';
 import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
 import { importRoutes } from '../../api/import/import-routes.js';
 import { historyRoutes } from '../../api/servers/history-routes.js';
@@ -7,6 +12,12 @@ import { serverRoutes } from '../../api/servers/server-routes.js';
 import type { WireFeature } from '../feature.js';
 
 export const registry: WireFeature = (core) => ({
+  jobs: [
+    rejudgingJob(core.services, {
+      servers: () => serverRevisions(core.sql),
+      listedBy: (id) => listedDefinitions(core.sql, id),
+    }),
+  ],
   api(api) {
     serverRoutes(api, core);
     readingRoutes(api, core);

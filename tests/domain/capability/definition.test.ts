@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
 import { readEntry } from '../../../domain/capability/definition.js';
-import { startListing } from '../../../domain/capability/listing.js';
+import { lookOutFor, startListing } from '../../../domain/capability/listing.js';
 import {
   headerParameters,
   parameterHeaders,
@@ -80,9 +80,14 @@ t.test('a definition may have 64 KiB and 64 levels, and no more', async (t) => {
   t.match(nested(64), { overLimit: /deeper than 64/ });
 });
 
+function listingTools() {
+  const listing = startListing('tool', lookOutFor([]));
+  return (entries, cursor) => (listing.addPage(entries), listing.next(cursor));
+}
+
 t.test('the first of a repeated identifier is kept, and skips are counted by reason', async (t) => {
   const entries = [tool('a'), tool('a', { title: 'Second' }), {}, {}];
-  t.strictSame(startListing('tool')(page(entries), undefined).reading, {
+  t.strictSame(listingTools()(page(entries), undefined).reading, {
     definitions: [read(tool('a')).definition],
     skipped: [
       { kind: 'tool', reason: 'no name', count: 2 },
@@ -94,14 +99,14 @@ t.test('the first of a repeated identifier is kept, and skips are counted by rea
 
 t.test('a kind may have 500 entries and 500 pages, and no more', async (t) => {
   const afterTwoPages = (last) => {
-    const add = startListing('tool');
+    const add = listingTools();
     add(many(300), 'next');
     return add(last, undefined);
   };
   t.equal(afterTwoPages(many(200, 300)).reading.definitions.length, 500);
   t.match(afterTwoPages([...many(200, 300), '{}']), { overLimit: /more than 500 tools/ });
   const afterPage500 = (cursor) => {
-    const add = startListing('tool');
+    const add = listingTools();
     for (let i = 1; i < 500; i++) add([], `${i}`);
     return add([], cursor);
   };

@@ -10,7 +10,13 @@ import {
 } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import * as publishing from '../../../domain/server/publishing.js';
-import { obsolete, recordReading } from '../../../domain/server/refreshing.js';
+import {
+  obsolete,
+  outdateAll,
+  outdateEach,
+  recordFailure,
+  recordReading,
+} from '../../../domain/server/refreshing.js';
 import { changeSettings, effectsOf, register } from '../../../domain/server/registering.js';
 import { registration, servers } from '../../../domain/server/server.js';
 import { audienceOf, unavailable } from '../../../domain/server/serving.js';
@@ -28,7 +34,7 @@ const taken = (state, versions, rest = {}) => ({
     skipped: [],
     warnings: [],
   },
-  of: state.server,
+  of: state,
   startedAt: '2026-01-01T00:00:00.000Z',
   trigger: 'refresh',
   ...rest,
@@ -183,6 +189,38 @@ t.test(
     );
   },
 );
+
+t.test('an approval event approves only the fingerprints that it names', async (t) => {
+  const changed = after(published, reads({ a: '2', b: '3' }));
+  for (const event of [
+    { type: 'ServerApproved', data: { digest: '', fingerprints: ['2', '4'] } },
+    { type: 'CapabilitiesApproved', data: { capabilities: [tool('a', '2'), tool('b', '4')] } },
+  ]) {
+    const state = servers.fold(changed, [event]);
+    t.same([statusOf(state, 'a'), statusOf(state, 'b')], ['approved', 'changed'], event.type);
+  }
+});
+
+t.test('both forms of a withdrawal ahead of the text leave the same state', async (t) => {
+  const outdates = (form) => (state) => form(state, taken(state, { a: '2', b: '7' }));
+  const approved = after(read, reads({ a: '1', b: '7' }), publishes, approves);
+  const outdated = after(approved, outdates(outdateEach));
+  t.same(after(approved, outdates(outdateAll)), outdated);
+  t.same([statusOf(outdated, 'a'), statusOf(outdated, 'b')], ['changed', 'approved']);
+  const service = { ...outdated.server, teamArchived: false };
+  t.equal(audienceOf(service, outdated.capabilities.get('tool:a')), undefined);
+  const approvedAgain = after(outdated, publishing.withdraw, publishes, approves);
+  t.equal(statusOf(approvedAgain, 'a'), 'changed', 'no approval brings it back');
+  t.equal(statusOf(after(outdated, reads({ a: '1' })), 'a'), 'approved');
+});
+
+t.test('a slow reading does not put back what a failed one withdrew meanwhile', async (t) => {
+  const slow = taken(published, { a: '1', b: '1' });
+  const seen = [{ ...tool('a', '2'), text: '{}' }];
+  const fails = (state) => recordFailure(state, { of: state, trigger: 'refresh', seen });
+  const finishes = (state) => recordReading(state, slow);
+  t.equal(statusOf(after(published, fails, finishes), 'a'), 'changed');
+});
 
 t.test('one stale fingerprint approves none of the others', async (t) => {
   const changed = after(published, reads({ a: '2', b: '3' }));
