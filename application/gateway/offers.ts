@@ -8,7 +8,12 @@ import {
   splitName,
   splitUri,
 } from '../../domain/gateway/names.js';
-import { isMatchable, matchesTemplate } from '../../domain/gateway/uri-template.js';
+import {
+  isAmong,
+  isMatchable,
+  matchesTemplate,
+  plainUri,
+} from '../../domain/gateway/uri-template.js';
 import { audienceFor } from '../../domain/gateway/use.js';
 import type { Admitted } from './admission.js';
 import { memoized } from './memo.js';
@@ -83,6 +88,18 @@ export const offered = (
   kind: CapabilityKind,
 ) => offersOf(served)[kind].listed.filter((offer) => isServed(gateway, selection, served, offer));
 
+/** The resources that a gateway does not serve by name, and so not through a template either. */
+const withheldUris = memoized((served: ServedServer) =>
+  memoized((gateway: Gateway) => {
+    const selection = gateway.servers.find(({ serverId }) => serverId === served.server.id);
+    const unserved = offersOf(served)
+      .resource.listed.filter((offer) => !selection || !isServed(gateway, selection, served, offer))
+      .map(({ capability }) => capability);
+    const resources = [...served.withheld, ...unserved].filter(({ kind }) => kind === 'resource');
+    return new Set(resources.map(({ name }) => plainUri(name)));
+  }),
+);
+
 export type CallKind = Exclude<CapabilityKind, 'resource_template'>;
 
 export interface Resolved {
@@ -110,7 +127,7 @@ export function resolve(
       return { served, capability: offer.capability, own: offer.capability.name };
     }
     const templates =
-      kind === 'resource' && isMatchable(own)
+      kind === 'resource' && isMatchable(own) && !isAmong(withheldUris(served)(gateway), own)
         ? offered(gateway, selection, served, 'resource_template')
         : [];
     const template = templates.find(({ capability }) => matchesTemplate(capability.name, own));

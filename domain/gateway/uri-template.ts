@@ -25,19 +25,20 @@ const OPERATORS: Readonly<Record<string, Operator>> = {
 };
 
 const MAX_DECODINGS = 4;
-const ENCODED_ASCII = /%([0-7][0-9a-f])/gi;
+const ENCODED = /(?:%[0-9a-f]{2})+/gi;
 const DOT_SEGMENT = /(?:^|[/\\?#;:=&,])\.\.?(?:$|[/\\?#;&,])|\.\.[/\\]/;
 /** URL parsers drop some of these, which would join the dots on either side. */
 const IGNORABLE = /[\p{Cc} ]/gu;
+
+const decodeOnce = (text: string) =>
+  text.replace(ENCODED, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
 
 /** Whether `.` or `..` stands as a segment or a value, however many times it was encoded. */
 function hasDotSegment(uri: string): boolean {
   let text = uri;
   for (let round = 0; round <= MAX_DECODINGS; round++) {
     if (DOT_SEGMENT.test(text.replace(IGNORABLE, ''))) return true;
-    const decoded = text.replace(ENCODED_ASCII, (_, hex: string) =>
-      String.fromCharCode(parseInt(hex, 16)),
-    );
+    const decoded = decodeOnce(text);
     if (decoded === text) return false;
     text = decoded;
   }
@@ -47,6 +48,32 @@ function hasDotSegment(uri: string): boolean {
 /** Whether any template may stand for `uri`. Ask this before `matchesTemplate`. */
 export const isMatchable = (uri: string) =>
   uri.length <= TEMPLATE_LIMITS.uri && !/\p{Cc}/u.test(uri) && !hasDotSegment(uri);
+
+/** One text for all the spellings of a URI that a server might take for the same. */
+export function plainUri(uri: string): string {
+  let text = uri;
+  for (let round = 0; round < MAX_DECODINGS; round++) text = decodeOnce(text);
+  const url = URL.parse(text.normalize('NFKC').replaceAll('\\', '/'));
+  if (url) {
+    url.username = url.password = '';
+    url.hostname = url.hostname.replace(/\.$/, '');
+    url.searchParams.sort();
+  }
+  return decodeOnce(url?.href ?? text)
+    .toLowerCase()
+    .replace(/[+\s]/g, '')
+    .replace(/\/+/g, '/')
+    .replace(/\/(?=$|[?#])/g, '');
+}
+
+/** Whether `uri` spells one of the `plainUris`, perhaps with a query or a fragment added. */
+export function isAmong(plainUris: ReadonlySet<string>, uri: string): boolean {
+  if (plainUris.size === 0) return false;
+  const plain = plainUri(uri);
+  return [plain, ...plain.split('#', 1), ...plain.split(/[?#]/, 1)].some((form) =>
+    plainUris.has(form),
+  );
+}
 
 /** The offsets in the URI at which the template, so far, can end. Ascending. */
 type Ends = readonly number[];

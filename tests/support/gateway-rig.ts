@@ -101,7 +101,7 @@ export async function startRig(t, options = {}) {
     revoke: (secret) => rig.set('credentials', credentialDigest(secret), undefined),
 
     /** Puts what `fixture` lists in the catalog. `unapproved` names go to its team only. */
-    serve(slug, fixture, { headerValue, unapproved = [], ...settings } = {}) {
+    serve(slug, fixture, { headerValue, unapproved = [], withheld = [], ...settings } = {}) {
       const server = {
         ...SERVER_DEFAULTS,
         id: `id-${slug}`,
@@ -111,7 +111,8 @@ export async function startRig(t, options = {}) {
         ...settings,
       };
       const audienceOf = (name) => (unapproved.includes(name) ? 'team' : 'everyone');
-      const served = { server, headerValue, capabilities: capabilitiesOf(fixture, audienceOf) };
+      const capabilities = capabilitiesOf(fixture, audienceOf);
+      const served = { server, headerValue, capabilities, withheld };
       publish({ catalog: changed(current.catalog, server.id, served) });
     },
 

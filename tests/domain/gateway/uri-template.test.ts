@@ -2,6 +2,8 @@ import { UriTemplate } from '@modelcontextprotocol/sdk/shared/uriTemplate.js';
 import fc from 'fast-check';
 import t from 'tap';
 import {
+  isAmong,
+  plainUri,
   isMatchable,
   matchesTemplate,
   TEMPLATE_LIMITS,
@@ -88,4 +90,44 @@ t.test('a template that would make a regular expression backtrack is answered', 
   t.ok(matchesTemplate('{x}'.repeat(variables), text));
   t.notOk(matchesTemplate('{x}'.repeat(variables + 1), text));
   t.same([isMatchable(text), isMatchable(`${text}a`)], [true, false]);
+});
+
+const isWithheld = (withheld, uri) => isAmong(new Set([plainUri(withheld)]), uri);
+
+t.test('a withheld URI is known in each of its spellings, and others are not', async (t) => {
+  const spellings = {
+    'doc://a': ['DOC://A', 'doc://%61', 'doc://%2561', 'doc://a/', 'doc://a#top', 'doc://a?v=1'],
+    'https://example.com/a/b': [
+      'https://example.com:443/a/b',
+      'https://me@example.com./a//b',
+      'https://example.com/a%2Fb',
+      'https://example.com/a%5Cb',
+      'https://example.com/a/b%20',
+    ],
+    'file:///docs/café menu': [
+      'file://localhost/docs/cafe%CC%81+menu',
+      'file:/docs/caf%C3%A9%20menu',
+    ],
+    'db://rows?a=1&b=2': ['db://rows?b=2&a=1', 'db://rows/?a=%31&b=2#x'],
+    'not a uri': ['NOT%20a%20uri'],
+  };
+  for (const [withheld, uris] of Object.entries(spellings)) {
+    for (const uri of uris) t.ok(isWithheld(withheld, uri), uri);
+  }
+  for (const uri of ['doc://ab', 'doc://a/b', 'other://a'])
+    t.notOk(isWithheld('doc://a', uri), uri);
+  t.notOk(isWithheld('db://rows?a=1', 'db://rows?a=2'));
+  t.notOk(isWithheld('doc://a#one', 'doc://a#two'));
+});
+
+t.test('no choice of characters to encode hides a withheld URI', async (t) => {
+  const characters = fc.array(fc.tuple(fc.constantFrom(...'aB7é/ ?=&#:@.日'), fc.boolean()));
+  const encode = (character) => Buffer.from(character).toString('hex').replace(/../g, '%$&');
+  const property = fc.property(fc.constantFrom('doc://', 'https://', ''), characters, (head, all) =>
+    isWithheld(
+      head + all.map(([character]) => character).join(''),
+      head + all.map(([each, isEncoded]) => (isEncoded ? encode(each) : each)).join(''),
+    ),
+  );
+  t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 500 }));
 });

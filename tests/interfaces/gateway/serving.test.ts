@@ -107,6 +107,39 @@ t.test('a slug that is registered again inherits no selection', async (t) => {
   t.same(server.requests, []);
 });
 
+t.test('a template reads no resource that the gateway does not serve by name', async (t) => {
+  const uris = ['doc://draft', 'doc://unselected', 'doc://served'];
+  const server = await startFixture(t, {
+    resources: uris.map((uri) => ({ name: uri, uri })),
+    resourceTemplates: [{ name: 'any', uriTemplate: '{+uri}' }],
+  });
+  const withheld = [
+    { kind: 'resource', name: 'doc://gone' },
+    { kind: 'tool', name: 'doc://other' },
+  ];
+  rig.serve('side', server, { unapproved: ['doc://draft'], withheld });
+  const capabilities = [
+    { kind: 'resource_template', name: '{+uri}' },
+    ...['doc://draft', 'doc://served'].map((name) => ({ kind: 'resource', name })),
+  ];
+  async function readable(client) {
+    server.requests.length = 0;
+    for (const uri of [...uris, 'doc://gone', 'DOC://dr%61ft/', 'doc://other']) {
+      await client.read(`omp://side/${uri}`);
+    }
+    return server.received('resources/read').map(({ params }) => params.uri);
+  }
+  t.same(await readable(rig.gateway('side', [{ slug: 'side', capabilities }])), [
+    'doc://served',
+    'doc://other',
+  ]);
+  t.same(await readable(rig.gateway('side-own', ['side'], { team: 'blue' })), [
+    ...uris,
+    'DOC://dr%61ft/',
+    'doc://other',
+  ]);
+});
+
 t.test('a missing resource is reported as the revision says', async (t) => {
   const { server, client } = await rig.expose('files', {
     resourceTemplates: [{ name: 'public', uriTemplate: 'file:///public/{+path}' }],
