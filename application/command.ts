@@ -168,9 +168,9 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
    * Adds a fact that no decision depends on to the end of a stream, without loading the stream. It
    * may be given as a function of the stream's last event, which can also decline to add one.
    */
-  async function record<E extends Event>(
+  async function record<State, E extends Event>(
     command: Command,
-    aggregate: Aggregate<undefined, E>,
+    aggregate: Aggregate<State, E>,
     id: string,
     fact: E | ((last: Recorded<E> | undefined) => E | undefined),
   ): Promise<void> {
@@ -180,7 +180,7 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
       const [last] = eventsOf(aggregate, stored ? [stored] : []);
       const event = typeof fact === 'function' ? fact(last) : fact;
       if (event === undefined) return undefined;
-      const events = stamp(command, aggregate, undefined, [event]);
+      const events = stamp(command, aggregate, aggregate.initial, [event]);
       return store.append(stream, last?.revision ?? NO_STREAM, events);
     });
     await settle(command, place?.position);

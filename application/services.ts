@@ -1,20 +1,39 @@
 import type { AddressPolicy } from '../domain/address/address-policy.js';
+import type { Authority } from './access/authority.js';
 import type { Commands } from './command.js';
 import type { Connections } from './oauth/connections.js';
+import type { CountDetection } from './ports/connections.js';
+import type { InvitationAddresses } from './ports/invitation-addresses.js';
 import type { Log } from './ports/log.js';
+import type { OidcIdentities } from './ports/oidc.js';
+import type { GuardedFetch } from './ports/outbound.js';
 import type { Profiles } from './ports/profiles.js';
 import type { Secrets } from './ports/secrets.js';
 import type { LiveSnapshot } from './ports/snapshot.js';
 import type { Upstream } from './ports/upstream.js';
+import type { WebhookDeliveries } from './ports/webhook-deliveries.js';
+import type { Links } from './sign-in/links.js';
+import type { Sessions } from './sign-in/sessions.js';
 
 /** What use cases work with. */
 export interface Services {
   readonly commands: Commands;
+  readonly authority: Authority;
   readonly snapshot: LiveSnapshot;
   readonly upstream: Upstream;
   readonly secrets: Secrets;
   readonly connections: Connections;
   readonly profiles: Profiles;
+  readonly addresses: InvitationAddresses;
+  readonly identities: OidcIdentities;
+  readonly sessions: Sessions;
+  readonly links: Links;
+  readonly deliveries: WebhookDeliveries;
+  readonly fetch: GuardedFetch;
+  readonly countDetection: CountDetection;
   readonly addressPolicy: () => AddressPolicy;
   readonly log: Log;
 }
+
+/** What interfaces may read from directly. Whatever acts, they reach through a use case. */
+export type ReadServices = Omit<Services, 'commands'>;

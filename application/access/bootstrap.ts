@@ -1,9 +1,10 @@
 import { randomUUID, scryptSync } from 'node:crypto';
 import { addPerson, people } from '../../domain/access/person.js';
-import { initialise, platform, PLATFORM_ID } from '../../domain/access/platform.js';
+import { initialise } from '../../domain/access/platform-decisions.js';
+import { platform, PLATFORM_ID } from '../../domain/access/platform.js';
 import { systemCommand } from '../command.js';
 import type { Services } from '../services.js';
-import { issueCredential, newSecret } from './issue-credential.js';
+import { issueCredential, newSecret } from './credentials.js';
 
 /** A UUID that replicas with the same token agree on, and from which the token cannot be had. */
 const derivedId = (token: string) =>

@@ -1,4 +1,4 @@
-import { authenticate } from '../../domain/access/access.js';
+import { authenticate, requirePerson } from '../../domain/access/access.js';
 import {
   CREDENTIAL_DAYS,
   credentials,
@@ -7,22 +7,25 @@ import {
 } from '../../domain/access/credential.js';
 import { isActiveAdmin } from '../../domain/access/permissions.js';
 import { enrol, people } from '../../domain/access/person.js';
-import type { Command } from '../command.js';
 import type { Services } from '../services.js';
-import { issueCredential, type CredentialRequest } from './issue-credential.js';
-import { revokeCredentials } from './revoke-credentials.js';
+import { asPlatformAdmin, useCase } from '../use-case.js';
+import { issueCredential, revokeCredentials, type WantedCredential } from './credentials.js';
 
 /** A code that `person` can exchange for a management token. It replaces any earlier one. */
-export async function issueEnrolmentCode(services: Services, command: Command, person: string) {
-  await revokeCredentials(services, command, person, 'enrolment');
-  const { issued, secret } = await issueCredential(services, command, {
-    kind: 'enrolment',
-    holder: { type: 'user', id: person },
-    name: 'Enrolment code',
-    expiresInDays: CREDENTIAL_DAYS.enrolment,
-  });
-  return { code: secret, expiresAt: issued.expiresAt };
-}
+export const issueEnrolmentCode = useCase(
+  asPlatformAdmin,
+  async ({ services, asker }, person: string) => {
+    requirePerson(asker.access, person);
+    await revokeCredentials(services, asker, person, 'enrolment');
+    const { issued, secret } = await issueCredential(services, asker, {
+      kind: 'enrolment',
+      holder: { type: 'user', id: person },
+      name: 'Enrolment code',
+      expiresInDays: CREDENTIAL_DAYS.enrolment,
+    });
+    return { code: secret, expiresAt: issued.expiresAt };
+  },
+);
 
 /**
  * An admin who used a code themselves could not hide it: the code is spent, the person's other
@@ -32,10 +35,10 @@ export async function redeemEnrolmentCode(
   services: Services,
   requestId: string,
   secret: string,
-  token: Pick<CredentialRequest, 'name' | 'expiresInDays'>,
+  token: WantedCredential,
 ) {
-  const { commands, snapshot } = services;
-  const { access } = await snapshot.sync();
+  const { commands, authority } = services;
+  const access = await authority.confirmed();
   const now = Date.now();
   const code = authenticate(access, 'enrolment', secret, now);
   const by = code?.issuedBy;

@@ -1,12 +1,15 @@
+import type { Asker } from '../../domain/access/access.js';
 import { callLeaf, needsApproval, precedesCall } from '../../domain/audit/call-seal.js';
-import { parseLeaf, type AuditEntry } from '../../domain/audit/leaf.js';
+import { parseLeaf } from '../../domain/audit/leaf.js';
 import { consistencySpans, inclusionSpans } from '../../domain/audit/merkle-proofs.js';
 import { leafHash, rootOf } from '../../domain/audit/merkle.js';
 import { encodePath, PROOF_FORMAT, type Inclusion, type Proof } from '../../domain/audit/proof.js';
 import type { CallRecord } from '../../domain/calls/call-record.js';
 import { conflict, invalid, notFound } from '../../domain/refusal.js';
+import { visibleTeams } from '../calls/visible-calls.js';
 import type { AuditTree, CallSeals } from '../ports/audit.js';
 import { requireWithin, type Checkpoints } from './checkpoints.js';
+import { permitted } from './rights.js';
 
 /** Which checkpoints a proof is for. */
 export interface ProofScope {
@@ -20,6 +23,10 @@ export type Proofs = ReturnType<typeof createProofs>;
 
 const notSealedYet = () =>
   conflict('not_sealed_yet', 'That call is not sealed yet. Try again after CALL_SEAL_INTERVAL.');
+
+/** `teams` is absent for those who may read everything. */
+const isAmong = (teams: readonly string[] | undefined, ...owners: (string | null | undefined)[]) =>
+  teams?.some((team) => owners.includes(team)) ?? true;
 
 export function createProofs(tree: AuditTree, checkpoints: Checkpoints, seals: CallSeals) {
   async function signed({ size: wanted, since }: ProofScope) {
@@ -62,17 +69,22 @@ export function createProofs(tree: AuditTree, checkpoints: Checkpoints, seals: C
     consistency: async (scope: ProofScope) => (await signed(scope)).proof,
 
     /** To somebody who may not read it, an entry does not exist. */
-    async entry(index: number, scope: ProofScope, mayRead: (entry: AuditEntry) => boolean) {
+    async entry(asker: Asker, index: number, scope: ProofScope) {
+      const { teams } = permitted(asker, {});
       const { size, proof } = await signed(scope);
       const exists = index < size || index < (await tree.complete()).size;
-      if (!exists || !mayRead(parseLeaf(await tree.leaf(index)))) throw notFound('audit entry');
+      const mayRead = exists && isAmong(teams, parseLeaf(await tree.leaf(index)).team);
+      if (!mayRead) throw notFound('audit entry');
       return { ...proof, entry: await inclusion(index, size) } satisfies Proof;
     },
 
     /** One call, with the definition that it was served under and that definition's approval. */
-    async call(id: string, scope: ProofScope, mayRead: (call: CallRecord) => boolean) {
+    async call({ access, actor }: Asker, id: string, scope: ProofScope) {
+      const teams = visibleTeams(access, actor);
       const found = await seals.find(id);
-      if (found === undefined || !mayRead(found.record)) throw notFound('call record');
+      if (!found || !isAmong(teams, found.record.gatewayTeam, found.record.serverTeam)) {
+        throw notFound('call record');
+      }
       if (found.isWaiting) throw notSealedYet();
       const { fingerprint } = found.record;
       const { sealId, record } = await inBatch(found.record);

@@ -21,7 +21,7 @@ import { SCOPE } from '../../domain/client-sign-in/resource.js';
 import { newChain, rotate } from '../../domain/client-sign-in/rotation.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
 import { DAY_MS } from '../../domain/time.js';
-import { issueCredential, newSecret } from '../access/issue-credential.js';
+import { issueCredential, newSecret } from '../access/credentials.js';
 import type { GrantStore } from '../ports/client-sign-in.js';
 import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
@@ -52,14 +52,14 @@ export type Grants = ReturnType<typeof createGrants>;
 const ended = () =>
   oauthError('invalid_grant', 'The refresh token is unknown, expired or revoked. Sign in again.');
 
-function requireStanding(access: Access, person: string, { gateway }: GrantScope) {
+function requireMayUse(access: Access, person: string, { gateway }: GrantScope) {
   const mayUse = usableGateways(access, person).some(({ id }) => id === gateway.id);
   if (mayUse && isActivePerson(access, person)) return;
   throw oauthError('invalid_grant', 'The person may no longer use that gateway.');
 }
 
 export function createGrants({ services, store, accessTokens, appUrl, lifetimeMs }: GrantNeeds) {
-  const { commands, snapshot, log } = services;
+  const { commands, authority, log } = services;
 
   function tokens(grant: Issued, secret: string, rotating: string) {
     const now = Date.now();
@@ -105,7 +105,7 @@ export function createGrants({ services, store, accessTokens, appUrl, lifetimeMs
       const consent = provenConsent(await store.findCode(digest), clientId, form, Date.now());
       const { grant: id, person, gateway, clientName } = consent;
       requireSameGateway(consent, form, appUrl);
-      requireStanding((await snapshot.sync()).access, person, consent);
+      requireMayUse(await authority.confirmed(), person, consent);
       if (!(await store.spendCode(digest))) {
         await revokeAsReplayed(id, requestId);
         throw unusableCode();
@@ -130,11 +130,11 @@ export function createGrants({ services, store, accessTokens, appUrl, lifetimeMs
     async refresh({ clientId, form, requestId }: TokenRequest) {
       const [, secret = '', presented = ''] =
         REFRESH_TOKEN.exec(required(form, 'refresh_token')) ?? [];
-      const { access } = await snapshot.sync();
+      const access = await authority.confirmed();
       const grant = authenticate(access, 'client_grant', secret, Date.now());
       if (grant?.scope?.clientId !== clientId) throw ended();
       requireSameGateway(grant.scope, form, appUrl);
-      requireStanding(access, grant.holder.id, grant.scope);
+      requireMayUse(access, grant.holder.id, grant.scope);
       const rotating = await advance(grant.id, presented);
       if (rotating !== undefined) return tokens(grant, secret, rotating);
       await revokeAsReplayed(grant.id, requestId);
@@ -149,7 +149,7 @@ export function createGrants({ services, store, accessTokens, appUrl, lifetimeMs
       const token = required(form, 'token');
       const [, secret] = REFRESH_TOKEN.exec(token) ?? [];
       const digest = secret ? credentialDigest(secret) : accessTokens.read(token)?.digest;
-      const grant = (await snapshot.sync()).access.credentials.get(digest ?? '');
+      const grant = (await authority.confirmed()).credentials.get(digest ?? '');
       if (grant?.scope === undefined) return;
       if (grant.scope.clientId !== clientId) {
         throw oauthError('invalid_grant', 'That token was issued to another client.');

@@ -8,7 +8,7 @@ import {
   tokensFrom,
   type Issued,
 } from '../../domain/oauth/connection.js';
-import { becomeReader, requireOAuth } from '../../domain/oauth/reader.js';
+import { agreeToWatch, becomeReader, requireOAuth } from '../../domain/oauth/reader.js';
 import {
   consentDigest,
   needsConnection,
@@ -18,15 +18,16 @@ import {
 } from '../../domain/oauth/terms.js';
 import { conflict, notFound, Refusal } from '../../domain/refusal.js';
 import { requireEnabled } from '../../domain/server/registering.js';
-import type { Server } from '../../domain/server/server.js';
+import { servers, type Server } from '../../domain/server/server.js';
 import type { Session } from '../../domain/sign-in/session.js';
 import { MINUTE_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
 import type { Consent } from '../ports/connections.js';
 import { randomSecret } from '../random-secret.js';
 import { refreshServer } from '../servers/refresh-server.js';
-import { decideOnServer } from '../servers/server-commands.js';
+import { decideOnServer, onServer, serverDecision } from '../servers/server-commands.js';
 import type { Services } from '../services.js';
+import { anyPerson, useCase, type Asked } from '../use-case.js';
 import { consentLink } from './connections.js';
 
 const START_AGAIN = 'Call the tool again, or choose Authorize again, to get a new link.';
@@ -40,28 +41,34 @@ const spent = (what: string) =>
 
 const notYours = (message: string) => new Refusal('forbidden', 'consent_not_yours', message);
 
-function linkTo(services: Services, server: Server, person: string, driftWatch: boolean | null) {
+function linkTo({ services, asker }: Asked, server: Server, driftWatch: boolean | null) {
   requireEnabled(server);
-  const terms = termsOf(server, services.snapshot.current().access.providers);
+  const terms = termsOf(server, asker.access.providers);
   if (terms === undefined) throw conflict(UNUSABLE_PROVIDER.code, UNUSABLE_PROVIDER.message);
-  return consentLink(services.connections, terms, person, driftWatch);
+  return consentLink(services.connections, terms, asker.actor, driftWatch);
 }
 
 /** A link by which an editor becomes the person as whom an OAuth server is read. */
-export function linkToRead(services: Services, server: Server, person: string, watch: boolean) {
-  requireOAuth(server);
-  return linkTo(services, server, person, watch);
-}
+export const linkToRead = useCase(onServer('edit_servers'), (asked, driftWatch: boolean) => {
+  requireOAuth(asked.server);
+  return linkTo(asked, asked.server, driftWatch);
+});
 
 /** A link for connecting ahead of the first call, to a published server or one of one's team. */
-export function linkToConnect(services: Services, server: Server | undefined, person: string) {
-  const team = server && services.snapshot.current().access.teams.get(server.team);
-  if (!team || (server.status !== 'published' && !teamRole(team, person))) throw notFound('server');
+export const linkToConnect = useCase(anyPerson, async (asked, slug: string) => {
+  const { access, actor } = asked.asker;
+  const { server } = (await asked.services.commands.load(servers, slug)).state;
+  const team = server && access.teams.get(server.team);
+  if (!team || (server.status !== 'published' && !teamRole(team, actor))) throw notFound('server');
   if (!needsConnection(server)) {
     throw conflict('no_sign_in', `The server "${server.slug}" asks nobody to sign in.`);
   }
-  return linkTo(services, server, person, null);
-}
+  return linkTo(asked, server, null);
+});
+
+export const setReaderWatch = serverDecision('read', (state, { actor }, driftWatch: boolean) =>
+  agreeToWatch(state, { person: actor, driftWatch }),
+);
 
 function requireMayConsent(access: Access, server: Server, { person, driftWatch }: Consent) {
   requireEnabled(server);
@@ -70,11 +77,12 @@ function requireMayConsent(access: Access, server: Server, { person, driftWatch 
 }
 
 /** What `consent` is about, provided that it is still what the person was first asked. */
-async function subjectOf({ snapshot }: Services, consent: Consent) {
-  const { catalog, access } = await snapshot.sync();
-  const server = catalog.get(consent.serverId)?.server;
+async function subjectOf({ snapshot, commands, authority }: Services, consent: Consent) {
+  const access = await authority.confirmed();
+  const slug = (await snapshot.sync()).catalog.get(consent.serverId)?.server.slug ?? '';
+  const { server } = (await commands.load(servers, slug)).state;
   const terms = server && termsOf(server, access.providers);
-  if (!server || !terms || consentDigest(terms) !== consent.terms) {
+  if (server?.id !== consent.serverId || !terms || consentDigest(terms) !== consent.terms) {
     throw conflict('settings_changed', `The server's sign-in has changed since. ${START_AGAIN}`);
   }
   requireMayConsent(access, server, consent);

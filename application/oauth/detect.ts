@@ -1,3 +1,4 @@
+import { mayOnPlatform, teamsWhere } from '../../domain/access/permissions.js';
 import { urlProblem } from '../../domain/address/server-url.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { bearerChallenge, type Challenge } from '../../domain/oauth/challenge.js';
@@ -13,8 +14,9 @@ import {
   resourceMetadataUrls,
   type Flaw,
 } from '../../domain/oauth/metadata.js';
-import { invalid } from '../../domain/refusal.js';
+import { forbidden, invalid, Refusal } from '../../domain/refusal.js';
 import type { Services } from '../services.js';
+import { useCase, type Authorise } from '../use-case.js';
 
 export interface RequestMade {
   readonly method: 'GET' | 'POST';
@@ -128,3 +130,17 @@ export async function detect(
   const result = found.code === 'address_not_allowed' ? found.code : 'credentials_required';
   return { result, problem: found, requests };
 }
+
+/** Detection reaches into allowed networks, so it is for those who could register a server there. */
+const asRegistrant: Authorise<unknown, object> = (_, { access, actor }) => {
+  if (mayOnPlatform(access, actor, 'manage_platform')) return {};
+  if (teamsWhere(access, actor, 'edit_servers').length > 0) return {};
+  throw forbidden('To do that you must be at least an editor of a team, or a platform admin.');
+};
+
+export const detectSignIn = useCase(asRegistrant, async ({ services, asker }, url: string) => {
+  const { count, secondsLeft: retryAfterSeconds } = await services.countDetection(asker.actor);
+  if (count <= DETECTION_LIMITS.perMinute) return detect(services, url);
+  const message = `You can detect ${DETECTION_LIMITS.perMinute} times a minute. Try again in ${retryAfterSeconds} s.`;
+  throw new Refusal('rate_limited', 'rate_limited', message, { retryAfterSeconds });
+});

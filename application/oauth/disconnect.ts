@@ -2,17 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { connectionLog, type Connection } from '../../domain/oauth/connection.js';
 import { termsOf, type Terms } from '../../domain/oauth/terms.js';
 import { notFound } from '../../domain/refusal.js';
-import type { Command } from '../command.js';
 import { concurrently } from '../concurrently.js';
 import type { ConnectionKey } from '../ports/connections.js';
 import type { Snapshot } from '../ports/snapshot.js';
 import type { Services } from '../services.js';
+import { anyPerson, useCase } from '../use-case.js';
 
 const REVOCATIONS = { atOnce: 8, waitMs: 5000 } as const;
 const SWEPT_AT_ONCE = 1000;
 
 /** The server of a connection and its terms, unless the connection has outlived them. */
-export function standingOf({ catalog, access }: Snapshot, { serverId, binding }: ConnectionKey) {
+export function serverAndTermsOf(
+  { catalog, access }: Snapshot,
+  { serverId, binding }: ConnectionKey,
+) {
   const server = catalog.get(serverId)?.server;
   const terms = server && termsOf(server, access.providers);
   return server && terms?.binding === binding ? { server, terms } : undefined;
@@ -37,29 +40,29 @@ export async function signEveryoneOut(services: Services, terms: Terms | undefin
   await revoke(services, terms, erased);
 }
 
-/** Ends one of the actor's own. Says whether the authorization server confirmed the revocation. */
-export async function disconnect(services: Services, command: Command, id: string) {
+/** Ends one of the asker's own. Says whether the authorization server confirmed the revocation. */
+export const disconnect = useCase(anyPerson, async ({ services, asker }, id: string) => {
   const { store } = services.connections;
-  const { actor: person } = command;
+  const { actor: person } = asker;
   const connection = (await store.of(person)).find((each) => each.id === id);
-  const standing = connection && standingOf(services.snapshot.current(), connection);
-  if (standing === undefined) throw notFound('connection');
-  const { id: serverId, slug, team } = standing.server;
+  const found = connection && serverAndTermsOf(await services.snapshot.sync(), connection);
+  if (found === undefined) throw notFound('connection');
+  const { id: serverId, slug, team } = found.server;
   const data = { person, serverId, slug, team };
-  await services.commands.record(command, connectionLog, person, {
+  await services.commands.record(asker, connectionLog, person, {
     type: 'ConnectionRevoked',
     data,
   });
-  return revoke(services, standing.terms, await store.remove([id]));
-}
+  return revoke(services, found.terms, await store.remove([id]));
+});
 
 export async function disconnectPerson(services: Services, person: string) {
   const { store, consents } = services.connections;
   await consents.removeOf(person);
   const erased = await store.remove((await store.of(person)).map(({ id }) => id));
   await concurrently(erased, REVOCATIONS.atOnce, async (connection) => {
-    const standing = standingOf(services.snapshot.current(), connection);
-    if (standing) await revoke(services, standing.terms, [connection]);
+    const found = serverAndTermsOf(services.snapshot.current(), connection);
+    if (found) await revoke(services, found.terms, [connection]);
   });
 }
 
@@ -73,7 +76,7 @@ export async function sweepConnections({ connections, snapshot }: Services, sign
     const current = await snapshot.sync();
     if (keys.length === 0 || !snapshot.isFresh()) return;
     const isLeftOver = (key: ConnectionKey) =>
-      !standingOf(current, key) || current.access.people.get(key.person)?.erased !== false;
+      !serverAndTermsOf(current, key) || current.access.people.get(key.person)?.erased !== false;
     await store.remove(keys.filter(isLeftOver).map(({ id }) => id));
     after = keys.at(-1)?.id ?? after;
   }

@@ -120,7 +120,7 @@ async function chooseClient(
   choosing: Choosing,
 ): Promise<Chosen> {
   const { found, kept } = choosing;
-  const { providers } = services.snapshot.current().access;
+  const { providers } = services.authority.latest();
   const { documentUrl = '', callbackUrl } = services.connections.authorizationServers;
   if (input?.source === 'entered') return enteredClient(input, choosing);
   const staysRegistered = input?.source === 'registration' && !input.renew;

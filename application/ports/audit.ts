@@ -58,3 +58,22 @@ export interface CallSeals {
   /** The batch that covers the time `at` and holds this leaf hash. */
   batchWith(at: string, hash: Buffer): Promise<SealedBatch | undefined>;
 }
+
+/** Every condition that is given must hold. */
+export interface AuditFilter {
+  /** Only entries of these teams. */
+  readonly teams?: readonly string[] | undefined;
+  readonly server?: string | undefined;
+  readonly actor?: string | undefined;
+  /** An action, or a family of them, such as `server.*`. */
+  readonly action?: string | undefined;
+  /** An action or a family to leave out. */
+  readonly except?: string | undefined;
+  /** The target's id. */
+  readonly target?: string | undefined;
+  readonly requestId?: string | undefined;
+  /** Inclusive. */
+  readonly from?: string | undefined;
+  /** Exclusive. */
+  readonly to?: string | undefined;
+}

@@ -5,9 +5,11 @@ import type { Rating } from '../../domain/review/comparison.js';
 import { coveredBy, type Group } from '../../domain/review/groups.js';
 import { approveChanges } from '../../domain/server/publishing.js';
 import type { Registered, ServerRef } from '../../domain/server/server.js';
-import type { Command } from '../command.js';
-import { decideOnServer } from '../servers/server-commands.js';
-import type { Services } from '../services.js';
+import { decideOnServer, onServer } from '../servers/server-commands.js';
+import { useCase } from '../use-case.js';
+
+/** The groups of edits that the reviewer was shown. */
+type GroupsSeen = (server: ServerRef) => Promise<readonly Group<PendingChange & Rating>[]>;
 
 function isRejected({ capabilities }: Registered, ref: CapabilityRef) {
   const capability = capabilities.get(capabilityKey(ref));
@@ -15,36 +17,34 @@ function isRejected({ capabilities }: Registered, ref: CapabilityRef) {
 }
 
 /**
- * Approves the changes in `seen` whose edits are all in the groups named, by the fingerprints in
- * `seen`, or none of them. A change that a reviewer rejected is never approved in passing.
+ * Approves the changes whose edits are all in the groups named, by the fingerprints that were
+ * seen, or none of them. A change that a reviewer rejected is never approved in passing.
  */
-export async function acceptEdits(
-  services: Services,
-  command: Command,
-  server: ServerRef,
-  seen: readonly Group<PendingChange & Rating>[],
-  groupIds: readonly string[],
-) {
-  const wanted = new Set(groupIds);
-  const accepted = seen.filter(({ id }) => wanted.has(id));
-  if (accepted.length < wanted.size) {
-    throw conflict(
-      'changed_since_review',
-      'Not all of those groups are pending at that revision, so nothing was approved. Review it again.',
+export const acceptEdits = useCase(
+  onServer('approve_changes'),
+  async ({ services, asker, server }, groupsSeen: GroupsSeen, groupIds: readonly string[]) => {
+    const seen = await groupsSeen(server);
+    const wanted = new Set(groupIds);
+    const accepted = seen.filter(({ id }) => wanted.has(id));
+    if (accepted.length < wanted.size) {
+      throw conflict(
+        'changed_since_review',
+        'Not all of those groups are pending at that revision, so nothing was approved. Review it again.',
+      );
+    }
+    const { whole, partly } = coveredBy(accepted);
+    const reviewed = whole.map(({ kind, name, to }) => ({ kind, name, fingerprint: to }));
+    const approvable = (state: Registered) => reviewed.filter((ref) => !isRejected(state, ref));
+    const { before, after } = await decideOnServer(services, asker, server, (state) =>
+      approveChanges(state, approvable(state)),
     );
-  }
-  const { whole, partly } = coveredBy(accepted);
-  const reviewed = whole.map(({ kind, name, to }) => ({ kind, name, fingerprint: to }));
-  const approvable = (state: Registered) => reviewed.filter((ref) => !isRejected(state, ref));
-  const { before, after } = await decideOnServer(services, command, server, (state) =>
-    approveChanges(state, approvable(state)),
-  );
-  const held = (reason: 'other_edits' | 'rejected') => (ref: CapabilityRef) => ({
-    kind: ref.kind,
-    name: ref.name,
-    reason,
-  });
-  const rejected = whole.filter((ref) => isRejected(before, ref));
-  const waiting = [...rejected.map(held('rejected')), ...partly.map(held('other_edits'))];
-  return { after, approved: approvable(before), waiting };
-}
+    const held = (reason: 'other_edits' | 'rejected') => (ref: CapabilityRef) => ({
+      kind: ref.kind,
+      name: ref.name,
+      reason,
+    });
+    const rejected = whole.filter((ref) => isRejected(before, ref));
+    const waiting = [...rejected.map(held('rejected')), ...partly.map(held('other_edits'))];
+    return { after, approved: approvable(before), waiting };
+  },
+);

@@ -10,7 +10,7 @@ import { keysIn } from '../../domain/server/header-rules.js';
 import type { Server } from '../../domain/server/server.js';
 import { targetAs } from '../oauth/connections.js';
 import type { Outcome, Target } from '../ports/upstream.js';
-import type { Services } from '../services.js';
+import type { ReadServices, Services } from '../services.js';
 import { headerValueOf, targetOf, UNREADABLE_HEADER } from './target.js';
 
 const OTHER_CHALLENGE: Failure = {
@@ -32,8 +32,11 @@ export const lapsed = (lapse: Lapse): Failure => ({
 const notTried = (failure: Failure) => ({ ok: false, latencyMs: 0, failure }) as const;
 
 /** Why an OAuth server cannot be read just now, if so. */
-export async function readerLapse(services: Services, server: Server): Promise<Lapse | undefined> {
-  const { access } = services.snapshot.current();
+export async function readerLapse(
+  services: ReadServices,
+  server: Server,
+): Promise<Lapse | undefined> {
+  const access = services.authority.latest();
   const { reader } = server;
   if (reader === undefined) return 'not_authorized';
   if (!mayRead(access, reader.person, server)) return 'role_lapsed';
@@ -62,7 +65,7 @@ export function contactServer<Value>(
 ) {
   if (server.auth.mode !== 'oauth') return anonymously(services, server, exchange);
   return anonymously<Value>(services, server, async (target) => {
-    const terms = termsOf(server, services.snapshot.current().access.providers);
+    const terms = termsOf(server, services.authority.latest().providers);
     if (terms === undefined) return notTried(UNUSABLE_PROVIDER);
     const lapse = await readerLapse(services, server);
     if (lapse || !server.reader) return notTried(lapsed(lapse ?? 'not_authorized'));

@@ -1,3 +1,5 @@
+import type { Asker } from '../../domain/access/access.js';
+import { requireOnServer, type TeamPermission } from '../../domain/access/permissions.js';
 import type { ServerEvent } from '../../domain/server/events.js';
 import {
   registration,
@@ -7,6 +9,7 @@ import {
 } from '../../domain/server/server.js';
 import type { Command, ExecuteOptions } from '../command.js';
 import type { Services } from '../services.js';
+import { useCase, type Authorise } from '../use-case.js';
 
 /** A server as its stream has it, which can be ahead of the read models. */
 export interface LoadedServer extends Registered {
@@ -32,3 +35,22 @@ export async function decideOnServer(
   const after: LoadedServer = { ...registration(state, ref), revision };
   return { after, before: registration(before, ref), events };
 }
+
+/** Finds the server in its own stream, so no state of the read models can get in a command's way. */
+export const onServer =
+  (permission: TeamPermission): Authorise<{ slug: string }, LoadedServer> =>
+  async ({ commands }, asker, { slug }) => {
+    const { state, revision } = await commands.load(servers, slug);
+    const server = requireOnServer(asker, state.server, permission);
+    return { ...registration(state, server), revision };
+  };
+
+/** A use case that is one decision on a server. It gives the server as the decision left it. */
+export const serverDecision = <Input extends unknown[]>(
+  permission: TeamPermission,
+  decision: (state: Registered, asker: Asker, ...input: Input) => ServerEvent[],
+) =>
+  useCase(onServer(permission), async ({ services, asker, server }, ...input: Input) => {
+    const decideWithInput = (state: Registered) => decision(state, asker, ...input);
+    return (await decideOnServer(services, asker, server, decideWithInput)).after;
+  });

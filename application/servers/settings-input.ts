@@ -27,10 +27,10 @@ function requireAllowedUrl({ addressPolicy }: Services, url: string) {
   if (problem) throw invalid('url', problem.message, problem.code);
 }
 
-function resolveRequirement({ snapshot }: Services, input: SettingsInput['userAuthorization']) {
+function resolveRequirement({ authority }: Services, input: SettingsInput['userAuthorization']) {
   if (!input) return input;
   const { provider, scopes } = input;
-  const providerId = snapshot.current().access.providers.get(provider)?.id;
+  const providerId = authority.latest().providers.get(provider)?.id;
   if (providerId !== undefined) return { provider, providerId, scopes: scopeSet(scopes) };
   throw invalid('userAuthorization.provider', 'is not the slug of a provider');
 }

@@ -1,20 +1,23 @@
-import { isActivePerson, personWithEmail, type Access } from '../../domain/access/access.js';
-import { openInvitations } from '../../domain/access/invitation-decisions.js';
-import { teams, type TeamRole } from '../../domain/access/team.js';
+import {
+  isActivePerson,
+  personWithEmail,
+  requirePerson,
+  type Access,
+} from '../../domain/access/access.js';
+import { openInvitations, teams, type TeamRole } from '../../domain/access/team.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { Claimed } from '../../domain/sign-in/claims.js';
 import { followGroups, rolesFor, type GroupRule } from '../../domain/sign-in/groups.js';
 import { signIns } from '../../domain/sign-in/sign-ins.js';
-import { addPerson } from '../access/add-person.js';
-import { editPerson } from '../access/edit-person.js';
-import type { InvitingServices } from '../access/invitations.js';
+import { createPerson, updateProfile } from '../access/people.js';
 import type { Command } from '../command.js';
-import type { OidcIdentities, OidcIdentity } from '../ports/oidc.js';
+import type { OidcIdentity } from '../ports/oidc.js';
+import type { Services } from '../services.js';
+import { asPlatformAdmin, useCase } from '../use-case.js';
 import { notActive } from './sessions.js';
 
-export interface Admission extends InvitingServices {
-  readonly identities: OidcIdentities;
+export interface Admission extends Services {
   readonly rules: readonly GroupRule[];
   readonly signUp: 'invited' | 'open';
 }
@@ -46,7 +49,7 @@ async function bind(needs: Admission, command: Command, access: Access, claimed:
     );
   }
   const profile = { name: name ?? 'Unnamed person', ...(email && { email }) };
-  const person = known ? known.id : await addPerson(needs, command, profile);
+  const person = known ? known.id : await createPerson(needs, command, profile);
   await needs.identities.bind(issuer, subject, person);
   const identity = await needs.identities.find(issuer, subject);
   if (identity) return identity;
@@ -58,12 +61,12 @@ async function bind(needs: Admission, command: Command, access: Access, claimed:
 
 /** A membership that somebody decided on is left alone. Only those that groups gave follow them. */
 async function mapTeams(
-  { commands, identities, snapshot }: Admission,
+  { commands, identities, authority }: Admission,
   command: Command,
   { issuer, person, mappedTeams }: OidcIdentity & { issuer: string },
   roles: ReadonlyMap<string, TeamRole>,
 ) {
-  const isMember = (team: string) => snapshot.current().access.teams.get(team)?.members[person];
+  const isMember = (team: string) => authority.latest().teams.get(team)?.members[person];
   const followed = [...new Set([...mappedTeams, ...[...roles.keys()].filter((t) => !isMember(t))])];
   if (followed.length === 0) return;
   // Noted first: a membership that was made and not noted would outlast the group.
@@ -80,40 +83,42 @@ async function mapTeams(
 
 /** The person whom a provider has signed in, with their profile and teams brought up to date. */
 export async function admit(needs: Admission, claimed: Claimed, requestId: string) {
-  const { identities, snapshot } = needs;
+  const { identities, authority } = needs;
   const { issuer, subject, name, email, groups } = claimed;
   const command = { actor: SYSTEM_ACTOR, requestId };
   const found = await identities.find(issuer, subject);
-  const { access } = await snapshot.sync();
+  const access = await authority.confirmed();
   const wasErased = found && access.people.get(found.person)?.erased;
   if (wasErased) await identities.forget([found.person]);
   const identity = found && !wasErased ? found : await bind(needs, command, access, claimed);
   const { person } = identity;
-  if (!isActivePerson(snapshot.current().access, person)) throw notActive();
+  const current = await authority.confirmed();
+  if (!isActivePerson(current, person)) throw notActive();
 
   const holder = personWithEmail(access, email);
   const isFree = email && (!holder || holder.id === person);
-  await editPerson(needs, command, person, { ...(name && { name }), ...(isFree && { email }) });
+  const profile = { ...(name && { name }), ...(isFree && { email }) };
+  await updateProfile(needs, command, requirePerson(current, person), profile);
   await mapTeams(needs, command, { ...identity, issuer }, rolesFor(needs.rules, groups));
   return person;
 }
 
 /** A subject can name a person, so it goes when they are erased. */
-export async function forgetErased({ identities, snapshot }: Admission) {
-  const erased = [...snapshot.current().access.people.values()].filter((each) => each.erased);
+export async function forgetErased({ identities, authority }: Services) {
+  const erased = [...authority.latest().people.values()].filter((each) => each.erased);
   if (erased.length > 0) await identities.forget(erased.map(({ id }) => id));
 }
 
 /** What the subject's groups gave goes with it, since nothing would take it away later. */
-export async function unlink(
-  { identities, commands }: Admission,
-  command: Command,
-  person: string,
-) {
-  const had = await identities.forget([person]);
-  if (had.length === 0) return;
-  for (const slug of had.flatMap(({ mappedTeams }) => mappedTeams)) {
-    await commands.execute(command, teams, slug, (team) => followGroups(team, person, undefined));
-  }
-  await commands.record(command, signIns, person, { type: 'IdentityUnlinked', data: { person } });
-}
+export const unlinkIdentity = useCase(
+  asPlatformAdmin,
+  async ({ services, asker }, person: string) => {
+    const { identities, commands } = services;
+    const had = await identities.forget([requirePerson(asker.access, person).id]);
+    if (had.length === 0) return;
+    for (const slug of had.flatMap(({ mappedTeams }) => mappedTeams)) {
+      await commands.execute(asker, teams, slug, (team) => followGroups(team, person, undefined));
+    }
+    await commands.record(asker, signIns, person, { type: 'IdentityUnlinked', data: { person } });
+  },
+);

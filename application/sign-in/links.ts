@@ -14,10 +14,10 @@ import {
 } from '../../domain/sign-in/link.js';
 import { signIns } from '../../domain/sign-in/sign-ins.js';
 import { MINUTE_MS } from '../../domain/time.js';
-import type { Command } from '../command.js';
+import type { Authority } from '../access/authority.js';
+import type { Command, Commands } from '../command.js';
 import type { LinkStore } from '../ports/sign-in-links.js';
 import { randomSecret } from '../random-secret.js';
-import type { Services } from '../services.js';
 
 export function newLink(appUrl: string, wanted: Omit<Link, 'id' | 'expiresAt'>) {
   const secret = randomSecret(LINK_PREFIX);
@@ -31,22 +31,27 @@ export function newLink(appUrl: string, wanted: Omit<Link, 'id' | 'expiresAt'>) 
 
 export type Links = ReturnType<typeof createLinks>;
 
-export function createLinks({ commands, snapshot }: Services, store: LinkStore, appUrl: string) {
+/** `issuer` is the provider at which people sign in, if there is one. */
+export function createLinks(
+  { commands, authority }: { commands: Commands; authority: Authority },
+  store: LinkStore,
+  { appUrl, issuer }: { appUrl: string; issuer: string | undefined },
+) {
   /** Whom a pasted link would sign in. It spends nothing. */
   async function inspect(pasted: string) {
     const secret = secretIn(pasted);
     if (secret === undefined) throw unusableLink();
     const link = await store.find(credentialDigest(secret));
-    const { access } = await snapshot.sync();
-    return { secret, ...personOfLink(access, link, Date.now()) };
+    return { secret, ...personOfLink(await authority.confirmed(), link, Date.now()) };
   }
 
   return {
+    issuer,
     inspect,
 
     /** The audit entry comes first, so no link that this makes is without one. */
     async issue(command: Command, person: string, source: LinkSource) {
-      if (!isActivePerson(snapshot.current().access, person)) {
+      if (!isActivePerson(authority.latest(), person)) {
         throw conflict('person_not_active', 'That person is suspended. Reinstate them first.');
       }
       const { digest, link, shown } = newLink(appUrl, { person, source, issuedBy: command.actor });

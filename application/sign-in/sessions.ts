@@ -9,10 +9,10 @@ import {
   type SessionLimits,
 } from '../../domain/sign-in/session.js';
 import { signIns, type SignInMethod } from '../../domain/sign-in/sign-ins.js';
-import type { Command } from '../command.js';
+import type { Authority } from '../access/authority.js';
+import type { Command, Commands } from '../command.js';
 import type { SessionStore } from '../ports/sessions.js';
 import { randomSecret } from '../random-secret.js';
-import type { Services } from '../services.js';
 
 const SESSION_PREFIX = 'mls_';
 /** A session's last use is written down this many times in an idle period, at most. */
@@ -33,7 +33,7 @@ const endingOf = (proof: string) => `.${credentialDigest(proof)}`;
 export const isProofOf = (secret: string, proof: string) => secret.endsWith(endingOf(proof));
 
 export function createSessions(
-  { commands, snapshot }: Pick<Services, 'commands' | 'snapshot'>,
+  { commands, authority }: { commands: Commands; authority: Authority },
   store: SessionStore,
   limits: SessionLimits,
 ) {
@@ -42,7 +42,7 @@ export function createSessions(
 
     /** Gives the cookie's secret and its proof. The audit entry comes first, so none lacks one. */
     async begin(person: string, how: SignInMethod, requestId: string) {
-      if (!isActivePerson((await snapshot.sync()).access, person)) throw notActive();
+      if (!isActivePerson(await authority.confirmed(), person)) throw notActive();
       const id = randomUUID();
       await commands.record({ actor: person, requestId }, signIns, person, {
         type: 'SignedIn',

@@ -1,8 +1,13 @@
 import type { Position } from '../../domain/events.js';
 import { auditBody, noticeBody } from '../../domain/webhooks/bodies.js';
-import { NOTICE_LIFE_MS, takes, type Notice } from '../../domain/webhooks/notices.js';
 import { AUDIT_ENTRIES } from '../../domain/webhooks/event-types.js';
-import { eventTypesOf, type Webhook } from '../../domain/webhooks/webhook.js';
+import { NOTICE_LIFE_MS, takes, type Notice } from '../../domain/webhooks/notices.js';
+import {
+  eventTypesOf,
+  webhooks as webhookStreams,
+  type Webhook,
+} from '../../domain/webhooks/webhook.js';
+import type { Commands } from '../command.js';
 import { pause } from '../pause.js';
 import type { Log } from '../ports/log.js';
 import { send, SEND_TIMEOUT_MS, type Sender } from './send.js';
@@ -17,7 +22,7 @@ export const DELIVERIES_KEPT_DAYS = 30;
 
 export interface Dispatch extends Sender {
   readonly webhooks: () => Promise<Webhook[]>;
-  readonly webhook: (id: string) => Promise<Webhook | undefined>;
+  readonly commands: Commands;
   readonly noticesAfter: (
     after: Position,
     from: string,
@@ -66,10 +71,10 @@ async function queueEntries(dispatch: Dispatch, { id: webhookId }: Webhook) {
   await dispatch.deliveries.add([{ webhookId, id, type: AUDIT_ENTRIES, body, auditSize }]);
 }
 
-/** Sends what is due until something fails. The webhook is read afresh for each message. */
+/** Sends what is due until something fails. The webhook's own stream is read for each message. */
 async function deliver(dispatch: Dispatch, id: string, signal: AbortSignal) {
   while (!signal.aborted) {
-    const webhook = await dispatch.webhook(id);
+    const { state: webhook } = await dispatch.commands.load(webhookStreams, id);
     if (!webhook?.enabled) return;
     if (webhook.events[AUDIT_ENTRIES]) await queueEntries(dispatch, webhook);
     const message = await dispatch.deliveries.claim(id, eventTypesOf(webhook), HOLD_SECONDS);

@@ -1,8 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import {
+  mayOnPlatform,
+  requireInTeam,
+  requireOnPlatform,
+} from '../../domain/access/permissions.js';
 import { conflict, invalid, notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
-import { webhookUrlProblem } from '../../domain/webhooks/webhook-url.js';
 import type { WebhookEventType } from '../../domain/webhooks/event-types.js';
+import { webhookUrlProblem } from '../../domain/webhooks/webhook-url.js';
 import {
   changeWebhook,
   createWebhook,
@@ -14,8 +19,8 @@ import {
   type WebhookEvent,
 } from '../../domain/webhooks/webhook.js';
 import type { Command } from '../command.js';
-import type { WebhookDeliveries } from '../ports/webhook-deliveries.js';
 import type { Services } from '../services.js';
+import { asPlatformAdmin, inTeam, useCase, type Authorise } from '../use-case.js';
 import {
   endpointOf,
   eraseEndpoint,
@@ -23,10 +28,11 @@ import {
   withEndpoint,
   type Endpoint,
 } from './endpoint.js';
+import { sendTest } from './send.js';
 
 const ROTATION_OVERLAP_MS = DAY_MS;
 
-export interface NewWebhook extends Pick<Webhook, 'name' | 'format' | 'enabled' | 'team'> {
+export interface NewWebhook extends Pick<Webhook, 'name' | 'format' | 'enabled'> {
   readonly url: string;
   readonly events: readonly WebhookEventType[];
 }
@@ -56,26 +62,45 @@ function existing(webhook: Webhook | undefined) {
   return webhook;
 }
 
+/** Finds the webhook in its own stream. */
+export const onWebhook =
+  (right: 'read' | 'manage'): Authorise<{ id: string }, { webhook: Webhook }> =>
+  async ({ commands }, { access, actor }, { id }) => {
+    const webhook = existing((await commands.load(webhooks, id)).state);
+    if (webhook.team !== undefined) {
+      const permission = right === 'read' ? 'read_accounts' : 'manage_webhooks';
+      requireInTeam(access, actor, webhook.team, permission, 'webhook');
+    } else if (mayOnPlatform(access, actor, 'read_platform')) {
+      requireOnPlatform(access, actor, `${right}_platform`);
+    } else throw notFound('webhook');
+    return { webhook };
+  };
+
+const asManager = onWebhook('manage');
+
+/** For a webhook of `team`, or without one of the platform. */
+const asOwner: Authorise<{ team?: string }, { team?: string }> = (services, asker, { team }) =>
+  team === undefined
+    ? asPlatformAdmin(services, asker, {})
+    : inTeam('manage_webhooks')(services, asker, { team });
+
 /** `others` are the webhooks that there already are. */
-export async function addWebhook(
-  services: Services,
-  command: Command,
-  { url, ...wanted }: NewWebhook,
-  others: readonly Webhook[],
-) {
-  requireAllowed(services, url);
-  if (others.filter(({ team }) => team === wanted.team).length >= WEBHOOK_LIMITS.perOwner) {
-    throw conflict(
-      'limit_reached',
-      `There are ${WEBHOOK_LIMITS.perOwner} webhooks already. Delete one first.`,
+export const addWebhook = useCase(
+  asOwner,
+  async (asked, { url, ...wanted }: NewWebhook, others: readonly Webhook[]) => {
+    const { services, asker, team } = asked;
+    requireAllowed(services, url);
+    if (others.filter((other) => other.team === team).length >= WEBHOOK_LIMITS.perOwner) {
+      const message = `There are ${WEBHOOK_LIMITS.perOwner} webhooks already. Delete one first.`;
+      throw conflict('limit_reached', message);
+    }
+    const [id, secret, createdAt] = [randomUUID(), newSigningSecret(), new Date().toISOString()];
+    const webhook = await decide(services, asker, id, { url, secret }, (_, secretId) =>
+      createWebhook({ ...wanted, team, id, secretId, createdAt }),
     );
-  }
-  const [id, secret, createdAt] = [randomUUID(), newSigningSecret(), new Date().toISOString()];
-  const webhook = await decide(services, command, id, { url, secret }, (_, secretId) =>
-    createWebhook({ ...wanted, id, secretId, createdAt }),
-  );
-  return { webhook, secret };
-}
+    return { webhook, secret };
+  },
+);
 
 async function requireEndpoint({ secrets }: Services, webhook: Webhook) {
   const endpoint = await endpointOf(secrets, webhook);
@@ -84,44 +109,47 @@ async function requireEndpoint({ secrets }: Services, webhook: Webhook) {
   throw conflict('settings_problem', message);
 }
 
-export async function editWebhook(
-  services: Services,
-  command: Command,
-  seen: Webhook,
-  { url, ...wanted }: Omit<WantedSettings, 'secretId'> & { url?: string | undefined },
-): Promise<Webhook> {
+type WebhookEdit = Omit<WantedSettings, 'secretId'> & { url?: string | undefined };
+
+export const editWebhook = useCase(asManager, async (asked, { url, ...wanted }: WebhookEdit) => {
+  const { services, asker, webhook: seen } = asked;
   const change = (webhook: Webhook | undefined, secretId?: string) =>
     changeWebhook(webhook, seen, { ...wanted, secretId }, new Date().toISOString());
   if (url === undefined) {
-    return existing((await services.commands.execute(command, webhooks, seen.id, change)).state);
+    return existing((await services.commands.execute(asker, webhooks, seen.id, change)).state);
   }
   requireAllowed(services, url);
   const endpoint = { ...(await requireEndpoint(services, seen)), url };
-  return decide(services, command, seen.id, endpoint, change);
-}
+  return decide(services, asker, seen.id, endpoint, change);
+});
 
 /** The old secret signs beside the new one for a day, so a receiver can change over without a gap. */
-export async function rotateSecret(services: Services, command: Command, seen: Webhook) {
+export const rotateSecret = useCase(asManager, async ({ services, asker, webhook: seen }) => {
   const { url, secret: old } = await requireEndpoint(services, seen);
   const secret = newSigningSecret();
-  const previous = { secret: old, until: Date.now() + ROTATION_OVERLAP_MS };
-  const webhook = await decide(
-    services,
-    command,
-    seen.id,
-    { url, secret, previous },
-    (now, secretId) => changeWebhook(now, seen, { secretId }, new Date().toISOString()),
+  const endpoint = {
+    url,
+    secret,
+    previous: { secret: old, until: Date.now() + ROTATION_OVERLAP_MS },
+  };
+  const webhook = await decide(services, asker, seen.id, endpoint, (now, secretId) =>
+    changeWebhook(now, seen, { secretId }, new Date().toISOString()),
   );
   return { webhook, secret };
-}
+});
 
-export async function removeWebhook(
-  { commands, secrets }: Services,
-  deliveries: WebhookDeliveries,
-  command: Command,
-  id: string,
-) {
-  const { before } = await commands.execute(command, webhooks, id, deleteWebhook);
-  if (before) await eraseEndpoint(secrets, before);
-  await deliveries.erase(id);
-}
+export const removeWebhook = useCase(asManager, async ({ services, asker, webhook: { id } }) => {
+  const { before } = await services.commands.execute(asker, webhooks, id, deleteWebhook);
+  if (before) await eraseEndpoint(services.secrets, before);
+  await services.deliveries.erase(id);
+});
+
+export const testWebhook = useCase(asManager, ({ services, webhook }) =>
+  sendTest(services, webhook),
+);
+
+export const retryDelivery = useCase(asManager, async ({ services, webhook }, id: string) => {
+  const delivery = await services.deliveries.retry(webhook.id, id);
+  if (delivery === undefined) throw notFound('pending or failed delivery');
+  return delivery;
+});

@@ -23,11 +23,20 @@ export interface Access {
   readonly credentials: ReadonlyMap<string, Credential>;
 }
 
-/** A person who asks for something, and the rules as they stood then. */
+/** A person who asks for something, and the access rules that were confirmed for that request. */
 export interface Asker {
   readonly access: Access;
   readonly actor: string;
+  readonly requestId: string;
+  /** Set when the request's events are stored but the read models had not caught up in time. */
+  lagging?: true;
 }
+
+/** `access` as far as one team goes, with that team as it is being decided on. */
+export const accessWith = (access: Access, team: Team): Access => ({
+  ...access,
+  teams: new Map([[team.slug, team]]),
+});
 
 /** A person who has not been erased. */
 export function requirePerson({ people }: Access, id: string): Person & Profile {

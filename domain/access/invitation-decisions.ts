@@ -1,10 +1,9 @@
 import { conflict, notFound } from '../refusal.js';
-import { isActivePerson, personWithEmail, type Asker } from './access.js';
+import { accessWith, isActivePerson, personWithEmail, type Asker } from './access.js';
 import { mayInTeam, teamRole } from './permissions.js';
-import { accessWith, permissionOver, permitted, requireInService } from './team-decisions.js';
-import { isAtLeast, type Invitation, type Team, type TeamEvent } from './team.js';
+import { permissionOver, permitted, requireInService } from './team-decisions.js';
+import { isAtLeast, openInvitations, type Invitation, type Team, type TeamEvent } from './team.js';
 
-export const INVITATION_DAYS = { default: 7, max: 30 } as const;
 const MAX_INVITATIONS = 200;
 
 type Outcome = Extract<TeamEvent, { type: 'InvitationClosed' }>['data']['outcome'];
@@ -13,9 +12,6 @@ const closed = (id: string, outcome: Outcome): TeamEvent => ({
   type: 'InvitationClosed',
   data: { id, outcome },
 });
-
-export const openInvitations = (team: Team, now: number) =>
-  team.invitations.filter(({ expiresAt }) => now < Date.parse(expiresAt));
 
 function requireOpen(team: Team | undefined, id: string, now: number) {
   const invitation = team && openInvitations(team, now).find((each) => each.id === id);

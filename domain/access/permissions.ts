@@ -1,4 +1,5 @@
 import { conflict, forbidden, notFound, Refusal } from '../refusal.js';
+import type { Server } from '../server/server.js';
 import { isActivePerson, type Access, type Asker } from './access.js';
 import type { Credential } from './credential.js';
 import type { PlatformRole, PublishingPolicy } from './platform.js';
@@ -145,4 +146,14 @@ export function requireMayRevoke({ access, actor }: Asker, { holder, kind }: Cre
   throw mayOnPlatform(access, actor, 'read_platform')
     ? mustBe('its holder or a platform admin')
     : notFound(kind);
+}
+
+export function requireOnServer(
+  { access, actor }: Asker,
+  server: Server | undefined,
+  permission: TeamPermission,
+): Server {
+  if (server === undefined) throw notFound('server');
+  requireInTeam(access, actor, server.team, permission, 'server');
+  return server;
 }

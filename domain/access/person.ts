@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { aggregate, eventType, type EventOf, type Shape } from '../events.js';
-import { notFound } from '../refusal.js';
+import { conflict, notFound } from '../refusal.js';
 
 export const MAX_EMAIL_LENGTH = 254;
 export const MAX_NAME_LENGTH = 100;
@@ -26,7 +26,7 @@ const about = z.object({ person: z.string() });
 
 const EVENTS = {
   PersonAdded: eventType(1, about),
-  ProfileChanged: eventType(1, about),
+  ProfileChanged: eventType(1, about.extend({ saved: z.literal(true).optional() })),
   PersonEnrolled: eventType(1, about.extend(enrolmentSchema.shape)),
   PersonErased: eventType(1, about),
 };
@@ -52,10 +52,10 @@ function evolve(before: Person | undefined, event: PersonEvent): Person | undefi
   }
 }
 
-const audit = ({ type, data }: PersonEvent) => ({
-  action: ACTIONS[type],
-  target: { type: 'person', id: data.person },
-});
+const audit = ({ type, data }: PersonEvent) =>
+  'saved' in data
+    ? undefined
+    : { action: ACTIONS[type], target: { type: 'person', id: data.person } };
 
 /** `person-<id>` */
 export const people = aggregate('person', EVENTS, { initial: undefined, evolve, audit });
@@ -71,6 +71,14 @@ function present(person: Person | undefined): Person {
 export const changeProfile = (person: Person | undefined): PersonEvent[] => [
   { type: 'ProfileChanged', data: { person: present(person).id } },
 ];
+
+/** Tells replicas to read the profile again. The audit entry is that of the event before it. */
+export const profileSaved = (person: string): PersonEvent => ({
+  type: 'ProfileChanged',
+  data: { person, saved: true },
+});
+
+export const emailTaken = () => conflict('email_taken', 'Another person has that email address.');
 
 export const enrol = (person: Person | undefined, enrolment: Enrolment): PersonEvent[] => [
   { type: 'PersonEnrolled', data: { person: present(person).id, ...enrolment } },

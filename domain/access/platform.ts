@@ -1,9 +1,7 @@
 import { z } from 'zod';
 import type { NetworkRule } from '../address/address-policy.js';
-import { networkRuleProblem, normalHost } from '../address/network-rule.js';
-import { differing, previous, same } from '../changes.js';
+import { previous } from '../changes.js';
 import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
-import { conflict, invalid, notFound } from '../refusal.js';
 
 export const PUBLISHING_POLICIES = ['approval_required', 'self_publish'] as const;
 export type PublishingPolicy = (typeof PUBLISHING_POLICIES)[number];
@@ -11,11 +9,9 @@ export type PublishingPolicy = (typeof PUBLISHING_POLICIES)[number];
 export const PLATFORM_ROLES = ['admin', 'auditor'] as const;
 export type PlatformRole = (typeof PLATFORM_ROLES)[number];
 
-const MAX_NETWORKS = 200;
-
 const settingsSchema = z.object({
   publishingPolicy: z.enum(PUBLISHING_POLICIES),
-  /** Nobody approves a server of a team that they belong to. */
+  /** Nobody approves a server of a team that they have belonged to since it was registered. */
   independentReview: z.boolean(),
 });
 export type PlatformSettings = Shape<typeof settingsSchema>;
@@ -92,60 +88,3 @@ const initial: Platform = {
 export const platform = aggregate('platform', EVENTS, { initial, evolve, audit });
 
 export const PLATFORM_ID = 'settings';
-
-function keepingAnAdmin(state: Platform, event: PlatformEvent): PlatformEvent[] {
-  const { roles, suspended } = evolve(state, event);
-  if (Object.entries(roles).some(([id, role]) => role === 'admin' && !suspended.includes(id))) {
-    return [event];
-  }
-  throw conflict('last_admin', 'That is the last platform admin. Appoint another one first.');
-}
-
-export const initialise = (
-  state: Platform,
-  data: { installationId: string; admin: string },
-): PlatformEvent[] => (state.installationId ? [] : [{ type: 'PlatformInitialised', data }]);
-
-export function changePlatformSettings(
-  state: Platform,
-  wanted: Partial<PlatformSettings>,
-): PlatformEvent[] {
-  const data = differing<PlatformSettings>(state, wanted);
-  return Object.keys(data).length > 0 ? [{ type: 'PlatformSettingsChanged', data }] : [];
-}
-
-const setNetworks = (state: Platform, networks: readonly NetworkRule[]): PlatformEvent[] =>
-  same(state.networks, networks) ? [] : [{ type: 'NetworksChanged', data: { networks } }];
-
-/** Adds a rule, or replaces the one with the same pattern. */
-export function allowNetwork(state: Platform, rule: NetworkRule): PlatformEvent[] {
-  const problem = networkRuleProblem(rule.pattern);
-  if (problem) throw invalid('pattern', problem);
-  const pattern = normalHost(rule.pattern);
-  const others = state.networks.filter((each) => each.pattern !== pattern);
-  if (others.length >= MAX_NETWORKS) {
-    throw conflict('limit_reached', `There are ${MAX_NETWORKS} rules. Remove one first.`);
-  }
-  const networks = [...others, { ...rule, pattern }];
-  return setNetworks(
-    state,
-    networks.sort((a, b) => (a.pattern < b.pattern ? -1 : 1)),
-  );
-}
-
-export function removeNetwork(state: Platform, pattern: string): PlatformEvent[] {
-  const others = state.networks.filter((each) => each.pattern !== normalHost(pattern));
-  if (others.length === state.networks.length) throw notFound('network rule');
-  return setNetworks(state, others);
-}
-
-export function setPlatformRole(state: Platform, person: string, role: PlatformRole | null) {
-  if ((state.roles[person] ?? null) === role) return [];
-  return keepingAnAdmin(state, { type: 'PlatformRoleChanged', data: { person, role } });
-}
-
-export function setSuspended(state: Platform, person: string, suspended: boolean) {
-  if (state.suspended.includes(person) === suspended) return [];
-  const type = suspended ? 'PersonSuspended' : 'PersonReinstated';
-  return keepingAnAdmin(state, { type, data: { person } });
-}

@@ -1,6 +1,6 @@
 import { differing } from '../changes.js';
 import { conflict, notFound, Refusal, slugTaken } from '../refusal.js';
-import { requirePerson, type Access, type Asker } from './access.js';
+import { accessWith, requirePerson, type Asker } from './access.js';
 import {
   mayOnPlatform,
   requireInTeam,
@@ -8,15 +8,16 @@ import {
   teamRole,
   type TeamPermission,
 } from './permissions.js';
-import type { ServiceAccount, Team, TeamEvent, TeamRole, TeamSettings } from './team.js';
+import {
+  requireServiceAccount,
+  type ServiceAccount,
+  type Team,
+  type TeamEvent,
+  type TeamRole,
+  type TeamSettings,
+} from './team.js';
 
 const MAX_SERVICE_ACCOUNTS = 200;
-
-/** `access`, as far as one team goes, with that team as it is being decided on. */
-export const accessWith = (access: Access, team: Team): Access => ({
-  ...access,
-  teams: new Map([[team.slug, team]]),
-});
 
 /** Judges by the state that is decided on, so two admins cannot remove each other at once. */
 export function permitted(team: Team | undefined, asker: Asker, permission: TeamPermission): Team {
@@ -115,12 +116,6 @@ export function createServiceAccount(
     throw conflict('limit_reached', `A team has at most ${MAX_SERVICE_ACCOUNTS} service accounts.`);
   }
   return [{ type: 'ServiceAccountCreated', data }];
-}
-
-export function requireServiceAccount(team: Team | undefined, id: string): ServiceAccount {
-  const account = team?.serviceAccounts.find((each) => each.id === id);
-  if (account === undefined) throw notFound('service account');
-  return account;
 }
 
 export function deleteServiceAccount(

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { previous } from '../changes.js';
 import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
+import { notFound } from '../refusal.js';
 import { PUBLISHING_POLICIES } from './platform.js';
 
 /** From the least to the most entitled. Each role may do all that those before it may. */
@@ -126,3 +127,14 @@ function audit({ type, data }: TeamEvent, team: Team | undefined): AuditNote | u
 
 /** `team-<slug>` */
 export const teams = aggregate('team', EVENTS, { initial: undefined, evolve, audit });
+
+export const INVITATION_DAYS = { default: 7, max: 30 } as const;
+
+export const openInvitations = (team: Team, now: number) =>
+  team.invitations.filter(({ expiresAt }) => now < Date.parse(expiresAt));
+
+export function requireServiceAccount(team: Team | undefined, id: string): ServiceAccount {
+  const account = team?.serviceAccounts.find((each) => each.id === id);
+  if (account === undefined) throw notFound('service account');
+  return account;
+}

@@ -1,19 +1,9 @@
-import { hash } from 'node:crypto';
 import type { Access, Asker } from '../access/access.js';
-import {
-  mayInTeam,
-  mayOnPlatform,
-  requireInTeam,
-  requireOnPlatform,
-} from '../access/permissions.js';
-import { canonical } from '../canonical.js';
 import { differing } from '../changes.js';
-import { conflict, invalid, notFound, slugTaken } from '../refusal.js';
+import { conflict, invalid, slugTaken } from '../refusal.js';
 import type { Gateway, GatewayEvent, GatewaySettings, Grant } from './gateway.js';
+import { requireManageable, requireManager, revisionOf } from './managing.js';
 import { requireDistinct, select, type Candidates, type WantedSelection } from './selecting.js';
-import { mayUseGateway, principalOf } from './use.js';
-
-export const MAX_GRANTS = 500;
 
 export interface WantedSettings extends Omit<GatewaySettings, 'servers'> {
   readonly servers: readonly WantedSelection[];
@@ -24,43 +14,6 @@ export interface WantedEdit extends Partial<WantedSettings> {
 }
 
 export type WantedGateway = Omit<Gateway, 'servers'> & WantedSettings;
-
-/** What a person may do with each gateway. Whoever may use or manage one may read it. */
-export function gatewayRights({ access, actor }: Asker) {
-  const principal = principalOf(access, { type: 'user', id: actor });
-  return (gateway: Gateway) => {
-    const use = mayUseGateway(principal, gateway);
-    const team = gateway.team === undefined ? undefined : access.teams.get(gateway.team);
-    return team
-      ? {
-          use,
-          read: mayInTeam(access, actor, team, 'read'),
-          manage: mayInTeam(access, actor, team, 'manage_gateways'),
-        }
-      : {
-          use,
-          read: use || mayOnPlatform(access, actor, 'read_platform'),
-          manage: mayOnPlatform(access, actor, 'manage_platform'),
-        };
-  };
-}
-
-export function requireReadable(asker: Asker, gateway: Gateway | undefined): Gateway {
-  if (gateway === undefined || !gatewayRights(asker)(gateway).read) throw notFound('gateway');
-  return gateway;
-}
-
-/** For the gateways of `team`, or without one for the platform's. */
-export function requireManager({ access, actor }: Asker, team: string | undefined) {
-  if (team === undefined) requireOnPlatform(access, actor, 'manage_platform');
-  else requireInTeam(access, actor, team, 'manage_gateways');
-}
-
-export function requireManageable(asker: Asker, state: Gateway | undefined): Gateway {
-  const gateway = requireReadable(asker, state);
-  requireManager(asker, gateway.team);
-  return gateway;
-}
 
 function checkGrants(access: Access, team: string | undefined, grants: readonly Grant[]) {
   if (team !== undefined && grants.length > 0) {
@@ -89,9 +42,6 @@ export function createGateway(
   const servers = select({ team: wanted.team, servers: [] }, wanted.servers, candidates);
   return [{ type: 'GatewayCreated', data: { ...wanted, servers } }];
 }
-
-/** It covers the id, so a gateway that takes up a deleted one's slug shares no revision with it. */
-export const revisionOf = (gateway: Gateway) => hash('sha256', canonical(gateway));
 
 export function changeGateway(
   state: Gateway | undefined,

@@ -3,7 +3,7 @@ import { badFile, parseDocument } from './document.js';
 import { IMPORT_LIMITS, Skip, type Entry, type SkipReason, type Variables } from './entry.js';
 import { registrationOf, type Registration } from './registration.js';
 import { registryEntries } from './server-json.js';
-import { urlKey, type Standing } from './standing.js';
+import { urlKey, type ImportVerdict } from './verdict.js';
 
 interface Named {
   /** The entry's name in the file. */
@@ -53,7 +53,7 @@ function entriesOf(text: string, only: readonly string[] | undefined): Entry[] {
   return chosen;
 }
 
-/** Turns a file's text into a plan, knowing nothing of the installation: see `withStandings`. */
+/** Turns a file's text into a plan, knowing nothing of the installation: see `withVerdicts`. */
 export function planImport(text: string, options: PlanOptions = {}): Plan {
   const { env = new Map(), inputs = new Map(), slugPrefix = '', only } = options;
   const registrations = new Map<string, Registration>();
@@ -87,14 +87,14 @@ export function planImport(text: string, options: PlanOptions = {}): Plan {
 }
 
 /** The plan, given the installation's answer for each of its registrations, in their order. */
-export function withStandings(plan: Plan, standings: readonly Standing[]): Plan {
-  const bySlug = new Map([...plan.registrations.keys()].map((slug, at) => [slug, standings[at]]));
+export function withVerdicts(plan: Plan, verdicts: readonly ImportVerdict[]): Plan {
+  const bySlug = new Map([...plan.registrations.keys()].map((slug, at) => [slug, verdicts[at]]));
   const steps = plan.steps.map((step): Step => {
     if (step.action !== 'register') return step;
     const { entry, project, url } = step;
-    const standing = bySlug.get(step.slug);
-    if (standing?.action === 'keep') return { entry, project, ...standing, url };
-    return standing?.action === 'skip' ? { entry, project, ...standing } : step;
+    const verdict = bySlug.get(step.slug);
+    if (verdict?.action === 'keep') return { entry, project, ...verdict, url };
+    return verdict?.action === 'skip' ? { entry, project, ...verdict } : step;
   });
   const left = [...plan.registrations].filter(([slug]) => bySlug.get(slug)?.action === 'register');
   return { steps, registrations: new Map(left) };

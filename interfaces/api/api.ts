@@ -7,7 +7,8 @@ import type {
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { ISql } from 'postgres';
-import type { Services } from '../../application/services.js';
+import type { ReadServices } from '../../application/services.js';
+import type { Perform } from '../../application/use-case.js';
 import type { Browser } from '../pages/browser.js';
 
 /** The scope under `/api/v1`, in which routes are declared with zod schemas. */
@@ -20,7 +21,8 @@ export type Api = FastifyInstance<
 >;
 
 export interface ApiContext {
-  readonly services: Services;
+  readonly perform: Perform;
+  readonly services: ReadServices;
   /** For the projections' queries. */
   readonly sql: ISql;
   readonly appUrl: string;

@@ -1,10 +1,10 @@
 import type { FastifyRequest } from 'fastify';
 import { ACCESS_TOKEN_PREFIX } from '../../application/client-sign-in/access-tokens.js';
-import { authenticate, type Access } from '../../domain/access/access.js';
+import { authenticate, type Asker } from '../../domain/access/access.js';
 import { CREDENTIAL_PREFIXES } from '../../domain/access/credential.js';
 import { Refusal } from '../../domain/refusal.js';
 import { bearerToken } from '../bearer.js';
-import type { Browser } from '../pages/browser.js';
+import type { ApiContext } from './api.js';
 
 function advice(secret: string | undefined): string {
   if (secret === undefined) {
@@ -18,13 +18,18 @@ function advice(secret: string | undefined): string {
     : 'That management token is unknown, expired or revoked, or its owner is suspended.';
 }
 
-/** The id of the person who sent `request`. With a bearer token, a cookie counts for nothing. */
-export async function identify(request: FastifyRequest, access: Access, browser: Browser) {
+/** Who sent `request`, as of now. With a bearer token, a cookie counts for nothing. */
+export async function identify(
+  request: FastifyRequest,
+  { services, browser }: ApiContext,
+): Promise<Asker> {
+  const { authority } = services;
+  const access = await (request.method === 'GET' ? authority.forReading() : authority.confirmed());
   const secret = bearerToken(request.headers.authorization);
-  const person =
+  const actor =
     secret === undefined
       ? (await browser.visitor(request, access))?.person
       : authenticate(access, 'token', secret, Date.now())?.holder.id;
-  if (person !== undefined) return person;
+  if (actor !== undefined) return { access, actor, requestId: request.id };
   throw new Refusal('unauthenticated', 'unauthenticated', advice(secret));
 }

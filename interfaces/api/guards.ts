@@ -1,75 +1,80 @@
 import type { FastifyRequest } from 'fastify';
-import type { Command } from '../../application/command.js';
-import type { Access } from '../../domain/access/access.js';
-import {
-  requireInTeam,
-  requireOnPlatform,
-  type PlatformPermission,
-  type TeamPermission,
-} from '../../domain/access/permissions.js';
-import { notFound } from '../../domain/refusal.js';
+import { onServer } from '../../application/servers/server-commands.js';
+import type { Services } from '../../application/services.js';
+import * as who from '../../application/use-case.js';
+import type { Asker } from '../../domain/access/access.js';
+import { requireOnServer, type TeamPermission } from '../../domain/access/permissions.js';
+import { notFound, Refusal } from '../../domain/refusal.js';
 import type { Server } from '../../domain/server/server.js';
 import { findServer } from '../../projections/history/server-queries.js';
 import type { ApiContext } from './api.js';
-import { slug } from './fields.js';
-
-/** The signed-in person behind a request. It is also the `Command` for what they change. */
-export interface Caller extends Command {
-  /** The access rules as of this request. */
-  readonly access: Access;
-  server?: Server;
-}
+import { slugParams } from './fields.js';
 
 /** Says who may call a route, by throwing a refusal for anybody else. */
-export type Guard = (
-  caller: Caller,
-  params: Readonly<Record<string, string | undefined>>,
-  context: ApiContext,
-) => void | Promise<void>;
+type Guard = (request: FastifyRequest) => unknown;
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** Every route of the API must declare this. */
     access?: Guard | 'public';
+    /** Set where the guard is that of the use case which the handler runs. */
+    runsUseCase?: true;
+  }
+  interface FastifyInstance {
+    apiContext: ApiContext;
   }
   interface FastifyRequest {
-    caller?: Caller;
+    asker?: Asker;
+    /** Absent while only the log has the server. */
+    namedServer?: Server;
   }
 }
+
+export function askerOf({ asker }: Pick<FastifyRequest, 'asker'>): Asker {
+  if (asker === undefined) throw new Error('A public route has no asker.');
+  return asker;
+}
+
+/** Runs a use case for the request's asker, on what its path names. */
+export const run = <Target, Input extends unknown[], Result>(
+  request: Pick<FastifyRequest, 'asker' | 'server'> & { params: NoInfer<Target> },
+  useCase: (services: Services, asker: Asker, target: Target, ...input: Input) => Result,
+  ...input: NoInfer<Input>
+) => request.server.apiContext.perform(useCase, askerOf(request), request.params, ...input);
+
+/** The path is not validated yet, and a value that would fail that names nothing. */
+export const guard = <Target>(authorise: who.Authorise<Target, unknown>) => ({
+  access: (request: FastifyRequest) =>
+    run(request as FastifyRequest & { params: Target }, authorise),
+});
+
+/** Turns away whom the route's use case would refuse, before their body is read. */
+export const guardOf = <Target>({ authorise }: { authorise: who.Authorise<Target, unknown> }) =>
+  ({ ...guard(authorise), runsUseCase: true }) as const;
 
 export const anyone = { access: 'public' } as const;
 
-/** For routes about the caller's own things, or that show each caller only what they may see. */
-export const signedIn = { access: () => undefined } satisfies { access: Guard };
+/** For routes that show each asker only what they may see. */
+export const signedIn = guard(who.anyPerson);
 
-export const onPlatform = (permission: PlatformPermission): { access: Guard } => ({
-  access: ({ access, actor }) => requireOnPlatform(access, actor, permission),
-});
+export const readsPlatform = guard(who.onPlatform('read_platform'));
 
 /** For routes with `:team`. */
-export const inTeam = (permission: TeamPermission): { access: Guard } => ({
-  access({ access, actor }, { team = '' }) {
-    requireInTeam(access, actor, team, permission);
+export const inTeam = (permission: TeamPermission) => guard(who.inTeam(permission));
+
+/** For routes that read the server that `:slug` names, which the handler gets from `serverOf`. */
+export const readsServer = {
+  async access(request: FastifyRequest) {
+    const { data } = slugParams.safeParse(request.params);
+    if (data === undefined) throw notFound('server');
+    const server = await findServer(request.server.apiContext.sql, data.slug);
+    if (server) request.namedServer = requireOnServer(askerOf(request), server, 'read');
+    else await guard(onServer('read')).access(request);
   },
-});
+};
 
-/** For routes whose `:slug` is a server's. The handler gets that server from `serverOf`. */
-export const onServer = (permission: TeamPermission): { access: Guard } => ({
-  async access(caller, params, { sql }) {
-    const { data } = slug.safeParse(params.slug);
-    const server = data === undefined ? undefined : await findServer(sql, data);
-    if (server === undefined) throw notFound('server');
-    requireInTeam(caller.access, caller.actor, server.team, permission, 'server');
-    caller.server = server;
-  },
-});
-
-export function callerOf({ caller }: FastifyRequest): Caller {
-  if (caller === undefined) throw new Error('A public route has no caller.');
-  return caller;
-}
-
-export function serverOf({ caller }: FastifyRequest): Server {
-  if (caller?.server === undefined) throw new Error('The route is not guarded by onServer.');
-  return caller.server;
+export function serverOf({ namedServer }: FastifyRequest): Server {
+  if (namedServer) return namedServer;
+  const message = 'The read models do not hold that server yet. Try again shortly.';
+  throw new Refusal('unavailable', 'reads_lagging', message);
 }

@@ -1,5 +1,5 @@
 import swagger from '@fastify/swagger';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance } from 'fastify';
 import {
   jsonSchemaTransform,
   jsonSchemaTransformObject,
@@ -18,21 +18,15 @@ export const API_PREFIX = '/api/v1';
 /** Set on an answer whose change is stored but may not show in reads yet. */
 export const LAG_HEADER = 'mcp-ledger-reads-may-lag';
 
-async function authorise(request: FastifyRequest, context: ApiContext) {
-  const guard = request.routeOptions.config.access;
-  if (guard === 'public' || guard === undefined) return;
-  const { access } = await context.services.snapshot.sync();
-  const actor = await identify(request, access, context.browser);
-  request.caller = { actor, requestId: request.id, access };
-  await guard(request.caller, request.params as Record<string, string>, context);
-}
-
 /** Refuses to start with a route that does not say who may call it, and checks each request. */
 function guardRoutes(api: Api, context: ApiContext) {
-  api.decorateRequest('caller');
+  api.decorate('apiContext', context).decorateRequest('asker').decorateRequest('namedServer');
   api.addHook('onRoute', (route) => {
     const access = route.config?.access;
     if (access === undefined) throw new Error(`${route.url} does not declare who may call it.`);
+    if (route.method !== 'GET' && access !== 'public' && !route.config?.runsUseCase) {
+      throw new Error(`${route.url} changes something, and names no use case.`);
+    }
     const response = {
       ...(route.schema?.response as object),
       '4xx': problemSchema,
@@ -46,13 +40,17 @@ function guardRoutes(api: Api, context: ApiContext) {
       'cache-control': 'no-store',
       'x-content-type-options': 'nosniff',
     });
-    await authorise(request, context);
-    // It belongs to the session, and no route's query has it.
+    const { access } = request.routeOptions.config;
+    if (typeof access === 'function') {
+      request.asker = await identify(request, context);
+      await access(request);
+    }
+    // The proof belongs to the session, and no route's query has it.
     delete (request.query as Record<string, unknown>)[PROOF.name];
   });
   // The sender chooses when a body ends, and may have lost a role or a token by then.
   api.addHook('preValidation', async (request) => {
-    if (request.method !== 'GET') await authorise(request, context);
+    if (request.asker && request.method !== 'GET') request.asker = await identify(request, context);
   });
 }
 
@@ -85,13 +83,13 @@ function refuseUndeclared(api: Api) {
 
 function report(api: Api) {
   api.addHook('onSend', async (request, reply) => {
-    if (request.caller?.lagging) reply.header(LAG_HEADER, 'true');
+    if (request.asker?.lagging) reply.header(LAG_HEADER, 'true');
   });
-  api.addHook('onResponse', async ({ log, method, routeOptions, caller }, reply) => {
+  api.addHook('onResponse', async ({ log, method, routeOptions, asker }, reply) => {
     // The route's pattern, since a path or a query could hold anything.
     const { statusCode: status, elapsedTime } = reply;
     const ms = Math.round(elapsedTime);
-    log.info({ method, route: routeOptions.url, status, ms, actor: caller?.actor }, 'Answered');
+    log.info({ method, route: routeOptions.url, status, ms, actor: asker?.actor }, 'Answered');
   });
 }
 

@@ -1,7 +1,7 @@
 import { parse, serialize } from 'cookie';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import type { LiveSnapshot } from '../../application/ports/snapshot.js';
-import { isProofOf, type Sessions } from '../../application/sign-in/sessions.js';
+import type { ReadServices } from '../../application/services.js';
+import { isProofOf } from '../../application/sign-in/sessions.js';
 import type { Access } from '../../domain/access/access.js';
 import { Refusal } from '../../domain/refusal.js';
 import { localPath, PROOF, type Session } from '../../domain/sign-in/session.js';
@@ -57,7 +57,7 @@ function proofIn(request: FastifyRequest) {
 }
 
 /** Sessions as browsers carry them. */
-export function createBrowser(sessions: Sessions, snapshot: LiveSnapshot, appUrl: string) {
+export function createBrowser({ sessions, authority }: ReadServices, appUrl: string) {
   const cookie = cookieNamed('mcp_ledger_session', appUrl);
 
   /** The CSRF check. Browsers name the origin of all but a GET, and no page can falsify it. */
@@ -71,7 +71,7 @@ export function createBrowser(sessions: Sessions, snapshot: LiveSnapshot, appUrl
   async function viewer(request: FastifyRequest, known?: Access): Promise<Visitor | undefined> {
     const secret = cookie.read(request);
     if (!secret) return undefined;
-    const access = known ?? (await snapshot.sync()).access;
+    const access = known ?? (await authority.confirmed());
     const session = await sessions.use(secret, access);
     if (!session) return undefined;
     requireOwnOrigin(request);
@@ -86,7 +86,6 @@ export function createBrowser(sessions: Sessions, snapshot: LiveSnapshot, appUrl
   }
 
   return {
-    sessions,
     requireOwnOrigin,
     viewer,
     visitor,

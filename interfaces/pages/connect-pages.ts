@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { CONSENT_PATH } from '../../application/oauth/connections.js';
 import { beginSignIn, finishSignIn, openLink } from '../../application/oauth/consent.js';
 import type { Refreshed } from '../../application/servers/refresh-server.js';
-import type { Services } from '../../application/services.js';
+import type { Perform } from '../../application/use-case.js';
 import { clientMetadata } from '../../domain/oauth/discovery.js';
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from '../../domain/oauth/settings.js';
 import { Refusal } from '../../domain/refusal.js';
@@ -11,7 +11,7 @@ import { queryOf } from './forms.js';
 import { html, sendPage, type Page } from './html.js';
 
 interface Needs {
-  readonly services: Services;
+  readonly perform: Perform;
   readonly browser: Browser;
   readonly appUrl: string;
 }
@@ -71,7 +71,7 @@ function outcomeNote(refresh: Refreshed | undefined) {
     ${warnings.map((warning) => html`<p class="warning">${warning}</p>`)}`;
 }
 
-export function connectPages(pages: FastifyInstance, { services, browser, appUrl }: Needs) {
+export function connectPages(pages: FastifyInstance, { perform, browser, appUrl }: Needs) {
   pages.get(CLIENT_DOCUMENT_PATH, (_request, reply) =>
     reply.header('cache-control', 'public, max-age=3600').send({
       client_id: appUrl + CLIENT_DOCUMENT_PATH,
@@ -83,14 +83,14 @@ export function connectPages(pages: FastifyInstance, { services, browser, appUrl
   pages.get<LinkRoute>(`${CONSENT_PATH}/:link`, async (request, reply) => {
     const visitor = await browser.viewer(request);
     if (!visitor) return browser.askToSignIn(request, reply);
-    const subject = await openLink(services, request.params.link, visitor.person);
+    const subject = await perform(openLink, request.params.link, visitor.person);
     return sendPage(reply, consentPage(subject, visitor));
   });
 
   pages.post<LinkRoute>(`${CONSENT_PATH}/:link`, async (request, reply) => {
     const visitor = await browser.visitor(request);
     if (!visitor) return browser.askToSignIn(request, reply);
-    return reply.redirect(await beginSignIn(services, request.params.link, visitor.session), 303);
+    return reply.redirect(await perform(beginSignIn, request.params.link, visitor.session), 303);
   });
 
   pages.get(CALLBACK_PATH, async (request, reply) => {
@@ -101,7 +101,7 @@ export function connectPages(pages: FastifyInstance, { services, browser, appUrl
       throw new Refusal('forbidden', 'consent_not_yours', message);
     }
     const query = queryOf(request);
-    const { server, refresh } = await finishSignIn(services, query, visitor.session, request.id);
+    const { server, refresh } = await perform(finishSignIn, query, visitor.session, request.id);
     const next = refresh
       ? html`<a class="button" href="/servers/${server.slug}">Back to the server</a>`
       : html`<a class="button secondary" href="/me/connections">Your connections</a>`;

@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import type { OidcAttempt, OidcProvider } from '../../application/ports/oidc.js';
 import type { Cipher } from '../../application/ports/secrets.js';
-import { admit, type Admission } from '../../application/sign-in/admit.js';
 import { Refusal } from '../../domain/refusal.js';
+import type { Claimed } from '../../domain/sign-in/claims.js';
 import { localPath } from '../../domain/sign-in/session.js';
 import { cookieNamed, type Browser } from './browser.js';
 import { queryOf } from './forms.js';
@@ -22,7 +22,8 @@ interface Pending extends OidcAttempt {
 
 interface OidcNeeds {
   readonly provider: OidcProvider;
-  readonly admission: Admission;
+  /** Gives the person whom the provider has signed in. */
+  readonly admit: (claimed: Claimed, requestId: string) => Promise<string>;
   readonly browser: Browser;
   readonly cipher: Cipher;
   readonly appUrl: string;
@@ -30,7 +31,7 @@ interface OidcNeeds {
 
 /** An attempt lives in the browser that began it, so strangers can fill no table here. */
 export function oidcPages(pages: FastifyInstance, needs: OidcNeeds) {
-  const { provider, admission, browser, cipher, appUrl } = needs;
+  const { provider, admit, browser, cipher, appUrl } = needs;
   const cookie = cookieNamed('mcp_ledger_oidc', appUrl);
 
   pages.get(OIDC_PATH, async (request, reply) => {
@@ -56,7 +57,7 @@ export function oidcPages(pages: FastifyInstance, needs: OidcNeeds) {
     }
     cookie.clear(reply);
     const claimed = await provider.finish(answer, pending);
-    const person = await admit(admission, claimed, request.id);
+    const person = await admit(claimed, request.id);
     const how = { method: 'oidc', issuer: claimed.issuer } as const;
     return browser.signIn(request, reply, { person, how }, pending.next);
   });

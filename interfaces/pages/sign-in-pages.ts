@@ -64,10 +64,8 @@ function posted(request: FastifyRequest) {
 }
 
 /** Only a press of the last button spends a link, so a preview or a mail scanner never does. */
-export function signInPages(
-  pages: FastifyInstance,
-  { browser, links, issuer }: { browser: Browser; links: Links; issuer: string | undefined },
-) {
+export function signInPages(pages: FastifyInstance, browser: Browser, links: Links) {
+  const { issuer } = links;
   pages.get(SIGN_IN_PATH, async (request, reply) => {
     const next = localPath(queryOf(request).get('next'));
     // A link and no redirect: a browser that has lost its proof would be sent back for ever.

@@ -1,11 +1,20 @@
+import { createAuthority, type Authority } from '../../application/access/authority.js';
 import { createCommands } from '../../application/command.js';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Leases } from '../../application/ports/leases.js';
 import type { Services } from '../../application/services.js';
+import { createLinks } from '../../application/sign-in/links.js';
 import { createSessions } from '../../application/sign-in/sessions.js';
+import type { Perform } from '../../application/use-case.js';
 import { grantTo } from '../../infrastructure/database/grants.js';
+import { createDetectionCounter } from '../../infrastructure/oauth/detections-table.js';
+import { createInvitationAddresses } from '../../infrastructure/people/invitation-addresses-table.js';
 import { createLeases } from '../../infrastructure/replicas/leases.js';
+import { withLinkFiles } from '../../infrastructure/sign-in/link-files.js';
+import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
+import { createOidcIdentities } from '../../infrastructure/sign-in/oidc-identities-table.js';
 import { createSessionStore } from '../../infrastructure/sign-in/sessions-table.js';
+import { createWebhookDeliveries } from '../../infrastructure/webhooks/deliveries-table.js';
 import { PROJECTIONS } from '../../projections/index.js';
 import { createReadModels } from '../../projections/runner/read-models.js';
 import { startRunner, type Runner } from '../../projections/runner/runner.js';
@@ -20,6 +29,7 @@ const MAX_CONFIRM_MS = 2000;
 /** What the features of a full replica are wired from. */
 export interface Core extends Serving {
   readonly services: Services;
+  readonly perform: Perform;
   readonly browser: Browser;
   readonly store: EventStore;
   readonly runner: Runner;
@@ -37,17 +47,38 @@ export async function openCore(host: Host): Promise<Core> {
   const runner = startRunner({ sql, store, projections: PROJECTIONS, confirmEveryMs, log });
   onClose(() => runner.stop());
 
-  const serving = openServing(host, database, 'all');
+  const serving = openServing(host, database, 'all', () => authority.latest());
   const { snapshot } = serving.services;
   const readModels = createReadModels(runner, snapshot);
+  const commands = createCommands(store, readModels);
+  const authority: Authority = createAuthority(store, commands, serving.services);
   // What an earlier process stored and did not project may be a withdrawal.
   await readModels.catchUp((await store.head()) ?? '');
 
-  const services = { ...serving.services, commands: createCommands(store, readModels) };
-  const sessions = createSessions(services, createSessionStore(sql), {
-    idleMs: settings.SESSION_IDLE_TIMEOUT,
-    lifetimeMs: settings.SESSION_LIFETIME,
-  });
-  const browser = createBrowser(sessions, snapshot, appUrl);
-  return { ...serving, services, browser, store, runner, leases: createLeases(database) };
+  const acting = { commands, authority };
+  const links = createLinksTable(sql);
+  const services: Services = {
+    ...serving.services,
+    ...acting,
+    addresses: createInvitationAddresses(sql),
+    identities: createOidcIdentities(sql),
+    sessions: createSessions(acting, createSessionStore(sql), {
+      idleMs: settings.SESSION_IDLE_TIMEOUT,
+      lifetimeMs: settings.SESSION_LIFETIME,
+    }),
+    links: createLinks(
+      acting,
+      database.embedded ? withLinkFiles(links, settings.DATA_DIR) : links,
+      {
+        appUrl,
+        issuer: settings.OIDC_ISSUER,
+      },
+    ),
+    deliveries: createWebhookDeliveries(sql),
+    fetch: serving.outbound.fetch,
+    countDetection: createDetectionCounter(sql),
+  };
+  const perform: Perform = (work, ...input) => work(services, ...input);
+  const browser = createBrowser(services, appUrl);
+  return { ...serving, services, perform, browser, store, runner, leases: createLeases(database) };
 }

@@ -2,9 +2,9 @@ import type { Sql } from 'postgres';
 import { Registry } from 'prom-client';
 import type { Log } from '../../application/ports/log.js';
 import type { Cipher } from '../../application/ports/secrets.js';
-import type { LiveSnapshot } from '../../application/ports/snapshot.js';
 import { headerValueOf } from '../../application/servers/target.js';
 import type { Services } from '../../application/services.js';
+import type { Access } from '../../domain/access/access.js';
 import type { AddressPolicy } from '../../domain/address/address-policy.js';
 import type { Database } from '../../infrastructure/database/database.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
@@ -27,7 +27,10 @@ export type Role = 'all' | 'gateway';
 export interface Serving extends Pick<Host, 'appUrl' | 'onClose'> {
   readonly role: Role;
   readonly settings: Settings;
-  readonly services: Omit<Services, 'commands'>;
+  readonly services: Pick<
+    Services,
+    'snapshot' | 'upstream' | 'secrets' | 'connections' | 'profiles' | 'addressPolicy' | 'log'
+  >;
   readonly sql: Sql;
   readonly database: Database;
   readonly cipher: Cipher;
@@ -38,10 +41,10 @@ export interface Serving extends Pick<Host, 'appUrl' | 'onClose'> {
 }
 
 /** Gives the same object until the networks change, so that the guard can cache by it. */
-function addressPolicyFrom(snapshot: LiveSnapshot, allowLoopback: boolean) {
+function addressPolicyFrom(accessNow: () => Access, allowLoopback: boolean) {
   let policy: AddressPolicy = { networks: [], allowLoopback };
   return () => {
-    const { networks } = snapshot.current().access.platform;
+    const { networks } = accessNow().platform;
     if (networks !== policy.networks) policy = { networks, allowLoopback };
     return policy;
   };
@@ -51,6 +54,7 @@ export function openServing(
   { settings, appUrl, log, onClose }: Host,
   database: Database,
   role: Role,
+  latestAccess?: () => Access,
 ) {
   const { sql } = database;
   const keys = encryptionKeys(settings);
@@ -67,7 +71,8 @@ export function openServing(
   });
   onClose(() => snapshot.stop());
 
-  const addressPolicy = addressPolicyFrom(snapshot, settings.ALLOW_LOOPBACK_SERVERS);
+  const accessNow = latestAccess ?? (() => snapshot.current().access);
+  const addressPolicy = addressPolicyFrom(accessNow, settings.ALLOW_LOOPBACK_SERVERS);
   const outbound = createOutbound(addressPolicy);
   onClose(() => outbound.close());
   const upstream = createUpstream(outbound, log);

@@ -1,22 +1,16 @@
 import { systemCommand } from '../../application/command.js';
-import { createLinks, newLink } from '../../application/sign-in/links.js';
+import { newLink } from '../../application/sign-in/links.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
 import { appUrlOf, readSettings, type Env } from '../../infrastructure/settings.js';
-import { leaveLinkFile, withLinkFiles } from '../../infrastructure/sign-in/link-files.js';
+import { leaveLinkFile } from '../../infrastructure/sign-in/link-files.js';
 import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import type { Core } from './core.js';
 import { openExistingDatabase, requireDataFolder, withResources } from './maintenance.js';
 import { requireTables } from './storage.js';
 
-export function linksOf({ services, sql, database, settings, appUrl }: Core) {
-  const table = createLinksTable(sql);
-  const store = database.embedded ? withLinkFiles(table, settings.DATA_DIR) : table;
-  return createLinks(services, store, appUrl);
-}
-
 export const firstSignInLink = (core: Core, admin: string) =>
-  linksOf(core).issue(systemCommand(), admin, 'first_start');
+  core.services.links.issue(systemCommand(), admin, 'first_start');
 
 /** The right to write to the storage is the authority. It works whether `serve` runs or not. */
 export async function hostSignInLink(env: Env, person: string) {

@@ -1,9 +1,4 @@
-import { credentials } from '../../domain/access/credential.js';
-import { people } from '../../domain/access/person.js';
-import { platform } from '../../domain/access/platform.js';
-import { teams } from '../../domain/access/team.js';
-import { gateways } from '../../domain/gateway/gateway.js';
-import { providers } from '../../domain/oauth/provider.js';
+import { ACCESS_AGGREGATES } from '../../domain/access/access-states.js';
 import type { Projection } from '../projection.js';
 import { foldStates, STATE_COLUMNS } from '../state-table.js';
 
@@ -15,11 +10,6 @@ export const accessProjection: Projection = {
   indexes: ['access_states (position)'],
 
   async apply(tx, events) {
-    await foldStates(tx, 'access_states', platform, events);
-    await foldStates(tx, 'access_states', people, events);
-    await foldStates(tx, 'access_states', teams, events);
-    await foldStates(tx, 'access_states', credentials, events);
-    await foldStates(tx, 'access_states', gateways, events);
-    await foldStates(tx, 'access_states', providers, events);
+    for (const kind of ACCESS_AGGREGATES) await foldStates(tx, 'access_states', kind, events);
   },
 };

@@ -1,29 +1,10 @@
 import type { ISql } from 'postgres';
-import type { Extent } from '../../application/ports/audit.js';
+import type { AuditFilter, Extent } from '../../application/ports/audit.js';
 import { requireSameBuild } from './tree-queries.js';
 
 /** Entries can be large, so a read stops at the first one that takes it past this many bytes. */
 const MAX_READ_BYTES = 1024 * 1024;
 const SCAN_BATCH = 1000;
-
-/** Every condition that is given must hold. */
-export interface AuditFilter {
-  /** Only entries of these teams. */
-  readonly teams?: readonly string[] | undefined;
-  readonly server?: string | undefined;
-  readonly actor?: string | undefined;
-  /** An action, or a family of them, such as `server.*`. */
-  readonly action?: string | undefined;
-  /** An action or a family to leave out. */
-  readonly except?: string | undefined;
-  /** The target's id. */
-  readonly target?: string | undefined;
-  readonly requestId?: string | undefined;
-  /** Inclusive. */
-  readonly from?: string | undefined;
-  /** Exclusive. */
-  readonly to?: string | undefined;
-}
 
 export interface LeafRange {
   /** The least index, 0 by default. */

@@ -1,6 +1,6 @@
 // What a gateway spends on recognising its caller: by key, and by an MCP client's access token.
 import { randomBytes } from 'node:crypto';
-import { newSecret } from '../../application/access/issue-credential.js';
+import { newSecret } from '../../application/access/credentials.js';
 import { createAccessTokens } from '../../application/client-sign-in/access-tokens.js';
 import { credentialFor, presentedAs } from '../../application/gateway/admission.js';
 import { credentialDigest } from '../../domain/access/credential.js';

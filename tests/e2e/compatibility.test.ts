@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import t from 'tap';
-import { issueCredential, newSecret } from '../../application/access/issue-credential.js';
+import { issueCredential, newSecret } from '../../application/access/credentials.js';
 import { systemCommand } from '../../application/command.js';
 import { auditLogOf } from '../../interfaces/root/features/audit.js';
 import { breakingChanges } from '../compatibility/api-changes.js';

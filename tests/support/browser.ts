@@ -90,7 +90,7 @@ export const textOf = ({ text }) =>
 /** A browser in which `person` is signed in to `ledger`. */
 export async function signedInBrowser(ledger, person = ledger.admin) {
   const how = { method: 'link', link: randomUUID(), source: 'self', issuedBy: person };
-  const { secret, proof } = await ledger.core.browser.sessions.begin(person, how, randomUUID());
+  const { secret, proof } = await ledger.core.services.sessions.begin(person, how, randomUUID());
   const browser = createTestBrowser();
   browser.jarOf(ledger.url).set('mcp_ledger_session', secret);
   browser.proofs.set(ledger.url, proof);

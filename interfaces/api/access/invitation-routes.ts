@@ -4,15 +4,13 @@ import {
   answerInvitation,
   revokeInvitation,
   sendInvitation,
-  type InvitingServices,
 } from '../../../application/access/invitations.js';
 import type { InvitationAddress } from '../../../application/ports/invitation-addresses.js';
 import type { Access } from '../../../domain/access/access.js';
-import { INVITATION_DAYS, openInvitations } from '../../../domain/access/invitation-decisions.js';
-import type { Invitation } from '../../../domain/access/team.js';
-import type { Api } from '../api.js';
+import { INVITATION_DAYS, openInvitations, type Invitation } from '../../../domain/access/team.js';
+import type { Api, ApiContext } from '../api.js';
 import { idParams, noContent, teamParams } from '../fields.js';
-import { callerOf, inTeam, signedIn } from '../guards.js';
+import { askerOf, guardOf, inTeam, run, signedIn } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import { email, invitationSchema, listQuery, teamItemParams, teamRole } from './schemas.js';
 import { personRef } from './views.js';
@@ -40,9 +38,9 @@ function pageOfOpen(
   return pageInMemory(open, query, ({ expiresAt, id }) => expiresAt + id);
 }
 
-export function invitationRoutes(api: Api, services: InvitingServices) {
+export function invitationRoutes(api: Api, { services }: ApiContext) {
   api.post('/teams/:team/invitations', {
-    config: inTeam('manage_members'),
+    config: guardOf(sendInvitation),
     schema: {
       tags,
       summary: 'Invite an email address, replacing any open invitation to it. No mail is sent',
@@ -55,10 +53,8 @@ export function invitationRoutes(api: Api, services: InvitingServices) {
       response: { 201: invitationSchema },
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      const invitation = await sendInvitation(services, caller, request.params.team, request.body);
       reply.status(201);
-      return view(caller.access, invitation);
+      return view(askerOf(request).access, await run(request, sendInvitation, request.body));
     },
   });
 
@@ -67,15 +63,15 @@ export function invitationRoutes(api: Api, services: InvitingServices) {
     schema: { ...listing, summary: "List a team's open invitations", params: teamParams },
     async handler(request) {
       const addresses = await services.addresses.inTeam(request.params.team);
-      return pageOfOpen(callerOf(request).access, addresses, request.query);
+      return pageOfOpen(askerOf(request).access, addresses, request.query);
     },
   });
 
   api.delete('/teams/:team/invitations/:id', {
-    config: inTeam('manage_members'),
+    config: guardOf(revokeInvitation),
     schema: { tags, summary: 'Revoke an invitation', params: teamItemParams, response: noContent },
     async handler(request, reply) {
-      await revokeInvitation(services, callerOf(request), request.params.team, request.params.id);
+      await run(request, revokeInvitation, request.params.id);
       reply.status(204);
     },
   });
@@ -84,8 +80,8 @@ export function invitationRoutes(api: Api, services: InvitingServices) {
     config: signedIn,
     schema: { ...listing, summary: "List the open invitations to the caller's email address" },
     async handler(request) {
-      const caller = callerOf(request);
-      return pageOfOpen(caller.access, await addressedTo(services, caller), request.query);
+      const asker = askerOf(request);
+      return pageOfOpen(asker.access, await addressedTo(services, asker), request.query);
     },
   });
 
@@ -94,10 +90,10 @@ export function invitationRoutes(api: Api, services: InvitingServices) {
     ['decline', 'Decline an invitation'],
   ] as const) {
     api.post(`/invitations/:id/${answer}`, {
-      config: signedIn,
+      config: guardOf(answerInvitation),
       schema: { tags, summary, params: idParams, response: noContent },
       async handler(request, reply) {
-        await answerInvitation(services, callerOf(request), request.params.id, answer);
+        await run(request, answerInvitation, request.params.id, answer);
         reply.status(204);
       },
     });

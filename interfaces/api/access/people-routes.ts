@@ -1,24 +1,15 @@
 import { z } from 'zod';
-import { addPerson } from '../../../application/access/add-person.js';
-import { editPerson } from '../../../application/access/edit-person.js';
 import { issueEnrolmentCode } from '../../../application/access/enrolment.js';
 import { erasePerson } from '../../../application/access/erase-person.js';
-import type { InvitingServices } from '../../../application/access/invitations.js';
-import { requirePerson, teamsOf } from '../../../domain/access/access.js';
+import { addPerson, editPerson } from '../../../application/access/people.js';
+import { setPlatformRole, setSuspended } from '../../../application/access/platform.js';
+import { requirePerson, teamsOf, type Access } from '../../../domain/access/access.js';
 import { mayOnPlatform } from '../../../domain/access/permissions.js';
 import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
-import {
-  platform,
-  PLATFORM_ID,
-  setPlatformRole,
-  setSuspended,
-  type Platform,
-  type PlatformEvent,
-} from '../../../domain/access/platform.js';
 import { notFound } from '../../../domain/refusal.js';
 import type { Api } from '../api.js';
 import { idParams as params, name, noContent, text } from '../fields.js';
-import { callerOf, onPlatform, signedIn, type Caller } from '../guards.js';
+import { askerOf, guardOf, readsPlatform, run, signedIn } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
   email,
@@ -32,8 +23,6 @@ import {
 import { byName, personView, teamView } from './views.js';
 
 const tags = ['People'];
-const reading = onPlatform('read_platform');
-const managing = onPlatform('manage_platform');
 const response = { 200: personSchema };
 
 function readRoutes(api: Api) {
@@ -45,10 +34,10 @@ function readRoutes(api: Api) {
       response: { 200: meSchema },
     },
     handler(request) {
-      const caller = callerOf(request);
-      const { access, actor } = caller;
+      const asker = askerOf(request);
+      const { access, actor } = asker;
       const teams = teamsOf(access, { type: 'user', id: actor }).map((team) =>
-        teamView(caller, team),
+        teamView(asker, team),
       );
       return {
         ...personView(access, requirePerson(access, actor)),
@@ -61,7 +50,7 @@ function readRoutes(api: Api) {
   });
 
   api.get('/people', {
-    config: reading,
+    config: readsPlatform,
     schema: {
       tags,
       summary: 'List people by name',
@@ -73,7 +62,7 @@ function readRoutes(api: Api) {
       response: { 200: pageOf(personSchema) },
     },
     handler(request) {
-      const { access } = callerOf(request);
+      const { access } = askerOf(request);
       const sought = request.query.q.trim().toLowerCase();
       const found = [...access.people.values()].filter(
         (each) =>
@@ -85,10 +74,10 @@ function readRoutes(api: Api) {
   });
 
   api.get('/people/:id', {
-    config: reading,
+    config: readsPlatform,
     schema: { tags, summary: 'Read a person', params, response },
     handler(request) {
-      const { access } = callerOf(request);
+      const { access } = askerOf(request);
       const person = access.people.get(request.params.id);
       if (person === undefined) throw notFound('person');
       return personView(access, person);
@@ -96,15 +85,11 @@ function readRoutes(api: Api) {
   });
 }
 
-function standingRoutes(api: Api, { commands }: InvitingServices) {
-  async function change(caller: Caller, id: string, decide: (state: Platform) => PlatformEvent[]) {
-    const person = requirePerson(caller.access, id);
-    const { state } = await commands.execute(caller, platform, PLATFORM_ID, decide);
-    return personView({ ...caller.access, platform: state }, person);
-  }
+function roleRoutes(api: Api) {
+  const viewOf = (access: Access, id: string) => personView(access, requirePerson(access, id));
 
   api.put('/people/:id/platform-role', {
-    config: managing,
+    config: guardOf(setPlatformRole),
     schema: {
       tags,
       summary: 'Give a platform role, or with null take it away',
@@ -112,11 +97,9 @@ function standingRoutes(api: Api, { commands }: InvitingServices) {
       body: z.strictObject({ role: platformRole }),
       response,
     },
-    handler(request) {
+    async handler(request) {
       const { id } = request.params;
-      return change(callerOf(request), id, (state) =>
-        setPlatformRole(state, id, request.body.role),
-      );
+      return viewOf(await run(request, setPlatformRole, id, request.body.role), id);
     },
   });
 
@@ -125,24 +108,22 @@ function standingRoutes(api: Api, { commands }: InvitingServices) {
     ['reinstate', 'End a suspension'],
   ]) {
     api.post(`/people/:id/${verb}`, {
-      config: managing,
+      config: guardOf(setSuspended),
       schema: { tags, summary, params, response },
-      handler(request) {
+      async handler(request) {
         const { id } = request.params;
-        return change(callerOf(request), id, (state) =>
-          setSuspended(state, id, verb === 'suspend'),
-        );
+        return viewOf(await run(request, setSuspended, id, verb === 'suspend'), id);
       },
     });
   }
 }
 
-export function peopleRoutes(api: Api, services: InvitingServices) {
+export function peopleRoutes(api: Api) {
   readRoutes(api);
-  standingRoutes(api, services);
+  roleRoutes(api);
 
   api.post('/people', {
-    config: managing,
+    config: guardOf(addPerson),
     schema: {
       tags,
       summary: 'Add a person',
@@ -150,14 +131,14 @@ export function peopleRoutes(api: Api, services: InvitingServices) {
       response: { 201: personSchema },
     },
     async handler(request, reply) {
-      const id = await addPerson(services, callerOf(request), request.body);
       reply.status(201);
+      const id = await run(request, addPerson, request.body);
       return { ...request.body, id, status: 'active' as const, platformRole: null, teams: [] };
     },
   });
 
   api.patch('/people/:id', {
-    config: managing,
+    config: guardOf(editPerson),
     schema: {
       tags,
       summary: "Change a person's name or email address",
@@ -166,34 +147,30 @@ export function peopleRoutes(api: Api, services: InvitingServices) {
       response,
     },
     async handler(request) {
-      const caller = callerOf(request);
-      const person = requirePerson(caller.access, request.params.id);
-      const profile = await editPerson(services, caller, person.id, request.body);
-      return personView(caller.access, { ...person, ...profile });
+      const person = await run(request, editPerson, request.params.id, request.body);
+      return personView(askerOf(request).access, person);
     },
   });
 
   api.post('/people/:id/enrolment-code', {
-    config: managing,
+    config: guardOf(issueEnrolmentCode),
     schema: {
       tags,
       summary: 'Make a one-time code with which a person gets a management token',
       params,
       response: { 201: enrolmentCodeSchema },
     },
-    handler(request, reply) {
-      const caller = callerOf(request);
-      const { id } = requirePerson(caller.access, request.params.id);
+    async handler(request, reply) {
       reply.status(201);
-      return issueEnrolmentCode(services, caller, id);
+      return run(request, issueEnrolmentCode, request.params.id);
     },
   });
 
   api.delete('/people/:id', {
-    config: managing,
+    config: guardOf(erasePerson),
     schema: { tags, summary: 'Erase a person, for good', params, response: noContent },
     async handler(request, reply) {
-      await erasePerson(services, callerOf(request), request.params.id);
+      await run(request, erasePerson, request.params.id);
       reply.status(204);
     },
   });

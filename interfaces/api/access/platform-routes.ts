@@ -2,20 +2,16 @@ import { z } from 'zod';
 import {
   allowNetwork,
   changePlatformSettings,
-  platform,
-  PLATFORM_ID,
   removeNetwork,
-} from '../../../domain/access/platform.js';
+} from '../../../application/access/platform.js';
 import { normalHost } from '../../../domain/address/network-rule.js';
-import type { Api, ApiContext } from '../api.js';
+import type { Api } from '../api.js';
 import { label, noContent } from '../fields.js';
-import { callerOf, onPlatform } from '../guards.js';
+import { askerOf, guardOf, readsPlatform, run } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import { listQuery, publishingPolicy } from './schemas.js';
 
 const tags = ['Platform'];
-const reading = onPlatform('read_platform');
-const managing = onPlatform('manage_platform');
 
 const settings = {
   publishingPolicy,
@@ -30,31 +26,26 @@ export const networkSchema = z
   .object({ pattern: z.string(), allowHttp: z.boolean() })
   .meta({ id: 'NetworkRule' });
 
-export function platformRoutes(api: Api, { services: { commands } }: ApiContext) {
+export function platformRoutes(api: Api) {
   api.get('/settings', {
-    config: reading,
+    config: readsPlatform,
     schema: { tags, summary: "Read the platform's settings", response: { 200: settingsSchema } },
-    handler: (request) => callerOf(request).access.platform,
+    handler: (request) => askerOf(request).access.platform,
   });
 
   api.patch('/settings', {
-    config: managing,
+    config: guardOf(changePlatformSettings),
     schema: {
       tags,
       summary: "Change the platform's settings",
       body: z.strictObject(settings).partial(),
       response: { 200: settingsSchema },
     },
-    async handler(request) {
-      const changed = await commands.execute(callerOf(request), platform, PLATFORM_ID, (state) =>
-        changePlatformSettings(state, request.body),
-      );
-      return changed.state;
-    },
+    handler: async (request) => (await run(request, changePlatformSettings, request.body)).platform,
   });
 
   api.get('/networks', {
-    config: reading,
+    config: readsPlatform,
     schema: {
       tags,
       summary: 'List the internal networks that servers may be on',
@@ -63,14 +54,14 @@ export function platformRoutes(api: Api, { services: { commands } }: ApiContext)
     },
     handler: (request) =>
       pageInMemory(
-        callerOf(request).access.platform.networks,
+        askerOf(request).access.platform.networks,
         request.query,
         (rule) => rule.pattern,
       ),
   });
 
   api.post('/networks', {
-    config: managing,
+    config: guardOf(allowNetwork),
     schema: {
       tags,
       summary: 'Allow an internal network, replacing any rule with the same pattern',
@@ -78,17 +69,14 @@ export function platformRoutes(api: Api, { services: { commands } }: ApiContext)
       response: { 200: networkSchema },
     },
     async handler(request) {
-      const rule = request.body;
-      await commands.execute(callerOf(request), platform, PLATFORM_ID, (state) =>
-        allowNetwork(state, rule),
-      );
-      return { ...rule, pattern: normalHost(rule.pattern) };
+      await run(request, allowNetwork, request.body);
+      return { ...request.body, pattern: normalHost(request.body.pattern) };
     },
   });
 
   // A CIDR has a slash, which proxies do not reliably leave encoded in a path.
   api.delete('/networks', {
-    config: managing,
+    config: guardOf(removeNetwork),
     schema: {
       tags,
       summary: 'Stop allowing an internal network',
@@ -96,9 +84,7 @@ export function platformRoutes(api: Api, { services: { commands } }: ApiContext)
       response: noContent,
     },
     async handler(request, reply) {
-      await commands.execute(callerOf(request), platform, PLATFORM_ID, (state) =>
-        removeNetwork(state, request.query.pattern),
-      );
+      await run(request, removeNetwork, request.query.pattern);
       reply.status(204);
     },
   });

@@ -1,16 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
-import { issueCredential } from '../../../application/access/issue-credential.js';
-import { revokeCredentials } from '../../../application/access/revoke-credentials.js';
 import {
+  createAccountKey,
   createServiceAccount,
   deleteServiceAccount,
-  requireServiceAccount,
-} from '../../../domain/access/team-decisions.js';
-import { teams } from '../../../domain/access/team.js';
-import type { Api, ApiContext } from '../api.js';
+} from '../../../application/access/teams.js';
+import { requireServiceAccount } from '../../../domain/access/team.js';
+import type { Api } from '../api.js';
 import { name, noContent, teamParams } from '../fields.js';
-import { callerOf, inTeam } from '../guards.js';
+import { askerOf, guardOf, inTeam, run } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
   credentialInput,
@@ -23,17 +20,14 @@ import { byName, credentialPage, credentialView } from './views.js';
 
 const tags = ['Service accounts'];
 const reading = inTeam('read_accounts');
-const managing = inTeam('manage_accounts');
 
 export const accountSchema = z
   .object({ id: z.string(), name: z.string() })
   .meta({ id: 'ServiceAccount' });
 
-export function serviceAccountRoutes(api: Api, { services }: ApiContext) {
-  const { commands } = services;
-
+export function serviceAccountRoutes(api: Api) {
   api.post('/teams/:team/service-accounts', {
-    config: managing,
+    config: guardOf(createServiceAccount),
     schema: {
       tags,
       summary: 'Create a service account',
@@ -42,13 +36,8 @@ export function serviceAccountRoutes(api: Api, { services }: ApiContext) {
       response: { 201: accountSchema },
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      const account = { ...request.body, id: randomUUID() };
-      await commands.execute(caller, teams, request.params.team, (team) =>
-        createServiceAccount(team, caller, account),
-      );
       reply.status(201);
-      return account;
+      return run(request, createServiceAccount, request.body.name);
     },
   });
 
@@ -62,13 +51,13 @@ export function serviceAccountRoutes(api: Api, { services }: ApiContext) {
       response: { 200: pageOf(accountSchema) },
     },
     handler(request) {
-      const team = callerOf(request).access.teams.get(request.params.team);
+      const team = askerOf(request).access.teams.get(request.params.team);
       return pageInMemory(team?.serviceAccounts ?? [], request.query, byName);
     },
   });
 
   api.delete('/teams/:team/service-accounts/:id', {
-    config: managing,
+    config: guardOf(deleteServiceAccount),
     schema: {
       tags,
       summary: 'Delete a service account and revoke its keys',
@@ -76,18 +65,13 @@ export function serviceAccountRoutes(api: Api, { services }: ApiContext) {
       response: noContent,
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      const { team, id } = request.params;
-      await commands.execute(caller, teams, team, (state) =>
-        deleteServiceAccount(state, caller, id),
-      );
-      await revokeCredentials(services, caller, id);
+      await run(request, deleteServiceAccount, request.params.id);
       reply.status(204);
     },
   });
 
   api.post('/teams/:team/service-accounts/:id/keys', {
-    config: managing,
+    config: guardOf(createAccountKey),
     schema: {
       tags,
       summary: 'Create a gateway key for a service account',
@@ -96,14 +80,14 @@ export function serviceAccountRoutes(api: Api, { services }: ApiContext) {
       response: { 201: newKeySchema },
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      const { team, id } = request.params;
-      requireServiceAccount(caller.access.teams.get(team), id);
-      const holder = { type: 'service_account', id, team } as const;
-      const wanted = { ...request.body, kind: 'key', holder } as const;
-      const { issued, secret } = await issueCredential(services, caller, wanted);
       reply.status(201);
-      return { ...credentialView(caller.access, issued), key: secret };
+      const { issued, secret } = await run(
+        request,
+        createAccountKey,
+        request.params.id,
+        request.body,
+      );
+      return { ...credentialView(askerOf(request).access, issued), key: secret };
     },
   });
 
@@ -117,7 +101,7 @@ export function serviceAccountRoutes(api: Api, { services }: ApiContext) {
       response: { 200: pageOf(credentialSchema) },
     },
     handler(request) {
-      const { access } = callerOf(request);
+      const { access } = askerOf(request);
       const { id } = requireServiceAccount(
         access.teams.get(request.params.team),
         request.params.id,

@@ -1,12 +1,20 @@
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { isActivePerson } from '../../../domain/access/access.js';
+import {
+  changeTeam,
+  createTeam,
+  leaveTeam,
+  removeMember,
+  setArchived,
+  setRole,
+} from '../../../application/access/teams.js';
+import { accessWith } from '../../../domain/access/access.js';
 import { mayInTeam } from '../../../domain/access/permissions.js';
-import * as decide from '../../../domain/access/team-decisions.js';
-import { teams, type Team, type TeamEvent } from '../../../domain/access/team.js';
-import { invalid, notFound } from '../../../domain/refusal.js';
-import type { Api, ApiContext } from '../api.js';
+import type { Team } from '../../../domain/access/team.js';
+import { notFound } from '../../../domain/refusal.js';
+import type { Api } from '../api.js';
 import { id, name, noContent, slug, teamParams as params } from '../fields.js';
-import { callerOf, inTeam, onPlatform, signedIn, type Caller } from '../guards.js';
+import { askerOf, guardOf, inTeam, run, signedIn } from '../guards.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
   listQuery,
@@ -22,19 +30,17 @@ import { byName, memberViews, teamView } from './views.js';
 const tags = ['Teams'];
 const response = { 200: teamDetailSchema };
 
-function detail({ access, actor }: Caller, team: Team | undefined) {
+function detail(request: FastifyRequest, team: Team | undefined) {
   if (team === undefined) throw notFound('team');
-  const view = teamView({ access: decide.accessWith(access, team), actor }, team);
-  return { ...view, members: memberViews(access, team) };
+  const asker = askerOf(request);
+  const view = teamView({ ...asker, access: accessWith(asker.access, team) }, team);
+  return { ...view, members: memberViews(asker.access, team) };
 }
 
-type Change = (
-  caller: Caller,
-  team: string,
-  decision: (team: Team | undefined) => TeamEvent[],
-) => Promise<z.output<typeof teamDetailSchema>>;
+const named = (request: FastifyRequest<{ Params: { team: string } }>) =>
+  detail(request, askerOf(request).access.teams.get(request.params.team));
 
-function memberRoutes(api: Api, change: Change) {
+function memberRoutes(api: Api) {
   api.get('/teams/:team/members', {
     config: inTeam('read'),
     schema: {
@@ -44,15 +50,11 @@ function memberRoutes(api: Api, change: Change) {
       querystring: listQuery,
       response: { 200: pageOf(memberSchema) },
     },
-    handler(request) {
-      const caller = callerOf(request);
-      const { members } = detail(caller, caller.access.teams.get(request.params.team));
-      return pageInMemory(members, request.query, byName);
-    },
+    handler: (request) => pageInMemory(named(request).members, request.query, byName),
   });
 
   api.put('/teams/:team/members/:id', {
-    config: inTeam('manage_members'),
+    config: guardOf(setRole),
     schema: {
       tags,
       summary: "Set a member's role. A platform admin can also add a member so",
@@ -60,58 +62,41 @@ function memberRoutes(api: Api, change: Change) {
       body: z.strictObject({ role: teamRole }),
       response,
     },
-    handler(request) {
-      const caller = callerOf(request);
-      return change(caller, request.params.team, (team) =>
-        decide.setRole(team, caller, request.params.id, request.body.role),
-      );
-    },
+    handler: async (request) =>
+      detail(request, await run(request, setRole, request.params.id, request.body.role)),
   });
 
   api.delete('/teams/:team/members/:id', {
-    config: inTeam('manage_members'),
+    config: guardOf(removeMember),
     schema: { tags, summary: 'Remove a member', params: teamItemParams, response: noContent },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      await change(caller, request.params.team, (team) =>
-        decide.removeMember(team, caller, request.params.id),
-      );
+      await run(request, removeMember, request.params.id);
       reply.status(204);
     },
   });
 
   api.post('/teams/:team/leave', {
-    config: inTeam('read'),
+    config: guardOf(leaveTeam),
     schema: { tags, summary: 'Leave a team', params, response: noContent },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      await change(caller, request.params.team, (team) =>
-        decide.removeMember(team, caller, caller.actor),
-      );
+      await run(request, leaveTeam);
       reply.status(204);
     },
   });
 }
 
-export function teamRoutes(api: Api, { services: { commands } }: ApiContext) {
-  const change: Change = async (caller, team, decision) =>
-    detail(caller, (await commands.execute(caller, teams, team, decision)).state);
-
+export function teamRoutes(api: Api) {
   api.post('/teams', {
-    config: onPlatform('manage_platform'),
+    config: guardOf(createTeam),
     schema: {
       tags,
       summary: 'Create a team, owned by the caller unless `owner` is given',
       body: z.strictObject({ slug, name, owner: id.optional() }),
       response: { 201: teamDetailSchema },
     },
-    handler(request, reply) {
-      const caller = callerOf(request);
-      const data = { ...request.body, owner: request.body.owner ?? caller.actor };
-      if (!isActivePerson(caller.access, data.owner))
-        throw invalid('owner', 'is not an active person');
+    async handler(request, reply) {
       reply.status(201);
-      return change(caller, data.slug, (team) => decide.createTeam(team, data));
+      return detail(request, await run(request, createTeam, request.body));
     },
   });
 
@@ -124,27 +109,24 @@ export function teamRoutes(api: Api, { services: { commands } }: ApiContext) {
       response: { 200: pageOf(teamSchema) },
     },
     handler(request) {
-      const caller = callerOf(request);
-      const { access, actor } = caller;
+      const asker = askerOf(request);
+      const { access, actor } = asker;
       const readable = [...access.teams.values()].filter((team) =>
         mayInTeam(access, actor, team, 'read'),
       );
       const { items, next } = pageInMemory(readable, request.query, (team) => team.slug);
-      return { items: items.map((team) => teamView(caller, team)), next };
+      return { items: items.map((team) => teamView(asker, team)), next };
     },
   });
 
   api.get('/teams/:team', {
     config: inTeam('read'),
     schema: { tags, summary: 'Read a team, with its members', params, response },
-    handler(request) {
-      const caller = callerOf(request);
-      return detail(caller, caller.access.teams.get(request.params.team));
-    },
+    handler: named,
   });
 
   api.patch('/teams/:team', {
-    config: inTeam('manage_team'),
+    config: guardOf(changeTeam),
     schema: {
       tags,
       summary: 'Rename a team, or override its publishing policy',
@@ -152,12 +134,7 @@ export function teamRoutes(api: Api, { services: { commands } }: ApiContext) {
       body: z.strictObject({ name, publishingPolicy: publishingPolicy.nullable() }).partial(),
       response,
     },
-    handler(request) {
-      const caller = callerOf(request);
-      return change(caller, request.params.team, (team) =>
-        decide.changeTeam(team, caller, request.body),
-      );
-    },
+    handler: async (request) => detail(request, await run(request, changeTeam, request.body)),
   });
 
   for (const [verb, summary] of [
@@ -165,16 +142,12 @@ export function teamRoutes(api: Api, { services: { commands } }: ApiContext) {
     ['restore', 'Bring an archived team back into service'],
   ]) {
     api.post(`/teams/:team/${verb}`, {
-      config: inTeam('manage_team'),
+      config: guardOf(setArchived),
       schema: { tags, summary, params, response },
-      handler(request) {
-        const caller = callerOf(request);
-        return change(caller, request.params.team, (team) =>
-          decide.setArchived(team, caller, verb === 'archive'),
-        );
-      },
+      handler: async (request) =>
+        detail(request, await run(request, setArchived, verb === 'archive')),
     });
   }
 
-  memberRoutes(api, change);
+  memberRoutes(api);
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { permitted } from '../../../application/audit/rights.js';
 import { readLeaves } from '../../../projections/audit-log/queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { callerOf, signedIn } from '../guards.js';
+import { askerOf, signedIn } from '../guards.js';
 import { cursorOf, pageOf, pageQuery } from '../paging.js';
-import { permitted } from './rights.js';
 import { entrySchema, filterQuery, tags } from './schemas.js';
 import { entryView } from './views.js';
 
@@ -21,14 +21,14 @@ export function entryRoutes(api: Api, { sql }: ApiContext) {
       response: { 200: pageOf(entrySchema) },
     },
     async handler(request) {
-      const caller = callerOf(request);
+      const asker = askerOf(request);
       const { order, cursor, limit, ...asked } = request.query;
       const range =
         order === 'newest' ? { newestFirst: true, end: cursor } : { start: (cursor ?? -1) + 1 };
-      const filter = permitted(caller, asked);
+      const filter = permitted(asker, asked);
       const { leaves, more } = await readLeaves(sql, { ...range, limit }, filter);
       return {
-        items: leaves.map((leaf) => entryView(caller.access, leaf)),
+        items: leaves.map((leaf) => entryView(asker.access, leaf)),
         next: more ? cursorOf(leaves.at(-1)?.index) : null,
       };
     },

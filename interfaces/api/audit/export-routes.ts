@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { requireWithin } from '../../../application/audit/checkpoints.js';
+import { permittedExport } from '../../../application/audit/rights.js';
 import type { Access } from '../../../domain/access/access.js';
 import { scanLeaves, type Leaf } from '../../../projections/audit-log/queries.js';
 import type { Api } from '../api.js';
 import { count } from '../fields.js';
-import { callerOf, signedIn } from '../guards.js';
-import type { AuditContext } from './context.js';
+import { askerOf, signedIn } from '../guards.js';
+import { recheck, type AuditContext } from './context.js';
 import { CSV_HEADER, csvRows } from './csv.js';
 import { ocsfEvent } from './ocsf.js';
-import { permittedExport, recheck } from './rights.js';
 import { filterQuery, tags } from './schemas.js';
 import { bodyOf, textAnswer } from './text-answer.js';
 import { entryView } from './views.js';
@@ -59,7 +59,7 @@ export function exportRoutes(api: Api, context: AuditContext) {
     },
     async handler(request, reply) {
       const { format, size, start = 0, ...asked } = request.query;
-      const filter = permittedExport(callerOf(request), asked);
+      const filter = permittedExport(askerOf(request), asked);
       const whole = await context.tree.complete();
       const extent = { ...whole, size: size ?? whole.size };
       requireWithin(whole.size, 'size', extent.size);

@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import { visibleTeams } from '../../../application/calls/visible-calls.js';
 import { proofSchema } from '../../../domain/audit/proof.js';
 import type { Api } from '../api.js';
 import { count, idParams } from '../fields.js';
-import { anyone, callerOf, signedIn } from '../guards.js';
+import { anyone, askerOf, signedIn } from '../guards.js';
 import type { AuditContext } from './context.js';
-import { permitted } from './rights.js';
 import { positive, tags } from './schemas.js';
 import { textAnswer } from './text-answer.js';
 
@@ -15,10 +13,6 @@ const scope = {
 };
 
 const proof = { 200: proofSchema };
-
-/** `teams` is absent for those who may read everything. */
-const isAmong = (teams: readonly string[] | undefined, ...owners: (string | null | undefined)[]) =>
-  teams?.some((team) => owners.includes(team)) ?? true;
 
 export function proofRoutes(api: Api, { checkpoints, proofs }: AuditContext) {
   api.get('/audit/key', {
@@ -61,10 +55,7 @@ export function proofRoutes(api: Api, { checkpoints, proofs }: AuditContext) {
       querystring: z.strictObject(scope),
       response: proof,
     },
-    handler(request) {
-      const { teams } = permitted(callerOf(request), {});
-      return proofs.entry(request.params.index, request.query, ({ team }) => isAmong(teams, team));
-    },
+    handler: (request) => proofs.entry(askerOf(request), request.params.index, request.query),
   });
 
   api.get('/audit/calls/:id/proof', {
@@ -76,12 +67,6 @@ export function proofRoutes(api: Api, { checkpoints, proofs }: AuditContext) {
       querystring: z.strictObject(scope),
       response: proof,
     },
-    handler(request) {
-      const { access, actor } = callerOf(request);
-      const teams = visibleTeams(access, actor);
-      return proofs.call(request.params.id, request.query, ({ gatewayTeam, serverTeam }) =>
-        isAmong(teams, gatewayTeam, serverTeam),
-      );
-    },
+    handler: (request) => proofs.call(askerOf(request), request.params.id, request.query),
   });
 }

@@ -1,5 +1,6 @@
 import type { ISql } from 'postgres';
 import { z } from 'zod';
+import { requirePastGateway } from '../../../application/audit/rights.js';
 import { servedBy } from '../../../domain/audit/served.js';
 import type { Gateway, Selection } from '../../../domain/gateway/gateway.js';
 import { invalid } from '../../../domain/refusal.js';
@@ -21,11 +22,10 @@ import {
   text,
   TIME_RANGE,
 } from '../fields.js';
-import { callerOf, signedIn } from '../guards.js';
+import { askerOf, signedIn } from '../guards.js';
 import { page, pageQuery } from '../paging.js';
 import { withDefinitions } from '../servers/past.js';
 import type { AuditContext } from './context.js';
-import { requirePastGateway } from './rights.js';
 import { servedSchema, tags } from './schemas.js';
 
 /** How far ahead of this replica's clock the asker's may be. */
@@ -72,12 +72,12 @@ export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
       response: { 200: servedSchema },
     },
     async handler(request) {
-      const caller = callerOf(request);
+      const asker = askerOf(request);
       const { at: asked, cursor, limit } = request.query;
       const at = cursor?.[0] ?? (asked === undefined ? Date.now() : Date.parse(asked));
       if (at > Date.now() + CLOCK_AHEAD_MS) throw invalid('at', 'is in the future');
       const extent = await tree.complete();
-      const gateway = requirePastGateway(caller, await gatewayAt(sql, request.params.slug, at));
+      const gateway = requirePastGateway(asker, await gatewayAt(sql, request.params.slug, at));
       const teamArchived = gateway.team !== undefined && (await wasArchived(sql, gateway.team, at));
 
       const selections = (teamArchived ? [] : gateway.servers)
@@ -98,7 +98,7 @@ export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
       const defined = await withDefinitions(sql, items);
       await requireSameBuild(sql, extent);
 
-      const { people } = caller.access;
+      const { people } = asker.access;
       const views = defined.map(({ selection, approval, ...capability }) => ({
         ...capability,
         server: selection.slug,

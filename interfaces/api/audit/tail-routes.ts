@@ -3,14 +3,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { requireWithin } from '../../../application/audit/checkpoints.js';
+import { permittedTail } from '../../../application/audit/rights.js';
+import type { AuditFilter } from '../../../application/ports/audit.js';
 import { Refusal } from '../../../domain/refusal.js';
-import { scanLeaves, type AuditFilter } from '../../../projections/audit-log/queries.js';
+import { scanLeaves } from '../../../projections/audit-log/queries.js';
 import { extentPast } from '../../../projections/audit-log/tree-queries.js';
 import type { Api } from '../api.js';
 import { count } from '../fields.js';
-import { callerOf, signedIn } from '../guards.js';
-import type { AuditContext } from './context.js';
-import { permittedTail, recheck } from './rights.js';
+import { askerOf, signedIn } from '../guards.js';
+import { recheck, type AuditContext } from './context.js';
 import { filterQuery, positive, tags } from './schemas.js';
 import { bodyOf, textAnswer } from './text-answer.js';
 import { entryView } from './views.js';
@@ -104,15 +105,15 @@ export function tailRoutes(api: Api, context: AuditContext) {
       response: textAnswer('Events named `ready`, `entry` and `end`.', 'text/event-stream'),
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
+      const asker = askerOf(request);
       const { start: wanted, limit = Infinity, ...asked } = request.query;
-      const filter = permittedTail(caller, asked);
+      const filter = permittedTail(asker, asked);
       const { size } = await context.tree.complete();
       const seen = request.headers['last-event-id'];
       const start = seen === undefined ? (wanted ?? size) : seen + 1;
       requireWithin(size, seen === undefined ? 'start' : 'last-event-id', start);
 
-      const free = takePlace(caller.actor);
+      const free = takePlace(asker.actor);
       finished(reply.raw, free);
       const isOver = () => context.stopping.aborted || reply.raw.destroyed;
       return reply

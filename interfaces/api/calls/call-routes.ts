@@ -18,7 +18,7 @@ import {
   sha256,
   slug,
 } from '../fields.js';
-import { callerOf, signedIn } from '../guards.js';
+import { askerOf, signedIn } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
 const tags = ['Calls'];
@@ -123,7 +123,7 @@ export function callRoutes(api: Api, records: CallRecords, flush: () => Promise<
       response: { 200: pageOf(callSchema) },
     },
     async handler(request) {
-      const { access, actor } = callerOf(request);
+      const { access, actor } = askerOf(request);
       const { team, cursor, limit, ...filter } = request.query;
       const teams = visibleTeams(access, actor, team);
       await flush();
@@ -147,7 +147,7 @@ export function callRoutes(api: Api, records: CallRecords, flush: () => Promise<
       response: { 200: usageReportSchema },
     },
     async handler(request) {
-      const { access, actor } = callerOf(request);
+      const { access, actor } = askerOf(request);
       const { team, ...query } = request.query;
       const teams = visibleTeams(access, actor, team);
       const period = periodOf(query.interval, query.from, query.to);

@@ -1,15 +1,14 @@
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { createGateway, editGateway } from '../../../application/gateways/save-gateway.js';
 import {
+  createGateway,
   deleteGateway,
-  gatewayRights,
-  requireManageable,
-  requireReadable,
-} from '../../../domain/gateway/gateway-decisions.js';
-import { gateways } from '../../../domain/gateway/gateway.js';
+  editGateway,
+} from '../../../application/gateways/manage-gateways.js';
+import { gatewayRights, requireReadable } from '../../../domain/gateway/managing.js';
 import type { Api, ApiContext } from '../api.js';
 import { noContent, slug, slugParams as params } from '../fields.js';
-import { callerOf, signedIn, type Guard } from '../guards.js';
+import { askerOf, guardOf, run, signedIn } from '../guards.js';
 import { pageInMemory, pageOf, pageQuery } from '../paging.js';
 import { gatewayDetailSchema, gatewayEdit, gatewayInput, gatewaySchema } from './schemas.js';
 import { gatewayDetail, gatewayView } from './views.js';
@@ -17,15 +16,17 @@ import { gatewayDetail, gatewayView } from './views.js';
 const tags = ['Gateways'];
 const response = { 200: gatewayDetailSchema };
 
-const onGateway = (check: typeof requireReadable): { access: Guard } => ({
-  access: (caller, path) => void check(caller, caller.access.gateways.get(path.slug ?? '')),
-});
+const named = (request: FastifyRequest) => {
+  const asker = askerOf(request);
+  return requireReadable(
+    asker,
+    asker.access.gateways.get((request.params as { slug: string }).slug),
+  );
+};
 
 export function gatewayRoutes(api: Api, context: ApiContext) {
-  const { services } = context;
-
   api.post('/gateways', {
-    config: signedIn,
+    config: guardOf(createGateway),
     schema: {
       tags,
       summary: 'Create a gateway: of a team, or without `team` of the platform',
@@ -33,10 +34,12 @@ export function gatewayRoutes(api: Api, context: ApiContext) {
       response: { 201: gatewayDetailSchema },
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      const gateway = await createGateway(services, caller, request.body);
       reply.status(201);
-      return gatewayDetail(context, caller, gateway);
+      return gatewayDetail(
+        context,
+        askerOf(request),
+        await run(request, createGateway, request.body),
+      );
     },
   });
 
@@ -49,29 +52,25 @@ export function gatewayRoutes(api: Api, context: ApiContext) {
       response: { 200: pageOf(gatewaySchema) },
     },
     handler(request) {
-      const caller = callerOf(request);
+      const asker = askerOf(request);
       const { team } = request.query;
-      const rights = gatewayRights(caller);
-      const readable = [...caller.access.gateways.values()].filter(
+      const rights = gatewayRights(asker);
+      const readable = [...asker.access.gateways.values()].filter(
         (gateway) => (team === undefined || gateway.team === team) && rights(gateway).read,
       );
       const { items, next } = pageInMemory(readable, request.query, (gateway) => gateway.slug);
-      return { items: items.map((gateway) => gatewayView(context, caller, gateway)), next };
+      return { items: items.map((gateway) => gatewayView(context, asker, gateway)), next };
     },
   });
 
   api.get('/gateways/:slug', {
-    config: onGateway(requireReadable),
+    config: { access: named },
     schema: { tags, summary: 'Read a gateway, with what it serves and why not', params, response },
-    handler(request) {
-      const caller = callerOf(request);
-      const gateway = requireReadable(caller, caller.access.gateways.get(request.params.slug));
-      return gatewayDetail(context, caller, gateway);
-    },
+    handler: (request) => gatewayDetail(context, askerOf(request), named(request)),
   });
 
   api.patch('/gateways/:slug', {
-    config: onGateway(requireManageable),
+    config: guardOf(editGateway),
     schema: {
       tags,
       summary: 'Change a gateway. `servers` and `grants` each replace the whole list',
@@ -79,21 +78,15 @@ export function gatewayRoutes(api: Api, context: ApiContext) {
       body: gatewayEdit,
       response,
     },
-    async handler(request) {
-      const caller = callerOf(request);
-      const gateway = await editGateway(services, caller, request.params.slug, request.body);
-      return gatewayDetail(context, caller, gateway);
-    },
+    handler: async (request) =>
+      gatewayDetail(context, askerOf(request), await run(request, editGateway, request.body)),
   });
 
   api.delete('/gateways/:slug', {
-    config: onGateway(requireManageable),
+    config: guardOf(deleteGateway),
     schema: { tags, summary: 'Delete a gateway', params, response: noContent },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      await services.commands.execute(caller, gateways, request.params.slug, (gateway) =>
-        deleteGateway(gateway, caller),
-      );
+      await run(request, deleteGateway);
       reply.status(204);
     },
   });

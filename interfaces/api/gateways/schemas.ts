@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { MAX_GRANTS } from '../../../domain/gateway/gateway-decisions.js';
+import { MAX_GRANTS } from '../../../domain/gateway/managing.js';
 import {
   MAX_SELECTED,
   SELECTION_LABELS,

@@ -2,8 +2,8 @@ import type { z } from 'zod';
 import type { Asker } from '../../../domain/access/access.js';
 import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { capabilityKey } from '../../../domain/capability/capability.js';
-import { gatewayRights, revisionOf } from '../../../domain/gateway/gateway-decisions.js';
 import type { Gateway } from '../../../domain/gateway/gateway.js';
+import { gatewayRights, revisionOf } from '../../../domain/gateway/managing.js';
 import {
   isSelectable,
   outcomeOf,

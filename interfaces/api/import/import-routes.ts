@@ -1,11 +1,11 @@
 import { z } from 'zod';
+import { previewImport } from '../../../application/servers/register-server.js';
 import { MAX_URL_LENGTH } from '../../../domain/address/server-url.js';
 import { IMPORT_LIMITS, SKIP_REASONS } from '../../../domain/import/entry.js';
-import { standings } from '../../../domain/import/standing.js';
 import { allServers } from '../../../projections/history/server-queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { slug, teamParams } from '../fields.js';
-import { inTeam } from '../guards.js';
+import { guardOf, run } from '../guards.js';
 
 const wanted = z.strictObject({ slug, url: z.string().max(MAX_URL_LENGTH) });
 
@@ -21,9 +21,9 @@ export const importPreviewSchema = z.object({
     .meta({ description: 'One for each server, in the order given.' }),
 });
 
-export function importRoutes(api: Api, { services, sql }: ApiContext) {
+export function importRoutes(api: Api, { sql }: ApiContext) {
   api.post('/teams/:team/import-preview', {
-    config: inTeam('edit_servers'),
+    config: guardOf(previewImport),
     schema: {
       tags: ['Servers'],
       summary: 'Say which servers could be registered, without saving or contacting any',
@@ -31,10 +31,8 @@ export function importRoutes(api: Api, { services, sql }: ApiContext) {
       body: z.strictObject({ servers: z.array(wanted).max(IMPORT_LIMITS.entries) }),
       response: { 200: importPreviewSchema },
     },
-    async handler({ params, body }) {
-      const registered = await allServers(sql);
-      const policy = services.addressPolicy();
-      return { standings: standings(body.servers, params.team, registered, policy) };
-    },
+    handler: async (request) => ({
+      standings: await run(request, previewImport, request.body.servers, await allServers(sql)),
+    }),
   });
 }

@@ -1,14 +1,11 @@
 import { z } from 'zod';
-import { linkToConnect, linkToRead } from '../../../application/oauth/consent.js';
-import { disconnect, standingOf } from '../../../application/oauth/disconnect.js';
+import { linkToConnect, linkToRead, setReaderWatch } from '../../../application/oauth/consent.js';
+import { disconnect, serverAndTermsOf } from '../../../application/oauth/disconnect.js';
 import type { Snapshot } from '../../../application/ports/snapshot.js';
-import { decideOnServer } from '../../../application/servers/server-commands.js';
 import { isUsable, type Connection } from '../../../domain/oauth/connection.js';
-import { agreeToWatch } from '../../../domain/oauth/reader.js';
-import { findServer } from '../../../projections/history/server-queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { idParams, slug, slugParams as params } from '../fields.js';
-import { callerOf, onServer, serverOf, signedIn } from '../guards.js';
+import { askerOf, guardOf, run, signedIn } from '../guards.js';
 import { pageInMemory, pageOf, pageQuery } from '../paging.js';
 import { serverSchema } from '../servers/schemas.js';
 import { commandedView } from '../servers/views.js';
@@ -21,9 +18,9 @@ const driftWatch = z.boolean().meta({
 });
 
 function connectionView(snapshot: Snapshot, connection: Connection) {
-  const standing = standingOf(snapshot, connection);
-  if (standing === undefined) return [];
-  const { server, terms } = standing;
+  const found = serverAndTermsOf(snapshot, connection);
+  if (found === undefined) return [];
+  const { server, terms } = found;
   const { issuer, authorizationUrl } = terms.authorizationServer;
   return {
     id: connection.id,
@@ -39,11 +36,9 @@ function connectionView(snapshot: Snapshot, connection: Connection) {
   };
 }
 
-export function connectionRoutes(api: Api, context: ApiContext) {
-  const { services, sql } = context;
-
+export function connectionRoutes(api: Api, { services }: ApiContext) {
   api.post('/servers/:slug/authorize', {
-    config: onServer('edit_servers'),
+    config: guardOf(linkToRead),
     schema: {
       tags,
       summary: 'Get a link by which the caller becomes the person as whom an OAuth server is read',
@@ -51,12 +46,11 @@ export function connectionRoutes(api: Api, context: ApiContext) {
       body: z.strictObject({ driftWatch: driftWatch.default(false) }),
       response: { 200: consentLinkSchema },
     },
-    handler: (request) =>
-      linkToRead(services, serverOf(request), callerOf(request).actor, request.body.driftWatch),
+    handler: (request) => run(request, linkToRead, request.body.driftWatch),
   });
 
   api.patch('/servers/:slug/reader', {
-    config: onServer('read'),
+    config: guardOf(setReaderWatch),
     schema: {
       tags,
       summary: 'As the person as whom a server is read, agree to drift watch or stop it',
@@ -64,13 +58,8 @@ export function connectionRoutes(api: Api, context: ApiContext) {
       body: z.strictObject({ driftWatch }),
       response: { 200: serverSchema },
     },
-    async handler(request) {
-      const caller = callerOf(request);
-      const { after } = await decideOnServer(services, caller, serverOf(request), (state) =>
-        agreeToWatch(state, { person: caller.actor, ...request.body }),
-      );
-      return commandedView(context, caller, after);
-    },
+    handler: async (request) =>
+      commandedView(request, await run(request, setReaderWatch, request.body.driftWatch)),
   });
 
   api.get('/connections', {
@@ -82,26 +71,25 @@ export function connectionRoutes(api: Api, context: ApiContext) {
       response: { 200: pageOf(connectionSchema) },
     },
     async handler(request) {
-      const own = await services.connections.store.of(callerOf(request).actor);
+      const own = await services.connections.store.of(askerOf(request).actor);
       const views = own.flatMap((each) => connectionView(services.snapshot.current(), each));
       return pageInMemory(views, request.query, ({ server }) => server);
     },
   });
 
   api.post('/consent-links', {
-    config: signedIn,
+    config: guardOf(linkToConnect),
     schema: {
       tags,
       summary: "Get a link to connect to a published server, or to one of the caller's teams",
       body: z.strictObject({ server: slug }),
       response: { 200: consentLinkSchema },
     },
-    handler: async (request) =>
-      linkToConnect(services, await findServer(sql, request.body.server), callerOf(request).actor),
+    handler: (request) => run(request, linkToConnect, request.body.server),
   });
 
   api.delete('/connections/:id', {
-    config: signedIn,
+    config: guardOf(disconnect),
     schema: {
       tags,
       summary: "Erase one of the caller's connections, and revoke its tokens where possible",
@@ -112,8 +100,6 @@ export function connectionRoutes(api: Api, context: ApiContext) {
         }),
       },
     },
-    handler: async (request) => ({
-      revoked: await disconnect(services, callerOf(request), request.params.id),
-    }),
+    handler: async (request) => ({ revoked: await run(request, disconnect, request.params.id) }),
   });
 }

@@ -1,29 +1,22 @@
-import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import {
   addProvider,
   deleteProvider,
   editProvider,
+  requireProvider,
   serversUsing,
 } from '../../../application/oauth/providers.js';
+import type { Asker } from '../../../domain/access/access.js';
 import { teamsWhere } from '../../../domain/access/permissions.js';
 import { providerSecretOwner, type Provider } from '../../../domain/oauth/provider.js';
-import { notFound } from '../../../domain/refusal.js';
 import type { Api, ApiContext } from '../api.js';
 import { noContent, slug, slugParams as params } from '../fields.js';
-import { callerOf, onPlatform, signedIn, type Caller } from '../guards.js';
+import { askerOf, guardOf, run, signedIn } from '../guards.js';
 import { pageInMemory, pageOf, pageQuery } from '../paging.js';
 import { providerEdit, providerInput, providerSchema } from './schemas.js';
 import { isSecretSet } from './views.js';
 
 const tags = ['Providers'];
-const managing = onPlatform('manage_platform');
-
-function named(request: FastifyRequest<{ Params: { slug: string } }>): Provider {
-  const provider = callerOf(request).access.providers.get(request.params.slug);
-  if (provider === undefined) throw notFound('provider');
-  return provider;
-}
 
 /** A null takes a setting away. */
 function withoutNulls<Body extends z.output<typeof providerEdit>>(body: Body) {
@@ -36,7 +29,7 @@ function withoutNulls<Body extends z.output<typeof providerEdit>>(body: Body) {
 }
 
 export function providerRoutes(api: Api, { services }: ApiContext) {
-  async function view({ access, actor }: Caller, provider: Provider) {
+  async function view({ access, actor }: Asker, provider: Provider) {
     const readable = teamsWhere(access, actor, 'read');
     const users = serversUsing(services.snapshot.current(), provider);
     return {
@@ -58,15 +51,15 @@ export function providerRoutes(api: Api, { services }: ApiContext) {
       response: { 200: pageOf(providerSchema) },
     },
     async handler(request) {
-      const caller = callerOf(request);
-      const all = caller.access.providers.values();
+      const asker = askerOf(request);
+      const all = asker.access.providers.values();
       const { items, next } = pageInMemory(all, request.query, (provider) => provider.slug);
-      return { items: await Promise.all(items.map((provider) => view(caller, provider))), next };
+      return { items: await Promise.all(items.map((provider) => view(asker, provider))), next };
     },
   });
 
   api.post('/providers', {
-    config: managing,
+    config: guardOf(addProvider),
     schema: {
       tags,
       summary: 'Add a provider',
@@ -74,23 +67,27 @@ export function providerRoutes(api: Api, { services }: ApiContext) {
       response: { 201: providerSchema },
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      const { tokenMethod = 'client_secret_basic', sendsIssuer = false } = request.body;
-      const input = { ...withoutNulls(request.body), tokenMethod, sendsIssuer };
-      const provider = await addProvider(services, caller, input);
       reply.status(201);
-      return view(caller, provider);
+      const {
+        slug: wanted,
+        tokenMethod = 'client_secret_basic',
+        sendsIssuer = false,
+        ...rest
+      } = request.body;
+      const input = { ...withoutNulls(rest), tokenMethod, sendsIssuer };
+      return view(askerOf(request), await run(request, addProvider, wanted, input));
     },
   });
 
   api.get('/providers/:slug', {
     config: signedIn,
     schema: { tags, summary: 'Read a provider', params, response: { 200: providerSchema } },
-    handler: (request) => view(callerOf(request), named(request)),
+    handler: (request) =>
+      view(askerOf(request), requireProvider(askerOf(request), request.params.slug)),
   });
 
   api.patch('/providers/:slug', {
-    config: managing,
+    config: guardOf(editProvider),
     schema: {
       tags,
       summary: 'Change a provider',
@@ -100,17 +97,16 @@ export function providerRoutes(api: Api, { services }: ApiContext) {
       response: { 200: providerSchema },
     },
     async handler(request) {
-      const caller = callerOf(request);
       const input = withoutNulls(request.body);
-      return view(caller, await editProvider(services, caller, named(request), input));
+      return view(askerOf(request), await run(request, editProvider, request.params.slug, input));
     },
   });
 
   api.delete('/providers/:slug', {
-    config: managing,
+    config: guardOf(deleteProvider),
     schema: { tags, summary: 'Delete a provider that no server uses', params, response: noContent },
     async handler(request, reply) {
-      await deleteProvider(services, callerOf(request), named(request));
+      await run(request, deleteProvider, request.params.slug);
       reply.status(204);
     },
   });

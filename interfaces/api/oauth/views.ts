@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { readerLapse } from '../../../application/servers/contact-server.js';
-import type { Services } from '../../../application/services.js';
+import type { ReadServices } from '../../../application/services.js';
 import type { Access } from '../../../domain/access/access.js';
 import { LAPSES } from '../../../domain/oauth/reader.js';
 import type { Client, OAuthAuth } from '../../../domain/oauth/settings.js';
@@ -9,11 +9,11 @@ import { callHeaders } from '../../../domain/server/call-headers.js';
 import type { Server } from '../../../domain/server/server.js';
 import type { oauthSchema } from './schemas.js';
 
-export const isSecretSet = async ({ secrets }: Services, owner: string, { secretId }: Client) =>
+export const isSecretSet = async ({ secrets }: ReadServices, owner: string, { secretId }: Client) =>
   secretId !== undefined && (await secrets.reveal(owner, secretId)) !== undefined;
 
 export async function oauthView(
-  services: Services,
+  services: ReadServices,
   { providers }: Access,
   server: Server,
   auth: OAuthAuth,
@@ -24,7 +24,7 @@ export async function oauthView(
   return { ...auth, client: { ...terms?.client, ...auth.client, secretSet }, callbackUrl };
 }
 
-export async function signInView(services: Services, access: Access, server: Server) {
+export async function signInView(services: ReadServices, access: Access, server: Server) {
   const { id, auth, reader } = server;
   const terms = termsOf(server, access.providers);
   const code = auth.mode === 'oauth' ? await readerLapse(services, server) : undefined;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { invalid } from '../../../domain/refusal.js';
+import { rebuildReadModels, type Rebuilds } from '../../../application/rebuild-read-models.js';
 import {
   PROJECTION_STATES,
   projectionStatuses,
 } from '../../../projections/runner/status-queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { time } from '../fields.js';
-import { onPlatform } from '../guards.js';
+import { guardOf, readsPlatform, run } from '../guards.js';
 import { pageOf } from '../paging.js';
 
 const tags = ['Operations'];
@@ -32,15 +32,11 @@ export const projectionSchema = z
   })
   .meta({ id: 'Projection' });
 
-export function projectionRoutes(
-  api: Api,
-  { sql }: ApiContext,
-  requestRebuild: (names: readonly string[]) => Promise<void>,
-) {
+export function projectionRoutes(api: Api, { sql }: ApiContext, rebuilds: Rebuilds) {
   const statuses = async () => ({ items: await projectionStatuses(sql), next: null });
 
   api.get('/projections', {
-    config: onPlatform('read_platform'),
+    config: readsPlatform,
     schema: {
       tags,
       summary: "Show each read model's lag, halt and rebuild",
@@ -50,19 +46,15 @@ export function projectionRoutes(
   });
 
   api.post('/projections/rebuild', {
-    config: onPlatform('manage_platform'),
+    config: guardOf(rebuildReadModels),
     schema: {
       tags,
       summary: 'Rebuild read models, all by default, beside the live ones',
       body: z.strictObject({ names: z.array(z.string()).min(1).max(100).optional() }),
       response: { 202: pageOf(projectionSchema) },
     },
-    async handler({ body }, reply) {
-      const known = (await projectionStatuses(sql)).map(({ name }) => name);
-      if (body.names?.some((name) => !known.includes(name))) {
-        throw invalid('names', `must be among ${known.join(', ')}`);
-      }
-      await requestRebuild([...new Set(body.names ?? known)]);
+    async handler(request, reply) {
+      await run(request, rebuildReadModels, rebuilds, request.body.names);
       reply.status(202);
       return statuses();
     },

@@ -11,12 +11,13 @@ import { isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
 import type { Risk } from '../../../domain/review/risk.js';
 import { serverDigest } from '../../../domain/server/digest.js';
+import type { ServerRef } from '../../../domain/server/server.js';
 import type { Moment } from '../../../projections/history/queries.js';
 import { serverAt } from '../../../projections/history/review-queries.js';
 import { lastApproval } from '../../../projections/timeline/queries.js';
 import type { Api } from '../api.js';
 import { slugParams as params } from '../fields.js';
-import { callerOf, onServer, serverOf } from '../guards.js';
+import { guardOf, readsServer, run, serverOf } from '../guards.js';
 import { pageQuery } from '../paging.js';
 import { moment, resolveMoment } from '../servers/past.js';
 import { commandedView } from '../servers/views.js';
@@ -88,7 +89,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
   }
 
   api.get('/servers/:slug/changes', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: 'List what waits for a reviewer, against what was last approved, riskiest first',
@@ -111,7 +112,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
   });
 
   api.get('/servers/:slug/changes/groups', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: 'List each distinct pending edit once, with the capabilities that it touches',
@@ -146,7 +147,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
   });
 
   api.post('/servers/:slug/changes/accept', {
-    config: onServer('approve_changes'),
+    config: guardOf(acceptEdits),
     schema: {
       tags,
       summary: 'Accept groups of edits, approving each capability whose edits are all accepted',
@@ -161,18 +162,11 @@ export function changeRoutes(api: Api, context: ReviewContext) {
       response: { 200: acceptedSchema },
     },
     async handler(request) {
-      const [caller, server] = [callerOf(request), serverOf(request)];
       const { revision, groups } = request.body;
-      const { pending } = await pendingAt(context, server.id, 'revision', { revision });
-      const seen = await analyser.grouped(pending);
-      const { after, ...outcome } = await acceptEdits(
-        context.services,
-        caller,
-        server,
-        seen,
-        groups,
-      );
-      return { ...outcome, server: await commandedView(context, caller, after) };
+      const seen = async ({ id }: ServerRef) =>
+        analyser.grouped((await pendingAt(context, id, 'revision', { revision })).pending);
+      const { after, ...outcome } = await run(request, acceptEdits, seen, groups);
+      return { ...outcome, server: await commandedView(request, after) };
     },
   });
 }

@@ -5,12 +5,12 @@ import {
   visibleTeams,
 } from '../../../application/calls/visible-calls.js';
 import type { CallRecords } from '../../../application/ports/call-records.js';
-import { gatewayRights } from '../../../domain/gateway/gateway-decisions.js';
+import { gatewayRights } from '../../../domain/gateway/managing.js';
 import { affectedGateways } from '../../../domain/review/impact.js';
 import { DAY_MS } from '../../../domain/time.js';
 import type { Api, ApiContext } from '../api.js';
 import { slugParams as params } from '../fields.js';
-import { callerOf, onServer, serverOf } from '../guards.js';
+import { askerOf, readsServer, serverOf } from '../guards.js';
 import { capabilityFilter, matching, pendingAt } from './context.js';
 import { impactSchema } from './schemas.js';
 
@@ -19,7 +19,7 @@ const MAX_CALLERS = 100;
 
 export function impactRoutes(api: Api, context: ApiContext, records: CallRecords) {
   api.get('/servers/:slug/impact', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags: ['Review'],
       summary: 'List the gateways and recent callers that pending changes affect',
@@ -31,14 +31,14 @@ export function impactRoutes(api: Api, context: ApiContext, records: CallRecords
       response: { 200: impactSchema },
     },
     async handler(request) {
-      const caller = callerOf(request);
-      const { access, actor } = caller;
+      const asker = askerOf(request);
+      const { access, actor } = asker;
       const serverId = serverOf(request).id;
       const { server, revision, pending } = await pendingAt(context, serverId, 'at');
       const capabilities = pending
         .filter(matching(request.query))
         .map(({ kind, name }) => ({ kind, name }));
-      const rights = gatewayRights(caller);
+      const rights = gatewayRights(asker);
       const readable = [...access.gateways.values()]
         .filter((gateway) => rights(gateway).read)
         .sort((a, b) => (a.slug < b.slug ? -1 : 1));

@@ -14,7 +14,7 @@ import { capabilitySteps, serverAt } from '../../../projections/history/review-q
 import { serverTimeline } from '../../../projections/timeline/queries.js';
 import type { Api } from '../api.js';
 import { capabilityRef, slugParams as params } from '../fields.js';
-import { callerOf, onServer, serverOf } from '../guards.js';
+import { askerOf, readsServer, serverOf } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 import { LATEST, moment, resolveMoment, serverThen } from '../servers/past.js';
 import { capabilityFilter, cursorAfter, matching, pageful, type ReviewContext } from './context.js';
@@ -36,7 +36,7 @@ const changeOf = ({ from, to }: Pair) =>
 
 export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
   api.get('/servers/:slug/diff', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: "Compare a server's capabilities and settings at two moments, riskiest first",
@@ -81,7 +81,7 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
   });
 
   api.get('/servers/:slug/state', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: 'Say where a server was and how it stood, at any moment',
@@ -97,7 +97,7 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
   });
 
   api.get('/servers/:slug/timeline', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: 'List what happened to a server, newest first, with refreshes folded',
@@ -106,7 +106,7 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
       response: { 200: pageOf(timelineEntrySchema) },
     },
     async handler(request) {
-      const { people } = callerOf(request).access;
+      const { people } = askerOf(request).access;
       const { cursor = LATEST, limit } = request.query;
       const rows = await serverTimeline(sql, serverOf(request).id, cursor, limit + 1);
       const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));
@@ -115,7 +115,7 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
   });
 
   api.get('/servers/:slug/capabilities/timeline', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: 'List what happened to one capability, newest first, with the edits of each change',
@@ -124,7 +124,7 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
       response: { 200: pageOf(capabilityStepSchema) },
     },
     async handler(request) {
-      const { people } = callerOf(request).access;
+      const { people } = askerOf(request).access;
       const { kind, name, cursor, limit } = request.query;
       const { id } = serverOf(request);
       const rows = await capabilitySteps(sql, id, { kind, name }, cursor ?? LATEST, limit + 1);

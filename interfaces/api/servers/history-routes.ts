@@ -3,7 +3,7 @@ import { capabilityStatus } from '../../../domain/server/capability-state.js';
 import { capabilitiesAt, serverHistory } from '../../../projections/history/queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { capabilityKind, capabilityName, slugParams as params } from '../fields.js';
-import { callerOf, onServer, serverOf } from '../guards.js';
+import { askerOf, readsServer, serverOf } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 import { moment, resolveMoment, withDefinitions } from './past.js';
 import { capabilitySchema, historyEntrySchema } from './schemas.js';
@@ -12,7 +12,7 @@ const tags = ['History'];
 
 export function historyRoutes(api: Api, { sql }: ApiContext) {
   api.get('/servers/:slug/capabilities', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: "List a server's capabilities, now or at any moment",
@@ -42,7 +42,7 @@ export function historyRoutes(api: Api, { sql }: ApiContext) {
   });
 
   api.get('/servers/:slug/history', {
-    config: onServer('read'),
+    config: readsServer,
     schema: {
       tags,
       summary: "List a server's events, oldest first",
@@ -51,7 +51,7 @@ export function historyRoutes(api: Api, { sql }: ApiContext) {
       response: { 200: pageOf(historyEntrySchema) },
     },
     async handler(request) {
-      const { people } = callerOf(request).access;
+      const { people } = askerOf(request).access;
       const { cursor = -1, limit } = request.query;
       const rows = await serverHistory(sql, serverOf(request).id, cursor, limit + 1);
       const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));

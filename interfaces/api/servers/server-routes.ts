@@ -1,15 +1,14 @@
 import { z } from 'zod';
-import { deleteServer } from '../../../application/servers/delete-server.js';
-import { editServer, previewEdit } from '../../../application/servers/edit-server.js';
+import { deleteServer, editServer, previewEdit } from '../../../application/servers/edit-server.js';
 import { registerServer } from '../../../application/servers/register-server.js';
+import { onServer } from '../../../application/servers/server-commands.js';
 import { teamsWhere } from '../../../domain/access/permissions.js';
-import { notFound } from '../../../domain/refusal.js';
 import { EFFECTS, type Effect } from '../../../domain/server/registering.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
 import { currentServers } from '../../../projections/history/server-queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { noContent, slug, slugParams as params, teamParams } from '../fields.js';
-import { callerOf, inTeam, onServer, serverOf, signedIn } from '../guards.js';
+import { askerOf, guardOf, readsServer, run, signedIn } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 import {
   editInput,
@@ -25,10 +24,10 @@ const tags = ['Servers'];
 const explained = (effects: Effect[]) => effects.map((code) => ({ code, message: EFFECTS[code] }));
 
 export function serverRoutes(api: Api, context: ApiContext) {
-  const { services, sql } = context;
+  const { sql } = context;
 
   api.post('/teams/:team/servers', {
-    config: inTeam('edit_servers'),
+    config: guardOf(registerServer),
     schema: {
       tags,
       summary: 'Register a server and read it',
@@ -37,11 +36,9 @@ export function serverRoutes(api: Api, context: ApiContext) {
       response: { 201: z.object({ server: serverSchema, refresh: refreshSchema }) },
     },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      const { team } = request.params;
-      const { loaded, refresh } = await registerServer(services, caller, team, request.body);
       reply.status(201);
-      return { server: await commandedView(context, caller, loaded), refresh };
+      const { loaded, refresh } = await run(request, registerServer, request.body);
+      return { server: await commandedView(request, loaded), refresh };
     },
   });
 
@@ -58,29 +55,30 @@ export function serverRoutes(api: Api, context: ApiContext) {
       response: { 200: pageOf(serverSchema) },
     },
     async handler(request) {
-      const caller = callerOf(request);
+      const asker = askerOf(request);
       const { team, status, cursor: after, limit } = request.query;
-      const readable = teamsWhere(caller.access, caller.actor, 'read');
+      const readable = teamsWhere(asker.access, asker.actor, 'read');
       const teams = readable.filter((each) => team === undefined || each === team);
       const rows = await currentServers(sql, { teams, status, after, limit: limit + 1 });
       const { items, next } = page(rows, limit, ({ server }) => server.slug);
-      return { items: await serverViews(context, caller, items), next };
+      return { items: await serverViews(context, asker, items), next };
     },
   });
 
   api.get('/servers/:slug', {
-    config: onServer('read'),
+    config: readsServer,
     schema: { tags, summary: 'Read a server', params, response: { 200: serverSchema } },
     async handler(request) {
-      const rows = await currentServers(sql, { ids: [serverOf(request).id], limit: 1 });
-      const [view] = await serverViews(context, callerOf(request), rows);
-      if (view === undefined) throw notFound('server');
-      return view;
+      const ids = request.namedServer ? [request.namedServer.id] : [];
+      const rows = await currentServers(sql, { ids, limit: 1 });
+      const [view] = await serverViews(context, askerOf(request), rows);
+      // The page from which a server is withdrawn must open while the read models lack it.
+      return view ?? commandedView(request, await run(request, onServer('read')));
     },
   });
 
   api.patch('/servers/:slug', {
-    config: onServer('edit_servers'),
+    config: guardOf(editServer),
     schema: {
       tags,
       summary: "Change a server's settings",
@@ -95,15 +93,13 @@ export function serverRoutes(api: Api, context: ApiContext) {
       },
     },
     async handler(request) {
-      const caller = callerOf(request);
-      const edited = await editServer(services, caller, serverOf(request), request.body);
-      const server = await commandedView(context, caller, edited.loaded);
-      return { server, effects: explained(edited.effects), refresh: edited.refresh };
+      const { loaded, effects, refresh } = await run(request, editServer, request.body);
+      return { server: await commandedView(request, loaded), effects: explained(effects), refresh };
     },
   });
 
   api.post('/servers/:slug/edit-preview', {
-    config: onServer('edit_servers'),
+    config: guardOf(previewEdit),
     schema: {
       tags,
       summary: 'Say what an edit would cause, without saving it',
@@ -112,15 +108,15 @@ export function serverRoutes(api: Api, context: ApiContext) {
       response: { 200: z.object({ effects: effectsSchema }) },
     },
     handler: async (request) => ({
-      effects: explained(await previewEdit(services, serverOf(request), request.body)),
+      effects: explained(await run(request, previewEdit, request.body)),
     }),
   });
 
   api.delete('/servers/:slug', {
-    config: onServer('delete_servers'),
+    config: guardOf(deleteServer),
     schema: { tags, summary: 'Delete a server', params, response: noContent },
     async handler(request, reply) {
-      await deleteServer(services, callerOf(request), serverOf(request));
+      await run(request, deleteServer);
       reply.status(204);
     },
   });

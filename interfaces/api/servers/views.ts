@@ -1,7 +1,8 @@
+import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import type { LoadedServer } from '../../../application/servers/server-commands.js';
 import { headerValueOf } from '../../../application/servers/target.js';
-import type { Access } from '../../../domain/access/access.js';
+import type { Access, Asker } from '../../../domain/access/access.js';
 import { permissionsIn, policyOf } from '../../../domain/access/permissions.js';
 import { awaitsApproval } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
@@ -12,7 +13,7 @@ import { healthStatuses } from '../../../projections/health/queries.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
-import type { Caller } from '../guards.js';
+import { askerOf } from '../guards.js';
 import { oauthView, signInView } from '../oauth/views.js';
 import type { serverSchema } from './schemas.js';
 
@@ -33,13 +34,13 @@ async function authView(
 
 async function view(
   context: ApiContext,
-  { access, actor }: Caller,
+  { access, actor }: Asker,
   { server, revision, listed }: CurrentServer,
-  standing: Pick<ServerView, 'pendingChanges' | 'health'>,
+  condition: Pick<ServerView, 'pendingChanges' | 'health'>,
 ): Promise<ServerView> {
   return {
     ...server,
-    ...standing,
+    ...condition,
     ...(await signInView(context.services, access, server)),
     auth: await authView(context, access, server),
     publishingPolicy: policyOf(access, server.team),
@@ -53,7 +54,7 @@ async function view(
 /** Servers as the read models have them. */
 export async function serverViews(
   context: ApiContext,
-  caller: Caller,
+  asker: Asker,
   current: readonly CurrentServer[],
 ): Promise<ServerView[]> {
   const servers = current.map(({ server }) => server);
@@ -65,20 +66,23 @@ export async function serverViews(
   return Promise.all(
     current.map((each) => {
       const { id } = each.server;
-      const standing = { pendingChanges: counts.get(id) ?? 0, health: health.get(id) };
-      return view(context, caller, each, standing);
+      return view(context, asker, each, {
+        pendingChanges: counts.get(id) ?? 0,
+        health: health.get(id),
+      });
     }),
   );
 }
 
 /** A server as a command left it, which is right even while the read models lag. */
-export async function commandedView(context: ApiContext, caller: Caller, loaded: LoadedServer) {
+export async function commandedView(request: FastifyRequest, loaded: LoadedServer) {
+  const [context, asker] = [request.server.apiContext, askerOf(request)];
   const { server, revision } = loaded;
   const listed = [...loaded.capabilities.values()];
-  const health = caller.lagging ? undefined : await healthStatuses(context.sql, [server]);
+  const health = asker.lagging ? undefined : await healthStatuses(context.sql, [server]);
   return view(
     context,
-    caller,
+    asker,
     { server, revision, listed },
     {
       pendingChanges: pendingChanges(server, listed.filter(awaitsApproval).length),

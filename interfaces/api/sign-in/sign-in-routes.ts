@@ -1,31 +1,23 @@
 import { z } from 'zod';
-import type { Links } from '../../../application/sign-in/links.js';
-import { requirePerson } from '../../../domain/access/access.js';
-import { conflict } from '../../../domain/refusal.js';
-import type { Browser } from '../../pages/browser.js';
-import type { Api } from '../api.js';
+import { unlinkIdentity } from '../../../application/sign-in/admit.js';
+import {
+  endOwnSessions,
+  endSessionsOf,
+  issueLinkFor,
+  issueOwnLink,
+} from '../../../application/sign-in/manage-sign-ins.js';
+import type { Api, ApiContext } from '../api.js';
 import { idParams as params, noContent, time } from '../fields.js';
-import { anyone, callerOf, onPlatform, signedIn, type Caller } from '../guards.js';
+import { anyone, guardOf, run } from '../guards.js';
 
 const tags = ['Signing in'];
-const managing = onPlatform('manage_platform');
 
 export const signInLinkSchema = z
   .object({ url: z.string().meta({ description: 'A secret, shown once.' }), expiresAt: time })
   .meta({ id: 'SignInLink' });
 
-export function signInRoutes(
-  api: Api,
-  { browser, links, issuer }: { browser: Browser; links: Links; issuer: string | undefined },
-) {
-  function issue(caller: Caller, person: string) {
-    // A link would be a way around the provider's own rules, such as a second factor.
-    if (issuer !== undefined) {
-      const message = `People sign in at ${issuer}. Links are made only on the host.`;
-      throw conflict('links_disabled', message);
-    }
-    return links.issue(caller, person, person === caller.actor ? 'self' : 'admin');
-  }
+export function signInRoutes(api: Api, { browser, services }: ApiContext) {
+  const { issuer } = services.links;
   const response = { 201: signInLinkSchema };
 
   api.get('/sign-in', {
@@ -39,22 +31,20 @@ export function signInRoutes(
   });
 
   api.post('/me/sign-in-link', {
-    config: signedIn,
+    config: guardOf(issueOwnLink),
     schema: { tags, summary: 'Make a one-time link that signs the caller in', response },
-    handler(request, reply) {
-      const caller = callerOf(request);
+    async handler(request, reply) {
       reply.status(201);
-      return issue(caller, caller.actor);
+      return run(request, issueOwnLink);
     },
   });
 
   api.post('/people/:id/sign-in-link', {
-    config: managing,
+    config: guardOf(issueLinkFor),
     schema: { tags, summary: 'Make a one-time link that signs a person in', params, response },
-    handler(request, reply) {
-      const caller = callerOf(request);
+    async handler(request, reply) {
       reply.status(201);
-      return issue(caller, requirePerson(caller.access, request.params.id).id);
+      return run(request, issueLinkFor, request.params.id);
     },
   });
 
@@ -68,21 +58,33 @@ export function signInRoutes(
   });
 
   api.delete('/me/sessions', {
-    config: signedIn,
+    config: guardOf(endOwnSessions),
     schema: { tags, summary: 'Sign the caller out of every browser', response: noContent },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      await browser.sessions.endAllOf(caller, caller.actor);
+      await run(request, endOwnSessions);
       reply.status(204);
     },
   });
 
   api.delete('/people/:id/sessions', {
-    config: managing,
+    config: guardOf(endSessionsOf),
     schema: { tags, summary: 'Sign a person out of every browser', params, response: noContent },
     async handler(request, reply) {
-      const caller = callerOf(request);
-      await browser.sessions.endAllOf(caller, requirePerson(caller.access, request.params.id).id);
+      await run(request, endSessionsOf, request.params.id);
+      reply.status(204);
+    },
+  });
+
+  api.delete('/people/:id/oidc-identity', {
+    config: guardOf(unlinkIdentity),
+    schema: {
+      tags,
+      summary: "Unlink a person from the provider's user, so that their address is matched anew",
+      params,
+      response: noContent,
+    },
+    async handler(request, reply) {
+      await run(request, unlinkIdentity, request.params.id);
       reply.status(204);
     },
   });

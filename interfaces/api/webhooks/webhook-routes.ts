@@ -4,23 +4,20 @@ import { endpointOf } from '../../../application/webhooks/endpoint.js';
 import {
   addWebhook,
   editWebhook,
+  onWebhook,
   removeWebhook,
+  retryDelivery,
   rotateSecret,
+  testWebhook,
+  type NewWebhook,
 } from '../../../application/webhooks/manage-webhooks.js';
-import { sendTest, type Sender } from '../../../application/webhooks/send.js';
-import {
-  mayOnPlatform,
-  requireInTeam,
-  requireOnPlatform,
-  teamsWhere,
-} from '../../../domain/access/permissions.js';
-import { notFound } from '../../../domain/refusal.js';
+import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { AUDIT_ENTRIES } from '../../../domain/webhooks/event-types.js';
 import { eventTypesOf, type Webhook } from '../../../domain/webhooks/webhook.js';
-import { allWebhooks, findWebhook } from '../../../projections/webhooks/queries.js';
+import { allWebhooks } from '../../../projections/webhooks/queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { id, idParams as params, noContent, slug, teamParams } from '../fields.js';
-import { callerOf, inTeam, onPlatform, signedIn, type Guard } from '../guards.js';
+import { idParams as params, noContent, slug, teamParams } from '../fields.js';
+import { askerOf, guard, guardOf, run, signedIn } from '../guards.js';
 import { page, pageInMemory, pageOf, pageQuery } from '../paging.js';
 import {
   creationInput,
@@ -32,31 +29,10 @@ import {
 
 const tags = ['Webhooks'];
 
-async function webhookWith({ sql }: ApiContext, given: string | undefined) {
-  const { data } = id.safeParse(given);
-  const webhook = data === undefined ? undefined : await findWebhook(sql, data);
-  if (webhook === undefined) throw notFound('webhook');
-  return webhook;
-}
+const reading = guard(onWebhook('read'));
 
-/** For routes whose `:id` is a webhook's. */
-const onWebhook = (right: 'read' | 'manage'): { access: Guard } => ({
-  async access({ access, actor }, given, context) {
-    const { team } = await webhookWith(context, given.id);
-    if (team !== undefined) {
-      const permission = right === 'read' ? 'read_accounts' : 'manage_webhooks';
-      requireInTeam(access, actor, team, permission, 'webhook');
-      return;
-    }
-    if (!mayOnPlatform(access, actor, 'read_platform')) throw notFound('webhook');
-    requireOnPlatform(access, actor, `${right}_platform`);
-  },
-});
-
-export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
-  const { sql, services } = context;
-  const { deliveries } = sender;
-  const named = (request: { params: { id: string } }) => webhookWith(context, request.params.id);
+export function webhookRoutes(api: Api, { sql, services, perform }: ApiContext) {
+  const { deliveries } = services;
 
   async function view(webhook: Webhook): Promise<z.output<typeof webhookSchema>> {
     const endpoint = await endpointOf(services.secrets, webhook);
@@ -74,16 +50,13 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
     };
   }
 
-  async function create(
-    request: FastifyRequest,
-    body: z.output<typeof creationInput>,
-    team?: string,
-  ) {
+  async function create(request: FastifyRequest, wanted: NewWebhook, team?: string) {
     const others = await allWebhooks(sql);
-    const { webhook, secret } = await addWebhook(
-      services,
-      callerOf(request),
-      { ...body, team },
+    const { webhook, secret } = await perform(
+      addWebhook,
+      askerOf(request),
+      { team },
+      wanted,
       others,
     );
     return { ...(await view(webhook)), secret };
@@ -92,13 +65,13 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
   const creation = { tags, body: creationInput, response: { 201: withSecretSchema } };
 
   api.post('/webhooks', {
-    config: onPlatform('manage_platform'),
+    config: guardOf(addWebhook),
     schema: { ...creation, summary: "Create a webhook that hears of every team's servers" },
     handler: async (request, reply) => reply.status(201).send(await create(request, request.body)),
   });
 
   api.post('/teams/:team/webhooks', {
-    config: inTeam('manage_webhooks'),
+    config: guardOf(addWebhook),
     schema: {
       ...creation,
       summary: "Create a webhook that hears of one team's servers",
@@ -117,7 +90,7 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
       response: { 200: pageOf(webhookSchema) },
     },
     async handler(request) {
-      const { access, actor } = callerOf(request);
+      const { access, actor } = askerOf(request);
       const teams: (string | undefined)[] = teamsWhere(access, actor, 'read_accounts');
       if (mayOnPlatform(access, actor, 'read_platform')) teams.push(undefined);
       const readable = (await allWebhooks(sql)).filter(
@@ -133,18 +106,18 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
   });
 
   api.get('/webhooks/:id', {
-    config: onWebhook('read'),
+    config: reading,
     schema: {
       tags,
       summary: 'Read a webhook, and how its deliveries stand',
       params,
       response: { 200: webhookSchema },
     },
-    handler: async (request) => view(await named(request)),
+    handler: async (request) => view((await run(request, onWebhook('read'))).webhook),
   });
 
   api.patch('/webhooks/:id', {
-    config: onWebhook('manage'),
+    config: guardOf(editWebhook),
     schema: {
       tags,
       summary: 'Change a webhook',
@@ -152,12 +125,11 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
       body: editInput,
       response: { 200: webhookSchema },
     },
-    handler: async (request) =>
-      view(await editWebhook(services, callerOf(request), await named(request), request.body)),
+    handler: async (request) => view(await run(request, editWebhook, request.body)),
   });
 
   api.delete('/webhooks/:id', {
-    config: onWebhook('manage'),
+    config: guardOf(removeWebhook),
     schema: {
       tags,
       summary: 'Delete a webhook, with its secrets and deliveries',
@@ -165,13 +137,13 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
       response: noContent,
     },
     async handler(request, reply) {
-      await removeWebhook(services, deliveries, callerOf(request), request.params.id);
+      await run(request, removeWebhook);
       reply.status(204);
     },
   });
 
   api.post('/webhooks/:id/rotate-secret', {
-    config: onWebhook('manage'),
+    config: guardOf(rotateSecret),
     schema: {
       tags,
       summary: 'Make a new signing secret. The old one signs beside it for a day',
@@ -179,28 +151,24 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
       response: { 200: withSecretSchema },
     },
     async handler(request) {
-      const { webhook, secret } = await rotateSecret(
-        services,
-        callerOf(request),
-        await named(request),
-      );
+      const { webhook, secret } = await run(request, rotateSecret);
       return { ...(await view(webhook)), secret };
     },
   });
 
   api.post('/webhooks/:id/test', {
-    config: onWebhook('manage'),
+    config: guardOf(testWebhook),
     schema: {
       tags,
       summary: 'Send a test message now, once',
       params,
       response: { 200: deliverySchema },
     },
-    handler: async (request) => sendTest(sender, await named(request)),
+    handler: (request) => run(request, testWebhook),
   });
 
   api.get('/webhooks/:id/deliveries', {
-    config: onWebhook('read'),
+    config: reading,
     schema: {
       tags,
       summary: "List a webhook's deliveries, newest first",
@@ -218,7 +186,7 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
   });
 
   api.post('/webhooks/:id/deliveries/:delivery/retry', {
-    config: onWebhook('manage'),
+    config: guardOf(retryDelivery),
     schema: {
       tags,
       summary: 'Try a pending or failed delivery again without waiting',
@@ -227,10 +195,6 @@ export function webhookRoutes(api: Api, context: ApiContext, sender: Sender) {
       }),
       response: { 200: deliverySchema },
     },
-    async handler(request) {
-      const delivery = await deliveries.retry(request.params.id, request.params.delivery);
-      if (delivery === undefined) throw notFound('pending or failed delivery');
-      return delivery;
-    },
+    handler: (request) => run(request, retryDelivery, request.params.delivery),
   });
 }

@@ -2,15 +2,15 @@ import { createReadStream } from 'node:fs';
 import { concurrently } from '../../../application/concurrently.js';
 import { tooLarge } from '../../../domain/import/document.js';
 import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
-import { planImport, withStandings, type Plan, type Step } from '../../../domain/import/plan.js';
+import { planImport, withVerdicts, type Plan, type Step } from '../../../domain/import/plan.js';
 import { Refusal } from '../../../domain/refusal.js';
 import type { importPreviewSchema } from '../../api/import/import-routes.js';
 import { ApiError, path, type Answer } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT, usageError } from '../exit.js';
 import { fileError } from '../file-error.js';
-import { refreshLines, type Refresh, type Registered } from './server-lines.js';
 import { count, indent, paint, type Line } from '../output/text.js';
+import { refreshLines, type Refresh, type Registered } from './server-lines.js';
 
 const REGISTERED_AT_ONCE = 4;
 
@@ -73,7 +73,7 @@ async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise
   const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
   const route = path`/teams/${team}/import-preview`;
   const { standings } = await cli.api.post<Answer<typeof importPreviewSchema>>(route, { servers });
-  return withStandings(plan, standings);
+  return withVerdicts(plan, standings);
 }
 
 function stepLines(step: Step): Line[] {

@@ -1,5 +1,4 @@
 import { forgetExpiredInvitations } from '../../../application/access/invitations.js';
-import { createInvitationAddresses } from '../../../infrastructure/people/invitation-addresses-table.js';
 import { credentialRoutes } from '../../api/access/credential-routes.js';
 import { invitationRoutes } from '../../api/access/invitation-routes.js';
 import { peopleRoutes } from '../../api/access/people-routes.js';
@@ -12,16 +11,15 @@ import type { WireFeature } from '../feature.js';
 const FORGET_EVERY_MS = 3_600_000;
 
 export const access: WireFeature = (core) => {
-  const services = { ...core.services, addresses: createInvitationAddresses(core.sql) };
-  const run = () => forgetExpiredInvitations(services);
+  const run = () => forgetExpiredInvitations(core.services);
   return {
     api(api) {
-      peopleRoutes(api, services);
-      teamRoutes(api, core);
-      invitationRoutes(api, services);
-      serviceAccountRoutes(api, core);
+      peopleRoutes(api);
+      teamRoutes(api);
+      invitationRoutes(api, core);
+      serviceAccountRoutes(api);
       credentialRoutes(api, core);
-      platformRoutes(api, core);
+      platformRoutes(api);
       gatewayRoutes(api, core);
     },
     jobs: [{ name: 'expired invitations', everyMs: FORGET_EVERY_MS, run }],

@@ -1,5 +1,4 @@
 import { sweepConnections } from '../../../application/oauth/disconnect.js';
-import { createDetectionCounter } from '../../../infrastructure/oauth/detections-table.js';
 import { connectionRoutes } from '../../api/oauth/connection-routes.js';
 import { detectRoutes } from '../../api/oauth/detect-routes.js';
 import { providerRoutes } from '../../api/oauth/provider-routes.js';
@@ -14,7 +13,7 @@ export const oauth: WireFeature = (core) => {
   const run = (signal: AbortSignal) => sweepConnections(core.services, signal);
   return {
     api(api) {
-      detectRoutes(api, core, createDetectionCounter(core.sql));
+      detectRoutes(api, core);
       connectionRoutes(api, core);
       providerRoutes(api, core);
     },

@@ -1,3 +1,4 @@
+import type { Rebuilds } from '../../../application/rebuild-read-models.js';
 import { isOutage } from '../../../infrastructure/database/driver.js';
 import { PROJECTIONS } from '../../../projections/index.js';
 import { readRebuilds } from '../../../projections/rebuild/queries.js';
@@ -15,8 +16,12 @@ export const projections: WireFeature = (core) => {
     const options = { sql, store, projections: PROJECTIONS, isOutage };
     await withRoomyHeap(() => runRebuilds(options, signal));
   }
+  const rebuilds: Rebuilds = {
+    names: PROJECTIONS.map(({ name }) => name),
+    request: (names) => requestRebuild(sql, names),
+  };
   return {
-    api: (api) => projectionRoutes(api, core, (names) => requestRebuild(sql, names)),
+    api: (api) => projectionRoutes(api, core, rebuilds),
     jobs: [{ name: 'rebuilds', everyMs: LOOK_FOR_REBUILDS_MS, run }],
   };
 };

@@ -1,3 +1,4 @@
+import { latestChecks } from '../../../application/servers/latest-checks.js';
 import { rejudgingJob } from '../../../application/servers/rejudge-definitions.js';
 import {
   listedDefinitions,
@@ -20,7 +21,7 @@ export const registry: WireFeature = (core) => ({
   ],
   api(api) {
     serverRoutes(api, core);
-    readingRoutes(api, core);
+    readingRoutes(api, (server) => latestChecks(core.store, server));
     publishingRoutes(api, core);
     historyRoutes(api, core);
     catalogRoutes(api, core);

@@ -1,15 +1,11 @@
-import { forgetErased } from '../../../application/sign-in/admit.js';
-import { createInvitationAddresses } from '../../../infrastructure/people/invitation-addresses-table.js';
-import { createOidcIdentities } from '../../../infrastructure/sign-in/oidc-identities-table.js';
+import { admit, forgetErased } from '../../../application/sign-in/admit.js';
 import { createOidcProvider } from '../../../infrastructure/sign-in/oidc-provider.js';
-import { oidcRoutes } from '../../api/sign-in/oidc-routes.js';
 import { signInRoutes } from '../../api/sign-in/sign-in-routes.js';
 import { mountPages } from '../../pages/mount.js';
 import { OIDC_CALLBACK_PATH, oidcPages } from '../../pages/oidc-pages.js';
 import { signInPages } from '../../pages/sign-in-pages.js';
 import type { Core } from '../core.js';
 import type { WireFeature } from '../feature.js';
-import { linksOf } from '../sign-in-links.js';
 
 const FORGET_EVERY_MS = 600_000;
 
@@ -28,30 +24,24 @@ function providerOf({ settings, appUrl, outbound, log }: Core) {
 }
 
 export const signIn: WireFeature = (core) => {
-  const { browser, settings, sql } = core;
-  const needs = { browser, links: linksOf(core), issuer: settings.OIDC_ISSUER };
+  const { browser, settings, services } = core;
   const provider = providerOf(core);
   const admission = {
-    ...core.services,
-    addresses: createInvitationAddresses(sql),
-    identities: createOidcIdentities(sql),
+    ...services,
     rules: settings.OIDC_GROUP_TEAMS,
     signUp: settings.OIDC_SIGN_UP,
   };
   async function run() {
-    await browser.sessions.removeExpired();
-    await needs.links.removeExpired();
-    await forgetErased(admission);
+    await services.sessions.removeExpired();
+    await services.links.removeExpired();
+    await forgetErased(services);
   }
   return {
-    api(api) {
-      signInRoutes(api, needs);
-      oidcRoutes(api, admission);
-    },
+    api: (api) => signInRoutes(api, core),
     site: (app) =>
       mountPages(app, browser, (pages) => {
-        signInPages(pages, needs);
-        if (provider) oidcPages(pages, { ...core, provider, admission });
+        signInPages(pages, browser, services.links);
+        if (provider) oidcPages(pages, { ...core, provider, admit: admit.bind(null, admission) });
       }),
     jobs: [{ name: 'expired sign-ins', everyMs: FORGET_EVERY_MS, run }],
   };

@@ -3,10 +3,9 @@ import {
   dispatchWebhooks,
   type Dispatch,
 } from '../../../application/webhooks/dispatch.js';
-import { createWebhookDeliveries } from '../../../infrastructure/webhooks/deliveries-table.js';
 import { readLeaves } from '../../../projections/audit-log/queries.js';
 import { noticesAfter } from '../../../projections/pending-changes/queries.js';
-import { allWebhooks, findWebhook } from '../../../projections/webhooks/queries.js';
+import { allWebhooks } from '../../../projections/webhooks/queries.js';
 import { webhookRoutes } from '../../api/webhooks/webhook-routes.js';
 import type { WireFeature } from '../feature.js';
 import { auditLogOf } from './audit.js';
@@ -15,24 +14,19 @@ const RESTART_MS = 5000;
 const UPKEEP_MS = 600_000;
 
 export const webhooks: WireFeature = (core) => {
-  const { sql, log } = core;
+  const { sql, services } = core;
   const { checkpoints } = auditLogOf(core);
-  const deliveries = createWebhookDeliveries(sql);
   const dispatch: Dispatch = {
-    deliveries,
-    secrets: core.services.secrets,
-    fetch: core.outbound.fetch,
+    ...services,
     webhooks: () => allWebhooks(sql),
-    webhook: (id) => findWebhook(sql, id),
     noticesAfter: (after, from, limit) => noticesAfter(sql, after, from, limit),
     leaves: async (start, limit) =>
       (await readLeaves(sql, { start, limit })).leaves.map(({ leaf }) => leaf),
     checkpoint: async (size) => (await checkpoints.sign(size)).note,
     appUrl: core.appUrl,
-    log,
   };
   return {
-    api: (api) => webhookRoutes(api, core, dispatch),
+    api: (api) => webhookRoutes(api, core),
     jobs: [
       {
         name: 'webhooks',
@@ -42,7 +36,7 @@ export const webhooks: WireFeature = (core) => {
       {
         name: 'webhook upkeep',
         everyMs: UPKEEP_MS,
-        run: () => deliveries.prune(DELIVERIES_KEPT_DAYS),
+        run: () => services.deliveries.prune(DELIVERIES_KEPT_DAYS),
       },
     ],
   };

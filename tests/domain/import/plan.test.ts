@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
-import { planImport, withStandings } from '../../../domain/import/plan.js';
-import { standings } from '../../../domain/import/standing.js';
+import { planImport, withVerdicts } from '../../../domain/import/plan.js';
+import { importVerdicts } from '../../../domain/import/verdict.js';
 import { Refusal } from '../../../domain/refusal.js';
 import { registrationInput } from '../../../interfaces/api/servers/schemas.js';
 
@@ -158,9 +158,9 @@ t.test('what the installation has already is kept or skipped', async (t) => {
   ];
   const policy = { networks: [], allowLoopback: false };
   const wanted = [...made.registrations.values()];
-  const { steps, registrations } = withStandings(
+  const { steps, registrations } = withVerdicts(
     made,
-    standings(wanted, 'ours', registered, policy),
+    importVerdicts(wanted, 'ours', registered, policy),
   );
   t.same(
     steps.map((step) => `${step.action} ${step.reason ?? step.slug}`),

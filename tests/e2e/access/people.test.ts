@@ -3,8 +3,7 @@ import {
   forgetExpiredInvitations,
   sendInvitation,
 } from '../../../application/access/invitations.js';
-import { issueCredential } from '../../../application/access/issue-credential.js';
-import { createInvitationAddresses } from '../../../infrastructure/people/invitation-addresses-table.js';
+import { issueCredential } from '../../../application/access/credentials.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
 import { apiClient, startLedger, TEAM } from '../../support/ledger.js';
@@ -291,15 +290,20 @@ t.test('an invitation gives no more than its sender still could, and expires', a
   await owner.api('DELETE', `${at}/members/${admin.id}`);
   t.equal(await accept(wayBack), '409 invitation_lapsed');
 
-  const services = { ...core.services, addresses: createInvitationAddresses(core.sql) };
+  const { services } = core;
   const caller = { ...(await services.snapshot.sync()), actor: owner.id, requestId: 'r' };
   t.equal(
     await accept(
-      await sendInvitation(services, caller, 'guarded', {
-        email,
-        role: 'member',
-        expiresInDays: 0,
-      }),
+      await sendInvitation(
+        services,
+        caller,
+        { team: 'guarded' },
+        {
+          email,
+          role: 'member',
+          expiresInDays: 0,
+        },
+      ),
     ),
     '404 not_found',
   );

@@ -1,6 +1,5 @@
 import t from 'tap';
 import { admit } from '../../../application/sign-in/admit.js';
-import { createOidcIdentities } from '../../../infrastructure/sign-in/oidc-identities-table.js';
 import { createTestBrowser, textOf } from '../../support/browser.js';
 import { CALLBACK, registeredClient } from '../../support/client-sign-in.js';
 import { startLedger, TEAM } from '../../support/ledger.js';
@@ -84,8 +83,7 @@ t.test('an invitation admits its verified address alone', async (t) => {
 });
 
 t.test('open sign-up admits anybody, and another issuer is another person', async (t) => {
-  const identities = createOidcIdentities(ledger.core.sql);
-  const open = { ...ledger.core.services, identities, rules: [], signUp: 'open' };
+  const open = { ...ledger.core.services, rules: [], signUp: 'open' };
   const at = (issuer) => admit(open, { issuer, subject: 'same', groups: [] }, 'request');
   const person = await at(idp.issuer);
   t.match(await signIn('same', {}), { id: person, platformRole: null, teams: { length: 0 } });

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { Link } from 'wouter';
-import { withStandings, type Plan, type Step } from '../../../../domain/import/plan.js';
+import { withVerdicts, type Plan, type Step } from '../../../../domain/import/plan.js';
 import type { importPreviewSchema } from '../../../api/import/import-routes.js';
 import { api, ApiError, path, type Answer } from '../../api/client.js';
 import { useAction } from '../../api/queries.js';
@@ -172,7 +172,7 @@ export function PlanView({ plan, team }: { plan: Plan; team: string }) {
       {({ standings }) => (
         <Steps
           key={JSON.stringify([team, servers])}
-          plan={withStandings(plan, standings)}
+          plan={withVerdicts(plan, standings)}
           team={team}
         />
       )}

@@ -6,15 +6,20 @@ import {
   credentialDigest,
   credentials,
   issue,
+  isUsable,
   requireRoom,
+  revoke,
   type CredentialKind,
   type GrantScope,
   type Holder,
 } from '../../domain/access/credential.js';
+import { requireMayRevoke } from '../../domain/access/permissions.js';
+import { notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
 import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
+import { anyPerson, useCase } from '../use-case.js';
 
 export const newSecret = (kind: CredentialKind) => randomSecret(CREDENTIAL_PREFIXES[kind]);
 
@@ -29,7 +34,7 @@ export interface CredentialRequest {
 
 /** Only the digest is stored, so the secret that this gives can never be shown again. */
 export async function issueCredential(
-  { commands, snapshot }: Services,
+  { commands, authority }: Services,
   command: Command,
   { expiresInDays = CREDENTIAL_DAYS.default, ...request }: CredentialRequest,
   { id, secret }: { id: string; secret: string } = {
@@ -38,7 +43,7 @@ export async function issueCredential(
   },
 ) {
   const now = Date.now();
-  requireRoom(credentialsOf(snapshot.current().access, request.holder.id, request.kind), now);
+  requireRoom(credentialsOf(authority.latest(), request.holder.id, request.kind), now);
   const issued = {
     issuedBy: command.actor,
     ...request,
@@ -50,3 +55,37 @@ export async function issueCredential(
   await commands.execute(command, credentials, id, (state) => issue(state, issued));
   return { issued, secret };
 }
+
+/** Revokes all that a person or service account holds, or only those of `kind`. */
+export async function revokeCredentials(
+  { commands, authority }: Services,
+  command: Command,
+  holder: string,
+  kind?: CredentialKind,
+) {
+  for (const held of credentialsOf(await authority.confirmed(), holder, kind)) {
+    if (isUsable(held, Date.now())) await commands.execute(command, credentials, held.id, revoke);
+  }
+}
+
+export type WantedCredential = Pick<CredentialRequest, 'name' | 'expiresInDays'>;
+
+export const createOwnCredential = useCase(
+  anyPerson,
+  ({ services, asker }, kind: 'key' | 'token', wanted: WantedCredential) =>
+    issueCredential(services, asker, {
+      ...wanted,
+      kind,
+      holder: { type: 'user', id: asker.actor },
+    }),
+);
+
+export const revokeCredential = useCase(
+  anyPerson,
+  ({ services, asker }, kind: CredentialKind, id: string) =>
+    services.commands.execute(asker, credentials, id, (credential) => {
+      if (credential?.kind !== kind) throw notFound(kind);
+      requireMayRevoke(asker, credential);
+      return revoke(credential);
+    }),
+);

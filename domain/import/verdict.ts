@@ -2,13 +2,13 @@ import type { AddressPolicy } from '../address/address-policy.js';
 import { urlProblem } from '../address/server-url.js';
 import type { SkipReason } from './entry.js';
 
-interface Address {
+export interface Address {
   readonly slug: string;
   readonly url: string;
 }
 
-/** How a server that is to be imported stands with what the installation has already. */
-export type Standing =
+/** What to do with a server that is to be imported, given what the installation has already. */
+export type ImportVerdict =
   | { readonly action: 'register' }
   /** The team has this URL, under `slug`. */
   | { readonly action: 'keep'; readonly slug: string }
@@ -18,12 +18,12 @@ export type Standing =
 export const urlKey = (url: string) => (URL.canParse(url) ? new URL(url).href : url);
 
 /** Of another team's server it tells only that the slug is taken, as registering would. */
-export function standings(
+export function importVerdicts(
   wanted: readonly Address[],
   team: string,
   registered: readonly (Address & { readonly team: string })[],
   policy: AddressPolicy,
-): Standing[] {
+): ImportVerdict[] {
   const bySlug = new Map(registered.map((server) => [server.slug, server]));
   const own = registered.filter((server) => server.team === team);
   const ownByUrl = new Map(own.map((server) => [urlKey(server.url), server]));

@@ -1,11 +1,8 @@
-import type { FastifyRequest } from 'fastify';
-import type { Access, Asker } from '../../../domain/access/access.js';
-import { mayOnPlatform, requireInTeam, teamsWhere } from '../../../domain/access/permissions.js';
-import type { Gateway } from '../../../domain/gateway/gateway.js';
-import { forbidden, notFound } from '../../../domain/refusal.js';
-import type { AuditFilter } from '../../../projections/audit-log/queries.js';
-import type { ApiContext } from '../api.js';
-import { identify } from '../authentication.js';
+import type { Asker } from '../../domain/access/access.js';
+import { mayOnPlatform, requireInTeam, teamsWhere } from '../../domain/access/permissions.js';
+import type { Gateway } from '../../domain/gateway/gateway.js';
+import { forbidden, notFound } from '../../domain/refusal.js';
+import type { AuditFilter } from '../ports/audit.js';
 
 type AskedFilter = Omit<AuditFilter, 'teams'> & { readonly team?: string | undefined };
 
@@ -35,16 +32,10 @@ export function permittedTail(asker: Asker, asked: AskedFilter) {
   );
 }
 
-/** The present access rules, provided that they still let the request read all of `filter`. */
-export async function recheck(
-  { services: { snapshot }, browser }: ApiContext,
-  request: FastifyRequest,
-  { teams }: AuditFilter,
-): Promise<Access> {
-  const { access } = await snapshot.sync();
-  const actor = await identify(request, access, browser);
-  const allowed = permitted({ access, actor }, {}).teams;
-  if (allowed === undefined || teams?.every((team) => allowed.includes(team))) return access;
+/** An export or a tail goes on only while its asker may still read all of `filter`. */
+export function requireStillPermitted(asker: Asker, { teams }: AuditFilter) {
+  const allowed = permitted(asker, {}).teams;
+  if (allowed === undefined || teams?.every((team) => allowed.includes(team))) return;
   throw forbidden('You may no longer read all of these entries.');
 }
 

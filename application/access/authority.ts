@@ -1,0 +1,79 @@
+import {
+  ACCESS_AGGREGATES,
+  NO_ACCESS,
+  statesOf,
+  withStates,
+  type StreamState,
+} from '../../domain/access/access-states.js';
+import type { Access } from '../../domain/access/access.js';
+import { people } from '../../domain/access/person.js';
+import { platform } from '../../domain/access/platform.js';
+import { streamCategory, streamId, type Recorded } from '../../domain/events.js';
+import { UnreadableEvent } from '../../domain/upcast.js';
+import type { Commands } from '../command.js';
+import type { EventStore } from '../ports/event-store.js';
+import type { Profiles } from '../ports/profiles.js';
+import type { LiveSnapshot } from '../ports/snapshot.js';
+
+const EVENTS_AT_ONCE = 2000;
+
+/** Where the right to act comes from. Gateways never use it: they read only their snapshot. */
+export interface Authority {
+  /** The latest access rules that this replica has seen, for what is no question of rights. */
+  latest(): Access;
+  /** The rules with all that was acknowledged before the call, whatever the projections' state. */
+  confirmed(): Promise<Access>;
+  /** The rules for a request that changes nothing: the snapshot's, as long as it is fresh. */
+  forReading(): Promise<Access>;
+}
+
+/** Adds to the snapshot's access rules what the log holds beyond it, which is usually nothing. */
+export function createAuthority(
+  store: EventStore,
+  commands: Commands,
+  { snapshot, profiles }: { snapshot: LiveSnapshot; profiles: Profiles },
+): Authority {
+  let ahead = { access: NO_ACCESS, position: '' };
+
+  function furthest() {
+    const position = snapshot.accessPosition();
+    return position >= ahead.position ? { access: snapshot.current().access, position } : ahead;
+  }
+
+  /** An unreadable stream gives no rights. The platform's holds suspensions, so nothing does then. */
+  async function statesChangedBy(events: readonly Recorded[]) {
+    const states: StreamState[] = [];
+    for (const stream of new Set(events.map((event) => event.stream))) {
+      const kind = ACCESS_AGGREGATES.find(({ category }) => category === streamCategory(stream));
+      if (kind === undefined) continue;
+      const loaded = await commands.load(kind, streamId(stream)).catch((error: unknown) => {
+        if (!(error instanceof UnreadableEvent) || kind.category === platform.category) throw error;
+      });
+      states.push({ stream, state: loaded?.state });
+    }
+    return states;
+  }
+
+  async function confirmed() {
+    const head = (await store.head()) ?? '';
+    for (let known = furthest(); known.position < head; known = furthest()) {
+      const events = await store.readAll(known.position || undefined, EVENTS_AT_ONCE);
+      const states = await statesChangedBy(events);
+      const names = await profiles.load(statesOf(people, states).map(([id]) => id));
+      const position = events.at(-1)?.position ?? head;
+      if (position > ahead.position) {
+        ahead = { access: withStates(known.access, states, names), position };
+      }
+    }
+    return furthest().access;
+  }
+
+  return {
+    latest: () => furthest().access,
+    confirmed,
+    async forReading() {
+      await snapshot.sync();
+      return snapshot.isFresh() ? furthest().access : confirmed();
+    },
+  };
+}

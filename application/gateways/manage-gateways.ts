@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import * as decide from '../../domain/gateway/gateway-decisions.js';
+import { gateways, type Gateway, type GatewayEvent } from '../../domain/gateway/gateway.js';
+import { requireManageable, requireManager } from '../../domain/gateway/managing.js';
+import {
+  withServiceState,
+  type Candidate,
+  type Candidates,
+  type WantedSelection,
+} from '../../domain/gateway/selecting.js';
+import { notFound } from '../../domain/refusal.js';
+import { servers } from '../../domain/server/server.js';
+import { anyPerson, useCase, type Asked, type Authorise } from '../use-case.js';
+
+const asManager: Authorise<{ slug: string }, Gateway> = async ({ commands }, asker, { slug }) =>
+  requireManageable(asker, (await commands.load(gateways, slug)).state);
+
+/** Decides on a gateway, given the servers that are `wanted` as their streams have them. */
+async function save(
+  { services: { commands }, asker }: Asked,
+  slug: string,
+  wanted: readonly WantedSelection[],
+  decision: (gateway: Gateway | undefined, candidates: Candidates) => GatewayEvent[],
+) {
+  const candidates = new Map<string, Candidate>();
+  for (const selection of wanted) {
+    const { server, capabilities } = (await commands.load(servers, selection.slug)).state;
+    if (server)
+      candidates.set(server.slug, { server: withServiceState(asker.access, server), capabilities });
+  }
+  const { state } = await commands.execute(asker, gateways, slug, (it) => decision(it, candidates));
+  if (state === undefined) throw notFound('gateway');
+  return state;
+}
+
+export const createGateway = useCase(
+  anyPerson,
+  (asked, input: Omit<decide.WantedGateway, 'id'>) => {
+    requireManager(asked.asker, input.team);
+    const wanted = { ...input, id: randomUUID() };
+    return save(asked, input.slug, input.servers, (gateway, candidates) =>
+      decide.createGateway(gateway, asked.asker, wanted, candidates),
+    );
+  },
+);
+
+export const editGateway = useCase(asManager, (asked, wanted: decide.WantedEdit) =>
+  save(asked, asked.slug, wanted.servers ?? [], (gateway, candidates) =>
+    decide.changeGateway(gateway, asked.asker, wanted, candidates),
+  ),
+);
+
+export const deleteGateway = useCase(asManager, ({ services, asker, slug }) =>
+  services.commands.execute(asker, gateways, slug, (gateway) =>
+    decide.deleteGateway(gateway, asker),
+  ),
+);

@@ -1,0 +1,60 @@
+import type { Asker } from '../domain/access/access.js';
+import {
+  requireInTeam,
+  requireOnPlatform,
+  type PlatformPermission,
+  type TeamPermission,
+} from '../domain/access/permissions.js';
+import type { Services } from './services.js';
+
+/** Refuses an asker who may not do something to `target`, and gives what it found on the way. */
+export type Authorise<Target, Found> = (
+  services: Services,
+  asker: Asker,
+  target: Target,
+) => Found | Promise<Found>;
+
+/** Something that a person can ask for. `authorise` alone says whether they may, without acting. */
+export interface UseCase<Target, Input extends unknown[], Result> {
+  (services: Services, asker: Asker, target: Target, ...input: Input): Promise<Result>;
+  readonly authorise: Authorise<Target, unknown>;
+}
+
+export interface Asked {
+  readonly services: Services;
+  readonly asker: Asker;
+}
+
+/** Makes a use case, whose `act` cannot be reached but through its `authorise`. */
+export function useCase<Target, Found, Input extends unknown[], Result>(
+  authorise: Authorise<Target, Found>,
+  act: (asked: Asked & Found, ...input: Input) => Result | Promise<Result>,
+): UseCase<Target, Input, Result> {
+  const perform = async (services: Services, asker: Asker, target: Target, ...input: Input) =>
+    act({ ...(await authorise(services, asker, target)), services, asker }, ...input);
+  return Object.assign(perform, { authorise });
+}
+
+/** For the asker's own things, and for decisions that can judge only once they have the input. */
+export const anyPerson: Authorise<unknown, object> = () => ({});
+
+export const onPlatform =
+  (permission: PlatformPermission): Authorise<unknown, object> =>
+  (_, { access, actor }) => {
+    requireOnPlatform(access, actor, permission);
+    return {};
+  };
+
+export const asPlatformAdmin = onPlatform('manage_platform');
+
+export const inTeam =
+  (permission: TeamPermission): Authorise<{ team: string }, { team: string }> =>
+  (_, { access, actor }, { team }) => ({
+    team: requireInTeam(access, actor, team, permission).slug,
+  });
+
+/** Calls a use case with the services, which the caller does not get to hold. */
+export type Perform = <Input extends unknown[], Result>(
+  work: (services: Services, ...input: Input) => Result,
+  ...input: Input
+) => Result;

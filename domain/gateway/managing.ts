@@ -1,0 +1,54 @@
+import { hash } from 'node:crypto';
+import type { Asker } from '../access/access.js';
+import {
+  mayInTeam,
+  mayOnPlatform,
+  requireInTeam,
+  requireOnPlatform,
+} from '../access/permissions.js';
+import { canonical } from '../canonical.js';
+import { notFound } from '../refusal.js';
+import type { Gateway } from './gateway.js';
+import { mayUseGateway, principalOf } from './use.js';
+
+export const MAX_GRANTS = 500;
+
+/** What a person may do with each gateway. Whoever may use or manage one may read it. */
+export function gatewayRights({ access, actor }: Asker) {
+  const principal = principalOf(access, { type: 'user', id: actor });
+  return (gateway: Gateway) => {
+    const use = mayUseGateway(principal, gateway);
+    const team = gateway.team === undefined ? undefined : access.teams.get(gateway.team);
+    return team
+      ? {
+          use,
+          read: mayInTeam(access, actor, team, 'read'),
+          manage: mayInTeam(access, actor, team, 'manage_gateways'),
+        }
+      : {
+          use,
+          read: use || mayOnPlatform(access, actor, 'read_platform'),
+          manage: mayOnPlatform(access, actor, 'manage_platform'),
+        };
+  };
+}
+
+export function requireReadable(asker: Asker, gateway: Gateway | undefined): Gateway {
+  if (gateway === undefined || !gatewayRights(asker)(gateway).read) throw notFound('gateway');
+  return gateway;
+}
+
+/** For the gateways of `team`, or without one for the platform's. */
+export function requireManager({ access, actor }: Asker, team: string | undefined) {
+  if (team === undefined) requireOnPlatform(access, actor, 'manage_platform');
+  else requireInTeam(access, actor, team, 'manage_gateways');
+}
+
+export function requireManageable(asker: Asker, state: Gateway | undefined): Gateway {
+  const gateway = requireReadable(asker, state);
+  requireManager(asker, gateway.team);
+  return gateway;
+}
+
+/** A revision covers the id, so a gateway on a deleted one's slug shares none with that one. */
+export const revisionOf = (gateway: Gateway) => hash('sha256', canonical(gateway));
