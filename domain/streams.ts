@@ -1,9 +1,9 @@
 import { credentials } from './access/credential.js';
 import { people } from './access/person.js';
-import { platform } from './access/platform.js';
+import { platform, PLATFORM_ID } from './access/platform.js';
 import { teams } from './access/team.js';
 import { callSeals } from './audit/call-seal.js';
-import { keyRotations } from './audit/key-rotation.js';
+import { KEY_ROTATIONS_ID, keyRotations } from './audit/key-rotation.js';
 import { streamCategory, type Recorded } from './events.js';
 import { gateways } from './gateway/gateway.js';
 import { health } from './health/check.js';
@@ -42,14 +42,41 @@ export const NEW_CATEGORY_PREFIX = 'mcpledger_';
 export const RESTORE_STREAM = 'restore';
 
 const BY_CATEGORY = new Map(AGGREGATES.map((each) => [each.category, each]));
-const CATEGORIES = [...BY_CATEGORY.keys()].join('|');
 
-/** The names of our streams. EventStoreDB's own filter takes the same expression. */
+const names = (aggregates: readonly { category: string }[], id: string) =>
+  `(?:${aggregates.map(({ category }) => category).join('|')})-${id}`;
+const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
+
+/** The names of our streams. EventStoreDB and PostgreSQL filter by the same expression. */
 export const OUR_STREAMS = new RegExp(
-  `^(?:(?:${CATEGORIES})-|${NEW_CATEGORY_PREFIX}|${RESTORE_STREAM}$)`,
+  `^(?:${[
+    names([gateways, providers, servers, teams], '[a-z0-9-]+'),
+    names([callSeals, connectionLog, credentials, health, people, signIns, webhooks], UUID),
+    names([definitions], '[0-9a-f]{64}'),
+    names([keyRotations], KEY_ROTATIONS_ID),
+    names([platform], PLATFORM_ID),
+    `${NEW_CATEGORY_PREFIX}.*`,
+    RESTORE_STREAM,
+  ].join('|')})$`,
 );
 
 export const isOurStream = (stream: string) => OUR_STREAMS.test(stream);
+
+/** Whether an event has no audit note, in a category where every release writes one. */
+export function lacksAuditNote({ stream, metadata }: Pick<Recorded, 'stream' | 'metadata'>) {
+  const aggregate = metadata.audit ? undefined : BY_CATEGORY.get(streamCategory(stream));
+  return aggregate !== undefined && aggregate !== health && aggregate !== definitions;
+}
+
+/** Tells our events from foreign ones, when it is shown a whole log in order. */
+export function createSieve() {
+  const begun = new Set<string>();
+  return (event: Pick<Recorded, 'stream' | 'metadata'>) => {
+    if (!isOurStream(event.stream)) return false;
+    if (event.metadata.audit) begun.add(event.stream);
+    return !lacksAuditNote(event) || begun.has(event.stream);
+  };
+}
 
 /** Reads an event of any stream. It gives nothing for a foreign stream or the mark of a restore. */
 export function readEvent<Stored extends Omit<Recorded, 'position'>>(event: Stored) {

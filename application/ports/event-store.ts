@@ -18,13 +18,15 @@ export const appendSize = ({ type, data, metadata }: NewEvent) =>
   Buffer.byteLength(JSON.stringify(metadata)) +
   2 * type.length;
 
+/** A store writes only streams with our names, and reads pass over what others have written. */
 export interface EventStore {
   readonly kind: 'postgres' | 'eventstoredb';
 
   /**
    * Writes all of `events` after `expectedRevision`, or none, and gives the last one's place.
    * Repeating an append that went through succeeds and writes nothing, and the adapter does so
-   * itself, a bounded number of times, when an outcome is unknown.
+   * itself, a bounded number of times, when an outcome is unknown. Foreign events in the stream
+   * are no conflict, and leave a gap in our revisions. A stream that another began is refused.
    */
   append(
     stream: string,
@@ -50,7 +52,8 @@ export interface EventStore {
 
   /**
    * The id of our event at exactly `position`. Nothing if the log has no such event: it was rolled
-   * back, or the event was a health check that has been trimmed and its space reclaimed.
+   * back, or the event was a health check that has been trimmed and its space reclaimed. An event
+   * with our metadata counts in any stream, since release 0.1.0 put checkpoints at those too.
    */
   idAt(position: Position): Promise<string | undefined>;
 

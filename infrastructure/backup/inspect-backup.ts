@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { NO_STREAM } from '../../application/ports/event-store.js';
 import type { Cipher } from '../../application/ports/secrets.js';
-import { readEvent } from '../../domain/streams.js';
+import { createSieve, readEvent } from '../../domain/streams.js';
 import { UnreadableEvent } from '../../domain/upcast.js';
 import { checkAppend } from '../event-store/store-rules.js';
 import { keyIdOf } from '../secrets/cipher.js';
@@ -27,18 +27,28 @@ function requireStorable(event: StoredEvent) {
   }
 }
 
+const foreignEntry = ({ stream }: StoredEvent) =>
+  new StartupError(
+    `The backup's audit root covers an event of the foreign stream ${JSON.stringify(stream)}, ` +
+      'which this release would leave out. Restore it with the release that wrote it.',
+  );
+
 /** Reads a whole backup, and refuses it unless its checksum, counts and audit root all hold. */
 export async function inspectBackup(
   file: AsyncIterable<Uint8Array>,
   cipher?: Cipher,
 ): Promise<Inspected> {
   const tally = createTally();
+  const isOurs = createSieve();
   const keys = new Set<string>();
   const unreadable = new Map<string, number>();
   let header: Header | undefined;
   for await (const part of decode(file)) {
     if ('header' in part) header = part.header;
-    if ('events' in part) part.events.forEach(requireStorable);
+    for (const event of 'events' in part ? part.events : []) {
+      if (isOurs(event)) requireStorable(event);
+      else if (event.metadata.audit) throw foreignEntry(event);
+    }
     if ('rows' in part) {
       const { columns } = part.table;
       const [ownerAt, sealedAt] = [columns.indexOf('owner'), columns.indexOf('sealed')];

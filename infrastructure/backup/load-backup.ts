@@ -1,5 +1,6 @@
 import type { ISql, Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
+import { createSieve } from '../../domain/streams.js';
 import { applyMigrations, migrationState } from '../database/migrate.js';
 import { StartupError } from '../startup-error.js';
 import { decode } from './format.js';
@@ -62,6 +63,7 @@ async function load(
     await applyMigrations(tx, migrations);
     return store.kind === 'postgres' ? loadIntoTable(tx) : loadByAppending(store, backup.sha256);
   }
+  const isOurs = createSieve();
   let log: EventLoader | undefined;
   for await (const part of parts) {
     if ('header' in part) continue;
@@ -70,7 +72,7 @@ async function load(
       continue;
     }
     log ??= await beginEvents();
-    if ('events' in part) await log.load(part.events);
+    if ('events' in part) await log.load(part.events.filter(isOurs));
     else if (part.end.sha256 === backup.sha256) await log.finish();
     else throw new StartupError('The backup changed while it was being restored.');
   }

@@ -5,11 +5,20 @@ import {
   NO_STREAM,
   type EventStore,
 } from '../../application/ports/event-store.js';
+import type { EventMetadata } from '../../domain/events.js';
 import { eventsBetween } from '../event-store/reading.js';
 import { isTrimmable } from '../event-store/store-rules.js';
 import type { StoredEvent } from './format.js';
 import { RESTORE_STREAM } from '../../domain/streams.js';
 import { logMark, markLog } from './restore-marks.js';
+
+/** Reads pass over it, for want of our metadata. Its fixed id lets a restore repeat its append. */
+const FILLER = {
+  id: '00000000-0000-4000-8000-000000000000',
+  type: 'LeftOut',
+  data: {},
+  metadata: {} as EventMetadata,
+};
 
 export interface EventLoader {
   load(events: readonly StoredEvent[]): Promise<void>;
@@ -46,26 +55,31 @@ export async function loadByAppending(store: EventStore, backup: string): Promis
     present += events.filter(({ stream }) => stream !== RESTORE_STREAM).length;
   }
 
-  /** EventStoreDB cannot begin a stream past revision 0, so trimmed ones are numbered afresh. */
-  const renumbered = new Map<string, number>();
-  function revisionOf({ stream, revision }: StoredEvent) {
-    if (!isTrimmable(stream)) return revision;
-    const next = (renumbered.get(stream) ?? NO_STREAM) + 1;
-    renumbered.set(stream, next);
-    return next;
+  /**
+   * EventStoreDB cannot skip a revision. Trimmed streams are numbered afresh, but an audit entry
+   * names its revision, so a gap that foreign events left is filled with others.
+   */
+  const reached = new Map<string, number>();
+  function withFillers(event: StoredEvent): StoredEvent[] {
+    const next = (reached.get(event.stream) ?? NO_STREAM) + 1;
+    const revision = isTrimmable(event.stream) ? next : event.revision;
+    reached.set(event.stream, revision);
+    const filler = (_: unknown, n: number) => ({ ...event, ...FILLER, revision: next + n });
+    return present-- > 0
+      ? []
+      : [...Array.from({ length: revision - next }, filler), { ...event, revision }];
   }
 
   return {
     async load(events) {
       const runs: { stream: string; after: number; bytes: number; events: StoredEvent[] }[] = [];
-      for (const event of events) {
-        const after = revisionOf(event) - 1;
-        if (present-- > 0) continue;
+      for (const event of events.flatMap(withFillers)) {
         const [run, bytes] = [runs.at(-1), appendSize(event)];
         if (run?.stream === event.stream && run.bytes + bytes < MAX_APPEND_BYTES) {
           run.events.push(event);
           run.bytes += bytes;
-        } else runs.push({ stream: event.stream, after, bytes, events: [event] });
+        } else
+          runs.push({ stream: event.stream, after: event.revision - 1, bytes, events: [event] });
       }
       for (const run of runs) await store.append(run.stream, run.after, run.events);
     },

@@ -1,16 +1,21 @@
 import {
   AccessDeniedError,
+  BACKWARDS,
+  END,
   type RecordedEvent,
   type ResolvedEvent,
   StreamDeletedError,
   type StreamingRead,
   StreamNotFoundError,
+  UnknownError,
   WrongExpectedVersionError,
   MaxAppendSizeExceededError,
 } from '@eventstore/db-client';
 import { StoreUnavailable } from '../../application/ports/event-store.js';
 import type { Connection } from './eventstoredb-client.js';
 import { persist } from './store-rules.js';
+
+export type Read = StreamingRead<ResolvedEvent>;
 
 /** The answers that asking again cannot change. Discovery and gRPC fail with plain errors. */
 const FINAL = [
@@ -57,22 +62,27 @@ async function untilSilence<T>(
 export const writeToStore = <T>(write: () => Promise<T>, connection: Connection) =>
   callStore(() => untilSilence(write, connection), connection);
 
+const isMissing = (error: unknown) =>
+  error instanceof StreamNotFoundError || error instanceof StreamDeletedError;
+
 /**
  * Shows `visit` each event of a read until it returns false, and says how many it saw. The client
  * puts no deadline on reads, and one left open holds one of the connection's 100 calls.
  */
 export async function scan(
-  read: StreamingRead<ResolvedEvent>,
+  read: Read,
   visit: (event: RecordedEvent) => boolean,
   connection: Connection,
 ): Promise<number> {
   let seen = 0;
   let wanted = true;
+  let probing: NodeJS.Timeout | undefined;
   const visitAll = (heard: () => void) =>
     new Promise<number>((resolve, reject) => {
-      read.on('error', (error) =>
-        error instanceof StreamNotFoundError ? resolve(0) : reject(error),
-      );
+      // A filtered read is silent while the server passes over events, however long that takes.
+      const probe = () => void lastRecord(connection).then(heard, () => {});
+      if ('filtered' in read) probing = setInterval(probe, connection.timeoutMs / 3);
+      read.on('error', (error) => (isMissing(error) ? resolve(0) : reject(error)));
       read.on('end', () => resolve(seen));
       // The listener stays, to drain what is already on its way: an unread call is never freed.
       read.on('data', ({ event }) => {
@@ -92,6 +102,26 @@ export async function scan(
     return await untilSilence(visitAll, connection);
   } finally {
     wanted = false;
+    clearInterval(probing);
     read.cancel().catch(() => {});
   }
+}
+
+/** The first record of a read, whoever wrote it. A read from inside a record has none. */
+export async function firstOf(read: () => Read, connection: Connection) {
+  let first: RecordedEvent | undefined;
+  const keep = (record: RecordedEvent) => {
+    first = record;
+    return false;
+  };
+  const unlessInsideRecord = (error: unknown) => {
+    if (!(error instanceof UnknownError && /ReadAllResult: Error/.test(error.message))) throw error;
+  };
+  await callStore(() => scan(read(), keep, connection).catch(unlessInsideRecord), connection);
+  return first;
+}
+
+export function lastRecord(connection: Connection) {
+  const fromEnd = { direction: BACKWARDS, fromPosition: END, maxCount: 1 } as const;
+  return firstOf(() => connection.client.readAll({ ...connection.call, ...fromEnd }), connection);
 }

@@ -1,15 +1,15 @@
 import {
+  type AppendResult,
   BACKWARDS,
   END,
   type EventData,
+  FORWARDS,
   MaxAppendSizeExceededError,
   NO_STREAM as STREAM_IS_NEW,
-  type ReadStreamOptions,
-  type RecordedEvent,
+  StreamDeletedError,
   WrongExpectedVersionError,
 } from '@eventstore/db-client';
 import {
-  appendSize,
   AppendTooLarge,
   type EventStore,
   type NewEvent,
@@ -18,22 +18,22 @@ import {
   StoreUnavailable,
 } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
-import type { Recorded } from '../../domain/events.js';
-import { callStore, scan, writeToStore } from './eventstoredb-calls.js';
+import { conflict } from '../../domain/refusal.js';
+import { firstOf, writeToStore } from './eventstoredb-calls.js';
 import { createClient } from './eventstoredb-client.js';
 import { wholeLog } from './eventstoredb-log.js';
-import { toPosition, toRecorded } from './eventstoredb-records.js';
-import { BATCH_BYTES, BATCH_EVENTS, checkAppend, checkTrim, isStreamName } from './store-rules.js';
+import { positionOf, toPosition } from './eventstoredb-records.js';
+import { findOurs, type Search } from './eventstoredb-search.js';
+import { BATCH_EVENTS, checkAppend, checkTrim, isStreamName } from './store-rules.js';
 
 const toEventData = ({ id, type, data, metadata }: NewEvent) =>
   ({ id, type, data, metadata, contentType: 'application/json' }) as unknown as EventData;
 
-/** No decision may rest on a stream that something else also writes to. */
-function ours(event: RecordedEvent): Recorded {
-  const recorded = toRecorded(event);
-  if (recorded) return recorded;
-  throw new Error(`Event ${event.revision} of ${event.streamId} was not written by mcp-ledger`);
-}
+const streamTaken = (stream: string) =>
+  conflict(
+    'stream_taken',
+    `Another application has used the stream "${stream}" in EventStoreDB. Choose another slug.`,
+  );
 
 /** The log in EventStoreDB. It connects on first use; a malformed `url` throws at once. */
 export function connectEventStoreDb(url: string, log: Log): EventStore {
@@ -41,28 +41,36 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
   const { client, call } = connection;
   const writeCall = { ...call, deadline: connection.timeoutMs };
 
-  async function readPage(stream: string, options: ReadStreamOptions) {
-    const { events, bytes } = await callStore(async () => {
-      const page = { events: [] as RecordedEvent[], bytes: 0 };
-      const keep = (event: RecordedEvent) => {
-        const recorded = toRecorded(event);
-        page.events.push(event);
-        page.bytes += recorded ? appendSize(recorded) : 0;
-        return page.bytes < BATCH_BYTES;
-      };
-      await scan(client.readStream(stream, { ...call, ...options }), keep, connection);
-      return page;
-    }, connection);
-    return { events: events.map(ours), full: bytes >= BATCH_BYTES };
+  function find(stream: string, from: number | typeof END, limit: number) {
+    const direction = from === END ? BACKWARDS : FORWARDS;
+    const read: Search['read'] = (maxCount, last) => {
+      const fromRevision = last?.revision ?? (from === END ? END : BigInt(from));
+      return client.readStream(stream, { ...call, direction, fromRevision, maxCount });
+    };
+    return findOurs({ read, limit }, connection);
   }
 
-  async function readLast(stream: string) {
-    if (!isStreamName(stream)) return undefined;
-    const page = await readPage(stream, { direction: BACKWARDS, fromRevision: END, maxCount: 1 });
-    return page.events[0];
+  const readLast = async (stream: string) =>
+    isStreamName(stream) ? (await find(stream, END, 1)).events[0] : undefined;
+
+  /**
+   * The revision of the last foreign event in a run that directly follows `expected`. Such a run
+   * must not stop a withdrawal. The revision that a conflict names is no guide, since it may be
+   * that of an event of ours that cannot be read yet.
+   */
+  async function pastForeignEvents(stream: string, expected: number) {
+    const { events, last } = await find(stream, expected + 1, 1);
+    if (expected === NO_STREAM && last && !events[0]) throw streamTaken(stream);
+    const revision = events[0] ? events[0].revision - 1 : Number(last?.revision ?? expected);
+    if (revision > expected) return revision;
+    throw new RevisionConflict(`${stream} is not at revision ${expected}`);
   }
 
-  async function write(stream: string, expected: number, events: readonly NewEvent[]) {
+  async function write(
+    stream: string,
+    expected: number,
+    events: readonly NewEvent[],
+  ): Promise<AppendResult> {
     const data = events.map(toEventData);
     const options = {
       ...writeCall,
@@ -72,8 +80,9 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
       return await writeToStore(() => client.appendToStream(stream, data, options), connection);
     } catch (error) {
       if (error instanceof WrongExpectedVersionError) {
-        throw new RevisionConflict(`${stream} is not at revision ${expected}`);
+        return write(stream, await pastForeignEvents(stream, expected), events);
       }
+      if (error instanceof StreamDeletedError) throw streamTaken(stream);
       if (error instanceof MaxAppendSizeExceededError) {
         throw new AppendTooLarge(`EventStoreDB takes at most ${error.maxAppendSize} bytes at once`);
       }
@@ -91,22 +100,19 @@ export function connectEventStoreDb(url: string, log: Log): EventStore {
       const revision = Number(nextExpectedRevision);
       if (position) return { revision, position: toPosition(position) };
       // The answer to a repeated append may leave the position out.
-      const page = await readPage(stream, { fromRevision: nextExpectedRevision, maxCount: 1 });
-      const [last] = page.events;
+      const options = { ...call, fromRevision: nextExpectedRevision, maxCount: 1 };
+      const last = await firstOf(() => client.readStream(stream, options), connection);
       if (!last) throw new StoreUnavailable(`Revision ${revision} of ${stream} cannot be read yet`);
-      return { revision, position: last.position };
+      return { revision, position: positionOf(last) };
     },
 
     async *readStream(stream, from = 0) {
       if (!isStreamName(stream)) return;
       for (let next = Math.max(from, 0); ;) {
-        const options = { fromRevision: BigInt(next), maxCount: BATCH_EVENTS };
-        const { events, full } = await readPage(stream, options);
+        const { events, ended } = await find(stream, next, BATCH_EVENTS);
         const last = events.at(-1);
-        if (!last) return;
-        const more = full || events.length === BATCH_EVENTS;
-        yield events;
-        if (!more) return;
+        if (last) yield events;
+        if (!last || ended) return;
         next = last.revision + 1;
       }
     },

@@ -1,11 +1,10 @@
 import {
   BACKWARDS,
   END,
-  FORWARDS,
   type RecordedEvent,
   START,
   streamNameFilter,
-  UnknownError,
+  TimeoutError,
 } from '@eventstore/db-client';
 import {
   appendSize,
@@ -14,118 +13,104 @@ import {
 } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { Position, Recorded } from '../../domain/events.js';
-import { callStore, scan } from './eventstoredb-calls.js';
-import type { Connection } from './eventstoredb-client.js';
-import { positionOf, toOffsets, toRecorded } from './eventstoredb-records.js';
+import { lacksAuditNote } from '../../domain/streams.js';
+import { firstOf, lastRecord } from './eventstoredb-calls.js';
+import { type Connection, FILTER } from './eventstoredb-client.js';
+import { isOurMetadata, positionOf, toOffsets, toRecorded } from './eventstoredb-records.js';
+import { findOurs, type Search, withoutLookAlikes } from './eventstoredb-search.js';
 import { backOff, BATCH_BYTES, BATCH_EVENTS, unlessAborted } from './store-rules.js';
 
-/** A search starts with a small page, since the server sends a whole page even when cancelled. */
-const FIRST_PAGE_EVENTS = 8;
 /** How many events a subscription holds for a consumer that is busy. */
 const LIVE_BUFFER_EVENTS = 64;
-/** Spares the transfer of system streams. `toRecorded` decides what is ours. */
-const STREAM_FILTER = '^[a-z]';
-
-/** The server's answer to a read that starts in the middle of a record. */
-const isInsideRecord = (error: unknown) =>
-  error instanceof UnknownError && error.message.includes('ReadAllResult: Error');
+/** The server compiles a filter anew for each read, which costs more than sending this much. */
+const UNFILTERED_BYTES = 32 * 1024;
 
 /** The product's events in `$all`, which also holds system events and those of others. */
 export function wholeLog(
   connection: Connection,
   log: Log,
 ): Pick<EventStore, 'readAll' | 'head' | 'idAt' | 'follow'> {
-  const { client, call, closed } = connection;
-  /** None of ours lies after `after` up to `through`, so others' events are read only once. */
-  let foreign: { after: Position | undefined; through: Position } | undefined;
+  const { client, readFiltered, call, closed } = connection;
+  /** None of ours lies after `latest` up to `end`, so the server searches that part only once. */
+  let tail: { latest: Position | undefined; end: RecordedEvent } | undefined;
 
-  /** Shows `visit` the events beyond `from`, until it returns false or they run out. */
-  async function walk(
-    direction: typeof FORWARDS | typeof BACKWARDS,
-    from: Position | undefined,
-    firstPage: number,
-    visit: (event: RecordedEvent, position: Position) => boolean,
-  ) {
-    let cursor = from;
-    let wanted = true;
-    const step = (event: RecordedEvent) => {
-      const position = positionOf(event);
-      // A forward read starts with the event at its position.
-      if (position === cursor) return true;
-      cursor = position;
-      return (wanted = visit(event, position));
+  function noteTail(latest: Position | undefined, end: RecordedEvent) {
+    tail = positionOf(end) > (latest ?? '') ? { latest, end } : undefined;
+  }
+
+  async function recordAt(position: Position) {
+    const options = { ...call, fromPosition: toOffsets(position), maxCount: 1 };
+    const record = await firstOf(() => client.readAll(options), connection);
+    return record && positionOf(record) === position ? record : undefined;
+  }
+
+  /** What is known of the tail, unless the log has been put back to before its end. */
+  async function knownTail(end: RecordedEvent) {
+    const known = tail;
+    if (!known) return undefined;
+    const position = positionOf(known.end);
+    const there = position === positionOf(end) ? end : await recordAt(position);
+    return there?.id === known.end.id ? known : undefined;
+  }
+
+  /** Searches forwards, at least as far as `end`. */
+  async function findAfter(after: Position | undefined, end: RecordedEvent, limit: number) {
+    if (positionOf(end) <= (after ?? '')) return { events: [], ended: true };
+    const distance = toOffsets(positionOf(end)).commit - (after ? toOffsets(after).commit : 0n);
+    const read: Search['read'] = (maxCount, last) => {
+      const fromPosition = last?.position ?? (after ? toOffsets(after) : START);
+      const options = { ...call, fromPosition, maxCount } as const;
+      return distance > UNFILTERED_BYTES ? readFiltered(options) : client.readAll(options);
     };
-    // Throws for another store's position, which inside `callStore` would pass for an outage.
-    if (from) toOffsets(from);
-    for (let maxCount = firstPage; wanted; maxCount = Math.min(maxCount * 4, BATCH_EVENTS)) {
-      const seen = await callStore(() => {
-        const fromPosition = cursor ? toOffsets(cursor) : direction === FORWARDS ? START : END;
-        return scan(
-          client.readAll({ ...call, direction, fromPosition, maxCount }),
-          step,
-          connection,
-        );
-      }, connection);
-      if (seen < maxCount) return;
-    }
+    return findOurs({ read, limit, after }, connection);
   }
 
   async function readAll(after: Position | undefined, limit: number) {
-    const events: Recorded[] = [];
-    if (limit < 1) return events;
-    let bytes = 0;
-    let through: Position | undefined;
-    const from = foreign && foreign.after === after ? foreign.through : after;
-    await walk(FORWARDS, from, Math.max(limit + 1, FIRST_PAGE_EVENTS), (event, position) => {
-      through = position;
-      const recorded = toRecorded(event);
-      if (!recorded) return true;
-      bytes += appendSize(recorded);
-      return events.push(recorded) < limit && bytes < BATCH_BYTES;
-    });
-    const last = events.at(-1)?.position ?? after;
-    if (through && through !== last) foreign = { after: last, through };
+    // Throws for another store's position, even when there is nothing to read.
+    if (after) toOffsets(after);
+    const end = await lastRecord(connection);
+    if (!end || limit < 1) return [];
+    const known = await knownTail(end);
+    const [start = '', tailEnd] = [after, known && positionOf(known.end)];
+    const inTail = tailEnd !== undefined && (known?.latest ?? '') <= start && start <= tailEnd;
+    const { events, ended } = await findAfter(inTail ? tailEnd : after, end, limit);
+    if (ended && (inTail || events[0])) noteTail(events.at(-1)?.position ?? known?.latest, end);
     return events;
   }
 
+  async function findLatest() {
+    const read: Search['read'] = (maxCount, last) =>
+      readFiltered({
+        ...call,
+        direction: BACKWARDS,
+        fromPosition: last?.position ?? END,
+        maxCount,
+      });
+    return (await findOurs({ read, limit: 1 }, connection)).events[0]?.position;
+  }
+
   async function head() {
-    const known = foreign;
-    let through: Position | undefined;
-    let latest: Position | undefined;
-    await walk(BACKWARDS, undefined, FIRST_PAGE_EVENTS, (event, position) => {
-      through ??= position;
-      if (toRecorded(event)) latest = position;
-      else if (position === known?.through) latest = known.after;
-      else return true;
-      return false;
-    });
-    if (through && through !== latest) foreign = { after: latest, through };
+    const end = await lastRecord(connection);
+    if (!end) return undefined;
+    const event = toRecorded(end);
+    if (event && !lacksAuditNote(event)) return event.position;
+    const known = await knownTail(end);
+    const newer = known && (await findAfter(positionOf(known.end), end, 1)).events;
+    const latest = newer?.length === 0 ? known?.latest : await findLatest();
+    noteTail(latest, end);
     return latest;
   }
 
   async function idAt(position: Position) {
-    const options = { ...call, fromPosition: toOffsets(position), maxCount: 1 };
-    let id: string | undefined;
-    const keep = (event: RecordedEvent) => {
-      if (positionOf(event) === position) id = toRecorded(event)?.id;
-      return false;
-    };
-    const read = () =>
-      scan(client.readAll(options), keep, connection).catch((error: unknown) => {
-        if (!isInsideRecord(error)) throw error;
-      });
-    await callStore(read, connection);
-    return id;
+    const record = await recordAt(position);
+    return isOurMetadata(record?.metadata) ? record.id : undefined;
   }
 
-  /** Ends only with an error. Checkpoints and `caughtUp` overtake events, so neither is used. */
+  /** Checkpoints and `caughtUp` overtake events, so neither is used. */
   async function* subscribe(after: Position | undefined, stop: AbortSignal) {
+    const from = tail && tail.latest === after ? positionOf(tail.end) : after;
     const subscription = client.subscribeToAll(
-      {
-        ...call,
-        fromPosition: after ? toOffsets(after) : START,
-        filter: streamNameFilter({ regex: STREAM_FILTER }),
-      },
+      { ...call, fromPosition: from ? toOffsets(from) : START, filter: streamNameFilter(FILTER) },
       { highWaterMark: LIVE_BUFFER_EVENTS },
     );
     // The client can report an error after the loop below has stopped listening.
@@ -143,10 +128,14 @@ export function wholeLog(
           const full = bytes >= BATCH_BYTES || events.length >= BATCH_EVENTS;
           next = full ? null : (subscription.read() as typeof first | null);
         }
-        if (events.length > 0) yield events;
+        const ours = await withoutLookAlikes(events, connection);
+        if (ours.length > 0) yield ours;
       }
       throw new Error('the server ended it');
     } catch (error) {
+      // 23.10 holds 32 live events for a subscriber, so a large append drops it as "too slow".
+      // That is no outage: `follow` reads the rest at once.
+      if (error instanceof TimeoutError && error.message.includes('too slow')) return;
       throw new StoreUnavailable(`The subscription dropped: ${String(error)}`, { cause: error });
     } finally {
       stop.removeEventListener('abort', interrupt);

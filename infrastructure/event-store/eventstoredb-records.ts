@@ -21,12 +21,12 @@ export function positionOf({ position }: RecordedEvent): Position {
   return toPosition(position);
 }
 
-function isOurMetadata(metadata: unknown): metadata is EventMetadata {
+export function isOurMetadata(metadata: unknown): metadata is EventMetadata {
   const { version, actor, at, requestId } = (metadata ?? {}) as Partial<EventMetadata>;
   return typeof version === 'number' && [actor, at, requestId].every((x) => typeof x === 'string');
 }
 
-/** Nothing for a system event, or for one that another application wrote. */
+/** Nothing unless the event has our metadata, and its stream one of our names. */
 export function toRecorded(event: RecordedEvent): Recorded | undefined {
   const { id, streamId: stream, type, data, metadata } = event;
   if (!event.isJson || !isStreamName(stream) || !isOurMetadata(metadata)) return undefined;

@@ -6,6 +6,7 @@ import {
 } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { EventMetadata, Position, Recorded } from '../../domain/events.js';
+import { OUR_STREAMS } from '../../domain/streams.js';
 import type { Database } from '../database/database.js';
 import { isOutage } from '../database/driver.js';
 import {
@@ -53,8 +54,11 @@ const toRecorded = (row: Row): Recorded => ({
   metadata: JSON.parse(row.metadata) as EventMetadata,
 });
 
-const headQuery = (sql: postgres.ISql) =>
-  sql<{ position: number }[]>`select position from event_counter`;
+/** An earlier release could restore the events of other applications into the table. */
+const isOurs = (sql: postgres.ISql) => sql`stream ~ ${OUR_STREAMS.source}`;
+
+const headQuery = (sql: postgres.ISql) => sql<{ position: number }[]>`
+  select position from events where ${isOurs(sql)} order by position desc limit 1`;
 
 const headIn = ([row]: { position: number }[]) =>
   row?.position ? toPosition(row.position) : undefined;
@@ -97,7 +101,7 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
     rows.length < BATCH_EVENTS && (rows.at(-1)?.bytes ?? 0) < BATCH_BYTES;
 
   const rowsAfter = (position: number, limit: number) =>
-    batch(() => sql`position > ${position}`, 'position', limit);
+    batch(() => sql`position > ${position} and ${isOurs(sql)}`, 'position', limit);
 
   return {
     kind: 'postgres',

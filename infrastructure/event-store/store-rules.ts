@@ -10,6 +10,7 @@ import {
 } from '../../application/ports/event-store.js';
 import { streamOf } from '../../domain/events.js';
 import { health } from '../../domain/health/check.js';
+import { isOurStream } from '../../domain/streams.js';
 
 /** A batch ends with the event that takes it to this size. */
 export const BATCH_BYTES = 8 * 1024 * 1024;
@@ -22,11 +23,11 @@ const FIRST_DELAY_MS = 50;
 const MAX_DELAY_MS = 1000;
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-const STREAM = /^[a-z]\w{0,63}(-[^\p{Cc}\p{Cs}]{0,400})?$/u;
+const STORABLE_NAME = /^[^\p{Cc}\p{Cs}]{1,400}$/u;
 const EVENT_TYPE = /^[A-Za-z][\w.-]*$/;
 
 /** Any other name can be read, as a missing stream, but not written. */
-export const isStreamName = (stream: string) => STREAM.test(stream);
+export const isStreamName = (stream: string) => STORABLE_NAME.test(stream) && isOurStream(stream);
 
 /** Whether a stream may lose its oldest events. No decision and no audit entry rests on these. */
 export const isTrimmable = (stream: string) => stream.startsWith(streamOf(health, ''));
@@ -37,7 +38,8 @@ export function checkTrim(stream: string): void {
 
 /** Throws unless every store would take this append. Sizing also proves that it serialises. */
 export function checkAppend(stream: string, expected: number, events: readonly NewEvent[]): void {
-  if (!isStreamName(stream)) throw new TypeError(`Not a stream name: ${JSON.stringify(stream)}`);
+  if (!isStreamName(stream))
+    throw new TypeError(`Not one of our streams: ${JSON.stringify(stream)}`);
   if (!Number.isSafeInteger(expected) || expected < NO_STREAM) {
     throw new TypeError(`Not a revision: ${expected}`);
   }

@@ -12,7 +12,8 @@ export async function isBound(sql: Sql, store: EventStore): Promise<boolean> {
   // Read before the log, so that another replica's first start is not mistaken for a lost log.
   const [bound] = await sql<{ identity: string }[]>`select * from log_identity`;
   if (bound === undefined) return false;
-  if (bound.identity === (await identityOf(store))) return true;
+  const [kind, position = '', id] = bound.identity.split(' ');
+  if (kind === store.kind && id === (await store.idAt(position))) return true;
   throw new StartupError(
     'This database was built from another event log. Put EVENTSTORE_URL back as it was, or ' +
       'point DATABASE_URL at the database that belongs to this log.',

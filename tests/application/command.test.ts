@@ -16,7 +16,7 @@ t.teardown(() => store.close().then(() => database.close()));
 const readModels = { catchUp: async () => true };
 const commands = createCommands(store, readModels);
 const counter = {
-  category: 'counter',
+  category: 'mcpledger_counter',
   events: {
     Counted: eventType(1, z.object({ by: z.number().optional() }), {
       neededBy: ({ by }) => by !== undefined,
@@ -76,14 +76,14 @@ t.test(
       execute('misfit', () => [{ type: 'Undeclared', data: {} }]),
       /Undeclared cannot be written/,
     );
-    t.equal(await store.readLast('counter-misfit'), undefined);
+    t.equal(await store.readLast('mcpledger_counter-misfit'), undefined);
   },
 );
 
 t.test('each event is written at the lowest version that says all of it', async (t) => {
   await execute('versions', () => [counted(), counted({ by: 2 }), counted()]);
   const versions = [];
-  for await (const batch of store.readStream('counter-versions')) {
+  for await (const batch of store.readStream('mcpledger_counter-versions')) {
     versions.push(...batch.map(({ metadata }) => metadata.version));
   }
   t.same(versions, [1, 2, 1]);
@@ -91,12 +91,14 @@ t.test('each event is written at the lowest version that says all of it', async 
 
 t.test('a stream with an event from a newer release takes no command', async (t) => {
   const metadata = { version: 99, ...systemCommand(), at: new Date().toISOString() };
-  await store.append('counter-newer', -1, [{ ...counted(), id: crypto.randomUUID(), metadata }]);
+  await store.append('mcpledger_counter-newer', -1, [
+    { ...counted(), id: crypto.randomUUID(), metadata },
+  ]);
   const refusal = { kind: 'unavailable', code: 'unreadable_event' };
   await t.rejects(
     execute('newer', () => [counted()]),
     refusal,
   );
   await t.rejects(commands.record(systemCommand(), counter, 'newer', counted()), refusal);
-  t.equal((await store.readLast('counter-newer')).revision, 0);
+  t.equal((await store.readLast('mcpledger_counter-newer')).revision, 0);
 });

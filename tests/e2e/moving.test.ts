@@ -37,6 +37,7 @@ async function newStorage(t, kind) {
   return { ...settings, ENCRYPTION_KEY };
 }
 
+const TRIMMED = `health-${randomUUID()}`;
 const run = (env, ...args) => runCli(args, { env });
 
 const withStorage = (env, work) =>
@@ -53,7 +54,7 @@ async function lengthened(source) {
   const check = { ok: true, trigger: 'scheduled', endpoint: 0 };
   const events = Array.from({ length: 3000 }, (_, n) => ({
     id: randomUUID(),
-    stream: 'health-trimmed',
+    stream: TRIMMED,
     revision: 500 + n,
     type: 'HealthChecked',
     data: { ...check, latencyMs: n, slug: randomBytes(200).toString('hex') },
@@ -118,7 +119,7 @@ async function suite(t) {
       const env = await newStorage(t, kind);
       await withStorage(env, async (storage) => {
         await t.rejects(loadBackup(storage, backup, cutShort), { message: /incomplete/ });
-        if (kind === 'EventStoreDB') t.ok(await storage.store.readLast('health-trimmed'));
+        if (kind === 'EventStoreDB') t.ok(await storage.store.readLast(TRIMMED));
       });
       await refusesToStart(t, env);
       t.match(await run(env, 'backup', file('partial')), { code: 1, stderr: /has not finished/ });

@@ -37,12 +37,14 @@ export function createLog() {
   writeSystem('$$$users', '$metadata', 'application/json', '{}');
   writeSystem('$user-admin', '$UserCreated', 'application/json', '{"loginName":"admin"}');
 
-  /** The revision before which the stream's metadata hides its events. `all` keeps them. */
-  const start = (name) => JSON.parse(streams.get(`$$${name}`)?.at(-1).data ?? '{}').$tb ?? 0;
+  const metadata = (name) => JSON.parse(streams.get(`$$${name}`)?.at(-1).data ?? '{}');
 
   return {
     all,
-    start,
+    metadata,
+
+    /** The revision before which the stream's metadata hides its events. `all` keeps them. */
+    start: (name) => metadata(name).$tb ?? 0,
 
     copy: () => ({ events: [...all], next, appends }),
 

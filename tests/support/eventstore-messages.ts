@@ -68,6 +68,7 @@ export function recorded(event) {
   return new ReadResp().setEvent(read);
 }
 
+export const tombstoned = () => new streams.TombstoneResp().setNoPosition(new shared.Empty());
 export const notFound = (stream) =>
   new ReadResp().setStreamNotFound(
     new ReadResp.StreamNotFound().setStreamIdentifier(identifier(stream)),

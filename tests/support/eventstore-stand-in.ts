@@ -1,5 +1,6 @@
-// A gRPC server that speaks as much of EventStoreDB's protocol as the adapter uses: Append, Read
-// and Gossip. It is not EventStoreDB: it has no disk, scavenging, ACLs or stream subscriptions.
+// A gRPC server that speaks as much of EventStoreDB's protocol as the adapter uses: Append, Read,
+// Tombstone and Gossip. It is not EventStoreDB: it has no disk, scavenging or stream subscriptions,
+// and the only ACL that it enforces is that on reading `$settings`.
 import { randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import gossip from '@eventstore/db-client/generated/gossip_grpc_pb.js';
@@ -11,6 +12,9 @@ import { startRelay } from './storage-relay.js';
 
 const CHECKPOINT_EVERY = 32;
 const BACKWARDS = 1;
+/** How many events 23.10 holds for a subscriber that has caught up. */
+const LIVE_BUFFER = 32;
+const TOO_SLOW = 'Consumer too slow to handle event while live. Client resubscription required.';
 const INSIDE_RECORD = 'Unexpected ReadAllResult: Error';
 
 /** A call's `drain` never comes if it is cancelled first. */
@@ -45,7 +49,9 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
   const subscriptions = new Map();
   const reads = new Set();
   const appendFaults = [];
-  const counts = { appends: 0, eventsRead: 0, inexactAppends: 0 };
+  const counts = { appends: 0, eventsRead: 0, eventsSearched: 0, inexactAppends: 0, tooSlow: 0 };
+  const tombstoned = new Set();
+  let searchHeld;
 
   function refusal({ metadata }) {
     const [authorization] = metadata.get('authorization');
@@ -55,6 +61,19 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     if (!leader || metadata.get('requires-leader')[0] !== 'true') return undefined;
     const endpoint = { 'leader-endpoint-host': host, 'leader-endpoint-port': leader.port };
     return wire.failure(status.NOT_FOUND, 'not-leader', endpoint);
+  }
+
+  function requireNoTombstone(stream) {
+    if (!tombstoned.has(stream)) return;
+    throw wire.failure(status.FAILED_PRECONDITION, 'stream-deleted', { 'stream-name': stream });
+  }
+
+  /** Only `admin` may read a system stream, unless its metadata names others. */
+  function requireReader(stream) {
+    const user = tls?.login.split(':')[0] ?? 'admin';
+    if (stream !== '$settings' || user === 'admin') return;
+    if ([log.metadata(stream).$acl?.$r].flat().includes(user)) return;
+    throw wire.failure(status.PERMISSION_DENIED, 'access-denied');
   }
 
   async function append(call) {
@@ -70,6 +89,7 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
       const limit = { 'maximum-append-size': maxAppendSize };
       throw wire.failure(status.INVALID_ARGUMENT, 'maximum-append-size-exceeded', limit);
     }
+    requireNoTombstone(wire.streamName(header.getOptions()));
     const fault = appendFaults.shift();
     await fault?.before;
     const outcome = log.append(wire.streamName(header.getOptions()), expected, events);
@@ -112,8 +132,13 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
         if (options.hasFilter() && index % CHECKPOINT_EVERY === 0 && open()) {
           await send(call, wire.checkpoint(event.position));
         }
-      } else if (live) await new Promise((resolve) => (wake = resolve));
-      else [live] = [true, await send(call, wire.caughtUp())];
+      } else if (live) {
+        await new Promise((resolve) => (wake = resolve));
+        if (open() && log.all.slice(index).filter(matches).length > LIVE_BUFFER) {
+          counts.tooSlow++;
+          throw { code: status.ABORTED, details: `Operation timed out: ${TOO_SLOW}` };
+        }
+      } else [live] = [true, await send(call, wire.caughtUp())];
     }
     if (call.dropWith) throw wire.failure(call.dropWith);
   }
@@ -126,6 +151,7 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     if (options.hasSubscription()) return subscribe(call, options);
     const step = options.getReadDirection() === BACKWARDS ? -1 : 1;
     const from = options.getStream();
+    if (from) [requireReader, requireNoTombstone].forEach((check) => check(wire.streamName(from)));
     const events = from ? log.stream(wire.streamName(from)) : log.all;
     if (!events) return send(call, wire.notFound(wire.streamName(from)));
     let index;
@@ -134,8 +160,13 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
       if (step < 0) index = Math.min(index, events.length - 1);
       else index = Math.max(index, log.start(wire.streamName(from)));
     } else index = indexIn(options.getAll()) + Math.min(step, 0);
-    for (let left = Number(options.getCount()); left-- > 0 && events[index]; index += step) {
+    const matches = matcher(options.getFilter());
+    if (options.hasFilter()) await searchHeld;
+    for (let left = Number(options.getCount()); left > 0 && events[index]; index += step) {
       if (call.cancelled) return;
+      counts.eventsSearched++;
+      if (!matches(events[index])) continue;
+      left--;
       counts.eventsRead++;
       await send(call, wire.recorded(events[index]));
     }
@@ -147,6 +178,10 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
   });
   server.addService(streams.StreamsService, {
     append: (call, reply) => append(call).then((answer) => reply(null, answer), reply),
+    tombstone({ request }, reply) {
+      tombstoned.add(wire.streamName(request.getOptions()));
+      reply(null, wire.tombstoned());
+    },
     read(call) {
       reads.add(call);
       read(call)
@@ -192,6 +227,8 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     dropSubscriptions(code = status.ABORTED) {
       for (const call of subscriptions.keys()) drop(call, code);
     },
+    /** Filtered reads say nothing until `over` resolves, as among very many foreign events. */
+    holdSearches: (over) => void (searchHeld = over),
     /** The next append is written, but its caller hears only that the server is unavailable. */
     loseNextReply: () => void appendFaults.push({ loseReply: true }),
     omitNextPosition: () => void appendFaults.push({ omitPosition: true }),

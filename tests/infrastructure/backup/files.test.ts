@@ -113,7 +113,7 @@ t.test('a checksum that holds is not enough', async (t) => {
   const path = file('crafted');
   await writeBackup(path, parts, { auditRoot: 'another' });
   await refuses(t, path, /audit root/);
-  await writeBackup(path, [...parts, { events: [{ ...event({}), stream: '$all' }] }]);
+  await writeBackup(path, [...parts, { events: [{ ...event({}), id: 'one' }] }]);
   await refuses(t, path, /no store would take/);
   await writeBackup(path, [...parts, { events: [event({}, { version: 99 })] }]);
   await refuses(t, path, /newer release/);

@@ -11,6 +11,6 @@ const database = await openDatabase({ dataDir: process.argv[2] }, log);
 await migrate(database.sql);
 const store = createPostgresEventStore(database, log);
 for (let revision = -1; ;) {
-  ({ revision } = await store.append('test-1', revision, events(3)));
+  ({ revision } = await store.append('mcpledger_test-1', revision, events(3)));
   writeSync(1, `acknowledged ${revision}\n`);
 }

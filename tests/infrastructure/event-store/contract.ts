@@ -122,6 +122,8 @@ export async function eventStoreContract(t, { store, connect, faults }) {
       [stream, NO_STREAM, [{ ...event(), data: undefined }]],
       [stream, NO_STREAM, [{ ...event(), type: '$metadata' }]],
       ['$settings', NO_STREAM, events(1)],
+      ['invoice-1', NO_STREAM, events(1)],
+      ['person-1', NO_STREAM, events(1)],
     ]) {
       await fails(t, store.append(...append), TypeError);
     }

@@ -3,7 +3,6 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import { binaryEvent, EventStoreDBClient, jsonEvent } from '@eventstore/db-client';
 import { status } from '@grpc/grpc-js';
 import t from 'tap';
 import {
@@ -13,11 +12,13 @@ import {
 } from '../../../application/ports/event-store.js';
 import { connectEventStoreDb } from '../../../infrastructure/event-store/eventstoredb-event-store.js';
 import { StartupError } from '../../../infrastructure/startup-error.js';
+import { otherApplication } from '../../support/eventstore-other-application.js';
 import { startStandIn } from '../../support/eventstore-stand-in.js';
 import { eventually } from '../../support/eventually.js';
 import { silentLog } from '../../support/storage.js';
 import { eventStoreContract } from './contract.js';
 import { event, events, fails, follower, ids, newStream, readStream } from './fixtures.js';
+import { sharedServerContract } from './shared-server-contract.js';
 
 function connect(t, url) {
   const store = connectEventStoreDb(url, silentLog);
@@ -33,9 +34,11 @@ async function start(t, options = {}) {
 
 const realUrl = process.env.TEST_EVENTSTORE_URL;
 
-await t.test('a real server', { skip: !realUrl && 'TEST_EVENTSTORE_URL is not set' }, (t) =>
-  eventStoreContract(t, { store: connect(t, realUrl), connect: (t) => connect(t, realUrl) }),
-);
+await t.test('a real server', { skip: !realUrl && 'TEST_EVENTSTORE_URL is not set' }, async (t) => {
+  const store = connect(t, realUrl);
+  await eventStoreContract(t, { store, connect: (t) => connect(t, realUrl) });
+  await sharedServerContract(t, realUrl);
+});
 
 await t.test('the stand-in', async (t) => {
   const { standIn, store } = await start(t);
@@ -69,37 +72,54 @@ await t.test('the stand-in', async (t) => {
   t.ok(await eventually('no open call', () => standIn.openReads() === 0), 'no call is left open');
 });
 
-await t.test("other applications' events are passed over, and read only once", async (t) => {
+await t.test('the stand-in, shared with another application', async (t) => {
+  const { standIn } = await start(t);
+  await sharedServerContract(t, standIn.url);
+  t.ok(standIn.counts.tooSlow > 0, 'a large append did drop the subscription');
+});
+
+await t.test('foreign events stay on the server, which searches them only once', async (t) => {
   const { standIn, store } = await start(t);
-  const other = EventStoreDBClient.connectionString(standIn.url);
-  const noise = (stream) =>
-    other.appendToStream(stream, [
-      ...events(40).map(({ data }) => jsonEvent({ type: 'Sold', data, metadata: { version: 1 } })),
-      binaryEvent({ type: 'Scanned', data: Buffer.from([0, 255]) }),
-    ]);
-  const { seen, reaches } = follower(t, store, undefined);
-  await eventually('a subscription', standIn.subscribers);
+  const { counts } = standIn;
+  const other = otherApplication(t, standIn.url);
   const written = events(2);
   for (const e of written) {
-    await noise('order-1');
+    await other.write('order-1', 1000);
     await store.append(newStream(), NO_STREAM, [e]);
   }
-  await noise('server-taken');
-  await reaches(written[1]);
-  t.strictSame(ids(seen), ids(written));
-  t.strictSame(await store.readAll(seen[0].position, 1), [seen[1]]);
-  t.equal(await store.head(), seen[1].position);
+  await other.write('person-17', 1000);
+  const head = await store.head();
+  t.match(await store.readAll(undefined, 10), [written[0], { ...written[1], position: head }]);
+  t.ok(counts.eventsRead < 20, `${counts.eventsRead} were sent`);
 
-  const before = standIn.counts.eventsRead;
-  t.equal(await store.head(), seen[1].position);
-  t.strictSame(await store.readAll(seen[1].position, 100), []);
-  t.ok(standIn.counts.eventsRead - before < 20);
+  const searched = counts.eventsSearched;
+  t.equal(await store.head(), head);
+  t.strictSame(await store.readAll(head, 100), []);
+  await other.write('order-1', 3);
+  t.equal(await store.head(), head);
+  t.ok(counts.eventsSearched - searched < 20);
+});
 
+await t.test('a long search is no outage while the server answers', async (t) => {
+  const { standIn } = await start(t);
+  const store = connect(t, `${standIn.url}&defaultDeadline=600`);
   const { position } = await store.append(newStream(), NO_STREAM, events(1));
-  await noise('order-1');
-  t.match(await store.readAll(seen[1].position, 100), { length: 1, 0: { position } });
+  await otherApplication(t, standIn.url).write('order-1', 1);
+  const { counts } = standIn;
+  standIn.holdSearches(eventually('twice the deadline', () => counts.eventsRead > 6));
   t.equal(await store.head(), position);
-  await t.rejects(readStream(store, 'server-taken'), /not written by mcp-ledger/);
+});
+
+await t.test('no event is skipped when only foreign ones were rolled back', async (t) => {
+  const { standIn, store } = await start(t);
+  const { position } = await store.append(newStream(), NO_STREAM, events(1));
+  const copy = standIn.copyLog();
+  await otherApplication(t, standIn.url).write('order-1', 50);
+  t.equal(await store.head(), position);
+  standIn.putBackLog(copy);
+  const written = event();
+  await store.append(newStream(), NO_STREAM, [written]);
+  t.strictSame(ids(await store.readAll(position, 10)), [written.id]);
 });
 
 await t.test('in a log that was put back, a position holds another event or none', async (t) => {

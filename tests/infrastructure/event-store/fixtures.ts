@@ -5,7 +5,7 @@ const metadata = { version: 1, actor: 'system', at: '2026-01-01T00:00:00.000Z', 
 
 export const event = (data = {}) => ({ id: randomUUID(), type: 'Tested', data, metadata });
 export const events = (count) => Array.from({ length: count }, (_, n) => event({ n }));
-export const newStream = (category = 'test') => `${category}-${randomUUID()}`;
+export const newStream = (category = 'mcpledger_test') => `${category}-${randomUUID()}`;
 export const ids = (list) => list.map(({ id }) => id);
 
 export async function batchesOf(iterable) {

@@ -36,6 +36,18 @@ async function tableRules(t, { sql, store }) {
     t.strictSame(await store.readAll(undefined, 10), []);
   });
 
+  await t.test('rows of streams that are not ours are passed over', async (t) => {
+    const foreign = async (stream) => (await holdAppend(sql)(stream, event())).commit();
+    await foreign('invoice-1');
+    const written = event();
+    const { position } = await store.append(newStream(), NO_STREAM, [written]);
+    await foreign('person-1');
+    t.equal(await store.head(), position);
+    t.strictSame(ids(await store.readAll(undefined, 1)), [written.id]);
+    t.strictSame(await store.readAll(position, 1), []);
+    t.equal(await store.readLast('person-1'), undefined);
+  });
+
   await t.test('the database refuses to change the log, but for old health checks', async (t) => {
     const [server, health] = [newStream('server'), newStream('health')];
     for (const stream of [server, health]) await store.append(stream, NO_STREAM, events(3));

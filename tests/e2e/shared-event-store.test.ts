@@ -1,0 +1,124 @@
+// An installation on an EventStoreDB that another application also writes to.
+import { randomUUID } from 'node:crypto';
+import t from 'tap';
+import { askGateway } from '../support/audit.js';
+import { contentsOf, partsOf, writeBackup } from '../support/backups.js';
+import { runCli } from '../support/cli.js';
+import { LOOK_ALIKE, otherApplication } from '../support/eventstore-other-application.js';
+import { startFixture, tool } from '../support/fixture-server.js';
+import { apiClient, startReplica, TEAM } from '../support/ledger.js';
+import { scratchFiles } from '../support/scratch-files.js';
+import { createStorage } from '../support/storage.js';
+
+const file = scratchFiles(t);
+
+async function newStorage(t, eventStore = 'stand-in') {
+  const { settings, remove } = await createStorage({ eventStore });
+  t.teardown(remove);
+  return settings;
+}
+
+async function suite(t) {
+  const fixture = await startFixture(t);
+  fixture.tools = [tool('search')];
+  const env = await newStorage(t);
+  const other = otherApplication(t, env.EVENTSTORE_URL);
+  await other.write('invoice-0', 1, { metadata: LOOK_ALIKE });
+  const ledger = await startReplica(env);
+  t.teardown(() => ledger.close());
+  const { api, request } = ledger;
+  await api('POST', '/teams', { slug: TEAM, name: 'Tools' });
+  await ledger.publish('wiki', fixture);
+  const gateway = await ledger.gateway('wiki');
+  const served = async () => (await askGateway(gateway, 'tools/list')).result.tools.length;
+  const checkpoint = () => api('GET', '/audit/checkpoint');
+  const run = (env, ...args) => runCli(args, { env });
+
+  await t.test('foreign events, and copies of ours, halt nothing and are no entries', async (t) => {
+    const before = await checkpoint();
+    const copy = await ledger.core.store.readLast('server-wiki');
+    await other.write('invoice-1', 1, { metadata: LOOK_ALIKE });
+    for (const stream of ['archive-1', 'server-wiki.copy']) await other.write(stream, 1, copy);
+    t.equal(await checkpoint(), before);
+    t.equal(await served(), 1);
+  });
+
+  await t.test('a slug whose stream is taken is refused, and nothing changes', async (t) => {
+    const before = await checkpoint();
+    await other.write('team-red', 2, { type: 'TeamCreated', metadata: LOOK_ALIKE });
+    for (const stream of ['server-red', 'gateway-red']) await other.write(stream, 2);
+    const auth = { mode: 'header', name: 'X-Api-Key', value: 'never-kept' };
+    for (const [path, more] of [
+      ['/teams', {}],
+      [`/teams/${TEAM}/servers`, { url: fixture.url, auth }],
+      ['/gateways', { servers: [] }],
+    ]) {
+      t.match(await request('POST', path, { slug: 'red', name: 'Red', ...more }), {
+        status: 409,
+        body: { code: 'stream_taken', detail: /Another application.*"\w+-red"/ },
+      });
+    }
+    for (const path of ['/teams/red', '/servers/red', '/gateways/red']) {
+      for (const method of ['GET', 'DELETE']) {
+        t.equal((await request(method, path)).status, 404, `${method} ${path}`);
+      }
+    }
+    t.equal(await checkpoint(), before);
+    t.equal((await ledger.core.sql`select from secrets`).length, 0);
+  });
+
+  await t.test("a foreign event in a server's stream does not stop its withdrawal", async (t) => {
+    await other.write('server-wiki', 3);
+    t.equal(await served(), 1);
+    await api('POST', '/servers/wiki/withdraw');
+    t.equal(await served(), 0);
+    t.match(await run(env, 'doctor'), { code: 0 });
+  });
+
+  await t.test('a backup restores to the same root and revisions', async (t) => {
+    t.match(await run(env, 'backup', file('shared')), { code: 0 });
+    const original = await contentsOf(file('shared'));
+    t.notOk(original.events.some(({ stream }) => /invoice|archive|copy|-red$/.test(stream)));
+    // The first release put every event with metadata like ours into its backups.
+    const foreign = (stream, metadata) => ({
+      id: randomUUID(),
+      stream,
+      revision: 0,
+      type: 'Sold',
+      data: {},
+      metadata,
+    });
+    const parts = await partsOf(file('shared'));
+    const events = ['invoice-1', 'team-red'].map((stream) => foreign(stream, LOOK_ALIKE));
+    await writeBackup(file('older'), [...parts, { events }]);
+    for (const eventStore of ['stand-in', '']) {
+      const moved = { ...(await newStorage(t, eventStore)), ENCRYPTION_KEY: env.ENCRYPTION_KEY };
+      t.match(await run(moved, 'restore', file('older')), { code: 0 });
+      await run(moved, 'backup', file(`again-${eventStore}`));
+      t.strictSame(await contentsOf(file(`again-${eventStore}`)), original);
+      const replica = await startReplica(moved);
+      const answer = await apiClient(replica.url, ledger.token)
+        .request('POST', '/servers/wiki/publish')
+        .finally(() => replica.close());
+      t.equal(answer.status, 200);
+    }
+
+    const copy = foreign('archive-1', original.events[0].metadata);
+    await writeBackup(file('copied'), [...parts, { events: [copy] }]);
+    t.match(await run(env, 'restore', '--check', file('copied')), {
+      code: 1,
+      stderr: /foreign stream "archive-1"/,
+    });
+  });
+
+  await t.test('an unknown event with our metadata in our stream fails closed', async (t) => {
+    await other.write('server-wiki', 1, { metadata: LOOK_ALIKE });
+    t.match(await request('POST', '/servers/wiki/publish'), {
+      status: 503,
+      body: { code: 'unreadable_event' },
+    });
+  });
+}
+
+const skip = !process.env.TEST_DATABASE_URL && 'TEST_DATABASE_URL is not set';
+await t.test('a shared EventStoreDB', { skip }, suite);
