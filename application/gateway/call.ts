@@ -1,3 +1,4 @@
+import type { CallKind } from '../../domain/capability/capability.js';
 import type { CallRecord } from '../../domain/calls/call-record.js';
 import type { HeaderParameter } from '../../domain/capability/parameter-headers.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
@@ -10,7 +11,7 @@ import type { Call as Outgoing, Session, Target, Upstream } from '../ports/upstr
 import type { Admission, Admitted } from './admission.js';
 import type { Ending, Refused } from './ending.js';
 import type { Flight, InFlight } from './in-flight.js';
-import type { CallKind, Resolved } from './offers.js';
+import type { Resolved } from './offers.js';
 
 /** One `tools/call`, `prompts/get` or `resources/read`, and the way back to its client. */
 export interface CallRequest extends Pick<Outgoing, 'method' | 'arguments' | 'meta' | 'progress'> {

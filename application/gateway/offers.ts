@@ -1,13 +1,13 @@
 import type { ServedCapability, ServedServer } from '../ports/snapshot.js';
-import { capabilityKey, type CapabilityKind } from '../../domain/capability/capability.js';
-import type { Gateway, Selection } from '../../domain/gateway/gateway.js';
 import {
-  fittedName,
-  qualifiedName,
-  qualifiedUri,
-  splitName,
-  splitUri,
-} from '../../domain/gateway/names.js';
+  byKind,
+  capabilityKey,
+  KINDS,
+  type CallKind,
+  type CapabilityKind,
+} from '../../domain/capability/capability.js';
+import type { Gateway, Selection } from '../../domain/gateway/gateway.js';
+import { RENAMING } from '../../domain/gateway/names.js';
 import {
   isAmong,
   isMatchable,
@@ -31,32 +31,22 @@ interface Offers {
 }
 
 /** Built when a server is first used, and again only when that server changes. */
-const offersOf = memoized(({ server: { slug }, capabilities }: ServedServer) => {
-  const of = (kind: CapabilityKind): Offers => {
+const offersOf = memoized(({ server: { slug }, capabilities }: ServedServer) =>
+  byKind((kind): Offers => {
+    const { fit, qualify } = RENAMING[KINDS[kind].calledBy];
     const own = capabilities.filter((capability) => capability.kind === kind);
     const taken = new Set(own.map(({ name }) => name));
     const byName = new Map<string, Offer>();
-    const isNamed = kind === 'tool' || kind === 'prompt';
     const listed = own.map((capability) => {
-      const { name } = capability;
-      const fitted = isNamed ? fittedName(slug, name, (short) => taken.has(short)) : name;
-      const offer = {
-        capability,
-        listedAs: (isNamed ? qualifiedName : qualifiedUri)(slug, fitted),
-      };
+      const fitted = fit(slug, capability.name, (short) => taken.has(short));
+      const offer = { capability, listedAs: qualify(slug, fitted) };
       taken.add(fitted);
-      byName.set(name, offer).set(fitted, offer);
+      byName.set(capability.name, offer).set(fitted, offer);
       return offer;
     });
     return { listed, byName };
-  };
-  return {
-    tool: of('tool'),
-    prompt: of('prompt'),
-    resource: of('resource'),
-    resource_template: of('resource_template'),
-  };
-});
+  }),
+);
 
 /** Several can share a slug: a deleted server's selection stays beside its successor's. */
 const selectionsBySlug = memoized(({ servers }: Gateway) => {
@@ -100,8 +90,6 @@ const withheldUris = memoized((served: ServedServer) =>
   }),
 );
 
-export type CallKind = Exclude<CapabilityKind, 'resource_template'>;
-
 export interface Resolved {
   readonly served: ServedServer;
   /** Absent if the gateway selects the server but does not serve this of it. */
@@ -116,7 +104,7 @@ export function resolve(
   kind: CallKind,
   name: string,
 ): Resolved | undefined {
-  const qualified = kind === 'resource' ? splitUri(name) : splitName(name);
+  const qualified = RENAMING[KINDS[kind].calledBy].split(name);
   if (qualified === undefined) return undefined;
   const { slug, own } = qualified;
   for (const selection of selectionsBySlug(gateway).get(slug) ?? []) {

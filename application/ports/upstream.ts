@@ -1,4 +1,4 @@
-import type { Reading } from '../../domain/capability/capability.js';
+import type { CallMethod, Reading } from '../../domain/capability/capability.js';
 import type { Lookout } from '../../domain/capability/listing.js';
 import type { Failure } from '../../domain/health/failure.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
@@ -28,8 +28,6 @@ export interface Failed {
 
 export type Outcome<Value> = Measured &
   ({ readonly ok: true; readonly value: Value } | ({ readonly ok: false } & Failed));
-
-export type CallMethod = 'tools/call' | 'prompts/get' | 'resources/read';
 
 /**
  * Every `RawJson` here must have passed `jsonProblem`: it is written into the request as it is.

@@ -1,17 +1,88 @@
-export const CAPABILITY_KINDS = ['tool', 'prompt', 'resource', 'resource_template'] as const;
-export type CapabilityKind = (typeof CAPABILITY_KINDS)[number];
+interface Kind {
+  /** What people call one, and a list of them. */
+  readonly one: string;
+  readonly many: string;
+  /** What a server advertises to offer it, and what its `list_changed` is about. */
+  readonly topic: string;
+  /** The method that lists it, and the member of the result that holds the list. */
+  readonly listMethod: string;
+  readonly listKey: string;
+  /** The field of a definition that identifies it. */
+  readonly identifier: string;
+  /** The method that uses it, and the kind that the caller then names. */
+  readonly callMethod: string;
+  readonly calledAs: string;
+  /** The parameter that names it in a call. This also decides how a gateway renames it. */
+  readonly calledBy: 'name' | 'uri';
+}
 
-/** How MCP lists each kind: what a server advertises, the method, and the key of its result. */
-export const LISTS = {
-  tool: { advertised: 'tools', method: 'tools/list', key: 'tools' },
-  prompt: { advertised: 'prompts', method: 'prompts/list', key: 'prompts' },
-  resource: { advertised: 'resources', method: 'resources/list', key: 'resources' },
-  resource_template: {
-    advertised: 'resources',
-    method: 'resources/templates/list',
-    key: 'resourceTemplates',
+/** What differs between the kinds. Their rules of validity need zod, and are in `validity.ts`. */
+export const KINDS = {
+  tool: {
+    one: 'Tool',
+    many: 'Tools',
+    topic: 'tools',
+    listMethod: 'tools/list',
+    listKey: 'tools',
+    identifier: 'name',
+    callMethod: 'tools/call',
+    calledAs: 'tool',
+    calledBy: 'name',
   },
-} as const satisfies Record<CapabilityKind, unknown>;
+  prompt: {
+    one: 'Prompt',
+    many: 'Prompts',
+    topic: 'prompts',
+    listMethod: 'prompts/list',
+    listKey: 'prompts',
+    identifier: 'name',
+    callMethod: 'prompts/get',
+    calledAs: 'prompt',
+    calledBy: 'name',
+  },
+  resource: {
+    one: 'Resource',
+    many: 'Resources',
+    topic: 'resources',
+    listMethod: 'resources/list',
+    listKey: 'resources',
+    identifier: 'uri',
+    callMethod: 'resources/read',
+    calledAs: 'resource',
+    calledBy: 'uri',
+  },
+  resource_template: {
+    one: 'Resource template',
+    many: 'Templates',
+    topic: 'resources',
+    listMethod: 'resources/templates/list',
+    listKey: 'resourceTemplates',
+    identifier: 'uriTemplate',
+    callMethod: 'resources/read',
+    calledAs: 'resource',
+    calledBy: 'uri',
+  },
+} as const satisfies Record<string, Kind>;
+
+export type CapabilityKind = keyof typeof KINDS;
+export type CallKind = (typeof KINDS)[CapabilityKind]['calledAs'];
+export type CallMethod = (typeof KINDS)[CapabilityKind]['callMethod'];
+
+export const CAPABILITY_KINDS = Object.keys(KINDS) as CapabilityKind[];
+
+export const TOPICS = [...new Set(Object.values(KINDS).map(({ topic }) => topic))];
+
+/** The kind that each call method names. */
+export const CALLED_WITH = Object.fromEntries(
+  Object.values(KINDS).map(({ callMethod, calledAs }) => [callMethod, calledAs]),
+) as Record<CallMethod, CallKind>;
+
+/** A value for each kind. */
+export const byKind = <Value>(valueOf: (kind: CapabilityKind) => Value) =>
+  Object.fromEntries(CAPABILITY_KINDS.map((kind) => [kind, valueOf(kind)])) as Record<
+    CapabilityKind,
+    Value
+  >;
 
 export const MAX_IDENTIFIER_LENGTH = 1000;
 

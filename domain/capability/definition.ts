@@ -3,19 +3,17 @@ import { canonical } from '../canonical.js';
 import { clip } from '../clip.js';
 import { isRecord } from '../json/parsed-json.js';
 import { MAX_JSON_DEPTH, nestsDeeperThan, type RawJson } from '../json/raw-json.js';
-import { MAX_IDENTIFIER_LENGTH, type CapabilityKind, type Definition } from './capability.js';
+import {
+  KINDS,
+  MAX_IDENTIFIER_LENGTH,
+  type CapabilityKind,
+  type Definition,
+} from './capability.js';
 import { invalidReason } from './validity.js';
 
 const MAX_DEFINITION_BYTES = 64 * 1024;
 const MAX_TITLE_LENGTH = 200;
 const MAX_DESCRIPTION_LENGTH = 10_000;
-
-export const IDENTIFIER_FIELDS = {
-  tool: 'name',
-  prompt: 'name',
-  resource: 'uri',
-  resource_template: 'uriTemplate',
-} as const satisfies Record<CapabilityKind, string>;
 
 /** What becomes of one listed entry. One that is `overLimit` fails the whole reading. */
 export type Entry =
@@ -33,7 +31,7 @@ export function readEntry(kind: CapabilityKind, json: RawJson): Entry {
   // Changed in place: a copy would lose a key named `__proto__`.
   const entry: unknown = JSON.parse(json);
   if (!isRecord(entry)) return { skipped: 'not an object' };
-  const field = IDENTIFIER_FIELDS[kind];
+  const field = KINDS[kind].identifier;
   const name = entry[field];
   if (typeof name !== 'string' || name === '') return { skipped: `no ${field}` };
   const overlong = [field, 'name'].find((key) => isOverlong(entry[key]));

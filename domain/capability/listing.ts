@@ -1,12 +1,13 @@
 import { members, stringOf, type RawJson } from '../json/raw-json.js';
 import {
-  CAPABILITY_KINDS,
+  byKind,
+  KINDS,
   type CapabilityKind,
   type CapabilityRef,
   type Definition,
   type Reading,
 } from './capability.js';
-import { fingerprintOf, IDENTIFIER_FIELDS, readEntry } from './definition.js';
+import { fingerprintOf, readEntry } from './definition.js';
 
 const MAX_ENTRIES = 500;
 const MAX_PAGES = 500;
@@ -16,16 +17,15 @@ export type Sighting = Definition | (CapabilityRef & { fingerprint?: string; tex
 
 /** Keeps what a reading sees of the `wanted` capabilities, for the case that the reading fails. */
 export function lookOutFor(wanted: readonly CapabilityRef[]) {
-  const namesOf = (kind: CapabilityKind) =>
-    new Set(wanted.filter((ref) => ref.kind === kind).map(({ name }) => name));
-  const unseen = new Map(CAPABILITY_KINDS.map((kind) => [kind, namesOf(kind)]));
+  const unseen = byKind(() => new Set<string>());
+  for (const { kind, name } of wanted) unseen[kind].add(name);
   const seen: Sighting[] = [];
   return {
     seen,
-    awaits: ({ kind, name }: CapabilityRef) => unseen.get(kind)?.has(name) === true,
-    awaitsAny: (kind: CapabilityKind) => unseen.get(kind)?.size !== 0,
+    awaits: ({ kind, name }: CapabilityRef) => unseen[kind].has(name),
+    awaitsAny: (kind: CapabilityKind) => unseen[kind].size > 0,
     note(sighting: Sighting) {
-      if (unseen.get(sighting.kind)?.delete(sighting.name)) seen.push(sighting);
+      if (unseen[sighting.kind].delete(sighting.name)) seen.push(sighting);
     },
   };
 }
@@ -40,9 +40,9 @@ export type NextStep =
  * has passed a limit goes on only to show `lookout` what that still awaits.
  */
 export function startListing(kind: CapabilityKind, lookout: Lookout) {
-  const plural = `${kind.replace('_', ' ')}s`;
+  const plural = `${KINDS[kind].one.toLowerCase()}s`;
   const tooMany = `The server lists more than ${MAX_ENTRIES} ${plural}.`;
-  const field = IDENTIFIER_FIELDS[kind];
+  const field = KINDS[kind].identifier;
   const definitions = new Map<string, Definition>();
   const skips = new Map<string, number>();
   /** Hashed, because a cursor can be as long as its page. */

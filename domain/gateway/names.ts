@@ -41,3 +41,9 @@ export function fittedName(slug: string, own: string, isTaken: (name: string) =>
     if (!isTaken(short)) return short;
   }
 }
+
+/** How a gateway renames a capability, by the `calledBy` of its kind. A URI is never shortened. */
+export const RENAMING = {
+  name: { qualify: qualifiedName, split: splitName, fit: fittedName },
+  uri: { qualify: qualifiedUri, split: splitUri, fit: (_: string, own: string) => own },
+};

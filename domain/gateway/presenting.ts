@@ -1,5 +1,4 @@
-import type { CapabilityKind, Definition } from '../capability/capability.js';
-import { IDENTIFIER_FIELDS } from '../capability/definition.js';
+import { KINDS, type CapabilityKind, type Definition } from '../capability/capability.js';
 import { describesObject } from '../capability/validity.js';
 import { arrayText, elements, isObject, members, objectText, stringOf } from '../json/raw-json.js';
 import type { RawJson } from '../json/raw-json.js';
@@ -9,7 +8,7 @@ import { META_KEYS, type Era } from './revisions.js';
 /** The text that was hashed, under the client's name, less an output schema that clients reject. */
 export function presentDefinition({ kind, text }: Definition, listedAs: string): RawJson {
   const fields = members(text) ?? new Map<string, RawJson>();
-  fields.set(IDENTIFIER_FIELDS[kind], JSON.stringify(listedAs));
+  fields.set(KINDS[kind].identifier, JSON.stringify(listedAs));
   if (kind === 'tool' && !describesObject(JSON.parse(fields.get('outputSchema') ?? 'null'))) {
     fields.delete('outputSchema');
   }
@@ -24,7 +23,7 @@ export function presentResult(
   era: Era,
 ): { readonly json: RawJson; readonly isError: boolean } {
   const fields = members(result) ?? new Map<string, RawJson>();
-  const isRead = kind === 'resource' || kind === 'resource_template';
+  const isRead = KINDS[kind].calledAs === 'resource';
   if (isRead) rewriteEach(fields, 'contents', (item) => withUri(item, slug));
   else if (kind === 'tool') rewriteEach(fields, 'content', (block) => presentBlock(block, slug));
   else {

@@ -1,4 +1,4 @@
-import type { CapabilityKind } from '../capability/capability.js';
+import { KINDS, type CapabilityKind } from '../capability/capability.js';
 import type { Principal } from '../gateway/use.js';
 
 const TOKEN_LIFETIME_SECONDS = 300;
@@ -30,8 +30,6 @@ export function identityClaims(identity: Identity, issuer: string, jti: string, 
     email: principal.email,
     teams: principal.teams,
     gateway,
-    tool: kind === 'tool' ? name : undefined,
-    prompt: kind === 'prompt' ? name : undefined,
-    resource: kind === 'resource' || kind === 'resource_template' ? name : undefined,
+    [KINDS[kind].calledAs]: name,
   };
 }

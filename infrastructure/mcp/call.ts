@@ -1,5 +1,6 @@
 import type { Call, CallOutcome, Session } from '../../application/ports/upstream.js';
 import { headerValue } from '../../domain/capability/parameter-headers.js';
+import { CALLED_WITH, KINDS } from '../../domain/capability/capability.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { mapStrings, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
@@ -24,7 +25,7 @@ const WANTS_INPUT: readonly unknown[] = [CODES.missingCapability, CODES.urlElici
 
 function requestFor(call: Call, isModern: boolean, state?: RawJson): Request {
   const { method, name, progress } = call;
-  let params = `"${method === 'resources/read' ? 'uri' : 'name'}":${JSON.stringify(name)}`;
+  let params = `"${KINDS[CALLED_WITH[method]].calledBy}":${JSON.stringify(name)}`;
   if (call.arguments !== undefined) params += `,"arguments":${call.arguments}`;
   if (state !== undefined) params += `,"requestState":${state}`;
   let meta = '';

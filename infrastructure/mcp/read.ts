@@ -2,7 +2,7 @@ import { OutboundError } from '../../application/ports/outbound.js';
 import type { Outcome } from '../../application/ports/upstream.js';
 import {
   CAPABILITY_KINDS,
-  LISTS,
+  KINDS,
   type CapabilityKind,
   type Reading,
 } from '../../domain/capability/capability.js';
@@ -29,7 +29,7 @@ export async function readAll(open: Open, lookout = lookOutFor([])): Promise<Out
   const outcome = await open(async (exchange, { capabilities, serverInfo }) => {
     const advertised = members(capabilities);
     for (const kind of CAPABILITY_KINDS) {
-      const offer = advertised?.get(LISTS[kind].advertised) ?? 'null';
+      const offer = advertised?.get(KINDS[kind].topic) ?? 'null';
       if (offer !== 'null' && offer !== 'false') unread.add(kind);
     }
     const readings: Reading[] = [];
@@ -50,7 +50,7 @@ export async function readAll(open: Open, lookout = lookOutFor([])): Promise<Out
 }
 
 async function readKind(exchange: Exchange, kind: CapabilityKind, lookout: Lookout) {
-  const { method, key } = LISTS[kind];
+  const { listMethod: method, listKey: key } = KINDS[kind];
   const listing = startListing(kind, lookout);
   for (let params = ''; ;) {
     const answer = await exchange.request({ method, params, maxDepth: MAX_PAGE_DEPTH });

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { invalidParams, quoted, refusal } from '../../application/gateway/ending.js';
 import type { ConsentRequired, Ending } from '../../application/gateway/ending.js';
-import type { CallKind } from '../../application/gateway/offers.js';
+import type { CallKind } from '../../domain/capability/capability.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { presentResult } from '../../domain/gateway/presenting.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';

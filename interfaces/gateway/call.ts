@@ -1,23 +1,17 @@
 import type { CallRequest } from '../../application/gateway/call.js';
 import { invalidParams } from '../../application/gateway/ending.js';
-import type { CallMethod } from '../../application/ports/upstream.js';
+import { CALLED_WITH, KINDS, type CallMethod } from '../../domain/capability/capability.js';
 import { members, stringOf } from '../../domain/json/raw-json.js';
 import { notify } from './answer.js';
 import { headerMismatch } from './errors.js';
 import { isToken, mirroredText, sessionOf, type Exchange } from './message.js';
 import { answerCall, CONSENT_KEY } from './call-answer.js';
 
-const KINDS = {
-  'tools/call': 'tool',
-  'prompts/get': 'prompt',
-  'resources/read': 'resource',
-} as const;
-
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 const TRACESTATE = /^[ -~]{1,512}$/;
 const NUMBER = /^-?\d+(\.\d+)?$/;
 
-export const isCall = (method: string): method is CallMethod => Object.hasOwn(KINDS, method);
+export const isCall = (method: string): method is CallMethod => Object.hasOwn(CALLED_WITH, method);
 
 /** A W3C trace context, if it is well formed. */
 function traceFrom(traceparent: unknown, tracestate: unknown): CallRequest['trace'] {
@@ -59,10 +53,10 @@ function agree(given: string | string[] | undefined, wanted: string | undefined)
 export function callRequestOf(exchange: Exchange, method: CallMethod, bytes: number): CallRequest {
   const { request, response, caller, era, id, params, meta } = exchange;
   const { headers } = request;
-  const kind = KINDS[method];
-  const field = kind === 'resource' ? 'uri' : 'name';
+  const kind = CALLED_WITH[method];
+  const field = KINDS[kind].calledBy;
   const name = stringOf(params.get(field)) ?? '';
-  const args = kind === 'resource' ? undefined : params.get('arguments');
+  const args = field === 'uri' ? undefined : params.get('arguments');
   return {
     caller,
     method,

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { memoized } from '../../application/gateway/memo.js';
 import { offered, type Offer } from '../../application/gateway/offers.js';
 import type { ServedServer, Snapshot } from '../../application/ports/snapshot.js';
-import { LISTS, type CapabilityKind } from '../../domain/capability/capability.js';
+import { KINDS, type CapabilityKind } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { presentDefinition } from '../../domain/gateway/presenting.js';
 import type { Era } from '../../domain/gateway/revisions.js';
@@ -69,7 +69,7 @@ function createList(kind: CapabilityKind, offers: Offer[]): List {
       ...(era === 'modern' && UNCACHED),
     });
     const tail = rest === '{}' ? '}' : `,${rest.slice(1)}`;
-    return Buffer.from(`{"${LISTS[kind].key}":[${texts.join(',')}]${tail}`);
+    return Buffer.from(`{"${KINDS[kind].listKey}":[${texts.join(',')}]${tail}`);
   }
 
   /** A cursor names the last entry seen, so it holds on any replica and across changes. */

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { invalidParams, quoted } from '../../application/gateway/ending.js';
 import {
   CAPABILITY_KINDS,
-  LISTS,
+  KINDS,
+  TOPICS,
   type CapabilityKind,
 } from '../../domain/capability/capability.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
@@ -20,15 +21,11 @@ import { listOf, UNCACHED } from './lists.js';
 import { SESSION_HEADER, type Exchange } from './message.js';
 
 const LISTED_BY = new Map<string, CapabilityKind>(
-  CAPABILITY_KINDS.map((kind) => [LISTS[kind].method, kind]),
+  CAPABILITY_KINDS.map((kind) => [KINDS[kind].listMethod, kind]),
 );
 
-/** All three are always advertised: a gateway that has no prompt today may have one before the client leaves. */
-const CAPABILITIES = {
-  tools: { listChanged: true },
-  prompts: { listChanged: true },
-  resources: { listChanged: true },
-};
+/** All are always advertised, since a gateway may gain a prompt before the client leaves. */
+const CAPABILITIES = Object.fromEntries(TOPICS.map((topic) => [topic, { listChanged: true }]));
 
 const serverInfo = ({ name }: Gateway, version: string) => ({
   name: 'mcp-ledger',

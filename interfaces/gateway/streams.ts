@@ -6,7 +6,7 @@ import {
   refusal,
   type Refused,
 } from '../../application/gateway/ending.js';
-import type { CapabilityKind } from '../../domain/capability/capability.js';
+import { CAPABILITY_KINDS, KINDS, TOPICS } from '../../domain/capability/capability.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
 import { members, type RawJson } from '../../domain/json/raw-json.js';
 import { notify, openStream, respond, respondWithError } from './answer.js';
@@ -15,14 +15,7 @@ import type { Exchange } from './message.js';
 
 export const MAX_STREAMS_PER_CREDENTIAL = 100;
 
-const TOPICS = {
-  tools: ['tool'],
-  prompts: ['prompt'],
-  resources: ['resource', 'resource_template'],
-} as const satisfies Record<string, readonly CapabilityKind[]>;
-
-type Topic = keyof typeof TOPICS;
-const ALL_TOPICS = Object.keys(TOPICS) as Topic[];
+type Topic = (typeof TOPICS)[number];
 
 const TOO_MANY = refusal(
   'too_many_streams',
@@ -42,7 +35,9 @@ interface Listener extends Pick<Exchange, 'response'> {
 }
 
 const versionOf = ({ snapshot, gateway }: Admitted, topic: Topic) =>
-  TOPICS[topic].map((kind) => listOf(snapshot, gateway, kind).version).join();
+  CAPABILITY_KINDS.filter((kind) => KINDS[kind].topic === topic)
+    .map((kind) => listOf(snapshot, gateway, kind).version)
+    .join();
 
 const subscriptionMeta = (id: RawJson) => `"_meta":{"${META_KEYS.subscriptionId}":${id}}`;
 
@@ -103,7 +98,7 @@ export function createStreams({ readmit }: Admission) {
 
     /** A legacy client's GET. */
     open(connection: Connection, caller: Admitted): Refused | undefined {
-      const error = add(connection, caller, ALL_TOPICS);
+      const error = add(connection, caller, TOPICS);
       if (!error) connection.response.write(':\n\n');
       return error;
     },
@@ -113,7 +108,7 @@ export function createStreams({ readmit }: Admission) {
       const { response, caller, id, params } = exchange;
       const filter = members(params.get('notifications'));
       if (!filter) return invalidParams('notifications must be an object.');
-      const topics = ALL_TOPICS.filter((topic) => filter.get(`${topic}ListChanged`) === 'true');
+      const topics = TOPICS.filter((topic) => filter.get(`${topic}ListChanged`) === 'true');
       const error = add(exchange, caller, topics, id);
       if (error) return error;
       const agreed = topics.map((topic) => `"${topic}ListChanged":true`).join();

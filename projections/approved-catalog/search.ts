@@ -1,4 +1,7 @@
-const SEARCHED_FIELDS = ['name', 'title', 'description', 'uri', 'uriTemplate'];
+import { KINDS } from '../../domain/capability/capability.js';
+
+const IDENTIFIERS = Object.values(KINDS).map(({ identifier }) => identifier);
+const SEARCHED_FIELDS = [...new Set(['name', 'title', 'description', ...IDENTIFIERS])];
 
 /** The form in which both definitions and queries are compared. SQL text cannot hold a NUL. */
 export const folded = (text: string) =>
