@@ -4,8 +4,8 @@ import { eventType, type EventOf, type Shape } from '../events.js';
 import { CHECK_TRIGGERS, failureSchema } from '../health/check.js';
 import { oauthAuthSchema, readerSchema, userAuthorizationSchema } from '../oauth/settings.js';
 
-/** All that an editor can change. */
-export const settingsSchema = z.object({
+/** The settings that every registration has recorded. Add none here: earlier events lack it. */
+const firstSettings = z.object({
   name: z.string(),
   description: z.string(),
   url: z.string(),
@@ -22,11 +22,17 @@ export const settingsSchema = z.object({
   userAuthorization: userAuthorizationSchema.nullable(),
 });
 
+/**
+ * All that an editor can change. The type, the events and the API's schemas derive from this. A new
+ * setting goes here and into `SERVER_DEFAULTS`. Rules for input belong to the API alone.
+ */
+export const settingsSchema = z.object({ ...firstSettings.shape });
+
 const registered = z.object({
   serverId: z.string(),
   slug: z.string(),
   team: z.string(),
-  settings: settingsSchema,
+  settings: settingsSchema.partial().extend(firstSettings.shape),
 });
 
 const kind = z.enum(CAPABILITY_KINDS);

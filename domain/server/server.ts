@@ -1,10 +1,17 @@
-import { unknownEvent, type Aggregate } from '../events.js';
+import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { previous } from '../changes.js';
+import { unknownEvent, type Aggregate, type AuditNote } from '../events.js';
 import type { Reader } from '../oauth/settings.js';
 import { notFound } from '../refusal.js';
-import { auditServer } from './audit.js';
-import { capabilitiesTouched, evolveCapability, type Capability } from './capability-state.js';
+import {
+  capabilitiesTouched,
+  evolveCapability,
+  meaningOf,
+  type Capability,
+  type Meaning,
+} from './capability-state.js';
 import { SERVER_EVENTS, type ReviewReason, type ServerEvent } from './events.js';
-import type { ServerSettings } from './settings.js';
+import { SERVER_DEFAULTS, type ServerSettings } from './settings.js';
 
 export const SERVER_STATUSES = ['private', 'pending', 'published', 'rejected'] as const;
 export type ServerStatus = (typeof SERVER_STATUSES)[number];
@@ -60,7 +67,8 @@ const withStatus = (server: Server, status: ServerStatus): Server => ({
 
 export function evolveServer(server: Server | undefined, event: ServerEvent): Server | undefined {
   if (event.type === 'ServerRegistered') {
-    const { serverId: id, slug, team, settings } = event.data;
+    const { serverId: id, slug, team } = event.data;
+    const settings = { ...SERVER_DEFAULTS, ...event.data.settings };
     return { ...settings, id, slug, team, status: 'private', endpoint: 0, readings: 0 };
   }
   if (server === undefined) return undefined;
@@ -127,6 +135,80 @@ function fold(state: ServerState, events: readonly ServerEvent[]): ServerState {
     }
   }
   return { server, capabilities, rejectedAndGone };
+}
+
+const AUDIT_ACTIONS: Record<Meaning, string> = {
+  ServerRegistered: 'server.register',
+  SettingsChanged: 'server.update',
+  ServerDeleted: 'server.delete',
+  ReaderChanged: 'server.authorize',
+  EveryoneSignedOut: 'server.sign_out',
+  CapabilityAdded: 'capability.add',
+  CapabilityChanged: 'capability.change',
+  CapabilityGone: 'capability.gone',
+  CapabilitiesOutdated: 'capability.outdate',
+  CapabilitiesRejudged: 'capability.rejudge',
+  RefreshCompleted: 'server.refresh',
+  RefreshFailed: 'server.refresh',
+  PublicationRequested: 'server.publish',
+  ServerApproved: 'server.approve',
+  ServerRejected: 'server.reject',
+  ServerWithdrawn: 'server.withdraw',
+  ServerReturnedToReview: 'server.return_to_review',
+  CapabilitiesApproved: 'capability.approve',
+  ChangeRejected: 'capability.reject',
+};
+
+function replacedBy(event: ServerEvent, server: Server, { capabilities }: ServerState): unknown {
+  const stateOf = (ref: CapabilityRef) => capabilities.get(capabilityKey(ref));
+  switch (event.type) {
+    case 'SettingsChanged':
+      return previous(server, event.data);
+    case 'ServerDeleted':
+      return { name: server.name, url: server.url, status: server.status };
+    case 'ReaderChanged':
+    case 'EveryoneSignedOut':
+      return { reader: server.reader ?? null };
+    case 'CapabilityChanged':
+    case 'CapabilityGone':
+    case 'ChangeRejected': {
+      const { fingerprint, approved = null, invalid } = stateOf(event.data) ?? {};
+      return { fingerprint, approved, ...(invalid !== undefined && { invalid }) };
+    }
+    case 'CapabilitiesApproved':
+      return { approved: event.data.capabilities.map((ref) => stateOf(ref)?.approved ?? null) };
+    case 'PublicationRequested':
+    case 'ServerApproved':
+    case 'ServerRejected':
+    case 'ServerWithdrawn':
+    case 'ServerReturnedToReview':
+      return { status: server.status };
+    case 'ServerRegistered':
+    case 'CapabilityAdded':
+    case 'CapabilitiesOutdated':
+    case 'RefreshCompleted':
+    case 'RefreshFailed':
+      return undefined;
+  }
+}
+
+function auditServer(event: ServerEvent, state: ServerState): AuditNote | undefined {
+  const note = (id: string, slug: string, team: string) => ({
+    action: AUDIT_ACTIONS[meaningOf(event)],
+    target: { type: 'server', id, slug },
+    team,
+    server: slug,
+  });
+  if (event.type === 'ServerRegistered') {
+    return note(event.data.serverId, event.data.slug, event.data.team);
+  }
+  const { server } = state;
+  return (
+    server && {
+      ...note(server.id, server.slug, server.team),
+      before: replacedBy(event, server, state),
+    }
+  );
 }
 
 /** `server-<slug>` */

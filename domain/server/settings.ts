@@ -12,6 +12,7 @@ export const SERVER_LIMITS = {
   note: 2000,
 } as const;
 
+/** These also stand for a setting that is newer than a registration, so they must not change. */
 export const SERVER_DEFAULTS = {
   description: '',
   timeoutSeconds: 30,
@@ -20,7 +21,7 @@ export const SERVER_DEFAULTS = {
   driftWatch: true,
   auth: { mode: 'none' },
   userAuthorization: null,
-} as const satisfies Partial<ServerSettings>;
+} as const satisfies Omit<ServerSettings, 'name' | 'url'>;
 
 export const secretOwner = (serverId: string) => `server:${serverId}`;
 

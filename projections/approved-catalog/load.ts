@@ -2,8 +2,7 @@ import type { ISql } from 'postgres';
 import type { ServedCapability, ServedServer } from '../../application/ports/snapshot.js';
 import type { CapabilityRef } from '../../domain/capability/capability.js';
 import type { Position } from '../../domain/events.js';
-import type { Server } from '../../domain/server/server.js';
-import { parseState } from '../rows.js';
+import { parseServer } from '../server-replay/tables.js';
 
 type Entry = Omit<ServedCapability, 'text'> & { server_id: string };
 
@@ -51,7 +50,7 @@ export async function loadCatalogChanges(
   const loaded = new Map(
     rows
       .filter(({ deleted }) => !deleted)
-      .map(parseState<Server>)
+      .map(parseServer)
       .map((server) => [
         server.id,
         { server, capabilities: [] as ServedCapability[], withheld: [] as CapabilityRef[] },

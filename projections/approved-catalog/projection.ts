@@ -9,7 +9,7 @@ import type { Projection } from '../projection.js';
 import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';
 import { isQuiet } from '../server-replay/steps.js';
-import { serverIndexes, serverTables } from '../server-replay/tables.js';
+import { parseServer, serverIndexes, serverTables } from '../server-replay/tables.js';
 import { together } from '../together.js';
 import { searchable } from './search.js';
 
@@ -31,7 +31,8 @@ async function affectedByServerEvents(tx: ISql, events: readonly Recorded[]) {
     const { before, server, deleted, event } = step;
     const { whole = false, touched = new Map() } = affected.get(server.id) ?? {};
     for (const { key, after } of step.capabilities) touched.set(key, after);
-    const restated = before?.status !== server.status || before.enabled !== server.enabled;
+    // Only `audienceOf` knows what bears on serving, so any change of the server counts.
+    const restated = server !== before;
     const { position } = event;
     affected.set(server.id, { server, deleted, position, whole: whole || restated, touched });
   }
@@ -44,7 +45,7 @@ async function addArchivings(tx: ISql, events: readonly Recorded[], all: Map<str
     await upsertRows(tx, 'catalog_teams', ['team'], [{ team, archived }]);
     const rows = await tx<{ state: string }[]>`
       select state from catalog_servers where team = ${team} and not deleted`;
-    for (const server of rows.map(parseState<Server>)) {
+    for (const server of rows.map(parseServer)) {
       const earlier = all.get(server.id)?.position ?? '';
       const position = earlier > at ? earlier : at;
       all.set(server.id, { server, deleted: false, position, whole: true, touched: new Map() });

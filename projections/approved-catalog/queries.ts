@@ -1,8 +1,9 @@
 import type { ISql } from 'postgres';
 import type { CapabilityKind, Definition } from '../../domain/capability/capability.js';
 import type { Capability } from '../../domain/server/capability-state.js';
-import type { Server, ServerRef } from '../../domain/server/server.js';
+import type { ServerRef } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
+import { parseServer } from '../server-replay/tables.js';
 import { withTexts } from './load.js';
 import { folded } from './search.js';
 
@@ -38,7 +39,7 @@ export async function catalogServers(sql: ISql, after: string | undefined, limit
       select count(*)::int as capabilities from catalog_entries
       where server_id = s.id and audience = 'everyone') e
     where s.slug > ${after ?? ''} and e.capabilities > 0 order by s.slug limit ${limit}`;
-  return rows.map((row) => ({ server: parseState<Server>(row), capabilities: row.capabilities }));
+  return rows.map((row) => ({ server: parseServer(row), capabilities: row.capabilities }));
 }
 
 export const serverRevisions = (sql: ISql) =>

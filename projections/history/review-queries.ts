@@ -2,16 +2,15 @@ import type { ISql } from 'postgres';
 import { capabilityKey, type CapabilityRef } from '../../domain/capability/capability.js';
 import { meaningOf, type Capability } from '../../domain/server/capability-state.js';
 import type { ServerEvent } from '../../domain/server/events.js';
-import type { Server } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
-import { rowKey } from '../server-replay/tables.js';
+import { parseServer, rowKey } from '../server-replay/tables.js';
 
 /** The server as it stood at `revision`. Nothing before its registration. */
 export async function serverAt(sql: ISql, serverId: string, revision: number) {
   const [row] = await sql<{ state: string }[]>`
     select state from history_server_states
     where server_id = ${serverId} and revision <= ${revision} order by revision desc limit 1`;
-  return row && parseState<Server>(row);
+  return row && parseServer(row);
 }
 
 interface StepRow {

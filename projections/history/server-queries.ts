@@ -1,7 +1,7 @@
 import type { ISql } from 'postgres';
 import type { Listed } from '../../domain/capability/capability.js';
 import type { Server, ServerStatus } from '../../domain/server/server.js';
-import { parseState } from '../rows.js';
+import { parseServer } from '../server-replay/tables.js';
 
 export interface CurrentServer {
   readonly server: Server;
@@ -12,7 +12,7 @@ export interface CurrentServer {
 export async function findServer(sql: ISql, slug: string): Promise<Server | undefined> {
   const [row] = await sql<{ state: string }[]>`
     select state from history_servers where slug = ${slug} and not deleted`;
-  return row && parseState<Server>(row);
+  return row && parseServer(row);
 }
 
 export interface ServerFilter {
@@ -37,7 +37,7 @@ export async function currentServers(sql: ISql, filter: ServerFilter): Promise<C
       ${status ? sql`and s.status = ${status}` : sql``}
     order by s.slug limit ${limit}`;
   return rows.map(({ revision, listed, ...row }) => ({
-    server: parseState<Server>(row),
+    server: parseServer(row),
     revision,
     listed,
   }));
@@ -46,5 +46,5 @@ export async function currentServers(sql: ISql, filter: ServerFilter): Promise<C
 export async function allServers(sql: ISql): Promise<Server[]> {
   const rows = await sql<{ state: string }[]>`
     select state from history_servers where not deleted order by slug`;
-  return rows.map(parseState<Server>);
+  return rows.map(parseServer);
 }

@@ -8,7 +8,7 @@ import {
 import type { ServerEvent } from '../../domain/server/events.js';
 import { evolveServer, type Server } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
-import { capabilityText, rowKey } from './tables.js';
+import { capabilityText, parseServer, rowKey } from './tables.js';
 
 /** What one event did to a capability. `key` and `state` are those of its row. */
 export interface CapabilityStep {
@@ -49,7 +49,7 @@ function workingBySlug(stored: Stored) {
   }
   return new Map<string, Working>(
     stored.servers
-      .map(parseState<Server>)
+      .map(parseServer)
       .map((server) => [server.slug, { server, capabilities: byId.get(server.id) ?? new Map() }]),
   );
 }

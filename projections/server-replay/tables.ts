@@ -1,5 +1,8 @@
 import { hash } from 'node:crypto';
 import type { Capability } from '../../domain/server/capability-state.js';
+import type { Server } from '../../domain/server/server.js';
+import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
+import { parseState } from '../rows.js';
 
 /** The tables in which a projection keeps its own copy of the servers' state. */
 export const serverTables = (prefix: string, capabilityColumns = '') => ({
@@ -12,6 +15,12 @@ export const serverTables = (prefix: string, capabilityColumns = '') => ({
 });
 
 export const serverIndexes = (prefix: string) => [`${prefix}_servers (slug)`];
+
+/** A row can be older than a setting, so that adding one needs no rebuild. */
+export const parseServer = (row: { state: string }): Server => ({
+  ...SERVER_DEFAULTS,
+  ...parseState<Server>(row),
+});
 
 /** A name can be longer than an index entry may be, so rows are keyed by a hash. */
 export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0, 22);

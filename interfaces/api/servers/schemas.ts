@@ -4,6 +4,7 @@ import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { CHECK_TRIGGERS } from '../../../domain/health/check.js';
 import { FAILURE_CODES, REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { CAPABILITY_STATUSES } from '../../../domain/server/capability-state.js';
+import { settingsSchema } from '../../../domain/server/events.js';
 import {
   HEADER_LIMITS,
   headerNameProblem,
@@ -39,20 +40,23 @@ const authInput = z.discriminatedUnion('mode', [
 
 const { timeoutSeconds } = SERVER_LIMITS;
 
+/** Every setting can be entered as it is stored, but for these, which have rules or another form. */
 const settings = z.strictObject({
+  ...settingsSchema.shape,
   name: label(SERVER_LIMITS.name),
   url: z.string().trim(),
-  description: text(SERVER_LIMITS.description).optional(),
-  timeoutSeconds: z.int().min(timeoutSeconds.min).max(timeoutSeconds.max).optional(),
-  enabled: z.boolean().optional(),
-  sendIdentityToken: z.boolean().optional(),
-  driftWatch: z.boolean().optional(),
-  auth: authInput.optional(),
-  userAuthorization: userAuthorizationInput.optional(),
+  description: text(SERVER_LIMITS.description),
+  timeoutSeconds: z.int().min(timeoutSeconds.min).max(timeoutSeconds.max),
+  auth: authInput,
+  userAuthorization: userAuthorizationInput,
 });
 
-export const registrationInput = settings.extend({ slug });
 export const editInput = settings.partial();
+export const registrationInput = editInput.extend({
+  name: settings.shape.name,
+  url: settings.shape.url,
+  slug,
+});
 
 export const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
 
@@ -76,13 +80,7 @@ export const serverSchema = z
     id: z.string(),
     slug: z.string(),
     team: z.string(),
-    name: z.string(),
-    description: z.string(),
-    url: z.string(),
-    timeoutSeconds: z.number(),
-    enabled: z.boolean(),
-    sendIdentityToken: z.boolean(),
-    driftWatch: z.boolean(),
+    ...settingsSchema.shape,
     auth: z.discriminatedUnion('mode', [
       z.object({ mode: z.literal('none') }),
       z.object({
