@@ -74,6 +74,12 @@ function needed({ team, platform = [] }: Rule): string {
   return [...inTeam, ...platform.map((role) => `a platform ${role}`)].join(' or ');
 }
 
+const needsOutsider = ({ platform }: Access, permission: TeamPermission) =>
+  platform.independentReview &&
+  (permission === 'review_servers' || permission === 'approve_changes');
+
+const ownTeam = (message: string) => new Refusal('forbidden', 'own_team', message);
+
 type Verdict = 'allowed' | 'outsider' | 'forbidden' | 'archived' | 'own_team';
 
 function judge(access: Access, person: string, team: Team, permission: TeamPermission): Verdict {
@@ -84,8 +90,13 @@ function judge(access: Access, person: string, team: Team, permission: TeamPermi
   const byTeam = rule.team && isAtLeast(inTeam, rule.team);
   if (!byTeam && !(onPlatform && rule.platform?.includes(onPlatform))) return 'forbidden';
   if (team.archived && !rule.archived) return 'archived';
-  const reviews = permission === 'review_servers' || permission === 'approve_changes';
-  return reviews && inTeam && access.platform.independentReview ? 'own_team' : 'allowed';
+  return inTeam && needsOutsider(access, permission) ? 'own_team' : 'allowed';
+}
+
+/** Leaving a team makes nobody independent of the servers that it had by then. */
+function leftSinceRegistration({ access, actor }: Asker, { team, registeredAt = '' }: Server) {
+  const leftAt = access.teams.get(team)?.leftAt[actor];
+  return leftAt !== undefined && leftAt >= registeredAt;
 }
 
 export const mayInTeam = (access: Access, person: string, team: Team, permission: TeamPermission) =>
@@ -122,9 +133,7 @@ export function requireInTeam(
     case 'archived':
       throw teamArchived(slug);
     case 'own_team':
-      throw new Refusal(
-        'forbidden',
-        'own_team',
+      throw ownTeam(
         "Nobody reviews their own team's servers here. Ask a platform admin outside the team.",
       );
   }
@@ -149,11 +158,18 @@ export function requireMayRevoke({ access, actor }: Asker, { holder, kind }: Cre
 }
 
 export function requireOnServer(
-  { access, actor }: Asker,
+  asker: Asker,
   server: Server | undefined,
   permission: TeamPermission,
 ): Server {
   if (server === undefined) throw notFound('server');
-  requireInTeam(access, actor, server.team, permission, 'server');
-  return server;
+  requireInTeam(asker.access, asker.actor, server.team, permission, 'server');
+  if (!needsOutsider(asker.access, permission) || !leftSinceRegistration(asker, server))
+    return server;
+  throw ownTeam('You have been in its team since it was registered. Ask another platform admin.');
 }
+
+export const permissionsOver = (asker: Asker, server: Server) =>
+  permissionsIn(asker.access, asker.actor, server.team).filter(
+    (each) => !needsOutsider(asker.access, each) || !leftSinceRegistration(asker, server),
+  );

@@ -37,6 +37,8 @@ export interface Team extends TeamSettings {
   readonly slug: string;
   readonly archived: boolean;
   readonly members: Readonly<Record<string, TeamRole>>;
+  /** When each person who has ever left the team last did. */
+  readonly leftAt: Readonly<Record<string, string | undefined>>;
   readonly invitations: readonly Invitation[];
   readonly serviceAccounts: readonly ServiceAccount[];
 }
@@ -60,11 +62,11 @@ export type TeamEvent = EventOf<typeof EVENTS>;
 const without = <T extends { id: string }>(items: readonly T[], id: string) =>
   items.filter((item) => item.id !== id);
 
-function evolve(team: Team | undefined, { type, data }: TeamEvent): Team | undefined {
+function evolve(team: Team | undefined, { type, data, metadata }: TeamEvent): Team | undefined {
   if (type === 'TeamCreated') {
     const { slug, name, owner } = data;
     const fresh = { publishingPolicy: null, archived: false, invitations: [], serviceAccounts: [] };
-    return { ...fresh, slug, name, members: { [owner]: 'owner' } };
+    return { ...fresh, slug, name, members: { [owner]: 'owner' }, leftAt: {} };
   }
   if (team === undefined) return undefined;
   switch (type) {
@@ -77,7 +79,7 @@ function evolve(team: Team | undefined, { type, data }: TeamEvent): Team | undef
       return { ...team, members: { ...team.members, [data.person]: data.role } };
     case 'MemberRemoved': {
       const { [data.person]: _, ...members } = team.members;
-      return { ...team, members };
+      return { ...team, members, leftAt: { ...team.leftAt, [data.person]: metadata?.at } };
     }
     case 'InvitationSent':
       return { ...team, invitations: [...team.invitations, data] };

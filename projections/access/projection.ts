@@ -5,7 +5,7 @@ import { foldStates, STATE_COLUMNS } from '../state-table.js';
 /** Who is who and who may use what. It is only ever read whole, into a snapshot. */
 export const accessProjection: Projection = {
   name: 'access',
-  version: 1,
+  version: 2,
   tables: { access_states: STATE_COLUMNS },
   indexes: ['access_states (position)'],
 

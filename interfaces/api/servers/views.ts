@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import type { LoadedServer } from '../../../application/servers/server-commands.js';
 import { headerValueOf } from '../../../application/servers/target.js';
 import type { Access, Asker } from '../../../domain/access/access.js';
-import { permissionsIn, policyOf } from '../../../domain/access/permissions.js';
+import { permissionsOver, policyOf } from '../../../domain/access/permissions.js';
 import { awaitsApproval } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import { lastFour } from '../../../domain/server/header-rules.js';
@@ -34,10 +34,11 @@ async function authView(
 
 async function view(
   context: ApiContext,
-  { access, actor }: Asker,
+  asker: Asker,
   { server, revision, listed }: CurrentServer,
   condition: Pick<ServerView, 'pendingChanges' | 'health'>,
 ): Promise<ServerView> {
+  const { access } = asker;
   return {
     ...server,
     ...condition,
@@ -47,7 +48,7 @@ async function view(
     revision,
     digest: serverDigest(server, listed),
     listed: listed.length,
-    permissions: permissionsIn(access, actor, server.team),
+    permissions: permissionsOver(asker, server),
   };
 }
 

@@ -3,6 +3,7 @@ import {
   forgetExpiredInvitations,
   sendInvitation,
 } from '../../../application/access/invitations.js';
+import { StoreUnavailable } from '../../../application/ports/event-store.js';
 import { issueCredential } from '../../../application/access/credentials.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
@@ -376,6 +377,55 @@ t.test(
     t.equal(await policy(), 'approval_required');
     const { digest } = await api('GET', '/servers/files');
     t.equal(await outcome(ledger, 'POST', '/servers/files/approve', { digest }), '403 own_team');
+  },
+);
+
+t.test("leaving a team makes nobody independent of the team's servers", async (t) => {
+  const insider = await addPerson(ledger, { platformRole: 'admin' });
+  const owner = await addPerson(ledger);
+  await api('PATCH', '/settings', { independentReview: true });
+  await api('POST', '/teams', { slug: 'left', name: 'Left', owner: owner.id });
+  await api('PUT', `/teams/left/members/${insider.id}`, { role: 'admin' });
+  const submit = async (slug) => {
+    await owner.register(slug, fixture, {}, 'left');
+    return (await owner.api('POST', `/servers/${slug}/publish`)).digest;
+  };
+  const review = async (slug, digest) => [
+    (await insider.api('GET', `/servers/${slug}`)).permissions.includes('review_servers'),
+    await outcome(insider, 'POST', `/servers/${slug}/approve`, { digest }),
+  ];
+  const earlier = await submit('earlier');
+  await insider.api('POST', '/teams/left/leave');
+  t.same(await review('earlier', earlier), [false, '403 own_team']);
+  t.same(await review('later', await submit('later')), [true, '200']);
+  await api('PATCH', '/settings', { independentReview: false });
+});
+
+t.test(
+  'a profile changes only with its audit entry, and a failed attempt blocks nothing',
+  async (t) => {
+    const person = await addPerson(ledger, { name: 'Before' });
+    const taken = (await addPerson(ledger)).email;
+    const stored = async () => (await core.services.profiles.load([person.id])).get(person.id).name;
+    const entries = () => list(`/audit?action=person.update&target=${person.id}`);
+    const edit = (body) => outcome(ledger, 'PATCH', `/people/${person.id}`, body);
+    const add = (name) =>
+      outcome(ledger, 'POST', '/people', { name, email: 'retried@example.com' });
+
+    const { restore } = t.capture(core.store, 'append', async () => {
+      throw new StoreUnavailable('The store is down.');
+    });
+    t.equal(await edit({ name: 'Unaudited' }), '503 storage_unavailable');
+    t.equal(await add('First try'), '503 storage_unavailable');
+    restore();
+    t.equal(await edit({ name: 'Refused', email: taken.toUpperCase() }), '409 email_taken');
+    t.same([await stored(), await entries()], ['Before', []]);
+
+    t.equal(await edit({ name: 'After' }), '200');
+    t.match(await api('GET', `/people/${person.id}`), { name: 'After', email: person.email });
+    t.equal((await entries()).length, 1);
+    t.same([await add('Second try'), await add('Third try')], ['201', '409 email_taken']);
+    t.match(await list('/people?q=retried'), { length: 1, 0: { name: 'Second try' } });
   },
 );
 
