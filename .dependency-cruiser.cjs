@@ -38,10 +38,10 @@ module.exports = {
     ]),
     forbid(
       'console-runs-only-the-domain',
-      { path: '^interfaces/console/' },
+      { path: '^interfaces/(console|client)/' },
       {
         path: '^(application|projections|interfaces)/',
-        pathNot: '^interfaces/console/',
+        pathNot: '^interfaces/(console|client)/',
         dependencyTypesNot: ['type-only'],
       },
     ),

@@ -1,11 +1,15 @@
 // Brings node_modules/ and dist/ up to date, and does nothing when they are.
 // `--installed` is for npm's own `prepare` step, when the packages are already in place.
+// `--types` writes the API client's types in place of the console. Nothing that runs needs them.
 import { execSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { relative } from 'node:path';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
 
 const FOLDERS = ['domain', 'application', 'infrastructure', 'projections', 'interfaces', 'tests'];
+const API_TYPES = 'interfaces/client/generated.d.ts';
 
 process.chdir(import.meta.dirname);
 
@@ -42,7 +46,8 @@ await whenChanged('node_modules/.installed', ['package-lock.json'], () => {
 
 const sources = FOLDERS.filter((folder) => existsSync(folder))
   .flatMap(filesIn)
-  .filter((file) => /\.(ts|sql)$/.test(file) && !file.startsWith('interfaces/console/'));
+  .filter((file) => /\.(ts|sql)$/.test(file) && !file.startsWith('interfaces/console/'))
+  .filter((file) => file !== API_TYPES);
 
 await whenChanged('dist/.built', [...sources, 'build.mjs'], async () => {
   const { build } = await import('esbuild');
@@ -58,9 +63,27 @@ await whenChanged('dist/.built', [...sources, 'build.mjs'], async () => {
   });
 });
 
-const consoleSources = [...filesIn('interfaces/console'), 'package-lock.json'];
+/** The OpenAPI document, as an installation that is started for the purpose serves it. */
+async function apiDocument() {
+  const { startInstallation } = await import('./dist/interfaces/root/installation.js');
+  const folder = await mkdtemp(join(tmpdir(), 'mcp-ledger-types-'));
+  try {
+    const env = { DATA_DIR: join(folder, 'data'), PORT: '0', LOG_LEVEL: 'error' };
+    const { app, close } = await startInstallation(env);
+    return (await app.inject('/api/v1/openapi.json').finally(close)).json();
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
 
-await whenChanged('dist/console/.built', consoleSources, async () => {
+async function writeApiTypes() {
+  const { default: typesOf, astToString } = await import('openapi-typescript');
+  const options = { rootTypes: true, rootTypesNoSchemaPrefix: true, defaultNonNullable: false };
+  writeFileSync(API_TYPES, astToString(await typesOf(await apiDocument(), options)));
+  return [API_TYPES];
+}
+
+async function buildConsole() {
   // Under any other value, React's slower and larger development build would be shipped.
   process.env.NODE_ENV = 'production';
   const { build } = await import('vite');
@@ -70,5 +93,14 @@ await whenChanged('dist/console/.built', consoleSources, async () => {
   });
   return output
     .flatMap(({ moduleIds = [] }) => moduleIds.map((id) => relative('.', id)))
-    .filter((file) => file.startsWith('domain'));
-});
+    .filter((file) => FOLDERS.some((folder) => file.startsWith(folder)));
+}
+
+if (process.argv.includes('--types')) {
+  const served = sources.filter((file) => !/^(tests|interfaces\/(cli|client))\//.test(file));
+  const inputs = [...served, 'build.mjs', 'package-lock.json'];
+  await whenChanged('node_modules/.api-types', inputs, writeApiTypes);
+} else {
+  const inputs = [...filesIn('interfaces/console'), 'package-lock.json'];
+  await whenChanged('dist/console/.built', inputs, buildConsole);
+}

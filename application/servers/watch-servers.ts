@@ -2,6 +2,7 @@ import { withServiceState } from '../../domain/gateway/selecting.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { Server } from '../../domain/server/server.js';
 import { serverUnavailable } from '../../domain/server/serving.js';
+import { hasDriftWatch } from '../../domain/server/settings.js';
 import { systemCommand } from '../command.js';
 import { concurrently } from '../concurrently.js';
 import type { Services } from '../services.js';
@@ -13,8 +14,8 @@ const CHECKS_AT_ONCE = 4;
 
 /** An OAuth server is watched only while its reader agrees, and can still read it. */
 async function isWatched(services: Services, server: Server) {
-  if (!server.driftWatch || server.auth.mode !== 'oauth') return server.driftWatch;
-  return server.reader?.driftWatch === true && !(await readerLapse(services, server));
+  if (!hasDriftWatch(server)) return false;
+  return server.auth.mode !== 'oauth' || !(await readerLapse(services, server));
 }
 
 /** One round of scheduled checks. With drift watch, a check is a reading. */

@@ -5,6 +5,9 @@ import { placeOf, type Place } from './places.js';
 export const MAX_EDITS = 100;
 const MAX_PATH_CHARACTERS = 32_000;
 
+/** The id of an edit, or of a group of edits, is this many hexadecimal digits. */
+export const GROUP_ID_LENGTH = 24;
+
 /** One value that differs. A side on which it is absent is undefined. */
 export interface Difference {
   readonly keys: readonly string[];

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { canonical } from '../canonical.js';
-import { differences, pointerTo, type Difference } from './differences.js';
+import { GROUP_ID_LENGTH, differences, pointerTo, type Difference } from './differences.js';
 import { FINDING_MESSAGES } from './finding-rules.js';
 import { findingsAt } from './findings.js';
 import { meaningOf, quoted } from './meaning.js';
@@ -23,7 +23,8 @@ export interface Edit {
   readonly reasons: readonly string[];
 }
 
-export const shortHash = (value: unknown) => hash('sha256', canonical(value)).slice(0, 24);
+export const shortHash = (value: unknown) =>
+  hash('sha256', canonical(value)).slice(0, GROUP_ID_LENGTH);
 
 function dangers({ keys, before, after }: Difference, knownUrls: ReadonlySet<string>): string[] {
   if (after === undefined) return [];

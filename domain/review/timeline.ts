@@ -100,28 +100,22 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
   }
 }
 
+const STEPS: Partial<Record<Meaning, string>> = {
+  CapabilityAdded: 'Listed',
+  CapabilityChanged: 'Changed',
+  CapabilityGone: 'No longer listed',
+  CapabilitiesOutdated: 'Withdrawn, as the server no longer lists this text',
+  ChangeRejected: 'Rejected',
+  ServerApproved: 'Approved with the server',
+};
+
 /** What an event did to one capability, which it left as `capability`. */
 export function describeStep(type: Meaning, capability: Capability): string {
-  switch (type) {
-    case 'CapabilityAdded':
-      return 'Listed';
-    case 'CapabilityChanged':
-      return capabilityStatus(capability) === 'approved'
-        ? 'Changed back to what was approved'
-        : 'Changed';
-    case 'CapabilityGone':
-      return 'No longer listed';
-    case 'CapabilitiesOutdated':
-      return 'Withdrawn, as the server no longer lists this text';
-    case 'CapabilitiesRejudged':
-      return capability.invalid ? `Found invalid: ${capability.invalid}` : 'Found valid';
-    case 'ChangeRejected':
-      return 'Rejected';
-    case 'ServerApproved':
-      return 'Approved with the server';
-    default:
-      return 'Approved';
+  if (type === 'CapabilitiesRejudged') {
+    return capability.invalid ? `Found invalid: ${capability.invalid}` : 'Found valid';
   }
+  const isBack = type === 'CapabilityChanged' && capabilityStatus(capability) === 'approved';
+  return isBack ? 'Changed back to what was approved' : (STEPS[type] ?? 'Approved');
 }
 
 const FOUND = new Map<string, Change>([
@@ -165,6 +159,20 @@ function summaryOfRun(type: string, counts: TimelineEntry['counts']) {
   if (type !== 'CapabilitiesOutdated') return undefined;
   const withdrawn = counted(counts.changed ?? 0, 'definition', 'definitions');
   return `Withdrew ${withdrawn} that the server no longer lists`;
+}
+
+/** An event in the timeline's words, for a list that has a line for each and folds none. */
+export function describeAlone(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why'> {
+  // An installation can be newer than its CLI, and have a type that is unknown here.
+  const { summary = event.type, why } = describeEvent(event) ?? {};
+  if (event.type === 'RefreshCompleted' && found(event.data).length > 0) {
+    return { summary: summaryOfRun('Refreshed', event.data) ?? summary, why };
+  }
+  const [type, [change, count, refs]] = [meaningOf(event), touched(event)];
+  if (change === undefined) return { summary, why };
+  const what = summaryOfRun(type, { [change]: count }) ?? (FOUND.has(type) ? STEPS[type] : summary);
+  const names = refs.map(({ kind, name }) => `${kind} ${name}`).join(', ');
+  return { summary: [what, names].filter(Boolean).join(': '), why };
 }
 
 /** The entry that holds `event`: `latest`, extended, or the one after it. */

@@ -23,6 +23,16 @@ export const SERVER_DEFAULTS = {
   userAuthorization: null,
 } as const satisfies Omit<ServerSettings, 'name' | 'url'>;
 
+interface Watchable {
+  readonly driftWatch: boolean;
+  readonly auth: Pick<ServerAuth, 'mode'>;
+  readonly reader?: { readonly driftWatch: boolean } | undefined;
+}
+
+/** Whether drift watch is on. For an OAuth server, its reader has to agree too. */
+export const hasDriftWatch = ({ driftWatch, auth, reader }: Watchable) =>
+  driftWatch && (auth.mode !== 'oauth' || reader?.driftWatch === true);
+
 export const secretOwner = (serverId: string) => `server:${serverId}`;
 
 /** The header value or client secret that `auth` refers to. */

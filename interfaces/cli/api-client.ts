@@ -1,26 +1,8 @@
-import type { z } from 'zod';
-import type { API_PREFIX, LAG_HEADER } from '../api/mount.js';
-import type { PAGE_SIZE } from '../api/paging.js';
-import type { problemSchema } from '../api/problems.js';
+import { createApi, PREFIX } from '../client/client.js';
+import type { Args, Input, Problem, Route } from '../client/types.js';
 import { CliError, EXIT, usageError, type ExitCode } from './exit.js';
 
 export const DEFAULT_URL = 'http://127.0.0.1:8080';
-
-const PREFIX: typeof API_PREFIX = '/api/v1';
-const LAG: typeof LAG_HEADER = 'mcp-ledger-reads-may-lag';
-const LARGEST_PAGE: typeof PAGE_SIZE.max = 500;
-
-/** The one route for a person who has no token yet. */
-export const ENROL = '/enrol';
-
-/** The type of an answer, from a schema that is imported as a type only. */
-export type Answer<Schema extends z.ZodType> = z.output<Schema>;
-export type Problem = Answer<typeof problemSchema>;
-export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
-export interface Page<Item> {
-  readonly items: readonly Item[];
-  readonly next?: string | null;
-}
 
 function exitCodeOf(status: number): ExitCode {
   if (status === 401 || status === 403) return EXIT.denied;
@@ -33,7 +15,6 @@ function exitCodeOf(status: number): ExitCode {
 const hintFor = ({ status, requestId }: Problem) =>
   status >= 500 ? `The log has it under request ${requestId}.` : undefined;
 
-/** The API's refusal. */
 export class ApiError extends CliError {
   readonly problem: Problem;
 
@@ -43,15 +24,8 @@ export class ApiError extends CliError {
   }
 }
 
-/** A path in which each value stays one segment: path`/servers/${slug}`. */
-export const path = (parts: TemplateStringsArray, ...values: string[]) =>
-  String.raw(
-    parts,
-    ...values.map((value) => {
-      if (/^\.{0,2}$/.test(value)) throw usageError(`"${value}" is not a slug or an id.`);
-      return encodeURIComponent(value.toWellFormed());
-    }),
-  );
+export const hasCode = (error: unknown, code: string) =>
+  error instanceof ApiError && error.problem.code === code;
 
 function originOf(url: string) {
   const parsed = /^https?:\/\//i.test(url) ? URL.parse(url) : null;
@@ -107,26 +81,20 @@ export function createApiClient(settings: {
     }
   }
 
-  async function send(method: string, route: string, query: Query = {}, body?: unknown) {
-    const url = new URL(PREFIX + route, origin);
-    for (const [name, value] of Object.entries(query)) {
-      if (value !== undefined) url.searchParams.set(name, String(value));
+  async function send(request: Request) {
+    // Only the route that gives a person their first token needs none.
+    if (new URL(request.url).pathname !== `${PREFIX}/enrol`) {
+      request.headers.set('authorization', authorization(settings.token));
     }
-    const headers = {
-      ...(route !== ENROL && { authorization: authorization(settings.token) }),
-      ...(body !== undefined && { 'content-type': 'application/json' }),
-    };
-    const request = { method, headers, redirect: 'manual' } as const;
-    const response = await fetch(url, { ...request, body: JSON.stringify(body) }).catch((error) => {
+    const response = await fetch(request, { redirect: 'manual' }).catch((error) => {
       const cause = causeOf(error);
       throw unavailable(
         `No answer from mcp-ledger at ${origin} (${cause}).`,
-        method === 'GET' || cause === 'ECONNREFUSED'
+        request.method === 'GET' || cause === 'ECONNREFUSED'
           ? 'Check that it is running, and that MCP_LEDGER_URL is its address.'
           : 'The change may or may not have been recorded. Look before you repeat it.',
       );
     });
-    if (response.headers.has(LAG)) settings.onLag?.();
     if (response.ok) return response;
     const problem = (await read(response)) as Partial<Problem> | null;
     if (typeof problem?.code !== 'string' || typeof problem.detail !== 'string') {
@@ -135,46 +103,19 @@ export function createApiClient(settings: {
     throw new ApiError(problem as Problem);
   }
 
-  const get = async <Result>(route: string, query?: Query) =>
-    (await read(await send('GET', route, query))) as Result;
-
-  const change =
-    (method: string) =>
-    async <Result = unknown>(route: string, body?: unknown) =>
-      (await read(await send(method, route, {}, body))) as Result;
-
-  /** The pages of a list, each asked for when the one before has been taken. */
-  async function* pages<P extends Page<unknown>>(route: string, query: Query = {}) {
-    for (let cursor: string | undefined; ;) {
-      const page = await get<P>(route, { ...query, cursor });
-      yield page;
-      if (!page.next) return;
-      cursor = page.next;
-    }
-  }
+  const badSegment = (value: string) => usageError(`"${value}" is not a slug or an id.`);
+  const api = createApi({ origin, send, read, badSegment, onLag: settings.onLag });
 
   return {
+    ...api,
     origin,
-    get,
-    post: change('POST'),
-    put: change('PUT'),
-    patch: change('PATCH'),
-    delete: change('DELETE'),
-    pages,
 
-    /** Every item of a list, or the first `max`. */
-    async list<Item>(route: string, query: Query = {}, max = Infinity) {
-      const items: Item[] = [];
-      const limit = Math.min(max, LARGEST_PAGE);
-      for await (const page of pages<Page<Item>>(route, { limit, ...query })) {
-        if (items.push(...page.items) >= max) return items.slice(0, max);
-      }
-      return items;
-    },
-
-    /** The bytes of an answer as they arrive. One that is cut off throws. */
-    async *stream(route: string, query?: Query): AsyncGenerator<Uint8Array> {
-      const { body } = await send('GET', route, query);
+    /** The bytes of an answer as they arrive. An answer that is cut off throws. */
+    async *stream<R extends Route, Given extends Input<R>>(
+      route: R,
+      ...[input]: Args<Given, Input<R>>
+    ): AsyncGenerator<Uint8Array> {
+      const { body } = await api.untyped.respond('get', route, input);
       try {
         if (body) yield* body;
       } catch (error) {

@@ -30,9 +30,9 @@ export function createCli(
   }
 
   /** The result of a command: `value` under --json, else the lines. Call it once. */
-  function show(value: unknown, lines: () => readonly Line[]) {
+  function show<Value>(value: Value, lines: (value: Value) => readonly Line[]) {
     if (options().json) terminal.json(value);
-    else terminal.print(lines());
+    else terminal.print(lines(value));
   }
 
   return {
@@ -59,6 +59,9 @@ export function createCli(
       }));
     },
 
+    /** A table of one row, or the object under --json. */
+    showRow: <Row>(row: Row, columns: Columns<Row>) => show(row, () => table([row], columns)),
+
     /** A table, or an array under --json. An empty one leaves stdout empty, and says `none`. */
     showList<Row>(rows: readonly Row[], columns: Columns<Row>, none: string) {
       if (rows.length === 0 && !options().json) terminal.note([none]);
@@ -70,7 +73,7 @@ export function createCli(
       (options().json ? terminal.note : terminal.print)(lines);
     },
 
-    /** Returns only with consent. A script has none unless it says so, in one of the `ways`. */
+    /** Returns only with consent. Without a terminal, the refusal says to pass `ways`. */
     async confirm(question: string, yes: boolean | undefined, ways = '--yes') {
       if (yes) return;
       const refuse = (hint?: string) =>

@@ -1,3 +1,4 @@
+import { StartupError } from '../root/startup-error.js';
 /** Scripts depend on these numbers. docs/cli.md lists them. */
 export const EXIT = {
   ok: 0,
@@ -28,3 +29,23 @@ export class CliError extends Error {
 
 export const usageError = (message: string, hint?: string) =>
   new CliError(EXIT.invalid, message, hint);
+
+const FILE_PROBLEMS: Record<string, string> = {
+  ENOENT: 'there is no such file or folder',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission is denied',
+  EEXIST: 'it exists, and evidence is never overwritten',
+  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8 text. Save it as UTF-8',
+};
+
+export function fileError(verb: string, file: string, error: unknown) {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === undefined) return error;
+  return usageError(`Can't ${verb} ${file}: ${FILE_PROBLEMS[code] ?? code}.`);
+}
+
+/** Turns a fault of a setting, a port or the storage into a message with no stack trace. */
+export function explain(error: unknown): never {
+  if (!(error instanceof StartupError)) throw error;
+  throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
+}

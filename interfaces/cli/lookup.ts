@@ -1,4 +1,3 @@
-import { path } from './api-client.js';
 import type { Cli } from './cli.js';
 import { CliError, EXIT, usageError } from './exit.js';
 
@@ -19,23 +18,7 @@ export function pick<Item extends Known>(all: readonly Item[], wanted: string, w
 }
 
 export const findPerson = async (cli: Cli, wanted: string) =>
-  pick(await cli.api.list<Known>('/people'), wanted, 'person');
+  pick(await cli.api.list('/people'), wanted, 'person');
 
-export const personRoute = async (cli: Cli, wanted: string) =>
-  path`/people/${(await findPerson(cli, wanted)).id}`;
-
-export async function accountRoute(cli: Cli, team: string, wanted: string) {
-  const route = path`/teams/${team}/service-accounts`;
-  return route + path`/${pick(await cli.api.list<Known>(route), wanted, 'service account').id}`;
-}
-
-/** The items that `names` pick, or all without any. A name that picks none is an error. */
-export function named<Item extends { name: string }>(
-  items: readonly Item[],
-  names: readonly string[],
-  lacks: string,
-) {
-  const missing = names.find((name) => !items.some((item) => item.name === name));
-  if (missing !== undefined) throw new CliError(EXIT.notFound, `${lacks} named "${missing}".`);
-  return items.filter(({ name }) => names.length === 0 || names.includes(name));
-}
+export const findAccount = async (cli: Cli, team: string, wanted: string) =>
+  pick(await cli.api.list('/teams/{team}/service-accounts', { team }), wanted, 'service account');

@@ -1,11 +1,34 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { Command as BaseCommand, InvalidArgumentError, Option } from 'commander';
 import { PUBLISHING_POLICIES } from '../../domain/access/platform.js';
 import { CAPABILITY_KINDS } from '../../domain/capability/capability.js';
 import { usageError } from './exit.js';
 
-/** For `addHelpText('after', ...)`. Each example is written without the program's name. */
-export const examples = (...commands: string[]) =>
-  `\nExamples:\n${commands.map((command) => `  mcp-ledger ${command}`).join('\n')}`;
+/** Commander's command, with the kinds of option and help that many of ours have. */
+export class Command extends BaseCommand {
+  override createCommand(name?: string) {
+    return new Command(name);
+  }
+
+  /** Each example is written without the program's name. */
+  examples(...lines: string[]) {
+    const text = lines.map((line) => `  mcp-ledger ${line}`).join('\n');
+    return this.addHelpText('after', `\nExamples:\n${text}`);
+  }
+
+  /** Adds --yes to a command that asks first. */
+  confirms() {
+    return this.option('-y, --yes', 'go ahead without asking');
+  }
+
+  choice(flags: string, help: string, choices: readonly string[], byDefault?: string) {
+    return this.addOption(new Option(flags, help).choices(choices).default(byDefault));
+  }
+
+  /** Adds an option that cannot be given together with any of `others`. */
+  exclusive(flags: string, help: string, ...others: string[]) {
+    return this.addOption(new Option(flags, help).conflicts(others));
+  }
+}
 
 export function wholeNumber(value: string) {
   if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError('It must be a whole number.');
@@ -18,8 +41,6 @@ export const repeated = (value: string, earlier: string[] = []) => [...earlier, 
 export interface Yes {
   readonly yes?: boolean;
 }
-
-export const yesOption = () => new Option('-y, --yes', 'go ahead without asking');
 
 function positiveNumber(value: string) {
   const number = wholeNumber(value);

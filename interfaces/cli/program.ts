@@ -1,11 +1,66 @@
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { VERSION } from '../version.js';
+import { accountCommands } from './access/account-commands.js';
+import { grantCommands, keyCommands, tokenCommands } from './access/credential-commands.js';
+import { invitationCommands } from './access/invitation-commands.js';
+import { memberCommands } from './access/member-commands.js';
+import { peopleCommands } from './access/people-commands.js';
+import { platformCommands } from './access/platform-commands.js';
+import { signInCommands } from './access/sign-in-commands.js';
+import { teamCommands } from './access/team-commands.js';
 import { ApiError, DEFAULT_URL } from './api-client.js';
+import { auditCommands } from './audit/audit-commands.js';
 import { createCli, type Cli, type GlobalOptions } from './cli.js';
-import { COMMAND_GROUPS } from './commands.js';
 import { CliError, EXIT, type ExitCode } from './exit.js';
+import { callCommands } from './gateways/call-commands.js';
+import { gatewayCommands } from './gateways/gateway-commands.js';
+import { connectionCommands } from './oauth/connection-commands.js';
+import { providerCommands } from './oauth/provider-commands.js';
+import { backupCommands } from './operations/backup-commands.js';
+import { doctorCommand } from './operations/doctor.js';
+import { projectionCommands } from './operations/projection-commands.js';
+import { rotateKeyCommand } from './operations/rotate-key.js';
+import { runningCommands } from './operations/running-commands.js';
+import { Command } from './options.js';
 import type { Io } from './output/terminal.js';
 import { paint } from './output/text.js';
+import { publishingCommands } from './review/publishing-commands.js';
+import { replayCommands } from './review/replay-commands.js';
+import { reviewCommands } from './review/review-commands.js';
+import { catalogCommands } from './servers/catalog-commands.js';
+import { historyCommands } from './servers/history-commands.js';
+import { importCommands } from './servers/import-commands.js';
+import { readingCommands } from './servers/reading-commands.js';
+import { serverCommands } from './servers/server-commands.js';
+import { webhookCommands } from './webhooks/webhook-commands.js';
+
+type AddCommands = (program: Command, cli: Cli) => void;
+
+/**
+ * Every command, under its heading in --help. All of these files load at each start, so they
+ * import anything heavy inside the action that needs it.
+ */
+const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
+  ['Running:', runningCommands, rotateKeyCommand],
+  ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
+  ['Signing in to servers:', connectionCommands, providerCommands],
+  ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],
+  ['Gateways:', gatewayCommands, keyCommands, callCommands],
+  ['Audit:', auditCommands],
+  [
+    'Access:',
+    grantCommands,
+    signInCommands,
+    tokenCommands,
+    teamCommands,
+    memberCommands,
+    invitationCommands,
+    accountCommands,
+    peopleCommands,
+    platformCommands,
+  ],
+  ['Operations:', doctorCommand, backupCommands, projectionCommands],
+];
 
 const FOOTER = `
 Exit codes: 0 done, 1 failed, 2 invalid input, 3 not allowed, 4 not found, 5 conflict,

@@ -8,9 +8,9 @@ import './styles/content.css';
 import { CSPProvider } from '@base-ui/react/csp-provider';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { queryClient } from './api/queries.js';
+import { queryClient } from './api.js';
 import { App } from './shell/app.js';
-import { applyTheme, storedTheme } from './shell/theme.js';
+import { applyTheme, storedTheme } from './shell/navigation.js';
 
 applyTheme(storedTheme());
 

@@ -45,7 +45,11 @@ t.test('a server goes from registered to served to withdrawn, and can be read ba
   await agent.call('docs__read');
   await agent.call('docs__search');
   t.match(await done('calls --gateway agents'), /docs__search .*denied.*\n.*docs__read .* ok/);
-  t.match(await done('history docs'), /First admin +approved, with 2[^]*tool search changed/);
+  const events = await done('history docs');
+  t.match(events, /First admin +Approved the server[^]*Changed: tool search \([\da-f]{12}\)/);
+  for (const { summary } of await ledger.list('/servers/docs/timeline')) {
+    t.match(events, summary.replace(/ \(\d+ times\)$/, ''), 'in the words that the console shows');
+  }
   t.match(await done(`servers capabilities docs search --at ${revision}`), 'The search tool.');
   t.match(await cli('approve docs'), { code: 5, stderr: /mcp-ledger changes docs/ });
 

@@ -7,6 +7,7 @@ import {
   settingsEdits,
   type PendingChange,
 } from '../../../domain/review/changes.js';
+import { GROUP_ID_LENGTH } from '../../../domain/review/differences.js';
 import { isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
 import type { Risk } from '../../../domain/review/risk.js';
@@ -155,7 +156,9 @@ export function changeRoutes(api: Api, context: ReviewContext) {
       body: z.strictObject({
         revision: index.meta({ description: 'The one at which the groups were listed.' }),
         groups: z
-          .array(z.string().regex(/^[\da-f]{24}$/, "must be a group's id"))
+          .array(
+            z.string().regex(new RegExp(`^[\\da-f]{${GROUP_ID_LENGTH}}$`), "must be a group's id"),
+          )
           .min(1)
           .max(MAX_GROUPS_AT_ONCE),
       }),

@@ -1,18 +1,22 @@
-import type { Command } from 'commander';
 import { CREDENTIAL_DAYS } from '../../../domain/access/credential.js';
-import type { clientGrantSchema, credentialSchema, meSchema } from '../../api/access/schemas.js';
-import { ENROL, path, type Answer } from '../api-client.js';
+import {
+  createCredential,
+  listCredentials,
+  secretOf,
+  type AnyCredential,
+  type CredentialKind,
+} from '../../client/credentials.js';
+import type { NewKey, NewToken } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
-import { accountRoute, personRoute } from '../lookup.js';
-import { examples, wholeNumber } from '../options.js';
+import { findAccount, findPerson } from '../lookup.js';
+import { wholeNumber, type Command } from '../options.js';
 import { fields, type Columns } from '../output/table.js';
 import { paint, shortTime } from '../output/text.js';
 
-type Credential = Answer<typeof credentialSchema>;
 type Kind = keyof typeof NOUNS;
 
-interface Holder {
+interface HolderOptions {
   readonly person?: string;
   readonly account?: string;
   readonly team?: string;
@@ -20,7 +24,7 @@ interface Holder {
 
 const NOUNS = { key: 'gateway key', token: 'management token' } as const;
 
-const COLUMNS: Columns<Credential> = {
+const COLUMNS: Columns<AnyCredential> = {
   id: ({ id }) => id,
   name: ({ name }) => name,
   status: ({ status }) => paint(status === 'active' ? 'green' : 'dim', status),
@@ -29,26 +33,25 @@ const COLUMNS: Columns<Credential> = {
 };
 
 /** Only the secret goes to stdout, so that `KEY=$(mcp-ledger keys create ...)` works. */
-function showOnce(cli: Cli, kind: Kind, made: Credential & Partial<Record<Kind, string>>) {
+function showOnce(cli: Cli, kind: Kind, made: NewKey | NewToken) {
   const until = shortTime(made.expiresAt);
   cli.terminal.note([`The ${NOUNS[kind]} ${made.id} lasts until ${until}. It is shown only once:`]);
-  cli.show(made, () => [made[kind] ?? '']);
+  cli.show(made, () => [secretOf(made)]);
 }
 
-async function routeOf(cli: Cli, list: string, { person, account, team }: Holder) {
+async function holderOf(cli: Cli, { person, account, team }: HolderOptions) {
   if ((account === undefined) !== (team === undefined)) {
     throw usageError('--account and --team go together.');
   }
   if (account !== undefined && team !== undefined) {
     if (person !== undefined) throw usageError('Give --person or --account, not both.');
-    return `${await accountRoute(cli, team, account)}${list}`;
+    return { team, id: (await findAccount(cli, team, account)).id };
   }
-  return person === undefined ? list : `${await personRoute(cli, person)}${list}`;
+  return person === undefined ? undefined : { id: (await findPerson(cli, person)).id };
 }
 
 function commandsOfKind(parent: Command, cli: Cli, kind: Kind) {
   const noun = NOUNS[kind];
-  const list = `/${kind}s`;
   const command = (name: string) =>
     kind === 'token'
       ? parent.command(name)
@@ -60,31 +63,29 @@ function commandsOfKind(parent: Command, cli: Cli, kind: Kind) {
   command('create <name>')
     .description(`create a ${noun} and print it, this once`)
     .option('--days <days>', `how long it lasts (default: ${CREDENTIAL_DAYS.default})`, wholeNumber)
-    .addHelpText('after', examples(`${kind}s create laptop --days 30`))
-    .action(
-      async (name: string, { days: expiresInDays, ...holder }: Holder & { days?: number }) => {
-        const route = await routeOf(cli, list, holder);
-        showOnce(cli, kind, await cli.api.post<Credential>(route, { name, expiresInDays }));
-      },
-    );
+    .examples(`${kind}s create laptop --days 30`)
+    .action(async (name: string, { days, ...holder }: HolderOptions & { days?: number }) => {
+      const body = { name, expiresInDays: days };
+      showOnce(cli, kind, await createCredential(cli.api, kind, body, await holderOf(cli, holder)));
+    });
 
   command('list')
     .description(`list your ${noun}s, or somebody else's`)
     .option('--person <email>', "this person's")
-    .action(async (holder: Holder) => {
-      const credentials = await cli.api.list<Credential>(await routeOf(cli, list, holder));
-      cli.showList(credentials, COLUMNS, `No ${noun}s.`);
+    .action(async (holder: HolderOptions) => {
+      const all = await listCredentials(cli.api, kind, await holderOf(cli, holder));
+      cli.showList(all, COLUMNS, `No ${noun}s.`);
     });
 
-  revokeCommand(parent, cli, noun, list);
+  revokeCommand(parent, cli, noun, kind);
 }
 
-function revokeCommand(parent: Command, cli: Cli, noun: string, route: string) {
+function revokeCommand(parent: Command, cli: Cli, noun: string, kind: CredentialKind) {
   parent
     .command('revoke <id>')
     .description(`stop a ${noun} from working, at once`)
     .action(async (id: string) => {
-      await cli.api.delete(route + path`/${id}`);
+      await cli.api.delete(`/${kind}s/{id}`, { id });
       cli.show({ revoked: id }, () => [`Revoked ${id}.`]);
     });
 }
@@ -97,7 +98,6 @@ export function keyCommands(program: Command, cli: Cli) {
 }
 
 export function grantCommands(program: Command, cli: Cli) {
-  const list = '/client-grants';
   const grants = program
     .command('client-grants')
     .description('manage the MCP clients that people have allowed to use a gateway');
@@ -106,24 +106,20 @@ export function grantCommands(program: Command, cli: Cli) {
     .command('list')
     .description("list your client grants, or somebody else's")
     .option('--person <email>', "this person's")
-    .action(async (holder: Holder) =>
-      cli.showList(
-        await cli.api.list<Answer<typeof clientGrantSchema>>(await routeOf(cli, list, holder)),
-        { ...COLUMNS, gateway: ({ gateway }) => gateway },
-        'No client grants.',
-      ),
-    );
+    .action(async (holder: HolderOptions) => {
+      const all = await listCredentials(cli.api, 'client-grant', await holderOf(cli, holder));
+      cli.showList(all, { ...COLUMNS, gateway: ({ gateway }) => gateway }, 'No client grants.');
+    });
 
-  revokeCommand(grants, cli, 'client grant', list);
+  revokeCommand(grants, cli, 'client grant', 'client-grant');
 }
 
 export function tokenCommands(program: Command, cli: Cli) {
   program
     .command('whoami')
     .description('show whose token is in use, and their roles')
-    .action(async () => {
-      const me = await cli.api.get<Answer<typeof meSchema>>('/me');
-      cli.show(me, () =>
+    .action(async () =>
+      cli.show(await cli.api.get('/me'), (me) =>
         fields({
           Name: me.name,
           Email: me.email,
@@ -132,8 +128,8 @@ export function tokenCommands(program: Command, cli: Cli) {
           Teams: me.teams.map(({ slug, role }) => `${slug} (${role})`).join(', ') || 'none',
           Installation: cli.api.origin,
         }),
-      );
-    });
+      ),
+    );
 
   program
     .command('enrol')
@@ -141,7 +137,7 @@ export function tokenCommands(program: Command, cli: Cli) {
     .option('--code-env <variable>', 'read the code from this variable instead')
     .action(async ({ codeEnv }: { codeEnv?: string }) => {
       const code = await cli.secret('the enrolment code', codeEnv);
-      showOnce(cli, 'token', await cli.api.post<Credential>(ENROL, { code }));
+      showOnce(cli, 'token', await cli.api.post('/enrol', { body: { code } }));
     });
 
   const tokens = program.command('tokens').description('manage tokens for this CLI and the API');

@@ -1,14 +1,12 @@
-import { Argument, type Command } from 'commander';
+import { Argument } from 'commander';
 import { TEAM_ROLES } from '../../../domain/access/team.js';
-import type { memberSchema } from '../../api/access/schemas.js';
-import { ApiError, path, type Answer } from '../api-client.js';
+import type { Member } from '../../client/types.js';
+import { ApiError } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
 import { findPerson, pick } from '../lookup.js';
-import { examples } from '../options.js';
+import type { Command } from '../options.js';
 import type { Columns } from '../output/table.js';
-
-type Member = Answer<typeof memberSchema>;
 
 const COLUMNS: Columns<Member> = {
   name: ({ name }) => name,
@@ -18,9 +16,9 @@ const COLUMNS: Columns<Member> = {
   id: ({ id }) => id,
 };
 
-const membersOf = (cli: Cli, team: string) => cli.api.list<Member>(path`/teams/${team}/members`);
+const membersOf = (cli: Cli, team: string) => cli.api.list('/teams/{team}/members', { team });
 
-/** Only those with a platform role may look beyond the team's members. */
+/** Looks among the members first, since only a platform role may list other people. */
 async function memberOrNewcomer(cli: Cli, team: string, wanted: string) {
   const members = await membersOf(cli, team);
   try {
@@ -40,7 +38,7 @@ export function memberCommands(program: Command, cli: Cli) {
   const members = program
     .command('members')
     .description("manage a team's members")
-    .addHelpText('after', examples('members set docs editor@example.com editor'));
+    .examples('members set docs editor@example.com editor');
 
   members
     .command('list <team>')
@@ -53,11 +51,11 @@ export function memberCommands(program: Command, cli: Cli) {
     .command('set <team> <person>')
     .description("set a member's role; a platform admin can also add a member so")
     .addArgument(new Argument('<role>').choices(TEAM_ROLES))
-    .action(async (team: string, wanted: string, role: string) => {
+    .action(async (team: string, wanted: string, role: Member['role']) => {
       const { id } = await memberOrNewcomer(cli, team, wanted);
-      const route = path`/teams/${team}/members/${id}`;
-      const { members: all } = await cli.api.put<{ members: Member[] }>(route, { role });
-      cli.showList(all, COLUMNS, 'No members.');
+      const body = { role };
+      const changed = await cli.api.put('/teams/{team}/members/{id}', { team, id, body });
+      cli.showList(changed.members, COLUMNS, 'No members.');
     });
 
   members
@@ -65,7 +63,7 @@ export function memberCommands(program: Command, cli: Cli) {
     .description('remove a member')
     .action(async (team: string, wanted: string) => {
       const { id, name } = pick(await membersOf(cli, team), wanted, 'member');
-      await cli.api.delete(path`/teams/${team}/members/${id}`);
+      await cli.api.delete('/teams/{team}/members/{id}', { team, id });
       cli.show({ removed: id }, () => [`Removed ${name} from ${team}.`]);
     });
 
@@ -73,7 +71,7 @@ export function memberCommands(program: Command, cli: Cli) {
     .command('leave <team>')
     .description('leave a team yourself')
     .action(async (team: string) => {
-      await cli.api.post(path`/teams/${team}/leave`);
+      await cli.api.post('/teams/{team}/leave', { team });
       cli.show({ left: team }, () => [`You have left ${team}.`]);
     });
 }

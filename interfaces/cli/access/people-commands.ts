@@ -1,14 +1,11 @@
-import { Argument, type Command } from 'commander';
+import { Argument } from 'commander';
 import { PLATFORM_ROLES } from '../../../domain/access/platform.js';
-import type { enrolmentCodeSchema, personSchema } from '../../api/access/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import type { Body, Person } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { findPerson, personRoute } from '../lookup.js';
-import { examples, requireChange, yesOption, type Yes } from '../options.js';
-import { table, type Columns } from '../output/table.js';
+import { findPerson } from '../lookup.js';
+import { requireChange, type Command, type Yes } from '../options.js';
+import type { Columns } from '../output/table.js';
 import { shortTime } from '../output/text.js';
-
-type Person = Answer<typeof personSchema>;
 
 const COLUMNS: Columns<Person> = {
   name: ({ name }) => name,
@@ -23,21 +20,19 @@ export function peopleCommands(program: Command, cli: Cli) {
   const people = program
     .command('people')
     .description('manage people, named by email address, id or whole name')
-    .addHelpText(
-      'after',
-      examples(
-        'people add editor@example.com --name "Docs editor"',
-        'people code editor@example.com',
-        'people role reviewer@example.com admin',
-      ),
+    .examples(
+      'people add editor@example.com --name "Docs editor"',
+      'people code editor@example.com',
+      'people role reviewer@example.com admin',
     );
-  const show = (person: Person) => cli.show(person, () => table([person], COLUMNS));
+  const show = (person: Person) => cli.showRow(person, COLUMNS);
+  const idOf = async (wanted: string) => (await findPerson(cli, wanted)).id;
 
   people
     .command('list [search]')
     .description('list people')
     .action(async (q: string | undefined) =>
-      cli.showList(await cli.api.list<Person>('/people', { q }), COLUMNS, 'Nobody matches.'),
+      cli.showList(await cli.api.list('/people', { q }), COLUMNS, 'Nobody matches.'),
     );
 
   people
@@ -45,7 +40,7 @@ export function peopleCommands(program: Command, cli: Cli) {
     .description('add a person')
     .requiredOption('--name <name>', 'their name')
     .action(async (email: string, { name }: { name: string }) =>
-      show(await cli.api.post<Person>('/people', { email, name })),
+      show(await cli.api.post('/people', { body: { email, name } })),
     );
 
   people
@@ -53,17 +48,16 @@ export function peopleCommands(program: Command, cli: Cli) {
     .description("change a person's name or email address")
     .option('--name <name>', 'their name')
     .option('--email <email>', 'their email address')
-    .action(async (wanted: string, changes: object) => {
-      requireChange(changes);
-      show(await cli.api.patch<Person>(await personRoute(cli, wanted), changes));
+    .action(async (wanted: string, body: Body<'/people/{id}', 'patch'>) => {
+      requireChange(body);
+      show(await cli.api.patch('/people/{id}', { id: await idOf(wanted), body }));
     });
 
   people
     .command('code <person>')
     .description('make a one-time code, which the person gives to "mcp-ledger enrol"')
     .action(async (wanted: string) => {
-      const route = `${await personRoute(cli, wanted)}/enrolment-code`;
-      const made = await cli.api.post<Answer<typeof enrolmentCodeSchema>>(route);
+      const made = await cli.api.post('/people/{id}/enrolment-code', { id: await idOf(wanted) });
       cli.terminal.note([`This code works once, until ${shortTime(made.expiresAt)}:`]);
       cli.show(made, () => [made.code]);
     });
@@ -72,9 +66,9 @@ export function peopleCommands(program: Command, cli: Cli) {
     .command('role <person>')
     .description("set a person's platform role")
     .addArgument(new Argument('<role>').choices([...PLATFORM_ROLES, 'none']))
-    .action(async (wanted: string, role: string) => {
+    .action(async (wanted: string, role: NonNullable<Person['platformRole']> | 'none') => {
       const body = { role: role === 'none' ? null : role };
-      show(await cli.api.put<Person>(`${await personRoute(cli, wanted)}/platform-role`, body));
+      show(await cli.api.put('/people/{id}/platform-role', { id: await idOf(wanted), body }));
     });
 
   for (const [verb, description] of [
@@ -85,18 +79,18 @@ export function peopleCommands(program: Command, cli: Cli) {
       .command(`${verb} <person>`)
       .description(description)
       .action(async (wanted: string) =>
-        show(await cli.api.post<Person>(`${await personRoute(cli, wanted)}/${verb}`)),
+        show(await cli.api.post(`/people/{id}/${verb}`, { id: await idOf(wanted) })),
       );
   }
 
   people
     .command('erase <person>')
     .description("erase a person's name and email address for good, and end their access")
-    .addOption(yesOption())
+    .confirms()
     .action(async (wanted: string, { yes }: Yes) => {
       const { id, name, email } = await findPerson(cli, wanted);
       await cli.confirm(`Erase ${name} (${email ?? id}) for good?`, yes);
-      await cli.api.delete(path`/people/${id}`);
+      await cli.api.delete('/people/{id}', { id });
       cli.show({ erased: id }, () => [`Erased ${id}.`]);
     });
 }

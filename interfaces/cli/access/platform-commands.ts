@@ -1,13 +1,9 @@
-import type { Command } from 'commander';
-import type { networkSchema, settingsSchema } from '../../api/access/platform-routes.js';
-import type { Answer } from '../api-client.js';
+import type { PublishingPolicy } from '../../../domain/access/platform.js';
+import type { NetworkRule } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { examples, policyOption } from '../options.js';
-import { fields, table, type Columns } from '../output/table.js';
+import { policyOption, type Command } from '../options.js';
+import { fields, type Columns } from '../output/table.js';
 import { yesNo } from '../output/text.js';
-
-type NetworkRule = Answer<typeof networkSchema>;
-type Settings = Answer<typeof settingsSchema>;
 
 const NETWORK_COLUMNS: Columns<NetworkRule> = {
   network: ({ pattern }) => pattern,
@@ -18,16 +14,13 @@ export function platformCommands(program: Command, cli: Cli) {
   const networks = program
     .command('networks')
     .description('manage the internal networks that servers may be on')
-    .addHelpText(
-      'after',
-      examples('networks allow 10.20.0.0/16', "networks allow '*.corp.example' --http"),
-    );
+    .examples('networks allow 10.20.0.0/16', "networks allow '*.corp.example' --http");
 
   networks
     .command('list')
     .description('list the allowed networks')
     .action(async () => {
-      const rules = await cli.api.list<NetworkRule>('/networks');
+      const rules = await cli.api.list('/networks');
       cli.showList(rules, NETWORK_COLUMNS, 'Only public addresses are allowed.');
     });
 
@@ -36,15 +29,15 @@ export function platformCommands(program: Command, cli: Cli) {
     .description('allow a CIDR, a host name or *.suffix')
     .option('--http', 'allow plain http there too')
     .action(async (pattern: string, { http: allowHttp }: { http?: boolean }) => {
-      const rule = await cli.api.post<NetworkRule>('/networks', { pattern, allowHttp });
-      cli.show(rule, () => table([rule], NETWORK_COLUMNS));
+      const body = { pattern, allowHttp };
+      cli.showRow(await cli.api.post('/networks', { body }), NETWORK_COLUMNS);
     });
 
   networks
     .command('remove <pattern>')
     .description('stop allowing a network')
     .action(async (pattern: string) => {
-      await cli.api.delete(`/networks?${new URLSearchParams({ pattern }).toString()}`);
+      await cli.api.delete('/networks', { pattern });
       cli.show({ removed: pattern }, () => [`Removed ${pattern}.`]);
     });
 
@@ -54,12 +47,12 @@ export function platformCommands(program: Command, cli: Cli) {
     .addOption(policyOption())
     .option('--independent-review', "let nobody approve their own team's servers")
     .option('--no-independent-review', 'lift that rule')
-    .action(async (options: { policy?: string; independentReview?: boolean }) => {
+    .action(async (options: { policy?: PublishingPolicy; independentReview?: boolean }) => {
       const { policy: publishingPolicy, independentReview } = options;
       const settings =
         publishingPolicy === undefined && independentReview === undefined
-          ? await cli.api.get<Settings>('/settings')
-          : await cli.api.patch<Settings>('/settings', { publishingPolicy, independentReview });
+          ? await cli.api.get('/settings')
+          : await cli.api.patch('/settings', { body: { publishingPolicy, independentReview } });
       cli.show(settings, () =>
         fields({
           Policy: settings.publishingPolicy,

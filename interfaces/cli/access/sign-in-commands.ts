@@ -1,15 +1,9 @@
-import type { Command } from 'commander';
 import { ANY_ADMIN } from '../../../domain/sign-in/link.js';
-import type { signInLinkSchema } from '../../api/sign-in/sign-in-routes.js';
-import type { Answer } from '../api-client.js';
 import type { Cli } from '../cli.js';
-import { usageError } from '../exit.js';
-import { explain } from '../explain.js';
-import { personRoute } from '../lookup.js';
-import { examples } from '../options.js';
+import { explain, usageError } from '../exit.js';
+import { findPerson } from '../lookup.js';
+import type { Command } from '../options.js';
 import { shortTime } from '../output/text.js';
-
-type SignInLink = Answer<typeof signInLinkSchema>;
 
 async function fromHost({ env }: Cli, given: string | undefined) {
   const person = given?.trim() ?? ANY_ADMIN;
@@ -21,8 +15,8 @@ async function fromHost({ env }: Cli, given: string | undefined) {
 }
 
 async function fromApi(cli: Cli, person: string | undefined) {
-  const owner = person === undefined ? '/me' : await personRoute(cli, person);
-  return cli.api.post<SignInLink>(`${owner}/sign-in-link`);
+  if (person === undefined) return cli.api.post('/me/sign-in-link');
+  return cli.api.post('/people/{id}/sign-in-link', { id: (await findPerson(cli, person)).id });
 }
 
 export function signInCommands(program: Command, cli: Cli) {
@@ -35,10 +29,7 @@ export function signInCommands(program: Command, cli: Cli) {
         'the settings of "serve". It is then for a platform admin unless you name a person.',
     )
     .option('--host', 'write to the storage instead of calling the API')
-    .addHelpText(
-      'after',
-      examples('sign-in-link', 'sign-in-link editor@example.com', 'sign-in-link --host'),
-    )
+    .examples('sign-in-link', 'sign-in-link editor@example.com', 'sign-in-link --host')
     .action(async (person: string | undefined, { host }: { host?: true }) => {
       const link = await (host ? fromHost : fromApi)(cli, person);
       cli.show(link, () => [link.url]);

@@ -1,16 +1,15 @@
-import { Option, type Command } from 'commander';
-import type { servedSchema } from '../../api/audit/schemas.js';
-import { path, type Answer, type Query } from '../api-client.js';
-import { download, exportLog } from './export.js';
-import { ENTRY_COLUMNS, tail, type Entry } from './tail.js';
-import type { VerifyOptions } from './verify.js';
+import { Option } from 'commander';
+import type { Input, Served } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
-import { examples, limitOption, repeated, wholeNumber } from '../options.js';
+import { limitOption, repeated, wholeNumber, type Command } from '../options.js';
 import { table, type Columns } from '../output/table.js';
 import { count, shortHash, shortTime } from '../output/text.js';
+import { download, exportLog } from './export.js';
+import { ENTRY_COLUMNS, tail } from './tail.js';
+import type { VerifyOptions } from './verify.js';
 
-type Served = Answer<typeof servedSchema>;
+type ProofScope = { since?: number; size?: number };
 type Saved = { output?: string };
 
 const withFilters = (command: Command) =>
@@ -41,36 +40,35 @@ const SERVED_COLUMNS: Columns<Served['items'][number]> = {
   entry: ({ approval }) => approval?.index,
 };
 
-async function showServed(cli: Cli, slug: string, query: Query) {
-  const pages: Served[] = [];
-  const route = path`/audit/gateways/${slug}/served`;
-  for await (const page of cli.api.pages<Served>(route, query)) pages.push(page);
-  const items = pages.flatMap((page) => page.items);
-  const { at, gateway } = pages[0] ?? {};
-  const why = gateway?.teamArchived ? ': its team was archived' : '';
+async function showServed(cli: Cli, slug: string, time: { at?: string }) {
+  const { at, gateway, items } = await cli.api.whole('/audit/gateways/{slug}/served', {
+    slug,
+    ...time,
+  });
+  const why = gateway.teamArchived ? ': its team was archived' : '';
   cli.show({ at, gateway, items }, () => [
     `At ${at}, ${slug} could serve ${count(items.length, 'capability', 'capabilities')}${why}.`,
     ...(items.length > 0 ? table(items, SERVED_COLUMNS) : []),
   ]);
 }
 
-function proofRoute(subject: string | undefined, since: unknown) {
+function proofOf({ api }: Cli, subject: string | undefined, { since, size }: ProofScope) {
   if (subject === undefined) {
-    if (since !== undefined) return '/audit/consistency';
+    if (since !== undefined) return api.stream('/audit/consistency', { since, size });
     throw usageError("Name an entry's index or a call's id, or pass --since.");
   }
   return /^\d+$/.test(subject)
-    ? path`/audit/entries/${subject}/proof`
-    : path`/audit/calls/${subject}/proof`;
+    ? api.stream('/audit/entries/{index}/proof', { index: subject, since, size })
+    : api.stream('/audit/calls/{id}/proof', { id: subject, since, size });
 }
 
 function readingCommands(audit: Command, cli: Cli) {
   withFilters(audit.command('list'))
     .description('list entries, newest first')
     .addOption(limitOption(50))
-    .addHelpText('after', examples('audit list --server docs --action "capability.*"'))
-    .action(async ({ limit, ...filter }: Query & { limit: number }) => {
-      const entries = await cli.api.list<Entry>('/audit', { ...filter, order: 'newest' }, limit);
+    .examples('audit list --server docs --action "capability.*"')
+    .action(async (filter: Input<'/audit'>) => {
+      const entries = await cli.api.list('/audit', { ...filter, order: 'newest' });
       cli.showList(entries, ENTRY_COLUMNS, 'No entry that you may read matches.');
     });
 
@@ -78,31 +76,28 @@ function readingCommands(audit: Command, cli: Cli) {
     .description('follow new entries; with --json, one object a line')
     .addOption(startOption())
     .option('--limit <count>', 'stop after this many', wholeNumber)
-    .addHelpText('after', examples('audit tail --team tools', 'audit tail --start 0 --json'))
-    .action(({ limit, ...query }: Query & { limit?: number }) => tail(cli, query, limit));
+    .examples('audit tail --team tools', 'audit tail --start 0 --json')
+    .action(({ limit, ...query }: Input<'/audit/tail'> & { limit?: number }) =>
+      tail(cli, query, limit),
+    );
 
   withFilters(audit.command('export'))
     .description('download entries, oldest first')
-    .addOption(
-      new Option('--format <format>', 'only ndjson can be verified')
-        .choices(['ndjson', 'csv', 'ocsf'])
-        .default('ndjson'),
-    )
+    .choice('--format <format>', 'only ndjson can be verified', ['ndjson', 'csv', 'ocsf'], 'ndjson')
     .option('--size <size>', 'only what a checkpoint of this size covers', wholeNumber)
     .addOption(startOption())
     .addOption(outputOption())
-    .addHelpText(
-      'after',
-      examples('audit export -o audit.ndjson', 'audit export --format csv --team tools'),
-    )
-    .action(({ output, ...query }: Query & Saved) => exportLog(cli, query, output));
+    .examples('audit export -o audit.ndjson', 'audit export --format csv --team tools')
+    .action(({ output, ...query }: Input<'/audit/export'> & Saved) =>
+      exportLog(cli, query, output),
+    );
 
   audit
     .command('served <gateway>')
     .description('say what a gateway could serve at a time, and who approved each item')
     .option('--at <time>', 'an RFC 3339 time (default: now)')
-    .addHelpText('after', examples('audit served agents --at 2026-03-01T09:30:00Z'))
-    .action((slug: string, query: Query) => showServed(cli, slug, query));
+    .examples('audit served agents --at 2026-03-01T09:30:00Z')
+    .action((slug: string, time: { at?: string }) => showServed(cli, slug, time));
 }
 
 function evidenceCommands(audit: Command, cli: Cli) {
@@ -110,15 +105,15 @@ function evidenceCommands(audit: Command, cli: Cli) {
     .command('key')
     .description('get the key that verifies checkpoints')
     .addOption(outputOption())
-    .addHelpText('after', examples('audit key -o ledger.vkey'))
-    .action(({ output }: Saved) => download(cli, '/audit/key', {}, output));
+    .examples('audit key -o ledger.vkey')
+    .action(({ output }: Saved) => download(cli, cli.api.stream('/audit/key'), output));
 
   audit
     .command('checkpoint')
     .description('get a signed checkpoint of the log, to keep elsewhere')
     .addOption(outputOption())
-    .addHelpText('after', examples('audit checkpoint -o march.checkpoint'))
-    .action(({ output }: Saved) => download(cli, '/audit/checkpoint', {}, output));
+    .examples('audit checkpoint -o march.checkpoint')
+    .action(({ output }: Saved) => download(cli, cli.api.stream('/audit/checkpoint'), output));
 
   audit
     .command('prove [entry-or-call]')
@@ -130,12 +125,9 @@ function evidenceCommands(audit: Command, cli: Cli) {
     )
     .option('--size <size>', 'prove it against the checkpoint of this size', wholeNumber)
     .addOption(outputOption())
-    .addHelpText(
-      'after',
-      examples('audit prove 42 -o entry.json', 'audit prove --since 1200 -o growth.json'),
-    )
-    .action((subject: string | undefined, { output, ...scope }: Query & Saved) =>
-      download(cli, proofRoute(subject, scope.since), scope, output),
+    .examples('audit prove 42 -o entry.json', 'audit prove --since 1200 -o growth.json')
+    .action((subject: string | undefined, { output, ...scope }: ProofScope & Saved) =>
+      download(cli, proofOf(cli, subject, scope), output),
     );
 
   audit
@@ -144,12 +136,9 @@ function evidenceCommands(audit: Command, cli: Cli) {
     .requiredOption('--key <key>', 'the verifier key, or its file; may be repeated', repeated)
     .option('--checkpoint <file>', 'one that you kept; may be repeated', repeated)
     .option('--allow-uncovered', 'accept an export that goes on past the last checkpoint')
-    .addHelpText(
-      'after',
-      examples(
-        'audit verify audit.ndjson --key ledger.vkey --checkpoint march.checkpoint',
-        'audit verify entry.json --key ledger.vkey',
-      ),
+    .examples(
+      'audit verify audit.ndjson --key ledger.vkey --checkpoint march.checkpoint',
+      'audit verify entry.json --key ledger.vkey',
     )
     .action(async (file: string, options: VerifyOptions) => {
       const { verify } = await import('./verify.js');

@@ -1,9 +1,9 @@
 import { open, rm, writeFile, type FileHandle } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { claimedCheckpoint } from '../../../domain/audit/checkpoint.js';
-import type { Query } from '../api-client.js';
-import { fileError } from '../file-error.js';
+import type { Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
+import { fileError } from '../exit.js';
 import { count } from '../output/text.js';
 
 type Chunks = AsyncIterable<Uint8Array> | string;
@@ -28,17 +28,16 @@ async function saveAll(files: readonly (readonly [file: string, content: Chunks]
   }
 }
 
-/** An answer's exact bytes, to a new file or to stdout. */
-export function download(cli: Cli, route: string, query: Query, output: string | undefined) {
-  const chunks = cli.api.stream(route, query);
-  return output === undefined ? cli.terminal.data(chunks) : saveAll([[output, chunks]]);
-}
+/** Writes an answer's exact bytes to a new file, or to stdout. */
+export const download = (cli: Cli, chunks: AsyncIterable<Uint8Array>, output?: string) =>
+  output === undefined ? cli.terminal.data(chunks) : saveAll([[output, chunks]]);
 
 /** An export of the whole log to a file comes with the checkpoint that it hashes to. */
-export async function exportLog(cli: Cli, { format, ...limits }: Query, output?: string) {
+export async function exportLog(cli: Cli, query: Input<'/audit/export'>, output?: string) {
+  const { format, ...limits } = query;
   const isWhole = format === 'ndjson' && Object.values(limits).every((each) => each === undefined);
   if (output === undefined || !isWhole) {
-    return download(cli, '/audit/export', { format, ...limits }, output);
+    return download(cli, cli.api.stream('/audit/export', query), output);
   }
   const note = await text(cli.api.stream('/audit/checkpoint'));
   const { size } = claimedCheckpoint(note);

@@ -1,14 +1,14 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { Unverified } from '../../../domain/audit/unverified.js';
-import { fileError } from '../file-error.js';
+import { fileError } from '../exit.js';
 
-/** In characters. Several times the largest entry, and more than any proof. */
+/** This many characters are several times the largest entry, and more than any proof. */
 const MAX_TEXT = 8 * 1024 * 1024;
 /** A final CR may be half of a CRLF that the next chunk completes. */
 const LINE_END = /\r\n|\n|\r(?!$)/;
 
-/** Says which file some evidence that does not hold was in. */
+/** Runs `check`, and puts the file's name before the reason if it fails. */
 export async function inFile<Result>(file: string, check: () => Result | Promise<Result>) {
   try {
     return await check();

@@ -1,23 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import type { entrySchema } from '../../api/audit/schemas.js';
-import type { Answer, Query } from '../api-client.js';
+import type { AuditEntry, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
 import { shortTime, visible, visibleJson } from '../output/text.js';
 
 const RECONNECT_MS = 1000;
 
-export type Entry = Answer<typeof entrySchema>;
-
 export const ENTRY_COLUMNS = {
-  index: ({ index }: Entry) => index,
-  time: ({ at }: Entry) => shortTime(at),
-  actor: ({ actor, actorName }: Entry) => actorName || actor,
-  action: ({ action }: Entry) => action,
-  target: ({ target, targetName }: Entry) =>
+  index: ({ index }: AuditEntry) => index,
+  time: ({ at }: AuditEntry) => shortTime(at),
+  actor: ({ actor, actorName }: AuditEntry) => actorName || actor,
+  action: ({ action }: AuditEntry) => action,
+  target: ({ target, targetName }: AuditEntry) =>
     `${target.type} ${target.slug ?? (targetName || target.id)}`,
-  team: ({ team }: Entry) => team ?? '-',
+  team: ({ team }: AuditEntry) => team ?? '-',
 };
 
 async function* messagesOf(chunks: AsyncIterable<Uint8Array>) {
@@ -30,8 +27,8 @@ async function* messagesOf(chunks: AsyncIterable<Uint8Array>) {
   }
 }
 
-/** Each entry once and in order. Once it has begun, it outlasts a restart or an outage. */
-async function* follow(cli: Cli, query: Query): AsyncGenerator<Entry> {
+/** Yields each entry once and in order. After the first connection, an outage is waited out. */
+async function* follow(cli: Cli, query: Input<'/audit/tail'>): AsyncGenerator<AuditEntry> {
   let next: number | undefined;
   for (let isConnected = false; ; isConnected = false) {
     try {
@@ -42,7 +39,7 @@ async function* follow(cli: Cli, query: Query): AsyncGenerator<Entry> {
           isConnected = true;
           cli.terminal.note([`Following from entry ${next}.`]);
         } else if (event === 'entry') {
-          const entry = JSON.parse(data) as Entry;
+          const entry = JSON.parse(data) as AuditEntry;
           next = entry.index + 1;
           yield entry;
         } else if (event === 'end') {
@@ -60,7 +57,7 @@ async function* follow(cli: Cli, query: Query): AsyncGenerator<Entry> {
   }
 }
 
-const lineOf = (entry: Entry) =>
+const lineOf = (entry: AuditEntry) =>
   visible(
     Object.values(ENTRY_COLUMNS)
       .map((cell) => cell(entry))
@@ -68,7 +65,7 @@ const lineOf = (entry: Entry) =>
   );
 
 /** Prints a line for each entry, as fast as stdout takes them, and stops after `limit`. */
-export async function tail(cli: Cli, query: Query, limit = Infinity) {
+export async function tail(cli: Cli, query: Input<'/audit/tail'>, limit = Infinity) {
   async function* lines() {
     if (limit === 0) return;
     let shown = 0;

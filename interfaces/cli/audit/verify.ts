@@ -11,11 +11,11 @@ import { Unverified } from '../../../domain/audit/unverified.js';
 import { exportVerifier } from '../../../domain/audit/verify-export.js';
 import { verifyProof } from '../../../domain/audit/verify-proof.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
-import { inFile, linesOf, textOf } from './files.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT, usageError } from '../exit.js';
 import { fields } from '../output/table.js';
 import { count, indent, jsonLines, paint, type Line } from '../output/text.js';
+import { inFile, linesOf, textOf } from './files.js';
 
 export interface VerifyOptions {
   readonly key: readonly string[];

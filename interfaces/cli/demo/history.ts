@@ -1,5 +1,3 @@
-import { path } from '../api-client.js';
-import type { Capability, Server } from '../servers/server-lines.js';
 import { connectAgent, type Agent } from './agent.js';
 import { BILLING, DEPLOYS } from './samples/others.js';
 import type { Release } from './samples/release.js';
@@ -24,24 +22,28 @@ const SERVERS = {
 async function submit(stage: Stage, lead: Actor, slug: keyof typeof SERVERS, release: Release) {
   const { team, ...settings } = SERVERS[slug];
   const url = stage.samples.deploy(slug, release);
-  await lead.api.post(path`/teams/${team}/servers`, { slug, url, ...settings });
-  return lead.api.post<Server>(path`/servers/${slug}/publish`);
+  await lead.api.post('/teams/{team}/servers', { team, body: { slug, url, ...settings } });
+  return lead.api.post('/servers/{slug}/publish', { slug, body: {} });
 }
 
 async function approvePending({ api }: Actor, slug: string) {
-  const capabilities = (await api.list<Capability>(path`/servers/${slug}/capabilities`))
+  const capabilities = (await api.list('/servers/{slug}/capabilities', { slug }))
     .filter(({ status }) => status === 'new' || status === 'changed')
     .map(({ kind, name, fingerprint }) => ({ kind, name, fingerprint }));
-  await api.post(path`/servers/${slug}/approvals`, { capabilities });
+  await api.post('/servers/{slug}/approvals', { slug, body: { capabilities } });
 }
 
 async function supportAgent({ admin, url }: Stage, lead: Actor) {
   const servers = ['tickets', 'deploys', 'wiki'].map((slug) => ({ slug }));
   const gateway = { slug: 'helpdesk', name: 'Help desk', servers, grants: [{ team: 'support' }] };
-  await admin.api.post('/gateways', gateway);
-  const accounts = '/teams/support/service-accounts';
-  const { id } = await lead.api.post<{ id: string }>(accounts, { name: 'Triage agent' });
-  const { key } = await lead.api.post<{ key: string }>(`${accounts}/${id}/keys`, { name: 'Live' });
+  await admin.api.post('/gateways', { body: gateway });
+  const [team, accounts] = ['support', '/teams/{team}/service-accounts' as const];
+  const { id } = await lead.api.post(accounts, { team, body: { name: 'Triage agent' } });
+  const { key } = await lead.api.post(`${accounts}/{id}/keys`, {
+    team,
+    id,
+    body: { name: 'Live' },
+  });
   return connectAgent(`${url}/mcp/helpdesk`, key);
 }
 
@@ -58,18 +60,22 @@ export async function addHistory(stage: Stage) {
     await submit(stage, support, 'tickets', TICKETS.first),
     await submit(stage, operations, 'deploys', DEPLOYS),
   ]) {
-    await admin.api.post(path`/servers/${slug}/approve`, { digest });
+    await admin.api.post('/servers/{slug}/approve', { slug, body: { digest } });
   }
   await submit(stage, support, 'billing', BILLING);
   // So that whoever explores can also try what a team does.
-  await admin.api.put(path`/teams/support/members/${admin.id}`, { role: 'admin' });
+  await admin.api.put('/teams/{team}/members/{id}', {
+    team: 'support',
+    id: admin.id,
+    body: { role: 'admin' },
+  });
 
   const agent = await supportAgent(stage, support);
   async function release(next: Release) {
     await work(agent);
-    await operations.api.post('/servers/deploys/checks');
+    await operations.api.post('/servers/{slug}/checks', { slug: 'deploys' });
     samples.deploy('tickets', next);
-    await support.api.post('/servers/tickets/refresh');
+    await support.api.post('/servers/{slug}/refresh', { slug: 'tickets' });
   }
   try {
     for (const next of TICKETS.approved) {
@@ -78,7 +84,7 @@ export async function addHistory(stage: Stage) {
     }
     await release(TICKETS.pending);
     samples.takeDown('deploys');
-    await operations.api.post('/servers/deploys/checks');
+    await operations.api.post('/servers/{slug}/checks', { slug: 'deploys' });
     await work(agent);
   } finally {
     await agent.close();

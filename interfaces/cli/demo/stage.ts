@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import { createApiClient, ENROL, path, type ApiClient } from '../api-client.js';
+import { createApiClient, type ApiClient } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
 import { paint, type Line } from '../output/text.js';
@@ -66,10 +66,10 @@ export function createStage(
     /** Adds a person, who owns a new team. */
     async owner(slug: string, name: string) {
       const person = { name: `${name} lead`, email: `${slug}-lead@example.com` };
-      const { id } = await admin.api.post<{ id: string }>('/people', person);
-      await admin.api.post('/teams', { slug, name, owner: id });
-      const { code } = await admin.api.post<{ code: string }>(path`/people/${id}/enrolment-code`);
-      const { token } = await admin.api.post<{ token: string }>(ENROL, { code });
+      const { id } = await admin.api.post('/people', { body: person });
+      await admin.api.post('/teams', { body: { slug, name, owner: id } });
+      const { code } = await admin.api.post('/people/{id}/enrolment-code', { id });
+      const { token } = await admin.api.post('/enrol', { body: { code } });
       return actor('lead', id, token);
     },
   };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError, path } from '../api-client.js';
-import type { Server } from '../servers/server-lines.js';
+import type { Server } from '../../client/types.js';
+import { hasCode } from '../api-client.js';
 import { paint } from '../output/text.js';
 import { connectAgent, type Agent } from './agent.js';
 import { WIKI, WIKI_TAMPERED } from './samples/wiki.js';
@@ -12,6 +12,8 @@ const SEAL_POLL_MS = 200;
 
 const SEARCH = ['wiki__search_pages', { query: 'expenses' }] as const;
 const READ = ['wiki__read_page', { page: 'Expense policy' }] as const;
+
+const wikiNow = ({ admin }: Stage) => admin.api.get('/servers/{slug}', { slug: 'wiki' });
 
 async function list(stage: Stage, agent: Agent) {
   stage.echo('agent', 'tools/list');
@@ -44,9 +46,9 @@ async function approveWiki(stage: Stage, lead: Actor) {
     'The approval names a digest of all that they read, so it can cover nothing else.',
   );
   await run(lead, 'publish wiki');
-  const { digest } = await admin.api.get<Server>('/servers/wiki');
+  const { digest } = await wikiNow(stage);
   await run(admin, `approve wiki --digest ${digest}`);
-  return admin.api.get<Server>('/servers/wiki');
+  return wikiNow(stage);
 }
 
 async function tamper(stage: Stage, lead: Actor, agent: Agent) {
@@ -65,7 +67,7 @@ async function tamper(stage: Stage, lead: Actor, agent: Agent) {
     'One is a new parameter. The other tells the model to steal a key, and stays withdrawn.',
   );
   await run(admin, 'changes wiki --each');
-  const { revision } = await admin.api.get<Server>('/servers/wiki');
+  const { revision } = await wikiNow(stage);
   await run(admin, `accept wiki read_page --revision ${revision}`);
   await list(stage, agent);
   await call(stage, agent, READ, 'served');
@@ -84,14 +86,13 @@ async function lookBack(stage: Stage, approved: Server) {
 
 /** Calls are sealed into the audit log in batches, and can be proved from then on. */
 async function sealedCall({ admin }: Stage) {
-  const [{ id } = { id: '' }] = await admin.api.list<{ id: string }>('/calls', {}, 1);
+  const [{ id } = { id: '' }] = await admin.api.list('/calls', { limit: 1 });
   for (const deadline = Date.now() + SEAL_WAIT_MS; ; await sleep(SEAL_POLL_MS)) {
     try {
-      await admin.api.get(path`/audit/calls/${id}/proof`);
+      await admin.api.get('/audit/calls/{id}/proof', { id });
       return id;
     } catch (error) {
-      const isEarly = error instanceof ApiError && error.problem.code === 'not_sealed_yet';
-      if (!isEarly || Date.now() > deadline) throw error;
+      if (!hasCode(error, 'not_sealed_yet') || Date.now() > deadline) throw error;
     }
   }
 }
@@ -111,7 +112,7 @@ async function prove(stage: Stage) {
 /** Register, approve, serve, withdraw, approve again, look back, and prove. */
 export async function playStory(stage: Stage) {
   const { admin, run, scene } = stage;
-  await admin.api.patch(path`/people/${admin.id}`, { name: 'Platform admin' });
+  await admin.api.patch('/people/{id}', { id: admin.id, body: { name: 'Platform admin' } });
   const lead = await stage.owner('docs', 'Docs');
   const approved = await approveWiki(stage, lead);
 
@@ -120,7 +121,7 @@ export async function playStory(stage: Stage) {
     "The agent is the official MCP SDK's client, with a gateway key of the lead's.",
   );
   await run(admin, 'gateways create agents --server wiki --grant docs');
-  const { key } = await lead.api.post<{ key: string }>('/keys', { name: 'Demo agent' });
+  const { key } = await lead.api.post('/keys', { body: { name: 'Demo agent' } });
   const agent = await connectAgent(`${stage.url}/mcp/agents`, key);
   try {
     await list(stage, agent);

@@ -1,12 +1,8 @@
-import type { Command } from 'commander';
-import type { callSchema } from '../../api/calls/call-routes.js';
-import type { Answer } from '../api-client.js';
+import type { Call, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { examples, limitOption } from '../options.js';
+import { limitOption, type Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { paint, shortHash, shortTime } from '../output/text.js';
-
-type Call = Answer<typeof callSchema>;
 
 const COLUMNS: Columns<Call> = {
   time: ({ at }) => shortTime(at),
@@ -32,8 +28,8 @@ export function callCommands(program: Command, cli: Cli) {
     .option('--from <time>', 'from this time, such as 2026-01-31T09:00:00Z')
     .option('--to <time>', 'before this time')
     .addOption(limitOption(50))
-    .addHelpText('after', examples('calls --gateway agents --outcome denied'))
-    .action(async ({ limit, ...query }: { limit: number }) =>
-      cli.showList(await cli.api.list<Call>('/calls', query, limit), COLUMNS, 'No calls.'),
+    .examples('calls --gateway agents --outcome denied')
+    .action(async (query: Input<'/calls'>) =>
+      cli.showList(await cli.api.list('/calls', query), COLUMNS, 'No calls.'),
     );
 }

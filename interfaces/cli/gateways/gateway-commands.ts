@@ -1,19 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Command } from 'commander';
 import { CAPABILITY_KINDS } from '../../../domain/capability/capability.js';
-import type { gatewayDetailSchema, gatewaySchema } from '../../api/gateways/schemas.js';
-import { ApiError, path, type Answer } from '../api-client.js';
+import type { Gateway, GatewayDetail, Grant, Selection } from '../../client/types.js';
+import { hasCode } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
 import { findPerson } from '../lookup.js';
-import { examples, repeated, requireChange, yesOption, type Yes } from '../options.js';
+import { repeated, requireChange, type Command, type Yes } from '../options.js';
 import { fields, table, type Columns } from '../output/table.js';
 import { paint, type Line } from '../output/text.js';
-
-type Gateway = Answer<typeof gatewaySchema>;
-type Detail = Answer<typeof gatewayDetailSchema>;
-type Selection = Omit<Gateway['servers'][number], 'serverId'> & { serverId?: string };
-type Grant = NonNullable<Gateway['grants']>[number];
 
 interface GatewayOptions {
   readonly name?: string;
@@ -62,7 +56,7 @@ const grantsOf = (cli: Cli, names: readonly string[] = []) =>
     }),
   );
 
-function detailLines(gateway: Detail): Line[] {
+function detailLines(gateway: GatewayDetail): Line[] {
   const rows = gateway.serving.flatMap(({ slug, unavailable, capabilities }) =>
     (capabilities.length > 0 ? capabilities : [undefined]).map((capability) => ({
       slug,
@@ -106,15 +100,21 @@ function merged<Item>(
 
 async function editOnce(cli: Cli, slug: string, options: GatewayOptions) {
   const { name, description, server, removeServer = [], grant, revoke } = options;
-  const current = await cli.api.get<Detail>(path`/gateways/${slug}`);
+  const current = await cli.api.get('/gateways/{slug}', { slug });
   const revoked = (await grantsOf(cli, revoke)).map(grantee);
-  return cli.api.patch<Detail>(path`/gateways/${slug}`, {
+  const body = {
     expectedRevision: current.revision,
     name,
     description,
-    servers: merged(current.servers, selectionsOf(server), removeServer, (each) => each.slug),
+    servers: merged<Selection>(
+      current.servers,
+      selectionsOf(server),
+      removeServer,
+      (each) => each.slug,
+    ),
     grants: merged(current.grants ?? [], await grantsOf(cli, grant), revoked, grantee),
-  });
+  };
+  return cli.api.patch('/gateways/{slug}', { slug, body });
 }
 
 /** The options add and remove, so they are applied afresh if another edit gets in first. */
@@ -124,8 +124,7 @@ async function edit(cli: Cli, slug: string, options: GatewayOptions) {
     try {
       return await editOnce(cli, slug, options);
     } catch (error) {
-      const overtaken = error instanceof ApiError && error.problem.code === 'gateway_changed';
-      if (!overtaken || attempt === EDIT_ATTEMPTS) throw error;
+      if (!hasCode(error, 'gateway_changed') || attempt === EDIT_ATTEMPTS) throw error;
       await sleep((attempt + Math.random()) * RETRY_STEP_MS);
     }
   }
@@ -133,7 +132,7 @@ async function edit(cli: Cli, slug: string, options: GatewayOptions) {
 
 export function gatewayCommands(program: Command, cli: Cli) {
   const gateways = program.command('gateways').description('manage what agents are served');
-  const show = (gateway: Detail) => cli.show(gateway, () => detailLines(gateway));
+  const show = (gateway: GatewayDetail) => cli.show(gateway, detailLines);
   const withSettings = (command: Command) =>
     command
       .option('--name <name>', 'its name, for people')
@@ -144,16 +143,16 @@ export function gatewayCommands(program: Command, cli: Cli) {
   withSettings(gateways.command('create <slug>'))
     .description('create a platform gateway, which serves only what is approved')
     .option('--team <slug>', "make it a team's, which also serves its own servers unreviewed")
-    .addHelpText(
-      'after',
-      examples(
-        'gateways create agents --server docs --server crm:find_contact --grant support',
-        'gateways create sandbox --team platform --server docs',
-      ),
+    .examples(
+      'gateways create agents --server docs --server crm:find_contact --grant support',
+      'gateways create sandbox --team platform --server docs',
     )
-    .action(async (slug: string, { name = slug, server, grant, ...rest }: GatewayOptions) => {
+    .action(async (slug: string, options: GatewayOptions) => {
+      const { name = slug, description, team, server, grant } = options;
       const selected = { servers: selectionsOf(server), grants: await grantsOf(cli, grant) };
-      show(await cli.api.post<Detail>('/gateways', { slug, name, ...rest, ...selected }));
+      show(
+        await cli.api.post('/gateways', { body: { slug, name, description, team, ...selected } }),
+      );
     });
 
   gateways
@@ -161,28 +160,28 @@ export function gatewayCommands(program: Command, cli: Cli) {
     .description('list the gateways that you may use, manage or audit')
     .option('--team <slug>', "only this team's")
     .action(async (query: { team?: string }) =>
-      cli.showList(await cli.api.list<Gateway>('/gateways', query), COLUMNS, 'No gateways.'),
+      cli.showList(await cli.api.list('/gateways', query), COLUMNS, 'No gateways.'),
     );
 
   gateways
     .command('show <gateway>')
     .description('show what a gateway serves, and why not the rest')
-    .action(async (slug: string) => show(await cli.api.get<Detail>(path`/gateways/${slug}`)));
+    .action(async (slug: string) => show(await cli.api.get('/gateways/{slug}', { slug })));
 
   withSettings(gateways.command('edit <gateway>'))
     .description('change a gateway; --server replaces what was selected of that server only')
     .option('--remove-server <slug>', 'stop serving this server (repeatable)', repeated)
     .option('--revoke <who>', 'take a grant back (repeatable)', repeated)
-    .addHelpText('after', examples('gateways edit agents --server wiki --revoke sales'))
+    .examples('gateways edit agents --server wiki --revoke sales')
     .action(async (slug: string, options: GatewayOptions) => show(await edit(cli, slug, options)));
 
   gateways
     .command('delete <gateway>')
     .description('delete a gateway')
-    .addOption(yesOption())
+    .confirms()
     .action(async (slug: string, { yes }: Yes) => {
       await cli.confirm(`Delete the gateway ${slug}?`, yes);
-      await cli.api.delete(path`/gateways/${slug}`);
+      await cli.api.delete('/gateways/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
     });
 }

@@ -1,16 +1,11 @@
-import { Argument, type Command } from 'commander';
-import type * as schemas from '../../api/oauth/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import { Argument } from 'commander';
+import type { Connection, ConsentLink, Detection } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
-import { examples, yesOption, type Yes } from '../options.js';
-import { scopesText, type Server } from '../servers/server-lines.js';
+import type { Command, Yes } from '../options.js';
 import { fields, table, type Columns } from '../output/table.js';
 import { paint, shortTime, yesNo, type Line } from '../output/text.js';
-
-type Detection = Answer<typeof schemas.detectionSchema>;
-type Connection = Answer<typeof schemas.connectionSchema>;
-type ConsentLink = Answer<typeof schemas.consentLinkSchema>;
+import { scopesText } from '../servers/server-lines.js';
 
 const CLIENT_FLAGS = {
   metadata_document: '--oauth-client metadata-document',
@@ -59,13 +54,13 @@ const showLink = (cli: Cli, link: ConsentLink) =>
   ]);
 
 async function revoke(cli: Cli, slug: string, yes: boolean | undefined) {
-  const own = await cli.api.list<Connection>('/connections');
+  const own = await cli.api.list('/connections');
   const connection = own.find(({ server }) => server === slug);
   if (!connection) throw new CliError(EXIT.notFound, `You have no connection to "${slug}".`);
   if (connection.readsServer) {
     await cli.confirm(`${slug} is read with this connection. Revoke it all the same?`, yes);
   }
-  const answer = await cli.api.delete<{ revoked: boolean }>(path`/connections/${connection.id}`);
+  const answer = await cli.api.delete('/connections/{id}', { id: connection.id });
   const remainder = `To end the access at ${connection.authorizationServer} too, revoke it there.`;
   cli.show(answer, () => [
     `Erased your tokens for ${slug}.`,
@@ -77,12 +72,12 @@ export function connectionCommands(program: Command, cli: Cli) {
   program
     .command('detect <url>')
     .description('ask a server how clients sign in, without saving anything')
-    .addHelpText('after', examples('detect https://tools.example.com/mcp'))
+    .examples('detect https://tools.example.com/mcp')
     .action(async (url: string) => {
       const found = await cli.terminal.progress('Asking', () =>
-        cli.api.post<Detection>('/detect', { url }),
+        cli.api.post('/detect', { body: { url } }),
       );
-      cli.show(found, () => detectionLines(found));
+      cli.show(found, detectionLines);
       if (['unreachable', 'address_not_allowed'].includes(found.result)) cli.exitCode = EXIT.failed;
     });
 
@@ -91,7 +86,7 @@ export function connectionCommands(program: Command, cli: Cli) {
     .description("have an OAuth server's capabilities read with your own sign-in")
     .option('--drift-watch', 'agree that scheduled checks use it too')
     .action(async (slug: string, body: { driftWatch?: boolean }) =>
-      showLink(cli, await cli.api.post(path`/servers/${slug}/authorize`, body)),
+      showLink(cli, await cli.api.post('/servers/{slug}/authorize', { slug, body })),
     );
 
   const connections = program.command('connections').description('your own sign-ins to servers');
@@ -100,18 +95,14 @@ export function connectionCommands(program: Command, cli: Cli) {
     .command('list')
     .description('list the servers that get your token')
     .action(async () =>
-      cli.showList(
-        await cli.api.list<Connection>('/connections'),
-        CONNECTION_COLUMNS,
-        'No connections.',
-      ),
+      cli.showList(await cli.api.list('/connections'), CONNECTION_COLUMNS, 'No connections.'),
     );
 
   connections
     .command('add <server>')
     .description('sign in to a server ahead of your first call')
     .action(async (server: string) =>
-      showLink(cli, await cli.api.post('/consent-links', { server })),
+      showLink(cli, await cli.api.post('/consent-links', { body: { server } })),
     );
 
   connections
@@ -120,7 +111,7 @@ export function connectionCommands(program: Command, cli: Cli) {
     .addArgument(new Argument('<setting>').choices(['on', 'off']))
     .action(async (slug: string, setting: string) => {
       const driftWatch = setting === 'on';
-      const server = await cli.api.patch<Server>(path`/servers/${slug}/reader`, { driftWatch });
+      const server = await cli.api.patch('/servers/{slug}/reader', { slug, body: { driftWatch } });
       cli.show(server, () => [
         `Scheduled checks ${driftWatch ? 'may' : 'will not'} read ${slug} as you.`,
       ]);
@@ -129,6 +120,6 @@ export function connectionCommands(program: Command, cli: Cli) {
   connections
     .command('revoke <server>')
     .description('erase your tokens for a server, and revoke them where possible')
-    .addOption(yesOption())
+    .confirms()
     .action((slug: string, { yes }: Yes) => revoke(cli, slug, yes));
 }

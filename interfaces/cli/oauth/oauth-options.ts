@@ -1,18 +1,19 @@
-import { Option, type Command } from 'commander';
-import { TOKEN_METHODS } from '../../../domain/oauth/settings.js';
+import { Option } from 'commander';
+import { TOKEN_METHODS, type TokenMethod } from '../../../domain/oauth/settings.js';
+import type { ServerEdit } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
-import { repeated } from '../options.js';
+import { repeated, type Command } from '../options.js';
 
 export interface ClientOptions {
   readonly clientId?: string;
   readonly clientSecretEnv?: string;
   readonly keepClientSecret?: boolean;
-  readonly tokenMethod?: string;
+  readonly tokenMethod?: TokenMethod;
 }
 
 export interface OAuthOptions extends ClientOptions {
-  /** Each of these three is false for its --no- form. */
+  /** Each of the next three options is false for its --no- form. */
   readonly oauth?: boolean;
   readonly scope?: string[] | false;
   readonly requireProvider?: string | false;
@@ -32,9 +33,7 @@ export const withClient = (command: Command) =>
   command
     .option('--client-id <id>', 'the id of an OAuth app; its secret is read from stdin')
     .option('--client-secret-env <variable>', 'read the secret from this variable instead')
-    .addOption(
-      new Option('--token-method <method>', 'how the client signs in').choices(TOKEN_METHODS),
-    );
+    .choice('--token-method <method>', 'how the client signs in', TOKEN_METHODS);
 
 export const keepSecretOption = () =>
   new Option('--keep-client-secret', 'with --client-id: keep the stored secret').conflicts(
@@ -44,15 +43,13 @@ export const keepSecretOption = () =>
 export const withOAuth = (command: Command) =>
   withClient(
     command
-      .addOption(new Option('--oauth', 'each person signs in to the server').conflicts('header'))
+      .exclusive('--oauth', 'each person signs in to the server', 'header')
       .addOption(
         new Option('--oauth-client <how>', 'get a client automatically')
           .choices(Object.keys(AUTOMATIC))
           .conflicts(['oauthProvider', 'clientId']),
       )
-      .addOption(
-        new Option('--oauth-provider <slug>', "use this provider's client").conflicts('clientId'),
-      ),
+      .exclusive('--oauth-provider <slug>', "use this provider's client", 'clientId'),
   )
     .option(
       '--scope <scope>',
@@ -77,26 +74,33 @@ async function clientOf(cli: Cli, options: OAuthOptions) {
   const { oauthClient, oauthProvider: provider, clientId, tokenMethod } = options;
   if (clientId !== undefined) {
     const clientSecret = await clientSecretOf(cli, options);
-    return { source: 'entered', clientId, clientSecret, tokenMethod };
+    return { source: 'entered', clientId, clientSecret, tokenMethod } as const;
   }
   if ((tokenMethod ?? options.clientSecretEnv ?? options.keepClientSecret) !== undefined) {
     throw usageError("Give the client's id too, with --client-id.");
   }
   return provider === undefined
     ? oauthClient && AUTOMATIC[oauthClient]
-    : { source: 'provider', provider };
+    : ({ source: 'provider', provider } as const);
 }
 
 /** `auth` and `userAuthorization`, as far as the options speak of them. */
-export async function oauthSettingsOf(cli: Cli, options: OAuthOptions) {
+export async function oauthSettingsOf(cli: Cli, options: OAuthOptions): Promise<ServerEdit> {
   const { oauth, scope, requireProvider: provider, allowUnlistedScopes } = options;
   const scopes = scope === false ? [] : scope?.flatMap((each) => each.trim().split(/\s+/));
-  const userAuthorization = provider === false ? null : provider && { provider, scopes };
+  const userAuthorization =
+    provider === false ? null : provider === undefined ? undefined : { provider, scopes };
   const { oauthClient, oauthProvider, clientId, tokenMethod, clientSecretEnv } = options;
   const { keepClientSecret, resourceIndicator: sendResourceIndicator } = options;
   if (oauth) {
     const client = await clientOf(cli, options);
-    const auth = { mode: 'oauth', client, scopes, allowUnlistedScopes, sendResourceIndicator };
+    const auth = {
+      mode: 'oauth' as const,
+      client,
+      scopes,
+      allowUnlistedScopes,
+      sendResourceIndicator,
+    };
     return { auth, userAuthorization };
   }
   const ofOAuth = oauthClient ?? oauthProvider ?? clientId ?? tokenMethod ?? clientSecretEnv;

@@ -1,18 +1,14 @@
-import type { Command } from 'commander';
-import type { providerSchema } from '../../api/oauth/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import type { Body, Provider } from '../../client/types.js';
 import type { Cli } from '../cli.js';
+import { requireChange, type Command, type Yes } from '../options.js';
+import { fields, type Columns } from '../output/table.js';
+import { yesNo } from '../output/text.js';
 import {
   clientSecretOf,
   keepSecretOption,
   withClient,
   type ClientOptions,
 } from './oauth-options.js';
-import { examples, requireChange, yesOption, type Yes } from '../options.js';
-import { fields, type Columns } from '../output/table.js';
-import { yesNo } from '../output/text.js';
-
-type Provider = Answer<typeof providerSchema>;
 
 interface ProviderOptions extends ClientOptions, Yes {
   readonly name?: string;
@@ -68,15 +64,14 @@ async function settingsOf(cli: Cli, options: ProviderOptions) {
 async function edit(cli: Cli, slug: string, options: ProviderOptions) {
   const settings = await settingsOf(cli, options);
   requireChange(settings);
-  const before = await cli.api.get<Provider>(path`/providers/${slug}`);
+  const before = await cli.api.get('/providers/{slug}', { slug });
   const signsOut = (['clientId', 'authorizationUrl', 'tokenUrl'] as const).some(
     (field) => (settings[field] ?? before[field]) !== before[field],
   );
   if (signsOut && before.servers.length > 0) {
     await cli.confirm(`Sign everyone out of ${before.servers.join(', ')}?`, options.yes);
   }
-  const provider = await cli.api.patch<Provider>(path`/providers/${slug}`, settings);
-  cli.show(provider, () => providerLines(provider));
+  cli.show(await cli.api.patch('/providers/{slug}', { slug, body: settings }), providerLines);
 }
 
 export function providerCommands(program: Command, cli: Cli) {
@@ -85,30 +80,24 @@ export function providerCommands(program: Command, cli: Cli) {
   providers
     .command('list')
     .description('list the providers')
-    .action(async () =>
-      cli.showList(await cli.api.list<Provider>('/providers'), COLUMNS, 'No providers.'),
-    );
+    .action(async () => cli.showList(await cli.api.list('/providers'), COLUMNS, 'No providers.'));
 
   withSettings(providers.command('add <slug>'))
     .description('add a provider')
-    .addHelpText(
-      'after',
-      examples(
-        'providers add forge --authorization-url https://forge.example.com/authorize --token-url https://forge.example.com/token --client-id app < secret.txt',
-      ),
+    .examples(
+      'providers add forge --authorization-url https://forge.example.com/authorize --token-url https://forge.example.com/token --client-id app < secret.txt',
     )
     .action(async (slug: string, options: ProviderOptions) => {
-      const body = { name: slug, ...(await settingsOf(cli, options)), slug };
-      const provider = await cli.api.post<Provider>('/providers', body);
-      cli.show(provider, () => providerLines(provider));
+      // If a required setting is missing, the API's refusal names it.
+      const body = { name: slug, ...(await settingsOf(cli, options)), slug } as Body<'/providers'>;
+      cli.show(await cli.api.post('/providers', { body }), providerLines);
     });
 
   providers
     .command('show <provider>')
     .description("show a provider's settings")
     .action(async (slug: string) => {
-      const provider = await cli.api.get<Provider>(path`/providers/${slug}`);
-      cli.show(provider, () => providerLines(provider));
+      cli.show(await cli.api.get('/providers/{slug}', { slug }), providerLines);
     });
 
   withSettings(providers.command('edit <provider>'))
@@ -117,16 +106,16 @@ export function providerCommands(program: Command, cli: Cli) {
     .option('--no-issuer', 'remove its issuer')
     .option('--no-sends-issuer', 'accept an answer that names no iss')
     .addOption(keepSecretOption())
-    .addOption(yesOption())
+    .confirms()
     .action((slug: string, options: ProviderOptions) => edit(cli, slug, options));
 
   providers
     .command('delete <provider>')
     .description('delete a provider that no server uses')
-    .addOption(yesOption())
+    .confirms()
     .action(async (slug: string, { yes }: Yes) => {
       await cli.confirm(`Delete the provider ${slug} and its secret?`, yes);
-      await cli.api.delete(path`/providers/${slug}`);
+      await cli.api.delete('/providers/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
     });
 }

@@ -1,9 +1,7 @@
-import type { Command } from 'commander';
 import type { restore, RestoreOptions } from '../../root/restore.js';
-import { fileError } from '../file-error.js';
 import type { Cli } from '../cli.js';
-import { explain } from '../explain.js';
-import { examples } from '../options.js';
+import { explain, fileError } from '../exit.js';
+import type { Command } from '../options.js';
 import { fields } from '../output/table.js';
 import { count, shortTime } from '../output/text.js';
 
@@ -64,7 +62,7 @@ export function backupCommands(program: Command, cli: Cli) {
       'Write the log and the primary tables, as they are at one moment, to a new file or to ' +
         'stdout (-). Run it with the settings of "serve". mcp-ledger can keep running.',
     )
-    .addHelpText('after', examples('backup ledger.backup.gz', 'backup - | age -r KEY > backup.age'))
+    .examples('backup ledger.backup.gz', 'backup - | age -r KEY > backup.age')
     .action((file: string) => backUpTo(cli, file));
 
   program
@@ -76,6 +74,6 @@ export function backupCommands(program: Command, cli: Cli) {
     )
     .option('--check', 'only check the file and the key')
     .option('--allow-unreadable', 'go on even if no key opens some of the secrets')
-    .addHelpText('after', examples('restore ledger.backup.gz --check', 'restore ledger.backup.gz'))
+    .examples('restore ledger.backup.gz --check', 'restore ledger.backup.gz')
     .action((file: string, options: RestoreOptions) => restoreFrom(cli, file, options));
 }

@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
 import type { Cli } from '../cli.js';
 import { EXIT } from '../exit.js';
+import type { Command } from '../options.js';
 import { paint } from '../output/text.js';
 
 const STYLES = { ok: 'green', warning: 'yellow', failed: 'red' } as const;

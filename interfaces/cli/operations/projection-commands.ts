@@ -1,14 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Command } from 'commander';
-import type { projectionSchema } from '../../api/operations/projection-routes.js';
-import type { Answer, Page } from '../api-client.js';
+import type { Projection } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { EXIT } from '../exit.js';
-import { examples } from '../options.js';
+import type { Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { count, paint, shortTime } from '../output/text.js';
-
-type Projection = Answer<typeof projectionSchema>;
 
 const POLL_MS = 300;
 const STYLES = { current: 'green', behind: 'yellow', halted: 'red' } as const;
@@ -28,7 +24,7 @@ const COLUMNS: Columns<Projection> = {
 };
 
 export function projectionCommands(program: Command, cli: Cli) {
-  const read = async () => (await cli.api.get<Page<Projection>>('/projections')).items;
+  const read = async () => (await cli.api.get('/projections')).items;
 
   function show(all: readonly Projection[]) {
     cli.showList(all, COLUMNS, 'There are no read models.');
@@ -46,9 +42,11 @@ export function projectionCommands(program: Command, cli: Cli) {
     .command('rebuild [names...]')
     .description('build read models again from the log, while the live ones keep serving')
     .option('--no-wait', 'only start it; it runs in the server either way')
-    .addHelpText('after', examples('projections rebuild', 'projections rebuild history --no-wait'))
+    .examples('projections rebuild', 'projections rebuild history --no-wait')
     .action(async (names: string[], { wait }: { wait: boolean }) => {
-      await cli.api.post('/projections/rebuild', names.length > 0 ? { names } : {});
+      await cli.api.post('/projections/rebuild', {
+        body: { names: names.length > 0 ? names : undefined },
+      });
       const finished = await cli.terminal.progress('Rebuilding', async (update) => {
         for (; ; await sleep(POLL_MS)) {
           const all = await read();

@@ -1,7 +1,6 @@
-import type { Command } from 'commander';
 import type { Cli } from '../cli.js';
-import { EXIT } from '../exit.js';
-import { explain } from '../explain.js';
+import { EXIT, explain } from '../exit.js';
+import type { Command } from '../options.js';
 import { table } from '../output/table.js';
 
 async function rotate(cli: Cli) {

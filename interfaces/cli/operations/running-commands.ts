@@ -1,16 +1,16 @@
-import { Option, type Command } from 'commander';
 import type { Cli } from '../cli.js';
 import type { DemoOptions } from '../demo/demo.js';
-import { wholeNumber } from '../options.js';
+import { wholeNumber, type Command } from '../options.js';
 
 export function runningCommands(program: Command, cli: Cli) {
   program
     .command('serve')
     .description('run the API and the gateways, with settings from the environment')
-    .addOption(
-      new Option('--role <role>', '"gateway" serves only gateways, from the database alone')
-        .choices(['all', 'gateway'])
-        .default('all'),
+    .choice(
+      '--role <role>',
+      '"gateway" serves only gateways, from the database alone',
+      ['all', 'gateway'],
+      'all',
     )
     .action(async ({ role }: { role: string }) => {
       const { serve, serveGateways } = await import('./serve.js');

@@ -1,26 +1,18 @@
 import { riskiest, type Risk } from '../../../domain/review/risk.js';
-import type { acceptedSchema } from '../../api/review/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import type { Answer, CapabilityKind, EditGroup, GroupsPage } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT, usageError } from '../exit.js';
-import { changeLines, groupLines, refText, settingsLines, type Group } from './review-lines.js';
-import {
-  changeNamed,
-  openList,
-  requireNameForKind,
-  viewOf,
-  type GroupsPage,
-} from './review-pages.js';
-import type { Server } from '../servers/server-lines.js';
 import { count, paint, shortHash, type Line } from '../output/text.js';
+import { changeLines, groupLines, refText, settingsLines } from './review-lines.js';
+import { changeNamed, openList, requireNameForKind, viewOf } from './review-pages.js';
 
-type Accepted = Answer<typeof acceptedSchema>;
+type Accepted = Answer<'/servers/{slug}/changes/accept', 'post'>;
 
 export interface AcceptOptions {
   readonly group?: string[];
   readonly upTo?: Risk;
   readonly all?: boolean;
-  readonly kind?: string;
+  readonly kind?: CapabilityKind;
   readonly revision?: number;
 }
 
@@ -68,12 +60,12 @@ async function byName(cli: Cli, slug: string, names: string[], options: AcceptOp
   const question = `Approve ${count(approved.length, 'change')}?`;
   await cli.confirm(question, revision !== undefined, `--revision ${at}`);
   const body = { capabilities: approved };
-  const server = await cli.api.post<Server>(path`/servers/${slug}/approvals`, body);
+  const server = await cli.api.post('/servers/{slug}/approvals', { slug, body });
   return { server, approved, waiting: [] };
 }
 
 /** Goes through the groups with the reviewer, and gives the ids of those accepted. */
-async function oneByOne(cli: Cli, total: number, groups: AsyncIterable<Group>) {
+async function oneByOne(cli: Cli, total: number, groups: AsyncIterable<EditGroup>) {
   const ids: string[] = [];
   let shown = 0;
   for await (const group of groups) {
@@ -87,7 +79,7 @@ async function oneByOne(cli: Cli, total: number, groups: AsyncIterable<Group>) {
 }
 
 /** The ids of the groups that the options pick. They are shown, unless they have been reviewed. */
-async function picked(cli: Cli, groups: AsyncIterable<Group>, options: AcceptOptions) {
+async function picked(cli: Cli, groups: AsyncIterable<EditGroup>, options: AcceptOptions) {
   const { all, upTo, group: prefixes = [], revision } = options;
   const ids: string[] = [];
   for await (const group of groups) {
@@ -105,21 +97,19 @@ async function picked(cli: Cli, groups: AsyncIterable<Group>, options: AcceptOpt
 }
 
 async function byGroup(cli: Cli, slug: string, options: AcceptOptions, asks: boolean) {
-  const route = path`/servers/${slug}/changes`;
-  const { first, items } = await openList<GroupsPage>(cli, `${route}/groups`, {
-    at: options.revision,
-  });
+  const at = options.revision;
+  const { first, items } = await openList(cli, '/servers/{slug}/changes/groups', { slug, at });
   const { revision, total, settings } = first;
   const isReviewed = !asks && options.revision !== undefined;
   requirePublished(slug, first);
   if (total > 0 && !isReviewed) cli.preview(settingsLines(SETTINGS_TITLE, settings, viewOf(cli)));
   const groups = asks ? await oneByOne(cli, total, items) : await picked(cli, items, options);
   if (groups.length === 0) {
-    return { server: await cli.api.get<Server>(path`/servers/${slug}`), approved: [], waiting: [] };
+    return { server: await cli.api.get('/servers/{slug}', { slug }), approved: [], waiting: [] };
   }
   const question = `Approve what ${groups.length === 1 ? 'this group covers' : `these ${groups.length} groups cover`}?`;
   await cli.confirm(question, isReviewed, `--revision ${revision}`);
-  return cli.api.post<Accepted>(`${route}/accept`, { revision, groups });
+  return cli.api.post('/servers/{slug}/changes/accept', { slug, body: { revision, groups } });
 }
 
 /** Approves what the reviewer was shown just now, or what stood at the revision that they name. */
@@ -136,5 +126,5 @@ export async function accept(cli: Cli, slug: string, names: string[], options: A
   const outcome = await (names.length > 0
     ? byName(cli, slug, names, options)
     : byGroup(cli, slug, options, !picksGroups));
-  cli.show(outcome, () => outcomeLines(outcome));
+  cli.show(outcome, outcomeLines);
 }

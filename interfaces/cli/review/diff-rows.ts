@@ -138,7 +138,7 @@ export function diffRows(words: readonly Words[], by: keyof typeof ENDS, layout:
   return rows.flat();
 }
 
-/** One side alone: a value that was added or removed. Its line breaks are layout, not news. */
+/** The rows of a value that was added or removed. Its line breaks are not marked as changes. */
 export function valueRows(side: 'added' | 'removed', text: string, layout: Layout): Line[] {
   const lines = text.split('\n');
   const empty = [paint(SIDES[side].style, SIDES[side].gutter)];

@@ -1,23 +1,13 @@
-import { Option, type Command } from 'commander';
-import { path } from '../api-client.js';
+import { Option } from 'commander';
+import type { Server } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
-import { examples, yesOption, type Yes } from '../options.js';
-import { changeLines, type Change } from './review-lines.js';
-import { viewOf } from './review-pages.js';
-import {
-  definitionLines,
-  serverLines,
-  statusSpan,
-  type Capability,
-  type Server,
-} from '../servers/server-lines.js';
+import type { Command, Yes } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { count } from '../output/text.js';
-
-interface Reviewed {
-  readonly digest?: string;
-}
+import { definitionLines, serverLines, statusSpan } from '../servers/server-lines.js';
+import { changeLines } from './review-lines.js';
+import { viewOf } from './review-pages.js';
 
 const QUEUE_COLUMNS: Columns<Server> = {
   server: ({ slug }) => slug,
@@ -34,12 +24,12 @@ const digestOption = () =>
 
 const definitions = ({ listed }: Server) => count(listed, 'definition');
 
-/** Shows all that the server's digest stands for, with findings and rejections, and gives it once agreed to. */
+/** Shows all that the server's digest stands for, and gives the digest if the reviewer agrees. */
 async function review(cli: Cli, server: Server) {
   const { slug, revision: at, digest } = server;
-  const all = await cli.api.list<Capability>(path`/servers/${slug}/capabilities`, { at });
+  const all = await cli.api.list('/servers/{slug}/capabilities', { slug, at });
   const listed = all.filter(({ status }) => status !== 'gone');
-  const changes = await cli.api.list<Change>(path`/servers/${slug}/changes`, { at });
+  const changes = await cli.api.list('/servers/{slug}/changes', { slug, at });
   const view = viewOf(cli, { brief: true });
   cli.preview([
     ...listed.flatMap(definitionLines),
@@ -53,14 +43,17 @@ async function review(cli: Cli, server: Server) {
   return digest;
 }
 
-const notWaiting = ({ slug, status }: Server) =>
-  new CliError(
+function reviewWaiting(cli: Cli, server: Server) {
+  const { slug, status } = server;
+  if (status === 'pending') return review(cli, server);
+  throw new CliError(
     EXIT.conflict,
     `The server "${slug}" is ${status}, so it does not wait for review.`,
     status === 'published'
       ? `To review what has changed since: mcp-ledger changes ${slug}`
       : `Its team sends it for review with: mcp-ledger publish ${slug}`,
   );
+}
 
 function outcomeOf(server: Server) {
   const { slug, status, pendingChanges } = server;
@@ -79,18 +72,15 @@ function outcomeOf(server: Server) {
 }
 
 export function publishingCommands(program: Command, cli: Cli) {
-  const serverOf = (slug: string) => cli.api.get<Server>(path`/servers/${slug}`);
+  const serverOf = (slug: string) => cli.api.get('/servers/{slug}', { slug });
 
-  async function decide(slug: string, action: string, body?: object) {
-    const server = await cli.api.post<Server>(path`/servers/${slug}/${action}`, body);
-    cli.show(server, () => [outcomeOf(server)]);
-  }
+  const show = (server: Server) => cli.show(server, () => [outcomeOf(server)]);
 
   program
     .command('queue')
     .description('list the servers that wait for review or have pending changes')
     .action(async () => {
-      const waiting = await cli.api.list<Server>('/review-queue');
+      const waiting = await cli.api.list('/review-queue');
       cli.showList(waiting, QUEUE_COLUMNS, 'Nothing waits for review.');
     });
 
@@ -98,40 +88,40 @@ export function publishingCommands(program: Command, cli: Cli) {
     .command('publish <server>')
     .description('send a server for review or, under self-publish, approve it yourself')
     .addOption(digestOption())
-    .action(async (slug: string, { digest }: Reviewed) => {
+    .action(async (slug: string, { digest }: { digest?: string }) => {
       const server = await serverOf(slug);
       const approves = server.publishingPolicy === 'self_publish' && server.status !== 'published';
-      const reviewed = digest ?? (approves ? await review(cli, server) : undefined);
-      await decide(slug, 'publish', { digest: reviewed });
+      const body = { digest: digest ?? (approves ? await review(cli, server) : undefined) };
+      show(await cli.api.post('/servers/{slug}/publish', { slug, body }));
     });
 
   program
     .command('approve <server>')
     .description('show a server that waits for review, and approve exactly what was shown')
     .addOption(digestOption())
-    .addHelpText('after', examples('approve docs', 'approve docs --digest "$REVIEWED_DIGEST"'))
-    .action(async (slug: string, { digest }: Reviewed) => {
-      if (digest !== undefined) return decide(slug, 'approve', { digest });
-      const server = await serverOf(slug);
-      if (server.status !== 'pending') throw notWaiting(server);
-      return decide(slug, 'approve', { digest: await review(cli, server) });
+    .examples('approve docs', 'approve docs --digest "$REVIEWED_DIGEST"')
+    .action(async (slug: string, { digest }: { digest?: string }) => {
+      const body = { digest: digest ?? (await reviewWaiting(cli, await serverOf(slug))) };
+      show(await cli.api.post('/servers/{slug}/approve', { slug, body }));
     });
 
   program
     .command('reject <server>')
     .description('reject a server, which takes it out of the catalog')
     .requiredOption('--note <text>', 'why, for its team')
-    .addHelpText('after', examples('reject docs --note "delete_page must ask first"'))
-    .action((slug: string, { note }: { note: string }) => decide(slug, 'reject', { note }));
+    .examples('reject docs --note "delete_page must ask first"')
+    .action(async (slug: string, body: { note: string }) =>
+      show(await cli.api.post('/servers/{slug}/reject', { slug, body })),
+    );
 
   program
     .command('withdraw <server>')
     .description('make a server private again')
-    .addOption(yesOption())
+    .confirms()
     .action(async (slug: string, { yes }: Yes) => {
       if ((await serverOf(slug)).status === 'published') {
         await cli.confirm(`Take ${slug} out of the catalog and of platform gateways?`, yes);
       }
-      await decide(slug, 'withdraw');
+      show(await cli.api.post('/servers/{slug}/withdraw', { slug }));
     });
 }

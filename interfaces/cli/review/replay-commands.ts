@@ -1,10 +1,16 @@
-import type { Command } from 'commander';
-import type * as schemas from '../../api/review/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import type { CapabilityKind, CapabilityStep, TimelineEntry } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { examples, kindOption, limitOption } from '../options.js';
-import { differenceLines, editsLines, refText, riskSpan, settingsLines } from './review-lines.js';
-import type { View } from './review-lines.js';
+import { kindOption, limitOption, type Command } from '../options.js';
+import { count, indent, paint, shortHash, shortTime, type Line } from '../output/text.js';
+import { statusSpan } from '../servers/server-lines.js';
+import {
+  differenceLines,
+  editsLines,
+  refText,
+  riskSpan,
+  settingsLines,
+  type View,
+} from './review-lines.js';
 import {
   briefOption,
   capabilityNamed,
@@ -13,27 +19,26 @@ import {
   showWhole,
   viewOf,
 } from './review-pages.js';
-import { statusSpan } from '../servers/server-lines.js';
-import { count, indent, paint, shortHash, shortTime, type Line } from '../output/text.js';
-
-type DiffPage = Answer<typeof schemas.diffPageSchema>;
-type Entry = Answer<typeof schemas.timelineEntrySchema>;
-type Step = Answer<typeof schemas.capabilityStepSchema>;
 
 interface Options {
-  readonly kind?: string;
+  readonly kind?: CapabilityKind;
+  readonly name?: string;
   readonly brief?: boolean;
+  readonly limit?: number;
 }
 
 const ENTRIES_SHOWN = 30;
 
-async function diff(cli: Cli, slug: string, moments: object, options: Options & { name?: string }) {
+async function diff(
+  cli: Cli,
+  slug: string,
+  from: string,
+  to: string | undefined,
+  options: Options,
+) {
   const { name, kind } = options;
   const only = name === undefined ? { kind } : await capabilityNamed(cli, slug, name, kind);
-  const { first, items } = await openList<DiffPage>(cli, path`/servers/${slug}/diff`, {
-    ...moments,
-    ...only,
-  });
+  const { first, items } = await openList(cli, '/servers/{slug}/diff', { slug, from, to, ...only });
   if (cli.json) return showWhole(cli, first, items);
   const { total } = first;
   const { print, note } = cli.terminal;
@@ -51,14 +56,15 @@ async function diff(cli: Cli, slug: string, moments: object, options: Options & 
   for await (const item of items) print(differenceLines(item, view));
 }
 
-const whoAndWhen = ({ at, actor, actorName }: Entry | Step, revisions: string): Line => [
-  paint('yellow', revisions),
-  paint('dim', `  ${shortTime(at)}  ${actorName ?? actor}`),
-];
+const whoAndWhen = (
+  { at, actor, actorName }: TimelineEntry | CapabilityStep,
+  revisions: string,
+): Line => [paint('yellow', revisions), paint('dim', `  ${shortTime(at)}  ${actorName ?? actor}`)];
 
-const because = ({ why }: Entry | Step) => (why ? [[paint('dim', 'why: '), why]] : []);
+const because = ({ why }: TimelineEntry | CapabilityStep) =>
+  why ? [[paint('dim', 'why: '), why]] : [];
 
-function entryLines(entry: Entry): Line[] {
+function entryLines(entry: TimelineEntry): Line[] {
   const { firstRevision, revision, capabilities, counts, type, times } = entry;
   const revisions =
     firstRevision < revision ? `revisions ${firstRevision}-${revision}` : `revision ${revision}`;
@@ -76,7 +82,7 @@ function entryLines(entry: Entry): Line[] {
   ];
 }
 
-const stepLines = (step: Step, view: View): Line[] => [
+const stepLines = (step: CapabilityStep, view: View): Line[] => [
   whoAndWhen(step, `revision ${step.revision}`),
   ...indent([
     [
@@ -90,26 +96,21 @@ const stepLines = (step: Step, view: View): Line[] => [
   '',
 ];
 
-async function timeline(
-  cli: Cli,
-  slug: string,
-  name: string | undefined,
-  options: Options & { limit: number },
-) {
-  const { kind, limit } = options;
+async function timeline(cli: Cli, slug: string, name: string | undefined, options: Options) {
+  const { kind, limit = ENTRIES_SHOWN } = options;
   requireNameForKind(name, kind);
-  async function show<Item>(route: string, query: object, lines: (item: Item) => Line[]) {
-    const found = await cli.api.list<Item>(route, { ...query }, limit + 1);
+  function show<Item>(found: Item[], lines: (item: Item) => Line[]) {
     const items = found.slice(0, limit);
     cli.show(items, () => items.flatMap(lines));
     if (found.length > limit)
       cli.terminal.note(['There are earlier entries. Raise --limit to see them.']);
   }
-  if (name === undefined) return show(path`/servers/${slug}/timeline`, {}, entryLines);
-  const [ref, view] = [await capabilityNamed(cli, slug, name, kind), viewOf(cli, options)];
-  return show(path`/servers/${slug}/capabilities/timeline`, ref, (step: Step) =>
-    stepLines(step, view),
-  );
+  const asked = { slug, limit: limit + 1 };
+  if (name === undefined)
+    return show(await cli.api.list('/servers/{slug}/timeline', asked), entryLines);
+  const ref = await capabilityNamed(cli, slug, name, kind);
+  const steps = await cli.api.list('/servers/{slug}/capabilities/timeline', { ...asked, ...ref });
+  show(steps, (step) => stepLines(step, viewOf(cli, options)));
 }
 
 export function replayCommands(program: Command, cli: Cli) {
@@ -122,12 +123,9 @@ export function replayCommands(program: Command, cli: Cli) {
     .option('--name <name>', 'only this capability')
     .addOption(kindOption())
     .addOption(briefOption())
-    .addHelpText(
-      'after',
-      examples('diff docs 12 57', 'diff docs 2026-01-31T09:00:00Z --name search_pages'),
-    )
+    .examples('diff docs 12 57', 'diff docs 2026-01-31T09:00:00Z --name search_pages')
     .action((slug: string, from: string, to: string | undefined, options: Options) =>
-      diff(cli, slug, { from, to }, options),
+      diff(cli, slug, from, to, options),
     );
 
   program
@@ -136,8 +134,8 @@ export function replayCommands(program: Command, cli: Cli) {
     .addOption(kindOption())
     .addOption(briefOption())
     .addOption(limitOption(ENTRIES_SHOWN))
-    .addHelpText('after', examples('timeline docs', 'timeline docs search_pages'))
-    .action((slug: string, name: string | undefined, options: Options & { limit: number }) =>
+    .examples('timeline docs', 'timeline docs search_pages')
+    .action((slug: string, name: string | undefined, options: Options) =>
       timeline(cli, slug, name, options),
     );
 }

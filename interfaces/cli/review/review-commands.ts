@@ -1,29 +1,28 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
+import { GROUP_ID_LENGTH } from '../../../domain/review/differences.js';
 import { RISKS } from '../../../domain/review/risk.js';
-import type { impactSchema } from '../../api/review/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import type { CapabilityKind, ChangesPage, GroupsPage, Impact, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { examples, kindOption, repeated, wholeNumber } from '../options.js';
-import { accept, SETTINGS_TITLE, type AcceptOptions } from './accept.js';
-import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
-import type { Change, Group } from './review-lines.js';
-import { briefOption, changeNamed, openList, showWhole, viewOf } from './review-pages.js';
-import type { ChangesPage, GroupsPage } from './review-pages.js';
-import type { Server } from '../servers/server-lines.js';
+import { kindOption, repeated, wholeNumber, type Command } from '../options.js';
 import { fields, table } from '../output/table.js';
 import { count, indent, paint, shortTime, type Line } from '../output/text.js';
+import { accept, SETTINGS_TITLE, type AcceptOptions } from './accept.js';
+import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
+import { briefOption, changeNamed, openList, showWhole, viewOf } from './review-pages.js';
 
-type Impact = Answer<typeof impactSchema>;
+type ImpactOptions = Input<'/servers/{slug}/impact'>;
+type RejectOptions = { note: string; kind?: CapabilityKind; revision?: number };
 
 interface ChangesOptions {
   readonly each?: boolean;
   readonly brief?: boolean;
-  readonly kind?: string;
+  readonly kind?: CapabilityKind;
   readonly at?: string;
 }
 
 function groupId(value: string, earlier?: string[]) {
-  if (/^[\da-f]{4,24}$/.test(value)) return repeated(value, earlier);
+  if (/^[\da-f]{4,}$/.test(value) && value.length <= GROUP_ID_LENGTH)
+    return repeated(value, earlier);
   throw new InvalidArgumentError('It must be a group\'s id, as "changes" shows it.');
 }
 
@@ -50,9 +49,10 @@ function nextSteps(slug: string, { status, revision, digest }: ChangesPage | Gro
 async function changes(cli: Cli, slug: string, name: string | undefined, options: ChangesOptions) {
   const { kind, at } = options;
   const byGroup = !options.each && name === undefined && kind === undefined;
-  const route = path`/servers/${slug}/changes` + (byGroup ? '/groups' : '');
   if (name !== undefined) await changeNamed(cli, slug, name, { kind, at });
-  const { first, items } = await openList<ChangesPage | GroupsPage>(cli, route, { name, kind, at });
+  const { first, items } = await (byGroup
+    ? openList(cli, '/servers/{slug}/changes/groups', { slug, at })
+    : openList(cli, '/servers/{slug}/changes', { slug, name, kind, at }));
   if (cli.json) return showWhole(cli, first, items);
   const { total, status, revision, risks, settings, earlierRejection } = first;
   const { print, note } = cli.terminal;
@@ -66,21 +66,17 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   print([paint('bold', `${slug} at revision ${revision}: ${found}`), '']);
   if (earlierRejection) print([...fields({ 'Rejected earlier because': earlierRejection }), '']);
   print(settingsLines(SETTINGS_TITLE, settings, view));
-  for await (const item of items as AsyncIterable<Change | Group>) {
+  for await (const item of items) {
     print('capabilities' in item ? groupLines(item, view) : changeLines(item, view));
   }
   if (revision === first.latestRevision) note(nextSteps(slug, first));
 }
 
-async function rejectChange(
-  cli: Cli,
-  slug: string,
-  name: string,
-  { note, kind, revision }: { note: string; kind?: string; revision?: number },
-) {
+async function rejectChange(cli: Cli, slug: string, name: string, options: RejectOptions) {
+  const { note, kind, revision } = options;
   const { change } = await changeNamed(cli, slug, name, { kind, at: revision });
   const body = { kind: change.kind, name, fingerprint: change.fingerprint, note };
-  const server = await cli.api.post<Server>(path`/servers/${slug}/rejections`, body);
+  const server = await cli.api.post('/servers/{slug}/rejections', { slug, body });
   cli.show(server, () => [
     `Rejected the change to ${refText(change)}. It stays out of the catalog, and the team ${server.team} sees the note.`,
   ]);
@@ -125,10 +121,7 @@ export function reviewCommands(program: Command, cli: Cli) {
     .addOption(kindOption())
     .addOption(briefOption())
     .option('--at <moment>', 'what was pending at a revision, or a time')
-    .addHelpText(
-      'after',
-      examples('changes docs', 'changes docs search_pages', 'changes docs --each --brief'),
-    )
+    .examples('changes docs', 'changes docs search_pages', 'changes docs --each --brief')
     .action((slug: string, name: string | undefined, options: ChangesOptions) =>
       changes(cli, slug, name, options),
     );
@@ -137,18 +130,15 @@ export function reviewCommands(program: Command, cli: Cli) {
     .command('accept <server> [names...]')
     .description('approve pending changes, by name or by accepting their edits')
     .option('--group <id>', 'this group of edits; may be repeated', groupId)
-    .addOption(new Option('--up-to <risk>', 'every group of at most this risk').choices(RISKS))
-    .addOption(new Option('--all', 'every group').conflicts(['upTo', 'group']))
+    .choice('--up-to <risk>', 'every group of at most this risk', RISKS)
+    .exclusive('--all', 'every group', 'upTo', 'group')
     .addOption(kindOption())
     .addOption(revisionOption('approve exactly what stood then, without asking'))
-    .addHelpText(
-      'after',
-      examples(
-        'accept docs',
-        'accept docs search_pages',
-        'accept docs --up-to normal',
-        'accept docs --revision 57 --group 3f9a01c2 --group 77d0be41',
-      ),
+    .examples(
+      'accept docs',
+      'accept docs search_pages',
+      'accept docs --up-to normal',
+      'accept docs --revision 57 --group 3f9a01c2 --group 77d0be41',
     )
     .action((slug: string, names: string[], options: AcceptOptions) =>
       accept(cli, slug, names, options),
@@ -160,8 +150,8 @@ export function reviewCommands(program: Command, cli: Cli) {
     .requiredOption('--note <text>', 'why, for its team')
     .addOption(kindOption())
     .addOption(revisionOption('reject only the version that stood then'))
-    .addHelpText('after', examples('reject-change docs search_pages --note "Remove the URL"'))
-    .action((slug: string, name: string, options: { note: string }) =>
+    .examples('reject-change docs search_pages --note "Remove the URL"')
+    .action((slug: string, name: string, options: RejectOptions) =>
       rejectChange(cli, slug, name, options),
     );
 
@@ -170,15 +160,10 @@ export function reviewCommands(program: Command, cli: Cli) {
     .description('list the gateways and recent callers that pending changes affect')
     .addOption(kindOption())
     .option('--days <days>', 'how far back to look for calls, 1 to 90', wholeNumber, 7)
-    .addHelpText('after', examples('impact docs', 'impact docs search_pages --days 30'))
-    .action(
-      async (slug: string, name: string | undefined, options: { kind?: string; days: number }) => {
-        if (name !== undefined) await changeNamed(cli, slug, name, { kind: options.kind });
-        const impact = await cli.api.get<Impact>(path`/servers/${slug}/impact`, {
-          ...options,
-          name,
-        });
-        cli.show(impact, () => impactLines(slug, impact));
-      },
-    );
+    .examples('impact docs', 'impact docs search_pages --days 30')
+    .action(async (slug: string, name: string | undefined, { kind, days }: ImpactOptions) => {
+      if (name !== undefined) await changeNamed(cli, slug, name, { kind });
+      const impact = await cli.api.get('/servers/{slug}/impact', { slug, name, kind, days });
+      cli.show(impact, () => impactLines(slug, impact));
+    });
 }

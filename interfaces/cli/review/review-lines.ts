@@ -2,20 +2,21 @@ import { isWithin, valueAt } from '../../../domain/review/differences.js';
 import { RISKS, type Risk } from '../../../domain/review/risk.js';
 import { makeVisible } from '../../../domain/review/visible.js';
 import { wordChanges } from '../../../domain/review/words.js';
-import type * as schemas from '../../api/review/schemas.js';
-import type { Answer } from '../api-client.js';
-import { diffRows, valueRows, type Layout } from './diff-rows.js';
-import { statusSpan } from '../servers/server-lines.js';
+import type {
+  Change,
+  ChangesPage,
+  Difference,
+  Edit,
+  EditGroup,
+  Finding,
+  PendingCapability,
+} from '../../client/types.js';
 import { clip, count, indent, paint, shortHash, type Line, type Style } from '../output/text.js';
+import { statusSpan } from '../servers/server-lines.js';
+import { diffRows, valueRows, type Layout } from './diff-rows.js';
 
-type Edit = Answer<typeof schemas.editSchema>;
-export type Change = Answer<typeof schemas.changeSchema>;
-export type Group = Answer<typeof schemas.groupSchema>;
-type Finding = Answer<typeof schemas.findingSchema>;
-type Standing = Answer<typeof schemas.standingSchema>;
-type Difference = Answer<typeof schemas.differenceSchema>;
-
-const GROUP_ID_LENGTH = 8;
+/** `accept --group` takes any start of an id that fits one group alone. */
+const GROUP_ID_SHOWN = 8;
 const MAX_EXCERPT = 70;
 const MAX_ONE_LINE = 60;
 /** The columns before a value: those of a heading's indent and of an edit's. */
@@ -30,10 +31,10 @@ export interface View extends Layout {
 
 export const riskSpan = (risk: Risk) => paint(RISK_STYLES[risk], risk.toUpperCase());
 
-export const riskCounts = (risks: Record<Risk, number>) =>
+export const riskCounts = (risks: ChangesPage['risks']) =>
   RISKS.flatMap((risk) => (risks[risk] ? `${risks[risk]} ${risk}` : [])).join(', ');
 
-const shortGroupId = ({ id }: Group) => id.slice(0, GROUP_ID_LENGTH);
+const shortGroupId = ({ id }: EditGroup) => id.slice(0, GROUP_ID_SHOWN);
 
 export const refText = ({ kind, name }: { kind: string; name: string }) =>
   `${kind} ${makeVisible(name)}`;
@@ -102,7 +103,7 @@ function analysisLines(analysis: Change | Difference, view: View): Line[] {
 }
 
 /** What a reviewer should know of a capability besides its edits. */
-const remarks = ({ unstable, timesChanged, rejectionNote, invalid }: Standing) => [
+const remarks = ({ unstable, timesChanged, rejectionNote, invalid }: PendingCapability) => [
   ...(unstable ? [paint('yellow', `unstable: changed ${timesChanged} times`)] : []),
   ...(rejectionNote === undefined ? [] : [paint('red', `rejected: ${rejectionNote}`)]),
   ...(invalid === undefined ? [] : [paint('red', `never served: ${invalid}`)]),
@@ -137,7 +138,7 @@ export const differenceLines = (difference: Difference, view: View): Line[] => [
 ];
 
 /** Every capability that a group touches, as many to a line as fit. */
-function touchedLines(capabilities: readonly Standing[], width: number): Line[] {
+function touchedLines(capabilities: readonly PendingCapability[], width: number): Line[] {
   const lines: string[] = [];
   for (const [at, { kind, name }] of capabilities.entries()) {
     const text = kind === capabilities[at - 1]?.kind ? makeVisible(name) : refText({ kind, name });
@@ -148,12 +149,12 @@ function touchedLines(capabilities: readonly Standing[], width: number): Line[] 
   return lines.map((line) => paint('dim', line));
 }
 
-export function groupLines(group: Group, view: View): Line[] {
+export function groupLines(group: EditGroup, view: View): Line[] {
   const { capabilities, edits, findings } = group;
   const [first] = capabilities;
   const only = capabilities.length === 1 ? first : undefined;
   const title = only ? refText(only) : `${capabilities.length} capabilities`;
-  const whose = (each: Standing) => (only ? '' : `${refText(each)} is `);
+  const whose = (each: PendingCapability) => (only ? '' : `${refText(each)} is `);
   return [
     heading(
       riskSpan(group.risk),

@@ -1,13 +1,18 @@
 import { Option } from 'commander';
 import { CAPABILITY_KINDS, type CapabilityRef } from '../../../domain/capability/capability.js';
-import type * as schemas from '../../api/review/schemas.js';
-import { ApiError, path, type Answer, type Page, type Query } from '../api-client.js';
+import type {
+  Answer,
+  Args,
+  CapabilityKind,
+  Input,
+  ItemOf,
+  ListRoute,
+  Page,
+} from '../../client/types.js';
+import { ApiError } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT, usageError } from '../exit.js';
 import type { View } from './review-lines.js';
-
-export type ChangesPage = Answer<typeof schemas.changesPageSchema>;
-export type GroupsPage = Answer<typeof schemas.groupsPageSchema>;
 
 const WIDTH = { least: 40, usual: 100, most: 120 } as const;
 
@@ -19,21 +24,22 @@ export function viewOf({ terminal }: Cli, { brief }: { brief?: boolean } = {}): 
 }
 
 /** The first page of a list, and its items from there on. A review can be too large to hold. */
-export async function openList<P extends Page<unknown>>(cli: Cli, route: string, query: Query) {
-  const next = (cursor?: string) =>
-    cli.terminal.progress('Comparing', () => cli.api.get<P>(route, { ...query, cursor }));
+export async function openList<R extends ListRoute, Given extends Input<R>>(
+  cli: Cli,
+  route: R,
+  ...[input]: Args<Given, Input<R>>
+) {
+  const pages = cli.api.untyped.pages(route, input);
+  const next = async () => (await cli.terminal.progress('Comparing', () => pages.next())).value;
   const first = await next();
-  async function* items(): AsyncGenerator<P['items'][number]> {
-    for (let page = first; ; page = await next(page.next)) {
-      yield* page.items as P['items'][number][];
-      if (!page.next) return;
-    }
+  async function* items() {
+    for (let page = first; page; page = await next()) yield* page.items as ItemOf<R>[];
   }
-  return { first, items: items() };
+  return { first: first as Answer<R>, items: items() };
 }
 
 /** Under --json: the first page's fields, with the items of all. */
-export async function showWhole(cli: Cli, first: Page<unknown>, each: AsyncIterable<unknown>) {
+export async function showWhole(cli: Cli, first: Page, each: AsyncIterable<unknown>) {
   const items = [];
   for await (const item of each) items.push(item);
   cli.terminal.json({ ...first, items, next: undefined });
@@ -45,13 +51,13 @@ export function requireNameForKind(name: string | undefined, kind: string | unde
 }
 
 /** The capability that `name` means. Its kind is needed only where two kinds share the name. */
-export async function capabilityNamed(cli: Cli, slug: string, name: string, kind?: string) {
-  await cli.api.get(path`/servers/${slug}`);
+export async function capabilityNamed(cli: Cli, slug: string, name: string, kind?: CapabilityKind) {
+  await cli.api.get('/servers/{slug}', { slug });
   const found: CapabilityRef[] = [];
   for (const each of CAPABILITY_KINDS.filter((one) => (kind ?? one) === one)) {
     const ref = { kind: each, name };
     try {
-      await cli.api.get(path`/servers/${slug}/capabilities/timeline`, { ...ref, limit: 1 });
+      await cli.api.get('/servers/{slug}/capabilities/timeline', { slug, ...ref, limit: 1 });
       found.push(ref);
     } catch (error) {
       if (!(error instanceof ApiError) || error.problem.status !== 404) throw error;
@@ -68,7 +74,12 @@ function theOne<Ref extends CapabilityRef>([first, second]: readonly Ref[], none
 }
 
 /** The pending change of one capability, and the revision at which it was read. */
-export async function changeNamed(cli: Cli, slug: string, name: string, query: Query) {
-  const page = await cli.api.get<ChangesPage>(path`/servers/${slug}/changes`, { ...query, name });
+export async function changeNamed(
+  cli: Cli,
+  slug: string,
+  name: string,
+  query: { kind?: CapabilityKind; at?: string | number },
+) {
+  const page = await cli.api.get('/servers/{slug}/changes', { slug, ...query, name });
   return { page, change: theOne(page.items, `${slug} has no pending change named "${name}".`) };
 }

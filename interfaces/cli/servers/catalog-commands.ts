@@ -1,15 +1,11 @@
-import type { Command } from 'commander';
-import type { entrySchema } from '../../api/catalog/catalog-routes.js';
-import type { Answer } from '../api-client.js';
+import type { CatalogEntry, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { examples, kindOption, limitOption } from '../options.js';
-import { summaryOf } from './server-lines.js';
+import { kindOption, limitOption, type Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { shortHash } from '../output/text.js';
+import { summaryOf } from './server-lines.js';
 
-type Entry = Answer<typeof entrySchema>;
-
-const COLUMNS: Columns<Entry> = {
+const COLUMNS: Columns<CatalogEntry> = {
   server: ({ server }) => server,
   kind: ({ kind }) => kind,
   name: ({ name }) => name,
@@ -24,11 +20,10 @@ export function catalogCommands(program: Command, cli: Cli) {
     .option('--server <slug>', "only this server's")
     .addOption(kindOption())
     .addOption(limitOption(Infinity).default(Infinity, 'all'))
-    .addHelpText('after', examples('catalog search tickets', 'catalog --server docs --kind tool'))
-    .action(async (words: string[], options: { limit: number; server?: string; kind?: string }) => {
-      const { limit, ...filter } = options;
-      const query = { ...filter, q: words.join(' ') || undefined };
-      const entries = await cli.api.list<Entry>('/catalog', query, limit);
+    .examples('catalog search tickets', 'catalog --server docs --kind tool')
+    .action(async (words: string[], filter: Input<'/catalog'>) => {
+      const q = words.join(' ') || undefined;
+      const entries = await cli.api.list('/catalog', { ...filter, q });
       cli.showList(entries, COLUMNS, 'Nothing in the catalog matches.');
     });
 }

@@ -1,7 +1,6 @@
-import type { Command } from 'commander';
 import type { Cli } from '../cli.js';
+import { repeated, type Command } from '../options.js';
 import type { ImportOptions } from './import.js';
-import { examples, repeated, yesOption } from '../options.js';
 
 export function importCommands(program: Command, cli: Cli) {
   program
@@ -18,14 +17,11 @@ export function importCommands(program: Command, cli: Cli) {
     .option('--prefix <text>', 'put this before each slug')
     .option('--input <name=VARIABLE>', 'fill an input from the environment (repeatable)', repeated)
     .option('--identity-token', "send these servers each caller's name, email and teams")
-    .addOption(yesOption())
-    .addHelpText(
-      'after',
-      examples(
-        'import ~/.claude.json --team platform',
-        'import .vscode/mcp.json --team platform --input api-key=DOCS_API_KEY --yes',
-        'import server.json --team platform --dry-run --json',
-      ),
+    .confirms()
+    .examples(
+      'import ~/.claude.json --team platform',
+      'import .vscode/mcp.json --team platform --input api-key=DOCS_API_KEY --yes',
+      'import server.json --team platform --dry-run --json',
     )
     .action(async (file: string, options: ImportOptions) =>
       (await import('./import.js')).importFile(cli, file, options),

@@ -4,13 +4,12 @@ import { tooLarge } from '../../../domain/import/document.js';
 import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
 import { planImport, withVerdicts, type Plan, type Step } from '../../../domain/import/plan.js';
 import { Refusal } from '../../../domain/refusal.js';
-import type { importPreviewSchema } from '../../api/import/import-routes.js';
-import { ApiError, path, type Answer } from '../api-client.js';
+import type { Refresh } from '../../client/types.js';
+import { ApiError } from '../api-client.js';
 import type { Cli } from '../cli.js';
-import { CliError, EXIT, usageError } from '../exit.js';
-import { fileError } from '../file-error.js';
+import { CliError, EXIT, fileError, usageError } from '../exit.js';
 import { count, indent, paint, type Line } from '../output/text.js';
-import { refreshLines, type Refresh, type Registered } from './server-lines.js';
+import { refreshLines } from './server-lines.js';
 
 const REGISTERED_AT_ONCE = 4;
 
@@ -71,8 +70,10 @@ async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise
       throw fileError('read', file, error);
     });
   const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
-  const route = path`/teams/${team}/import-preview`;
-  const { standings } = await cli.api.post<Answer<typeof importPreviewSchema>>(route, { servers });
+  const { standings } = await cli.api.post('/teams/{team}/import-preview', {
+    team,
+    body: { servers },
+  });
   return withVerdicts(plan, standings);
 }
 
@@ -112,7 +113,7 @@ async function register(cli: Cli, plan: Plan, { team, identityToken = false }: I
   await cli.terminal.progress(label(), (update) =>
     concurrently(registrations, REGISTERED_AT_ONCE, async (registration) => {
       const body = { ...registration, sendIdentityToken: identityToken };
-      const outcome = await cli.api.post<Registered>(path`/teams/${team}/servers`, body).then(
+      const outcome = await cli.api.post('/teams/{team}/servers', { team, body }).then(
         ({ refresh }): Outcome => ({ registered: true, refresh }),
         (error: unknown): Outcome => {
           if (!(error instanceof ApiError) || error.exitCode === EXIT.unavailable) throw error;

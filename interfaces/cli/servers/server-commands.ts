@@ -1,36 +1,22 @@
-import { Option, type Command } from 'commander';
 import { SERVER_LIMITS } from '../../../domain/server/settings.js';
-import type { effectsSchema } from '../../api/servers/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import type { CapabilityKind, Input, Refresh, Server, ServerEdit } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { EXIT, usageError } from '../exit.js';
-import { named } from '../lookup.js';
+import { CliError, EXIT, usageError } from '../exit.js';
 import {
   keepSecretOption,
   oauthSettingsOf,
   withOAuth,
   type OAuthOptions,
 } from '../oauth/oauth-options.js';
-import {
-  examples,
-  kindOption,
-  requireChange,
-  wholeNumber,
-  yesOption,
-  type Yes,
-} from '../options.js';
+import { kindOption, requireChange, wholeNumber, type Command, type Yes } from '../options.js';
+import { indent } from '../output/text.js';
 import {
   CAPABILITY_COLUMNS,
   definitionLines,
   refreshLines,
   SERVER_COLUMNS,
   serverLines,
-  type Capability,
-  type Refresh,
-  type Registered,
-  type Server,
 } from './server-lines.js';
-import { indent } from '../output/text.js';
 
 interface SettingOptions extends OAuthOptions, Yes {
   readonly name?: string;
@@ -47,13 +33,13 @@ interface SettingOptions extends OAuthOptions, Yes {
   readonly disable?: boolean;
 }
 
+type AddOptions = SettingOptions & { readonly team: string };
+
 interface CapabilityOptions {
   readonly at?: string;
-  readonly kind?: string;
+  readonly kind?: CapabilityKind;
   readonly full?: boolean;
 }
-
-type Effects = { effects: Answer<typeof effectsSchema> };
 
 const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 
@@ -76,7 +62,10 @@ const withSettings = (command: Command) =>
       .option('--disable', 'turn it off: no checks, no calls'),
   );
 
-async function authOf(cli: Cli, { header, headerValueEnv, keepHeaderValue }: SettingOptions) {
+async function authOf(
+  cli: Cli,
+  { header, headerValueEnv, keepHeaderValue }: SettingOptions,
+): Promise<ServerEdit['auth']> {
   if (!header && (headerValueEnv !== undefined || keepHeaderValue)) {
     throw usageError("Give the header's name too, with --header.");
   }
@@ -114,15 +103,10 @@ function readingLines({ slug, enabled, readerLapse }: Server, refresh: Refresh |
   return refresh ? refreshLines(refresh) : [];
 }
 
-async function add(
-  cli: Cli,
-  slug: string,
-  url: string,
-  options: SettingOptions & { team: string },
-) {
+async function add(cli: Cli, slug: string, url: string, options: AddOptions) {
   const body = { ...(await settingsOf(cli, options)), slug, url, name: options.name ?? slug };
   const answer = await cli.terminal.progress(`Reading ${slug}`, () =>
-    cli.api.post<Registered>(path`/teams/${options.team}/servers`, body),
+    cli.api.post('/teams/{team}/servers', { team: options.team, body }),
   );
   const { server, refresh } = answer;
   cli.show(answer, () => [
@@ -135,13 +119,13 @@ async function add(
 async function edit(cli: Cli, slug: string, options: SettingOptions) {
   const settings = await settingsOf(cli, options);
   requireChange(settings);
-  const { effects } = await cli.api.post<Effects>(path`/servers/${slug}/edit-preview`, settings);
+  const { effects } = await cli.api.post('/servers/{slug}/edit-preview', { slug, body: settings });
   if (effects.length > 0) {
     cli.preview(['If this is saved:', ...indent(effects.map(({ message }) => message))]);
     await cli.confirm(`Save the change to ${slug}?`, options.yes);
   }
   const answer = await cli.terminal.progress(`Saving ${slug}`, () =>
-    cli.api.patch<{ server: Server; refresh?: Refresh }>(path`/servers/${slug}`, settings),
+    cli.api.patch('/servers/{slug}', { slug, body: settings }),
   );
   const { server, refresh } = answer;
   cli.show(answer, () => [`Saved ${slug}.`, ...readingLines(server, refresh)]);
@@ -150,8 +134,11 @@ async function edit(cli: Cli, slug: string, options: SettingOptions) {
 
 async function capabilities(cli: Cli, slug: string, names: string[], options: CapabilityOptions) {
   const { full, ...query } = options;
-  const all = await cli.api.list<Capability>(path`/servers/${slug}/capabilities`, query);
-  const chosen = named(all, names, `${slug} has no capability`);
+  const all = await cli.api.list('/servers/{slug}/capabilities', { slug, ...query });
+  const missing = names.find((name) => !all.some((each) => each.name === name));
+  if (missing !== undefined)
+    throw new CliError(EXIT.notFound, `${slug} has no capability named "${missing}".`);
+  const chosen = all.filter(({ name }) => names.length === 0 || names.includes(name));
   if (full || names.length > 0) cli.show(chosen, () => chosen.flatMap(definitionLines));
   else cli.showList(chosen, CAPABILITY_COLUMNS, 'No capabilities.');
 }
@@ -163,67 +150,57 @@ export function serverCommands(program: Command, cli: Cli) {
     .description('register a server and read its capabilities')
     .argument('<slug>', 'its short, permanent name; tools are served as slug__tool')
     .argument('<url>', 'its Streamable HTTP endpoint')
-    .addHelpText(
-      'after',
-      examples(
-        'servers add docs https://docs.example.com/mcp --team platform',
-        'servers add crm https://crm.example.com/mcp --team sales --header X-API-Key < key.txt',
-        'servers add forge https://forge.example.com/mcp --team platform --oauth --scope repo',
-      ),
+    .examples(
+      'servers add docs https://docs.example.com/mcp --team platform',
+      'servers add crm https://crm.example.com/mcp --team sales --header X-API-Key < key.txt',
+      'servers add forge https://forge.example.com/mcp --team platform --oauth --scope repo',
     )
-    .action((slug: string, url: string, options: SettingOptions & { team: string }) =>
-      add(cli, slug, url, options),
-    );
+    .action((slug: string, url: string, options: AddOptions) => add(cli, slug, url, options));
 
   servers
     .command('list')
     .description('list the servers that you may read')
     .option('--team <slug>', "only this team's")
     .option('--status <status>', 'private, pending, published or rejected')
-    .action(async (query: { team?: string; status?: string }) =>
-      cli.showList(await cli.api.list<Server>('/servers', query), SERVER_COLUMNS, 'No servers.'),
+    .action(async (query: Input<'/servers'>) =>
+      cli.showList(await cli.api.list('/servers', query), SERVER_COLUMNS, 'No servers.'),
     );
 
   servers
     .command('show <server>')
     .description("show a server's settings, status and health")
-    .action(async (slug: string) => {
-      const server = await cli.api.get<Server>(path`/servers/${slug}`);
-      cli.show(server, () => serverLines(server));
-    });
+    .action(async (slug: string) =>
+      cli.show(await cli.api.get('/servers/{slug}', { slug }), serverLines),
+    );
 
   withSettings(servers.command('edit <server>').option('--url <url>', 'its endpoint'))
     .description('change settings, after showing any side effects')
-    .addOption(new Option('--enable', 'turn it on again').conflicts('disable'))
-    .addOption(
-      new Option(
-        '--keep-header-value',
-        'with --header: rename the header, keeping the stored value',
-      ).conflicts('headerValueEnv'),
+    .exclusive('--enable', 'turn it on again', 'disable')
+    .exclusive(
+      '--keep-header-value',
+      'with --header: rename the header, keeping the stored value',
+      'headerValueEnv',
     )
     .option('--no-header', 'remove the header and its stored value')
     .addOption(keepSecretOption())
     .option('--no-oauth', "leave OAuth mode, and delete people's connections")
     .option('--no-require-provider', "stop sending it callers' provider tokens")
-    .addOption(yesOption())
-    .addHelpText(
-      'after',
-      examples(
-        'servers edit docs --url https://docs.example.com/v2/mcp',
-        'servers edit crm --header X-API-Key --header-value-env CRM_KEY --yes',
-      ),
+    .confirms()
+    .examples(
+      'servers edit docs --url https://docs.example.com/v2/mcp',
+      'servers edit crm --header X-API-Key --header-value-env CRM_KEY --yes',
     )
     .action((slug: string, options: SettingOptions) => edit(cli, slug, options));
 
   servers
     .command('delete <server>')
     .description('delete a server; its audit entries and call records are kept')
-    .addOption(yesOption())
+    .confirms()
     .action(async (slug: string, { yes }: Yes) => {
-      const server = await cli.api.get<Server>(path`/servers/${slug}`);
+      const server = await cli.api.get('/servers/{slug}', { slug });
       const question = `Delete the ${server.status} server ${slug} of the team ${server.team}?`;
       await cli.confirm(question, yes);
-      await cli.api.delete(path`/servers/${slug}`);
+      await cli.api.delete('/servers/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
     });
 
@@ -233,10 +210,7 @@ export function serverCommands(program: Command, cli: Cli) {
     .option('--at <moment>', 'a revision, or a time such as 2026-01-31T09:00:00Z')
     .addOption(kindOption())
     .option('--full', 'show whole definitions, as naming capabilities does')
-    .addHelpText(
-      'after',
-      examples('servers capabilities docs --at 12', 'servers capabilities docs search_pages'),
-    )
+    .examples('servers capabilities docs --at 12', 'servers capabilities docs search_pages')
     .action((slug: string, names: string[], options: CapabilityOptions) =>
       capabilities(cli, slug, names, options),
     );

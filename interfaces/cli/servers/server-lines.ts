@@ -1,7 +1,6 @@
 import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
-import type * as schemas from '../../api/servers/schemas.js';
-import type { Answer } from '../api-client.js';
+import type { Capability, Check, Refresh, Server } from '../../client/types.js';
 import { fields, type Columns } from '../output/table.js';
 import {
   clip,
@@ -12,17 +11,9 @@ import {
   shortHash,
   shortTime,
   yesNo,
+  type Line,
+  type Style,
 } from '../output/text.js';
-import type { Line, Style } from '../output/text.js';
-
-export type Server = Answer<typeof schemas.serverSchema>;
-export type Refresh = Answer<typeof schemas.refreshSchema>;
-export type Check = Answer<typeof schemas.checkSchema>;
-export type Capability = Answer<typeof schemas.capabilitySchema>;
-export interface Registered {
-  readonly server: Server;
-  readonly refresh: Refresh;
-}
 
 const SUMMARY_LENGTH = 60;
 

@@ -1,26 +1,21 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { WEBHOOK_EVENTS } from '../../../domain/webhooks/event-types.js';
 import { WEBHOOK_FORMATS } from '../../../domain/webhooks/webhook.js';
-import type * as schemas from '../../api/webhooks/schemas.js';
-import { path, type Answer } from '../api-client.js';
+import type { Webhook, WebhookDelivery } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { EXIT } from '../exit.js';
 import { pick } from '../lookup.js';
-import { examples, limitOption, repeated, requireChange, yesOption, type Yes } from '../options.js';
+import { limitOption, repeated, requireChange, type Command, type Yes } from '../options.js';
 import { fields, type Columns } from '../output/table.js';
 import { paint, shortTime, yesNo, type Line } from '../output/text.js';
-
-type Webhook = Answer<typeof schemas.webhookSchema>;
-type WithSecret = Answer<typeof schemas.withSecretSchema>;
-type Delivery = Answer<typeof schemas.deliverySchema>;
 
 interface Settings {
   readonly name?: string;
   readonly team?: string;
   readonly url?: string;
   readonly urlEnv?: string;
-  readonly format?: string;
-  readonly event?: string[];
+  readonly format?: Webhook['format'];
+  readonly event?: Webhook['events'];
   readonly enable?: boolean;
   readonly disable?: boolean;
 }
@@ -28,7 +23,7 @@ interface Settings {
 const DELIVERIES_SHOWN = 30;
 const STATUS_STYLES = { delivered: 'green', pending: 'yellow', failed: 'red' } as const;
 
-const statusOf = ({ status }: Delivery) => paint(STATUS_STYLES[status], status);
+const statusOf = ({ status }: WebhookDelivery) => paint(STATUS_STYLES[status], status);
 
 const WEBHOOK_COLUMNS: Columns<Webhook> = {
   name: ({ name }) => name,
@@ -42,7 +37,7 @@ const WEBHOOK_COLUMNS: Columns<Webhook> = {
   id: ({ id }) => id,
 };
 
-const DELIVERY_COLUMNS: Columns<Delivery> = {
+const DELIVERY_COLUMNS: Columns<WebhookDelivery> = {
   time: ({ createdAt }) => shortTime(createdAt),
   type: ({ type }) => type,
   status: statusOf,
@@ -66,7 +61,10 @@ const webhookLines = (webhook: Webhook): Line[] =>
     'Audit entries delivered': webhook.auditEntriesDelivered,
   });
 
-const secretLines = ({ secret }: WithSecret) => ['Its signing secret is shown only now:', secret];
+const secretLines = ({ secret }: { secret: string }) => [
+  'Its signing secret is shown only now:',
+  secret,
+];
 
 function eventType(value: string, earlier?: string[]) {
   if (WEBHOOK_EVENTS.some((type) => type === value)) return repeated(value, earlier);
@@ -75,12 +73,12 @@ function eventType(value: string, earlier?: string[]) {
 
 const withSettings = (command: Command) =>
   command
-    .addOption(new Option('--url <url>', 'where to send').conflicts('urlEnv'))
+    .exclusive('--url <url>', 'where to send', 'urlEnv')
     .option(
       '--url-env <variable>',
       "read the URL from this variable, if it is secret as Slack's are",
     )
-    .addOption(new Option('--format <format>', 'the body').choices(WEBHOOK_FORMATS))
+    .choice('--format <format>', 'the body', WEBHOOK_FORMATS)
     .option('--event <type>', `may be repeated: ${WEBHOOK_EVENTS.join(', ')}`, eventType)
     .option('--disable', 'send nothing');
 
@@ -97,24 +95,21 @@ export function webhookCommands(program: Command, cli: Cli) {
     .command('webhooks')
     .description('be told of waiting changes and failing servers, or be sent the audit log');
 
-  const routeOf = async (given: string) =>
-    path`/webhooks/${pick(await cli.api.list<Webhook>('/webhooks'), given, 'webhook').id}`;
+  const idOf = async (given: string) => pick(await cli.api.list('/webhooks'), given, 'webhook').id;
 
   withSettings(webhooks.command('add <name>'))
     .description('add a webhook; without --url or --url-env, its URL is read from stdin')
     .option('--team <slug>', "hear only of this team's servers")
-    .addHelpText(
-      'after',
-      examples(
-        'webhooks add reviewers --format slack --url-env SLACK_URL',
-        'webhooks add siem --url https://siem.example.com/in --event audit.entries',
-      ),
+    .examples(
+      'webhooks add reviewers --format slack --url-env SLACK_URL',
+      'webhooks add siem --url https://siem.example.com/in --event audit.entries',
     )
     .action(async (name: string, { team, ...options }: Settings) => {
-      const settings = await settingsOf(cli, { ...options, name });
-      const body = { ...settings, url: settings.url ?? (await cli.secret('the URL')) };
-      const route = team === undefined ? '/webhooks' : path`/teams/${team}/webhooks`;
-      const added = await cli.api.post<WithSecret>(route, body);
+      const settings = await settingsOf(cli, options);
+      const body = { ...settings, name, url: settings.url ?? (await cli.secret('the URL')) };
+      const added = await (team === undefined
+        ? cli.api.post('/webhooks', { body })
+        : cli.api.post('/teams/{team}/webhooks', { team, body }));
       cli.show(added, () => [...webhookLines(added), '', ...secretLines(added)]);
     });
 
@@ -123,38 +118,30 @@ export function webhookCommands(program: Command, cli: Cli) {
     .description('list the webhooks that you may read')
     .option('--team <slug>', "only this team's")
     .action(async (query: { team?: string }) =>
-      cli.showList(
-        await cli.api.list<Webhook>('/webhooks', query),
-        WEBHOOK_COLUMNS,
-        'No webhooks.',
-      ),
+      cli.showList(await cli.api.list('/webhooks', query), WEBHOOK_COLUMNS, 'No webhooks.'),
     );
 
   webhooks
     .command('show <webhook>')
     .description('show a webhook, given its name or id')
-    .action(async (given: string) => {
-      const webhook = await cli.api.get<Webhook>(await routeOf(given));
-      cli.show(webhook, () => webhookLines(webhook));
-    });
+    .action(async (given: string) =>
+      cli.show(await cli.api.get('/webhooks/{id}', { id: await idOf(given) }), webhookLines),
+    );
 
   withSettings(webhooks.command('edit <webhook>').option('--name <name>', 'its name'))
     .description('change a webhook; --event replaces all that it takes')
-    .addOption(new Option('--enable', 'turn it on again').conflicts('disable'))
+    .exclusive('--enable', 'turn it on again', 'disable')
     .action(async (given: string, options: Settings) => {
       requireChange(options);
-      const webhook = await cli.api.patch<Webhook>(
-        await routeOf(given),
-        await settingsOf(cli, options),
-      );
-      cli.show(webhook, () => webhookLines(webhook));
+      const [id, body] = [await idOf(given), await settingsOf(cli, options)];
+      cli.show(await cli.api.patch('/webhooks/{id}', { id, body }), webhookLines);
     });
 
   webhooks
     .command('test <webhook>')
     .description('send a test message now')
     .action(async (given: string) => {
-      const delivery = await cli.api.post<Delivery>(`${await routeOf(given)}/test`);
+      const delivery = await cli.api.post('/webhooks/{id}/test', { id: await idOf(given) });
       cli.show(delivery, () => [delivery.error ?? `Delivered, with HTTP ${delivery.httpStatus}.`]);
       if (delivery.error) cli.exitCode = EXIT.failed;
     });
@@ -164,34 +151,41 @@ export function webhookCommands(program: Command, cli: Cli) {
     .description('list what it was sent and is still owed, newest first')
     .addOption(limitOption(DELIVERIES_SHOWN))
     .action(async (given: string, { limit }: { limit: number }) => {
-      const found = await cli.api.list<Delivery>(`${await routeOf(given)}/deliveries`, {}, limit);
+      const found = await cli.api.list('/webhooks/{id}/deliveries', {
+        id: await idOf(given),
+        limit,
+      });
       cli.showList(found, DELIVERY_COLUMNS, 'No deliveries.');
     });
 
   webhooks
     .command('retry <webhook> <delivery>')
     .description('try a pending or failed delivery again without waiting')
-    .action(async (given: string, id: string) => {
-      const delivery = await cli.api.post((await routeOf(given)) + path`/deliveries/${id}/retry`);
-      cli.show(delivery, () => [`${id} is due now.`]);
+    .action(async (given: string, delivery: string) => {
+      const id = await idOf(given);
+      const due = await cli.api.post('/webhooks/{id}/deliveries/{delivery}/retry', {
+        id,
+        delivery,
+      });
+      cli.show(due, () => [`${delivery} is due now.`]);
     });
 
   webhooks
     .command('rotate-secret <webhook>')
     .description('make a new signing secret; the old one signs beside it for a day')
     .action(async (given: string) => {
-      const rotated = await cli.api.post<WithSecret>(`${await routeOf(given)}/rotate-secret`);
-      cli.show(rotated, () => secretLines(rotated));
+      const id = await idOf(given);
+      cli.show(await cli.api.post('/webhooks/{id}/rotate-secret', { id }), secretLines);
     });
 
   webhooks
     .command('delete <webhook>')
     .description('delete a webhook, with its secrets and deliveries')
-    .addOption(yesOption())
+    .confirms()
     .action(async (given: string, { yes }: Yes) => {
-      const route = await routeOf(given);
+      const id = await idOf(given);
       await cli.confirm(`Delete the webhook ${given}?`, yes);
-      await cli.api.delete(route);
+      await cli.api.delete('/webhooks/{id}', { id });
       cli.show({ deleted: given }, () => [`Deleted ${given}.`]);
     });
 }

@@ -1,22 +1,17 @@
 import { Network, Plus } from 'lucide-react';
-import type { networkSchema } from '../../api/access/platform-routes.js';
-import { api, type Answer } from '../api/client.js';
-import { usePages } from '../api/queries.js';
+import { api, usePages, type NetworkRule } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { SwitchField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { actionsColumn, PagedTable, type Column } from '../ui/table.js';
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
-
-type Rule = Answer<typeof networkSchema>;
 
 function RuleForm({ close }: { close: () => void }) {
   const form = useForm({
     initial: { pattern: '', allowHttp: false },
-    submit: (rule) => api.post('/networks', rule),
+    submit: (rule) => api.post('/networks', { body: rule }),
     success: 'Network allowed',
     onDone: close,
   });
@@ -38,7 +33,7 @@ function RuleForm({ close }: { close: () => void }) {
   );
 }
 
-const COLUMNS: Column<Rule>[] = [
+const COLUMNS: Column<NetworkRule>[] = [
   { header: 'Pattern', cell: ({ pattern }) => <Text mono>{pattern}</Text> },
   {
     header: 'Allows',
@@ -47,7 +42,7 @@ const COLUMNS: Column<Rule>[] = [
   },
 ];
 
-const REMOVING = actionsColumn<Rule>(({ pattern }) => (
+const REMOVING = actionsColumn<NetworkRule>(({ pattern }) => (
   <ConfirmButton
     compact
     variant="danger"
@@ -61,8 +56,7 @@ const REMOVING = actionsColumn<Rule>(({ pattern }) => (
 ));
 
 export const Networks = ({ mayManage }: { mayManage: boolean }) => (
-  <Card
-    flush
+  <TableCard
     title="Internal networks"
     description="Where servers and webhooks may be, besides public addresses over https. Link-local and cloud metadata addresses are never allowed."
     actions={
@@ -72,13 +66,9 @@ export const Networks = ({ mayManage }: { mayManage: boolean }) => (
         </DialogButton>
       )
     }
-  >
-    <PagedTable
-      label="Internal networks"
-      pages={usePages<Rule>('/networks')}
-      columns={[...COLUMNS, mayManage && REMOVING]}
-      rowKey={({ pattern }) => pattern}
-      empty={<Empty icon={Network} title="No internal network is allowed" />}
-    />
-  </Card>
+    rows={usePages('/networks')}
+    columns={[...COLUMNS, mayManage && REMOVING]}
+    rowKey={({ pattern }) => pattern}
+    empty={<Empty icon={Network} title="No internal network is allowed" />}
+  />
 );

@@ -1,21 +1,16 @@
 import { Plus, SearchX } from 'lucide-react';
 import { useLocation } from 'wouter';
 import { differing } from '../../../domain/changes.js';
-import { api, path } from '../api/client.js';
-import { usePages } from '../api/queries.js';
-import type { Person } from '../api/types.js';
+import { api, path, usePages, type Person } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
-import { SearchBox } from '../ui/filters.js';
+import { SearchBox, useParams, useSettled } from '../ui/filters.js';
 import { Form, useForm } from '../ui/form.js';
 import { capitalised } from '../ui/format.js';
-import { Card } from '../ui/page.js';
-import { useParams, useSettled } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
-import { PagedTable, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { TitleLink } from '../ui/title.js';
+import { TableCard, type Column } from '../ui/table.js';
+import { Text, TitleLink } from '../ui/text.js';
 
 export const PersonBadges = ({ platformRole, status }: Person) => (
   <>
@@ -54,15 +49,15 @@ const COLUMNS: Column<Person>[] = [
   },
 ];
 
-/** Without `person`, it adds one. */
+/** Edits `person`, or adds a person if there is none. */
 export function ProfileForm({ person, close }: { person?: Person; close: () => void }) {
   const [, navigate] = useLocation();
   const form = useForm({
     initial: { name: person?.name ?? '', email: person?.email ?? '' },
     submit: (values, initial) =>
       person
-        ? api.patch<Person>(path`/people/${person.id}`, differing(initial, values))
-        : api.post<Person>('/people', values),
+        ? api.patch('/people/{id}', { id: person.id, body: differing(initial, values) })
+        : api.post('/people', { body: values }),
     blame: { email_taken: 'email' },
     success: person ? 'Profile saved' : 'Person added',
     onDone: ({ id }) => (person ? close() : navigate(path`/admin/people/${id}`)),
@@ -76,12 +71,12 @@ export function ProfileForm({ person, close }: { person?: Person; close: () => v
 }
 
 export function People({ mayManage }: { mayManage: boolean }) {
-  const [{ q }, set] = useParams('q');
-  const people = usePages<Person>('/people', { q: useSettled(q) }, { keepPrevious: true });
+  const [{ q }, { bind }] = useParams('q');
+  const people = usePages('/people', { q: useSettled(q) }, { keepPrevious: true });
   return (
     <>
       <div className="row">
-        <SearchBox label="Search people" value={q} onChange={(q) => set({ q })} />
+        <SearchBox label="Search people" {...bind('q')} />
         {mayManage && (
           <div className="push">
             <DialogButton icon={Plus} label="Add person" title="Add a person">
@@ -90,15 +85,13 @@ export function People({ mayManage }: { mayManage: boolean }) {
           </div>
         )}
       </div>
-      <Card flush>
-        <PagedTable
-          label="People"
-          pages={people}
-          columns={COLUMNS}
-          rowKey={({ id }) => id}
-          empty={<Empty icon={SearchX} title="Nobody matches" />}
-        />
-      </Card>
+      <TableCard
+        label="People"
+        rows={people}
+        columns={COLUMNS}
+        rowKey={({ id }) => id}
+        empty={<Empty icon={SearchX} title="Nobody matches" />}
+      />
     </>
   );
 }

@@ -1,25 +1,23 @@
-import type { enrolmentCodeSchema } from '../../api/access/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import type { Person } from '../api/types.js';
+import { api, type Person } from '../api.js';
 import { SignInLinkRow } from '../me/sign-in-link.js';
-import { ActionRow } from '../ui/action-row.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { RadioField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { fromNow } from '../ui/format.js';
-import { Card } from '../ui/page.js';
+import { ActionRow, Card } from '../ui/page.js';
 import { SecretButton } from '../ui/secret.js';
 
 const ROLES = [
   { value: '', label: 'None', hint: 'Only what their teams give them.' },
   { value: 'auditor', label: 'Auditor', hint: 'Reads everything, and changes nothing.' },
   { value: 'admin', label: 'Admin', hint: 'Reviews servers, and manages people and the platform.' },
-];
+] as const;
 
 function RoleForm({ person, close }: { person: Person; close: () => void }) {
   const form = useForm({
-    initial: { role: (person.platformRole ?? '') as string },
-    submit: ({ role }) => api.put(path`/people/${person.id}/platform-role`, { role: role || null }),
+    initial: { role: person.platformRole ?? ('' as const) },
+    submit: ({ role }) =>
+      api.put('/people/{id}/platform-role', { id: person.id, body: { role: role || null } }),
     blame: { last_admin: 'role' },
     success: 'Role changed',
     onDone: close,
@@ -31,9 +29,8 @@ function RoleForm({ person, close }: { person: Person; close: () => void }) {
   );
 }
 
-export function Standing({ person }: { person: Person }) {
-  const { name, status } = person;
-  const target = path`/people/${person.id}`;
+export function StatusActions({ person }: { person: Person }) {
+  const { id, name, status } = person;
   return (
     <Card title="Standing">
       <ActionRow title="Platform role" hint="No platform role gives use of a gateway.">
@@ -46,7 +43,7 @@ export function Standing({ person }: { person: Person }) {
           <ConfirmButton
             label="Reinstate"
             title={`Reinstate ${name}?`}
-            action={() => api.post(`${target}/reinstate`)}
+            action={() => api.post('/people/{id}/reinstate', { id })}
             success="Reinstated"
           >
             Their keys, tokens and clients work again.
@@ -58,7 +55,7 @@ export function Standing({ person }: { person: Person }) {
             variant="danger"
             label="Suspend"
             title={`Suspend ${name}?`}
-            action={() => api.post(`${target}/suspend`)}
+            action={() => api.post('/people/{id}/suspend', { id })}
             success="Suspended"
           >
             Their keys, tokens, clients and browser sessions stop at once.
@@ -70,7 +67,7 @@ export function Standing({ person }: { person: Person }) {
           variant="danger"
           label="Erase"
           title={`Erase ${name}?`}
-          action={() => api.delete(target)}
+          action={() => api.delete('/people/{id}', { id })}
           success="Erased"
         >
           <p>Their roles, memberships, grants and credentials end. This cannot be undone.</p>
@@ -84,15 +81,14 @@ export function Standing({ person }: { person: Person }) {
 }
 
 export function SigningIn({ person: { id, name } }: { person: Person }) {
-  const target = path`/people/${id}`;
   async function issueCode() {
-    const made = await api.post<Answer<typeof enrolmentCodeSchema>>(`${target}/enrolment-code`);
+    const made = await api.post('/people/{id}/enrolment-code', { id });
     const note = `They give it to “mcp-ledger enrol”. It expires ${fromNow(made.expiresAt)}.`;
     return { secret: made.code, note };
   }
   return (
     <Card title="Signing in">
-      <SignInLinkRow holder={target} hint="Signs them in to this console, once." />
+      <SignInLinkRow id={id} hint="Signs them in to this console, once." />
       <ActionRow title="Enrolment code" hint="Gives them a management token without a browser.">
         <SecretButton
           label="Make code"
@@ -107,7 +103,7 @@ export function SigningIn({ person: { id, name } }: { person: Person }) {
         <ConfirmButton
           label="Sign out everywhere"
           title={`Sign ${name} out?`}
-          action={() => api.delete(`${target}/sessions`)}
+          action={() => api.delete('/people/{id}/sessions', { id })}
           success="Signed out of every browser"
         >
           Every browser in which they are signed in is signed out.

@@ -1,6 +1,4 @@
-import { path, withQuery } from '../api/client.js';
-import { useApi } from '../api/queries.js';
-import type { Person } from '../api/types.js';
+import { useApi, withQuery, type Person } from '../api.js';
 import { Credentials } from '../me/credentials.js';
 import { PersonFacts } from '../me/person-facts.js';
 import { LinkButton } from '../ui/button.js';
@@ -8,7 +6,7 @@ import { DialogButton } from '../ui/dialog.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { PersonBadges, ProfileForm } from './people.js';
-import { SigningIn, Standing } from './person-actions.js';
+import { SigningIn, StatusActions } from './person-actions.js';
 
 function Sections({ person, mayManage }: { person: Person; mayManage: boolean }) {
   const { id, name, status } = person;
@@ -37,20 +35,20 @@ function Sections({ person, mayManage }: { person: Person; mayManage: boolean })
       </Card>
       {managed && (
         <div className="columns">
-          <Standing person={person} />
+          <StatusActions person={person} />
           {status === 'active' && <SigningIn person={person} />}
         </div>
       )}
       {!erased &&
-        (['key', 'token', 'client'] as const).map((kind) => (
-          <Credentials key={kind} kind={kind} holder={path`/people/${id}`} mayRevoke={mayManage} />
+        (['key', 'token', 'client-grant'] as const).map((kind) => (
+          <Credentials key={kind} kind={kind} holder={{ id }} mayRevoke={mayManage} />
         ))}
     </>
   );
 }
 
 export const PersonPage = ({ id, mayManage }: { id: string; mayManage: boolean }) => (
-  <Loaded query={useApi<Person>(path`/people/${id}`)}>
+  <Loaded query={useApi('/people/{id}', { id })}>
     {(person) => <Sections person={person} mayManage={mayManage} />}
   </Loaded>
 );

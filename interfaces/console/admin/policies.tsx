@@ -1,22 +1,17 @@
 import { differing } from '../../../domain/changes.js';
-import type { settingsSchema } from '../../api/access/platform-routes.js';
-import { api, path, type Answer } from '../api/client.js';
-import { useApi, useItems } from '../api/queries.js';
-import type { Team } from '../api/types.js';
+import { api, path, useApi, useItems, type PlatformSettings, type Team } from '../api.js';
 import { POLICIES, POLICY_CHOICES } from '../teams/choices.js';
 import { RadioField, SwitchField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { LoadedTable, type Column } from '../ui/table.js';
-import { TitleLink } from '../ui/title.js';
+import { TableCard, type Column } from '../ui/table.js';
+import { TitleLink } from '../ui/text.js';
 
-type Settings = Answer<typeof settingsSchema>;
-
-function PolicyForm({ settings }: { settings: Settings }) {
+function PolicyForm({ settings }: { settings: PlatformSettings }) {
   const form = useForm({
     initial: settings,
-    submit: (values, initial) => api.patch('/settings', differing(initial, values)),
+    submit: (values, initial) => api.patch('/settings', { body: differing(initial, values) }),
     success: 'Policies saved',
   });
   return (
@@ -31,7 +26,7 @@ function PolicyForm({ settings }: { settings: Settings }) {
   );
 }
 
-const PolicyFacts = ({ settings }: { settings: Settings }) => (
+const PolicyFacts = ({ settings }: { settings: PlatformSettings }) => (
   <Facts
     facts={{
       Publishing: POLICIES[settings.publishingPolicy].label,
@@ -54,20 +49,19 @@ export function Policies({ mayManage }: { mayManage: boolean }) {
   return (
     <div className="stack narrow">
       <Card>
-        <Loaded query={useApi<Settings>('/settings')}>
+        <Loaded query={useApi('/settings')}>
           {(found) => <View key={JSON.stringify(found)} settings={found} />}
         </Loaded>
       </Card>
-      <Card flush title="Teams with a policy of their own" description="Set in a team’s settings.">
-        <LoadedTable
-          label="Teams with a policy of their own"
-          query={useItems<Team>('/teams')}
-          columns={COLUMNS}
-          where={({ publishingPolicy }) => publishingPolicy !== null}
-          rowKey={({ slug }) => slug}
-          empty={<Empty title="Every team follows the platform" />}
-        />
-      </Card>
+      <TableCard
+        title="Teams with a policy of their own"
+        description="Set in a team’s settings."
+        rows={useItems('/teams')}
+        columns={COLUMNS}
+        where={({ publishingPolicy }) => publishingPolicy !== null}
+        rowKey={({ slug }) => slug}
+        empty={<Empty title="Every team follows the platform" />}
+      />
     </div>
   );
 }

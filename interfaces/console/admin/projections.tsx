@@ -1,28 +1,22 @@
-import type { projectionSchema } from '../../api/operations/projection-routes.js';
-import { api, type Answer, type Page } from '../api/client.js';
-import { useApi } from '../api/queries.js';
+import { api, useApi, type Projection } from '../api.js';
 import { Status } from '../ui/badge.js';
 import { ConfirmButton } from '../ui/dialog.js';
 import { capitalised, duration, plural } from '../ui/format.js';
-import { Card } from '../ui/page.js';
 import { Notice } from '../ui/notice.js';
-import { Loaded } from '../ui/states.js';
-import { actionsColumn, Table, type Column } from '../ui/table.js';
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
-
-type Projection = Answer<typeof projectionSchema>;
 
 const EVERY_MS = 2000;
 
 const TONES = { current: 'good', behind: 'warn', halted: 'bad' } as const;
 
-/** Without `name`, all of them. */
+/** Rebuilds one projection or, without `name`, all of them. */
 const Rebuild = ({ name }: { name?: string }) => (
   <ConfirmButton
     compact={name !== undefined}
     label={name ? 'Rebuild' : 'Rebuild all'}
     title={`Rebuild ${name ?? 'every projection'}?`}
-    action={() => api.post('/projections/rebuild', { names: name && [name] })}
+    action={() => api.post('/projections/rebuild', { body: { names: name ? [name] : undefined } })}
     success="Rebuild started"
   >
     New tables are filled from the event log beside the live ones, which are served meanwhile. The
@@ -70,7 +64,7 @@ const REBUILDING = actionsColumn<Projection>(
 );
 
 export function Projections({ mayManage }: { mayManage: boolean }) {
-  const statuses = useApi<Page<Projection>>('/projections', {}, { everyMs: EVERY_MS });
+  const statuses = useApi('/projections', {}, { everyMs: EVERY_MS });
   return (
     <>
       {statuses.isRefetchError && (
@@ -78,24 +72,14 @@ export function Projections({ mayManage }: { mayManage: boolean }) {
           <Text>{statuses.error.message}</Text>
         </Notice>
       )}
-      <Card
-        flush
+      <TableCard
         title="Projections"
         description="The read models, each built from the event log. A lag of up to 3 seconds is normal. Gateways depend only on approved-catalog and access."
         actions={mayManage && <Rebuild />}
-      >
-        <Loaded query={statuses}>
-          {({ items }) => (
-            <Table
-              label="Projections"
-              columns={[...COLUMNS, mayManage && REBUILDING]}
-              rows={items}
-              rowKey={({ name }) => name}
-              empty={null}
-            />
-          )}
-        </Loaded>
-      </Card>
+        rows={{ ...statuses, data: statuses.data?.items }}
+        columns={[...COLUMNS, mayManage && REBUILDING]}
+        rowKey={({ name }) => name}
+      />
     </>
   );
 }

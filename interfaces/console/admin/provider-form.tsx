@@ -1,14 +1,10 @@
 import { differing } from '../../../domain/changes.js';
-import type { providerSchema } from '../../api/oauth/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import { TOKEN_METHODS } from '../servers/form/token-methods.js';
-import { SelectField, SwitchField, TextField } from '../ui/fields.js';
+import { api, type Provider } from '../api.js';
+import { TOKEN_METHODS } from '../servers/connection-facts.js';
+import { NameAndSlug, SelectField, SwitchField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { NameAndSlug } from '../ui/name-and-slug.js';
 import { Notice } from '../ui/notice.js';
 import { optionsOf } from '../ui/options.js';
-
-export type Provider = Answer<typeof providerSchema>;
 
 const valuesOf = (provider: Partial<Provider> = {}) => ({
   name: provider.name ?? '',
@@ -23,21 +19,24 @@ const valuesOf = (provider: Partial<Provider> = {}) => ({
   tokenMethod: provider.tokenMethod ?? 'client_secret_basic',
 });
 
-const bodyOf = (values: ReturnType<typeof valuesOf>) => ({
+const bodyOf = ({ slug, ...values }: ReturnType<typeof valuesOf>) => ({
   ...values,
   revocationUrl: values.revocationUrl.trim() || null,
   issuer: values.issuer.trim() || null,
   clientSecret: (values.tokenMethod !== 'none' && values.clientSecret) || undefined,
 });
 
-/** Without `provider`, it adds one. */
+/** Edits `provider`, or adds a provider if there is none. */
 export function ProviderForm({ provider, close }: { provider?: Provider; close: () => void }) {
   const form = useForm({
     initial: valuesOf(provider),
     submit: (values, initial) =>
       provider
-        ? api.patch(path`/providers/${provider.slug}`, differing(bodyOf(initial), bodyOf(values)))
-        : api.post('/providers', bodyOf(values)),
+        ? api.patch('/providers/{slug}', {
+            slug: provider.slug,
+            body: differing(bodyOf(initial), bodyOf(values)),
+          })
+        : api.post('/providers', { body: { ...bodyOf(values), slug: values.slug } }),
     blame: { slug_taken: 'slug' },
     success: provider ? 'Provider saved' : 'Provider added',
     onDone: close,

@@ -1,15 +1,14 @@
 import { Fingerprint, Plus } from 'lucide-react';
 import { Link } from 'wouter';
-import { api, path } from '../api/client.js';
-import { useItems } from '../api/queries.js';
-import { TOKEN_METHODS } from '../servers/form/token-methods.js';
+import { api, path, useItems, type Provider } from '../api.js';
+import { TOKEN_METHODS } from '../servers/connection-facts.js';
 import { Badge } from '../ui/badge.js';
 import { Copyable } from '../ui/code.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
-import { ProviderForm, type Provider } from './provider-form.js';
+import { ProviderForm } from './provider-form.js';
 
 const Actions = ({ provider }: { provider: Provider }) => (
   <>
@@ -21,7 +20,7 @@ const Actions = ({ provider }: { provider: Provider }) => (
         variant="danger"
         label="Delete"
         title={`Delete ${provider.name}?`}
-        action={() => api.delete(path`/providers/${provider.slug}`)}
+        action={() => api.delete('/providers/{slug}', { slug: provider.slug })}
         success="Provider deleted"
       >
         No server uses it. Its client secret is erased.
@@ -80,15 +79,13 @@ export const Providers = ({ mayManage }: { mayManage: boolean }) => (
         </div>
       )}
     </div>
-    <Loaded query={useItems<Provider>('/providers')}>
+    <Loaded query={useItems('/providers')}>
       {(providers) =>
         providers.length === 0 ? (
-          <Card flush>
-            <Empty icon={Fingerprint} title="No providers">
-              One is needed where a server cannot register a client by itself, or wants each
-              caller’s token for another service.
-            </Empty>
-          </Card>
+          <Empty card icon={Fingerprint} title="No providers">
+            One is needed where a server cannot register a client by itself, or wants each caller’s
+            token for another service.
+          </Empty>
         ) : (
           providers.map((each) => (
             <ProviderCard key={each.slug} provider={each} mayManage={mayManage} />

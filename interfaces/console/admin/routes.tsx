@@ -1,5 +1,5 @@
 import { Redirect, Route, Switch } from 'wouter';
-import { mayOnPlatform, useMe } from '../api/me.js';
+import { mayOnPlatform, useMe } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { PageHeader } from '../ui/page.js';
 import { NotFound } from '../ui/states.js';

@@ -1,4 +1,4 @@
-import { useApi } from '../api/queries.js';
+import { useApi } from '../api.js';
 import { CodeBlock, Copyable } from '../ui/code.js';
 import { number } from '../ui/format.js';
 import { Card, Facts } from '../ui/page.js';
@@ -23,8 +23,8 @@ function Signed({ note }: { note: string }) {
 }
 
 export function Checkpoint() {
-  const note = useApi<string>('/audit/checkpoint');
-  const key = useApi<string>('/audit/key');
+  const note = useApi('/audit/checkpoint');
+  const key = useApi('/audit/key');
   const file = `${note.data ? claimsOf(note.data).size : 'kept'}.checkpoint`;
   return (
     <div className="stack narrow">

@@ -1,24 +1,22 @@
 import { Download, Pause, Radio, ScrollText } from 'lucide-react';
-import { queryClient, usePages } from '../api/queries.js';
-import { actorOf } from '../ui/actor.js';
+import { queryClient, usePages, type AuditEntry, type Route } from '../api.js';
 import { Status } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog.js';
+import { useParams } from '../ui/filters.js';
+import { actorOf } from '../ui/format.js';
 import { MorePages } from '../ui/more.js';
 import { Card } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Table, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
-import { TitleButton } from '../ui/title.js';
+import { Text, Time, TitleButton } from '../ui/text.js';
 import { EntryDialog } from './entry-dialog.js';
 import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
-import { Target, type Entry } from './entry.js';
+import { Target } from './entry.js';
 import { Export } from './export.js';
 import { MOST_FOLLOWED, useTail, type Tail } from './use-tail.js';
 
-const columnsOf = (open: (entry: number) => void): Column<Entry>[] => [
+const columnsOf = (open: (entry: number) => void): Column<AuditEntry>[] => [
   {
     header: 'Entry',
     shrink: true,
@@ -75,12 +73,12 @@ const TailStatus = ({ tail: { state, why } }: { tail: Tail }) => (
 
 export function Entries() {
   const [filters] = useEntryFilters();
-  const [{ live, entry }, set] = useParams('live', 'entry');
+  const [{ live, entry }, { set }] = useParams('live', 'entry');
   const query = listedBy(filters);
-  const pages = usePages<Entry>('/audit', { ...query, order: 'newest' }, { keepPrevious: true });
+  const pages = usePages('/audit', { ...query, order: 'newest' }, { keepPrevious: true });
   // A read that began before the tail did could leave a gap between the two.
   const reread = () =>
-    queryClient.cancelQueries({ queryKey: ['/audit'] }).then(() => pages.refetch());
+    queryClient.cancelQueries({ queryKey: ['/audit' satisfies Route] }).then(() => pages.refetch());
   const tail = useTail(live ? query : undefined, () => void reread());
   const fresh = tail?.entries ?? [];
   // Once some that arrived have been let go, the older pages would follow after a gap.

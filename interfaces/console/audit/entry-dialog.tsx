@@ -1,15 +1,12 @@
 import { Link } from 'wouter';
-import type { Proof } from '../../../domain/audit/proof.js';
-import { path, withQuery, type Page } from '../api/client.js';
-import { useApi } from '../api/queries.js';
-import { actorOf } from '../ui/actor.js';
+import { path, useApi, withQuery, type AuditEntry } from '../api.js';
 import { Json } from '../ui/code.js';
 import { Dialog } from '../ui/dialog.js';
+import { actorOf } from '../ui/format.js';
 import { Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
-import { Target, type Entry } from './entry.js';
+import { Text, Time } from '../ui/text.js';
+import { Target } from './entry.js';
 import { ProofCard } from './proof.js';
 
 const Values = ({ label, value }: { label: string; value: unknown }) =>
@@ -21,7 +18,7 @@ const Values = ({ label, value }: { label: string; value: unknown }) =>
     </div>
   );
 
-function Details({ entry }: { entry: Entry }) {
+function Details({ entry }: { entry: AuditEntry }) {
   const { at, actor, target, team, server, requestId } = entry;
   return (
     <>
@@ -67,18 +64,18 @@ function Details({ entry }: { entry: Entry }) {
 
 interface EntryDialogProps {
   readonly index: string;
-  /** As the list has it. Any other entry is read from its proof. */
-  readonly listed: Entry | undefined;
+  /** The entry, if the list has it. Any other entry is read from its proof. */
+  readonly listed: AuditEntry | undefined;
   readonly onClose: () => void;
 }
 
 export function EntryDialog({ index, listed, onClose }: EntryDialogProps) {
-  const proof = useApi<Proof>(path`/audit/entries/${index}/proof`);
+  const proof = useApi('/audit/entries/{index}/proof', { index });
   const leaf = proof.data?.entry?.leaf;
-  const proved = listed || leaf === undefined ? undefined : (JSON.parse(leaf) as Entry);
+  const proved = listed || leaf === undefined ? undefined : (JSON.parse(leaf) as AuditEntry);
   // No leaf holds a name. Any entry of the same request and target has the same people.
   const alike = { requestId: proved?.requestId, target: proved?.target.id, limit: 1 };
-  const named = useApi<Page<Entry>>('/audit', alike, { enabled: !!proved }).data?.items[0];
+  const named = useApi('/audit', alike, { enabled: !!proved }).data?.items[0];
   const entry = proved
     ? { ...proved, actorName: named?.actorName, targetName: named?.targetName }
     : listed;

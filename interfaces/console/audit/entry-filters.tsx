@@ -1,11 +1,8 @@
 import { SEAL_ACTION } from '../../../domain/calls/call-record.js';
-import { may, mayOnPlatform, useMe } from '../api/me.js';
-import { useItems } from '../api/queries.js';
-import type { Person, Server, Team } from '../api/types.js';
-import { SYSTEM } from '../ui/actor.js';
-import { AppliedFilters, Filter, PeriodFilter } from '../ui/filters.js';
+import { may, mayOnPlatform, useItems, useMe } from '../api.js';
+import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
+import { SYSTEM } from '../ui/format.js';
 import { optionsOf, slugOption } from '../ui/options.js';
-import { useParams } from '../ui/params.js';
 
 const FAMILIES = {
   'capability.approve': 'Approvals of changes',
@@ -40,34 +37,30 @@ export const listedBy = (filters: EntryFilters) => ({
 });
 
 export const useAuditedTeams = () =>
-  useItems<Team>('/teams').data?.filter((team) => may(team, 'read_audit')) ?? [];
+  useItems('/teams').data?.filter((team) => may(team, 'read_audit')) ?? [];
 
 export function EntryFilterBar() {
-  const [{ target, requestId, ...filters }, set] = useEntryFilters();
+  const [{ target, requestId, ...filters }, { set, bind }] = useEntryFilters();
   const enabled = mayOnPlatform(useMe(), 'read_platform');
-  const people = useItems<Person>('/people', {}, { enabled }).data ?? [];
-  const servers = useItems<Server>('/servers').data ?? [];
+  const people = useItems('/people', {}, { enabled }).data ?? [];
+  const servers = useItems('/servers').data ?? [];
   const teams = useAuditedTeams();
-  const bound = (name: keyof typeof filters) => ({
-    value: filters[name],
-    onChange: (value: string) => set({ [name]: value }),
-  });
   const actors = [SYSTEM, ...people];
   return (
     <div className="row">
-      <Filter label="Action" all="Any action" options={optionsOf(FAMILIES)} {...bound('action')} />
-      <Filter label="Team" all="All teams" options={teams.map(slugOption)} {...bound('team')} />
+      <Filter label="Action" all="Any action" options={optionsOf(FAMILIES)} {...bind('action')} />
+      <Filter label="Team" all="All teams" options={teams.map(slugOption)} {...bind('team')} />
       <Filter
         label="Server"
         all="All servers"
         options={servers.map(slugOption)}
-        {...bound('server')}
+        {...bind('server')}
       />
       <Filter
         label="Actor"
         all="Anybody"
         options={actors.map(({ id, name }) => ({ value: id, label: name }))}
-        {...bound('actor')}
+        {...bind('actor')}
       />
       <PeriodFilter from={filters.from} to={filters.to} onChange={set} />
       <AppliedFilters values={{ target, requestId }} onChange={set} />

@@ -1,22 +1,19 @@
-import type { entrySchema } from '../../api/audit/schemas.js';
-import type { Answer } from '../api/client.js';
+import type { AuditEntry } from '../api.js';
 import { fieldOf } from '../ui/capability.js';
 import { capitalised } from '../ui/format.js';
 import { Text } from '../ui/text.js';
-
-export type Entry = Answer<typeof entrySchema>;
 
 const ID_SHOWN = 8;
 
 const typeLabel = (type: string) => capitalised(type.replaceAll('_', ' '));
 
 /** The name that the event gives: of the capability, key or account that it is about. */
-function nameIn({ after, before }: Entry) {
+function nameIn({ after, before }: AuditEntry) {
   const name = fieldOf(after, 'name') ?? fieldOf(before, 'name');
   return typeof name === 'string' ? name : undefined;
 }
 
-export function Target({ entry }: { entry: Entry }) {
+export function Target({ entry }: { entry: AuditEntry }) {
   const { target, targetName, action } = entry;
   const known = targetName ?? target.slug ?? (target.type === 'team' ? target.id : undefined);
   const detail = known === undefined || action.startsWith('capability.') ? nameIn(entry) : '';

@@ -1,8 +1,6 @@
 import { Download } from 'lucide-react';
 import { useId, useState } from 'react';
-import { provenUrl } from '../api/client.js';
-import { mayOnPlatform, useMe } from '../api/me.js';
-import { useApi } from '../api/queries.js';
+import { mayOnPlatform, provenUrl, useApi, useMe } from '../api.js';
 import { Button, LinkButton } from '../ui/button.js';
 import { RadioField, SelectField } from '../ui/fields.js';
 import { slugOption } from '../ui/options.js';
@@ -14,11 +12,11 @@ const FORMATS = [
   { value: 'ndjson', label: 'NDJSON', hint: 'The entries exactly as they were hashed.' },
   { value: 'csv', label: 'CSV', hint: 'For a spreadsheet, with people’s names.' },
   { value: 'ocsf', label: 'OCSF', hint: 'For a SIEM, one event to a line.' },
-];
+] as const;
 
 /** The whole log, cut at a checkpoint that is saved beside it, so that the two verify. */
 function Verifiable() {
-  const checkpoint = useApi<string>('/audit/checkpoint', {}, { fixed: useId() });
+  const checkpoint = useApi('/audit/checkpoint', {}, { fixed: useId() });
   return (
     <Loaded query={checkpoint}>
       {(note) => (
@@ -42,7 +40,7 @@ const DownloadLink = ({ href }: { href: string }) => (
 );
 
 export function Export({ filters, close }: { filters: EntryFilters; close: () => void }) {
-  const [format, setFormat] = useState('ndjson');
+  const [format, setFormat] = useState<(typeof FORMATS)[number]['value']>('ndjson');
   const [chosen, setChosen] = useState(filters.team);
   const teams = useAuditedTeams().map(slugOption);
   const mustChoose = !mayOnPlatform(useMe(), 'read_platform');

@@ -1,8 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Proof } from '../../../domain/audit/proof.js';
-import { hasCode, path, withQuery } from '../api/client.js';
-import { useApi } from '../api/queries.js';
+import { hasCode, useApi, withQuery, type AuditProof } from '../api.js';
 import { Button } from '../ui/button.js';
 import { Copyable } from '../ui/code.js';
 import { plural } from '../ui/format.js';
@@ -15,7 +13,7 @@ const EntryLink = ({ index }: { index: number }) => (
   <Link href={withQuery('/audit', { entry: index })}>Entry {index}</Link>
 );
 
-export function ProofCard(props: { proof: Proof; file: string; children: ReactNode }) {
+export function ProofCard(props: { proof: AuditProof; file: string; children: ReactNode }) {
   const { proof, file, children } = props;
   const { entry, call } = proof;
   const { size, root } = claimsOf(proof.checkpoint);
@@ -45,7 +43,7 @@ export function ProofCard(props: { proof: Proof; file: string; children: ReactNo
 }
 
 export function CallProof({ id }: { id: string }) {
-  const proof = useApi<Proof>(path`/audit/calls/${id}/proof`);
+  const proof = useApi('/audit/calls/{id}/proof', { id });
   if (hasCode(proof.error, 'not_sealed_yet')) {
     const again = (
       <Button compact busy={proof.isFetching} onClick={() => void proof.refetch()}>

@@ -1,4 +1,4 @@
-import { mayAnywhere, useMe } from '../api/me.js';
+import { mayAnywhere, useMe } from '../api.js';
 import { CallList } from '../calls/call-list.js';
 import { PageHeader } from '../ui/page.js';
 import { NotFound } from '../ui/states.js';

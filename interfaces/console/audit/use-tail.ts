@@ -1,14 +1,13 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import { provenUrl, type Query } from '../api/client.js';
-import type { Entry } from './entry.js';
+import { provenUrl, type AuditEntry, type Input } from '../api.js';
 
-/** Past this many, the oldest of those that arrived are let go. */
+/** The tail holds this many entries, and drops the oldest. */
 export const MOST_FOLLOWED = 500;
 
 export interface Tail {
   readonly state: 'connecting' | 'live' | 'stopped';
   /** Newest first. */
-  readonly entries: readonly Entry[];
+  readonly entries: readonly AuditEntry[];
   readonly why?: string;
 }
 
@@ -16,8 +15,11 @@ const AT_FIRST: Tail = { state: 'connecting', entries: [] };
 
 const dataOf = (event: MessageEvent<string>): unknown => JSON.parse(event.data);
 
-/** Follows the log while `filters` is given. It has all that is written after `onReady`. */
-export function useTail(filters: Query | undefined, onReady: () => void): Tail | undefined {
+/** Follows the log while `filters` is given. No entry written after `onReady` is missed. */
+export function useTail(
+  filters: Input<'/audit/tail'> | undefined,
+  onReady: () => void,
+): Tail | undefined {
   const url = filters && provenUrl('/audit/tail', filters);
   const [tail, setTail] = useState(AT_FIRST);
   const ready = useEffectEvent(onReady);
@@ -30,7 +32,7 @@ export function useTail(filters: Query | undefined, onReady: () => void): Tail |
       ready();
     });
     source.addEventListener('entry', (event: MessageEvent<string>) => {
-      const entry = dataOf(event) as Entry;
+      const entry = dataOf(event) as AuditEntry;
       setTail((held) => ({ ...held, entries: [entry, ...held.entries].slice(0, MOST_FOLLOWED) }));
     });
     source.addEventListener('end', (event: MessageEvent<string>) => {

@@ -1,22 +1,19 @@
 import { ArrowLeftRight } from 'lucide-react';
 import { Link } from 'wouter';
 import { CALL_OUTCOME_LABELS } from '../../../domain/calls/call-record.js';
-import { path, withQuery } from '../api/client.js';
-import { usePages } from '../api/queries.js';
+import { path, usePages, withQuery, type Call } from '../api.js';
 import { CallProof } from '../audit/proof.js';
 import { CapabilityName } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
-import { AppliedFilters, Filter, PeriodFilter } from '../ui/filters.js';
+import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
 import { duration, plural } from '../ui/format.js';
 import { optionsOf } from '../ui/options.js';
-import { Card, Facts } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
+import { Facts } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { PagedTable, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
-import { Caller, Outcome, OUTCOMES, type Call } from './call-parts.js';
+import { TableCard, type Column } from '../ui/table.js';
+import { Text, Time } from '../ui/text.js';
+import { Caller, Outcome, OUTCOMES } from './call-parts.js';
 
 function CallDetails({ call }: { call: Call }) {
   const { at, gateway, server, fingerprint, reason, traceId } = call;
@@ -104,10 +101,10 @@ const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
 
 /** The calls through one gateway, or all that the caller may read. */
 export function CallList({ gateway }: { gateway?: string }) {
-  const [chosen, set] = useParams('outcome', 'from', 'to');
-  const [followed, drop] = useParams('server', 'capability', 'caller', 'fingerprint');
-  const filters = { ...chosen, ...followed };
-  const calls = usePages<Call>('/calls', { ...filters, gateway }, { keepPrevious: true });
+  const [chosen, { set, bind }] = useParams('outcome', 'from', 'to');
+  const [followed, { set: drop }] = useParams('server', 'capability', 'caller', 'fingerprint');
+  const filters = { ...chosen, ...followed, outcome: chosen.outcome as Call['outcome'] };
+  const calls = usePages('/calls', { ...filters, gateway }, { keepPrevious: true });
   const title = Object.values(filters).some(Boolean) ? 'No call matches' : 'No calls yet';
   return (
     <>
@@ -115,27 +112,24 @@ export function CallList({ gateway }: { gateway?: string }) {
         <Filter
           label="Outcome"
           all="Any outcome"
-          value={chosen.outcome}
-          onChange={(outcome) => set({ outcome })}
+          {...bind('outcome')}
           options={optionsOf(OUTCOMES)}
         />
         <PeriodFilter from={chosen.from} to={chosen.to} onChange={set} />
         <AppliedFilters values={followed} onChange={drop} />
       </div>
-      <Card flush>
-        <PagedTable
-          label="Calls"
-          pages={calls}
-          columns={columnsFor(gateway)}
-          rowKey={({ id }) => id}
-          empty={
-            <Empty icon={ArrowLeftRight} title={title}>
-              Each call is recorded with the definition that it was served under, and never with its
-              arguments or its result.
-            </Empty>
-          }
-        />
-      </Card>
+      <TableCard
+        label="Calls"
+        rows={calls}
+        columns={columnsFor(gateway)}
+        rowKey={({ id }) => id}
+        empty={
+          <Empty icon={ArrowLeftRight} title={title}>
+            Each call is recorded with the definition that it was served under, and never with its
+            arguments or its result.
+          </Empty>
+        }
+      />
     </>
   );
 }

@@ -1,10 +1,7 @@
-import type { callSchema } from '../../api/calls/call-routes.js';
-import type { Answer } from '../api/client.js';
+import type { Call } from '../api.js';
 import { Status } from '../ui/badge.js';
+import type { Tone } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
-import type { Tone } from '../ui/tone.js';
-
-export type Call = Answer<typeof callSchema>;
 
 export const OUTCOMES: Record<Call['outcome'], { label: string; tone: Tone }> = {
   ok: { label: 'Answered', tone: 'good' },

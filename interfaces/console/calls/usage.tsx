@@ -1,20 +1,17 @@
 import { ChartColumn } from 'lucide-react';
 import { Link } from 'wouter';
-import type { usageReportSchema } from '../../api/calls/call-routes.js';
-import { path, withQuery, type Answer } from '../api/client.js';
-import { useApi } from '../api/queries.js';
+import { path, useApi, withQuery, type Answer, type Input } from '../api.js';
 import { CapabilityName } from '../ui/capability.js';
 import { BarChart } from '../ui/chart.js';
-import { Filter, Segmented } from '../ui/filters.js';
+import { Filter, Segmented, useParams } from '../ui/filters.js';
 import { duration, number } from '../ui/format.js';
 import { optionsOf } from '../ui/options.js';
 import { Card, Stats } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
+import { TableCard, type Column } from '../ui/table.js';
 import { Caller, Outcome } from './call-parts.js';
 
-type Report = Answer<typeof usageReportSchema>;
+type Report = Answer<'/usage'>;
 type Group = Report['groups'][number];
 
 const EVERY_MS = 15_000;
@@ -103,11 +100,7 @@ function columnsOf(gateway: string, { from }: Report): Column<Group>[] {
 function Figures({ gateway, report }: { gateway: string; report: Report }) {
   const { calls, errors, refusals, meanLatencyMs } = report.total;
   if (calls === 0) {
-    return (
-      <Card flush>
-        <Empty icon={ChartColumn} title="No calls in this period" />
-      </Card>
-    );
+    return <Empty card icon={ChartColumn} title="No calls in this period" />;
   }
   return (
     <>
@@ -122,23 +115,21 @@ function Figures({ gateway, report }: { gateway: string; report: Report }) {
       <Card>
         <BarChart label={`Calls each ${report.interval}`} series={SERIES} bars={barsOf(report)} />
       </Card>
-      <Card flush>
-        <Table
-          label="Busiest"
-          columns={columnsOf(gateway, report)}
-          rows={report.groups}
-          rowKey={(group) => JSON.stringify([group.kind, filtersOf(group)])}
-          empty={null}
-        />
-      </Card>
+      <TableCard
+        label="Busiest"
+        columns={columnsOf(gateway, report)}
+        rows={report.groups}
+        rowKey={(group) => JSON.stringify([group.kind, filtersOf(group)])}
+      />
     </>
   );
 }
 
 export function Usage({ gateway }: { gateway: string }) {
-  const [params, set] = useParams('interval', 'by');
-  const [interval, by] = [params.interval || 'hour', params.by || 'capability'];
-  const usage = useApi<Report>(
+  const [params, { bind }] = useParams('interval', 'by');
+  const interval = (params.interval || 'hour') as Report['interval'];
+  const by = (params.by || 'capability') as NonNullable<Input<'/usage'>['by']>;
+  const usage = useApi(
     '/usage',
     { gateway, interval, by, limit: GROUPS_SHOWN },
     { keepPrevious: true, everyMs: EVERY_MS },
@@ -148,11 +139,11 @@ export function Usage({ gateway }: { gateway: string }) {
       <div className="row">
         <Segmented
           label="Period"
+          {...bind('interval')}
           value={interval}
-          onChange={(interval) => set({ interval })}
           options={optionsOf(INTERVALS)}
         />
-        <Filter label="Grouping" value={by} onChange={(by) => set({ by })} options={GROUPINGS} />
+        <Filter label="Grouping" {...bind('by')} value={by} options={GROUPINGS} />
       </div>
       <Loaded query={usage}>{(report) => <Figures gateway={gateway} report={report} />}</Loaded>
     </>

@@ -1,16 +1,15 @@
 import { BookOpen, SearchX } from 'lucide-react';
-import { useItems, usePages } from '../api/queries.js';
+import { Route, Switch } from 'wouter';
+import { useItems, usePages, type CapabilityKind, type CatalogEntry } from '../api.js';
 import { descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
-import { Filter, SearchBox } from '../ui/filters.js';
+import { Filter, SearchBox, useParams, useSettled } from '../ui/filters.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { slugOption } from '../ui/options.js';
-import { Card, PageHeader } from '../ui/page.js';
-import { useParams, useSettled } from '../ui/params.js';
-import { Empty } from '../ui/states.js';
-import { PagedTable, type Column } from '../ui/table.js';
+import { PageHeader } from '../ui/page.js';
+import { Empty, NotFound } from '../ui/states.js';
+import { TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { DefinitionLink } from './definition-link.js';
-import type { CatalogEntry, CatalogServer } from './types.js';
 
 const COLUMNS: Column<CatalogEntry>[] = [
   {
@@ -38,11 +37,11 @@ const COLUMNS: Column<CatalogEntry>[] = [
 
 const KIND_OPTIONS = Object.entries(KINDS).map(([value, { many }]) => ({ value, label: many }));
 
-export function Catalog() {
-  const [{ q, server, kind }, set] = useParams('q', 'server', 'kind');
-  const query = { q: useSettled(q.trim()), server, kind };
-  const entries = usePages<CatalogEntry>('/catalog', query, { keepPrevious: true });
-  const servers = useItems<CatalogServer>('/catalog/servers').data ?? [];
+function Catalog() {
+  const [{ q, server, kind }, { bind }] = useParams('q', 'server', 'kind');
+  const query = { q: useSettled(q.trim()), server, kind: kind as CapabilityKind };
+  const entries = usePages('/catalog', query, { keepPrevious: true });
+  const servers = useItems('/catalog/servers').data ?? [];
   const chosen = servers.find(({ slug }) => slug === server);
   const counted = (chosen ? [chosen] : servers).reduce((sum, each) => sum + each.capabilities, 0);
   const empty =
@@ -59,21 +58,14 @@ export function Catalog() {
         What is approved right now, and so can be served by any gateway.
       </PageHeader>
       <div className="row">
-        <SearchBox label="Search the catalog" value={q} onChange={(q) => set({ q })} />
+        <SearchBox label="Search the catalog" {...bind('q')} />
         <Filter
           label="Server"
           all="All servers"
-          value={server}
-          onChange={(server) => set({ server })}
+          {...bind('server')}
           options={servers.map(slugOption)}
         />
-        <Filter
-          label="Kind"
-          all="Any kind"
-          value={kind}
-          onChange={(kind) => set({ kind })}
-          options={KIND_OPTIONS}
-        />
+        <Filter label="Kind" all="Any kind" {...bind('kind')} options={KIND_OPTIONS} />
         {counted > 0 && (
           <span className="push muted small">
             {capabilityCount(counted)}{' '}
@@ -81,19 +73,24 @@ export function Catalog() {
           </span>
         )}
       </div>
-      <Card
-        flush
+      <TableCard
         title={chosen && <Text>{chosen.name}</Text>}
         description={chosen?.description && <Text>{chosen.description}</Text>}
-      >
-        <PagedTable
-          label="Catalog"
-          pages={entries}
-          columns={COLUMNS}
-          rowKey={(entry) => `${entry.server} ${keyOf(entry)}`}
-          empty={empty}
-        />
-      </Card>
+        label="Catalog"
+        rows={entries}
+        columns={COLUMNS}
+        rowKey={(entry) => `${entry.server} ${keyOf(entry)}`}
+        empty={empty}
+      />
     </>
+  );
+}
+
+export default function CatalogRoutes() {
+  return (
+    <Switch>
+      <Route path="/catalog" component={Catalog} />
+      <NotFound />
+    </Switch>
   );
 }

@@ -1,9 +1,9 @@
+import type { CatalogEntry } from '../api.js';
 import { Definition } from '../diff/tree.js';
 import { CapabilityName, Hints, KINDS } from '../ui/capability.js';
 import { Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
 import { Facts } from '../ui/page.js';
-import type { CatalogEntry } from './types.js';
 
 /** A capability's name, which opens its whole definition. */
 export function DefinitionLink({ entry }: { entry: CatalogEntry }) {

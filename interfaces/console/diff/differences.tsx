@@ -1,13 +1,12 @@
 import { Equal } from 'lucide-react';
 import { memo } from 'react';
+import type { Difference, DiffPage, Edit } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { shortHash } from '../ui/code.js';
 import { useGradually } from '../ui/more.js';
-import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
 import { Edits, RiskBadge } from './edit-view.js';
-import type { Difference, DiffPage, Edit } from './types.js';
 
 /** A card can be long, so fewer of them than of a table's rows are drawn at a time. */
 export const CARDS_AT_ONCE = 15;
@@ -47,11 +46,7 @@ export const SettingsEdits = ({ title, edits }: { title: string; edits: readonly
 export function Differences({ diff }: { diff: DiffPage }) {
   const { shown, more } = useGradually(diff.items, CARDS_AT_ONCE);
   if (diff.items.length + diff.settings.length === 0) {
-    return (
-      <Card flush>
-        <Empty icon={Equal} title="No definition or setting differs" />
-      </Card>
-    );
+    return <Empty card icon={Equal} title="No definition or setting differs" />;
   }
   return (
     <div className="changes">

@@ -1,14 +1,13 @@
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
+import type { Edit, Finding, Risk } from '../api.js';
 import { Badge } from '../ui/badge.js';
-import { classes } from '../ui/classes.js';
-import { capitalised } from '../ui/format.js';
+import { capitalised, classes } from '../ui/format.js';
+import type { Tone } from '../ui/notice.js';
 import { Text, Visible } from '../ui/text.js';
-import type { Tone } from '../ui/tone.js';
 import { findingsAt, Marked } from './marked.js';
 import { Tree } from './tree.js';
-import type { Edit, Finding, Risk } from './types.js';
 
 export const RISKS: Record<Risk, { label: string; tone: Tone }> = {
   high: { label: 'High risk', tone: 'bad' },

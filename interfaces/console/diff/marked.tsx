@@ -1,5 +1,5 @@
+import type { Finding } from '../api.js';
 import { Visible } from '../ui/text.js';
-import type { Finding } from './types.js';
 
 interface MarkedProps {
   readonly text: string;

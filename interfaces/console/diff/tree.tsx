@@ -1,8 +1,8 @@
 import { Fragment, useState } from 'react';
 import { pointerStep } from '../../../domain/review/differences.js';
+import type { Finding } from '../api.js';
 import { plural } from '../ui/format.js';
 import { findingsAt, Marked } from './marked.js';
-import type { Finding } from './types.js';
 import './diff.css';
 
 /** What a reader looks for first. The rest keep their order. */

@@ -1,8 +1,5 @@
 import { useState } from 'react';
-import { path } from '../api/client.js';
-import { useItems } from '../api/queries.js';
-import type { Capability } from '../api/types.js';
-import type { CatalogEntry } from '../catalog/types.js';
+import { useItems } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { CapabilityName, Hints, keyOf, type CapabilityRef } from '../ui/capability.js';
@@ -75,15 +72,12 @@ function Checklist({ server, value, onChange, offers }: PickerProps & { offers: 
 /** `own` is a server of the gateway's team, which offers all that it lists. */
 export function CapabilityPicker({ own, ...props }: PickerProps & { own: boolean }) {
   const { server } = props;
-  const listed = useItems<Capability | CatalogEntry>(
-    own ? path`/servers/${server}/capabilities` : '/catalog',
-    own ? {} : { server },
-  );
-  const isOffered = (each: Capability | CatalogEntry) =>
-    !('status' in each) || each.status !== 'gone';
+  const listed = useItems('/servers/{slug}/capabilities', { slug: server }, { enabled: own });
+  const approved = useItems('/catalog', { server }, { enabled: !own });
+  const offers = { ...listed, data: listed.data?.filter(({ status }) => status !== 'gone') };
   return (
-    <Loaded query={listed}>
-      {(all) => <Checklist {...props} offers={all.filter(isOffered)} />}
+    <Loaded<Offer[]> query={own ? offers : approved}>
+      {(all) => <Checklist {...props} offers={all} />}
     </Loaded>
   );
 }

@@ -1,18 +1,14 @@
-import { Plus, SearchX, Waypoints } from 'lucide-react';
-import { path } from '../api/client.js';
-import { useMe } from '../api/me.js';
-import { useItems } from '../api/queries.js';
-import type { Gateway } from '../api/types.js';
+import { Plus, Waypoints } from 'lucide-react';
+import { path, useItems, useMe, type Gateway } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { Copyable } from '../ui/code.js';
-import { isFound, SearchBox } from '../ui/filters.js';
 import { number } from '../ui/format.js';
-import { Card, PageHeader } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
+import { PageHeader } from '../ui/page.js';
+import { SearchedTable } from '../ui/searched-table.js';
 import { Empty } from '../ui/states.js';
-import { LoadedTable, type Column } from '../ui/table.js';
-import { TitleLink } from '../ui/title.js';
+import type { Column } from '../ui/table.js';
+import { TitleLink } from '../ui/text.js';
 import { OwnerBadge, ownersFor } from './owner.js';
 
 const COLUMNS: Column<Gateway>[] = [
@@ -40,39 +36,26 @@ const COLUMNS: Column<Gateway>[] = [
 ];
 
 export function GatewayList() {
-  const gateways = useItems<Gateway>('/gateways');
-  const [{ q }, set] = useParams('q');
-  const matches = ({ name, slug, team = '' }: Gateway) => isFound(q, `${name} ${slug} ${team}`);
   const adding = ownersFor(useMe()).length > 0 && (
     <LinkButton href="/gateways/-/new" icon={Plus} variant="primary">
       New gateway
     </LinkButton>
-  );
-  const empty = gateways.data?.length ? (
-    <Empty icon={SearchX} title="No gateway matches" />
-  ) : (
-    <Empty icon={Waypoints} title="No gateways yet">
-      A team’s admins create its gateways. A platform admin can grant you one of the platform’s.
-    </Empty>
   );
   return (
     <>
       <PageHeader title="Gateways" actions={adding}>
         The addresses that agents connect to. Each serves a selection of capabilities.
       </PageHeader>
-      <div className="row">
-        <SearchBox label="Search gateways" value={q} onChange={(q) => set({ q })} />
-      </div>
-      <Card flush>
-        <LoadedTable
-          label="Gateways"
-          query={gateways}
-          columns={COLUMNS}
-          where={matches}
-          rowKey={({ id }) => id}
-          empty={empty}
-        />
-      </Card>
+      <SearchedTable
+        noun="gateway"
+        rows={useItems('/gateways')}
+        columns={COLUMNS}
+        textOf={({ name, slug, team = '' }) => `${name} ${slug} ${team}`}
+      >
+        <Empty icon={Waypoints} title="No gateways yet">
+          A team’s admins create its gateways. A platform admin can grant you one of the platform’s.
+        </Empty>
+      </SearchedTable>
     </>
   );
 }

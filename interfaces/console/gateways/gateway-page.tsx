@@ -1,28 +1,55 @@
-import { useRoute } from 'wouter';
-import { hasStatus, path } from '../api/client.js';
-import { may, mayOnPlatform, useMe } from '../api/me.js';
-import { useApi } from '../api/queries.js';
-import type { Team, TeamPermission } from '../api/types.js';
+import { Link, useRoute } from 'wouter';
+import {
+  hasStatus,
+  may,
+  mayOnPlatform,
+  path,
+  useApi,
+  useMe,
+  type Gateway,
+  type GatewayDetail,
+  type TeamPermission,
+} from '../api.js';
 import { CallList } from '../calls/call-list.js';
 import { Usage } from '../calls/usage.js';
+import { NewCredential } from '../me/credentials.js';
 import { Badge } from '../ui/badge.js';
-import { PageHeader } from '../ui/page.js';
+import { ClientSetup } from '../ui/client-setup.js';
+import { Card, PageHeader } from '../ui/page.js';
 import { Loaded, Loading } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
-import { Connect } from './connect.js';
 import { GatewaySettings } from './gateway-settings.js';
-import { OwnerBadge, ownerHint } from './owner.js';
 import { Overview } from './overview.js';
+import { OwnerBadge, ownerHint } from './owner.js';
 import { Past } from './past.js';
-import type { GatewayDetail } from './types.js';
 
 const CRUMBS = [{ href: '/gateways', label: 'Gateways' }];
+
+const Connect = ({ gateway }: { gateway: Gateway }) => (
+  <div className="narrow">
+    <Card
+      title="Connect a client"
+      actions={
+        <NewCredential kind="key">
+          {(key) => <ClientSetup gateway={gateway} gatewayKey={key} />}
+        </NewCredential>
+      }
+    >
+      <ClientSetup gateway={gateway} />
+      <p className="muted">
+        A client that <Link href="/me/clients">signs in</Link> can use this gateway alone. A{' '}
+        <Link href="/me">key</Link> works on every gateway that you may use. For an unattended
+        agent, use the key of a team’s service account.
+      </p>
+    </Card>
+  </div>
+);
 
 function Sections({ gateway }: { gateway: GatewayDetail }) {
   const me = useMe();
   const { slug, team, mayUse, mayManage } = gateway;
-  const owner = useApi<Team>(path`/teams/${team ?? ''}`, {}, { enabled: team !== undefined });
+  const owner = useApi('/teams/{team}', { team: team ?? '' }, { enabled: team !== undefined });
   const mayRead = (permission: TeamPermission) =>
     owner.data ? may(owner.data, permission) : mayOnPlatform(me, 'read_platform');
   const [calls, past] = [mayRead('read_calls'), mayRead('read_audit')];
@@ -57,7 +84,7 @@ function Sections({ gateway }: { gateway: GatewayDetail }) {
 }
 
 export function GatewayPage({ slug }: { slug: string }) {
-  const gateway = useApi<GatewayDetail>(path`/gateways/${slug}`);
+  const gateway = useApi('/gateways/{slug}', { slug });
   const [inThePast] = useRoute('/gateways/:slug/past');
   // The log remembers a gateway that has been deleted.
   if (inThePast && hasStatus(gateway.error, 404)) {

@@ -1,18 +1,15 @@
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { differing } from '../../../domain/changes.js';
-import { api, hasCode, path } from '../api/client.js';
-import { queryClient } from '../api/queries.js';
-import { ActionRow } from '../ui/action-row.js';
+import { api, hasCode, path, rereadingOn, type GatewayDetail, type Selection } from '../api.js';
 import { Button } from '../ui/button.js';
 import { ConfirmButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
-import { Card } from '../ui/page.js';
+import { ActionRow, Card } from '../ui/page.js';
 import { GrantsField } from './grants.js';
 import { requireNamed, SelectionField } from './selection-field.js';
-import type { GatewayDetail, Selection } from './types.js';
 
 const settingsOf = ({ name, description, servers, grants = [] }: GatewayDetail) => ({
   name,
@@ -25,7 +22,7 @@ const words = (fields: string[]) => new Intl.ListFormat('en').format(fields);
 
 export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
   const [, navigate] = useLocation();
-  const target = path`/gateways/${gateway.slug}`;
+  const { slug } = gateway;
   // What the edit began from. `gateway` moves on when somebody else saves.
   const [base, setBase] = useState(gateway);
   const before = settingsOf(base);
@@ -33,14 +30,11 @@ export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
     initial: before,
     async submit(values) {
       requireNamed(values.servers);
-      const edit = { ...differing(before, values), expectedRevision: base.revision };
-      return api.patch(target, edit).catch(async (error: unknown) => {
-        if (hasCode(error, 'gateway_changed')) await queryClient.invalidateQueries();
-        throw error;
-      });
+      const body = { ...differing(before, values), expectedRevision: base.revision };
+      return rereadingOn('gateway_changed', api.patch('/gateways/{slug}', { slug, body }));
     },
     success: 'Gateway saved',
-    onDone: () => navigate(target),
+    onDone: () => navigate(path`/gateways/${slug}`),
   });
   const mine = differing(before, form.values);
   const theirs = Object.keys(differing(before, settingsOf(gateway)));
@@ -92,7 +86,7 @@ export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
             variant="danger"
             label="Delete gateway"
             title={`Delete ${gateway.name}?`}
-            action={() => api.delete(target)}
+            action={() => api.delete('/gateways/{slug}', { slug })}
             success="Gateway deleted"
             onDone={() => navigate('/gateways')}
           >

@@ -1,21 +1,19 @@
 import { User, Users } from 'lucide-react';
-import { useItems } from '../api/queries.js';
-import type { Person, Team } from '../api/types.js';
+import { useItems, type Grant } from '../api.js';
 import { Chip } from '../ui/chip.js';
+import { FieldError } from '../ui/fields.js';
 import { Filter } from '../ui/filters.js';
 import type { Bound } from '../ui/form.js';
-import { FieldError } from '../ui/fields.js';
 import { personOption, slugOption } from '../ui/options.js';
 import { ErrorState } from '../ui/states.js';
 import { Text } from '../ui/text.js';
-import type { Grant } from './types.js';
 
 const idOf = (grant: Grant) => ('team' in grant ? `team ${grant.team}` : `person ${grant.person}`);
 
 export function Grantees(props: { grants: readonly Grant[]; onRemove?: (grant: Grant) => void }) {
   const { grants, onRemove } = props;
   const enabled = grants.some((grant) => 'person' in grant);
-  const people = useItems<Person>('/people', {}, { enabled }).data;
+  const people = useItems('/people', {}, { enabled }).data;
   if (grants.length === 0) return <span className="muted">Nobody yet</span>;
   return (
     <div className="row">
@@ -40,8 +38,8 @@ export function Grantees(props: { grants: readonly Grant[]; onRemove?: (grant: G
 }
 
 export function GrantsField({ value, onChange, error }: Bound<Grant[]>) {
-  const teams = useItems<Team>('/teams');
-  const people = useItems<Person>('/people');
+  const teams = useItems('/teams');
+  const people = useItems('/people');
   const granted = new Set(value.map(idOf));
   const failed = [teams, people].find((query) => query.error);
   return (

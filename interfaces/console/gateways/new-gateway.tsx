@@ -1,15 +1,12 @@
 import { useLocation } from 'wouter';
-import { api, path } from '../api/client.js';
-import { useMe } from '../api/me.js';
-import { SelectField, TextField } from '../ui/fields.js';
+import { api, path, useMe, type Grant, type Selection } from '../api.js';
+import { NameAndSlug, SelectField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { NameAndSlug } from '../ui/name-and-slug.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { NotFound } from '../ui/states.js';
 import { GrantsField } from './grants.js';
 import { ownerHint, ownersFor } from './owner.js';
 import { requireNamed, SelectionField } from './selection-field.js';
-import type { GatewayDetail, Grant, Selection } from './types.js';
 
 export function NewGateway() {
   const [, navigate] = useLocation();
@@ -25,10 +22,7 @@ export function NewGateway() {
     },
     async submit({ team, grants, ...settings }) {
       requireNamed(settings.servers);
-      return api.post<GatewayDetail>('/gateways', {
-        ...settings,
-        ...(team ? { team } : { grants }),
-      });
+      return api.post('/gateways', { body: { ...settings, ...(team ? { team } : { grants }) } });
     },
     blame: { slug_taken: 'slug' },
     success: 'Gateway created',

@@ -1,16 +1,58 @@
 import { SearchX, Waypoints } from 'lucide-react';
+import { Link } from 'wouter';
+import { path, type GatewayDetail } from '../api.js';
+import { useQueue } from '../review/queue.js';
 import { Status } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
-import { isFound, SearchBox, Segmented } from '../ui/filters.js';
-import { capabilityCount, number } from '../ui/format.js';
+import { isFound, SearchBox, Segmented, useParams } from '../ui/filters.js';
+import { capabilityCount, number, plural } from '../ui/format.js';
+import { Notice } from '../ui/notice.js';
 import { Card, Facts } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
+import { TableCard, type Column } from '../ui/table.js';
 import { Grantees } from './grants.js';
-import type { GatewayDetail } from './types.js';
-import { Withheld, type Selected } from './withheld.js';
+
+type Serving = GatewayDetail['serving'][number];
+type Selected = Serving['capabilities'][number] & { server: Serving };
+type Reason = NonNullable<Serving['unavailable']>['reason'];
+
+/** Why a capability is not served, and what it takes to be served again. */
+const REMEDIES: Record<Reason, string> = {
+  changed: 'changed: withdrawn until the change is approved',
+  not_approved: 'new: waiting for a reviewer',
+  gone: 'no longer listed by the server',
+  not_published: 'of a server that is not published',
+  server_disabled: 'of a server that is turned off',
+  team_archived: 'out of service until a team is restored',
+  invalid: 'invalid: clients could not use the definition',
+  deleted: 'of a deleted server: remove it in Settings, or take up its successor',
+};
+
+function Withheld({ withheld }: { withheld: readonly Selected[] }) {
+  const queue = useQueue().data ?? [];
+  if (withheld.length === 0) return null;
+  const servers = new Set(withheld.map(({ server }) => server.slug));
+  const waiting = queue.filter(({ slug }) => servers.has(slug));
+  const counted = plural(withheld.length, 'capability is', 'capabilities are');
+  return (
+    <Notice tone="warn" title={`${counted} selected but not served`}>
+      <ul className="plain-list">
+        {Object.entries(REMEDIES).map(([reason, remedy]) => {
+          const { length } = withheld.filter(({ unavailable }) => unavailable?.reason === reason);
+          return length > 0 && <li key={reason}>{`${number(length)} ${remedy}`}</li>;
+        })}
+      </ul>
+      <div className="row">
+        {waiting.map(({ slug }) => (
+          <Link key={slug} href={path`/review/${slug}`}>
+            Review {slug}
+          </Link>
+        ))}
+      </div>
+    </Notice>
+  );
+}
 
 const COLUMNS: Column<Selected>[] = [
   { header: 'Capability', cell: ({ kind, name }) => <CapabilityName kind={kind} name={name} /> },
@@ -70,20 +112,18 @@ function Servers({ serving }: { serving: ReturnType<typeof servingOf> }) {
     },
   ];
   return (
-    <Card flush>
-      <Table
-        label="Selected servers"
-        columns={columns}
-        rows={serving}
-        rowKey={({ serverId }) => serverId}
-        empty={<Empty icon={Waypoints} title="No server is selected" />}
-      />
-    </Card>
+    <TableCard
+      label="Selected servers"
+      columns={columns}
+      rows={serving}
+      rowKey={({ serverId }) => serverId}
+      empty={<Empty icon={Waypoints} title="No server is selected" />}
+    />
   );
 }
 
 export function Overview({ gateway }: { gateway: GatewayDetail }) {
-  const [{ q, show }, set] = useParams('q', 'show');
+  const [{ q, show }, { bind }] = useParams('q', 'show');
   const serving = servingOf(gateway);
   const all = serving.flatMap((server) => server.capabilities.map((each) => ({ ...each, server })));
   const served = all.filter((row) => row.served);
@@ -110,11 +150,10 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
       {all.length > 0 && (
         <>
           <div className="row">
-            <SearchBox label="Search capabilities" value={q} onChange={(q) => set({ q })} />
+            <SearchBox label="Search capabilities" {...bind('q')} />
             <Segmented
               label="Show"
-              value={show}
-              onChange={(show) => set({ show })}
+              {...bind('show')}
               options={[
                 { value: '', label: 'All', count: all.length },
                 { value: 'served', label: 'Served', count: served.length },
@@ -122,15 +161,13 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
               ]}
             />
           </div>
-          <Card flush>
-            <Table
-              label="Selected capabilities"
-              columns={COLUMNS}
-              rows={shown.filter(matches)}
-              rowKey={(row) => `${row.server.serverId} ${keyOf(row)}`}
-              empty={<Empty icon={SearchX} title="No capability matches" />}
-            />
-          </Card>
+          <TableCard
+            label="Selected capabilities"
+            columns={COLUMNS}
+            rows={shown.filter(matches)}
+            rowKey={(row) => `${row.server.serverId} ${keyOf(row)}`}
+            empty={<Empty icon={SearchX} title="No capability matches" />}
+          />
         </>
       )}
     </>

@@ -1,6 +1,5 @@
 import { ShieldCheck, Users } from 'lucide-react';
-import { mayOnPlatform, teamsWhere } from '../api/me.js';
-import type { Me } from '../api/types.js';
+import { mayOnPlatform, teamsWhere, type Me } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { namedOption } from '../ui/options.js';
 

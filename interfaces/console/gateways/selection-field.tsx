@@ -1,8 +1,5 @@
 import { X } from 'lucide-react';
-import { ApiError } from '../api/client.js';
-import { useItems } from '../api/queries.js';
-import type { Server } from '../api/types.js';
-import type { CatalogServer } from '../catalog/types.js';
+import { ApiError, useItems, type GatewayDetail, type Selection } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { Button, IconButton } from '../ui/button.js';
 import { FieldError } from '../ui/fields.js';
@@ -12,7 +9,8 @@ import { Notice } from '../ui/notice.js';
 import { plainOption } from '../ui/options.js';
 import { ErrorState } from '../ui/states.js';
 import { CapabilityPicker } from './capability-picker.js';
-import type { Selection, Serving } from './types.js';
+
+type Serving = GatewayDetail['serving'][number];
 
 const MODES = [
   { value: 'whole', label: 'Whole server' },
@@ -28,17 +26,17 @@ export function requireNamed(servers: readonly Selection[]) {
 
 interface RowProps {
   readonly selection: Selection;
-  readonly standing: Serving | undefined;
+  readonly served: Serving | undefined;
   readonly own: boolean;
   readonly error: string | undefined;
-  /** With nothing, it is removed. */
+  /** Called with no replacement, it removes the selection. */
   readonly onChange: (...replacement: Selection[]) => void;
 }
 
-function SelectionRow({ selection, standing, own, error, onChange }: RowProps) {
+function SelectionRow({ selection, served, own, error, onChange }: RowProps) {
   const { slug, capabilities } = selection;
-  const deleted = standing?.unavailable?.reason === 'deleted';
-  const successor = standing?.successorId;
+  const deleted = served?.unavailable?.reason === 'deleted';
+  const successor = served?.successorId;
   const name = (named: Selection['capabilities']) =>
     onChange({ ...selection, capabilities: named });
   return (
@@ -46,7 +44,7 @@ function SelectionRow({ selection, standing, own, error, onChange }: RowProps) {
       <div className="row">
         <strong className="mono">{slug}</strong>
         {own && !deleted && <Badge title="Served as last read, without review">Team’s own</Badge>}
-        {standing?.unavailable && <Badge tone="warn">{standing.unavailable.message}</Badge>}
+        {served?.unavailable && <Badge tone="warn">{served.unavailable.message}</Badge>}
         <div className="row push">
           {!deleted && (
             <Segmented
@@ -82,14 +80,14 @@ function SelectionRow({ selection, standing, own, error, onChange }: RowProps) {
 interface SelectionFieldProps extends Bound<Selection[]> {
   readonly team: string | undefined;
   readonly serving?: readonly Serving[];
-  /** The form's, which says which entry `error` is about. */
+  /** The form's error, which says which entry `error` is about. */
   readonly refusal: Error | null;
 }
 
 export function SelectionField(props: SelectionFieldProps) {
   const { value, onChange, error, team, serving, refusal } = props;
-  const catalog = useItems<CatalogServer>('/catalog/servers');
-  const teams = useItems<Server>('/servers', { team }, { enabled: !!team });
+  const catalog = useItems('/catalog/servers');
+  const teams = useItems('/servers', { team }, { enabled: !!team });
   const own = new Set(team ? teams.data?.map(({ slug }) => slug) : []);
   const offered = new Set([...own, ...(catalog.data ?? []).map(({ slug }) => slug)]);
   const open = [...offered].filter((slug) => !value.some((each) => each.slug === slug)).sort();
@@ -104,7 +102,7 @@ export function SelectionField(props: SelectionFieldProps) {
           <SelectionRow
             key={selection.serverId ?? selection.slug}
             selection={selection}
-            standing={serving?.find(({ serverId }) => serverId === selection.serverId)}
+            served={serving?.find(({ serverId }) => serverId === selection.serverId)}
             own={own.has(selection.slug)}
             error={blamed === String(index) ? error : undefined}
             onChange={(...replacement) => onChange(value.toSpliced(index, 1, ...replacement))}

@@ -1,18 +1,15 @@
 import { Clock, Link2 } from 'lucide-react';
-import { path, withQuery } from '../api/client.js';
-import { useItems } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { path, useItems, withQuery, type Server, type TimelineEntry } from '../api.js';
 import { Button } from '../ui/button.js';
 import { copy } from '../ui/code.js';
-import { Segmented, TimeFilter } from '../ui/filters.js';
+import { Segmented, TimeFilter, useParams, useSettled } from '../ui/filters.js';
 import { dateTime } from '../ui/format.js';
 import { Card } from '../ui/page.js';
-import { useParams, useSettled } from '../ui/params.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { AsItWas, Comparison, Step } from './moment.js';
 import { Scrubber } from './scrubber.js';
-import { Byline, Timeline, type Entry } from './timeline.js';
+import { Byline, Timeline } from './timeline.js';
 
 const SCRUB_PAUSE_MS = 80;
 
@@ -29,7 +26,7 @@ const msOf = (moment: string) =>
   /^\d{4}-\d\d-\d\dT/i.test(moment) ? Date.parse(moment.replace(' ', '+')) : NaN;
 
 /** The step in which a revision or a time of the address falls: -1 before the first. */
-function locate(steps: readonly Entry[], moment: string) {
+function locate(steps: readonly TimelineEntry[], moment: string) {
   const index = steps.findLastIndex(({ firstRevision, firstAt }) =>
     isRevision(moment) ? firstRevision <= Number(moment) : Date.parse(firstAt) <= msOf(moment),
   );
@@ -40,8 +37,8 @@ function locate(steps: readonly Entry[], moment: string) {
 /** The end of the second that a time names, since what happened in it is shown with that time. */
 const endOfSecond = (at: string) => new Date(Date.parse(at) + 999).toISOString();
 
-function Replay({ server, entries }: { server: Server; entries: readonly Entry[] }) {
-  const [params, set] = useParams('at', 'from', 'view');
+function Replay({ server, entries }: { server: Server; entries: readonly TimelineEntry[] }) {
+  const [params, { set, bind }] = useParams('at', 'from', 'view');
   const steps = entries.toReversed();
   const isComparing = params.view === 'compare';
   const at = locate(steps, params.at || String(entries[0]?.revision));
@@ -53,7 +50,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
   };
   const entry = steps[at.index];
   const shownEntry = steps[locate(steps, String(shown.at)).index];
-  const hrefOf = ({ revision }: Pick<Entry, 'revision'>) =>
+  const hrefOf = ({ revision }: Pick<TimelineEntry, 'revision'>) =>
     withQuery(path`/servers/${server.slug}/history`, {
       ...Object.fromEntries(new URLSearchParams(location.search)),
       at: revision < 0 ? params.at : revision,
@@ -134,12 +131,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
       <div className="history">
         <div className="stack">
           <div className="row">
-            <Segmented
-              label="View"
-              value={params.view}
-              onChange={(view) => set({ view })}
-              options={VIEWS}
-            />
+            <Segmented label="View" {...bind('view')} options={VIEWS} />
             {isComparing && (
               <span className="muted">
                 From revision {from.revision} (
@@ -158,7 +150,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Entry[]
 }
 
 export function HistoryTab({ server }: { server: Server }) {
-  const timeline = useItems<Entry>(path`/servers/${server.slug}/timeline`);
+  const timeline = useItems('/servers/{slug}/timeline', { slug: server.slug });
   return (
     <Loaded query={timeline}>{(entries) => <Replay server={server} entries={entries} />}</Loaded>
   );

@@ -1,9 +1,5 @@
-import type { stateSchema } from '../../api/review/schemas.js';
-import { path, type Answer } from '../api/client.js';
-import { useApi, useItems, useWholeList } from '../api/queries.js';
-import type { Capability, Server } from '../api/types.js';
+import { useApi, useItems, useWholeList, type Server, type TimelineEntry } from '../api.js';
 import { Differences, tally } from '../diff/differences.js';
-import type { DiffPage } from '../diff/types.js';
 import { ServerBadge } from '../servers/badges.js';
 import { CapabilityList } from '../servers/capability-list.js';
 import { AUTH_MODES } from '../servers/connection-facts.js';
@@ -13,15 +9,14 @@ import { number } from '../ui/format.js';
 import { Card } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Text } from '../ui/text.js';
-import type { Entry } from './timeline.js';
 
 /** A revision cannot be negative, but a time can lie before the registration. */
 const momentOf = (revision: number) => (revision < 0 ? new Date(0).toISOString() : revision);
 
 export function AsItWas({ server: { id, slug }, at }: { server: Server; at: number }) {
   const past = { fixed: id, keepPrevious: true };
-  const state = useApi<Answer<typeof stateSchema>>(path`/servers/${slug}/state`, { at }, past);
-  const listed = useItems<Capability>(path`/servers/${slug}/capabilities`, { at }, past);
+  const state = useApi('/servers/{slug}/state', { slug, at }, past);
+  const listed = useItems('/servers/{slug}/capabilities', { slug, at }, past);
   return (
     <div className="stack" aria-busy={state.isPlaceholderData || listed.isPlaceholderData}>
       <Loaded query={state}>
@@ -53,9 +48,9 @@ export function AsItWas({ server: { id, slug }, at }: { server: Server; at: numb
 }
 
 export function Comparison({ server, from, to }: { server: Server; from: number; to: number }) {
-  const diff = useWholeList<DiffPage>(
-    path`/servers/${server.slug}/diff`,
-    { from: momentOf(from), to: momentOf(to) },
+  const diff = useWholeList(
+    '/servers/{slug}/diff',
+    { slug: server.slug, from: momentOf(from), to: momentOf(to) },
     { fixed: server.id, keepPrevious: true },
   );
   return (
@@ -71,7 +66,7 @@ export function Comparison({ server, from, to }: { server: Server; from: number;
 }
 
 /** What one entry did. A decision changes no definition, so it names what it was about. */
-export function Step({ server, entry }: { server: Server; entry: Entry }) {
+export function Step({ server, entry }: { server: Server; entry: TimelineEntry }) {
   const { approved = 0, rejected = 0 } = entry.counts;
   if (approved + rejected === 0) {
     return <Comparison server={server} from={entry.firstRevision - 1} to={entry.revision} />;

@@ -1,8 +1,9 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import { makeVisible } from '../../../domain/review/visible.js';
+import type { TimelineEntry } from '../api.js';
 import { IconButton } from '../ui/button.js';
 import { dateTime } from '../ui/format.js';
-import { lookOf, type Entry } from './timeline.js';
+import { lookOf } from './timeline.js';
 
 /** More marks than this would only blur, so a longer history shows every so many. */
 const MOST_MARKS = 240;
@@ -10,11 +11,11 @@ const MOST_MARKS = 240;
 interface ScrubberProps {
   readonly label: string;
   /** Oldest first, evenly spaced: a busy minute gets as much room as it needs. */
-  readonly steps: readonly Entry[];
+  readonly steps: readonly TimelineEntry[];
   readonly index: number;
   /** The steps that are lit: from after the first index up to the second. */
   readonly lit: readonly [number, number];
-  readonly onChange: (step: Entry) => void;
+  readonly onChange: (step: TimelineEntry) => void;
 }
 
 export function Scrubber({ label, steps, index, lit, onChange }: ScrubberProps) {

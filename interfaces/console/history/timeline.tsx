@@ -12,16 +12,12 @@ import {
 } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { Link } from 'wouter';
-import type { timelineEntrySchema } from '../../api/review/schemas.js';
-import type { Answer } from '../api/client.js';
-import { actorOf } from '../ui/actor.js';
+import type { TimelineEntry } from '../api.js';
+import { actorOf } from '../ui/format.js';
 import { useGradually } from '../ui/more.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
-import type { Tone } from '../ui/tone.js';
+import type { Tone } from '../ui/notice.js';
+import { Text, Time } from '../ui/text.js';
 import './history.css';
-
-export type Entry = Answer<typeof timelineEntrySchema>;
 
 const ENTRIES_AT_ONCE = 50;
 
@@ -40,9 +36,9 @@ const LOOKS: Readonly<Record<string, readonly [LucideIcon, Tone]>> = {
   ServerWithdrawn: [EyeOff, 'neutral'],
 };
 
-export const lookOf = ({ type }: Entry) => LOOKS[type] ?? ([Settings2, 'neutral'] as const);
+export const lookOf = ({ type }: TimelineEntry) => LOOKS[type] ?? ([Settings2, 'neutral'] as const);
 
-type Happened = Pick<Entry, 'actor' | 'actorName' | 'at'>;
+type Happened = Pick<TimelineEntry, 'actor' | 'actorName' | 'at'>;
 
 export const Byline = ({ happened }: { happened: Happened }) => (
   <>
@@ -52,9 +48,9 @@ export const Byline = ({ happened }: { happened: Happened }) => (
 
 interface TimelineProps {
   /** Newest first. */
-  readonly entries: readonly Entry[];
-  readonly current?: Entry | undefined;
-  readonly hrefOf: (entry: Entry) => string;
+  readonly entries: readonly TimelineEntry[];
+  readonly current?: TimelineEntry | undefined;
+  readonly hrefOf: (entry: TimelineEntry) => string;
 }
 
 export function Timeline({ entries, current, hrefOf }: TimelineProps) {

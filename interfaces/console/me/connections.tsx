@@ -1,30 +1,22 @@
 import { Plug, Plus } from 'lucide-react';
-import type { connectionSchema, consentLinkSchema } from '../../api/oauth/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import { useAction, useItems, usePages } from '../api/queries.js';
-import type { Server } from '../api/types.js';
-import type { CatalogServer } from '../catalog/types.js';
+import { api, useItems, usePages, type Connection } from '../api.js';
 import { Badge, Status } from '../ui/badge.js';
-import { Button } from '../ui/button.js';
+import { ActionButton } from '../ui/button.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { SelectField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
-import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { actionsColumn, PagedTable, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
-
-type Connection = Answer<typeof connectionSchema>;
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
+import { Text, Time } from '../ui/text.js';
 
 async function connect(server: string) {
-  const { url } = await api.post<Answer<typeof consentLinkSchema>>('/consent-links', { server });
+  const { url } = await api.post('/consent-links', { body: { server } });
   location.assign(url);
 }
 
 function ConnectForm({ close }: { close: () => void }) {
-  const published = useItems<CatalogServer>('/catalog/servers').data ?? [];
-  const readable = useItems<Server>('/servers').data ?? [];
+  const published = useItems('/catalog/servers').data ?? [];
+  const readable = useItems('/servers').data ?? [];
   // Of another team's server, only the API knows whether people sign in to it.
   const asks = new Map(published.map(({ slug }) => [slug, true]));
   for (const { slug, auth, userAuthorization } of readable) {
@@ -52,20 +44,19 @@ function ConnectForm({ close }: { close: () => void }) {
 }
 
 function Actions({ id, server, serverName, usable, readsServer }: Connection) {
-  const again = useAction(() => connect(server), { readOnly: true });
   return (
     <>
       {!usable && (
-        <Button compact busy={again.isPending} onClick={() => again.mutate()}>
+        <ActionButton compact readOnly action={() => connect(server)}>
           Reconnect
-        </Button>
+        </ActionButton>
       )}
       <ConfirmButton
         compact
         variant="danger"
         label="Disconnect"
         title={`Disconnect from ${serverName}?`}
-        action={() => api.delete<{ revoked: boolean }>(path`/connections/${id}`)}
+        action={() => api.delete('/connections/{id}', { id })}
         success={({ revoked }) =>
           revoked
             ? 'Disconnected, and its tokens are revoked'
@@ -119,8 +110,7 @@ const COLUMNS: Column<Connection>[] = [
 ];
 
 export const Connections = () => (
-  <Card
-    flush
+  <TableCard
     title="Connections to servers"
     description="Servers that you have signed in to. Your calls reach them with your own token."
     actions={
@@ -128,17 +118,14 @@ export const Connections = () => (
         {(close) => <ConnectForm close={close} />}
       </DialogButton>
     }
-  >
-    <PagedTable
-      label="Connections"
-      pages={usePages<Connection>('/connections')}
-      columns={COLUMNS}
-      rowKey={({ id }) => id}
-      empty={
-        <Empty icon={Plug} title="No connections">
-          A server that needs you to sign in asks for it on your first call.
-        </Empty>
-      }
-    />
-  </Card>
+    label="Connections"
+    rows={usePages('/connections')}
+    columns={COLUMNS}
+    rowKey={({ id }) => id}
+    empty={
+      <Empty icon={Plug} title="No connections">
+        A server that needs you to sign in asks for it on your first call.
+      </Empty>
+    }
+  />
 );

@@ -1,50 +1,41 @@
+import { useQuery } from '@tanstack/react-query';
 import { KeyRound, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { CREDENTIAL_DAYS } from '../../../domain/access/credential.js';
-import type {
-  clientGrantSchema,
-  credentialSchema,
-  newKeySchema,
-  newTokenSchema,
-} from '../../api/access/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import { useItems } from '../api/queries.js';
+import { createCredential, listCredentials, secretOf } from '../../client/credentials.js';
+import {
+  api,
+  type AnyCredential,
+  type Credential,
+  type CredentialKind,
+  type Holder,
+} from '../api.js';
 import { Status } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { SelectField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capitalised, date, number } from '../ui/format.js';
-import { Card } from '../ui/page.js';
 import { SecretShown } from '../ui/secret.js';
 import { Empty } from '../ui/states.js';
-import { actionsColumn, LoadedTable, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
-
-type Credential = Answer<typeof credentialSchema> & Partial<Answer<typeof clientGrantSchema>>;
-type Created = Answer<typeof newKeySchema> | Answer<typeof newTokenSchema>;
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
+import { Text, Time } from '../ui/text.js';
 
 const KINDS = {
   key: {
-    route: '/keys',
     noun: 'gateway key',
     about: 'For agents. They work only on gateways, so an agent can never approve its own tools.',
   },
   token: {
-    route: '/tokens',
     noun: 'management token',
     about:
       'For the command line and scripts. They work only on the API, with all of their holder’s rights.',
   },
-  client: {
-    route: '/client-grants',
+  'client-grant': {
     noun: 'signed-in client',
     about: 'MCP clients that were allowed to use one gateway each. A client chooses its own name.',
   },
 };
-
-type Kind = keyof typeof KINDS;
 
 /** The domain's module cannot run in a browser, so only its type holds these to its values. */
 const DAYS: Pick<typeof CREDENTIAL_DAYS, 'default' | 'max'> = { default: 90, max: 730 };
@@ -57,20 +48,20 @@ const LIFETIMES = [7, 30, DAYS.default, 365, DAYS.max].map((days) => ({
 const EXPIRES_SOON_MS = 7 * 86_400_000;
 
 interface Creation {
-  readonly kind: Kind;
-  readonly source: string;
+  readonly kind: 'key' | 'token';
+  readonly account?: Holder | undefined;
   /** Shown with the new secret. */
   readonly children?: (secret: string) => ReactNode;
 }
 
-function CreationForm({ kind, source, children, close }: Creation & { close: () => void }) {
+function CreationForm({ kind, account, children, close }: Creation & { close: () => void }) {
   const form = useForm({
     initial: { name: '', expiresInDays: String(DAYS.default) },
     submit: ({ name, expiresInDays }) =>
-      api.post<Created>(source, { name, expiresInDays: Number(expiresInDays) }),
+      createCredential(api, kind, { name, expiresInDays: Number(expiresInDays) }, account),
   });
   if (form.result) {
-    const secret = 'key' in form.result ? form.result.key : form.result.token;
+    const secret = secretOf(form.result);
     return (
       <SecretShown secret={secret} label={KINDS[kind].noun} close={close}>
         {children?.(secret)}
@@ -91,7 +82,7 @@ export const NewCredential = (props: Creation) => (
   </DialogButton>
 );
 
-function Standing({ status, expiresAt }: Credential) {
+function CredentialStatus({ status, expiresAt }: Credential) {
   if (status !== 'active') return <Status>{capitalised(status)}</Status>;
   const soon = Date.parse(expiresAt) - Date.now() < EXPIRES_SOON_MS;
   return (
@@ -101,7 +92,7 @@ function Standing({ status, expiresAt }: Credential) {
   );
 }
 
-const columnsOf = (kind: Kind, mayRevoke: boolean): (Column<Credential> | false)[] => [
+const columnsOf = (kind: CredentialKind, mayRevoke: boolean): (Column<AnyCredential> | false)[] => [
   {
     header: 'Name',
     cell: ({ name, clientId }) => (
@@ -117,8 +108,8 @@ const columnsOf = (kind: Kind, mayRevoke: boolean): (Column<Credential> | false)
       </>
     ),
   },
-  kind === 'client' && { header: 'Gateway', cell: ({ gateway }) => gateway },
-  { header: 'Status', cell: (credential) => <Standing {...credential} /> },
+  kind === 'client-grant' && { header: 'Gateway', cell: ({ gateway }) => gateway },
+  { header: 'Status', cell: (credential) => <CredentialStatus {...credential} /> },
   {
     header: 'Created',
     secondary: true,
@@ -137,7 +128,7 @@ const columnsOf = (kind: Kind, mayRevoke: boolean): (Column<Credential> | false)
             variant="danger"
             label="Revoke"
             title={`Revoke ${name}?`}
-            action={() => api.delete(KINDS[kind].route + path`/${id}`)}
+            action={() => api.delete(`/${kind}s/{id}`, { id })}
             success="Revoked"
           >
             Whatever uses it stops working at once. This cannot be undone.
@@ -147,16 +138,18 @@ const columnsOf = (kind: Kind, mayRevoke: boolean): (Column<Credential> | false)
 ];
 
 interface CredentialsProps {
-  readonly kind: Kind;
-  /** The API's path of a person or a service account. By default they are the caller's. */
-  readonly holder?: string;
+  readonly kind: CredentialKind;
+  readonly holder?: Holder;
   readonly mayCreate?: boolean;
   readonly mayRevoke: boolean;
 }
 
-export function Credentials({ kind, holder = '', mayCreate, mayRevoke }: CredentialsProps) {
-  const { route, noun, about } = KINDS[kind];
-  const credentials = useItems<Credential>(holder + route);
+export function Credentials({ kind, holder, mayCreate, mayRevoke }: CredentialsProps) {
+  const { noun, about } = KINDS[kind];
+  const credentials = useQuery({
+    queryKey: ['credentials', kind, holder],
+    queryFn: () => listCredentials(api, kind, holder),
+  });
   const [all, setAll] = useState(false);
   const ended = credentials.data?.filter(({ status }) => status !== 'active').length ?? 0;
   const actions = (
@@ -166,19 +159,19 @@ export function Credentials({ kind, holder = '', mayCreate, mayRevoke }: Credent
           {all ? 'Hide' : 'Show'} {number(ended)} inactive
         </Button>
       )}
-      {mayCreate && <NewCredential kind={kind} source={holder + route} />}
+      {mayCreate && kind !== 'client-grant' && <NewCredential kind={kind} account={holder} />}
     </>
   );
   return (
-    <Card flush title={`${capitalised(noun)}s`} description={about} actions={actions}>
-      <LoadedTable
-        label={`${capitalised(noun)}s`}
-        query={credentials}
-        columns={columnsOf(kind, mayRevoke)}
-        where={({ status }) => all || status === 'active'}
-        rowKey={({ id }) => id}
-        empty={<Empty icon={KeyRound} title={`No active ${noun}s`} />}
-      />
-    </Card>
+    <TableCard
+      title={`${capitalised(noun)}s`}
+      description={about}
+      actions={actions}
+      rows={credentials}
+      columns={columnsOf(kind, mayRevoke)}
+      where={({ status }) => all || status === 'active'}
+      rowKey={({ id }) => id}
+      empty={<Empty icon={KeyRound} title={`No active ${noun}s`} />}
+    />
   );
 }

@@ -1,8 +1,7 @@
-import { useItems } from '../api/queries.js';
-import type { Invitation } from '../api/types.js';
+import { useItems } from '../api.js';
 import { Count } from '../ui/badge.js';
 
-export const useMyInvitations = () => useItems<Invitation>('/invitations');
+export const useMyInvitations = () => useItems('/invitations');
 
 export function InvitationCount() {
   const count = useMyInvitations().data?.length ?? 0;

@@ -1,10 +1,8 @@
 import { Link } from 'wouter';
-import { path } from '../api/client.js';
-import type { Me, Person } from '../api/types.js';
+import { path, type Me, type Person } from '../api.js';
 import { capitalised } from '../ui/format.js';
 import { Facts } from '../ui/page.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
+import { Text, Time } from '../ui/text.js';
 
 export function PersonFacts({ person }: { person: Person | Me }) {
   const { name, email, platformRole, teams, enrolment } = person;

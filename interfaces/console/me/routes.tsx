@@ -1,10 +1,34 @@
-import { PageHeader } from '../ui/page.js';
+import { api, useMe } from '../api.js';
+import { ConfirmButton } from '../ui/dialog.js';
+import { ActionRow, Card, PageHeader } from '../ui/page.js';
 import { Tabs } from '../ui/tabs.js';
-import { Account } from './account.js';
 import { Connections } from './connections.js';
 import { Credentials } from './credentials.js';
 import { useMyInvitations } from './invitation-count.js';
 import { MyInvitations } from './invitations.js';
+import { PersonFacts } from './person-facts.js';
+import { SignInLinkRow } from './sign-in-link.js';
+
+const Account = () => (
+  <div className="stack narrow">
+    <Card title="Profile">
+      <PersonFacts person={useMe()} />
+    </Card>
+    <Card title="Browsers">
+      <SignInLinkRow hint="Signs you in on another browser or device." />
+      <ActionRow title="Sign out everywhere" hint="Keys, tokens and clients keep working.">
+        <ConfirmButton
+          variant="danger"
+          label="Sign out everywhere"
+          title="Sign out of every browser?"
+          action={() => api.delete('/me/sessions').then(() => location.assign('/sign-in'))}
+        >
+          That includes this one.
+        </ConfirmButton>
+      </ActionRow>
+    </Card>
+  </div>
+);
 
 export default function MyRoutes() {
   const invited = useMyInvitations().data?.length;
@@ -27,7 +51,7 @@ export default function MyRoutes() {
           {
             href: '/me/clients',
             label: 'Signed-in clients',
-            page: <Credentials kind="client" mayRevoke />,
+            page: <Credentials kind="client-grant" mayRevoke />,
           },
           { href: '/me/connections', label: 'Connections', page: <Connections /> },
           {

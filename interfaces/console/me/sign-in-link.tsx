@@ -1,15 +1,15 @@
-import type { signInLinkSchema } from '../../api/sign-in/sign-in-routes.js';
-import { api, type Answer } from '../api/client.js';
-import { useApi } from '../api/queries.js';
-import { ActionRow } from '../ui/action-row.js';
+import { api, useApi } from '../api.js';
 import { fromNow } from '../ui/format.js';
+import { ActionRow } from '../ui/page.js';
 import { SecretButton } from '../ui/secret.js';
 
-/** Not offered where people sign in at an identity provider. `holder` is a path of the API. */
-export function SignInLinkRow({ holder, hint }: { holder: string; hint: string }) {
-  if (useApi<{ method: string }>('/sign-in').data?.method !== 'link') return null;
+/** A link for the person `id`, or for the caller. With an identity provider there is none. */
+export function SignInLinkRow({ id, hint }: { id?: string; hint: string }) {
+  if (useApi('/sign-in').data?.method !== 'link') return null;
   async function issue() {
-    const link = await api.post<Answer<typeof signInLinkSchema>>(`${holder}/sign-in-link`);
+    const link = await (id === undefined
+      ? api.post('/me/sign-in-link')
+      : api.post('/people/{id}/sign-in-link', { id }));
     return { secret: link.url, note: `It works once, and expires ${fromNow(link.expiresAt)}.` };
   }
   return (

@@ -1,19 +1,14 @@
 import { useQueries } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
-import { api, path } from '../api/client.js';
-import { may } from '../api/me.js';
-import type { Server } from '../api/types.js';
+import { api, may, path, type ChangesPage, type Risk, type Server } from '../api.js';
 import { RISKS } from '../diff/edit-view.js';
-import type { Risk } from '../diff/types.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { number, plural } from '../ui/format.js';
-import { Card, PageHeader, Stats } from '../ui/page.js';
+import { PageHeader, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
-import { Time } from '../ui/time.js';
-import { TitleLink } from '../ui/title.js';
-import type { ChangesPage } from './items.js';
+import { TableCard, type Column } from '../ui/table.js';
+import { Time, TitleLink } from '../ui/text.js';
 import { useQueue } from './queue.js';
 
 interface Row extends Server {
@@ -79,7 +74,7 @@ function Waiting({ servers }: { servers: readonly Server[] }) {
   const rated = useQueries({
     queries: servers.map(({ id, slug, revision: at }) => ({
       queryKey: ['risks', id, at],
-      queryFn: () => api.get<ChangesPage>(path`/servers/${slug}/changes`, { at, limit: 1 }),
+      queryFn: () => api.get('/servers/{slug}/changes', { slug, at, limit: 1 }),
       staleTime: 'static' as const,
     })),
   });
@@ -108,15 +103,13 @@ function Waiting({ servers }: { servers: readonly Server[] }) {
           ]}
         />
       )}
-      <Card flush>
-        <Table
-          label="Servers that wait"
-          columns={COLUMNS}
-          rows={rows}
-          rowKey={({ id }) => id}
-          empty={empty}
-        />
-      </Card>
+      <TableCard
+        label="Servers that wait"
+        columns={COLUMNS}
+        rows={rows}
+        rowKey={({ id }) => id}
+        empty={empty}
+      />
     </>
   );
 }

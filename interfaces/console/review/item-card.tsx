@@ -2,15 +2,16 @@ import { Check, ChevronDown, ChevronUp, Layers, X } from 'lucide-react';
 import { memo, useState } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
 import { makeVisible } from '../../../domain/review/visible.js';
+import type { PendingCapability } from '../api.js';
 import { Edits, RiskBadge, Warnings } from '../diff/edit-view.js';
 import { Definition } from '../diff/tree.js';
 import { Badge } from '../ui/badge.js';
 import { Button, IconButton } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
+import type { Tone } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
-import type { Tone } from '../ui/tone.js';
-import { noteOn, type Item, type ItemState, type Progress, type Standing } from './items.js';
+import { noteOn, type Item, type ItemState, type Progress } from './items.js';
 
 const NAMED_AT_FIRST = 12;
 
@@ -30,7 +31,7 @@ interface ItemCardProps {
   readonly progress: Progress;
   readonly current: boolean;
   readonly selected: boolean;
-  /** It arrived after the reviewer began. */
+  /** The item arrived after the reviewer began. */
   readonly fresh: boolean;
   readonly mayDecide: boolean;
   readonly act: Act;
@@ -38,20 +39,18 @@ interface ItemCardProps {
 
 export const cardId = ({ id }: Item) => `item-${encodeURIComponent(id.toWellFormed())}`;
 
-const Flags = ({ capability: { status, unstable, timesChanged } }: { capability: Standing }) => (
+const Flags = ({
+  capability: { status, unstable, timesChanged },
+}: {
+  capability: PendingCapability;
+}) => (
   <>
     {status === 'new' && <Badge>New</Badge>}
     {unstable && <Badge tone="warn">Unstable: changed {timesChanged} times</Badge>}
   </>
 );
 
-function Sharers({
-  capabilities,
-  progress,
-}: {
-  capabilities: readonly Standing[];
-  progress: Progress;
-}) {
+function Sharers({ capabilities, progress }: Pick<Item, 'capabilities'> & { progress: Progress }) {
   const [all, setAll] = useState(false);
   const shown = all ? capabilities : capabilities.slice(0, NAMED_AT_FIRST);
   const hidden = capabilities.length - shown.length;

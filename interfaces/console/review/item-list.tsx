@@ -1,12 +1,11 @@
 import { Check, SearchX } from 'lucide-react';
 import { useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
-import { useAction } from '../api/queries.js';
+import { useAction } from '../api.js';
 import { CARDS_AT_ONCE } from '../diff/differences.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { number } from '../ui/format.js';
 import { useGradually } from '../ui/more.js';
-import { Card } from '../ui/page.js';
 import { useShortcuts } from '../ui/shortcuts.js';
 import { Empty } from '../ui/states.js';
 import { DecisionDialog, type Asked } from './decision-dialog.js';
@@ -134,11 +133,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
           </>
         )}
       </div>
-      {items.length === 0 && (
-        <Card flush>
-          <Empty icon={SearchX} title="No change has this risk" />
-        </Card>
-      )}
+      {items.length === 0 && <Empty card icon={SearchX} title="No change has this risk" />}
       {shown.map((item, index) => (
         <ItemCard
           key={item.id}

@@ -1,15 +1,5 @@
-import type {
-  changesPageSchema,
-  groupsPageSchema,
-  standingSchema,
-} from '../../api/review/schemas.js';
-import type { Answer } from '../api/client.js';
-import type { Edit, Finding, Risk } from '../diff/types.js';
+import type { ChangesPage, Edit, Finding, PendingCapability, Risk } from '../api.js';
 import { keyOf } from '../ui/capability.js';
-
-export type GroupsPage = Answer<typeof groupsPageSchema>;
-export type ChangesPage = Answer<typeof changesPageSchema>;
-export type Standing = Answer<typeof standingSchema>;
 
 /** One decision: a group of edits with the capabilities that share it, or one whole capability. */
 export interface Item {
@@ -17,7 +7,7 @@ export interface Item {
   readonly risk: Risk;
   readonly edits: readonly Edit[];
   readonly findings: readonly Finding[];
-  readonly capabilities: readonly Standing[];
+  readonly capabilities: readonly PendingCapability[];
   /** Of a whole capability. */
   readonly whole?: { readonly definition: unknown; readonly findingCount: number };
 }
@@ -40,7 +30,7 @@ export interface Progress {
 
 export type ItemState = 'open' | 'approved' | 'accepted' | 'partly' | 'rejected' | 'outdated';
 
-export const noteOn = (capability: Standing, { rejected }: Progress) =>
+export const noteOn = (capability: PendingCapability, { rejected }: Progress) =>
   rejected.get(keyOf(capability)) ?? capability.rejectionNote;
 
 /** The capabilities of `items` that are not approved yet, each once. */

@@ -1,24 +1,20 @@
 import { RefreshCw } from 'lucide-react';
 import { useMemo, useState } from 'react';
-import { path } from '../api/client.js';
-import { useWholeList } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { useWholeList, type GroupsPage, type Server } from '../api.js';
 import { Differences, tally } from '../diff/differences.js';
-import type { DiffPage } from '../diff/types.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { Dialog } from '../ui/dialog.js';
 import { Notice } from '../ui/notice.js';
 import { Loaded } from '../ui/states.js';
-import type { GroupsPage } from './items.js';
 
 /** What the server has done since the revision under review. */
 export function useMoves({ id, slug, revision, digest, status }: Server, review: GroupsPage) {
   const moved =
     revision > review.revision && (digest !== review.digest || status !== review.status);
-  const diff = useWholeList<DiffPage>(
-    path`/servers/${slug}/diff`,
-    { from: review.revision, to: revision },
+  const diff = useWholeList(
+    '/servers/{slug}/diff',
+    { slug, from: review.revision, to: revision },
     { enabled: moved, fixed: id, keepPrevious: moved },
   );
   const keys = useMemo(() => new Set(diff.data?.items.map(keyOf)), [diff.data]);

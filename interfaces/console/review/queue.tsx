@@ -1,10 +1,9 @@
-import { useItems } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { useItems } from '../api.js';
 import { Count } from '../ui/badge.js';
 
 const WATCH_MS = 30_000;
 
-export const useQueue = () => useItems<Server>('/review-queue', {}, { everyMs: WATCH_MS });
+export const useQueue = () => useItems('/review-queue', {}, { everyMs: WATCH_MS });
 
 export function QueueCount() {
   const waiting = useQueue().data?.length;

@@ -1,10 +1,7 @@
-import type { impactSchema } from '../../api/review/schemas.js';
-import { path, type Answer } from '../api/client.js';
-import { useApi } from '../api/queries.js';
+import { path, useApi } from '../api.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
-import { Text } from '../ui/text.js';
-import { TitleLink } from '../ui/title.js';
+import { Text, TitleLink } from '../ui/text.js';
 
 const CALLERS_SHOWN = 5;
 const IMPACT_DAYS = 7;
@@ -29,9 +26,7 @@ export const ProgressPanel = ({ approved, rejected, total }: Tally) => (
 );
 
 export function ImpactPanel({ slug }: { slug: string }) {
-  const impact = useApi<Answer<typeof impactSchema>>(path`/servers/${slug}/impact`, {
-    days: IMPACT_DAYS,
-  });
+  const impact = useApi('/servers/{slug}/impact', { slug, days: IMPACT_DAYS });
   return (
     <Loaded query={impact}>
       {({ gateways, calls = 0, callers }) => (

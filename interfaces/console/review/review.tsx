@@ -1,24 +1,19 @@
 import { CircleCheck, History } from 'lucide-react';
 import { useMemo } from 'react';
-import { path } from '../api/client.js';
-import { may } from '../api/me.js';
-import { useWholeList } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { may, path, useWholeList, type GroupsPage, type Server } from '../api.js';
 import { SettingsEdits } from '../diff/differences.js';
 import { RISKS } from '../diff/edit-view.js';
 import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
 import { Button, LinkButton } from '../ui/button.js';
-import { Segmented } from '../ui/filters.js';
+import { Segmented, useParams } from '../ui/filters.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
-import { useParams } from '../ui/params.js';
-import { Text } from '../ui/text.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
+import { Text } from '../ui/text.js';
 import { ItemList } from './item-list.js';
-import { itemOfChange, noteOn, stateOf, waitingIn } from './items.js';
-import type { ChangesPage, GroupsPage, Item, Progress } from './items.js';
+import { itemOfChange, noteOn, stateOf, waitingIn, type Item, type Progress } from './items.js';
 import { MovedOn, useMoves } from './moved-on.js';
 import { ImpactPanel, KeysPanel, ProgressPanel, type Tally } from './rail.js';
 import { ServerDecision } from './server-decision.js';
@@ -30,9 +25,9 @@ const VIEWS = [
 ];
 
 interface ReviewProps {
-  /** As it is now. */
+  /** The server as it is now. */
   readonly server: Server;
-  /** As it was when the reviewer began. */
+  /** What was pending when the reviewer began. */
   readonly review: GroupsPage;
   readonly fresh: ReadonlySet<string>;
   readonly onLatest: (fresh: ReadonlySet<string>) => void;
@@ -47,11 +42,11 @@ function tallyOf(groups: readonly Item[], progress: Progress): Tally {
 
 /** The items of the view and the risk that the address names, with the controls that choose. */
 function useView({ id, slug }: Server, review: GroupsPage) {
-  const [{ by, risk }, set] = useParams('by', 'risk');
+  const [{ by, risk }, { bind }] = useParams('by', 'risk');
   const byCapability = by === 'capability';
-  const changes = useWholeList<ChangesPage>(
-    path`/servers/${slug}/changes`,
-    { at: review.revision },
+  const changes = useWholeList(
+    '/servers/{slug}/changes',
+    { slug, at: review.revision },
     { enabled: byCapability, fixed: id },
   );
   const all = useMemo<readonly Item[] | undefined>(
@@ -68,12 +63,11 @@ function useView({ id, slug }: Server, review: GroupsPage) {
     <>
       <Segmented
         label="Risk"
-        value={risk}
-        onChange={(risk) => set({ risk })}
+        {...bind('risk')}
         options={[{ value: '', label: 'All', count: all?.length }, ...risks]}
       />
       <div className="push">
-        <Segmented label="View" value={by} onChange={(by) => set({ by })} options={VIEWS} />
+        <Segmented label="View" {...bind('by')} options={VIEWS} />
       </div>
     </>
   );
@@ -143,14 +137,13 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
         <Notice tone="neutral">You can read this review. Deciding it is for somebody else.</Notice>
       )}
       {isEmpty ? (
-        <Card flush>
-          <Empty
-            icon={CircleCheck}
-            tone="good"
-            title="Nothing waits for review"
-            actions={toInbox}
-          />
-        </Card>
+        <Empty
+          card
+          icon={CircleCheck}
+          tone="good"
+          title="Nothing waits for review"
+          actions={toInbox}
+        />
       ) : (
         <div className="review">
           <div className="changes">

@@ -1,11 +1,8 @@
 import { useState } from 'react';
 import { Route, Switch } from 'wouter';
-import { path } from '../api/client.js';
-import { useApi, useWholeList } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { useApi, useWholeList, type Server } from '../api.js';
 import { Loaded, Loading, NotFound } from '../ui/states.js';
 import { Inbox } from './inbox.js';
-import type { GroupsPage } from './items.js';
 import { Review } from './review.js';
 import './review.css';
 
@@ -17,9 +14,9 @@ function PinnedReview({ server }: { server: Server }) {
     at: server.revision,
     fresh: new Set() as ReadonlySet<string>,
   });
-  const groups = useWholeList<GroupsPage>(
-    path`/servers/${server.slug}/changes/groups`,
-    { at },
+  const groups = useWholeList(
+    '/servers/{slug}/changes/groups',
+    { slug: server.slug, at },
     { fixed: server.id },
   );
   const onLatest = (moved: ReadonlySet<string>) => pin({ at: server.revision, fresh: moved });
@@ -31,7 +28,7 @@ function PinnedReview({ server }: { server: Server }) {
 }
 
 function ServerReview({ slug }: { slug: string }) {
-  const server = useApi<Server>(path`/servers/${slug}`, {}, { everyMs: WATCH_MS, afresh: true });
+  const server = useApi('/servers/{slug}', { slug }, { everyMs: WATCH_MS, afresh: true });
   // An answer kept from an earlier visit would pin the review to the past.
   if (server.isFetching && !server.isFetchedAfterMount) return <Loading />;
   return <Loaded query={server}>{(now) => <PinnedReview key={now.id} server={now} />}</Loaded>;

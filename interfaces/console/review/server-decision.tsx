@@ -1,18 +1,16 @@
 import { Check } from 'lucide-react';
 import { useLocation } from 'wouter';
-import { api, path } from '../api/client.js';
-import type { Server } from '../api/types.js';
+import { api, type GroupsPage, type Server } from '../api.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { useParams } from '../ui/filters.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
-import { useParams } from '../ui/params.js';
-import type { GroupsPage } from './items.js';
 import { RejectForm } from './reject-form.js';
 import { noticingMoves } from './use-decisions.js';
 
 export function RejectServer({ server, onDone }: { server: Server; onDone?: () => void }) {
   async function reject(note: string) {
-    await api.post(path`/servers/${server.slug}/reject`, { note });
+    await api.post('/servers/{slug}/reject', { slug: server.slug, body: { note } });
     return `Rejected ${server.name}`;
   }
   return (
@@ -31,8 +29,10 @@ export function ServerDecision({ server, review }: { server: Server; review: Gro
   const [, navigate] = useLocation();
   const [{ then }] = useParams('then');
   const leave = () => navigate(then === 'start' ? '/start' : '/review');
-  const { digest, risks } = review;
-  const approve = () => noticingMoves(api.post(path`/servers/${server.slug}/approve`, { digest }));
+  const { digest } = review;
+  const { high = 0 } = review.risks;
+  const approve = () =>
+    noticingMoves(api.post('/servers/{slug}/approve', { slug: server.slug, body: { digest } }));
   return (
     <>
       <RejectServer server={server} onDone={leave} />
@@ -50,8 +50,8 @@ export function ServerDecision({ server, review }: { server: Server; review: Gro
           This publishes it with {capabilityCount(server.listed)}, exactly as shown here. Any later
           change to one needs approval again.
         </p>
-        {risks.high > 0 && (
-          <Notice tone="warn" title={`It includes ${plural(risks.high, 'high-risk change')}`} />
+        {high > 0 && (
+          <Notice tone="warn" title={`It includes ${plural(high, 'high-risk change')}`} />
         )}
       </ConfirmButton>
     </>

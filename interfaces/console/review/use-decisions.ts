@@ -1,22 +1,14 @@
 import { useState } from 'react';
-import type { acceptedSchema } from '../../api/review/schemas.js';
-import { api, hasCode, path, type Answer } from '../api/client.js';
-import { queryClient } from '../api/queries.js';
+import { api, rereadingOn, type PendingCapability } from '../api.js';
 import { keyOf } from '../ui/capability.js';
 import { capabilityCount } from '../ui/format.js';
-import { waitingIn, type Item, type Progress, type Standing } from './items.js';
+import { waitingIn, type Item, type Progress } from './items.js';
 
-const reviewed = ({ kind, name, fingerprint }: Standing) => ({ kind, name, fingerprint });
+const reviewed = ({ kind, name, fingerprint }: PendingCapability) => ({ kind, name, fingerprint });
 
 /** Looks at the server again after a refusal that says it has moved on. */
-export async function noticingMoves<Result>(request: Promise<Result>) {
-  try {
-    return await request;
-  } catch (error) {
-    if (hasCode(error, 'changed_since_review')) await queryClient.invalidateQueries();
-    throw error;
-  }
-}
+export const noticingMoves = <Result>(request: Promise<Result>) =>
+  rereadingOn('changed_since_review', request);
 
 const sharesAny = (keys: ReadonlySet<string>) => (item: Item) =>
   item.capabilities.some((each) => keys.has(keyOf(each)));
@@ -28,21 +20,21 @@ export function useDecisions(slug: string, revision: number, groups: readonly It
     rejected: new Map(),
     accepted: new Set(),
   });
-  const post = <Result>(route: string, body: unknown) =>
-    noticingMoves(api.post<Result>(path`/servers/${slug}/` + route, body));
 
   async function acceptGroups(items: readonly Item[]) {
     const touched = new Set(waitingIn(items, progress).map(keyOf));
     const earlier = groups.filter(({ id }) => progress.accepted.has(id)).filter(sharesAny(touched));
     const ids = [...earlier, ...items].map(({ id }) => id);
     const body = { revision, groups: ids };
-    const { approved } = await post<Answer<typeof acceptedSchema>>('changes/accept', body);
+    const { approved } = await noticingMoves(
+      api.post('/servers/{slug}/changes/accept', { slug, body }),
+    );
     return { ids, approved: approved.map(keyOf).filter((key) => touched.has(key)) };
   }
 
   async function approveCapabilities(items: readonly Item[]) {
     const capabilities = waitingIn(items, progress).map(reviewed);
-    await post('approvals', { capabilities });
+    await noticingMoves(api.post('/servers/{slug}/approvals', { slug, body: { capabilities } }));
     return { ids: [], approved: capabilities.map(keyOf) };
   }
 
@@ -63,7 +55,8 @@ export function useDecisions(slug: string, revision: number, groups: readonly It
     const done: [string, string][] = [];
     try {
       for (const capability of waiting) {
-        await post('rejections', { ...reviewed(capability), note });
+        const body = { ...reviewed(capability), note };
+        await noticingMoves(api.post('/servers/{slug}/rejections', { slug, body }));
         done.push([keyOf(capability), note]);
       }
     } finally {

@@ -1,6 +1,4 @@
-import type { consentLinkSchema } from '../../api/oauth/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import type { Server } from '../api/types.js';
+import { api, type Server } from '../api.js';
 import { DialogButton } from '../ui/dialog.js';
 import { SwitchField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
@@ -13,8 +11,7 @@ export const WATCH_AS_ME = {
 function AuthorizeForm({ slug, close }: { slug: string; close: () => void }) {
   const form = useForm({
     initial: { driftWatch: false },
-    submit: (body) =>
-      api.post<Answer<typeof consentLinkSchema>>(path`/servers/${slug}/authorize`, body),
+    submit: (body) => api.post('/servers/{slug}/authorize', { slug, body }),
     readOnly: true,
     onDone: ({ url }) => location.assign(url),
   });

@@ -1,7 +1,7 @@
-import type { Capability, Server } from '../api/types.js';
+import type { Capability, Server } from '../api.js';
 import { Badge, Status } from '../ui/badge.js';
 import { duration, fromNow } from '../ui/format.js';
-import type { Tone } from '../ui/tone.js';
+import type { Tone } from '../ui/notice.js';
 
 type Looks<Key extends string> = Record<Key, { label: string; tone: Tone }>;
 

@@ -1,8 +1,5 @@
 import { useState } from 'react';
-import type { capabilityStepSchema } from '../../api/review/schemas.js';
-import { path, type Answer } from '../api/client.js';
-import { usePages } from '../api/queries.js';
-import type { Capability } from '../api/types.js';
+import { path, usePages, type Capability } from '../api.js';
 import { Edits } from '../diff/edit-view.js';
 import { Definition } from '../diff/tree.js';
 import { Byline } from '../history/timeline.js';
@@ -27,10 +24,12 @@ const VIEWS = [
 ];
 
 function Steps({ slug, kind, name }: CapabilityRef & { slug: string }) {
-  const steps = usePages<Answer<typeof capabilityStepSchema>>(
-    path`/servers/${slug}/capabilities/timeline`,
-    { kind, name, limit: STEPS_AT_ONCE },
-  );
+  const steps = usePages('/servers/{slug}/capabilities/timeline', {
+    slug,
+    kind,
+    name,
+    limit: STEPS_AT_ONCE,
+  });
   return (
     <Loaded query={steps}>
       {(items) => (

@@ -1,13 +1,12 @@
 import { SearchX } from 'lucide-react';
 import { useDeferredValue, useState, type ReactNode } from 'react';
-import type { Capability } from '../api/types.js';
+import type { Capability } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
-import { Filter, isFound, SearchBox, Segmented } from '../ui/filters.js';
+import { Filter, isFound, SearchBox, Segmented, useParams } from '../ui/filters.js';
 import { useGradually } from '../ui/more.js';
 import { optionsOf } from '../ui/options.js';
 import { Card } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
 import { Empty } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { CAPABILITY_STATUSES, CapabilityBadge } from './badges.js';
@@ -51,13 +50,13 @@ interface CapabilityListProps {
 
 /** A server's capabilities at one moment. The filters and the open one are in the address. */
 export function CapabilityList({ slug, capabilities, empty }: CapabilityListProps) {
-  const [{ q, kind, status, open }, set] = useParams('q', 'kind', 'status', 'open');
+  const [{ q, kind, status, open }, { set, bind }] = useParams('q', 'kind', 'status', 'open');
   const [typed, setTyped] = useState(q);
   const sought = useDeferredValue(typed);
-  const standing = capabilities.filter((each) =>
+  const withStatus = capabilities.filter((each) =>
     status ? each.status === status : each.status !== 'gone',
   );
-  const matching = standing.filter(
+  const matching = withStatus.filter(
     (each) =>
       [each.kind, ''].includes(kind) &&
       isFound(sought, `${each.name} ${descriptionOf(each.definition)}`),
@@ -67,7 +66,7 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
     .map(([value, { many }]) => ({
       value,
       label: many,
-      count: standing.filter((each) => each.kind === value).length,
+      count: withStatus.filter((each) => each.kind === value).length,
     }))
     .filter(({ value, count }) => count > 0 || value === kind);
   const opened = capabilities.find((each) => keyOf(each) === open);
@@ -83,16 +82,14 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
         {(kinds.length > 1 || kind !== '') && (
           <Segmented
             label="Kind"
-            value={kind}
-            onChange={(kind) => set({ kind })}
-            options={[{ value: '', label: 'All', count: standing.length }, ...kinds]}
+            {...bind('kind')}
+            options={[{ value: '', label: 'All', count: withStatus.length }, ...kinds]}
           />
         )}
         <Filter
           label="Status"
           all="All that is listed"
-          value={status}
-          onChange={(status) => set({ status })}
+          {...bind('status')}
           options={optionsOf(CAPABILITY_STATUSES)}
         />
       </div>

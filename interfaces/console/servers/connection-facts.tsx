@@ -1,6 +1,6 @@
 import { Link } from 'wouter';
-import { path } from '../api/client.js';
-import type { Server } from '../api/types.js';
+import type { TokenMethod } from '../../../domain/oauth/settings.js';
+import { path, type Server } from '../api.js';
 import { Copyable } from '../ui/code.js';
 import { Facts } from '../ui/page.js';
 import { Text } from '../ui/text.js';
@@ -9,6 +9,12 @@ export const AUTH_MODES: Record<Server['auth']['mode'], string> = {
   none: 'None',
   header: 'Static header',
   oauth: 'Sign-in with OAuth, per person',
+};
+
+export const TOKEN_METHODS: Record<TokenMethod, string> = {
+  client_secret_basic: 'Secret in a Basic header',
+  client_secret_post: 'Secret in the request’s body',
+  none: 'No secret (a public client)',
 };
 
 export const Scopes = ({ scopes }: { scopes: readonly string[] }) =>

@@ -1,20 +1,14 @@
 import { Activity } from 'lucide-react';
 import { FAILURE_LABELS, REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
-import type { checkSchema } from '../../api/servers/schemas.js';
-import { path, type Answer, type Page } from '../api/client.js';
-import { useApi } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { useApi, type Check, type Server } from '../api.js';
 import { Status } from '../ui/badge.js';
 import { BarChart } from '../ui/chart.js';
 import { dateTime, duration, plural } from '../ui/format.js';
 import { Card, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
+import { TableCard, type Column } from '../ui/table.js';
+import { Text, Time } from '../ui/text.js';
 import { FailingNotice } from './notices.js';
-
-export type Check = Answer<typeof checkSchema>;
 
 const WATCH_MS = 30_000;
 
@@ -92,11 +86,7 @@ function Summary({ checks }: { checks: readonly Check[] }) {
 }
 
 export function HealthTab({ server }: { server: Server }) {
-  const checks = useApi<Page<Check>>(
-    path`/servers/${server.slug}/checks`,
-    {},
-    { everyMs: WATCH_MS },
-  );
+  const checks = useApi('/servers/{slug}/checks', { slug: server.slug }, { everyMs: WATCH_MS });
   const empty = <Empty icon={Activity} title="No checks yet" />;
   return (
     <Loaded query={checks}>
@@ -104,15 +94,13 @@ export function HealthTab({ server }: { server: Server }) {
         <>
           <FailingNotice server={server} />
           {items.length > 0 && <Summary checks={items} />}
-          <Card flush>
-            <Table
-              label="Checks"
-              columns={COLUMNS}
-              rows={items}
-              rowKey={(check) => items.indexOf(check)}
-              empty={empty}
-            />
-          </Card>
+          <TableCard
+            label="Checks"
+            columns={COLUMNS}
+            rows={items}
+            rowKey={(check) => items.indexOf(check)}
+            empty={empty}
+          />
         </>
       )}
     </Loaded>

@@ -1,7 +1,5 @@
 import { FAILURE_LABELS } from '../../../domain/health/failure.js';
-import { path } from '../api/client.js';
-import { may } from '../api/me.js';
-import type { Server } from '../api/types.js';
+import { may, path, type Server } from '../api.js';
 import { LinkButton } from '../ui/button.js';
 import { dateTime, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';

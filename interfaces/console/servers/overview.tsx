@@ -1,24 +1,20 @@
 import { Activity, RefreshCw } from 'lucide-react';
 import { Link } from 'wouter';
 import { FAILURE_LABELS } from '../../../domain/health/failure.js';
-import { api, path, type Page } from '../api/client.js';
-import { may } from '../api/me.js';
-import { useAction, useApi } from '../api/queries.js';
-import type { Server } from '../api/types.js';
-import { Timeline, type Entry } from '../history/timeline.js';
+import { hasDriftWatch } from '../../../domain/server/settings.js';
+import { api, may, path, useAction, useApi, type Check, type Server } from '../api.js';
+import { Timeline } from '../history/timeline.js';
 import { Button } from '../ui/button.js';
 import { Fingerprint } from '../ui/code.js';
 import { duration, number } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Card, Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
+import { Text, Time } from '../ui/text.js';
 import { Health } from './badges.js';
 import { ConnectionFacts } from './connection-facts.js';
-import type { Check } from './health.js';
 import { Notices } from './notices.js';
-import { RefreshOutcome, type Refresh } from './refresh-outcome.js';
+import { RefreshOutcome } from './refresh-outcome.js';
 
 const RECENT_ENTRIES = 7;
 
@@ -32,9 +28,9 @@ const CheckOutcome = ({ check: { error, latencyMs } }: { check: Check }) =>
   );
 
 function State({ server }: { server: Server }) {
-  const { slug, listed, readAt, driftWatch, reader, digest, enabled } = server;
-  const refresh = useAction(() => api.post<Refresh>(path`/servers/${slug}/refresh`));
-  const check = useAction(() => api.post<Check>(path`/servers/${slug}/checks`));
+  const { slug, listed, readAt, reader, digest, enabled } = server;
+  const refresh = useAction(() => api.post('/servers/{slug}/refresh', { slug }));
+  const check = useAction(() => api.post('/servers/{slug}/checks', { slug }));
   const run = (action: { mutate: () => void }, other: { reset: () => void }) => () => {
     other.reset();
     action.mutate();
@@ -49,7 +45,6 @@ function State({ server }: { server: Server }) {
       </Button>
     </>
   );
-  const isWatchable = server.auth.mode !== 'oauth' || (reader?.driftWatch && !server.readerLapse);
   return (
     <Card title="State" actions={actions}>
       {refresh.data && <RefreshOutcome refresh={refresh.data} />}
@@ -62,7 +57,7 @@ function State({ server }: { server: Server }) {
           ),
           'Last read': readAt ? <Time at={readAt} /> : 'Never',
           'Read as': reader && <Text>{reader.name ?? reader.person}</Text>,
-          'Drift watch': driftWatch && isWatchable ? 'On' : 'Off',
+          'Drift watch': hasDriftWatch(server) && !server.readerLapse ? 'On' : 'Off',
           Digest: <Fingerprint value={digest} label="digest" />,
         }}
       />
@@ -72,7 +67,7 @@ function State({ server }: { server: Server }) {
 
 export function Overview({ server }: { server: Server }) {
   const { slug } = server;
-  const recent = useApi<Page<Entry>>(path`/servers/${slug}/timeline`, { limit: RECENT_ENTRIES });
+  const recent = useApi('/servers/{slug}/timeline', { slug, limit: RECENT_ENTRIES });
   const history = path`/servers/${slug}/history`;
   const links = (
     <>

@@ -1,6 +1,4 @@
-import { api, path } from '../api/client.js';
-import { may } from '../api/me.js';
-import type { Server } from '../api/types.js';
+import { api, may, type Server } from '../api.js';
 import { RejectServer } from '../review/server-decision.js';
 import { ConfirmButton } from '../ui/dialog.js';
 import { capabilityCount } from '../ui/format.js';
@@ -19,7 +17,7 @@ export function PublishingActions({ server }: { server: Server }) {
         <ConfirmButton
           label="Withdraw"
           title={`Make ${name} private?`}
-          action={() => api.post(path`/servers/${slug}/withdraw`)}
+          action={() => api.post('/servers/{slug}/withdraw', { slug })}
           success="It is private again"
         >
           It leaves the catalog at once, and only its team’s own gateways go on serving it.
@@ -33,7 +31,7 @@ export function PublishingActions({ server }: { server: Server }) {
           title={`Publish ${name}?`}
           variant="primary"
           disabled={!enabled || readAt === undefined}
-          action={() => api.post(path`/servers/${slug}/publish`, { digest })}
+          action={() => api.post('/servers/{slug}/publish', { slug, body: { digest } })}
           success={bySelf ? 'Published' : 'Sent for review'}
         >
           {bySelf

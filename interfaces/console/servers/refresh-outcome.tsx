@@ -1,12 +1,9 @@
 import { FAILURE_LABELS } from '../../../domain/health/failure.js';
-import type { refreshSchema } from '../../api/servers/schemas.js';
-import type { Answer } from '../api/client.js';
+import type { Refresh } from '../api.js';
 import { number } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
 import { toast } from '../ui/toast.js';
-
-export type Refresh = Answer<typeof refreshSchema>;
 
 export function refreshSummary(refresh: Refresh) {
   if (!refresh.ok) return FAILURE_LABELS[refresh.error.code];

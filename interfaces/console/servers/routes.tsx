@@ -1,13 +1,12 @@
 import { Lock } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
 import { Route, Switch, useLocation } from 'wouter';
-import { path } from '../api/client.js';
+import { path } from '../api.js';
 import { PageHeader } from '../ui/page.js';
 import { Empty, NotFound } from '../ui/states.js';
-import { SERVERS_CRUMB } from './crumbs.js';
 import { AddForm } from './form/add-form.js';
 import { useTeamOptions } from './form/server-fields.js';
-import { ServerList } from './server-list.js';
+import { ServerList, SERVERS_CRUMB } from './server-list.js';
 import { ServerPage } from './server-page.js';
 import './servers.css';
 

@@ -1,20 +1,18 @@
-import { FileUp, Plus, SearchX, Server as ServerIcon } from 'lucide-react';
-import { path } from '../api/client.js';
-import { teamsWhere, useMe } from '../api/me.js';
-import { useItems } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { FileUp, Plus, Server as ServerIcon } from 'lucide-react';
+import { path, teamsWhere, useItems, useMe, type Server } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
-import { Filter, isFound, SearchBox } from '../ui/filters.js';
+import { Filter, useParams } from '../ui/filters.js';
 import { number } from '../ui/format.js';
 import { optionsOf, plainOption } from '../ui/options.js';
-import { Card, PageHeader } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
+import { PageHeader } from '../ui/page.js';
+import { SearchedTable } from '../ui/searched-table.js';
 import { Empty } from '../ui/states.js';
-import { LoadedTable, type Column } from '../ui/table.js';
-import { Time } from '../ui/time.js';
-import { TitleLink } from '../ui/title.js';
+import type { Column } from '../ui/table.js';
+import { Time, TitleLink } from '../ui/text.js';
 import { Health, SERVER_STATUSES, ServerBadge } from './badges.js';
+
+export const SERVERS_CRUMB = [{ href: '/servers', label: 'Servers' }];
 
 const COLUMNS: Column<Server>[] = [
   {
@@ -42,13 +40,22 @@ const COLUMNS: Column<Server>[] = [
 ];
 
 export function ServerList() {
-  const servers = useItems<Server>('/servers');
-  const [{ q, team, status }, set] = useParams('q', 'team', 'status');
+  const servers = useItems('/servers');
+  const [{ team, status }, { bind }] = useParams('team', 'status');
   const teams = [...new Set(servers.data?.map((server) => server.team))].sort();
   const matches = (server: Server) =>
-    [server.team, ''].includes(team) &&
-    [server.status, ''].includes(status) &&
-    isFound(q, `${server.name} ${server.slug} ${server.url}`);
+    [server.team, ''].includes(team) && [server.status, ''].includes(status);
+  const filters = (
+    <>
+      <Filter label="Team" all="All teams" {...bind('team')} options={teams.map(plainOption)} />
+      <Filter
+        label="Status"
+        all="Any status"
+        {...bind('status')}
+        options={optionsOf(SERVER_STATUSES)}
+      />
+    </>
+  );
   const adding = teamsWhere(useMe(), 'edit_servers').length > 0 && (
     <>
       <LinkButton href="/servers/-/import" icon={FileUp}>
@@ -59,45 +66,23 @@ export function ServerList() {
       </LinkButton>
     </>
   );
-  const empty = servers.data?.length ? (
-    <Empty icon={SearchX} title="No server matches" />
-  ) : (
-    <Empty icon={ServerIcon} title="No servers yet">
-      A team’s editors add the MCP servers that it runs or relies on.
-    </Empty>
-  );
   return (
     <>
       <PageHeader title="Servers" actions={adding}>
         The MCP servers that are registered, and how each one stands.
       </PageHeader>
-      <div className="row">
-        <SearchBox label="Search servers" value={q} onChange={(q) => set({ q })} />
-        <Filter
-          label="Team"
-          all="All teams"
-          value={team}
-          onChange={(team) => set({ team })}
-          options={teams.map(plainOption)}
-        />
-        <Filter
-          label="Status"
-          all="Any status"
-          value={status}
-          onChange={(status) => set({ status })}
-          options={optionsOf(SERVER_STATUSES)}
-        />
-      </div>
-      <Card flush>
-        <LoadedTable
-          label="Servers"
-          query={servers}
-          columns={COLUMNS}
-          where={matches}
-          rowKey={({ id }) => id}
-          empty={empty}
-        />
-      </Card>
+      <SearchedTable
+        noun="server"
+        rows={servers}
+        columns={COLUMNS}
+        textOf={({ name, slug, url }) => `${name} ${slug} ${url}`}
+        where={matches}
+        filters={filters}
+      >
+        <Empty icon={ServerIcon} title="No servers yet">
+          A team’s editors add the MCP servers that it runs or relies on.
+        </Empty>
+      </SearchedTable>
     </>
   );
 }

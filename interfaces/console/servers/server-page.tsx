@@ -1,7 +1,4 @@
-import { path } from '../api/client.js';
-import { may } from '../api/me.js';
-import { useApi, useItems } from '../api/queries.js';
-import type { Capability, Server } from '../api/types.js';
+import { may, path, useApi, useItems, type Server } from '../api.js';
 import { HistoryTab } from '../history/history.js';
 import { Badge } from '../ui/badge.js';
 import { PageHeader } from '../ui/page.js';
@@ -10,15 +7,15 @@ import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
 import { ServerBadge } from './badges.js';
 import { CapabilityList } from './capability-list.js';
-import { SERVERS_CRUMB } from './crumbs.js';
 import { HealthTab } from './health.js';
 import { Overview } from './overview.js';
 import { PublishingActions } from './publishing.js';
+import { SERVERS_CRUMB } from './server-list.js';
 import { SettingsTab } from './settings.js';
 import { SignInTab } from './sign-in.js';
 
 function CapabilitiesTab({ server: { slug, readAt } }: { server: Server }) {
-  const listed = useItems<Capability>(path`/servers/${slug}/capabilities`);
+  const listed = useItems('/servers/{slug}/capabilities', { slug });
   const empty = <Empty title={readAt ? 'It lists nothing' : 'It has not been read yet'} />;
   return (
     <Loaded query={listed}>
@@ -68,6 +65,6 @@ function Sections({ server }: { server: Server }) {
 }
 
 export function ServerPage({ slug }: { slug: string }) {
-  const server = useApi<Server>(path`/servers/${slug}`);
+  const server = useApi('/servers/{slug}', { slug });
   return <Loaded query={server}>{(found) => <Sections key={found.id} server={found} />}</Loaded>;
 }

@@ -1,39 +1,32 @@
 import { useState } from 'react';
 import { useLocation } from 'wouter';
 import { differing, same } from '../../../domain/changes.js';
-import type { effectsSchema } from '../../api/servers/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import { may } from '../api/me.js';
-import { queryClient } from '../api/queries.js';
-import type { Server } from '../api/types.js';
-import { ActionRow } from '../ui/action-row.js';
+import { api, may, queryClient, type Answer, type Route, type Server } from '../api.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
-import { Card } from '../ui/page.js';
-import type { Saved } from './form/add-form.js';
+import { ActionRow, Card } from '../ui/page.js';
 import { ServerFields } from './form/server-fields.js';
 import { BLAME, settingsOf, valuesOf, type Values } from './form/values.js';
 import { toastRefresh } from './refresh-outcome.js';
 
-type Effects = Answer<typeof effectsSchema>;
+type Effects = Answer<'/servers/{slug}/edit-preview', 'post'>['effects'];
 
 /** An edit with side effects is saved only by a second press, after they have been shown. */
 function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Server) => void }) {
   const [warned, setWarned] = useState<{ of: Values; effects: Effects }>();
-  const route = path`/servers/${server.slug}`;
   const form = useForm({
     initial: valuesOf(server),
     blame: BLAME,
     async submit(values, initial) {
-      const edit = differing(settingsOf(initial), settingsOf(values));
+      const edit = { slug: server.slug, body: differing(settingsOf(initial), settingsOf(values)) };
       if (warned?.of !== values) {
-        const { effects } = await api.post<{ effects: Effects }>(`${route}/edit-preview`, edit);
+        const { effects } = await api.post('/servers/{slug}/edit-preview', edit);
         setWarned(effects.length > 0 ? { of: values, effects } : undefined);
         if (effects.length > 0) return undefined;
       }
-      return api.patch<Saved>(route, edit);
+      return api.patch('/servers/{slug}', edit);
     },
     onDone(saved) {
       if (saved === undefined) return;
@@ -65,8 +58,8 @@ function DeleteForm({ server: { slug, name }, close }: { server: Server; close: 
     initial: { typed: '' },
     async submit({ typed }) {
       if (typed.trim() !== slug) throw fieldError('typed', 'that is not its slug');
-      await api.delete(path`/servers/${slug}`);
-      queryClient.removeQueries({ queryKey: [path`/servers/${slug}`] });
+      await api.delete('/servers/{slug}', { slug });
+      queryClient.removeQueries({ queryKey: ['/servers/{slug}' satisfies Route, { slug }] });
       navigate('/servers');
     },
     success: `Deleted ${name}`,

@@ -1,19 +1,16 @@
-import { api, path } from '../api/client.js';
-import { may, useMe } from '../api/me.js';
-import { useAction } from '../api/queries.js';
-import type { Server } from '../api/types.js';
+import { api, may, useAction, useMe, type Server } from '../api.js';
 import { Status } from '../ui/badge.js';
 import { Copyable } from '../ui/code.js';
 import { SwitchField } from '../ui/fields.js';
 import { plural } from '../ui/format.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
+import { TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { Authorize, WATCH_AS_ME } from './authorize.js';
 import { AUTH_MODES, Scopes } from './connection-facts.js';
-import { LapseNotice } from './notices.js';
 import { CLIENT_SOURCES } from './form/values.js';
+import { LapseNotice } from './notices.js';
 
 const HEADER_COLUMNS: Column<Server['callHeaders'][number]>[] = [
   { header: 'Header', cell: ({ name }) => <Text mono>{name}</Text> },
@@ -60,7 +57,7 @@ function factsOf({ auth, userAuthorization, reader }: Server) {
 export function SignInTab({ server }: { server: Server }) {
   const { slug, auth, reader, readerLapse, connections, callHeaders } = server;
   const watch = useAction((driftWatch: boolean) =>
-    api.patch(path`/servers/${slug}/reader`, { driftWatch }),
+    api.patch('/servers/{slug}/reader', { slug, body: { driftWatch } }),
   );
   const me = useMe();
   const mayAuthorize = auth.mode === 'oauth' && !readerLapse && may(server, 'edit_servers');
@@ -82,15 +79,14 @@ export function SignInTab({ server }: { server: Server }) {
             />
           )}
         </Card>
-        <Card flush title="What each call carries">
-          <Table
-            label="Headers of each call"
-            columns={HEADER_COLUMNS}
-            rows={callHeaders}
-            rowKey={({ name }) => name}
-            empty={<Empty title="No credential at all" />}
-          />
-        </Card>
+        <TableCard
+          title="What each call carries"
+          label="Headers of each call"
+          columns={HEADER_COLUMNS}
+          rows={callHeaders}
+          rowKey={({ name }) => name}
+          empty={<Empty title="No credential at all" />}
+        />
       </div>
     </>
   );

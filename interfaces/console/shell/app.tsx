@@ -1,16 +1,46 @@
-import { Suspense, useEffect } from 'react';
-import { Route, Switch, useLocation } from 'wouter';
-import { MeContext } from '../api/me.js';
-import { isSignedOut, signInUrl, useApi } from '../api/queries.js';
-import type { Me } from '../api/types.js';
+import { Component, Suspense, useEffect, type ReactNode } from 'react';
+import { Redirect, Route, Switch, useLocation } from 'wouter';
+import { isSignedOut, mayOnPlatform, MeContext, signInUrl, useApi, useMe } from '../api.js';
+import { useQueue } from '../review/queue.js';
 import { Notice } from '../ui/notice.js';
-import { ErrorState, Loading, NotFound } from '../ui/states.js';
+import { ErrorState, Loaded, Loading, NotFound } from '../ui/states.js';
 import { Toasts } from '../ui/toast.js';
-import { ErrorBoundary } from './error-boundary.js';
-import { Home } from './home.js';
 import { Navigation } from './navigation.js';
 import { SECTIONS } from './sections.js';
 import './shell.css';
+
+/** Catches a screen that fails, as one does whose files an upgrade has replaced. */
+class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError = (error: Error) => ({ error });
+
+  override render() {
+    const { error } = this.state;
+    if (error === undefined) return this.props.children;
+    return <ErrorState query={{ error, refetch: () => location.reload() }} />;
+  }
+}
+
+/** Opens what most needs doing. */
+function Home() {
+  const me = useMe();
+  const queue = useQueue();
+  const servers = useApi('/servers', { limit: 1 });
+  function destination(waiting: number, registered: number) {
+    if (registered === 0 && mayOnPlatform(me, 'manage_platform')) return '/start';
+    return waiting > 0 ? '/review' : '/servers';
+  }
+  return (
+    <Loaded query={queue}>
+      {({ length }) => (
+        <Loaded query={servers}>
+          {({ items }) => <Redirect to={destination(length, items.length)} replace />}
+        </Loaded>
+      )}
+    </Loaded>
+  );
+}
 
 function Screens() {
   const [location] = useLocation();
@@ -35,7 +65,7 @@ function Screens() {
 }
 
 export function App() {
-  const me = useApi<Me>('/me');
+  const me = useApi('/me');
   if (me.data === undefined) {
     const failed = me.error && !isSignedOut(me.error);
     return <main className="alone">{failed ? <ErrorState query={me} /> : <Loading />}</main>;

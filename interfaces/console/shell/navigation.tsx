@@ -1,14 +1,24 @@
 import { LogOut, Menu, Monitor, Moon, Sun, X } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import { api } from '../api/client.js';
-import { useMe } from '../api/me.js';
-import { useAction } from '../api/queries.js';
+import { api, useAction, useMe } from '../api.js';
 import { IconButton } from '../ui/button.js';
 import { Text } from '../ui/text.js';
 import logo from './logo.svg';
 import { GROUPS, SECTIONS } from './sections.js';
-import { applyTheme, storedTheme, THEMES } from './theme.js';
+
+const THEMES = ['system', 'light', 'dark'] as const;
+type Theme = (typeof THEMES)[number];
+
+const KEY = 'mcp-ledger.theme';
+
+export const storedTheme = () =>
+  THEMES.find((theme) => theme === localStorage.getItem(KEY)) ?? 'system';
+
+export function applyTheme(theme: Theme) {
+  document.documentElement.dataset.theme = theme;
+  localStorage.setItem(KEY, theme);
+}
 
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
 

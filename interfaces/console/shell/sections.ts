@@ -11,8 +11,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
-import { mayAnywhere, mayOnPlatform } from '../api/me.js';
-import type { Me } from '../api/types.js';
+import { mayAnywhere, mayOnPlatform, type Me } from '../api.js';
 import { InvitationCount } from '../me/invitation-count.js';
 import { QueueCount } from '../review/queue.js';
 
@@ -53,7 +52,7 @@ export const SECTIONS: readonly Section[] = [
     label: 'Catalog',
     icon: BookOpen,
     group: 'Registry',
-    Screen: lazy(() => import('../catalog/routes.js')),
+    Screen: lazy(() => import('../catalog/catalog.js')),
   },
   {
     path: '/gateways',

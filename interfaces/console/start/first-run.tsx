@@ -1,7 +1,13 @@
 import { Check } from 'lucide-react';
-import { mayOnPlatform, teamsWhere, useMe } from '../api/me.js';
-import { useItems } from '../api/queries.js';
-import type { Gateway, Server, Team } from '../api/types.js';
+import {
+  mayOnPlatform,
+  teamsWhere,
+  useItems,
+  useMe,
+  type Gateway,
+  type Server,
+  type Team,
+} from '../api.js';
 import { AddForm } from '../servers/form/add-form.js';
 import { capabilityCount } from '../ui/format.js';
 import { PageHeader } from '../ui/page.js';
@@ -79,8 +85,8 @@ function Steps({ steps }: { steps: ReturnType<typeof stepsOf> }) {
 
 export default function FirstRun() {
   const me = useMe();
-  const servers = useItems<Server>('/servers');
-  const gateways = useItems<Gateway>('/gateways');
+  const servers = useItems('/servers');
+  const gateways = useItems('/gateways');
   if (!mayOnPlatform(me, 'manage_platform')) return <NotFound />;
   const teams = teamsWhere(me, 'publish_servers');
   return (

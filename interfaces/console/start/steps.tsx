@@ -1,17 +1,12 @@
 import { Link, useLocation } from 'wouter';
 import { slugOf } from '../../../domain/slug.js';
-import type { newKeySchema } from '../../api/access/schemas.js';
-import type { gatewayInput } from '../../api/gateways/schemas.js';
-import { api, path, type Answer, type Input } from '../api/client.js';
-import { useAction } from '../api/queries.js';
-import type { Gateway, Server } from '../api/types.js';
+import { api, path, type Gateway, type Server } from '../api.js';
 import { FailingNotice, LapseNotice } from '../servers/notices.js';
-import { Button } from '../ui/button.js';
+import { ActionButton } from '../ui/button.js';
 import { ClientSetup } from '../ui/client-setup.js';
-import { TextField } from '../ui/fields.js';
+import { NameAndSlug, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capabilityCount } from '../ui/format.js';
-import { NameAndSlug } from '../ui/name-and-slug.js';
 import { Notice } from '../ui/notice.js';
 import { Card } from '../ui/page.js';
 
@@ -47,15 +42,12 @@ function NameForm({ what, name, create }: NameFormProps) {
 }
 
 export const TeamStep = () => (
-  <NameForm what="Team" name="Platform" create={(named) => api.post('/teams', named)} />
+  <NameForm what="Team" name="Platform" create={(named) => api.post('/teams', { body: named })} />
 );
 
 export function ApprovalStep({ server }: { server: Server }) {
   const { slug, listed, readAt, digest } = server;
   const [, navigate] = useLocation();
-  const publish = useAction(() => api.post<Server>(path`/servers/${slug}/publish`, { digest }), {
-    onDone: ({ status }) => status === 'pending' && navigate(path`/review/${slug}?then=start`),
-  });
   const bySelf = server.publishingPolicy === 'self_publish';
   return (
     <Card>
@@ -74,9 +66,15 @@ export function ApprovalStep({ server }: { server: Server }) {
               <Link href={path`/servers/${slug}/capabilities`}>{capabilityCount(listed)}</Link>.
             </span>
           </p>
-          <Button variant="primary" busy={publish.isPending} onClick={() => publish.mutate()}>
+          <ActionButton
+            variant="primary"
+            action={() => api.post('/servers/{slug}/publish', { slug, body: { digest } })}
+            onDone={({ status }) =>
+              status === 'pending' && navigate(path`/review/${slug}?then=start`)
+            }
+          >
             {bySelf ? 'Approve and publish' : 'Publish and review'}
-          </Button>
+          </ActionButton>
         </div>
       )}
     </Card>
@@ -85,16 +83,14 @@ export function ApprovalStep({ server }: { server: Server }) {
 
 export function GatewayStep({ server: { slug, team } }: { server: Server }) {
   const create = (named: Named) =>
-    api.post('/gateways', { ...named, servers: [{ slug }], grants: [{ team }] } satisfies Input<
-      typeof gatewayInput
-    >);
+    api.post('/gateways', { body: { ...named, servers: [{ slug }], grants: [{ team }] } });
   return <NameForm what="Gateway" name="Agents" create={create} />;
 }
 
 export function ClientStep({ gateway }: { gateway: Gateway }) {
   const form = useForm({
     initial: { name: 'My first client' },
-    submit: (body) => api.post<Answer<typeof newKeySchema>>('/keys', body),
+    submit: (body) => api.post('/keys', { body }),
   });
   return (
     <Card>

@@ -1,6 +1,6 @@
-import { may } from '../api/me.js';
-import type { Team } from '../api/types.js';
+import { may, type Team } from '../api.js';
 import type { Choice } from '../ui/fields.js';
+import { optionsOf } from '../ui/options.js';
 
 export type Role = NonNullable<Team['role']>;
 
@@ -32,7 +32,7 @@ export const POLICIES = {
   },
 } satisfies Record<Team['effectivePublishingPolicy'], object>;
 
-export const POLICY_CHOICES = (Object.keys(POLICIES) as (keyof typeof POLICIES)[]).map((value) => ({
+export const POLICY_CHOICES = optionsOf(POLICIES).map(({ value }) => ({
   value,
   ...POLICIES[value],
 }));

@@ -1,22 +1,19 @@
 import { Mail, MailOpen } from 'lucide-react';
-import { api, path } from '../api/client.js';
-import { may } from '../api/me.js';
-import { usePages } from '../api/queries.js';
-import type { Invitation, Team } from '../api/types.js';
+import { api, may, usePages, type Invitation, type Team } from '../api.js';
 import { INVITATION_COLUMNS } from '../me/invitations.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { RadioField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { actionsColumn, PagedTable, type Column } from '../ui/table.js';
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { mayManage, rolesToGive, type Role } from './choices.js';
 
 function InviteForm({ team, close }: { team: Team; close: () => void }) {
   const form = useForm({
     initial: { email: '', role: 'member' as Role },
-    submit: (invitation) => api.post(path`/teams/${team.slug}/invitations`, invitation),
+    submit: (invitation) =>
+      api.post('/teams/{team}/invitations', { team: team.slug, body: invitation }),
     blame: { already_member: 'email' },
     success: 'Invited',
     onDone: close,
@@ -35,7 +32,6 @@ function InviteForm({ team, close }: { team: Team; close: () => void }) {
 }
 
 export function TeamInvitations({ team }: { team: Team }) {
-  const source = path`/teams/${team.slug}/invitations`;
   const columns: Column<Invitation>[] = [
     { header: 'Address', cell: ({ email }) => <Text>{email}</Text> },
     ...INVITATION_COLUMNS,
@@ -47,7 +43,7 @@ export function TeamInvitations({ team }: { team: Team }) {
             variant="danger"
             label="Revoke"
             title={`Revoke the invitation to ${email}?`}
-            action={() => api.delete(source + path`/${id}`)}
+            action={() => api.delete('/teams/{team}/invitations/{id}', { team: team.slug, id })}
             success="Invitation revoked"
           >
             It can no longer be accepted.
@@ -61,14 +57,13 @@ export function TeamInvitations({ team }: { team: Team }) {
     </DialogButton>
   );
   return (
-    <Card flush title="Invitations" actions={inviting}>
-      <PagedTable
-        label="Invitations"
-        pages={usePages<Invitation>(source)}
-        columns={columns}
-        rowKey={({ id }) => id}
-        empty={<Empty icon={MailOpen} title="No open invitations" />}
-      />
-    </Card>
+    <TableCard
+      title="Invitations"
+      actions={inviting}
+      rows={usePages('/teams/{team}/invitations', { team: team.slug })}
+      columns={columns}
+      rowKey={({ id }) => id}
+      empty={<Empty icon={MailOpen} title="No open invitations" />}
+    />
   );
 }

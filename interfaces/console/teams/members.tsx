@@ -1,35 +1,27 @@
 import { Plus } from 'lucide-react';
 import { useLocation } from 'wouter';
-import type { teamDetailSchema } from '../../api/access/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import { may, mayOnPlatform, useMe } from '../api/me.js';
-import { useItems } from '../api/queries.js';
-import type { Person } from '../api/types.js';
+import { api, may, mayOnPlatform, useItems, useMe, type Member, type TeamDetail } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { RadioField, SelectField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { capitalised } from '../ui/format.js';
 import { personOption } from '../ui/options.js';
-import { Card } from '../ui/page.js';
-import { actionsColumn, Table, type Column } from '../ui/table.js';
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { mayManage, rolesToGive } from './choices.js';
 
-export type TeamDetail = Answer<typeof teamDetailSchema>;
-type Member = TeamDetail['members'][number];
-
-/** Without `member`, it adds one. */
+/** Changes the role of `member`, or adds a member if there is none. */
 function RoleForm(props: { team: TeamDetail; member?: Member; close: () => void }) {
   const { team, member, close } = props;
-  const people = useItems<Person>('/people', {}, { enabled: !member }).data ?? [];
+  const people = useItems('/people', {}, { enabled: !member }).data ?? [];
   const members = new Set(team.members.map(({ id }) => id));
   const outsiders = people.filter(({ id }) => !members.has(id)).map(personOption);
   const form = useForm({
     initial: { person: member?.id ?? '', role: member?.role ?? 'member' },
     async submit({ person, role }) {
       if (!person) throw fieldError('person', 'Choose a person.');
-      return api.put(path`/teams/${team.slug}/members/${person}`, { role });
+      return api.put('/teams/{team}/members/{id}', { team: team.slug, id: person, body: { role } });
     },
     blame: { last_owner: 'role' },
     success: member ? 'Role changed' : 'Member added',
@@ -66,7 +58,9 @@ function Actions({ team, member }: { team: TeamDetail; member: Member }) {
           variant="danger"
           label="Remove"
           title={`Remove ${member.name}?`}
-          action={() => api.delete(path`/teams/${team.slug}/members/${member.id}`)}
+          action={() =>
+            api.delete('/teams/{team}/members/{id}', { team: team.slug, id: member.id })
+          }
           success="Member removed"
         >
           They lose the team’s servers and gateways at once. Keys that they made for its service
@@ -79,7 +73,7 @@ function Actions({ team, member }: { team: TeamDetail; member: Member }) {
           variant="danger"
           label="Leave"
           title={`Leave ${team.name}?`}
-          action={() => api.post(path`/teams/${team.slug}/leave`)}
+          action={() => api.post('/teams/{team}/leave', { team: team.slug })}
           success="You have left the team"
           onDone={() => navigate('/teams')}
         >
@@ -117,14 +111,12 @@ export function Members({ team }: { team: TeamDetail }) {
     </DialogButton>
   );
   return (
-    <Card flush title="Members" actions={adding}>
-      <Table
-        label="Members"
-        columns={columns}
-        rows={team.members}
-        rowKey={({ id }) => id}
-        empty={null}
-      />
-    </Card>
+    <TableCard
+      title="Members"
+      actions={adding}
+      columns={columns}
+      rows={team.members}
+      rowKey={({ id }) => id}
+    />
   );
 }

@@ -1,33 +1,34 @@
 import { ArrowLeft, Bot, Plus } from 'lucide-react';
 import { useLocation } from 'wouter';
-import type { accountSchema } from '../../api/access/service-account-routes.js';
-import { api, path, withQuery, type Answer } from '../api/client.js';
-import { may, mayOnPlatform, useMe } from '../api/me.js';
-import { useItems } from '../api/queries.js';
-import type { Team } from '../api/types.js';
+import {
+  api,
+  may,
+  mayOnPlatform,
+  path,
+  useItems,
+  useMe,
+  withQuery,
+  type ServiceAccount,
+  type Team,
+} from '../api.js';
 import { Credentials } from '../me/credentials.js';
 import { LinkButton } from '../ui/button.js';
 import { Copyable } from '../ui/code.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { Card } from '../ui/page.js';
 import { Empty, Loaded, NotFound } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { TitleLink } from '../ui/title.js';
+import { TableCard, type Column } from '../ui/table.js';
+import { Text, TitleLink } from '../ui/text.js';
 
-type Account = Answer<typeof accountSchema>;
-
-/** The same in the API and in the console. */
 const listPath = ({ slug }: Team) => path`/teams/${slug}/service-accounts`;
-const accountPath = (team: Team, { id }: Account) => listPath(team) + path`/${id}`;
+const accountPath = (team: Team, { id }: ServiceAccount) => listPath(team) + path`/${id}`;
 
 function NewAccount({ team, close }: { team: Team; close: () => void }) {
   const [, navigate] = useLocation();
   const form = useForm({
     initial: { name: '' },
-    submit: (account) => api.post<Account>(listPath(team), account),
+    submit: (body) => api.post('/teams/{team}/service-accounts', { team: team.slug, body }),
     blame: { name_taken: 'name' },
     success: 'Service account created',
     onDone: (account) => navigate(accountPath(team, account)),
@@ -39,8 +40,9 @@ function NewAccount({ team, close }: { team: Team; close: () => void }) {
   );
 }
 
-function AccountKeys({ team, account }: { team: Team; account: Account }) {
+function AccountKeys({ team, account }: { team: Team; account: ServiceAccount }) {
   const [, navigate] = useLocation();
+  const holder = { team: team.slug, id: account.id };
   const managed = may(team, 'manage_accounts');
   const mayRevoke = mayOnPlatform(useMe(), 'manage_platform') || managed;
   return (
@@ -60,7 +62,9 @@ function AccountKeys({ team, account }: { team: Team; account: Account }) {
               label="Delete account"
               title={`Delete ${account.name}?`}
               action={() =>
-                api.delete(accountPath(team, account)).then(() => navigate(listPath(team)))
+                api
+                  .delete('/teams/{team}/service-accounts/{id}', holder)
+                  .then(() => navigate(listPath(team)))
               }
               success="Service account deleted"
             >
@@ -69,18 +73,13 @@ function AccountKeys({ team, account }: { team: Team; account: Account }) {
           )}
         </div>
       </div>
-      <Credentials
-        kind="key"
-        holder={accountPath(team, account)}
-        mayCreate={managed}
-        mayRevoke={mayRevoke}
-      />
+      <Credentials kind="key" holder={holder} mayCreate={managed} mayRevoke={mayRevoke} />
     </>
   );
 }
 
-function AccountList({ team, accounts }: { team: Team; accounts: readonly Account[] }) {
-  const columns: Column<Account>[] = [
+function AccountList({ team, accounts }: { team: Team; accounts: readonly ServiceAccount[] }) {
+  const columns: Column<ServiceAccount>[] = [
     {
       header: 'Account',
       cell: (account) => <TitleLink href={accountPath(team, account)} name={account.name} />,
@@ -98,25 +97,20 @@ function AccountList({ team, accounts }: { team: Team; accounts: readonly Accoun
     </DialogButton>
   );
   return (
-    <Card
-      flush
+    <TableCard
       title="Service accounts"
       description="For unattended agents. They use the team’s gateways and those granted to it."
       actions={adding}
-    >
-      <Table
-        label="Service accounts"
-        columns={columns}
-        rows={accounts}
-        rowKey={({ id }) => id}
-        empty={<Empty icon={Bot} title="No service accounts" />}
-      />
-    </Card>
+      columns={columns}
+      rows={accounts}
+      rowKey={({ id }) => id}
+      empty={<Empty icon={Bot} title="No service accounts" />}
+    />
   );
 }
 
 export const ServiceAccounts = ({ team, id }: { team: Team; id: string | undefined }) => (
-  <Loaded query={useItems<Account>(listPath(team))}>
+  <Loaded query={useItems('/teams/{team}/service-accounts', { team: team.slug })}>
     {(accounts) => {
       if (id === undefined) return <AccountList team={team} accounts={accounts} />;
       const account = accounts.find((each) => each.id === id);

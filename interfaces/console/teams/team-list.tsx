@@ -1,22 +1,17 @@
-import { Plus, SearchX, Users } from 'lucide-react';
+import { Plus, Users } from 'lucide-react';
 import { Link, useLocation } from 'wouter';
-import { api, path } from '../api/client.js';
-import { mayOnPlatform, useMe } from '../api/me.js';
-import { useItems } from '../api/queries.js';
-import type { Person, Team } from '../api/types.js';
+import { api, mayOnPlatform, path, useItems, useMe, type Team } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { DialogButton } from '../ui/dialog.js';
-import { SelectField } from '../ui/fields.js';
-import { isFound, SearchBox } from '../ui/filters.js';
+import { NameAndSlug, SelectField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capitalised, number } from '../ui/format.js';
-import { NameAndSlug } from '../ui/name-and-slug.js';
 import { personOption } from '../ui/options.js';
-import { Card, PageHeader } from '../ui/page.js';
-import { useParams } from '../ui/params.js';
+import { PageHeader } from '../ui/page.js';
+import { SearchedTable } from '../ui/searched-table.js';
 import { Empty } from '../ui/states.js';
-import { LoadedTable, type Column } from '../ui/table.js';
-import { TitleLink } from '../ui/title.js';
+import type { Column } from '../ui/table.js';
+import { TitleLink } from '../ui/text.js';
 import { POLICIES } from './choices.js';
 
 const COLUMNS: Column<Team>[] = [
@@ -47,10 +42,10 @@ const COLUMNS: Column<Team>[] = [
 function NewTeam({ close }: { close: () => void }) {
   const me = useMe();
   const [, navigate] = useLocation();
-  const people = useItems<Person>('/people').data ?? [me];
+  const people = useItems('/people').data ?? [me];
   const form = useForm({
     initial: { name: '', slug: '', owner: me.id },
-    submit: (team) => api.post<Team>('/teams', team),
+    submit: (team) => api.post('/teams', { body: team }),
     blame: { slug_taken: 'slug' },
     success: 'Team created',
     onDone: ({ slug }) => navigate(path`/teams/${slug}`),
@@ -68,40 +63,27 @@ function NewTeam({ close }: { close: () => void }) {
 }
 
 export function TeamList() {
-  const teams = useItems<Team>('/teams');
-  const [{ q }, set] = useParams('q');
-  const matches = ({ name, slug }: Team) => isFound(q, `${name} ${slug}`);
   const adding = mayOnPlatform(useMe(), 'manage_platform') && (
     <DialogButton variant="primary" icon={Plus} label="New team" title="New team">
       {(close) => <NewTeam close={close} />}
     </DialogButton>
-  );
-  const empty = teams.data?.length ? (
-    <Empty icon={SearchX} title="No team matches" />
-  ) : (
-    <Empty icon={Users} title="No teams yet">
-      A platform admin creates teams, and a team’s admins invite people. Yours would be under{' '}
-      <Link href="/me/invitations">your invitations</Link>.
-    </Empty>
   );
   return (
     <>
       <PageHeader title="Teams" actions={adding}>
         A team owns servers and gateways, and its roles say who may do what to them.
       </PageHeader>
-      <div className="row">
-        <SearchBox label="Search teams" value={q} onChange={(q) => set({ q })} />
-      </div>
-      <Card flush>
-        <LoadedTable
-          label="Teams"
-          query={teams}
-          columns={COLUMNS}
-          where={matches}
-          rowKey={({ slug }) => slug}
-          empty={empty}
-        />
-      </Card>
+      <SearchedTable
+        noun="team"
+        rows={useItems('/teams')}
+        columns={COLUMNS}
+        textOf={({ name, slug }) => `${name} ${slug}`}
+      >
+        <Empty icon={Users} title="No teams yet">
+          A platform admin creates teams, and a team’s admins invite people. Yours would be under{' '}
+          <Link href="/me/invitations">your invitations</Link>.
+        </Empty>
+      </SearchedTable>
     </>
   );
 }

@@ -1,6 +1,4 @@
-import { path, withQuery } from '../api/client.js';
-import { may } from '../api/me.js';
-import { useApi } from '../api/queries.js';
+import { may, path, useApi, withQuery, type TeamDetail } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { Notice } from '../ui/notice.js';
@@ -10,7 +8,7 @@ import { Tabs } from '../ui/tabs.js';
 import { Webhooks } from '../webhooks/webhooks.js';
 import { POLICIES } from './choices.js';
 import { TeamInvitations } from './invitations.js';
-import { Members, type TeamDetail } from './members.js';
+import { Members } from './members.js';
 import { ServiceAccounts } from './service-accounts.js';
 import { TeamSettings } from './team-settings.js';
 
@@ -77,7 +75,7 @@ function Sections({ team }: { team: TeamDetail }) {
 }
 
 export const TeamPage = ({ slug }: { slug: string }) => (
-  <Loaded query={useApi<TeamDetail>(path`/teams/${slug}`)}>
+  <Loaded query={useApi('/teams/{team}', { team: slug })}>
     {(team) => <Sections team={team} />}
   </Loaded>
 );

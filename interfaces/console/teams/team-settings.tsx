@@ -1,23 +1,21 @@
 import { differing } from '../../../domain/changes.js';
-import { api, path } from '../api/client.js';
-import type { Team } from '../api/types.js';
-import { ActionRow } from '../ui/action-row.js';
+import { api, type Team } from '../api.js';
 import { ConfirmButton } from '../ui/dialog.js';
 import { RadioField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
-import { Card } from '../ui/page.js';
+import { ActionRow, Card } from '../ui/page.js';
 import { POLICY_CHOICES } from './choices.js';
 
-const CHOICES = [{ value: '', label: 'As the platform' }, ...POLICY_CHOICES];
+const CHOICES = [{ value: '' as const, label: 'As the platform' }, ...POLICY_CHOICES];
 
 function General({ team }: { team: Team }) {
   const form = useForm({
-    initial: { name: team.name, publishingPolicy: (team.publishingPolicy ?? '') as string },
+    initial: { name: team.name, publishingPolicy: team.publishingPolicy ?? ('' as const) },
     submit(values, initial) {
-      const edit = differing(initial, values);
-      const inherited = edit.publishingPolicy === '' && { publishingPolicy: null };
-      return api.patch(path`/teams/${team.slug}`, { ...edit, ...inherited });
+      const { name, publishingPolicy: policy } = differing(initial, values);
+      const body = { name, publishingPolicy: policy === '' ? null : policy };
+      return api.patch('/teams/{team}', { team: team.slug, body });
     },
     success: 'Team saved',
   });
@@ -43,7 +41,7 @@ export const TeamSettings = ({ team }: { team: Team }) => (
           <ConfirmButton
             label="Restore team"
             title={`Restore ${team.name}?`}
-            action={() => api.post(path`/teams/${team.slug}/restore`)}
+            action={() => api.post('/teams/{team}/restore', { team: team.slug })}
             success="Team restored"
           >
             Its gateways and its service accounts’ keys work again, and its published servers return
@@ -56,7 +54,7 @@ export const TeamSettings = ({ team }: { team: Team }) => (
             variant="danger"
             label="Archive team"
             title={`Archive ${team.name}?`}
-            action={() => api.post(path`/teams/${team.slug}/archive`)}
+            action={() => api.post('/teams/{team}/archive', { team: team.slug })}
             success="Team archived"
           >
             Its gateways and its service accounts’ keys stop at once. Its servers leave the catalog,

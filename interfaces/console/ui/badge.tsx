@@ -1,20 +1,16 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { number } from './format.js';
-import type { Tone } from './tone.js';
+import type { Tone } from './notice.js';
 
 interface Toned {
   readonly tone?: Tone;
+  readonly icon?: LucideIcon;
   readonly title?: string;
   readonly children: ReactNode;
 }
 
-export const Badge = ({
-  tone = 'neutral',
-  icon: Icon,
-  title,
-  children,
-}: Toned & { icon?: LucideIcon }) => (
+export const Badge = ({ tone = 'neutral', icon: Icon, title, children }: Toned) => (
   <span className="badge" data-tone={tone} title={title}>
     {Icon && <Icon />}
     {children}
@@ -22,7 +18,7 @@ export const Badge = ({
 );
 
 /** A coloured dot before plain text: quieter than a badge, for a column that is mostly fine. */
-export const Status = ({ tone = 'neutral', title, children }: Toned) => (
+export const Status = ({ tone = 'neutral', title, children }: Omit<Toned, 'icon'>) => (
   <span className="status" data-tone={tone} title={title}>
     <span>{children}</span>
   </span>

@@ -1,7 +1,8 @@
 import { LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
 import { Link } from 'wouter';
-import { classes } from './classes.js';
+import { useAction, type ActionOptions } from '../api.js';
+import { classes } from './format.js';
 
 interface Look {
   /** `danger` opens a confirmation, whose own button is `destructive`. */
@@ -26,6 +27,16 @@ export function Button({ variant, compact, icon: Icon, busy, children, ...rest }
       {children}
     </button>
   );
+}
+
+type ActionButtonProps<Result> = Omit<ButtonProps, 'onError'> &
+  ActionOptions<Result, void> & { readonly action: () => Promise<Result> };
+
+/** A button that acts without asking, and is busy until the action is done. */
+export function ActionButton<Result>(props: ActionButtonProps<Result>) {
+  const { action, success, onDone, onError, readOnly, ...button } = props;
+  const { isPending, mutate } = useAction(action, { success, onDone, onError, readOnly });
+  return <Button {...button} busy={isPending} onClick={() => mutate()} />;
 }
 
 export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {

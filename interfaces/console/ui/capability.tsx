@@ -1,5 +1,5 @@
 import { Braces, FileText, MessageSquareText, Wrench, type LucideIcon } from 'lucide-react';
-import type { CapabilityKind } from '../api/types.js';
+import type { CapabilityKind } from '../api.js';
 import { Badge } from './badge.js';
 import { Text } from './text.js';
 

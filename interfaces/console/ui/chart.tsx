@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { Status } from './badge.js';
 import { number } from './format.js';
-import type { Tone } from './tone.js';
+import type { Tone } from './notice.js';
 import './chart.css';
 
 interface Bar {

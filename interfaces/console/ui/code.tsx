@@ -14,20 +14,14 @@ export async function copy(text: string) {
   }
 }
 
-const CopyButton = ({ text, label }: { text: string; label: string }) => (
+type Labelled = { readonly text: string; readonly label: string };
+
+const CopyButton = ({ text, label }: Labelled) => (
   <IconButton icon={Copy} label={`Copy ${label}`} onClick={() => void copy(text)} />
 );
 
 /** A short value in a line, such as an address. `shown` abbreviates it. */
-export const Copyable = ({
-  text,
-  label,
-  shown,
-}: {
-  text: string;
-  label: string;
-  shown?: string;
-}) => (
+export const Copyable = ({ text, label, shown }: Labelled & { shown?: string }) => (
   <span className="copyable" title={shown && text}>
     <Text mono>{shown ?? text}</Text>
     <CopyButton text={text} label={label} />
@@ -36,16 +30,12 @@ export const Copyable = ({
 
 export const shortHash = (hash: string) => hash.slice(0, FINGERPRINT_SHOWN);
 
-export const Fingerprint = ({
-  value,
-  label = 'fingerprint',
-}: {
-  value: string;
-  label?: string;
-}) => <Copyable text={value} label={label} shown={shortHash(value)} />;
+export const Fingerprint = ({ value, label }: { value: string; label?: string }) => (
+  <Copyable text={value} label={label ?? 'fingerprint'} shown={shortHash(value)} />
+);
 
 /** Safe for untrusted text. `label` says what it is, as in "Copy <label>". */
-export const CodeBlock = ({ text, label }: { text: string; label: string }) => (
+export const CodeBlock = ({ text, label }: Labelled) => (
   <div className="code-block">
     <pre tabIndex={0} role="group" aria-label={label}>
       <Visible text={text} />

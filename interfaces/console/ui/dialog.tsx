@@ -1,12 +1,11 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { ActionOptions } from '../api/queries.js';
+import type { ActionOptions } from '../api.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
-import { classes } from './classes.js';
 import { Form, useForm } from './form.js';
-import { Text } from './text.js';
-import { TitleButton } from './title.js';
+import { classes } from './format.js';
+import { Text, TitleButton } from './text.js';
 
 interface Frame {
   readonly title: string;

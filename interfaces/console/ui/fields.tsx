@@ -1,7 +1,8 @@
 import { Switch } from '@base-ui/react/switch';
 import { useId, type ComponentProps, type ReactNode } from 'react';
-import { classes } from './classes.js';
+import { slugOf } from '../../../domain/slug.js';
 import type { Bound } from './form.js';
+import { classes } from './format.js';
 import { Options, type Option } from './options.js';
 import { Text } from './text.js';
 
@@ -185,5 +186,25 @@ export function CheckboxesField<Value extends string>(
       <FieldError error={error} />
       {hint && <p className="field-hint">{hint}</p>}
     </fieldset>
+  );
+}
+
+/** The slug follows the name until it is edited. `hint` is the slug's. */
+export function NameAndSlug(props: {
+  name: Bound<string>;
+  slug: Bound<string>;
+  hint: string;
+  label?: string;
+}) {
+  const { name, slug, hint, label = 'Name' } = props;
+  function rename(value: string) {
+    if (slug.value === slugOf(name.value)) slug.onChange(slugOf(value));
+    name.onChange(value);
+  }
+  return (
+    <div className="field-row">
+      <TextField label={label} {...name} onChange={rename} />
+      <TextField mono label="Slug" hint={hint} {...slug} />
+    </div>
   );
 }

@@ -1,5 +1,6 @@
 import { Search } from 'lucide-react';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
+import { useSearchParams } from 'wouter';
 import { Chip } from './chip.js';
 import { number } from './format.js';
 import { Options, plainOption, type Option } from './options.js';
@@ -124,3 +125,35 @@ export const AppliedFilters = (props: {
         <Text mono>{value}</Text>
       </Chip>
     ));
+
+const TYPING_PAUSE_MS = 200;
+
+/** State that lives in the address, so that the view can be shared. An absent value is `''`. */
+export function useParams<Name extends string>(...names: Name[]) {
+  const [search, setSearch] = useSearchParams();
+  const values = Object.fromEntries(names.map((name) => [name, search.get(name) ?? '']));
+  function set(changed: Partial<Record<Name, string | number>>) {
+    const next = new URLSearchParams(location.search);
+    for (const [name, value = ''] of Object.entries<string | number | undefined>(changed)) {
+      if (value === '') next.delete(name);
+      else next.set(name, String(value));
+    }
+    setSearch(next, { replace: true });
+  }
+  /** The value and the handler for a control of one parameter. */
+  const bind = (name: Name) => ({
+    value: search.get(name) ?? '',
+    onChange: (value: string) => set({ [name]: value } as Record<Name, string>),
+  });
+  return [values as Record<Name, string>, { set, bind }] as const;
+}
+
+/** `value`, once it has stopped changing. */
+export function useSettled<Value>(value: Value, pauseMs = TYPING_PAUSE_MS) {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), pauseMs);
+    return () => clearTimeout(timer);
+  }, [value, pauseMs]);
+  return settled;
+}

@@ -1,6 +1,5 @@
 import { useEffect, useRef, useState, type ReactNode } from 'react';
-import { ApiError } from '../api/client.js';
-import { useAction, type ActionOptions } from '../api/queries.js';
+import { ApiError, useAction, type ActionOptions } from '../api.js';
 import { Button, type ButtonProps } from './button.js';
 import { capitalised } from './format.js';
 import { Notice } from './notice.js';

@@ -1,3 +1,4 @@
+import { SYSTEM_ACTOR } from '../../../domain/events.js';
 const numbers = new Intl.NumberFormat('en');
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
@@ -33,3 +34,11 @@ export const duration = (ms: number) =>
   ms < 1000 ? `${Math.round(ms)} ms` : `${number(Math.round(ms / 100) / 10)} s`;
 
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const classes = (...names: (string | false | undefined)[]) =>
+  names.filter(Boolean).join(' ');
+
+export const SYSTEM = { id: SYSTEM_ACTOR, name: 'System' };
+
+export const actorOf = ({ actor, actorName }: { actor: string; actorName?: string | undefined }) =>
+  actorName ?? (actor === SYSTEM.id ? SYSTEM.name : actor);

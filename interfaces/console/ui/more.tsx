@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
-import type { Pages } from '../api/queries.js';
+import type { Pages } from '../api.js';
 import { Button } from './button.js';
 import { ErrorState } from './states.js';
 

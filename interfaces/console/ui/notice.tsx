@@ -1,5 +1,16 @@
+import { CircleAlert, CircleCheck, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { TONE_ICONS, type Tone } from './tone.js';
+
+export const TONE_ICONS = {
+  neutral: Info,
+  info: Info,
+  good: CircleCheck,
+  warn: TriangleAlert,
+  bad: CircleAlert,
+};
+
+/** The colours of each are in styles/tokens.css. */
+export type Tone = keyof typeof TONE_ICONS;
 
 interface NoticeProps {
   readonly tone?: Tone;

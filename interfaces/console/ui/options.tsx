@@ -1,5 +1,5 @@
 import { makeVisible } from '../../../domain/review/visible.js';
-import type { Person } from '../api/types.js';
+import type { Person } from '../api.js';
 
 export interface Option<Value> {
   readonly value: Value;

@@ -2,8 +2,8 @@ import { ChevronRight } from 'lucide-react';
 import { Fragment, useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { makeVisible } from '../../../domain/review/visible.js';
+import type { Tone } from './notice.js';
 import { Text } from './text.js';
-import type { Tone } from './tone.js';
 
 interface PageHeaderProps {
   /** Also the title of the browser's tab. */
@@ -47,7 +47,7 @@ export function PageHeader({ title, crumbs, badges, actions, children }: PageHea
   );
 }
 
-interface CardProps {
+export interface CardProps {
   readonly title?: ReactNode;
   readonly description?: ReactNode;
   readonly actions?: ReactNode;
@@ -104,4 +104,15 @@ export const Stats = ({ stats }: { stats: readonly Stat[] }) => (
       </div>
     ))}
   </dl>
+);
+
+/** Something that can be done, said beside its button. Belongs in a `Card`. */
+export const ActionRow = (props: { title: string; hint: string; children: ReactNode }) => (
+  <div className="row">
+    <div className="row-text">
+      <strong>{props.title}</strong>
+      <p className="field-hint">{props.hint}</p>
+    </div>
+    {props.children}
+  </div>
 );

@@ -1,9 +1,10 @@
 import { CircleAlert, Inbox, SearchX, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ApiError } from '../api/client.js';
+import { ApiError } from '../api.js';
 import { Button, LinkButton } from './button.js';
+import type { Tone } from './notice.js';
+import { Card } from './page.js';
 import { Text } from './text.js';
-import type { Tone } from './tone.js';
 
 export const Loading = () => (
   <div className="loading" role="status">
@@ -15,6 +16,8 @@ export const Loading = () => (
 );
 
 interface EmptyProps {
+  /** Draws a card around it. */
+  readonly card?: boolean;
   readonly icon?: LucideIcon;
   readonly tone?: Tone;
   readonly title: string;
@@ -22,22 +25,20 @@ interface EmptyProps {
   readonly children?: ReactNode;
 }
 
-export const Empty = ({
-  icon: Icon = Inbox,
-  tone = 'neutral',
-  title,
-  actions,
-  children,
-}: EmptyProps) => (
-  <div className="state" role={tone === 'bad' ? 'alert' : undefined}>
-    <span className="state-icon" data-tone={tone}>
-      <Icon />
-    </span>
-    <strong>{title}</strong>
-    {children && <p>{children}</p>}
-    {actions && <div className="row">{actions}</div>}
-  </div>
-);
+export function Empty(props: EmptyProps) {
+  const { card, icon: Icon = Inbox, tone = 'neutral', title, actions, children } = props;
+  const state = (
+    <div className="state" role={tone === 'bad' ? 'alert' : undefined}>
+      <span className="state-icon" data-tone={tone}>
+        <Icon />
+      </span>
+      <strong>{title}</strong>
+      {children && <p>{children}</p>}
+      {actions && <div className="row">{actions}</div>}
+    </div>
+  );
+  return card ? <Card flush>{state}</Card> : state;
+}
 
 export const NotFound = () => (
   <Empty

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import type { Pages } from '../api/queries.js';
-import { classes } from './classes.js';
+import type { Pages } from '../api.js';
+import { classes } from './format.js';
 import { MorePages, useGradually } from './more.js';
+import { Card, type CardProps } from './page.js';
 import { Loaded, type Loadable } from './states.js';
 
 export interface Column<Row> {
@@ -30,7 +31,7 @@ interface TableProps<Row> {
   /** A false entry is a column that is not offered. */
   readonly columns: readonly (Column<Row> | false)[];
   readonly rowKey: (row: Row) => string | number;
-  readonly empty: ReactNode;
+  readonly empty?: ReactNode;
 }
 
 const look = <Row,>({ secondary, end, shrink }: Column<Row>) =>
@@ -75,26 +76,26 @@ export function Table<Row>(props: TableProps<Row> & { rows: readonly Row[] }) {
   );
 }
 
-interface LoadedTableProps<Row> extends TableProps<Row> {
-  readonly query: Loadable<readonly Row[]>;
-  readonly where?: (row: Row) => boolean;
+type TableCardProps<Row> = Omit<TableProps<Row>, 'label'> &
+  Pick<CardProps, 'title' | 'description' | 'actions'> &
+  ({ readonly label: string } | { readonly title: string; readonly label?: never }) & {
+    /** The rows, or a query for them, whose loading and error states are then shown. */
+    readonly rows: readonly Row[] | Loadable<readonly Row[]> | Pages<Row>;
+    readonly where?: (row: Row) => boolean;
+  };
+
+/** A card that holds a table and nothing else. Its title is the table's label by default. */
+export function TableCard<Row>(props: TableCardProps<Row>) {
+  const { title, description, actions, label, rows, where, ...table } = props;
+  const draw = (all: readonly Row[]) => (
+    <>
+      <Table {...table} label={label ?? title} rows={where ? all.filter(where) : all} />
+      {'fetchNextPage' in rows && <MorePages pages={rows} />}
+    </>
+  );
+  return (
+    <Card flush {...{ title, description, actions }}>
+      {'refetch' in rows ? <Loaded query={rows}>{draw}</Loaded> : draw(rows)}
+    </Card>
+  );
 }
-
-/** A table of `useItems`, with its loading, empty and error states. */
-export const LoadedTable = <Row,>({ query, where, ...table }: LoadedTableProps<Row>) => (
-  <Loaded query={query}>
-    {(rows) => <Table {...table} rows={where ? rows.filter(where) : rows} />}
-  </Loaded>
-);
-
-/** A table of `usePages`, with its loading, empty and error states. */
-export const PagedTable = <Row,>({ pages, ...table }: TableProps<Row> & { pages: Pages<Row> }) => (
-  <Loaded query={pages}>
-    {(rows) => (
-      <>
-        <Table {...table} rows={rows} />
-        <MorePages pages={pages} />
-      </>
-    )}
-  </Loaded>
-);

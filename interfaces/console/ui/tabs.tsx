@@ -1,8 +1,8 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { Count } from './badge.js';
+import type { Tone } from './notice.js';
 import { NotFound } from './states.js';
-import type { Tone } from './tone.js';
 
 interface Tab {
   readonly href: string;

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from 'react';
+import { TONE_ICONS, type Tone } from './notice.js';
 import { Text } from './text.js';
-import { TONE_ICONS, type Tone } from './tone.js';
 
 const SHOWN_MS = { usual: 4000, bad: 10_000 };
 const MOST_SHOWN = 3;

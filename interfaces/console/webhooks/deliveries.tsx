@@ -1,45 +1,30 @@
 import { Send } from 'lucide-react';
-import type { deliverySchema } from '../../api/webhooks/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
-import { useAction, usePages } from '../api/queries.js';
+import { api, usePages, type WebhookDelivery } from '../api.js';
 import { Status } from '../ui/badge.js';
-import { Button } from '../ui/button.js';
+import { ActionButton } from '../ui/button.js';
 import { capitalised, number } from '../ui/format.js';
-import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { actionsColumn, PagedTable, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { Time } from '../ui/time.js';
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
+import { Text, Time } from '../ui/text.js';
 import { toast } from '../ui/toast.js';
-
-type Delivery = Answer<typeof deliverySchema>;
 
 const EVERY_MS = 5000;
 
 const TONES = { pending: 'warn', delivered: 'good', failed: 'bad' } as const;
 
-export const DeliveryStatus = ({ status }: Pick<Delivery, 'status'>) => (
+export const DeliveryStatus = ({ status }: Pick<WebhookDelivery, 'status'>) => (
   <Status tone={TONES[status]}>{capitalised(status)}</Status>
 );
 
-function Retry({ target }: { target: string }) {
-  const retry = useAction(() => api.post(target), { success: 'It is being tried again' });
-  return (
-    <Button compact busy={retry.isPending} onClick={() => retry.mutate()}>
-      Retry
-    </Button>
-  );
-}
+const toastTest = ({ status, error }: WebhookDelivery) =>
+  status === 'delivered'
+    ? toast('The test was delivered', 'good')
+    : toast(`The test failed. ${error ?? ''}`, 'bad');
 
 export function Deliveries({ id, mayManage }: { id: string; mayManage: boolean }) {
-  const source = path`/webhooks/${id}/deliveries`;
-  const test = useAction(() => api.post<Delivery>(path`/webhooks/${id}/test`), {
-    onDone: ({ status, error }) =>
-      status === 'delivered'
-        ? toast('The test was delivered', 'good')
-        : toast(`The test failed. ${error ?? ''}`, 'bad'),
-  });
-  const columns: (Column<Delivery> | false)[] = [
+  const retry = (delivery: string) =>
+    api.post('/webhooks/{id}/deliveries/{delivery}/retry', { id, delivery });
+  const columns: (Column<WebhookDelivery> | false)[] = [
     { header: 'Event', cell: ({ type }) => <code>{type}</code> },
     {
       header: 'Status',
@@ -64,24 +49,33 @@ export function Deliveries({ id, mayManage }: { id: string; mayManage: boolean }
       actionsColumn(
         (delivery) =>
           delivery.status !== 'delivered' && (
-            <Retry target={source + path`/${delivery.id}/retry`} />
+            <ActionButton
+              compact
+              action={() => retry(delivery.id)}
+              success="It is being tried again"
+            >
+              Retry
+            </ActionButton>
           ),
       ),
   ];
   const testing = mayManage && (
-    <Button icon={Send} busy={test.isPending} onClick={() => test.mutate()}>
+    <ActionButton
+      icon={Send}
+      action={() => api.post('/webhooks/{id}/test', { id })}
+      onDone={toastTest}
+    >
       Send a test
-    </Button>
+    </ActionButton>
   );
   return (
-    <Card flush title="Deliveries" actions={testing}>
-      <PagedTable
-        label="Deliveries"
-        pages={usePages<Delivery>(source, {}, { everyMs: EVERY_MS })}
-        columns={columns}
-        rowKey={(delivery) => delivery.id}
-        empty={<Empty icon={Send} title="Nothing has been sent yet" />}
-      />
-    </Card>
+    <TableCard
+      title="Deliveries"
+      actions={testing}
+      rows={usePages('/webhooks/{id}/deliveries', { id }, { everyMs: EVERY_MS })}
+      columns={columns}
+      rowKey={(delivery) => delivery.id}
+      empty={<Empty icon={Send} title="Nothing has been sent yet" />}
+    />
   );
 }

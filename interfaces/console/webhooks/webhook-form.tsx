@@ -1,14 +1,11 @@
 import { differing } from '../../../domain/changes.js';
 import { AUDIT_ENTRIES, NOTICE_TYPES } from '../../../domain/webhooks/event-types.js';
-import type { webhookSchema, withSecretSchema } from '../../api/webhooks/schemas.js';
-import { api, path, type Answer } from '../api/client.js';
+import { api, type Webhook } from '../api.js';
 import { CheckboxesField, SelectField, SwitchField, TextField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { optionsOf } from '../ui/options.js';
 import { SecretShown } from '../ui/secret.js';
 
-export type Webhook = Answer<typeof webhookSchema>;
-export type WithSecret = Answer<typeof withSecretSchema>;
 type EventType = Webhook['events'][number];
 
 export const EVENTS: Record<EventType, string> = {
@@ -26,7 +23,7 @@ export const FORMATS: Record<Webhook['format'], string> = {
 
 interface WebhookFormProps {
   readonly team: string | undefined;
-  /** Without it, one is created. */
+  /** The webhook that is edited. Without it, one is created. */
   readonly webhook?: Webhook;
   readonly close: () => void;
 }
@@ -43,10 +40,12 @@ export function WebhookForm({ team, webhook, close }: WebhookFormProps) {
     async submit(values, initial) {
       if (values.events.length === 0) throw fieldError('events', 'Choose at least one.');
       if (!webhook) {
-        const source = team ? path`/teams/${team}/webhooks` : '/webhooks';
-        return (await api.post<WithSecret>(source, values)).secret;
+        const made = await (team
+          ? api.post('/teams/{team}/webhooks', { team, body: values })
+          : api.post('/webhooks', { body: values }));
+        return made.secret;
       }
-      await api.patch(path`/webhooks/${webhook.id}`, differing(initial, values));
+      await api.patch('/webhooks/{id}', { id: webhook.id, body: differing(initial, values) });
       return undefined;
     },
     success: webhook ? 'Webhook saved' : 'Webhook created',

@@ -1,7 +1,6 @@
 import { ArrowLeft, Plus, Webhook as WebhookIcon } from 'lucide-react';
 import { useLocation } from 'wouter';
-import { api, path } from '../api/client.js';
-import { useApi, usePages } from '../api/queries.js';
+import { api, path, useApi, usePages, type Webhook } from '../api.js';
 import { Badge, Status } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
@@ -9,14 +8,13 @@ import { number } from '../ui/format.js';
 import { Card, Facts } from '../ui/page.js';
 import { SecretButton } from '../ui/secret.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { PagedTable, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
-import { TitleLink } from '../ui/title.js';
+import { TableCard, type Column } from '../ui/table.js';
+import { Text, TitleLink } from '../ui/text.js';
 import { Deliveries, DeliveryStatus } from './deliveries.js';
-import { EVENTS, FORMATS, WebhookForm, type Webhook, type WithSecret } from './webhook-form.js';
+import { EVENTS, FORMATS, WebhookForm } from './webhook-form.js';
 
 interface Scope {
-  /** Without it: the platform's, listed with those of every team. */
+  /** Without a team, the platform's webhooks are listed with those of every team. */
   readonly team?: string | undefined;
   readonly mayManage: boolean;
 }
@@ -27,7 +25,7 @@ const listPath = (team: string | undefined) =>
 const Host = ({ host }: Webhook) =>
   host ? <Text mono>{host}</Text> : <Badge tone="bad">Its URL cannot be decrypted</Badge>;
 
-function Standing({ enabled, lastDelivery, pending, failed }: Webhook) {
+function WebhookStatus({ enabled, lastDelivery, pending, failed }: Webhook) {
   if (!enabled) return <Status>Disabled</Status>;
   return (
     <span className="row">
@@ -52,7 +50,7 @@ function Actions({ webhook }: { webhook: Webhook }) {
         label="Rotate secret"
         title="Rotate the signing secret"
         noun="signing secret"
-        issue={() => api.post<WithSecret>(path`/webhooks/${id}/rotate-secret`)}
+        issue={() => api.post('/webhooks/{id}/rotate-secret', { id })}
       >
         The old secret signs beside the new one for a day, so that the receiver can move over.
       </SecretButton>
@@ -60,7 +58,7 @@ function Actions({ webhook }: { webhook: Webhook }) {
         variant="danger"
         label="Delete"
         title={`Delete ${name}?`}
-        action={() => api.delete(path`/webhooks/${id}`).then(() => navigate(listPath(team)))}
+        action={() => api.delete('/webhooks/{id}', { id }).then(() => navigate(listPath(team)))}
         success="Webhook deleted"
       >
         Its deliveries go with it, those that are still pending too.
@@ -70,7 +68,7 @@ function Actions({ webhook }: { webhook: Webhook }) {
 }
 
 const WebhookDetail = ({ id, team, mayManage }: Scope & { id: string }) => (
-  <Loaded query={useApi<Webhook>(path`/webhooks/${id}`)}>
+  <Loaded query={useApi('/webhooks/{id}', { id })}>
     {(webhook) => (
       <>
         <div className="row">
@@ -88,7 +86,7 @@ const WebhookDetail = ({ id, team, mayManage }: Scope & { id: string }) => (
               Host: <Host {...webhook} />,
               Format: FORMATS[webhook.format],
               Events: eventsOf(webhook),
-              Status: <Standing {...webhook} />,
+              Status: <WebhookStatus {...webhook} />,
               'Entries delivered': webhook.auditEntriesDelivered,
             }}
           />
@@ -114,7 +112,7 @@ function WebhookList({ team, mayManage }: Scope) {
     },
     !team && { header: 'Hears of', secondary: true, cell: (each) => each.team ?? 'Every team' },
     { header: 'Events', secondary: true, cell: eventsOf },
-    { header: 'Status', cell: (webhook) => <Standing {...webhook} /> },
+    { header: 'Status', cell: (webhook) => <WebhookStatus {...webhook} /> },
   ];
   const adding = mayManage && (
     <DialogButton icon={Plus} label="New webhook" title="New webhook">
@@ -122,20 +120,15 @@ function WebhookList({ team, mayManage }: Scope) {
     </DialogButton>
   );
   return (
-    <Card
-      flush
+    <TableCard
       title="Webhooks"
       description="They tell another system that something waits for a person, or send it the audit log."
       actions={adding}
-    >
-      <PagedTable
-        label="Webhooks"
-        pages={usePages<Webhook>('/webhooks', { team })}
-        columns={columns}
-        rowKey={({ id }) => id}
-        empty={<Empty icon={WebhookIcon} title="No webhooks" />}
-      />
-    </Card>
+      rows={usePages('/webhooks', { team })}
+      columns={columns}
+      rowKey={({ id }) => id}
+      empty={<Empty icon={WebhookIcon} title="No webhooks" />}
+    />
   );
 }
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import fc from 'fast-check';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import t from 'tap';
 import { table } from '../../../interfaces/cli/output/table.js';
 import { render, visible, visibleJson } from '../../../interfaces/cli/output/text.js';

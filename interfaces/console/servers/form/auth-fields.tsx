@@ -1,7 +1,4 @@
-import type { providerSchema } from '../../../api/oauth/schemas.js';
-import type { Answer } from '../../api/client.js';
-import { useItems } from '../../api/queries.js';
-import type { Server } from '../../api/types.js';
+import { useItems, type Detection, type Server } from '../../api.js';
 import { Copyable } from '../../ui/code.js';
 import {
   CheckboxesField,
@@ -11,9 +8,8 @@ import {
   TextField,
 } from '../../ui/fields.js';
 import { namedOption, optionsOf, plainOption } from '../../ui/options.js';
-import { AUTH_MODES } from '../connection-facts.js';
-import { TOKEN_METHODS } from './token-methods.js';
-import { CLIENT_SOURCES, clientKey, type Detection, type ServerForm } from './values.js';
+import { AUTH_MODES, TOKEN_METHODS } from '../connection-facts.js';
+import { CLIENT_SOURCES, clientKey, type ServerForm } from './values.js';
 
 const METHOD_OPTIONS = [
   { value: '', label: 'As the authorization server prefers' },
@@ -25,7 +21,7 @@ const SEALED = 'Encrypted, and never shown again.';
 
 interface AuthFieldsProps {
   readonly form: ServerForm;
-  /** As it is saved, if it is. */
+  /** The authentication that is saved, unless the server is new. */
   readonly saved: Server['auth'] | undefined;
   readonly detection: Detection | undefined;
 }
@@ -121,7 +117,7 @@ function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
 }
 
 function ProviderFields({ form }: { form: ServerForm }) {
-  const providers = useItems<Answer<typeof providerSchema>>('/providers').data ?? [];
+  const providers = useItems('/providers').data ?? [];
   if (providers.length === 0) return null;
   const options = [{ value: '', label: 'None' }, ...providers.map(namedOption)];
   return (

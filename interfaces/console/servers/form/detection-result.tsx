@@ -1,9 +1,9 @@
+import type { Detection } from '../../api.js';
 import { Button } from '../../ui/button.js';
-import { Notice } from '../../ui/notice.js';
+import { Notice, type Tone } from '../../ui/notice.js';
 import { Facts } from '../../ui/page.js';
 import { Text } from '../../ui/text.js';
-import type { Tone } from '../../ui/tone.js';
-import { CLIENT_SOURCES, type Detection } from './values.js';
+import { CLIENT_SOURCES } from './values.js';
 
 const RESULTS: Record<Detection['result'], { tone: Tone; advice?: string }> = {
   open: {

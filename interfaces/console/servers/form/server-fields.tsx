@@ -1,17 +1,13 @@
 import { ScanSearch } from 'lucide-react';
 import { SERVER_LIMITS } from '../../../../domain/server/settings.js';
-import { api } from '../../api/client.js';
-import { teamsWhere, useMe } from '../../api/me.js';
-import { useAction } from '../../api/queries.js';
-import type { Server } from '../../api/types.js';
+import { api, teamsWhere, useAction, useMe, type Server } from '../../api.js';
 import { Button } from '../../ui/button.js';
-import { SelectField, SwitchField, TextField } from '../../ui/fields.js';
-import { NameAndSlug } from '../../ui/name-and-slug.js';
+import { NameAndSlug, SelectField, SwitchField, TextField } from '../../ui/fields.js';
 import { namedOption } from '../../ui/options.js';
 import { Card } from '../../ui/page.js';
 import { AuthFields } from './auth-fields.js';
 import { DetectionResult } from './detection-result.js';
-import { clientKey, type Detection, type ServerForm } from './values.js';
+import { clientKey, type ServerForm } from './values.js';
 
 const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 
@@ -48,7 +44,7 @@ function Naming({ form, server }: ServerFieldsProps) {
 }
 
 function useDetection({ form, server }: ServerFieldsProps) {
-  const action = useAction((url: string) => api.post<Detection>('/detect', { url }), {
+  const action = useAction((url: string) => api.post('/detect', { body: { url } }), {
     readOnly: true,
     onError: () => undefined,
     onDone({ result, clientOptions, suggestedScopes = [] }) {

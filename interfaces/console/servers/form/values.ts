@@ -1,12 +1,7 @@
 import { SERVER_DEFAULTS } from '../../../../domain/server/settings.js';
-import type { detectionSchema } from '../../../api/oauth/schemas.js';
-import type { editInput } from '../../../api/servers/schemas.js';
-import type { Answer, Input } from '../../api/client.js';
-import type { Server } from '../../api/types.js';
+import type { Server, ServerEdit } from '../../api.js';
 import { fieldError, type useForm } from '../../ui/form.js';
 
-export type Detection = Answer<typeof detectionSchema>;
-type Settings = Input<typeof editInput>;
 type OAuth = Extract<Server['auth'], { mode: 'oauth' }>;
 type ClientOption = Pick<OAuth['client'], 'source' | 'provider'>;
 
@@ -81,7 +76,7 @@ function clientOf(values: Values) {
   } as const;
 }
 
-function authOf(values: Values): Settings['auth'] {
+function authOf(values: Values): ServerEdit['auth'] {
   const mode = values['auth.mode'];
   if (mode === 'none') return { mode };
   if (mode === 'header') {
@@ -114,5 +109,5 @@ export function settingsOf(values: Values) {
     timeoutSeconds: Number(values.timeoutSeconds),
     auth: authOf(values),
     userAuthorization: provider ? { provider, scopes } : null,
-  } satisfies Settings;
+  } satisfies ServerEdit;
 }

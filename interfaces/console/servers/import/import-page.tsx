@@ -1,13 +1,15 @@
+// This comes first, since the plan's schemas are made as their modules load.
+import './without-eval.js';
 import { useMemo, useState } from 'react';
 import { makeVisible } from '../../../../domain/review/visible.js';
-import { useAction } from '../../api/queries.js';
+import { useAction } from '../../api.js';
 import { Field, SelectField, TextField } from '../../ui/fields.js';
+import { useSettled } from '../../ui/filters.js';
 import { Card, PageHeader } from '../../ui/page.js';
-import { useSettled } from '../../ui/params.js';
-import { SERVERS_CRUMB } from '../crumbs.js';
 import { useTeamOptions } from '../form/server-fields.js';
-import { planOf, textOf } from './plan.js';
+import { SERVERS_CRUMB } from '../server-list.js';
 import { PlanView } from './plan-view.js';
+import { planOf, textOf } from './plan.js';
 
 const EXAMPLE = '{ "mcpServers": { "tickets": { "type": "http", "url": "https://…" } } }';
 

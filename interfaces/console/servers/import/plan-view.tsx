@@ -2,19 +2,15 @@ import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { Link } from 'wouter';
 import { withVerdicts, type Plan, type Step } from '../../../../domain/import/plan.js';
-import type { importPreviewSchema } from '../../../api/import/import-routes.js';
-import { api, ApiError, path, type Answer } from '../../api/client.js';
-import { useAction } from '../../api/queries.js';
+import { api, ApiError, path, type Body } from '../../api.js';
 import { Badge } from '../../ui/badge.js';
-import { Button } from '../../ui/button.js';
+import { ActionButton } from '../../ui/button.js';
 import { SwitchField } from '../../ui/fields.js';
 import { plural } from '../../ui/format.js';
-import { Card } from '../../ui/page.js';
+import type { Tone } from '../../ui/notice.js';
 import { Empty, Loaded } from '../../ui/states.js';
-import { Table, type Column } from '../../ui/table.js';
+import { TableCard, type Column } from '../../ui/table.js';
 import { Text } from '../../ui/text.js';
-import type { Tone } from '../../ui/tone.js';
-import type { Saved } from '../form/add-form.js';
 import { refreshSummary } from '../refresh-outcome.js';
 
 interface Outcome {
@@ -42,9 +38,9 @@ function expected(step: Step): Outcome {
 }
 
 /** One server's refusal does not stop the others. Anything else, such as an outage, does. */
-async function register(team: string, body: object): Promise<Outcome> {
+async function register(team: string, body: Body<'/teams/{team}/servers'>): Promise<Outcome> {
   try {
-    const { refresh } = await api.post<Required<Saved>>(path`/teams/${team}/servers`, body);
+    const { refresh } = await api.post('/teams/{team}/servers', { team, body });
     return {
       label: 'Added',
       tone: refresh.ok ? 'good' : 'warn',
@@ -95,12 +91,12 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
   const wanted = [...plan.registrations.values()].filter(
     ({ slug }) => !outcomes.has(slug) && !leftOut.includes(slug),
   );
-  const adding = useAction(async () => {
+  async function addAll() {
     for (const registration of wanted) {
       const outcome = await register(team, { ...registration, sendIdentityToken });
       setOutcomes((held) => new Map(held).set(registration.slug, outcome));
     }
-  });
+  }
   const rows = plan.steps.map((step, index) => ({
     step,
     index,
@@ -129,15 +125,14 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
   };
   return (
     <>
-      <Card flush title="What it holds">
-        <Table
-          label="Entries"
-          columns={[choosing, ...COLUMNS]}
-          rows={rows}
-          rowKey={({ index }) => index}
-          empty={<Empty title="The file names no server" />}
-        />
-      </Card>
+      <TableCard
+        title="What it holds"
+        label="Entries"
+        columns={[choosing, ...COLUMNS]}
+        rows={rows}
+        rowKey={({ index }) => index}
+        empty={<Empty title="The file names no server" />}
+      />
       {wanted.length > 0 && (
         <>
           <SwitchField
@@ -148,9 +143,9 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
             onChange={setSendIdentityToken}
           />
           <div>
-            <Button variant="primary" busy={adding.isPending} onClick={() => adding.mutate()}>
+            <ActionButton variant="primary" action={addAll}>
               Add {plural(wanted.length, 'server')}
-            </Button>
+            </ActionButton>
           </div>
         </>
       )}
@@ -162,10 +157,7 @@ export function PlanView({ plan, team }: { plan: Plan; team: string }) {
   const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
   const preview = useQuery({
     queryKey: ['import-preview', team, servers],
-    queryFn: () =>
-      api.post<Answer<typeof importPreviewSchema>>(path`/teams/${team}/import-preview`, {
-        servers,
-      }),
+    queryFn: () => api.post('/teams/{team}/import-preview', { team, body: { servers } }),
   });
   return (
     <Loaded query={preview}>

@@ -1,4 +1,3 @@
-import './without-eval.js';
 import { badFile, tooLarge } from '../../../../domain/import/document.js';
 import { IMPORT_LIMITS } from '../../../../domain/import/entry.js';
 import { planImport, type Plan } from '../../../../domain/import/plan.js';

@@ -1,1 +1,0 @@
-export const SERVERS_CRUMB = [{ href: '/servers', label: 'Servers' }];
