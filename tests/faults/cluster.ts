@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openDatabase } from '../../infrastructure/database/database.js';
 import { connectEventStoreDb } from '../../infrastructure/event-store/eventstoredb-event-store.js';
 import { createPostgresEventStore } from '../../infrastructure/event-store/postgres-event-store.js';
+import { eventually } from '../support/eventually.js';
 import { apiClient } from '../support/ledger.js';
 import { spawnServe } from '../support/serve-process.js';
 import { startRelay } from '../support/storage-relay.js';
@@ -14,6 +15,12 @@ import { startPostgres } from './postgres-server.js';
 
 /** Short, so that an outage of a few seconds outlasts it. */
 export const MAX_STALENESS_MS = 2000;
+export const PAST_STALENESS_MS = MAX_STALENESS_MS + 1200;
+
+const AIM_SECONDS = 60;
+
+/** Waits for the moment at which a fault can go on. */
+export const aim = (what, probe) => eventually(what, probe, AIM_SECONDS);
 
 const STAND_IN = join(import.meta.dirname, '../support/eventstore-stand-in-main.js');
 
@@ -86,7 +93,11 @@ export async function startCluster(options) {
     return store;
   }
 
+  const halted = join(folder, 'halted');
+  mkdirSync(halted);
   const shared = {
+    NODE_OPTIONS: `--import=${new URL('halt-switch.js', import.meta.url).href}`,
+    HALTED_FOLDER: halted,
     BOOTSTRAP_ADMIN_TOKEN: randomBytes(32).toString('base64url'),
     ENCRYPTION_KEY: randomBytes(32).toString('base64'),
     MAX_STALENESS: `${MAX_STALENESS_MS / 1000}s`,
@@ -110,5 +121,11 @@ export async function startCluster(options) {
     replicas.push(replica);
   }
   await Promise.all(replicas.map((replica) => replica.start()));
-  return { postgres, replicas, store: eventStoreDb?.store ?? (await openPostgresLog()) };
+  return {
+    postgres,
+    replicas,
+    store: eventStoreDb?.store ?? (await openPostgresLog()),
+    halt: (projection) => writeFileSync(join(halted, projection), ''),
+    resume: (projection) => rmSync(join(halted, projection)),
+  };
 }

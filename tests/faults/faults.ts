@@ -1,12 +1,7 @@
 // Each fault does its harm, takes it away again, and says where it landed. It mends nothing else.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventually } from '../support/eventually.js';
-import { MAX_STALENESS_MS } from './cluster.js';
-
-const AIM_SECONDS = 60;
-const PAST_STALENESS_MS = MAX_STALENESS_MS + 1200;
-
-const aim = (what, probe) => eventually(what, probe, AIM_SECONDS);
+import { aim, PAST_STALENESS_MS } from './cluster.js';
+import { HALTS } from './halts.js';
 
 async function killAndStart(replica) {
   await replica.kill();
@@ -158,4 +153,6 @@ export const FAULTS = {
     replica.relays.database.cut();
     return outage(context, [replica], 'database', PAST_STALENESS_MS);
   },
+
+  ...HALTS,
 };

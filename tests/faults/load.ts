@@ -2,22 +2,37 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
-import { TEAM } from '../support/ledger.js';
+import { apiClient, TEAM } from '../support/ledger.js';
+import { isAcknowledged } from './checker/history.js';
 import { randomSource } from './random.js';
 
 const SERVERS = ['north', 'south', 'west'];
 const TOOLS = ['find', 'read', 'write', 'erase'];
 const GATEWAY = 'all';
-const PAUSE_MS = { owner: [100, 400], editor: [300, 700], agent: [20, 60], auditor: [1000, 2000] };
+const TEAM_GATEWAY = 'own';
+const PAUSE_MS = {
+  loser: [100, 300],
+  owner: [100, 400],
+  editor: [300, 700],
+  agent: [20, 60],
+  auditor: [1000, 2000],
+};
 
 const toolOrNone = (random) =>
   random.chance(0.4) ? `${random.pick(SERVERS)}__${random.pick(TOOLS)}` : undefined;
+
+const outcomeOf = (answer) =>
+  answer && {
+    answered: performance.now(),
+    status: answer.status,
+    requestId: answer.headers.get('x-request-id'),
+  };
 
 /** An MCP server whose every definition has a description of its own, by which it is known. */
 async function startServer(slug, history, onClose) {
   const fixture = await startFixture({ teardown: onClose });
   const versions = new Map(TOOLS.map((name) => [name, []]));
-  const server = { slug, fixture, onListing: undefined };
+  const server = { slug, fixture, tool: `${slug}__${TOOLS[0]}`, onListing: undefined };
   fixture.intercept = ({ method, params, reply }) => {
     fixture.requests.length = 0;
     if (method === 'tools/list') server.onListing?.();
@@ -49,7 +64,7 @@ async function startServer(slug, history, onClose) {
 }
 
 /**
- * Publishes three servers on one gateway, then keeps eight clients busy and records what they ask
+ * Publishes three servers on one gateway, then keeps nine clients busy and records what they ask
  * and are told. Each has one request under way at most, and pauses between them.
  */
 export async function startLoad({ replicas }, { seed, history, onClose }) {
@@ -74,13 +89,10 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     history.commands.push(Object.assign(asked, { sent: performance.now() }));
     const answer = await ask(replica, method, path, body);
     if (!answer) return undefined;
-    Object.assign(asked, {
-      answered: performance.now(),
-      status: answer.status,
-      requestId: answer.headers.get('x-request-id'),
+    Object.assign(asked, outcomeOf(answer), {
       lagging: answer.headers.has('mcp-ledger-reads-may-lag'),
-      revision: (answer.body.server ?? answer.body).revision,
-      recordedReading: answer.body.ok === true && answer.body.warnings.length === 0,
+      revision: (answer.body?.server ?? answer.body)?.revision,
+      recordedReading: answer.body?.ok === true && answer.body.warnings.length === 0,
     });
     return answer.body;
   }
@@ -117,16 +129,48 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     return command(replica, 'edit', server, 'PATCH', `/servers/${server.slug}`, body);
   }
 
-  async function use({ name: replica, client }, called?) {
-    if (!client) return;
-    const gateway = gatewayClient(`${client.url}/mcp/${GATEWAY}`, key);
-    const seen = { replica, called, sent: performance.now(), served: [] };
+  /** Lists or calls, with the agents' key or a loser's. Says whether anything was served. */
+  async function use({ name: replica, client }, called?, loser?) {
+    if (!client) return false;
+    const gateway = gatewayClient(`${client.url}/mcp/${GATEWAY}`, loser?.key ?? key);
+    const seen = { replica, called, loser: loser?.index, sent: performance.now(), served: [] };
     const observation = history.observations.push(seen) - 1;
     const asking = called ? gateway.call(called, { observation }) : gateway.rpc('tools/list');
     const { status, result } = await asking.catch(() => ({}));
     Object.assign(seen, { status, answered: performance.now() });
-    if (!result?.tools) return;
-    seen.served = result.tools.map(({ name, description }) => ({ name, description }));
+    if (result?.tools) {
+      seen.served = result.tools.map(({ name, description }) => ({ name, description }));
+    }
+    return seen.served.length > 0;
+  }
+
+  /** Reads, writes and tries to regain the right as a loser. Says whether all of it was allowed. */
+  async function tryAs(replica, loser) {
+    const { name, client } = replica;
+    const allowed = [];
+    if (loser.key) allowed.push(await use(replica, undefined, loser));
+    const requests = [
+      ['GET', `/teams/${TEAM}/members`],
+      ['PATCH', `/gateways/${TEAM_GATEWAY}`, { description: `Attempt ${history.attempts.length}` }],
+      loser.regain,
+    ];
+    for (const [method, path, body] of client && loser.token ? requests : []) {
+      const asked = { loser: loser.index, replica: name, request: `${method} ${path}` };
+      history.attempts.push(Object.assign(asked, { sent: performance.now() }));
+      const answer = await ask({ client: apiClient(client.url, loser.token) }, method, path, body);
+      allowed.push(isAcknowledged(Object.assign(asked, outcomeOf(answer))));
+    }
+    return allowed.every(Boolean);
+  }
+
+  /** Those who have lost a right go on trying, through every later fault. */
+  const lost = [];
+
+  async function revoke(replica, loser) {
+    const revoked = { replica: replica.name, sent: performance.now() };
+    history.losses[loser.index].revoked = revoked;
+    Object.assign(revoked, outcomeOf(await ask(replica, ...loser.revoke)));
+    lost.push(loser);
   }
 
   async function takeCheckpoint(replica) {
@@ -141,15 +185,18 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
   const knowsAdmin = async () => (await ask(first, 'GET', '/projections'))?.status === 200;
   await eventually('it knows the admin, whom the other may have made', knowsAdmin);
   await first.client.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
-  for (const server of servers) {
+  async function publish(server) {
     const body = { slug: server.slug, name: server.slug, url: server.fixture.url };
     await command(first, 'register', server, 'POST', `/teams/${TEAM}/servers`, body);
     const { digest } = await post(first, 'publish', server);
     await post(first, 'approve', server, { digest });
+    return server;
   }
+  for (const server of servers) await publish(server);
   const { key } = await first.client.gateway(GATEWAY, {
     servers: SERVERS.map((slug) => ({ slug })),
   });
+  await first.client.gateway(TEAM_GATEWAY, { team: TEAM, servers: [] });
   await takeCheckpoint(first);
 
   let stopped = false;
@@ -167,11 +214,33 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     ...replicas.map((each) =>
       repeat('agent', each.name, (random) => use(each, toolOrNone(random))),
     ),
+    repeat('loser', '', (random) => lost[0] && tryAs(random.pick(replicas), random.pick(lost))),
     repeat('auditor', '', (random) =>
       takeCheckpoint(random.pick(replicas.filter((each) => each !== load.idle))),
     ),
   ];
+  let spares = 0;
   return Object.assign(load, {
+    use,
+    tryAs,
+    revoke,
+    /** A server that the clients leave alone, to be taken out of service once. */
+    publishSpare: async (name) =>
+      publish(await startServer(`${name}-${spares++}`, history, onClose)),
+    selectSpares: (selected) =>
+      first.client.api('PATCH', `/gateways/${GATEWAY}`, {
+        servers: [...servers, ...selected].map(({ slug }) => ({ slug })),
+      }),
+    remove: (replica, { kind, server, request: [method, path, body] }) =>
+      command(replica, kind, server, method, `/servers/${server.slug}${path}`, body, {
+        mustBeAccepted: true,
+      }),
+    /** Somebody who is to lose a right. Their secrets stay out of the history. */
+    addLoser: (what, loser) => ({
+      ...loser,
+      what,
+      index: history.losses.push({ what, person: loser.person }) - 1,
+    }),
     async stop() {
       stopped = true;
       await Promise.all(clients);

@@ -3,6 +3,12 @@ import { join } from 'node:path';
 
 const DIST = join(import.meta.dirname, '../..');
 
+const IGNORES_STALENESS = {
+  file: 'application/gateway/admission.js',
+  from: '!live.isFresh()',
+  to: 'false',
+};
+
 /**
  * The product with one safeguard removed: in the compiled `file`, `from` becomes `to`. Under faults
  * of that `kind`, the checker must report the `rule`.
@@ -30,11 +36,29 @@ export const MUTANTS = {
     rule: 'withdrawn-prompt',
   },
   'serves-stale': {
-    file: 'application/gateway/admission.js',
-    from: '!live.isFresh()',
-    to: 'false',
+    ...IGNORES_STALENESS,
     kind: 'cut-database',
     rule: 'withdrawn-stale',
+  },
+  'serves-halted-catalog': {
+    ...IGNORES_STALENESS,
+    kind: 'halt-approved-catalog',
+    rule: 'withdrawn-own',
+  },
+  'serves-halted-access': { ...IGNORES_STALENESS, kind: 'halt-access', rule: 'unauthorised-key' },
+  'trusts-snapshot': {
+    file: 'application/access/authority.js',
+    from: 'known.position < head',
+    to: 'false',
+    kind: 'halt-access',
+    rule: 'unauthorised',
+  },
+  'needs-projections': {
+    file: 'application/command.js',
+    from: 'command.lagging = true',
+    to: 'throw new Refusal("unavailable", "unavailable", "A projection lags.")',
+    kind: 'halt-history',
+    rule: 'refused',
   },
   'assumes-written': {
     file: 'application/command.js',

@@ -118,8 +118,47 @@ const repeats =
     });
   };
 
+/** The server leaves service in another way than by being withdrawn. */
+const removedBy =
+  (kind, type, data = {}) =>
+  (history) => {
+    Object.assign(history.log.at(-1), { type, data });
+    commandOf(history, 'withdraw').kind = kind;
+  };
+const REMOVED = [
+  ['rejected', removedBy('reject', 'ServerRejected')],
+  ['disabled', removedBy('disable', 'SettingsChanged', { enabled: false })],
+  ['deleted', removedBy('delete', 'ServerDeleted')],
+];
+
 const late = sees(listed('b', WITHDRAWN + 300));
 const tooLate = sees(listed('b', WITHDRAWN + STALENESS + 1));
+
+const SUSPENDED = 6500;
+const tried = (replica, sent, status, request = 'POST /') => ({
+  loser: 0,
+  replica,
+  request,
+  sent,
+  status,
+});
+const tries =
+  (...given) =>
+  ({ attempts }) =>
+    attempts.push(tried(...given));
+const usesKey = (replica, sent) => sees({ ...listed(replica, sent, 'second'), loser: 0 });
+
+/** Replica a suspends somebody, whom each replica then refuses. */
+const suspends =
+  (changed = {}) =>
+  ({ log, losses, attempts }) => {
+    log.push({ id: 'suspension', stream: 'platform-settings', metadata: { requestId: 'suspend' } });
+    const answer = { sent: SUSPENDED - 50, answered: SUSPENDED, status: 200, requestId: 'suspend' };
+    losses.push({ what: 'admin', person: 'p', revoked: { replica: 'a', ...answer, ...changed } });
+    attempts.push(tried('a', SUSPENDED + 1, 401), tried('b', SUSPENDED + 1, 503));
+  };
+const writes = ({ log }) => log.push({ id: 'own', stream: 'team-t', metadata: { actor: 'p' } });
+const suspendsEarlier = suspends({ answered: 4000 });
 
 /** What is changed in the sound history, and the one rule that must then be reported, if any. */
 const CASES: [string, Function[], string?][] = [
@@ -142,6 +181,10 @@ const CASES: [string, Function[], string?][] = [
   ],
   ['a changed tool is called', [sees(called('a', WITHDRAWN + 1))], 'withdrawn-own'],
   ['a withdrawn server is called', [sees(called('a', 7001))], 'withdrawn-own'],
+  ...REMOVED.flatMap(([how, removal]) => [
+    [`a server is ${how}`, [removal]],
+    [`a ${how} server is called`, [removal, sees(called('a', 7001))], 'withdrawn-own'],
+  ]),
   ['the other lists it within 250 ms', [sees(listed('b', WITHDRAWN + 249))]],
   ['the other lists it after 250 ms', [late], 'withdrawn-prompt'],
   ['it does so in a fault', [late, faulty]],
@@ -183,6 +226,34 @@ const CASES: [string, Function[], string?][] = [
     [answered('approve', { body: { digest: 'e' } })],
     'unasked',
   ],
+
+  ['a withdrawal in a halt is accepted', [answered('withdraw', { mustBeAccepted: true })]],
+  ['it is answered 503', [answered('withdraw', { mustBeAccepted: true, status: 503 })], 'refused'],
+  ['a suspended admin is refused', [suspends()]],
+  ['the suspension is refused', [suspends({ status: 503 })], 'refused'],
+  ['the suspension is not in the log', [suspends({ requestId: 'other' })], 'lost'],
+  ['an admin acts before the suspension is answered', [suspends(), tries('b', SUSPENDED - 1, 200)]],
+  [
+    'an admin acts after it, on any replica',
+    [suspends(), tries('b', SUSPENDED + 1, 200)],
+    'unauthorised',
+  ],
+  [
+    'an admin reads on the other within MAX_STALENESS',
+    [suspends(), tries('b', 8499, 200, 'GET /')],
+  ],
+  ['an admin reads there after that', [suspends(), tries('b', 8501, 200, 'GET /')], 'unauthorised'],
+  ['an admin wrote before the suspension', [writes, suspends()]],
+  ['an admin writes after it, whatever the answer', [suspends(), writes], 'unauthorised'],
+  [
+    'their key works on the replica that suspended them',
+    [suspends(), usesKey('a', SUSPENDED + 1)],
+    'unauthorised-key',
+  ],
+  ['it works on the other within MAX_STALENESS', [suspendsEarlier, usesKey('b', 5999)]],
+  ['it works on the other after that', [suspendsEarlier, usesKey('b', 6001)], 'unauthorised-key'],
+  ['only one replica is tried', [suspends(), ({ attempts }) => attempts.pop()], 'vacuous'],
+  ['nobody loses a right in a halt', [({ faults }) => (faults[0].kind = 'halt-access')], 'vacuous'],
 
   ['a fault is not recovered from', [({ faults }) => delete faults[0].recovered], 'recovery'],
   ['a replica crashes', [({ failures }) => failures.push('It ended.')], 'recovery'],

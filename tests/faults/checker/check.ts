@@ -1,4 +1,5 @@
 import { treeHash } from '../../support/reference-tree.js';
+import { checkAuthority } from './authority.js';
 import { checkCommands } from './commands.js';
 import { replay } from './model.js';
 import { checkServing } from './serving.js';
@@ -42,7 +43,9 @@ function checkAudit({ log, leaves, checkpoints }, acknowledged, report) {
 
 function checkSubstance({ faults, leaves }, counts, report) {
   const perFault = Object.entries(LEAST_PER_FAULT).map(([what, n]) => [what, n * faults.length]);
-  const least = { ...Object.fromEntries(perFault), faults: 1, checkpoints: 2, samples: 1 };
+  const rightsLost = faults.filter(({ kind }) => kind.startsWith('halt-')).length;
+  const inAll = { faults: 1, checkpoints: 2, samples: 1, rightsLost };
+  const least = { ...Object.fromEntries(perFault), ...inAll };
   for (const [what, needed] of Object.entries(least)) {
     if (counts[what] < needed)
       report('vacuous', `${what}: ${counts[what]}, and ${String(needed)} are needed.`);
@@ -58,6 +61,7 @@ export function check(history) {
   const model = replay(log);
   const paired = checkCommands(history, model, report);
   const judged = checkServing(history, model, paired, report);
+  const authority = checkAuthority(history, report);
   checkRecovery(history, report);
   checkSamples(history, report);
   checkAudit(history, paired.acknowledged, report);
@@ -78,6 +82,7 @@ export function check(history) {
     called: served.filter(({ called }) => called).length,
     refusedAsStale: observations.filter(({ status }) => status === 503).length,
     ...judged,
+    ...authority,
     checkpoints: checkpoints.length,
     samples: samples.length,
   };

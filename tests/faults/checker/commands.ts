@@ -59,6 +59,18 @@ const KINDS = {
     explains: (_, { type }) => type === 'ServerWithdrawn',
     holds: (_, step) => step?.state.status === 'private',
   },
+  reject: {
+    explains: (_, { type }) => type === 'ServerRejected',
+    holds: (_, step) => step?.state.status === 'rejected',
+  },
+  disable: {
+    explains: (_, { type, data }) => type === 'SettingsChanged' && data.enabled === false,
+    holds: (_, step) => step?.state.enabled === false,
+  },
+  delete: {
+    explains: (_, { type }) => type === 'ServerDeleted',
+    holds: (_, step) => step?.type === 'ServerDeleted',
+  },
 };
 
 const explains = (command, steps) =>
@@ -93,6 +105,10 @@ export function checkCommands({ commands, log }, { steps, descriptions }, report
     } else if (new Set(own.map(({ type, data }) => `${type} ${data.name}`)).size < own.length) {
       report('twice', `The ${describe(source)} wrote ${types}.`);
     }
+  }
+
+  for (const command of commands.filter((each) => each.mustBeAccepted && !isAcknowledged(each))) {
+    report('refused', `The ${describe(command)} was answered ${command.status}.`);
   }
 
   const byRevision = new Map(steps.map((step) => [`${step.server} ${step.revision}`, step]));

@@ -4,14 +4,22 @@ export const emptyHistory = (maxStalenessMs) => ({
   maxStalenessMs,
   /**
    * `{kind, server, replica, body, sent}`, and for a refresh the descriptions `offered`. If it was
-   * answered, also `{answered, status, requestId, lagging, revision, recordedReading}`.
+   * answered, also `{answered, status, requestId, lagging, revision, recordedReading}`. One that takes
+   * a server out of service during a halt `mustBeAccepted`.
    */
   commands: [],
   /**
-   * Lists and calls: `{replica, called?, sent, answered, status, served: [{name, description?}]}`.
-   * A call counts as served if it `reachedServer`, whatever its caller was told.
+   * Lists and calls: `{replica, called?, loser?, sent, answered, status, served}`, the last as
+   * `[{name, description?}]`. A call is served if it `reachedServer`, whatever its caller was told.
    */
   observations: [],
+  /**
+   * Those who are to lose a right: `{what, person?, revoked?}`, the last as `{replica, sent,
+   * answered, status, requestId}`. A `loser` is an index of this list.
+   */
+  losses: [],
+  /** What they asked of the API: `{loser, replica, request, sent, answered, status}`. */
+  attempts: [],
   /** `{kind, began, ended, recovered, replica?, moment?, missed?}` */
   faults: [],
   /** `{from, to, ms}`: the machine withheld `ms` of that stretch. */

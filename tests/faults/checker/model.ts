@@ -1,6 +1,6 @@
 // The rules of approval, stated again from the events' data. It shares no code with the product.
 
-const UNREGISTERED = { status: 'private', listed: {}, approved: {} };
+const UNREGISTERED = { status: 'private', enabled: true, listed: {}, approved: {} };
 
 const without = (record, name) =>
   Object.fromEntries(Object.entries(record).filter(([key]) => key !== name));
@@ -29,6 +29,12 @@ function after(state, { type, data }) {
       return { ...state, status: 'pending' };
     case 'ServerWithdrawn':
       return { ...state, status: 'private' };
+    case 'ServerRejected':
+      return { ...state, status: 'rejected' };
+    case 'SettingsChanged':
+      return { ...state, enabled: data.enabled ?? state.enabled };
+    case 'ServerDeleted':
+      return UNREGISTERED;
     default:
       return state;
   }
@@ -53,7 +59,8 @@ export function replay(log) {
     states.set(id, state);
     steps.push(step);
 
-    const servable = Object.entries(state.status === 'published' ? state.listed : {})
+    const isInService = state.status === 'published' && state.enabled;
+    const servable = Object.entries(isInService ? state.listed : {})
       .filter(([name, fingerprint]) => state.approved[name] === fingerprint)
       .map(([name, fingerprint]) => ({
         name: `${id}__${name}`,
