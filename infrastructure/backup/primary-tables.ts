@@ -1,4 +1,5 @@
 import type { ISql } from 'postgres';
+import { quoted } from '../database/driver.js';
 import { StartupError } from '../startup-error.js';
 import type { Row, Table } from './format.js';
 
@@ -22,7 +23,7 @@ export async function primaryTables(sql: ISql): Promise<PrimaryTable[]> {
     select relname::text as name, array_agg(attname::text order by attnum) as columns,
       array_agg(format_type(atttypid, atttypmod) order by attnum) as types
     from pg_class c join pg_attribute on attrelid = c.oid
-    where relnamespace = current_schema()::regnamespace and not relispartition
+    where pg_table_is_visible(c.oid) and not relispartition
       and relname in (select name from migrated_tables) and relname <> all(${NOT_CARRIED})
       and attnum > 0 and not attisdropped and attgenerated = ''
     group by relname order by relname`;
@@ -35,8 +36,6 @@ export const beginBulkWork = (tx: ISql) => tx`
     ('bytea_output', 'hex'), ('extra_float_digits', '1'),
     ('statement_timeout', '0'), ('idle_in_transaction_session_timeout', '0')
   ) as setting (name, value)`;
-
-export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;
 
 async function insertRows(tx: ISql, target: PrimaryTable, rows: readonly Row[]) {
   const values = target.types.map((type, index) => `(cells->>${index})::${type}`);

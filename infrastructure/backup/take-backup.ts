@@ -4,13 +4,14 @@ import type { ISql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Position } from '../../domain/events.js';
 import type { Database } from '../database/database.js';
+import { quoted } from '../database/driver.js';
 import { migrationState } from '../database/migrate.js';
 import { headOfLog } from '../event-store/postgres-event-store.js';
 import { eventsBetween } from '../event-store/reading.js';
 import { BATCH_BYTES } from '../event-store/store-rules.js';
 import { StartupError } from '../startup-error.js';
 import { encode, type Part, type Row } from './format.js';
-import { beginBulkWork, primaryTables, quoted } from './primary-tables.js';
+import { beginBulkWork, primaryTables } from './primary-tables.js';
 import { RESTORE_STREAM } from '../../domain/streams.js';
 import { createTally } from './tally.js';
 

@@ -1,6 +1,6 @@
 import type postgres from 'postgres';
 import type { Log } from '../../application/ports/log.js';
-import { connectToServer } from './server.js';
+import { connectToServer, type SchemasFirst } from './server.js';
 
 export interface Database {
   sql: postgres.Sql;
@@ -11,10 +11,11 @@ export interface Database {
 
 /** Resolves once the database has answered a query. */
 export async function openDatabase(
-  where: { url: string } | { dataDir: string },
+  where: { url: string; schemasFirst?: SchemasFirst | undefined } | { dataDir: string },
   log: Log,
 ): Promise<Database> {
-  if ('url' in where) return { ...(await connectToServer(where.url)), embedded: false };
+  if ('url' in where)
+    return { ...(await connectToServer(where.url, where.schemasFirst)), embedded: false };
   // Loaded on demand, so that only the embedded database needs the native file lock.
   const { openEmbedded } = await import('./embedded.js');
   return { ...(await openEmbedded(where.dataDir, log)), embedded: true };

@@ -32,3 +32,5 @@ export function isOutage(error: unknown): boolean {
   if (!(error instanceof Error) || !('code' in error) || 'path' in error) return false;
   return [NETWORK_FAULT, DRIVER_FAULT].some((fault) => fault.test(String(error.code)));
 }
+
+export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;

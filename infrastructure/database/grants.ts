@@ -10,13 +10,14 @@ export async function grantTo(sql: Sql, role: string, grants: Grants) {
   await sql.begin(async (tx) => {
     await tx`select pg_advisory_xact_lock(hashtext(${READ_MODELS_LOCK}))`;
     const [found] = await tx<{ schema: string }[]>`
-      select current_schema() as schema from pg_roles where rolname = ${role}`;
+      select relnamespace::regnamespace::text as schema from pg_roles, pg_class c
+      where rolname = ${role} and c.oid = 'schema_migrations'::regclass`;
     if (found === undefined) {
       throw new StartupError(
         'GATEWAY_DATABASE_ROLE names no role of the database. Create it first.',
       );
     }
-    await tx`grant usage on schema ${tx(found.schema)} to ${tx(role)}`;
+    await tx`grant usage on schema ${tx.unsafe(found.schema)} to ${tx(role)}`;
     for (const [table, privileges] of Object.entries(grants)) {
       await tx`grant ${tx.unsafe(privileges.join(', '))} on ${tx(table)} to ${tx(role)}`;
     }
@@ -35,8 +36,14 @@ async function held(sql: ISql, grants: Grants) {
       ${wanted.map(({ privilege }) => privilege)}::text[]) wanted (name, privilege)`;
 }
 
-export const lacking = async (sql: ISql, grants: Grants) =>
-  (await held(sql, grants)).filter(({ has }) => !has).map(({ what }) => what);
+export async function requireGrants(sql: ISql, grants: Grants) {
+  const lacking = (await held(sql, grants)).find(({ has }) => !has);
+  if (lacking === undefined) return;
+  throw new StartupError(
+    `The user in DATABASE_URL lacks ${lacking.what}. Start a full replica of this release first, ` +
+      "with GATEWAY_DATABASE_ROLE set to that user's name.",
+  );
+}
 
 export async function mayChange(sql: ISql, tables: readonly string[]) {
   const changes = tables.map((table) => [table, ['insert', 'update', 'delete']] as const);

@@ -5,7 +5,7 @@ import { StartupError } from '../startup-error.js';
 
 /** Any number will do, as long as every release uses the same. */
 const MIGRATION_LOCK = 7_305_804_385_234_280;
-const NOT_PERMITTED = '42501';
+export const NOT_PERMITTED = '42501';
 
 const globOf = (folder: string) =>
   `${folder.replaceAll(sep, '/').replaceAll(/[*?()[\]{}!+@\\]/g, '\\$&')}/*.do.*.sql`;
@@ -79,6 +79,10 @@ async function listingTables(tx: postgres.ISql, change: () => Promise<unknown>) 
 /** Applies the missing migrations, or those of them in `only`, in the caller's transaction. */
 export async function applyMigrations(tx: postgres.ISql, folder = MIGRATIONS, only?: number[]) {
   await tx`select pg_advisory_xact_lock(${MIGRATION_LOCK}::bigint)`;
+  // During an upgrade, new tables would otherwise land among the staged read models.
+  await tx`
+    select set_config('search_path', relnamespace::regnamespace::text, true)
+    from pg_class where oid = to_regclass('schema_migrations')`;
   await tx`
     create table if not exists schema_migrations (
       version bigint primary key, name text, md5 text, run_at timestamptz

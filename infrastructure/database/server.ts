@@ -1,6 +1,6 @@
 import postgres from 'postgres';
 import { StartupError } from '../startup-error.js';
-import { CLOSE_TIMEOUT_SECONDS, driverOptions } from './driver.js';
+import { CLOSE_TIMEOUT_SECONDS, driverOptions, quoted } from './driver.js';
 
 /** In seconds. A parameter of the same name in the URL overrides each. */
 const TIMEOUTS = { connect_timeout: 10, queue_timeout: 30, query_timeout: 30, keep_alive: 10 };
@@ -29,22 +29,33 @@ function createPool(url: string) {
 const reason = (error: unknown) =>
   error instanceof Error ? error.message || ('code' in error ? String(error.code) : '') : '';
 
-export async function connectToServer(url: string) {
+/** Names the schemas to search before `home`, the schema of the installation's own tables. */
+export type SchemasFirst = (home: string) => readonly string[];
+
+export async function connectToServer(url: string, schemasFirst: SchemasFirst = () => []) {
   if (!URL_SHAPE.test(url)) {
     throw new StartupError(
       'DATABASE_URL must look like postgres://user:password@host:5432/database, with any ' +
         '"/", "?" or "@" in the password percent-encoded.',
     );
   }
-  let sql: postgres.Sql | undefined;
+  let probe: postgres.Sql | undefined;
   try {
-    const pool = (sql = createPool(url));
-    const [row] = await pool<{ encoding: string }[]>`
-      select current_setting('server_encoding') as encoding`;
-    if (row?.encoding !== 'UTF8') throw new Error(`its encoding is ${row?.encoding}, not UTF8`);
-    return { sql: pool, close: () => pool.end({ timeout: CLOSE_TIMEOUT_SECONDS }) };
+    probe = createPool(url);
+    const [{ encoding, home }] = await probe<[{ encoding: string; home: string | null }]>`
+      select current_setting('server_encoding') as encoding, (
+        select nspname from pg_class c join pg_namespace n on n.oid = relnamespace
+        where c.oid = to_regclass('schema_migrations')
+        union all select current_schema() limit 1) as home`;
+    if (encoding !== 'UTF8') throw new Error(`its encoding is ${encoding}, not UTF8`);
+    if (home === null) throw new Error('its user may use no schema of the search path');
+    const sql = createPool(url);
+    // Set afterwards, since a `search_path` in the URL would override the option.
+    sql.options.connection.search_path = [...schemasFirst(home), home].map(quoted).join();
+    return { sql, close: () => sql.end({ timeout: CLOSE_TIMEOUT_SECONDS }) };
   } catch (error) {
-    await sql?.end({ timeout: 0 });
     throw new StartupError(`Cannot use the database at DATABASE_URL: ${reason(error)}`);
+  } finally {
+    await probe?.end({ timeout: 0 });
   }
 }

@@ -31,7 +31,8 @@ export async function sealedTables(sql: Sql): Promise<SealedTable[]> {
         where i.indrelid = c.oid and i.indisprimary and i.indnkeyatts = 1) as key,
       exists (select from pg_attribute where attrelid = c.oid and attname = 'owner') as owned
     from pg_class c join pg_attribute a on a.attrelid = c.oid
-    where c.relkind = 'r' and c.relnamespace = current_schema()::regnamespace
+    where c.relkind = 'r'
+      and c.relnamespace = (select relnamespace from pg_class where oid = to_regclass('secrets'))
       and a.attname like 'sealed%' and a.atttypid in ('text'::regtype, 'bytea'::regtype)
     order by c.relname`;
   return found.map(({ table, column, key, owned }) => {

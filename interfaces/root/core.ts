@@ -15,14 +15,15 @@ import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
 import { createOidcIdentities } from '../../infrastructure/sign-in/oidc-identities-table.js';
 import { createSessionStore } from '../../infrastructure/sign-in/sessions-table.js';
 import { createWebhookDeliveries } from '../../infrastructure/webhooks/deliveries-table.js';
-import { PROJECTIONS } from '../../projections/index.js';
+import { guardLog } from '../../infrastructure/replicas/rollback.js';
+import { explainOutage, openStorage } from '../../infrastructure/storage.js';
 import { createReadModels } from '../../projections/runner/read-models.js';
-import { startRunner, type Runner } from '../../projections/runner/runner.js';
+import type { Runner } from '../../projections/runner/runner.js';
 import { createBrowser, type Browser } from '../pages/browser.js';
 import { GATEWAY_GRANTS } from './gateway-grants.js';
 import type { Host } from './host.js';
 import { openServing, type Serving } from './serving.js';
-import { openStorage, prepareReadModels } from './storage.js';
+import { prepareReadModels, runProjections, stages } from './read-models.js';
 
 const MAX_CONFIRM_MS = 2000;
 
@@ -38,13 +39,14 @@ export interface Core extends Serving {
 
 export async function openCore(host: Host): Promise<Core> {
   const { settings, appUrl, log, onClose } = host;
-  const { database, store } = await openStorage(settings, log, onClose);
+  const { database, store: unguarded } = await openStorage(settings, log, onClose, stages);
   const { sql } = database;
-  await prepareReadModels(sql);
+  const store = guardLog(sql, unguarded, () => serving.services.snapshot.markStale());
+  await prepareReadModels(sql, database.embedded);
   const role = settings.GATEWAY_DATABASE_ROLE;
   if (role !== undefined) await grantTo(sql, role, GATEWAY_GRANTS);
   const confirmEveryMs = Math.min(settings.MAX_STALENESS / 4, MAX_CONFIRM_MS);
-  const runner = startRunner({ sql, store, projections: PROJECTIONS, confirmEveryMs, log });
+  const runner = runProjections(sql, store, confirmEveryMs, log);
   onClose(() => runner.stop());
 
   const serving = openServing(host, database, 'all', () => authority.latest());
@@ -52,6 +54,7 @@ export async function openCore(host: Host): Promise<Core> {
   const readModels = createReadModels(runner, snapshot);
   const commands = createCommands(store, readModels);
   const authority: Authority = createAuthority(store, commands, serving.services);
+  await runner.filled().catch(explainOutage(store));
   // What an earlier process stored and did not project may be a withdrawal.
   await readModels.catchUp((await store.head()) ?? '');
 

@@ -1,6 +1,4 @@
-import type { ISql } from 'postgres';
-import { lacking, type Grants } from '../../infrastructure/database/grants.js';
-import { StartupError } from '../../infrastructure/startup-error.js';
+import type { Grants } from '../../infrastructure/database/grants.js';
 import { accessProjection } from '../../projections/access/projection.js';
 import { approvedCatalog } from '../../projections/approved-catalog/projection.js';
 
@@ -23,12 +21,3 @@ export const GATEWAY_GRANTS: Grants = {
   call_records: ['insert'],
   unsealed_calls: ['insert'],
 };
-
-export async function requireGatewayGrants(sql: ISql) {
-  const [first] = await lacking(sql, GATEWAY_GRANTS);
-  if (first === undefined) return;
-  throw new StartupError(
-    `The user in DATABASE_URL lacks ${first}. Start a full replica of this release first, with ` +
-      "GATEWAY_DATABASE_ROLE set to that user's name.",
-  );
-}

@@ -1,13 +1,14 @@
 import type { DestinationStream } from 'pino';
 import { openDatabase } from '../../infrastructure/database/database.js';
-import { mayChange } from '../../infrastructure/database/grants.js';
+import { mayChange, requireGrants } from '../../infrastructure/database/grants.js';
 import { requireMigrated } from '../../infrastructure/database/migrate.js';
 import type { Env } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import type { Feature } from './feature.js';
 import { SERVING_FEATURES } from './features/serving.js';
-import { requireGatewayGrants, SNAPSHOT_TABLES } from './gateway-grants.js';
+import { GATEWAY_GRANTS, SNAPSHOT_TABLES } from './gateway-grants.js';
 import { startHost } from './host.js';
+import { stages } from './read-models.js';
 import { openServing } from './serving.js';
 
 /** Starts gateways alone. They read the database, and depend on a full replica to keep it current. */
@@ -17,9 +18,9 @@ export const startGatewayProcess = (env: Env, logTo: DestinationStream = process
     if (settings.DATABASE_URL === undefined) {
       throw new StartupError('The gateway role needs DATABASE_URL, shared with a full replica.');
     }
-    const database = await openDatabase({ url: settings.DATABASE_URL }, log);
+    const database = await openDatabase({ url: settings.DATABASE_URL, schemasFirst: stages }, log);
     onClose(() => database.close());
-    await requireGatewayGrants(database.sql);
+    await requireGrants(database.sql, GATEWAY_GRANTS);
     await requireMigrated(database.sql);
     if (settings.EVENTSTORE_URL) log.warn({}, 'The gateway role does not use EVENTSTORE_URL');
     if (await mayChange(database.sql, SNAPSHOT_TABLES)) {

@@ -6,7 +6,7 @@ import type { Feature } from './feature.js';
 import { keepHeapSmall } from './heap.js';
 import { createApp } from './http-app.js';
 import { listen } from './listener.js';
-import { createResources, type OnClose } from './resources.js';
+import { createResources, type OnClose } from '../../infrastructure/resources.js';
 
 /** What a process of either role starts with: settings, a log and a port that answers 503. */
 export interface Host {

@@ -2,12 +2,17 @@ import { createCommands, systemCommand } from '../../application/command.js';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { ReadModels } from '../../application/ports/read-models.js';
 import { KEY_ROTATIONS_ID, keyRotations, rotated } from '../../domain/audit/key-rotation.js';
+import { guardLog } from '../../infrastructure/replicas/rollback.js';
 import { keyId } from '../../infrastructure/secrets/cipher.js';
 import { beginRotation, finishRotation } from '../../infrastructure/secrets/generated-key.js';
 import { encryptionKeys, type EncryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { reseal, sealedTables, type Resealed } from '../../infrastructure/secrets/reseal.js';
 import { readSettings, type Env } from '../../infrastructure/settings.js';
-import { openExistingDatabase, openExistingStore, withResources } from './maintenance.js';
+import {
+  openExistingDatabase,
+  openExistingStore,
+  withResources,
+} from '../../infrastructure/maintenance.js';
 
 /** The replicas project the entry, now or when they next start. */
 const UNAWAITED: ReadModels = { catchUp: async () => true, keepPace: async () => true };
@@ -29,8 +34,8 @@ export const rotateKey = (env: Env) =>
   withResources(async (onClose) => {
     const settings = readSettings(env);
     const database = await openExistingDatabase(settings, onClose);
-    const store = await openExistingStore(settings, database, onClose);
     const { sql } = database;
+    const store = guardLog(sql, await openExistingStore(settings, database, onClose));
     const sealed = await sealedTables(sql);
     const isGenerated = settings.ENCRYPTION_KEY === undefined;
     // Only two keys can be in use at once, so a given previous key is retired instead.

@@ -1,71 +1,59 @@
-// For commands that are run with the settings of `serve`, and use its storage and not its API.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { pino } from 'pino';
-import postgres from 'postgres';
-import { StoreUnavailable } from '../../application/ports/event-store.js';
-import { FolderInUse, readControl } from '../../infrastructure/database/control-file.js';
-import { askRunning } from '../../infrastructure/database/control-port.js';
-import type { Database } from '../../infrastructure/database/database.js';
-import { isOutage } from '../../infrastructure/database/driver.js';
-import type { Settings } from '../../infrastructure/settings.js';
+// The commands that are run with the settings of `serve`, and use its storage and not its API.
+import type { Sql } from 'postgres';
+import type { EventStore } from '../../application/ports/event-store.js';
+import { createAuditSigner } from '../../infrastructure/audit/signer-table.js';
+import type { Write } from '../../infrastructure/backup/backup-file.js';
+import * as backups from '../../infrastructure/backup/commands.js';
+import * as doctor from '../../infrastructure/doctor/examine.js';
+import { eventsBetween } from '../../infrastructure/event-store/reading.js';
+import { silent } from '../../infrastructure/maintenance.js';
+import { recoverLog } from '../../infrastructure/replicas/recover.js';
+import type { Env } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
-import { createResources, type OnClose } from './resources.js';
-import { openConfiguredDatabase, openStore, requireInstallation } from './storage.js';
+import * as audit from '../../projections/audit-log/tree-check.js';
+import { checkProjections } from '../../projections/runner/projections-check.js';
+import { resetProjections } from '../../projections/upgrade/stage.js';
+import { VERSION } from '../version.js';
+import { prepareReadModels, RELEASE, runProjections, stages } from './read-models.js';
 
-export const silent = pino({ level: 'silent' });
+export { writeNewFile } from '../../infrastructure/backup/backup-file.js';
+export type { RestoreOptions } from '../../infrastructure/backup/commands.js';
 
-function explainDatabase(error: unknown): never {
-  const isOfDatabase =
-    error instanceof postgres.PostgresError || error instanceof StoreUnavailable || isOutage(error);
-  if (!isOfDatabase || !(error instanceof Error)) throw error;
-  throw new StartupError(`The storage failed: ${error.message}. It is safe to try again.`);
+const CONFIRM_EVERY_MS = 1000;
+
+async function refill(sql: Sql, store: EventStore) {
+  await prepareReadModels(sql, true);
+  await sql.begin((tx) => resetProjections(tx, RELEASE.projections));
+  const runner = runProjections(sql, store, CONFIRM_EVERY_MS, silent);
+  const stopped = await runner.filled().finally(() => runner.stop());
+  if (stopped) throw new StartupError(`Can't build ${stopped.name}: ${stopped.halted}`);
 }
 
-export async function withResources<Result>(work: (onClose: OnClose) => Promise<Result>) {
-  const { onClose, close } = createResources(silent);
-  return work(onClose).catch(explainDatabase).finally(close);
-}
+const compareAudit = async (sql: Sql, store: EventStore) =>
+  audit.compareTree(sql, (await createAuditSigner(sql).load())?.signed, async () =>
+    eventsBetween(store, undefined, await store.head()),
+  );
 
-export function requireDataFolder({ DATABASE_URL, DATA_DIR }: Settings) {
-  if (DATABASE_URL === undefined && !existsSync(join(DATA_DIR, 'postgres'))) {
-    throw new StartupError(
-      `There is no installation in ${DATA_DIR}. Set DATA_DIR or DATABASE_URL.`,
-    );
-  }
-}
+export const READ_MODEL_CHECKS: doctor.ReadModelChecks = {
+  stages,
+  projections: checkProjections,
+  audit: async (sql, store) => audit.findingsOf(await compareAudit(sql, store)),
+};
 
-/** Neither creates nor migrates it. */
-export async function openExistingDatabase(settings: Settings, onClose: OnClose) {
-  requireDataFolder(settings);
-  return openConfiguredDatabase(settings, silent, onClose);
-}
+export const examine = (env: Env) => doctor.examine(env, READ_MODEL_CHECKS);
 
-/** The log of the installation that `database` holds. */
-export async function openExistingStore(settings: Settings, database: Database, onClose: OnClose) {
-  const store = await openStore(settings, database, silent, onClose);
-  await requireInstallation(database.sql, store);
-  return store;
-}
+export const backUp = (env: Env, write: Write) => backups.backUp(env, VERSION, write);
 
-/**
- * Only one process can have an embedded database open. If that is a running installation, this
- * gives its answer to `command` in place of the database.
- */
-export async function databaseOrAnswer(
-  settings: Settings,
-  command: 'backup' | 'doctor',
-  onClose: OnClose,
-): Promise<{ database: Database } | { answer: AsyncIterable<Uint8Array> }> {
-  try {
-    return { database: await openExistingDatabase(settings, onClose) };
-  } catch (error) {
-    if (!(error instanceof FolderInUse)) throw error;
-    const control = readControl(settings.DATA_DIR);
-    if (control) return { answer: askRunning(control, command) };
-    throw new StartupError(
-      `${settings.DATA_DIR} is in use by an mcp-ledger that is starting, stopping or running ` +
-        'another command. Try again shortly.',
-    );
-  }
-}
+export const restore = (
+  env: Env,
+  file: string,
+  options: backups.RestoreOptions,
+  report: (step: string) => void,
+) => backups.restore(env, file, options, { report, refill, auditRoot: audit.storedRoot });
+
+export const recover = (env: Env, options: { check?: boolean }) =>
+  recoverLog(env, options, {
+    stages,
+    refill,
+    lossOf: async (sql, store) => audit.lossOf(sql, await compareAudit(sql, store)),
+  });

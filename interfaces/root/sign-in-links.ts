@@ -6,8 +6,12 @@ import { leaveLinkFile } from '../../infrastructure/sign-in/link-files.js';
 import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import type { Core } from './core.js';
-import { openExistingDatabase, requireDataFolder, withResources } from './maintenance.js';
-import { requireTables } from './storage.js';
+import {
+  openExistingDatabase,
+  requireDataFolder,
+  withResources,
+} from '../../infrastructure/maintenance.js';
+import { requireTables } from '../../infrastructure/storage.js';
 
 export const firstSignInLink = (core: Core, admin: string) =>
   core.services.links.issue(systemCommand(), admin, 'first_start');

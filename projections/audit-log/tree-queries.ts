@@ -9,6 +9,7 @@ import {
 } from '../../domain/audit/merkle.js';
 import type { Position } from '../../domain/events.js';
 import { Refusal } from '../../domain/refusal.js';
+import { readCheckpoints } from '../runner/queries.js';
 
 export const logNotReady = () =>
   new Refusal(
@@ -60,7 +61,8 @@ export async function extentPast(sql: ISql, position: Position = ''): Promise<Ex
   const [row] = await sql<Extent[]>`
     select sum(generation)::int as generation,
       (select coalesce(max(index) + 1, 0) from audit_entries) as size
-    from projection_checkpoints where name in ('audit-log', 'history') and position >= ${position}
+    from (${readCheckpoints(sql)}) c
+    where name in ('audit-log', 'history') and position >= ${position}
     having count(*) = 2`;
   return row;
 }

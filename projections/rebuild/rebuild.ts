@@ -2,12 +2,12 @@ import type { ISql, Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Position, Recorded } from '../../domain/events.js';
 import { reasonOf, type Projection } from '../projection.js';
-import { isBuiltBy, readCheckpoints } from '../runner/queries.js';
-import { schemas } from '../runner/tables.js';
+import { checkpointOf, readCheckpoints } from '../runner/queries.js';
+import { homeSchema, schemasOf } from '../runner/tables.js';
 import { together } from '../together.js';
 import { batchesAfter } from './batches.js';
 import { readRebuilds } from './queries.js';
-import { advance, begin, swap } from './shadow-tables.js';
+import { advance, begin, swap, type Target } from './shadow-tables.js';
 
 /** Each takes a connection, and the rest of the pool is left to withdrawals and requests. */
 const AT_ONCE = 4;
@@ -23,13 +23,14 @@ export interface RebuildOptions {
 /** Asks for read models to be rebuilt. One that is under way goes on; one that failed resumes. */
 export async function requestRebuild(sql: ISql, names: readonly string[]) {
   await sql`
-    insert into projection_rebuilds (name) select unnest(${names}::text[])
+    insert into projection_rebuilds (name)
+    select key from (${readCheckpoints(sql)}) c where name = any(${names}::text[])
     on conflict (name) do update set error = null`;
 }
 
-async function fail({ sql, isOutage }: RebuildOptions, { name }: Projection, error: unknown) {
+async function fail({ sql, isOutage }: RebuildOptions, { key }: Target, error: unknown) {
   if (isOutage(error)) throw error;
-  await sql`update projection_rebuilds set error = ${reasonOf(error)} where name = ${name}`;
+  await sql`update projection_rebuilds set error = ${reasonOf(error)} where name = ${key}`;
 }
 
 /** The very same batch if it is all new, since projections share their work on one. */
@@ -45,19 +46,18 @@ const after = (position: Position, batch: Recorded[]) =>
  */
 async function catchUp(
   options: RebuildOptions,
-  wanted: readonly { projection: Projection; position: Position }[],
+  wanted: readonly { projection: Target; position: Position }[],
   signal: AbortSignal,
 ) {
   const { sql, store } = options;
-  const { shadow } = await schemas(sql);
   const positions = new Map(wanted.map(({ projection, position }) => [projection, position]));
-  const turns = new Map<Projection, Promise<void>>();
+  const turns = new Map<Target, Promise<void>>();
 
-  async function take(projection: Projection, batch: Recorded[], isLast: boolean) {
+  async function take(projection: Target, batch: Recorded[], isLast: boolean) {
     const from = positions.get(projection);
     if (from === undefined || signal.aborted) return;
     try {
-      const to = await advance(sql, shadow, projection, from, after(from, batch));
+      const to = await advance(sql, projection, from, after(from, batch));
       if (to === undefined) return void positions.delete(projection);
       positions.set(projection, to);
       if (isLast) await swap(sql, projection);
@@ -97,9 +97,11 @@ export async function runRebuilds(options: RebuildOptions, signal: AbortSignal) 
   while (!signal.aborted) {
     const rebuilds = (await readRebuilds(sql)).filter(({ error }) => error === null);
     const checkpoints = await readCheckpoints(sql);
-    const wanted = rebuilds.flatMap((rebuild) => {
-      const projection = projections.find(({ name }) => name === rebuild.name);
-      return projection && isBuiltBy(projection, checkpoints) ? [{ ...rebuild, projection }] : [];
+    const home = await homeSchema(sql);
+    const wanted = projections.flatMap((each) => {
+      const key = checkpointOf(each, checkpoints)?.key ?? '';
+      const projection = { ...each, key, ...schemasOf(key, home) };
+      return rebuilds.filter(({ name }) => name === key).map((row) => ({ ...row, projection }));
     });
     if (wanted.length === 0) return;
     const fresh = wanted.filter(({ version, projection }) => version !== projection.version);

@@ -1,35 +1,27 @@
 // The second copy of a read model's tables, which a rebuild fills in a schema of its own.
-import postgres, { type ISql, type Sql } from 'postgres';
+import type { Sql } from 'postgres';
 import type { Position, Recorded } from '../../domain/events.js';
 import { applyBatch, type Projection } from '../projection.js';
-import { createTables, replaceTables, schemas } from '../runner/tables.js';
+import { lastEvent } from '../runner/queries.js';
+import { createBeside, inSchema, replaceTables, unlessInUse } from '../runner/tables.js';
 
-/** Under PostgreSQL's deadlock timeout, so the swap gives way and never a reader. */
-const SWAP_WAIT = '200ms';
-/** Over that timeout, after which PostgreSQL cancels an autovacuum that is in the way. */
-const VACUUM_WAIT = '2s';
-const LOCK_NOT_AVAILABLE = '55P03';
-
-const useSchema = (tx: ISql, schema: string) =>
-  tx`set_config('search_path', quote_ident(${schema}), true)`;
+/** A read model, with the key of its checkpoint and its schemas. */
+export interface Target extends Projection {
+  readonly key: string;
+  readonly live: string;
+  readonly shadow: string;
+}
 
 /** Makes the empty tables, unless another replica has. */
-export async function begin(sql: Sql, projection: Projection) {
-  const { name, version, tables } = projection;
-  const { shadow } = await schemas(sql);
+export async function begin(sql: Sql, target: Target) {
+  const { key, version, shadow } = target;
   await sql.begin(async (tx) => {
     const claimed = await tx`
       update projection_rebuilds set version = ${version}, position = '', events = 0
-      where name = ${name} and version is distinct from ${version}`;
+      where name = ${key} and version is distinct from ${version}`;
     if (claimed.count === 0) return;
-    await tx`create schema if not exists ${tx(shadow)}`;
-    await tx`select ${useSchema(tx, shadow)}`;
-    for (const table of Object.keys(tables)) await tx`drop table if exists ${tx(table)}`;
-    await createTables(tx, projection);
     // A vacuum would take its share of the machine, and then hold up the swap until it ends.
-    for (const table of Object.keys(tables)) {
-      await tx`alter table ${tx(table)} set (autovacuum_enabled = off)`;
-    }
+    await createBeside(tx, shadow, target, false);
   });
 }
 
@@ -37,54 +29,36 @@ export async function begin(sql: Sql, projection: Projection) {
  * As in the runner, rows and checkpoint commit together, so a rebuild resumes after a crash. It
  * gives the position reached, or nothing if the tables were not at `from`.
  */
-export async function advance(
-  sql: Sql,
-  shadow: string,
-  projection: Projection,
-  from: Position,
-  batch: Recorded[],
-) {
+export async function advance(sql: Sql, target: Target, from: Position, batch: Recorded[]) {
   const last = batch.at(-1);
   if (last === undefined) return from;
   return sql.begin(async (tx) => {
     const claimed = await tx`
       update projection_rebuilds set position = ${last.position},
-        events = events + ${batch.length}, reached_at = ${last.metadata.at}
-      where name = ${projection.name} and version = ${projection.version} and position = ${from}
-      returning ${useSchema(tx, shadow)}, set_config('synchronous_commit', 'off', true)`;
+        last_event = ${lastEvent(tx, last)}, events = events + ${batch.length},
+        reached_at = ${last.metadata.at}
+      where name = ${target.key} and version = ${target.version} and position = ${from}
+      returning set_config('search_path', quote_ident(${target.shadow}), true),
+        set_config('synchronous_commit', 'off', true)`;
     if (claimed.count === 0) return undefined;
-    await applyBatch(tx, projection, batch);
+    await applyBatch(tx, target, batch);
     return last.position;
   });
 }
 
 /** Puts the new tables in place of the live ones, provided that they hold all that those do. */
-export async function swap(sql: Sql, projection: Projection) {
-  const { name, version, tables } = projection;
-  const { live, shadow } = await schemas(sql);
-  const swapping = sql.begin(async (tx) => {
-    // This lock keeps vacuums out, but neither readers nor writers.
-    await tx`select set_config('lock_timeout', ${VACUUM_WAIT}, true)`;
-    await tx`lock table ${tx(Object.keys(tables))} in share update exclusive mode`;
-    await tx`select set_config('lock_timeout', ${SWAP_WAIT}, true)`;
-    const [ready] = await tx<{ position: Position }[]>`
-      select r.position from projection_checkpoints c join projection_rebuilds r using (name)
-      where name = ${name} and c.version = ${version} and r.position >= c.position for update`;
-    if (ready === undefined) return;
-    await replaceTables(tx, [name], async () => {
-      for (const table of Object.keys(tables)) {
-        await tx`alter table ${tx(shadow)}.${tx(table)} reset (autovacuum_enabled)`;
-        await tx`alter table ${tx(shadow)}.${tx(table)} set schema ${tx(live)}`;
-      }
-    });
+export async function swap(sql: Sql, { key, version, tables, live, shadow }: Target) {
+  const old = inSchema(live, Object.keys(tables));
+  await unlessInUse(sql, old, async (tx) => {
+    const ready = await tx`
+      select from projection_checkpoints c join projection_rebuilds r using (name)
+      where name = ${key} and c.version = ${version} and r.position >= c.position for update`;
+    if (ready.length === 0) return;
+    await replaceTables(tx, old, inSchema(shadow, Object.keys(tables)), live);
     await tx`
-      update projection_checkpoints
-      set position = ${ready.position}, generation = generation + 1, halted = null
-      where name = ${name}`;
-    await tx`delete from projection_rebuilds where name = ${name}`;
-  });
-  await swapping.catch((error: unknown) => {
-    const busy = error instanceof postgres.PostgresError && error.code === LOCK_NOT_AVAILABLE;
-    if (!busy) throw error;
+      update projection_checkpoints c set position = r.position, last_event = r.last_event,
+        generation = generation + 1, halted = null
+      from projection_rebuilds r where c.name = ${key} and r.name = ${key}`;
+    await tx`delete from projection_rebuilds where name = ${key}`;
   });
 }

@@ -3,8 +3,7 @@ import type { EventStore } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { Position, Recorded } from '../../domain/events.js';
 import { applyBatch, reasonOf, type Projection } from '../projection.js';
-import { createBell } from './bell.js';
-import { isBuiltBy, readCheckpoints } from './queries.js';
+import { checkpointOf, lastEvent, readCheckpoints, type Checkpoint } from './queries.js';
 
 const BATCH_EVENTS = 2000;
 const RETRY_MS = { first: 100, most: 5000 } as const;
@@ -17,6 +16,8 @@ export interface RunnerOptions {
   readonly projections: readonly Projection[];
   /** How often to record that the projections hold the whole log. */
   readonly confirmEveryMs: number;
+  /** Tells a database that could not answer from a handler that failed. */
+  readonly isOutage: (error: unknown) => boolean;
   readonly log: Log;
 }
 
@@ -30,7 +31,29 @@ interface Mark {
 export interface Runner {
   /** Whether every projection reaches `position` in time. It does not wait for a halted one. */
   reach(position: Position, timeoutMs: number): Promise<boolean>;
+  /** Waits until each read model that was never confirmed is current or halted. Gives a halted one. */
+  filled(): Promise<Checkpoint | undefined>;
   stop(): Promise<void>;
+}
+
+/** Lets any number of waiters sleep until it rings or their time is up. */
+function createBell() {
+  const waiters = new Set<() => void>();
+  return {
+    ring() {
+      for (const wake of waiters) wake();
+    },
+    wait: (ms: number) =>
+      new Promise<void>((resolve) => {
+        const timer = setTimeout(wake, ms);
+        waiters.add(wake);
+        function wake() {
+          clearTimeout(timer);
+          waiters.delete(wake);
+          resolve();
+        }
+      }),
+  };
 }
 
 /**
@@ -39,12 +62,15 @@ export interface Runner {
  * Projections at the same position share a read and a transaction; one that fails is left behind,
  * marked as halted and tried again, and never skips an event.
  */
-export function startRunner({ sql, store, projections, confirmEveryMs, log }: RunnerOptions) {
+export function startRunner(options: RunnerOptions) {
+  const { sql, store, projections, confirmEveryMs, isOutage, log } = options;
   const stopping = new AbortController();
   const work = createBell();
   const progress = createBell();
   const positions = new Map<string, Position>();
-  const halts = new Map<string, { failures: number; retryAt: number }>();
+  /** The key of each projection's checkpoint, which changes when an upgrade ends. */
+  const keys = new Map<string, string>();
+  const halts = new Map<string, { from: Position; failures: number; retryAt: number }>();
   let wanted = false;
   let markedAt = -Infinity;
   /** The oldest mark that each projection has yet to be confirmed at, so that a slow one is too. */
@@ -55,19 +81,26 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
     work.ring();
   }
 
+  const keysOf = (names: readonly string[]) => names.flatMap((name) => keys.get(name) ?? []);
+
   async function commit(group: readonly Projection[], from: Position, batch: Recorded[]) {
-    const to = batch.at(-1)?.position ?? from;
+    const last = batch.at(-1);
+    if (last === undefined) return;
+    const to = last.position;
     const names = await sql.begin(async (tx) => {
-      const locked = await tx<{ name: string; version: number }[]>`
-        select name, version from projection_checkpoints
-        where name = any(${group.map(({ name }) => name)}) and position = ${from}
+      const locked = await tx<{ key: string; version: number }[]>`
+        select name as key, version from projection_checkpoints
+        where name = any(${keysOf(group.map(({ name }) => name))}) and position = ${from}
         order by name for update`;
-      const ours = group.filter((projection) => isBuiltBy(projection, locked));
+      const ours = group.filter(({ name, version }) =>
+        locked.some((row) => row.key === keys.get(name) && row.version === version),
+      );
       for (const projection of ours) await applyBatch(tx, projection, batch);
       const moved = ours.map(({ name }) => name);
       await tx`
-        update projection_checkpoints set position = ${to}, halted = null
-        where name = any(${moved}::text[])`;
+        update projection_checkpoints
+        set position = ${to}, last_event = ${lastEvent(tx, last)}, halted = null
+        where name = any(${keysOf(moved)}::text[])`;
       return moved;
     });
     for (const name of names) positions.set(name, to);
@@ -75,12 +108,15 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
   }
 
   async function halt({ name }: Projection, from: Position, error: unknown) {
-    await sql`
-      update projection_checkpoints set halted = ${reasonOf(error)}
-      where name = ${name} and position = ${from}`;
+    // A recorded halt stops gateways at once, which a passing fault of the database must not.
+    if (!isOutage(error)) {
+      await sql`
+        update projection_checkpoints set halted = ${reasonOf(error)}
+        where name = any(${keysOf([name])}) and position = ${from}`;
+    }
     const failures = (halts.get(name)?.failures ?? 0) + 1;
     const delay = Math.min(RETRY_MS.first * 2 ** failures, RETRY_MS.most);
-    halts.set(name, { failures, retryAt: performance.now() + delay });
+    halts.set(name, { from, failures, retryAt: performance.now() + delay });
     log.error({ err: error, projection: name, position: from }, 'A projection has halted');
   }
 
@@ -98,9 +134,6 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
     if (began - markedAt < confirmEveryMs) return;
     const [{ at }] = await sql<[{ at: Date }]>`select clock_timestamp() as at`;
     const head = (await store.head()) ?? '';
-    if ([...positions.values()].some((position) => position > head)) {
-      throw new Error('The log ends before what was built from it. Has it been replaced?');
-    }
     markedAt = began;
     const mark = { head, at };
     for (const name of positions.keys()) if (!marks.has(name)) marks.set(name, mark);
@@ -116,7 +149,7 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
       await sql`
         update projection_checkpoints set confirmed_at = greatest(confirmed_at, ${at})
         where name in (select name from projection_checkpoints
-          where name = any(${reached}) and position >= ${head} order by name for update)`;
+          where name = any(${keysOf(reached)}::text[]) and position >= ${head} order by name for update)`;
       for (const name of reached) marks.delete(name);
     }
   }
@@ -124,13 +157,18 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
   /** Moves every projection on by one batch, the furthest first. False if there was nothing. */
   async function pass(): Promise<boolean> {
     const checkpoints = await readCheckpoints(sql);
-    for (const { name, position, halted } of checkpoints) {
-      if (projections.some((projection) => projection.name === name)) positions.set(name, position);
-      if (halted === null) halts.delete(name);
+    keys.clear();
+    for (const projection of projections) {
+      const checkpoint = checkpointOf(projection, checkpoints);
+      if (checkpoint === undefined) continue;
+      const { name, key, position } = checkpoint;
+      keys.set(name, key);
+      positions.set(name, position);
+      if (halts.get(name)?.from !== position) halts.delete(name);
     }
     await takeMark();
     const due = projections
-      .filter((projection) => isBuiltBy(projection, checkpoints))
+      .filter(({ name }) => keys.has(name))
       .filter(({ name }) => (halts.get(name)?.retryAt ?? 0) <= performance.now())
       .map((projection) => ({ projection, from: positions.get(projection.name) ?? '' }));
     let moved = false;
@@ -187,6 +225,21 @@ export function startRunner({ sql, store, projections, confirmEveryMs, log }: Ru
         await progress.wait(left);
       }
       return behind().length === 0;
+    },
+    async filled() {
+      const empty = new Set<string>();
+      for (; ; await progress.wait(RETRY_MS.first)) {
+        const checkpoints = await readCheckpoints(sql);
+        const own = projections.flatMap((each) => checkpointOf(each, checkpoints) ?? []);
+        for (const { name, unconfirmedMs } of own) if (unconfirmedMs === null) empty.add(name);
+        const behind = own.filter(
+          ({ name, unconfirmedMs }) =>
+            empty.has(name) && (unconfirmedMs ?? Infinity) > 2 * confirmEveryMs,
+        );
+        if (behind.every(({ halted }) => halted !== null)) return behind[0];
+        // The runner would wait for a lost event store for good. This says so.
+        await store.head();
+      }
     },
     async stop() {
       stopping.abort();

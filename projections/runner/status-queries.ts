@@ -1,17 +1,16 @@
 import type { ISql } from 'postgres';
 import { readRebuilds } from '../rebuild/queries.js';
-import { readCheckpoints } from './queries.js';
+import { isCurrent, readCheckpoints } from './queries.js';
 
 export const PROJECTION_STATES = ['current', 'behind', 'halted'] as const;
 
-/** Confirmations come every 2 seconds, so a longer silence than this is not just waiting for one. */
-const BEHIND_AFTER_MS = 6000;
-
 export async function projectionStatuses(sql: ISql) {
   const rebuilds = await readRebuilds(sql);
-  return (await readCheckpoints(sql)).map(({ name, version, halted, unconfirmedMs }) => {
-    const rebuild = rebuilds.find((each) => each.name === name);
-    const running = (unconfirmedMs ?? Infinity) > BEHIND_AFTER_MS ? 'behind' : 'current';
+  return (await readCheckpoints(sql)).map((checkpoint) => {
+    const { key, name, version, unconfirmedMs } = checkpoint;
+    const halted = checkpoint.rolledBack ? 'The event log was rolled back.' : checkpoint.halted;
+    const rebuild = rebuilds.find((each) => each.name === key);
+    const running = isCurrent(checkpoint) ? 'current' : 'behind';
     return {
       name,
       version,

@@ -11,7 +11,7 @@ import { accessProjection } from '../access/projection.js';
 import { loadCatalogChanges } from '../approved-catalog/load.js';
 import { approvedCatalog } from '../approved-catalog/projection.js';
 import type { Projection } from '../projection.js';
-import { readCheckpoints, type Checkpoint } from '../runner/queries.js';
+import { checkpointOf, readCheckpoints, type Checkpoint } from '../runner/queries.js';
 
 export interface SnapshotOptions {
   readonly sql: Sql;
@@ -25,21 +25,24 @@ export interface SnapshotOptions {
 export interface RunningSnapshot extends LiveSnapshot {
   /** The snapshot is not fresh until it holds everything up to `position`. */
   markStaleUntil(position: Position): void;
+  /** The snapshot is never fresh again. */
+  markStale(): void;
   stop(): Promise<void>;
 }
 
 type Place = Pick<Checkpoint, 'position' | 'generation'>;
 
 const NOWHERE: Place = { position: '', generation: -1 };
+const AFTER_THE_LOG: Position = '\x7f';
 const EMPTY: Snapshot = { access: NO_ACCESS, catalog: new Map() };
 
 const samePlace = (a: Place, b: Place) =>
   a.position === b.position && a.generation === b.generation;
 
 function placesIn(checkpoints: readonly Checkpoint[]) {
-  const of = ({ name, version }: Projection) => {
-    const found = checkpoints.find((each) => each.name === name && each.version === version);
-    if (found === undefined) throw new Error(`This release has not built ${name}.`);
+  const of = (projection: Projection) => {
+    const found = checkpointOf(projection, checkpoints);
+    if (found === undefined) throw new Error(`This release has not built ${projection.name}.`);
     return found;
   };
   return { catalog: of(approvedCatalog), access: of(accessProjection) };
@@ -94,11 +97,21 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
   async function refresh(): Promise<Snapshot> {
     const asked = performance.now();
     const { catalog, access } = placesIn(await readCheckpoints(sql));
+    // The event that halts a read model, or one that the log has lost, could be a withdrawal.
+    const isHalted = [catalog, access].some((each) => each.halted !== null || each.rolledBack);
+    if (isHalted) freshUntil = -Infinity;
+    if (isBehind({ catalog, access })) {
+      // If the database was rolled back, other events will take the positions that are held.
+      const unknown = ({ position }: Place) => ({ ...NOWHERE, position });
+      held = { catalog: unknown(held.catalog), access: unknown(held.access) };
+      freshUntil = -Infinity;
+      return snapshot;
+    }
     if (!samePlace(catalog, held.catalog) || !samePlace(access, held.access)) await load();
     const age = Math.max(catalog.unconfirmedMs ?? Infinity, access.unconfirmedMs ?? Infinity);
     const holdsIt =
       held.catalog.position >= catalog.position && held.access.position >= access.position;
-    if (holdsIt) freshUntil = Math.max(freshUntil, asked - age + maxStalenessMs);
+    if (holdsIt && !isHalted) freshUntil = Math.max(freshUntil, asked - age + maxStalenessMs);
     return snapshot;
   }
 
@@ -142,6 +155,7 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     markStaleUntil(position) {
       if (position > required) required = position;
     },
+    markStale: () => void (required = AFTER_THE_LOG),
     async stop() {
       clearInterval(poll);
       await next?.catch(() => undefined);

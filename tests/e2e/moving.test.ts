@@ -5,8 +5,8 @@ import t from 'tap';
 import { inspectBackup } from '../../infrastructure/backup/inspect-backup.js';
 import { loadBackup } from '../../infrastructure/backup/load-backup.js';
 import { readSettings } from '../../infrastructure/settings.js';
-import { withResources } from '../../interfaces/root/maintenance.js';
-import { openConfiguredDatabase, openStore } from '../../interfaces/root/storage.js';
+import { withResources } from '../../infrastructure/maintenance.js';
+import { openConfiguredDatabase, openStore } from '../../infrastructure/storage.js';
 import { askGateway, sealNow } from '../support/audit.js';
 import {
   contentsOf,

@@ -3,14 +3,12 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
-import { PROJECTIONS } from '../../projections/index.js';
 import { batchesAfter } from '../../projections/rebuild/batches.js';
-import { requestRebuild, runRebuilds } from '../../projections/rebuild/rebuild.js';
 import { deleteRows, findRows, upsertRows } from '../../projections/rows.js';
-import { prepareProjections } from '../../projections/runner/prepare.js';
 import { createTables } from '../../projections/runner/tables.js';
 import { replayServers } from '../../projections/server-replay/replay.js';
 import { serverTables } from '../../projections/server-replay/tables.js';
+import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
 import { together } from '../../projections/together.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
@@ -321,6 +319,31 @@ t.test(
   },
 );
 
+t.test(
+  'a halt stops a snapshot at once, and a passing fault of the database does not',
+  async (t) => {
+    const { snapshot, profiles, log } = ledger.core.services;
+    const options = { headerValue: async () => undefined, pollMs: 1000, maxStalenessMs: 600_000 };
+    const elsewhere = startSnapshot({ sql, profiles, log, ...options });
+    t.teardown(() => elsewhere.stop());
+    await ledger.publish('faulty', await startFixture(t, { tools: [tool('a')] }));
+    const failWith = (code) =>
+      sql.unsafe(`
+      create or replace function fail() returns trigger language plpgsql
+        as $$ begin raise 'Failed' using errcode = '${code}'; end $$;
+      create or replace trigger failing before insert on catalog_changes execute function fail()`);
+    const isFresh = async () => (await elsewhere.sync()) && elsewhere.isFresh();
+
+    await failWith('deadlock_detected');
+    const answer = await ledger.request('POST', '/servers/faulty/withdraw');
+    t.same([answer.headers.get('mcp-ledger-reads-may-lag'), await isFresh()], ['true', true]);
+    await failWith('check_violation');
+    await eventually('it stops', async () => !(await isFresh()));
+    await sql`drop function fail cascade`;
+    await eventually('both serve again', async () => (await isFresh()) && snapshot.isFresh());
+  },
+);
+
 t.test('a snapshot goes stale while the log cannot be reached, and recovers', async (t) => {
   const { store, services } = ledger.core;
   const head = store.head.bind(store);
@@ -376,52 +399,4 @@ t.test('a rebuild outlasts an outage, and stops only for a fault of its own', as
   await t.rejects(rebuildsFinished(ledger), { message: 'Broken' });
   await rebuild();
   await t.resolves(rebuildsFinished(ledger));
-});
-
-t.test('a later release can move a table and drop a read model, and is not undone', async (t) => {
-  const model = (name, version, ...tables) => ({
-    name,
-    version,
-    tables: Object.fromEntries(tables.map((table) => [table, 'id int'])),
-    apply: async () => {},
-  });
-  const older = [model('taker', 1, 'own'), model('giver', 1, 'moved'), model('old', 1, 'gone')];
-  const newer = [model('taker', 2, 'own', 'moved'), model('giver', 2, 'other')];
-  const start = (models, release) => prepareProjections(sql, [...PROJECTIONS, ...models], release);
-  const state = async () => ({
-    checkpoints: [
-      ...(await sql`
-        select name, version, generation from projection_checkpoints
-        where name in ('taker', 'giver', 'old') order by name`.values()),
-    ],
-    ...(
-      await sql`
-        select to_regclass('gone') as gone, (select count(*)::int from projection_rebuilds) rebuilds,
-          has_table_privilege('pg_monitor', 'moved', 'select') as readable`
-    )[0],
-  });
-  await start(older, '9.9.0');
-  await sql`grant select on moved to pg_monitor`;
-  await requestRebuild(sql, ['old']);
-
-  t.same(await start(newer, '9.10.0'), {});
-  const checkpoints = [
-    ['giver', 2, 1],
-    ['taker', 2, 1],
-  ];
-  const upgraded = { checkpoints, gone: null, rebuilds: 0, readable: true };
-  t.same(await state(), upgraded);
-  t.same(await start(older, '9.9.0'), { newerRelease: '9.10.0' });
-  t.same(await start(newer, '9.9.1'), {}, 'an older one with the same read models may start');
-  t.same(await state(), upgraded);
-
-  await requestRebuild(sql, ['taker']);
-  const { store } = ledger.core;
-  await runRebuilds(
-    { sql, store, projections: older, isOutage: () => false },
-    AbortSignal.timeout(5000),
-  );
-  const untouched = await sql`select from projection_rebuilds where version is null`;
-  t.equal(untouched.length, 1, 'an old replica leaves the rebuild to a new one');
-  await start([], '9.11.0');
 });

@@ -1,5 +1,5 @@
 import { PROJECTIONS } from '../../projections/index.js';
-import { resetProjections } from '../../projections/runner/prepare.js';
+import { resetProjections } from '../../projections/upgrade/stage.js';
 import { eventually } from './eventually.js';
 
 /** Every row of every read model, in an order that does not depend on how they were written. */

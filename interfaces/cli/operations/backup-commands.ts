@@ -1,8 +1,8 @@
-import type { restore, RestoreOptions } from '../../root/restore.js';
+import type { restore, RestoreOptions } from '../../root/maintenance.js';
 import type { Cli } from '../cli.js';
 import { explain, fileError } from '../exit.js';
 import type { Command } from '../options.js';
-import { fields } from '../output/table.js';
+import { fields, table } from '../output/table.js';
 import { count, shortTime } from '../output/text.js';
 
 type Backup = Awaited<ReturnType<typeof restore>>;
@@ -21,7 +21,7 @@ const explainFor = (verb: string, file: string) => (error: unknown) =>
   explain(error instanceof Error && 'path' in error ? fileError(verb, file, error) : error);
 
 async function backUpTo(cli: Cli, file: string) {
-  const { backUp, writeNewFile } = await import('../../root/backup.js');
+  const { backUp, writeNewFile } = await import('../../root/maintenance.js');
   const { terminal, env } = cli;
   if (file === '-') {
     const backup = await backUp(env, (chunk) => terminal.data([chunk])).catch(explain);
@@ -38,7 +38,7 @@ async function backUpTo(cli: Cli, file: string) {
 }
 
 async function restoreFrom(cli: Cli, file: string, options: RestoreOptions) {
-  const { restore } = await import('../../root/restore.js');
+  const { restore } = await import('../../root/maintenance.js');
   const backup = await cli.terminal
     .progress('Checking the backup', (update) => restore(cli.env, file, options, update))
     .catch(explainFor('read', file));
@@ -51,6 +51,26 @@ async function restoreFrom(cli: Cli, file: string, options: RestoreOptions) {
       ? 'The backup is whole. Nothing was written.'
       : 'Restored. Start mcp-ledger with these same settings, then repeat every withdrawal ' +
         'and revocation that was made after the backup.',
+  ]);
+}
+
+async function recoverLog(cli: Cli, options: { check?: boolean }) {
+  const { recover } = await import('../../root/maintenance.js');
+  const outcome = await cli.terminal
+    .progress('Comparing the log with the database', () => recover(cli.env, options))
+    .catch(explain);
+  cli.show(outcome, () => [
+    `The log has lost ${count(outcome.lost.length, 'audit entry', 'audit entries')} that the database knows of.`,
+    ...table(outcome.lost, {
+      When: ({ at }) => at,
+      Action: ({ action }) => action,
+      Target: ({ target }) => target.slug ?? target.id,
+      By: ({ actor }) => actor,
+    }),
+    ...(outcome.newSigningKey ? ['Checkpoints get a new key. Tell your auditors.'] : []),
+    options.check
+      ? 'Nothing was changed.'
+      : 'Recovered. Start one replica, and repeat what was lost before you let clients in.',
   ]);
 }
 
@@ -76,4 +96,15 @@ export function backupCommands(program: Command, cli: Cli) {
     .option('--allow-unreadable', 'go on even if no key opens some of the secrets')
     .examples('restore ledger.backup.gz --check', 'restore ledger.backup.gz')
     .action((file: string, options: RestoreOptions) => restoreFrom(cli, file, options));
+
+  program
+    .command('recover')
+    .summary('go on from an event log that was rolled back')
+    .description(
+      'Accept a rolled-back log as it is, list the changes that it has lost, and build the read ' +
+        'models from it. Stop every replica first, and run it with the settings of "serve".',
+    )
+    .option('--check', 'only list what was lost')
+    .examples('recover --check --json', 'recover')
+    .action((options: { check?: boolean }) => recoverLog(cli, options));
 }

@@ -7,7 +7,7 @@ const STYLES = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
 const WIDTHS = { status: 9, check: 13 } as const;
 
 async function doctor(cli: Cli, strict: boolean) {
-  const { examine } = await import('../../root/doctor/doctor.js');
+  const { examine } = await import('../../root/maintenance.js');
   const findings = await cli.terminal.progress('Checking', () => examine(cli.env));
   const ok = findings.every(({ status }) => status === 'ok' || (status === 'warning' && !strict));
   if (!ok) cli.exitCode = EXIT.failed;

@@ -30,7 +30,7 @@ function lastSeen(sql: ISql) {
 }
 
 /** `/healthz`, `/readyz`, and the projections' lag and halts as metrics. */
-export const probes: WireFeature<Serving> = ({ sql, services: { snapshot }, metrics }) => {
+export const probes: WireFeature<Serving> = ({ role, sql, services: { snapshot }, metrics }) => {
   const statuses = lastSeen(sql);
   const gauge = (name: string, help: string, value: (status: Statuses[number]) => number) =>
     new Gauge({
@@ -59,7 +59,9 @@ export const probes: WireFeature<Serving> = ({ sql, services: { snapshot }, metr
         }));
         const allCurrent = seen.length > 0 && seen.every(({ state }) => state === 'current');
         const serving = allCurrent ? 'ready' : 'degraded';
-        const status = snapshot.isFresh() ? serving : 'stale';
+        // An upgrade must not go on while a read model of the new release cannot be filled.
+        const isUnfilled = role === 'all' && seen.some(({ lagSeconds }) => lagSeconds === null);
+        const status = snapshot.isFresh() && !isUnfilled ? serving : 'stale';
         return reply.status(status === 'stale' ? 503 : 200).send({ status, projections });
       });
     },

@@ -3,11 +3,13 @@ import { isOutage } from '../../../infrastructure/database/driver.js';
 import { PROJECTIONS } from '../../../projections/index.js';
 import { readRebuilds } from '../../../projections/rebuild/queries.js';
 import { requestRebuild, runRebuilds } from '../../../projections/rebuild/rebuild.js';
+import { watchUpgrade } from '../../../projections/upgrade/watch.js';
 import { projectionRoutes } from '../../api/operations/projection-routes.js';
 import type { WireFeature } from '../feature.js';
 import { withRoomyHeap } from '../heap.js';
+import { RELEASE } from '../read-models.js';
 
-const LOOK_FOR_REBUILDS_MS = 1000;
+const LOOK_EVERY_MS = 1000;
 
 export const projections: WireFeature = (core) => {
   const { sql, store } = core;
@@ -22,6 +24,14 @@ export const projections: WireFeature = (core) => {
   };
   return {
     api: (api) => projectionRoutes(api, core, rebuilds),
-    jobs: [{ name: 'rebuilds', everyMs: LOOK_FOR_REBUILDS_MS, run }],
+    // Each release has leases of its own for these, since it looks after its own read models.
+    jobs: [
+      { name: `rebuilds ${RELEASE.version}`, everyMs: LOOK_EVERY_MS, run },
+      {
+        name: `upgrade ${RELEASE.version}`,
+        everyMs: LOOK_EVERY_MS,
+        run: (signal) => watchUpgrade(sql, RELEASE, core.settings.MAX_STALENESS, signal),
+      },
+    ],
   };
 };

@@ -1,8 +1,8 @@
 import { statfsSync } from 'node:fs';
-import type { Database } from '../../../infrastructure/database/database.js';
-import { migrationState } from '../../../infrastructure/database/migrate.js';
-import type { Settings } from '../../../infrastructure/settings.js';
-import { outcomesOf, problemsOr } from './finding.js';
+import type { Database } from '../database/database.js';
+import { migrationState } from '../database/migrate.js';
+import type { Settings } from '../settings.js';
+import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
 
 const MB = 1_000_000;
 const LOW_DISK_BYTES = 500 * MB;

@@ -1,23 +1,31 @@
 import type { Sql } from 'postgres';
-import type { EventStore } from '../../../application/ports/event-store.js';
-import { entryOf, leafOf } from '../../../domain/audit/leaf.js';
-import { growingTree, leafHash } from '../../../domain/audit/merkle.js';
-import { createAuditSigner } from '../../../infrastructure/audit/signer-table.js';
-import { eventsBetween } from '../../../infrastructure/event-store/reading.js';
-import { storedEntries, treeSize } from '../../../projections/audit-log/tree-queries.js';
-import { outcomesOf, problemsOr } from './finding.js';
+import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
+import { entryOf, leafOf, parseLeaf } from '../../domain/audit/leaf.js';
+import { growingTree, leafHash } from '../../domain/audit/merkle.js';
+import type { Recorded } from '../../domain/events.js';
+import { spanHashes, storedEntries, treeSize } from './tree-queries.js';
 
 const { ok, failed } = outcomesOf('audit');
 
+type Comparison = Awaited<ReturnType<typeof compareTree>>;
+
+export async function storedRoot(sql: Sql) {
+  const [root] = await spanHashes(sql, [{ start: 0, end: await treeSize(sql) }]);
+  return root?.toString('base64');
+}
+
 /** Works the tree out again from the events, and holds the read model and the signer to it. */
-export async function checkAuditTree(sql: Sql, store: EventStore) {
-  // Both are read before the head, so that neither can be ahead of it.
-  const signed = (await createAuditSigner(sql).load())?.signed;
+export async function compareTree(
+  sql: Sql,
+  signed: { size: number; root: Buffer } | undefined,
+  readLog: () => Promise<AsyncIterable<Recorded[]>>,
+) {
+  // Read before the log, so that it cannot be ahead of it.
   const projected = await treeSize(sql);
   const tree = growingTree();
   let extendsSigned = signed === undefined;
   let differsAt: number | undefined;
-  for await (const events of eventsBetween(store, undefined, await store.head())) {
+  for await (const events of await readLog()) {
     const stored = await storedEntries(sql, tree.size(), events.length);
     for (const event of events) {
       const entry = entryOf(event, tree.size());
@@ -31,6 +39,18 @@ export async function checkAuditTree(sql: Sql, store: EventStore) {
     }
   }
   if (projected > tree.size()) differsAt ??= tree.size();
+  return { tree, projected, signed, extendsSigned, differsAt };
+}
+
+/** The stored entries from the first that the events no longer give. */
+export async function lossOf(sql: Sql, { tree, projected, extendsSigned, differsAt }: Comparison) {
+  const kept = differsAt ?? tree.size();
+  const lost = [...(await storedEntries(sql, kept, projected - kept)).values()];
+  const entries = lost.map(({ leaf }) => parseLeaf(leaf)).sort((a, b) => a.index - b.index);
+  return { kept, lost: entries, extendsSigned };
+}
+
+export function findingsOf({ tree, signed, extendsSigned, differsAt }: Comparison) {
   if (!extendsSigned) {
     return [
       failed(

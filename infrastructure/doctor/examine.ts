@@ -1,15 +1,22 @@
 import { json } from 'node:stream/consumers';
-import type { EventStore } from '../../../application/ports/event-store.js';
-import type { Database } from '../../../infrastructure/database/database.js';
-import { readSettings, type Env, type Settings } from '../../../infrastructure/settings.js';
+import type { Sql } from 'postgres';
+import type { EventStore } from '../../application/ports/event-store.js';
+import type { Database } from '../database/database.js';
+import { readSettings, type Env, type Settings } from '../settings.js';
 import { databaseOrAnswer, silent, withResources } from '../maintenance.js';
+import type { SchemasFirst } from '../database/server.js';
+import { HOW_TO_RECOVER, isRolledBack, ROLLED_BACK } from '../replicas/rollback.js';
 import { openStore, requireInstallation } from '../storage.js';
-import { checkAuditTree } from './audit-check.js';
 import { checkDatabase } from './database-check.js';
-import { outcomesOf, type Finding } from './finding.js';
+import { outcomesOf, type Finding } from '../../application/ports/findings.js';
 import { checkKeys } from './keys-check.js';
-import { checkProjections } from './projections-check.js';
 import { checkSettings } from './settings-check.js';
+
+export interface ReadModelChecks {
+  readonly stages: SchemasFirst;
+  readonly projections: (sql: Sql, maxLagMs: number) => Promise<Finding[]>;
+  readonly audit: (sql: Sql, store: EventStore) => Promise<Finding[]>;
+}
 
 /** A check that throws has failed. The errors of start-up say what to do themselves. */
 async function attempt(check: string, run: () => Promise<Finding[]>) {
@@ -25,8 +32,10 @@ const anyFailed = (findings: Finding[]) => findings.some(({ status }) => status 
 
 async function checkLog({ sql }: Database, store: EventStore) {
   await requireInstallation(sql, store);
+  const { ok, failed } = outcomesOf('log');
+  if (await isRolledBack(sql, store)) return [failed(ROLLED_BACK, HOW_TO_RECOVER)];
   const place = store.kind === 'postgres' ? 'The table of events' : 'EventStoreDB';
-  return [outcomesOf('log').ok(`${place} has the log that this database was built from.`)];
+  return [ok(`${place} has the log that this database was built from.`)];
 }
 
 /** Stops where nothing more can be checked. */
@@ -35,40 +44,48 @@ async function examineStorage(
   database: Database,
   connect: () => Promise<EventStore>,
   maxLagMs: number,
+  checks: ReadModelChecks,
 ) {
   const { sql } = database;
   const findings = await attempt('database', () => checkDatabase(settings, database));
   if (anyFailed(findings)) return findings;
   const ofLog = await attempt('log', async () => {
     const store = await connect();
+    const ofStore = await checkLog(database, store);
+    if (anyFailed(ofStore)) return ofStore;
     return [
-      ...(await checkLog(database, store)),
+      ...ofStore,
       ...(await attempt('keys', () => checkKeys(settings, sql))),
-      ...(await attempt('projections', () => checkProjections(sql, maxLagMs))),
-      ...(await attempt('audit', () => checkAuditTree(sql, store))),
+      ...(await attempt('projections', () => checks.projections(sql, maxLagMs))),
+      ...(await attempt('audit', () => checks.audit(sql, store))),
     ];
   });
   return [...findings, ...ofLog];
 }
 
 /** For the process that holds an embedded database, with the settings that it really has. */
-export const examineRunning = async (settings: Settings, database: Database, store: EventStore) => [
+export const examineRunning = async (
+  settings: Settings,
+  database: Database,
+  store: EventStore,
+  checks: ReadModelChecks,
+) => [
   ...checkSettings(settings),
-  ...(await examineStorage(settings, database, async () => store, settings.MAX_STALENESS)),
+  ...(await examineStorage(settings, database, async () => store, settings.MAX_STALENESS, checks)),
 ];
 
 /** It only reads: nothing is created, migrated or mended. */
-export const examine = (env: Env): Promise<Finding[]> =>
+export const examine = (env: Env, checks: ReadModelChecks): Promise<Finding[]> =>
   withResources((onClose) =>
     attempt('settings', async () => {
       const settings = readSettings(env);
       const ofStorage = await attempt('database', async () => {
-        const reached = await databaseOrAnswer(settings, 'doctor', onClose);
+        const reached = await databaseOrAnswer(settings, 'doctor', onClose, checks.stages);
         if ('answer' in reached) return (await json(reached.answer)) as Finding[];
         const { database } = reached;
         const connect = () => openStore(settings, database, silent, onClose);
         const maxLagMs = database.embedded ? Infinity : settings.MAX_STALENESS;
-        return examineStorage(settings, database, connect, maxLagMs);
+        return examineStorage(settings, database, connect, maxLagMs, checks);
       });
       const hasOwnSettings = ofStorage.some(({ check }) => check === 'settings');
       return hasOwnSettings ? ofStorage : [...checkSettings(settings), ...ofStorage];

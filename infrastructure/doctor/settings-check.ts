@@ -1,5 +1,5 @@
-import { appUrlOf, isLoopback, type Settings } from '../../../infrastructure/settings.js';
-import { outcomesOf, problemsOr } from './finding.js';
+import { appUrlOf, isLoopback, type Settings } from '../settings.js';
+import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
 
 const { ok, warning } = outcomesOf('settings');
 

@@ -1,7 +1,7 @@
 import type { Sql } from 'postgres';
-import { PROJECTIONS } from '../../../projections/index.js';
-import { projectionStatuses } from '../../../projections/runner/status-queries.js';
-import { outcomesOf, problemsOr } from './finding.js';
+import { PROJECTIONS } from '../index.js';
+import { projectionStatuses } from './status-queries.js';
+import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
 
 const { ok, warning, failed } = outcomesOf('projections');
 

@@ -3,7 +3,7 @@ import t from 'tap';
 import { openDatabase } from '../../infrastructure/database/database.js';
 import { beginRotation, finishRotation } from '../../infrastructure/secrets/generated-key.js';
 import { readSettings } from '../../infrastructure/settings.js';
-import { checkKeys } from '../../interfaces/root/doctor/keys-check.js';
+import { checkKeys } from '../../infrastructure/doctor/keys-check.js';
 import { freshStorage, silentLog } from '../support/storage.js';
 
 await t.test('the remedy for a needless previous key fits where that key is', async (t) => {

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
 import type { Sql } from 'postgres';
-import { createCipher, keyId, keyIdOf } from '../../../infrastructure/secrets/cipher.js';
-import { generatedKeyFile } from '../../../infrastructure/secrets/generated-key.js';
-import { existingKeys } from '../../../infrastructure/secrets/keys.js';
-import { sealedRows, sealedTables } from '../../../infrastructure/secrets/reseal.js';
-import type { Settings } from '../../../infrastructure/settings.js';
-import { outcomesOf, problemsOr } from './finding.js';
+import { createCipher, keyId, keyIdOf } from '../secrets/cipher.js';
+import { generatedKeyFile } from '../secrets/generated-key.js';
+import { existingKeys } from '../secrets/keys.js';
+import { sealedRows, sealedTables } from '../secrets/reseal.js';
+import type { Settings } from '../settings.js';
+import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
 
 const OTHERS_MAY_READ = 0o077;
 

@@ -1,4 +1,4 @@
-import type { Log } from '../../application/ports/log.js';
+import type { Log } from '../application/ports/log.js';
 
 export type OnClose = (close: () => unknown) => void;
 

@@ -1,0 +1,98 @@
+import postgres, { type Sql } from 'postgres';
+import { StoreUnavailable, type EventStore } from '../application/ports/event-store.js';
+import type { Log } from '../application/ports/log.js';
+import { requireNoUnfinishedRestore } from './backup/restore-marks.js';
+import { openDatabase, type Database } from './database/database.js';
+import { migrate, migrationState, NOT_PERMITTED } from './database/migrate.js';
+import { createPostgresEventStore } from './event-store/postgres-event-store.js';
+import { bindToLog, isBound } from './replicas/log-identity.js';
+import type { Settings } from './settings.js';
+import { StartupError } from './startup-error.js';
+import type { SchemasFirst } from './database/server.js';
+import { HOW_TO_RECOVER, isRolledBack, markRolledBack, ROLLED_BACK } from './replicas/rollback.js';
+import type { OnClose } from './resources.js';
+
+export async function openConfiguredDatabase(
+  settings: Settings,
+  log: Log,
+  onClose: OnClose,
+  schemasFirst?: SchemasFirst,
+) {
+  const { DATABASE_URL: url, DATA_DIR: dataDir } = settings;
+  const database = await openDatabase(url === undefined ? { dataDir } : { url, schemasFirst }, log);
+  onClose(() => database.close());
+  return database;
+}
+
+async function connect({ EVENTSTORE_URL: url }: Settings, database: Database, log: Log) {
+  if (url === undefined) return createPostgresEventStore(database, log);
+  const adapter = await import('./event-store/eventstoredb-event-store.js');
+  return adapter.connectEventStoreDb(url, log);
+}
+
+export async function openStore(
+  settings: Settings,
+  database: Database,
+  log: Log,
+  onClose: OnClose,
+) {
+  const store = await connect(settings, database, log);
+  onClose(() => store.close());
+  return store;
+}
+
+export const explainOutage =
+  ({ kind }: EventStore) =>
+  (error: unknown): never => {
+    if (!(error instanceof StoreUnavailable) || kind !== 'eventstoredb') throw error;
+    throw new StartupError(`EventStoreDB does not answer at EVENTSTORE_URL: ${error.message}`);
+  };
+
+const noInstallation = () =>
+  new StartupError('That database holds no installation. "mcp-ledger serve" makes one.');
+
+export async function requireTables(sql: Sql) {
+  if ((await migrationState(sql)).applied.length === 0) throw noInstallation();
+}
+
+/** Refuses all but a whole installation and its own log. It only reads. */
+export async function requireInstallation(sql: Sql, store: EventStore) {
+  await requireNoUnfinishedRestore(sql, store).catch(explainOutage(store));
+  await requireTables(sql);
+  if (!(await isBound(sql, store).catch(explainOutage(store)))) throw noInstallation();
+}
+
+/** The migrated database and the log that it was built from. */
+export async function openStorage(
+  settings: Settings,
+  log: Log,
+  onClose: OnClose,
+  schemasFirst: SchemasFirst,
+) {
+  const database = await openConfiguredDatabase(settings, log, onClose, schemasFirst);
+  const store = await openStore(settings, database, log, onClose);
+  await requireNoUnfinishedRestore(database.sql, store).catch(explainOutage(store));
+  await migrate(database.sql);
+  await bindToLog(database.sql, store).catch(explainOutage(store));
+  if (await isRolledBack(database.sql, store).catch(explainOutage(store))) {
+    await markRolledBack(database.sql);
+    throw new StartupError(`${ROLLED_BACK} ${HOW_TO_RECOVER}`);
+  }
+  return { database, store };
+}
+
+/** Says why this release's read models could not be prepared, if so. */
+export async function explainUpgrade(preparing: Promise<{ newerRelease?: string }>) {
+  const { newerRelease } = await preparing.catch((error: unknown) => {
+    if (!(error instanceof postgres.PostgresError) || error.code !== NOT_PERMITTED) throw error;
+    throw new StartupError(
+      `An upgrade needs the user in DATABASE_URL to create schemas: ${error.message}. ` +
+        'Grant it CREATE on the database, and start again.',
+    );
+  });
+  if (newerRelease === undefined) return;
+  throw new StartupError(
+    `The read models are those of a newer release of mcp-ledger (${newerRelease}). ` +
+      'Run that release, or restore a backup.',
+  );
+}
