@@ -7,7 +7,6 @@ import {
   StreamDeletedError,
   type StreamingRead,
   StreamNotFoundError,
-  UnknownError,
   WrongExpectedVersionError,
   MaxAppendSizeExceededError,
 } from '@eventstore/db-client';
@@ -107,18 +106,23 @@ export async function scan(
   }
 }
 
-/** The first record of a read, whoever wrote it. A read from inside a record has none. */
-export async function firstOf(read: () => Read, connection: Connection) {
-  let first: RecordedEvent | undefined;
-  const keep = (record: RecordedEvent) => {
-    first = record;
-    return false;
-  };
-  const unlessInsideRecord = (error: unknown) => {
-    if (!(error instanceof UnknownError && /ReadAllResult: Error/.test(error.message))) throw error;
-  };
-  await callStore(() => scan(read(), keep, connection).catch(unlessInsideRecord), connection);
-  return first;
+/** The first record of a read, whoever wrote it. Nothing after an error that `meansNone`. */
+export function firstOf(
+  read: () => Read,
+  connection: Connection,
+  meansNone = (_error: unknown) => false,
+) {
+  return callStore(async () => {
+    let first: RecordedEvent | undefined;
+    const keep = (record: RecordedEvent) => {
+      first = record;
+      return false;
+    };
+    await scan(read(), keep, connection).catch((error: unknown) => {
+      if (!meansNone(error)) throw error;
+    });
+    return first;
+  }, connection);
 }
 
 export function lastRecord(connection: Connection) {

@@ -22,8 +22,7 @@ import { conflict } from '../../domain/refusal.js';
 import { firstOf, writeToStore } from './eventstoredb-calls.js';
 import { createClient } from './eventstoredb-client.js';
 import { wholeLog } from './eventstoredb-log.js';
-import { positionOf, toPosition } from './eventstoredb-records.js';
-import { findOurs, type Search } from './eventstoredb-search.js';
+import { findOurs, positionOf, type Search, toPosition } from './eventstoredb-records.js';
 import { BATCH_EVENTS, checkAppend, checkTrim, isStreamName } from './store-rules.js';
 
 const toEventData = ({ id, type, data, metadata }: NewEvent) =>

@@ -5,31 +5,35 @@ import {
   START,
   streamNameFilter,
   TimeoutError,
+  UnknownError,
 } from '@eventstore/db-client';
-import {
-  appendSize,
-  type EventStore,
-  StoreUnavailable,
-} from '../../application/ports/event-store.js';
+import { StoreUnavailable } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
-import type { Position, Recorded } from '../../domain/events.js';
+import type { Position } from '../../domain/events.js';
 import { lacksAuditNote } from '../../domain/streams.js';
 import { firstOf, lastRecord } from './eventstoredb-calls.js';
 import { type Connection, FILTER } from './eventstoredb-client.js';
-import { isOurMetadata, positionOf, toOffsets, toRecorded } from './eventstoredb-records.js';
-import { findOurs, type Search, withoutLookAlikes } from './eventstoredb-search.js';
-import { backOff, BATCH_BYTES, BATCH_EVENTS, unlessAborted } from './store-rules.js';
+import {
+  findOurs,
+  isOurMetadata,
+  positionOf,
+  type Search,
+  toOffsets,
+  toRecorded,
+  withoutLookAlikes,
+} from './eventstoredb-records.js';
+import { following } from './reading.js';
+import { BATCH_EVENTS, unlessAborted } from './store-rules.js';
 
-/** How many events a subscription holds for a consumer that is busy. */
-const LIVE_BUFFER_EVENTS = 64;
 /** The server compiles a filter anew for each read, which costs more than sending this much. */
 const UNFILTERED_BYTES = 32 * 1024;
 
+/** The server's answer to a read that starts in the middle of a record. */
+const isInsideRecord = (error: unknown) =>
+  error instanceof UnknownError && error.message.includes('ReadAllResult: Error');
+
 /** The product's events in `$all`, which also holds system events and those of others. */
-export function wholeLog(
-  connection: Connection,
-  log: Log,
-): Pick<EventStore, 'readAll' | 'head' | 'idAt' | 'follow'> {
+export function wholeLog(connection: Connection, log: Log) {
   const { client, readFiltered, call, closed } = connection;
   /** None of ours lies after `latest` up to `end`, so the server searches that part only once. */
   let tail: { latest: Position | undefined; end: RecordedEvent } | undefined;
@@ -40,7 +44,7 @@ export function wholeLog(
 
   async function recordAt(position: Position) {
     const options = { ...call, fromPosition: toOffsets(position), maxCount: 1 };
-    const record = await firstOf(() => client.readAll(options), connection);
+    const record = await firstOf(() => client.readAll(options), connection, isInsideRecord);
     return record && positionOf(record) === position ? record : undefined;
   }
 
@@ -79,13 +83,9 @@ export function wholeLog(
   }
 
   async function findLatest() {
+    const backwards = { ...call, direction: BACKWARDS } as const;
     const read: Search['read'] = (maxCount, last) =>
-      readFiltered({
-        ...call,
-        direction: BACKWARDS,
-        fromPosition: last?.position ?? END,
-        maxCount,
-      });
+      readFiltered({ ...backwards, fromPosition: last?.position ?? END, maxCount });
     return (await findOurs({ read, limit: 1 }, connection)).events[0]?.position;
   }
 
@@ -109,26 +109,17 @@ export function wholeLog(
   /** Checkpoints and `caughtUp` overtake events, so neither is used. */
   async function* subscribe(after: Position | undefined, stop: AbortSignal) {
     const from = tail && tail.latest === after ? positionOf(tail.end) : after;
-    const subscription = client.subscribeToAll(
-      { ...call, fromPosition: from ? toOffsets(from) : START, filter: streamNameFilter(FILTER) },
-      { highWaterMark: LIVE_BUFFER_EVENTS },
-    );
+    const fromPosition = from ? toOffsets(from) : START;
+    const filter = streamNameFilter(FILTER);
+    const subscription = client.subscribeToAll({ ...call, fromPosition, filter });
     // The client can report an error after the loop below has stopped listening.
     subscription.on('error', () => {});
     const interrupt = () => subscription.destroy();
     stop.addEventListener('abort', interrupt);
     try {
-      for await (const first of subscription) {
-        const events: Recorded[] = [];
-        let bytes = 0;
-        for (let next: typeof first | null = first; next;) {
-          const recorded = next.event && toRecorded(next.event);
-          if (recorded) events.push(recorded);
-          bytes += recorded ? appendSize(recorded) : 0;
-          const full = bytes >= BATCH_BYTES || events.length >= BATCH_EVENTS;
-          next = full ? null : (subscription.read() as typeof first | null);
-        }
-        const ours = await withoutLookAlikes(events, connection);
+      for await (const { event } of subscription) {
+        const recorded = event && toRecorded(event);
+        const ours = recorded ? await withoutLookAlikes([recorded], connection) : [];
         if (ours.length > 0) yield ours;
       }
       throw new Error('the server ended it');
@@ -144,37 +135,11 @@ export function wholeLog(
   }
 
   /** Catches up by reading, which gives large batches and cannot be dropped for being slow. */
-  async function* catchUpAndSubscribe(after: Position | undefined, stop: AbortSignal) {
-    let position = after;
-    for (;;) {
-      const events = await unlessAborted(readAll(position, BATCH_EVENTS), stop);
-      if (!events?.length) break;
-      position = events.at(-1)?.position;
-      yield events;
-    }
-    if (!stop.aborted) yield* subscribe(position, stop);
+  async function* readOrSubscribe(after: Position | undefined, stop: AbortSignal) {
+    const events = await unlessAborted(readAll(after, BATCH_EVENTS), stop);
+    if (events?.length) yield events;
+    else if (!stop.aborted) yield* subscribe(after, stop);
   }
 
-  async function* follow(after: Position | undefined, signal: AbortSignal) {
-    const stop = AbortSignal.any([signal, closed]);
-    let position = after;
-    let failures = 0;
-    while (!stop.aborted) {
-      try {
-        for await (const events of catchUpAndSubscribe(position, stop)) {
-          if (stop.aborted) return;
-          failures = 0;
-          position = events.at(-1)?.position;
-          yield events;
-        }
-      } catch (err) {
-        if (stop.aborted) return;
-        if (!(err instanceof StoreUnavailable)) throw err;
-        if (failures++ === 0) log.warn({ err }, 'Cannot follow the event log; retrying');
-        await backOff(failures, stop);
-      }
-    }
-  }
-
-  return { readAll, head, idAt, follow };
+  return { readAll, head, idAt, follow: following(readOrSubscribe, closed, log) };
 }

@@ -1,17 +1,13 @@
 import type postgres from 'postgres';
-import {
-  type EventStore,
-  RevisionConflict,
-  StoreUnavailable,
-} from '../../application/ports/event-store.js';
+import { type EventStore, RevisionConflict } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { EventMetadata, Position, Recorded } from '../../domain/events.js';
 import { OUR_STREAMS } from '../../domain/streams.js';
 import type { Database } from '../database/database.js';
 import { isOutage } from '../database/driver.js';
+import { following } from './reading.js';
 import {
   ATTEMPT_TIMEOUT_MS,
-  backOff,
   BATCH_BYTES,
   BATCH_EVENTS,
   checkAppend,
@@ -100,8 +96,15 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
   const isLast = (rows: Row[]) =>
     rows.length < BATCH_EVENTS && (rows.at(-1)?.bytes ?? 0) < BATCH_BYTES;
 
-  const rowsAfter = (position: number, limit: number) =>
-    batch(() => sql`position > ${position} and ${isOurs(sql)}`, 'position', limit);
+  const rowsAfter = (after: Position | undefined, limit: number) =>
+    batch(() => sql`position > ${fromPosition(after)} and ${isOurs(sql)}`, 'position', limit);
+
+  async function* readOrWait(after: Position | undefined, stop: AbortSignal) {
+    const mark = wakeUps.mark();
+    const rows = (await unlessAborted(rowsAfter(after, BATCH_EVENTS), stop)) ?? [];
+    if (rows.length > 0) yield Array.from(rows, toRecorded);
+    if (isLast(rows)) await wakeUps.after(mark, stop);
+  }
 
   return {
     kind: 'postgres',
@@ -147,9 +150,7 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
       return row && toRecorded(row);
     },
 
-    async readAll(after, limit) {
-      return Array.from(await rowsAfter(fromPosition(after), limit), toRecorded);
-    },
+    readAll: async (after, limit) => Array.from(await rowsAfter(after, limit), toRecorded),
 
     head: async () => headIn(await run(() => headQuery(sql))),
 
@@ -159,31 +160,7 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
       return row?.id;
     },
 
-    async *follow(after, signal) {
-      const stop = AbortSignal.any([signal, closing.signal]);
-      let position = fromPosition(after);
-      let failures = 0;
-      while (!stop.aborted) {
-        const mark = wakeUps.mark();
-        let rows: Row[];
-        try {
-          rows = (await unlessAborted(rowsAfter(position, BATCH_EVENTS), stop)) ?? [];
-          failures = 0;
-        } catch (err) {
-          if (stop.aborted) return;
-          if (!(err instanceof StoreUnavailable)) throw err;
-          if (failures++ === 0) log.warn({ err }, 'Cannot follow the event log; retrying');
-          await backOff(failures, stop);
-          continue;
-        }
-        const last = rows.at(-1);
-        if (last && !stop.aborted) {
-          position = last.position;
-          yield Array.from(rows, toRecorded);
-        }
-        if (isLast(rows)) await wakeUps.after(mark, stop);
-      }
-    },
+    follow: following(readOrWait, closing.signal, log),
 
     async trim(stream, before) {
       checkTrim(stream);

@@ -1,6 +1,7 @@
-import type { EventStore } from '../../application/ports/event-store.js';
-import type { Position } from '../../domain/events.js';
-import { BATCH_EVENTS } from './store-rules.js';
+import { type EventStore, StoreUnavailable } from '../../application/ports/event-store.js';
+import type { Log } from '../../application/ports/log.js';
+import type { Position, Recorded } from '../../domain/events.js';
+import { backOff, BATCH_EVENTS } from './store-rules.js';
 
 /** The events after `after` and up to `through`, in batches. Nothing without `through`. */
 export async function* eventsBetween(
@@ -15,3 +16,27 @@ export async function* eventsBetween(
     yield events.filter(({ position }) => position <= through);
   }
 }
+
+/** The next events, from a read or a wait for them. It may end at any time. */
+type Source = (after: Position | undefined, stop: AbortSignal) => AsyncIterable<Recorded[]>;
+
+/** An adapter's `follow`: opens `source` at the last event given, whenever it ends or drops. */
+export const following = (source: Source, closed: AbortSignal, log: Log): EventStore['follow'] =>
+  async function* (after, signal) {
+    const stop = AbortSignal.any([signal, closed]);
+    for (let [position, failures] = [after, 0]; !stop.aborted;) {
+      try {
+        for await (const events of source(position, stop)) {
+          if (stop.aborted) return;
+          [position, failures] = [events.at(-1)?.position, 0];
+          yield events;
+        }
+        failures = 0;
+      } catch (err) {
+        if (stop.aborted) return;
+        if (!(err instanceof StoreUnavailable)) throw err;
+        if (failures++ === 0) log.warn({ err }, 'Cannot follow the event log; retrying');
+        await backOff(failures, stop);
+      }
+    }
+  };

@@ -52,6 +52,7 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
   const counts = { appends: 0, eventsRead: 0, eventsSearched: 0, inexactAppends: 0, tooSlow: 0 };
   const tombstoned = new Set();
   let searchHeld;
+  let unreadable = false;
 
   function refusal({ metadata }) {
     const [authorization] = metadata.get('authorization');
@@ -162,6 +163,7 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     } else index = indexIn(options.getAll()) + Math.min(step, 0);
     const matches = matcher(options.getFilter());
     if (options.hasFilter()) await searchHeld;
+    if (!from && unreadable) throw { code: status.UNKNOWN, details: INSIDE_RECORD };
     for (let left = Number(options.getCount()); left > 0 && events[index]; index += step) {
       if (call.cancelled) return;
       counts.eventsSearched++;
@@ -227,6 +229,8 @@ export async function startStandIn({ port = 0, maxAppendSize = 1024 * 1024, lead
     dropSubscriptions(code = status.ABORTED) {
       for (const call of subscriptions.keys()) drop(call, code);
     },
+    /** Reads of `$all` fail from now on, with the error that a wrong position also gets. */
+    failReads: () => void (unreadable = true),
     /** Filtered reads say nothing until `over` resolves, as among very many foreign events. */
     holdSearches: (over) => void (searchHeld = over),
     /** The next append is written, but its caller hears only that the server is unavailable. */

@@ -110,7 +110,7 @@ export async function createStorage({
     settings,
     standIn,
     inUse: async () => (await administer(serverUrl, users)).length > 0,
-    async remove() {
+    remove: async () => {
       standIn?.stop();
       await administer(serverUrl, (sql) => sql`drop database if exists ${sql(name)} with (force)`);
       removeFolder();

@@ -100,6 +100,13 @@ await t.test('foreign events stay on the server, which searches them only once',
   t.ok(counts.eventsSearched - searched < 20);
 });
 
+await t.test('a log that the server fails to read is never taken for an empty one', async (t) => {
+  const { standIn, store } = await start(t);
+  standIn.failReads();
+  await fails(t, store.head(), StoreUnavailable);
+  await fails(t, store.readAll(undefined, 1), StoreUnavailable);
+});
+
 await t.test('a long search is no outage while the server answers', async (t) => {
   const { standIn } = await start(t);
   const store = connect(t, `${standIn.url}&defaultDeadline=600`);
