@@ -99,7 +99,7 @@ for (const [what, event, cause] of [
   ['no actor', stored('team-a', 'TeamArchived', {}, { actor: undefined }), /metadata\.actor/],
   ['a broken audit note', stored('team-a', 'TeamArchived', {}, { audit: {} }), /metadata\.audit/],
   ['no metadata', { ...stored('team-a', 'TeamArchived', {}), metadata: null }, /: metadata does/],
-]) {
+] as const) {
   t.test(`a reader stops at ${what}, and says where and why but not what`, async (t) => {
     const error = t.throws(() => readEvent(event), { kind: 'unavailable', message: cause });
     t.match(error.message, `at revision 4 of ${event.stream}`);

@@ -37,7 +37,7 @@ async function haltedBy(t, stream, type, data) {
 for (const [what, type, data, cause] of [
   ['an unknown type', 'ServerFrozen', { why: SECRET }, 'its type is unknown'],
   ['data that does not fit', 'SettingsChanged', { enabled: SECRET }, 'data.enabled does not fit'],
-]) {
+] as const) {
   await t.test(`${what} halts the projections, and its stream takes no command`, async (t) => {
     const { ledger, revision } = await haltedBy(t, 'server-wiki', type, data);
     const again = { slug: 'wiki', name: 'Again', url: 'http://127.0.0.1:9/mcp', enabled: false };

@@ -125,11 +125,11 @@ const removedBy =
     Object.assign(history.log.at(-1), { type, data });
     commandOf(history, 'withdraw').kind = kind;
   };
-const REMOVED = [
-  ['rejected', removedBy('reject', 'ServerRejected')],
-  ['disabled', removedBy('disable', 'SettingsChanged', { enabled: false })],
-  ['deleted', removedBy('delete', 'ServerDeleted')],
-];
+const REMOVED = {
+  rejected: removedBy('reject', 'ServerRejected'),
+  disabled: removedBy('disable', 'SettingsChanged', { enabled: false }),
+  deleted: removedBy('delete', 'ServerDeleted'),
+};
 
 const late = sees(listed('b', WITHDRAWN + 300));
 const tooLate = sees(listed('b', WITHDRAWN + STALENESS + 1));
@@ -181,7 +181,7 @@ const CASES: [string, Function[], string?][] = [
   ],
   ['a changed tool is called', [sees(called('a', WITHDRAWN + 1))], 'withdrawn-own'],
   ['a withdrawn server is called', [sees(called('a', 7001))], 'withdrawn-own'],
-  ...REMOVED.flatMap(([how, removal]) => [
+  ...Object.entries(REMOVED).flatMap(([how, removal]) => [
     [`a server is ${how}`, [removal]],
     [`a ${how} server is called`, [removal, sees(called('a', 7001))], 'withdrawn-own'],
   ]),
