@@ -11,8 +11,7 @@ import {
   recordFailure,
   recordReading,
   withApproval,
-  type FailedReading,
-  type TakenReading,
+  type AnyReading,
 } from '../../domain/server/refreshing.js';
 import { requireEnabled } from '../../domain/server/registering.js';
 import type { ServerRef } from '../../domain/server/server.js';
@@ -39,11 +38,7 @@ const SMALL_CHANGE = 50;
  * Stores the new texts of a reading, which must come before the events that name them. Unless that
  * takes only a moment, every approved definition that differs is withdrawn first, in one append.
  */
-async function withdrawAndStore(
-  services: Services,
-  command: Command,
-  taken: TakenReading | FailedReading,
-) {
+async function withdrawAndStore(services: Services, command: Command, taken: AnyReading) {
   const known = await loadServer(services, taken.of.server);
   const departed = departures(known, taken);
   const stored = new Set(Array.from(known.capabilities.values(), ({ fingerprint }) => fingerprint));
@@ -66,11 +61,7 @@ async function withdrawAndStore(
   await services.commands.recordEachOnce(command, definitions, lot);
 }
 
-async function record(
-  services: Services,
-  command: Command,
-  taken: TakenReading | FailedReading,
-): Promise<Refreshed> {
+async function record(services: Services, command: Command, taken: AnyReading): Promise<Refreshed> {
   await withdrawAndStore(services, command, taken);
   const { before, events } = await decideOnServer(
     services,

@@ -7,7 +7,7 @@ export type CheckTrigger = (typeof CHECK_TRIGGERS)[number];
 
 export const failureSchema = z.object({ code: z.enum(FAILURE_CODES), message: z.string() });
 
-const checkSchema = z.object({
+export const checkSchema = z.object({
   ok: z.boolean(),
   latencyMs: z.number(),
   trigger: z.enum(CHECK_TRIGGERS),

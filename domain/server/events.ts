@@ -45,24 +45,19 @@ export type Reviewed = Shape<typeof reviewed>;
 const listed = reviewed.extend({ invalid: z.string().optional() });
 
 /** What a refresh found, counted against the reading before it. */
-const counts = z.object({
+export const reportSchema = z.object({
   listed: z.number(),
   added: z.number(),
   changed: z.number(),
   gone: z.number(),
   skipped: z.number(),
-});
-export type RefreshCounts = Shape<typeof counts>;
-
-const report = counts.extend({
-  skips: z.array(z.object({ kind, reason: z.string(), count: z.number() })),
-  warnings: z.array(z.string()),
-  /** The person with whose connection an OAuth server was read. */
-  readAs: z.string().optional(),
+  skips: z.array(z.object({ kind, reason: z.string(), count: z.number() })).readonly(),
+  warnings: z.array(z.string()).readonly(),
+  readAs: z.string().optional().meta({ description: 'As whom an OAuth server was read.' }),
   /** Set when the reading before was made as somebody else, who may be shown other capabilities. */
   readerChanged: z.literal(true).optional(),
 });
-export type RefreshReport = Shape<typeof report>;
+export type RefreshReport = Shape<typeof reportSchema>;
 
 const trigger = z.enum(CHECK_TRIGGERS);
 
@@ -100,7 +95,7 @@ export const SERVER_EVENTS = {
     z.object({ definitions: z.array(reviewed.omit({ name: true })) }),
   ),
   CapabilityGone: eventType(1, capabilityRefSchema),
-  RefreshCompleted: eventType(1, report.extend({ trigger, startedAt: z.string() })),
+  RefreshCompleted: eventType(1, reportSchema.extend({ trigger, startedAt: z.string() })),
   RefreshFailed: eventType(1, z.object({ trigger, error: failureSchema })),
 
   PublicationRequested: eventType(1, z.object({})),

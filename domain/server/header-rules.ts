@@ -7,7 +7,7 @@ export const HEADER_LIMITS = { name: 100, value: 8192 } as const;
 
 /** A value shorter than this would be half given away by its last four characters. */
 const SHORTEST_HINTED_VALUE = 8;
-/** Anything shorter may well be a setting, such as a region, that definitions mention too. */
+/** A shorter word of a header value may be a setting, such as a region, that definitions name too. */
 const SHORTEST_KEY = 20;
 
 const RESERVED = [IDENTITY_HEADER, PROVIDER_HEADER, PROVIDER_TOKEN_HEADER].map((name) =>

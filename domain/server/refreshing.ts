@@ -33,6 +33,8 @@ export interface FailedReading extends Attempt {
   readonly seen: readonly Sighting[];
 }
 
+export type AnyReading = TakenReading | FailedReading;
+
 /** Why a reading no longer says anything about the server, if so. */
 export function obsolete(
   server: Server,
@@ -61,7 +63,7 @@ export const withApproval = ({ capabilities }: Registered) =>
  * The capabilities with an approval that a reading shows to differ, each with what was `found` in
  * its place. Only a whole reading shows that something is gone.
  */
-export function departures(state: Registered, taken: TakenReading | FailedReading) {
+export function departures(state: Registered, taken: AnyReading) {
   if (obsolete(state.server, taken)) return [];
   const isWhole = 'reading' in taken;
   const seen = isWhole ? taken.reading.definitions : taken.seen;
@@ -73,15 +75,15 @@ export function departures(state: Registered, taken: TakenReading | FailedReadin
     );
 }
 
-const toOutdate = (state: Registered, taken: TakenReading | FailedReading) =>
+const toOutdate = (state: Registered, taken: AnyReading) =>
   departures(state, taken).flatMap(({ known }) => (known.outdated ? [] : known));
 
 /** Withdraws what differs before its new text is stored, in events that every release can read. */
-export const outdateEach = (state: Registered, taken: TakenReading | FailedReading) =>
+export const outdateEach = (state: Registered, taken: AnyReading) =>
   toOutdate(state, taken).map((known) => changeTo({ ...known, invalid: OUTDATED }, 'outdated'));
 
 /** The same in one event without names, which fits one append however much differs. */
-export function outdateAll(state: Registered, taken: TakenReading | FailedReading): ServerEvent[] {
+export function outdateAll(state: Registered, taken: AnyReading): ServerEvent[] {
   const definitions = toOutdate(state, taken).map(({ kind, fingerprint }) => ({
     kind,
     fingerprint,

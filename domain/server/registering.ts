@@ -57,7 +57,7 @@ function refuseHeaderAtNewOrigin(server: Server, { url, auth }: ServerSettings) 
   }
 }
 
-/** What discovery found, and a secret that is kept, belong to the settings as they were `known`. */
+/** Refuses an edit whose discovery or kept secret was for settings that have changed since. */
 export function requireAsPrepared(
   server: Server,
   known: Server,

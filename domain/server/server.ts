@@ -34,7 +34,7 @@ export interface Server extends ServerRef, ServerSettings {
   readonly readAt?: string | undefined;
   /** Set from a change of `auth` until the server has been read with it. */
   readonly credentialsUntried?: true | undefined;
-  /** As whom an OAuth server is to be read, and as whom it last was. */
+  /** The person as whom an OAuth server is to be read, and the one as whom it last was. */
   readonly reader?: Reader | undefined;
   readonly readAs?: string | undefined;
   readonly rejectionNote?: string | undefined;

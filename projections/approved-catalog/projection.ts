@@ -68,13 +68,13 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   const withheld: Row[] = [];
   const outdated: Row[] = [];
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
-    const inService = {
+    const serviceState = {
       ...server,
       teamArchived: archived.some(({ team }) => team === server.team),
     };
     const { id: server_id, slug } = server;
     for (const [key, capability] of touched) {
-      const audience = audienceOf(inService, capability);
+      const audience = audienceOf(serviceState, capability);
       const { kind, name, fingerprint } = capability;
       const row = { server_id, key, kind, name };
       outdated.push({ server_id, key });

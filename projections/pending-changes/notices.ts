@@ -72,7 +72,7 @@ export async function recordNotices(
   }
 
   const stored = new Map(known.map((row) => [row.server_id, row.state]));
-  // One that is as it was read has its keys in order already.
+  // A watch that is as it was read has its keys in order already.
   const changed = [...watches]
     .filter(([id, watch]) => JSON.stringify(watch) !== stored.get(id))
     .map(([id, watch]) => ({ server_id: id, state: canonical(watch) }));

@@ -25,7 +25,7 @@ export const parseServer = (row: { state: string }): Server => ({
 /** A name can be longer than an index entry may be, so rows are keyed by a hash. */
 export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0, 22);
 
-/** The same text however the state was arrived at, at a fraction of the cost of sorting keys. */
+/** A capability as JSON with its keys in a fixed order, which costs far less than sorting them. */
 export function capabilityText(capability: Capability) {
   const { kind, name, fingerprint, invalid, outdated, gone } = capability;
   const { approved, wasApproved, changes, rejection } = capability;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
-import { CHECK_TRIGGERS } from '../../../domain/health/check.js';
-import { FAILURE_CODES, REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
+import { checkSchema as storedCheck, failureSchema } from '../../../domain/health/check.js';
+import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { CAPABILITY_STATUSES } from '../../../domain/server/capability-state.js';
-import { settingsSchema } from '../../../domain/server/events.js';
+import { reportSchema, settingsSchema } from '../../../domain/server/events.js';
 import {
   HEADER_LIMITS,
   headerNameProblem,
@@ -60,19 +60,10 @@ export const registrationInput = editInput.extend({
 
 export const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
 
-const failureSchema = z.object({ code: z.enum(FAILURE_CODES), message: z.string() });
-
 export const checkSchema = z.object({
   at: time,
-  ok: z.boolean(),
-  latencyMs: z.number(),
-  trigger: z.enum(CHECK_TRIGGERS),
-  httpStatus: z.number().optional(),
-  error: failureSchema.optional(),
-  requiresSignIn: z
-    .literal(true)
-    .optional()
-    .meta({ description: `${REQUIRES_SIGN_IN}.` }),
+  ...storedCheck.shape,
+  requiresSignIn: storedCheck.shape.requiresSignIn.meta({ description: `${REQUIRES_SIGN_IN}.` }),
 });
 
 export const serverSchema = z
@@ -112,20 +103,7 @@ export const serverSchema = z
 
 export const refreshSchema = z
   .union([
-    z.object({
-      ok: z.literal(true),
-      listed: z.number(),
-      added: z.number(),
-      changed: z.number(),
-      gone: z.number(),
-      skipped: z.number(),
-      skips: z
-        .array(z.object({ kind: capabilityKind, reason: z.string(), count: z.number() }))
-        .readonly(),
-      warnings: z.array(z.string()).readonly(),
-      readAs: z.string().optional().meta({ description: 'As whom an OAuth server was read.' }),
-      readerChanged: z.literal(true).optional(),
-    }),
+    z.object({ ok: z.literal(true), ...reportSchema.shape }),
     z.object({ ok: z.literal(false), error: failureSchema }),
   ])
   .meta({ id: 'Refresh' });

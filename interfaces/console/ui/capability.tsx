@@ -1,27 +1,27 @@
 import { Braces, FileText, MessageSquareText, Wrench, type LucideIcon } from 'lucide-react';
-import type { CapabilityKind } from '../api.js';
+import {
+  KINDS,
+  type CapabilityKind,
+  type CapabilityRef,
+} from '../../../domain/capability/capability.js';
 import { Badge } from './badge.js';
 import { Text } from './text.js';
 
-export const KINDS: Record<CapabilityKind, { one: string; many: string; icon: LucideIcon }> = {
-  tool: { one: 'Tool', many: 'Tools', icon: Wrench },
-  prompt: { one: 'Prompt', many: 'Prompts', icon: MessageSquareText },
-  resource: { one: 'Resource', many: 'Resources', icon: FileText },
-  resource_template: { one: 'Resource template', many: 'Templates', icon: Braces },
+export { capabilityKey as keyOf } from '../../../domain/capability/capability.js';
+export { KINDS, type CapabilityRef };
+
+const ICONS: Record<CapabilityKind, LucideIcon> = {
+  tool: Wrench,
+  prompt: MessageSquareText,
+  resource: FileText,
+  resource_template: Braces,
 };
 
-export interface CapabilityRef {
-  readonly kind: CapabilityKind;
-  readonly name: string;
-}
-
-export const keyOf = ({ kind, name }: CapabilityRef) => `${kind}:${name}`;
-
 export function CapabilityName({ kind, name }: CapabilityRef) {
-  const { one, icon: Icon } = KINDS[kind];
+  const Icon = ICONS[kind];
   return (
     <span className="capability-name">
-      <Icon role="img" aria-label={one} />
+      <Icon role="img" aria-label={KINDS[kind].one} />
       <Text mono>{name}</Text>
     </span>
   );

@@ -16,10 +16,20 @@ export const CLIENT_SOURCES: Record<ClientOption['source'], string> = {
 export const clientKey = ({ source, provider }: ClientOption) =>
   source === 'provider' ? `provider:${provider}` : source;
 
+type Defaults = typeof SERVER_DEFAULTS;
+type Switches = { [Key in keyof Defaults as Defaults[Key] extends boolean ? Key : never]: boolean };
+
+/** The settings that are on or off, which the form holds just as the API does. */
+const switchesOf = (from: Switches) =>
+  Object.fromEntries(
+    Object.entries(SERVER_DEFAULTS)
+      .filter(([, value]) => typeof value === 'boolean')
+      .map(([key]) => [key, from[key as keyof Switches]]),
+  ) as Switches;
+
 /** The form's fields for `server`, or for a new one. */
 export function valuesOf(server?: Server) {
-  const { description, timeoutSeconds, enabled, sendIdentityToken, driftWatch, userAuthorization } =
-    server ?? SERVER_DEFAULTS;
+  const { description, timeoutSeconds, userAuthorization } = server ?? SERVER_DEFAULTS;
   const auth = server?.auth;
   const oauth = auth?.mode === 'oauth' ? auth : undefined;
   return {
@@ -29,9 +39,7 @@ export function valuesOf(server?: Server) {
     url: server?.url ?? '',
     description,
     timeoutSeconds: String(timeoutSeconds),
-    enabled,
-    sendIdentityToken,
-    driftWatch,
+    ...switchesOf(server ?? SERVER_DEFAULTS),
     'auth.mode': auth?.mode ?? 'none',
     'auth.name': auth?.mode === 'header' ? auth.name : 'Authorization',
     'auth.value': '',
@@ -93,7 +101,7 @@ function authOf(values: Values): ServerEdit['auth'] {
 }
 
 export function settingsOf(values: Values) {
-  const { name, url, description, enabled, sendIdentityToken, driftWatch } = values;
+  const { name, url, description } = values;
   if (!/^\d+$/.test(values.timeoutSeconds.trim())) {
     throw fieldError('timeoutSeconds', 'must be a whole number of seconds');
   }
@@ -103,9 +111,7 @@ export function settingsOf(values: Values) {
     name,
     url,
     description,
-    enabled,
-    sendIdentityToken,
-    driftWatch,
+    ...switchesOf(values),
     timeoutSeconds: Number(values.timeoutSeconds),
     auth: authOf(values),
     userAuthorization: provider ? { provider, scopes } : null,
