@@ -8,6 +8,7 @@ import type { Log } from './ports/log.js';
 import type { OidcIdentities } from './ports/oidc.js';
 import type { GuardedFetch } from './ports/outbound.js';
 import type { Profiles } from './ports/profiles.js';
+import type { ReadingRequests } from './ports/reading-requests.js';
 import type { Secrets } from './ports/secrets.js';
 import type { LiveSnapshot } from './ports/snapshot.js';
 import type { Upstream } from './ports/upstream.js';
@@ -21,6 +22,7 @@ export interface Services {
   readonly authority: Authority;
   readonly snapshot: LiveSnapshot;
   readonly upstream: Upstream;
+  readonly readingRequests: ReadingRequests;
   readonly secrets: Secrets;
   readonly connections: Connections;
   readonly profiles: Profiles;

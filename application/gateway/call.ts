@@ -9,6 +9,7 @@ import type { Log } from '../ports/log.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import type { Call as Outgoing, Session, Target, Upstream } from '../ports/upstream.js';
 import type { Admission, Admitted } from './admission.js';
+import type { DriftWatches } from './drift.js';
 import type { Ending, Refused } from './ending.js';
 import type { Flight, InFlight } from './in-flight.js';
 import type { Resolved } from './offers.js';
@@ -40,6 +41,7 @@ export interface CallNeeds {
   readonly admission: Admission;
   readonly throttle: (caller: Admitted, now: number) => Refused | undefined;
   readonly inFlight: InFlight;
+  readonly drift: DriftWatches;
   readonly tokens: IdentityTokens;
   readonly connections: Connections;
   readonly upstream: Upstream;

@@ -2,7 +2,7 @@ import type { Asked, Next, Step } from './call.js';
 import { answerAndRecord } from './record.js';
 import { withPersonalToken } from './personal-token.js';
 import { holdPlace, identifyCaller, limitRate, mirrorParameters, resolveName } from './rules.js';
-import { checkAgain, forward, openSession } from './session.js';
+import { awaitReading, checkAgain, forward, openSession } from './session.js';
 
 /** Joins steps once, at start-up. A step cannot be placed before the one that adds what it needs. */
 const steps = <Given>(endWith: (last: Next<Given>) => Next<Asked>) => ({
@@ -21,6 +21,7 @@ export const serveCall = steps<Asked>((first) => first)
   .step(identifyCaller)
   .step(withPersonalToken)
   .step(openSession)
+  .step(awaitReading)
   // A step that can wait belongs above this one.
   .step(checkAgain)
   .endWith(forward);

@@ -1,13 +1,15 @@
 import { termsOf } from '../../domain/oauth/terms.js';
 import type { Admitted } from './admission.js';
 import type { Call, Next, OpenCall, Step } from './call.js';
-import { CANCELLED, DENIED, isRefused } from './ending.js';
+import { CANCELLED, DENIED, isRefused, refusal } from './ending.js';
 import { resolve } from './offers.js';
 
 /** Gives the call a session of its own, with a handshake if the server needs one. */
 export const openSession: Step<Call, OpenCall> = async (call, next) => {
   if (call.flight?.isStopped) return CANCELLED;
-  const session = call.needs.upstream.session(call.target, call.outgoing.headers);
+  const { upstream, drift } = call.needs;
+  const watch = drift.of(call.resolved.served.server);
+  const session = upstream.session(call.target, call.outgoing.headers, watch);
   const open = Object.assign(call, { session });
   try {
     const ending = (await session.open()) ?? (await next(open));
@@ -15,6 +17,18 @@ export const openSession: Step<Call, OpenCall> = async (call, next) => {
   } finally {
     session.end();
   }
+};
+
+/** A handshake that shows a new version holds the call until the server has been read. */
+export const awaitReading: Step<OpenCall> = (call, next) => {
+  const { session, resolved, needs } = call;
+  const { server } = resolved.served;
+  const reading = session.serverInfo && needs.drift.of(server)?.readingFor(session.serverInfo);
+  if (!reading) return next(call);
+  const message = `"${server.slug}" may have a new version, which could not be read. Try again.`;
+  return session
+    .pauseFor(reading)
+    .then((isRead) => (isRead ? next(call) : refusal('version_unread', message)));
 };
 
 /** Whether the name still leads to the same definition, at the same server and sign-in. */

@@ -70,10 +70,21 @@ export type CallOutcome = Measured &
     | ({ readonly kind: 'failed' } & Failed)
   );
 
+/** Hears, during a call or just after it, the signs that a server's definitions have changed. */
+export interface SignListener {
+  onListChanged(): void;
+  /** Gets the digest of the `serverInfo` in a result, where 2026-07-28 puts it. */
+  onServerInfo(serverInfo: string): void;
+}
+
 /** The exchange in which a call is made. Its promises never reject. */
 export interface Session {
   /** Makes the handshake, if the server needs one. Gives an outcome only if that fails. */
   open(): Promise<CallOutcome | undefined>;
+  /** The digest of the `serverInfo` in the handshake, if there was one. */
+  readonly serverInfo: string | undefined;
+  /** Waits for `work`, which does not count towards the server's timeout. */
+  pauseFor<Value>(work: Promise<Value>): Promise<Value>;
   send(call: Call): Promise<CallOutcome>;
   /**
    * Set when `send` failed because the server has changed its era, and a new handshake has been
@@ -98,7 +109,7 @@ export interface Upstream {
    */
   read(target: Target, lookout?: Lookout): Promise<Outcome<Reading>>;
   /** `headers` are those of the call that is to be made. */
-  session(target: Target, headers: Call['headers']): Session;
+  session(target: Target, headers: Call['headers'], signs?: SignListener): Session;
   /** Waits until the sessions that were opened have been ended. Close the outbound after this. */
   close(): Promise<void>;
 }

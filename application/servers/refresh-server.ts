@@ -1,10 +1,10 @@
-import type { CheckTrigger } from '../../domain/health/check.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { Refusal } from '../../domain/refusal.js';
 import { definitions } from '../../domain/server/definition-stream.js';
-import type { RefreshReport } from '../../domain/server/events.js';
+import type { RefreshReport, RefreshTrigger } from '../../domain/server/events.js';
 import {
   departures,
+  isSign,
   obsolete,
   outdateAll,
   outdateEach,
@@ -85,7 +85,7 @@ export async function refreshServer(
   services: Services,
   command: Command,
   ref: ServerRef,
-  trigger: CheckTrigger,
+  trigger: RefreshTrigger,
 ): Promise<Refreshed> {
   const known = await loadServer(services, ref);
   const { server } = known;
@@ -94,6 +94,11 @@ export async function refreshServer(
   const { outcome, seen } = await readServer(services, server, withApproval(known));
   const result = outcome.ok ? { reading: outcome.value } : { failure: outcome.failure, seen };
   const refreshed = await record(services, command, { ...attempt, ...result });
-  await recordCheck(services, command, server, trigger, outcome);
+  // Replicas of the first release cannot show a check that has a trigger they do not know.
+  await recordCheck(services, command, server, isSign(trigger) ? 'refresh' : trigger, outcome);
+  const isInCatalog =
+    refreshed.ok && !refreshed.warnings.includes(SUPERSEDED) && services.snapshot.isFresh();
+  const serverInfo = isInCatalog && outcome.ok && outcome.value.serverInfo;
+  if (serverInfo) await services.readingRequests.remember(server.id, serverInfo);
   return refreshed;
 }

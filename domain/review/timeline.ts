@@ -40,6 +40,8 @@ export interface TimelineEntry {
 
 const TRIGGERS: Readonly<Record<string, string>> = {
   scheduled: 'A scheduled check',
+  list_changed: 'The server said that a list had changed',
+  new_version: 'The server announced a new version',
   register: 'The server was registered',
   edit: 'Its settings were changed',
 };

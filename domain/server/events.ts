@@ -59,7 +59,11 @@ export const reportSchema = z.object({
 });
 export type RefreshReport = Shape<typeof reportSchema>;
 
-const trigger = z.enum(CHECK_TRIGGERS);
+/** The signs of a change for which a gateway has a server read. */
+export const SIGNS = ['list_changed', 'new_version'] as const;
+
+const trigger = z.enum([...CHECK_TRIGGERS, ...SIGNS]);
+export type RefreshTrigger = Shape<typeof trigger>;
 
 const reviewReason = z.enum([
   'url_changed',

@@ -6,10 +6,9 @@ import {
 } from '../capability/capability.js';
 import type { Sighting } from '../capability/listing.js';
 import { same } from '../changes.js';
-import type { CheckTrigger } from '../health/check.js';
 import type { Failure } from '../health/failure.js';
 import { OUTDATED, type Capability } from './capability-state.js';
-import type { ServerEvent } from './events.js';
+import { SIGNS, type RefreshTrigger, type ServerEvent } from './events.js';
 import type { Registered, Server } from './server.js';
 
 const READER_CHANGED =
@@ -20,7 +19,7 @@ export interface Attempt {
   /** The server as it stood when the reading began. */
   readonly of: Registered;
   readonly startedAt: string;
-  readonly trigger: CheckTrigger;
+  readonly trigger: RefreshTrigger;
 }
 
 export interface TakenReading extends Attempt {
@@ -34,6 +33,12 @@ export interface FailedReading extends Attempt {
 }
 
 export type AnyReading = TakenReading | FailedReading;
+
+export const isSign = (trigger: RefreshTrigger): trigger is (typeof SIGNS)[number] =>
+  SIGNS.some((sign) => sign === trigger);
+
+/** Nobody asks for drift watch's readings, so they are recorded only if something differs. */
+const isDriftWatch = (trigger: RefreshTrigger) => trigger === 'scheduled' || isSign(trigger);
 
 /** Why a reading no longer says anything about the server, if so. */
 export function obsolete(
@@ -136,7 +141,7 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
   const rank = ({ data }: { data: CapabilityRef }) => (departed.has(capabilityKey(data)) ? 0 : 1);
   differences.sort((a, b) => rank(a) - rank(b));
   const verdicts = rejudge(state, definitions);
-  const quietWatch = taken.trigger === 'scheduled' && differences.length === 0;
+  const quietWatch = isDriftWatch(taken.trigger) && differences.length === 0;
   if (quietWatch && state.server.readAt !== undefined) return verdicts;
   const readAs = state.server.reader?.person;
   const before = state.server.readAs;
@@ -159,13 +164,13 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
 
 /**
  * A failed reading adds nothing and makes nothing gone, but records what it saw of an approved
- * definition that differs. A scheduled one that saw none is only a failed check.
+ * definition that differs. One of drift watch's that saw none is only a failed check.
  */
 export function recordFailure(state: Registered, failed: FailedReading): ServerEvent[] {
   const { trigger, failure: error } = failed;
   const changes = departures(state, failed).flatMap(({ found }) =>
     found?.text === undefined ? [] : changeTo(found),
   );
-  if (trigger === 'scheduled' && changes.length === 0) return [];
+  if (isDriftWatch(trigger) && changes.length === 0) return [];
   return [...changes, { type: 'RefreshFailed', data: { trigger, error } }];
 }

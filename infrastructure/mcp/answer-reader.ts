@@ -99,16 +99,15 @@ export class AnswerReader implements ResponseHandler {
       if (!isSuccess(this.#status)) this.#settle({});
       this.fail(new OutboundError('too_large', 'The answer is larger than 1 MiB.'));
       this.#abort();
-    } else if (this.#isSettled) return;
-    else if (this.#feed) this.#feed(chunk);
-    else this.#chunks.push(chunk);
+    } else if (this.#feed) this.#feed(chunk);
+    else if (!this.#isSettled) this.#chunks.push(chunk);
   }
 
   onResponseEnd(): void {
     this.#end();
+    this.#feed?.(undefined);
     if (this.#isSettled) return;
-    if (this.#feed) this.#feed(undefined);
-    else if (this.#bytes > 0) this.#readBody();
+    if (!this.#feed && this.#bytes > 0) this.#readBody();
     this.#settleUnanswered();
   }
 
@@ -149,7 +148,7 @@ export class AnswerReader implements ResponseHandler {
       onRetry: (retryMs) => (this.#retryMs = retryMs),
       onEvent: ({ id, event = 'message', data }) => {
         this.#lastEventId = id ?? this.#lastEventId;
-        if (event === 'message' && !this.#isSettled && data.trim()) this.#readMessages(data);
+        if (event === 'message' && data.trim()) this.#readMessages(data);
       },
     });
     let hasBegun = false;
@@ -183,7 +182,8 @@ export class AnswerReader implements ResponseHandler {
   }
 
   #readMessage(message: Message | undefined) {
-    if (!message || this.#isSettled) return;
+    // A notification that follows the answer is still heard: it may be a `list_changed`.
+    if (!message || (this.#isSettled && message.has('id'))) return;
     const isOk = isSuccess(this.#status);
     if (message.has('method')) return isOk ? this.#listener?.onMessage(message) : undefined;
     const id = message.get('id') ?? 'null';

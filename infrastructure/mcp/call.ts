@@ -1,6 +1,7 @@
 import type { Call, CallOutcome, Session } from '../../application/ports/upstream.js';
 import { headerValue } from '../../domain/capability/parameter-headers.js';
 import { CALLED_WITH, KINDS } from '../../domain/capability/capability.js';
+import { serverInfoDigest } from '../../domain/capability/server-info.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { mapStrings, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
@@ -39,6 +40,7 @@ function requestFor(call: Call, isModern: boolean, state?: RawJson): Request {
 }
 
 export class CallSession implements Session {
+  serverInfo: string | undefined;
   wasReopened = false;
   readonly #exchange: Exchange;
   readonly #eras: Eras;
@@ -55,11 +57,15 @@ export class CallSession implements Session {
     this.#isAssumed = this.#eras.eraOf(exchange.target) === 'modern';
     try {
       if (this.#isAssumed) exchange.revision = MODERN_REVISION;
-      else await this.#eras.greet(exchange);
+      else this.serverInfo = (await this.#eras.greet(exchange)).serverInfo;
       return undefined;
     } catch (error) {
       return exchange.failedCall(error);
     }
+  }
+
+  pauseFor<Value>(work: Promise<Value>) {
+    return this.#exchange.pauseFor(work);
   }
 
   async send(call: Call) {
@@ -79,7 +85,7 @@ export class CallSession implements Session {
   async #doubtEra(answer: Answer) {
     const exchange = this.#exchange;
     if (answer.status === 400 && ERA_REFUSALS.includes(answer.error?.code)) {
-      await this.#eras.greet(exchange);
+      this.serverInfo = (await this.#eras.greet(exchange)).serverInfo;
       this.wasReopened = !exchange.isModern;
     } else if ([404, 405, 422].includes(answer.status) && !isMethodNotFound(answer)) {
       this.#eras.forget(exchange.target);
@@ -102,6 +108,8 @@ async function outcomeOf(exchange: Exchange, call: Call, first: Answer): Promise
     const { result, status: httpStatus } = answer;
     const { latencyMs } = exchange;
     const fields = members(result);
+    const serverInfo = exchange.signs && exchange.isModern && serverInfoDigest(fields);
+    if (serverInfo) exchange.signs.onServerInfo(serverInfo);
     const type = stringOf(fields?.get('resultType')) ?? 'complete';
     if (type === 'complete') return { kind: 'result', result, httpStatus, latencyMs };
     if (type !== 'input_required') {

@@ -37,7 +37,7 @@ async function discover(exchange: Exchange): Promise<Greeting> {
   const revisions = elements(result?.get('supportedVersions'))?.map(stringOf);
   const isModern = revisions?.includes(MODERN_REVISION) && isObject(capabilities);
   if (!isModern) return { refusal: answer };
-  return { capabilities, serverInfo: serverInfoDigest(answer.result) };
+  return { capabilities, serverInfo: serverInfoDigest(result) };
 }
 
 /** `discover`, for a server that may be a legacy one and ignore or garble what it does not know. */
@@ -74,7 +74,7 @@ async function initialize(exchange: Exchange): Promise<Greeting> {
   }
   exchange.revision = revision;
   await exchange.sayInitialized();
-  return { capabilities, serverInfo: serverInfoDigest(answer.result) };
+  return { capabilities, serverInfo: serverInfoDigest(result) };
 }
 
 /** Sends `initialize` and nothing else. Throws unless an MCP server answers it. */

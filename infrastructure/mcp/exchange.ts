@@ -1,6 +1,12 @@
 import type { Log } from '../../application/ports/log.js';
 import { OutboundError } from '../../application/ports/outbound.js';
-import type { Call, CallOutcome, Failed, Target } from '../../application/ports/upstream.js';
+import type {
+  Call,
+  CallOutcome,
+  Failed,
+  SignListener,
+  Target,
+} from '../../application/ports/upstream.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { members, objectText, stringOf } from '../../domain/json/raw-json.js';
@@ -19,6 +25,7 @@ const MAX_SERVER_REQUESTS = 100;
 const DEFAULT_RETRY_MS = 1000;
 const MIN_RETRY_MS = 100;
 
+const LIST_CHANGED = /^notifications\/(tools|prompts|resources)\/list_changed$/;
 const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}';
 const REFUSAL = JSON.stringify({
   code: CODES.methodNotFound,
@@ -48,6 +55,7 @@ export interface Request {
 /** The requests of one check, reading or call: one after another, in one session and deadline. */
 export class Exchange implements Listener {
   readonly target: Target;
+  readonly signs: SignListener | undefined;
   /** What the next request is sent as. Undefined for `initialize`. */
   revision: string | undefined;
   /** Of the latest request, if that was answered. */
@@ -68,12 +76,18 @@ export class Exchange implements Listener {
   #hasEnded = false;
   #onEnd: ((value: undefined) => void) | undefined;
 
-  constructor(context: Context, target: Target, callHeaders?: Call['headers']) {
+  constructor(
+    context: Context,
+    target: Target,
+    callHeaders?: Call['headers'],
+    signs?: SignListener,
+  ) {
     this.target = target;
+    this.signs = signs;
     this.#context = context;
     this.#callHeaders = callHeaders;
     this.#headers = exchangeHeaders(target.headers, callHeaders);
-    this.#deadline = setTimeout(() => this.#stop(timedOut(target.timeoutMs)), target.timeoutMs);
+    this.#deadline = this.#startClock();
   }
 
   get isModern(): boolean {
@@ -124,6 +138,12 @@ export class Exchange implements Listener {
   async sayInitialized(): Promise<void> {
     const answer = await this.#send('POST', this.#protocolHeaders(), INITIALIZED);
     if (!isSuccess(answer.status)) throw this.failure('notifications/initialized', answer);
+  }
+
+  /** The server gets its whole timeout anew after `work`. */
+  pauseFor<Value>(work: Promise<Value>): Promise<Value> {
+    clearTimeout(this.#deadline);
+    return work.finally(() => (this.#deadline = this.#startClock()));
   }
 
   /** Gives up on the current request only. */
@@ -188,6 +208,12 @@ export class Exchange implements Listener {
     const id = message.get('id');
     if (id !== undefined) this.#reply(id, method);
     else if (method === 'notifications/progress') this.#report(message);
+    else if (method && LIST_CHANGED.test(method)) this.signs?.onListChanged();
+  }
+
+  #startClock() {
+    const { timeoutMs } = this.target;
+    return setTimeout(() => this.#stop(timedOut(timeoutMs)), timeoutMs);
   }
 
   #reply(id: string, method: string | undefined) {

@@ -44,7 +44,8 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
         lookout,
       ),
 
-    session: (target, headers) => new CallSession(new Exchange(context, target, headers), eras),
+    session: (target, headers, signs) =>
+      new CallSession(new Exchange(context, target, headers, signs), eras),
 
     async close() {
       while (unfinished.size > 0) await Promise.all(unfinished);

@@ -17,6 +17,7 @@ export const GATEWAY_GRANTS: Grants = {
   secrets: ['select'],
   identity_keys: ['select'],
   connections: ['select', 'update', 'delete'],
+  server_watch: ['select', 'insert', 'update'],
   consents: ['insert'],
   call_records: ['insert'],
   unsealed_calls: ['insert'],

@@ -10,6 +10,7 @@ import type { Database } from '../../infrastructure/database/database.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound, type Outbound } from '../../infrastructure/outbound/outbound.js';
 import { createProfiles } from '../../infrastructure/people/profiles-table.js';
+import { createReadingRequests } from '../../infrastructure/replicas/reading-requests.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
@@ -29,7 +30,14 @@ export interface Serving extends Pick<Host, 'appUrl' | 'onClose'> {
   readonly settings: Settings;
   readonly services: Pick<
     Services,
-    'snapshot' | 'upstream' | 'secrets' | 'connections' | 'profiles' | 'addressPolicy' | 'log'
+    | 'snapshot'
+    | 'upstream'
+    | 'readingRequests'
+    | 'secrets'
+    | 'connections'
+    | 'profiles'
+    | 'addressPolicy'
+    | 'log'
   >;
   readonly sql: Sql;
   readonly database: Database;
@@ -80,7 +88,17 @@ export function openServing(
   const connections = createConnections(appUrl, sql, cipher, secrets, outbound.fetch);
   onClose(() => connections.tokens.close());
 
-  const services = { snapshot, upstream, secrets, connections, profiles, addressPolicy, log };
+  const readingRequests = createReadingRequests(sql);
+  const services = {
+    snapshot,
+    upstream,
+    readingRequests,
+    secrets,
+    connections,
+    profiles,
+    addressPolicy,
+    log,
+  };
   const metrics = new Registry();
   return {
     role,

@@ -151,6 +151,16 @@ t.test('a gateway runs alone, as a role that cannot change the catalog', { skip 
     t.has(JSON.parse(record.leaf), { id, fingerprint });
   });
 
+  await t.test('it has a full replica read a new version before a call is sent', async (t) => {
+    const server = await startFixture(t, { tools: [tool('a'), tool('b')] });
+    await ledger.publish('bumped', server);
+    const client = gatewayClient(`${url}/mcp/bumped`, (await ledger.gateway('bumped')).key);
+    await eventually('it is served', async () => (await client.call('bumped__b')).result);
+    Object.assign(server, { version: '2', tools: [tool('a', { title: 'Other' }), tool('b')] });
+    t.equal((await client.call('bumped__a')).error.code, -32602);
+    t.ok((await client.call('bumped__b')).result);
+  });
+
   await t.test(
     'it has no API, and its user can neither write the catalog nor read the log',
     async (t) => {

@@ -15,6 +15,7 @@ export function tool(name, rest = {}) {
  *
  * - `tools`, `prompts`, `resources`, `resourceTemplates`, `pageSize`, `capabilities`, `instructions`
  * - `revision`: the only one that it speaks; `MODERN` has no handshake
+ * - `version`: that of its `serverInfo`, which a `MODERN` one leaves out without it
  * - `sse`: answer in event streams; `sessions`: hand out and demand session ids (`openSessions`)
  * - `intercept(request, response)`: takes a request over by returning something truthy
  *
@@ -95,7 +96,7 @@ function serveLegacy(fixture, request, response) {
       openSessions.add(id);
       response.setHeader('mcp-session-id', id);
     }
-    const serverInfo = { name: 'fixture', version: '1.0.0' };
+    const serverInfo = { name: 'fixture', version: fixture.version ?? '1.0.0' };
     return request.reply({ protocolVersion: revision, capabilities, serverInfo, instructions });
   }
   if ((request.headers['mcp-protocol-version'] ?? revision) !== revision) {
@@ -129,9 +130,11 @@ function serveModern(fixture, request) {
       ? { supportedVersions: [revision], capabilities, instructions }
       : resultFor(fixture, request);
   if (!result) return request.fail(-32601, 'No such method', undefined, 404);
+  const { version } = fixture;
+  const _meta = version && { 'io.modelcontextprotocol/serverInfo': { name: 'fixture', version } };
   const isCacheable = method !== 'tools/call' && method !== 'prompts/get';
   const caching = isCacheable && { ttlMs: 0, cacheScope: 'private' };
-  return request.reply({ resultType: 'complete', ...caching, ...result });
+  return request.reply({ resultType: 'complete', ...caching, _meta, ...result });
 }
 
 function resultFor(fixture, { method, params }) {

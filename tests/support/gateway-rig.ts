@@ -180,6 +180,7 @@ export async function startRig(t, options = {}) {
         listen: (hear) => hearers.push(hear),
       },
       accessTokens: createAccessTokens(cipher),
+      drift: { of: () => undefined },
       tokens: rig.tokens,
       appUrl: issuer,
       version: '1.2.3',

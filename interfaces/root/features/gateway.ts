@@ -1,6 +1,7 @@
 import { createCallRecorder } from '../../../application/calls/call-recorder.js';
 import { eraseOldCalls } from '../../../application/calls/erase-old-calls.js';
 import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
+import { createDriftWatches } from '../../../application/gateway/drift.js';
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
 import type { Job } from '../../../application/jobs.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
@@ -35,10 +36,15 @@ export const gateway: WireFeature<Serving> = async (core) => {
   const recorder = createCallRecorder(records, log);
   onClose(() => recorder.close());
 
+  const { snapshot, upstream, connections } = core.services;
+  const drift = createDriftWatches(core.services);
+  onClose(drift.close);
+
   const endpoint = createEndpoint({
-    snapshot: core.services.snapshot,
-    upstream: core.services.upstream,
-    connections: core.services.connections,
+    snapshot,
+    upstream,
+    connections,
+    drift,
     accessTokens: createAccessTokens(cipher),
     cancellations: createBroadcast(core.database, 'mcp_ledger_cancellations', log),
     registry: core.metrics,

@@ -1,15 +1,22 @@
 import type { Job } from '../../../application/jobs.js';
 import { trimChecks } from '../../../application/servers/trim-checks.js';
-import { watchServers } from '../../../application/servers/watch-servers.js';
+import { readOnRequest, watchServers } from '../../../application/servers/watch-servers.js';
 import { allHealthStatuses } from '../../../projections/health/queries.js';
 import type { WireFeature } from '../feature.js';
 
+const RETRY_MS = 3000;
 const TRIM_EVERY_MS = 86_400_000;
 
-/** Scheduled checks, and the removal of old ones. */
+/** Scheduled checks, the readings that gateways ask for, and the removal of old checks. */
 export const health: WireFeature = ({ settings, services, store, sql }) => {
   const { HEALTH_CHECK_INTERVAL: everyMs, HEALTH_RETENTION: retentionMs } = settings;
-  const jobs: Job[] = [];
+  const jobs: Job[] = [
+    {
+      name: 'requested readings',
+      everyMs: RETRY_MS,
+      run: (signal) => readOnRequest(services, signal),
+    },
+  ];
   if (everyMs > 0) {
     jobs.push({ name: 'health checks', everyMs, run: (signal) => watchServers(services, signal) });
   }
