@@ -38,6 +38,10 @@ async function checkLog({ sql }: Database, store: EventStore) {
   return [ok(`${place} has the log that this database was built from.`)];
 }
 
+/** EventStoreDB's client is slow to load, so only an installation that uses it does so. */
+const checkAclsIfAny = async ({ EVENTSTORE_URL: url }: Settings) =>
+  url ? (await import('./acl-check.js')).checkAcls(url) : [];
+
 /** Stops where nothing more can be checked. */
 async function examineStorage(
   settings: Settings,
@@ -55,6 +59,7 @@ async function examineStorage(
     if (anyFailed(ofStore)) return ofStore;
     return [
       ...ofStore,
+      ...(await attempt('acls', () => checkAclsIfAny(settings))),
       ...(await attempt('keys', () => checkKeys(settings, sql))),
       ...(await attempt('projections', () => checks.projections(sql, maxLagMs))),
       ...(await attempt('audit', () => checks.audit(sql, store))),

@@ -149,7 +149,15 @@ t.test('doctor passes a sound installation, and warns of settings for tests', as
   t.equal(code, 0);
   t.same(
     [...new Set(all.map(({ check }) => check))],
-    ['settings', 'database', 'log', 'keys', 'projections', 'audit'],
+    [
+      'settings',
+      'database',
+      'log',
+      ...(settings.EVENTSTORE_URL ? ['acls'] : []),
+      'keys',
+      'projections',
+      'audit',
+    ],
   );
   t.match(warnings[0], { remedy: /ALLOW_LOOPBACK_SERVERS/ });
   t.match(await run('doctor --strict'), { code: 1, stdout: /^warning +settings/ });

@@ -72,7 +72,7 @@ async function suite(t) {
     t.equal(await served(), 1);
     await api('POST', '/servers/wiki/withdraw');
     t.equal(await served(), 0);
-    t.match(await run(env, 'doctor'), { code: 0 });
+    t.match(await run(env, 'doctor'), { code: 0, stdout: /warning +acls +Without TLS/ });
   });
 
   await t.test('a backup restores to the same root and revisions', async (t) => {

@@ -9,17 +9,13 @@ export const LOOK_ALIKE = { version: 2, actor: 'a', at: '2026-01-01T00:00:00Z', 
 export function otherApplication(t, url) {
   const client = EventStoreDBClient.connectionString(url);
   t.teardown(() => client.dispose());
-  // Credentials on a call select the plain Append, the only one that the stand-in has.
-  const { username = 'none', password = 'none' } =
-    /\/\/(?<username>.*?):(?<password>.*)@/.exec(url)?.groups ?? {};
-  const call = { credentials: { username, password } };
   return {
     client,
     async write(stream, count, { type = 'Sold', data = { n: 1 }, metadata } = {}) {
       for (let left = count; left > 0; left -= AT_ONCE) {
         const length = Math.min(left, AT_ONCE);
         const events = Array.from({ length }, () => jsonEvent({ type, data, metadata }));
-        await client.appendToStream(stream, events, call);
+        await client.appendToStream(stream, events);
       }
     },
   };

@@ -10,6 +10,7 @@ import {
   NO_STREAM,
   StoreUnavailable,
 } from '../../../application/ports/event-store.js';
+import { checkAcls } from '../../../infrastructure/doctor/acl-check.js';
 import { connectEventStoreDb } from '../../../infrastructure/event-store/eventstoredb-event-store.js';
 import { StartupError } from '../../../infrastructure/startup-error.js';
 import { otherApplication } from '../../support/eventstore-other-application.js';
@@ -244,3 +245,29 @@ await t.test('over TLS, calls sign in', { skip: noCertificate && 'needs openssl'
   t.match(error.message, /denied access.*EVENTSTORE_URL/);
   t.notMatch(inspect(error, { depth: 9 }), /hunter2/);
 });
+
+await t.test(
+  'doctor passes only ACLs that keep other users from changing the log',
+  { skip: noCertificate && 'needs openssl' },
+  async (t) => {
+    const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(folder, name)));
+    const { standIn } = await start(t, { tls: { key, cert, login: 'ledger:secret' } });
+    const url = `esdb://ledger:secret@localhost:${standIn.port}?tlsCAFile=${join(folder, 'cert')}`;
+    const other = otherApplication(t, url);
+    const finds = async (status, message) => t.match(await checkAcls(url), [{ status, message }]);
+    const set = ($userStreamAcl) => other.write('$settings', 1, { data: { $userStreamAcl } });
+
+    await finds('warning', /may not read the ACLs/);
+    await other.client.setStreamMetadata('$settings', { acl: { readRoles: ['ledger'] } });
+    await finds('warning', /^Any user/);
+    const closed = { $r: '$all', $w: ['ledger', 'operators'], $d: '$admins', $mw: 'ledger' };
+    for (const right of ['$w', '$d', '$mw']) {
+      for (const open of [undefined, '$all', ['ledger', '$all']]) {
+        await set({ ...closed, [right]: open });
+        await finds('warning', /^Any user/);
+      }
+    }
+    await set(closed);
+    await finds('ok', 'Only ledger, operators, $admins can change the log.');
+  },
+);
