@@ -8,7 +8,7 @@ const only = (name, from, allowed) =>
 /** The folder rules of docs/architecture.md. */
 module.exports = {
   forbidden: [
-    forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    forbid('no-cycles', {}, { circular: true }),
     forbid('no-unresolved', {}, { couldNotResolve: true }),
     only('domain-stands-alone', { path: '^domain/' }, '^domain/'),
     forbid(
@@ -36,6 +36,17 @@ module.exports = {
       '^(interfaces|application|domain)/',
       '^projections/[^/]+/[^/]*queries\\.ts$',
     ]),
+    forbid(
+      'interfaces-act-through-use-cases',
+      { path: '^interfaces/', pathNot: '^interfaces/root/' },
+      {
+        path: [
+          '^application/(command|ports/event-store)\\.ts$',
+          '^domain/.*-decisions\\.ts$',
+          '^domain/server/(publishing|refreshing|registering)\\.ts$',
+        ],
+      },
+    ),
     forbid(
       'console-runs-only-the-domain',
       { path: '^interfaces/(console|client)/' },

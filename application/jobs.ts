@@ -4,6 +4,9 @@ import type { Log } from './ports/log.js';
 
 const LEASE_MS = { least: 3000, most: 15_000 } as const;
 
+/** How often jobs run that only tidy up. */
+export const UPKEEP_MS = 600_000;
+
 /** Work that one replica repeats. It should end early when `signal` says so. */
 export interface Job {
   readonly name: string;

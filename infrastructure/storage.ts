@@ -1,16 +1,22 @@
 import postgres, { type Sql } from 'postgres';
-import { StoreUnavailable, type EventStore } from '../application/ports/event-store.js';
+import {
+  AppendTooLarge,
+  StoreUnavailable,
+  type EventStore,
+} from '../application/ports/event-store.js';
 import type { Log } from '../application/ports/log.js';
+import { Refusal } from '../domain/refusal.js';
 import { requireNoUnfinishedRestore } from './backup/restore-marks.js';
 import { openDatabase, type Database } from './database/database.js';
+import { isOutage } from './database/driver.js';
 import { migrate, migrationState, NOT_PERMITTED } from './database/migrate.js';
+import type { SchemasFirst } from './database/server.js';
 import { createPostgresEventStore } from './event-store/postgres-event-store.js';
 import { bindToLog, isBound } from './replicas/log-identity.js';
-import type { Settings } from './settings.js';
-import { StartupError } from './startup-error.js';
-import type { SchemasFirst } from './database/server.js';
 import { HOW_TO_RECOVER, isRolledBack, markRolledBack, ROLLED_BACK } from './replicas/rollback.js';
 import type { OnClose } from './resources.js';
+import type { Settings } from './settings.js';
+import { StartupError } from './startup-error.js';
 
 export async function openConfiguredDatabase(
   settings: Settings,
@@ -95,4 +101,15 @@ export async function explainUpgrade(preparing: Promise<{ newerRelease?: string 
     `The read models are those of a newer release of mcp-ledger (${newerRelease}). ` +
       'Run that release, or restore a backup.',
   );
+}
+
+/** What a caller is told of a store that is down, or that would not take so much. */
+export function storageRefusal(error: unknown): Refusal | undefined {
+  if (error instanceof AppendTooLarge) {
+    const message = 'That is too much to record in one step. Do it in parts.';
+    return new Refusal('too_large', 'too_large', message);
+  }
+  if (!(error instanceof StoreUnavailable) && !isOutage(error)) return undefined;
+  const message = 'The storage is not answering. A change may or may not have been recorded.';
+  return new Refusal('unavailable', 'storage_unavailable', message);
 }

@@ -96,7 +96,3 @@ export function rejectChange(state: Registered, reviewed: Reviewed, note: string
   if (rejection?.fingerprint === fingerprint && rejection.note === note) return [];
   return [{ type: 'ChangeRejected', data: { kind, name, fingerprint, note } }];
 }
-
-/** Changes count as pending only on a published server. */
-export const pendingChanges = (server: Pick<Server, 'status'>, awaitingApproval: number) =>
-  server.status === 'published' ? awaitingApproval : 0;

@@ -5,7 +5,7 @@ import { needsConnection } from '../oauth/terms.js';
 import { conflict, invalid, slugTaken } from '../refusal.js';
 import type { ReviewReason, ServerEvent } from './events.js';
 import type { Registered, Server, ServerState } from './server.js';
-import { secretIdOf, type ServerSettings } from './settings.js';
+import { secretIdOf, type Effect, type ServerSettings } from './settings.js';
 
 export function requireFreeSlug({ server }: ServerState, slug: string) {
   if (server) throw slugTaken(slug);
@@ -19,19 +19,6 @@ export function register(
   refuseTwoCredentials(data.settings.auth.mode, data.settings.userAuthorization);
   return [{ type: 'ServerRegistered', data }];
 }
-
-/** What saving an edit brings about, besides the edit. */
-export const EFFECTS = {
-  reads_again: 'The capabilities will be read from the server at once.',
-  clears_checks: 'The stored health checks will be cleared.',
-  returns_to_review: 'The server will leave the catalog until a platform admin approves it again.',
-  stops_service: 'Checks and calls will stop, and the server will leave the catalog.',
-  removes_header: 'The stored header value will be erased.',
-  signs_everyone_out: 'Everyone will be signed out of the server, and will have to sign in again.',
-  ends_connections: "People's connections will be deleted, and revoked where that is possible.",
-} as const;
-
-export type Effect = keyof typeof EFFECTS;
 
 function reviewReason(
   server: Server,

@@ -235,3 +235,7 @@ export function registration({ server, capabilities }: ServerState, ref: ServerR
   if (server?.id !== ref.id) throw notFound('server');
   return { server, capabilities };
 }
+
+/** Changes count as pending only on a published server. */
+export const pendingChanges = (server: Pick<Server, 'status'>, awaitingApproval: number) =>
+  server.status === 'published' ? awaitingApproval : 0;

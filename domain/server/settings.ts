@@ -47,3 +47,16 @@ export function reviewedAuth({ auth, userAuthorization }: ServerSettings) {
   const { issuer, authorizationUrl, tokenUrl } = auth.authorizationServer;
   return { mode: auth.mode, scopes: auth.scopes, issuer, authorizationUrl, tokenUrl };
 }
+
+/** What saving an edit brings about, besides the edit. */
+export const EFFECTS = {
+  reads_again: 'The capabilities will be read from the server at once.',
+  clears_checks: 'The stored health checks will be cleared.',
+  returns_to_review: 'The server will leave the catalog until a platform admin approves it again.',
+  stops_service: 'Checks and calls will stop, and the server will leave the catalog.',
+  removes_header: 'The stored header value will be erased.',
+  signs_everyone_out: 'Everyone will be signed out of the server, and will have to sign in again.',
+  ends_connections: "People's connections will be deleted, and revoked where that is possible.",
+} as const;
+
+export type Effect = keyof typeof EFFECTS;

@@ -77,4 +77,5 @@ export const slugParams = z.object({ slug });
 export const teamParams = z.object({ team: slug });
 export const idParams = z.object({ id });
 
-export const noContent = { 204: z.undefined().meta({ description: 'Done.' }) };
+/** Whatever the handler gives is left out. */
+export const noContent: { 204: z.ZodType } = { 204: z.undefined().meta({ description: 'Done.' }) };

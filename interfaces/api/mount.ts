@@ -66,7 +66,13 @@ function acceptJson(api: Api) {
       (input) =>
         validate(schema, httpPart, input),
   );
-  api.setSerializerCompiler(serializerCompiler);
+  api.setSerializerCompiler<z.ZodType>((route) =>
+    route.httpStatus === '204' ? () => '' : serializerCompiler(route),
+  );
+  // A route that succeeds answers with the status that it declares.
+  api.addHook('preHandler', async ({ routeOptions: { schema } }, reply) => {
+    reply.status(Number(Object.keys(schema?.response ?? {})[0]) || 200);
+  });
 }
 
 /** Where a route has no schema for a query or a body, Fastify would let anything through. */

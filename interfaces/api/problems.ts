@@ -1,7 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { AppendTooLarge } from '../../application/ports/event-store.js';
 import { Refusal, type RefusalKind } from '../../domain/refusal.js';
 
 export const MAX_BODY_BYTES = 1024 * 1024;
@@ -51,7 +50,10 @@ export function validate(schema: z.ZodType, part: string, input: unknown) {
 
 type Problem = { status: number; code: string; detail: string } & Record<string, unknown>;
 
-function problemOf(error: FastifyError | Refusal, isOutage: (error: unknown) => boolean): Problem {
+/** Gives the refusal that stands for a failure of the storage, if `error` is one. */
+export type Explain = (error: unknown) => Refusal | undefined;
+
+function problemOf(error: FastifyError | Refusal): Problem {
   if (error instanceof Refusal) {
     return {
       ...error.details,
@@ -59,14 +61,6 @@ function problemOf(error: FastifyError | Refusal, isOutage: (error: unknown) => 
       code: error.code,
       detail: error.message,
     };
-  }
-  if (error instanceof AppendTooLarge) {
-    const detail = 'That is too much to record in one step. Do it in parts.';
-    return { status: 413, code: 'too_large', detail };
-  }
-  if (isOutage(error)) {
-    const detail = 'The storage is not answering. A change may or may not have been recorded.';
-    return { status: 503, code: 'storage_unavailable', detail };
   }
   const status = error.statusCode ?? 500;
   if (status === 413) {
@@ -81,11 +75,11 @@ function problemOf(error: FastifyError | Refusal, isOutage: (error: unknown) => 
     : { status: 500, code: 'internal_error', detail: 'Something failed here. The log says what.' };
 }
 
-/** Answers every error as problem details. `isOutage` tells a store that is down from a fault. */
+/** Answers every error as problem details. */
 export const problemHandler =
-  (isOutage: (error: unknown) => boolean) =>
+  (explain: Explain) =>
   (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply) => {
-    const problem = problemOf(error, isOutage);
+    const problem = problemOf(explain(error) ?? error);
     const { status, retryAfterSeconds } = problem;
     if (status >= 500) request.log.error({ err: error }, 'A request failed');
     if (status === 401) reply.header('www-authenticate', 'Bearer');

@@ -1,12 +1,29 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import { pino, type DestinationStream } from 'pino';
+import type { Job } from '../../application/jobs.js';
 import type { Log } from '../../application/ports/log.js';
-import { appUrlOf, readSettings, type Env, type Settings } from '../../infrastructure/settings.js';
-import type { Feature } from './feature.js';
-import { keepHeapSmall } from './heap.js';
-import { createApp } from './http-app.js';
-import { listen } from './listener.js';
+import { keepHeapSmall } from '../../infrastructure/heap.js';
+import { listen } from '../../infrastructure/listener.js';
 import { createResources, type OnClose } from '../../infrastructure/resources.js';
+import { appUrlOf, readSettings, type Env, type Settings } from '../../infrastructure/settings.js';
+import { storageRefusal } from '../../infrastructure/storage.js';
+import type { Api } from '../api/api.js';
+import { createApp } from '../http-app.js';
+
+/** One part of the product, wired. */
+export interface Feature {
+  /** Declares routes under `/api/v1`. */
+  readonly api?: (api: Api) => void;
+  /** Declares any other routes, in a Fastify scope of the feature's own. */
+  readonly site?: (app: FastifyInstance) => void | Promise<void>;
+  /** Sees each request before Fastify does, and says whether it has taken it over. */
+  readonly take?: (request: IncomingMessage, response: ServerResponse) => boolean;
+  /** Each runs on one replica at a time. */
+  readonly jobs?: readonly Job[];
+  /** Ends open streams when shutdown begins, since they would never end by themselves. */
+  readonly endStreams?: () => void;
+}
 
 /** What a process of either role starts with: settings, a log and a port that answers 503. */
 export interface Host {
@@ -42,7 +59,7 @@ export async function startHost<Started>(
   const { onClose, close } = createResources(log);
   const listener = await listen(settings.HOST, settings.PORT);
   const { port } = listener;
-  const app = createApp(listener.server, log);
+  const app = createApp(listener.server, log, storageRefusal);
 
   async function mount(features: readonly Feature[]) {
     for (const { site } of features) if (site) await app.register(async (scope) => site(scope));

@@ -1,14 +1,38 @@
 import type { DestinationStream } from 'pino';
 import { bootstrap } from '../../application/access/bootstrap.js';
+import { systemCommand } from '../../application/command.js';
 import { startJob } from '../../application/jobs.js';
 import { bindToLog } from '../../infrastructure/replicas/log-identity.js';
 import type { Env } from '../../infrastructure/settings.js';
 import { mountApi } from '../api/mount.js';
+import { consolePages } from '../pages/console.js';
 import { VERSION } from '../version.js';
-import { openCore } from './core.js';
-import type { Feature } from './feature.js';
-import { FEATURES } from './features/index.js';
-import { startHost } from './host.js';
+import { openCore, type Core } from './core.js';
+import { access, clientSignIn, oauth, signIn } from './features/access.js';
+import { audit, webhooks } from './features/audit.js';
+import { health } from './features/health.js';
+import { controlPort, projections } from './features/operations.js';
+import { registry, review } from './features/registry.js';
+import { SERVING_FEATURES } from './features/serving.js';
+import { startHost, type Feature } from './host.js';
+
+const webConsole = (): Feature => ({ site: consolePages });
+
+const FEATURES = [
+  projections,
+  access,
+  signIn,
+  clientSignIn,
+  registry,
+  health,
+  oauth,
+  review,
+  webhooks,
+  ...SERVING_FEATURES,
+  audit,
+  controlPort,
+  webConsole,
+];
 
 /** Starts the whole product from `env`, and resolves once it takes requests. */
 export const startInstallation = (env: Env, logTo: DestinationStream = process.stderr) =>
@@ -31,3 +55,6 @@ export const startInstallation = (env: Env, logTo: DestinationStream = process.s
     takeRequests();
     return { core, first };
   });
+
+export const firstSignInLink = (core: Core, admin: string) =>
+  core.services.links.issue(systemCommand(), admin, 'first_start');

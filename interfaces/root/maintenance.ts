@@ -1,14 +1,20 @@
 // The commands that are run with the settings of `serve`, and use its storage and not its API.
 import type { Sql } from 'postgres';
+import { recordKeyRotation } from '../../application/audit/record-key-rotation.js';
 import type { EventStore } from '../../application/ports/event-store.js';
+import { newLink } from '../../application/sign-in/links.js';
+import { SYSTEM_ACTOR } from '../../domain/events.js';
 import { createAuditSigner } from '../../infrastructure/audit/signer-table.js';
-import type { Write } from '../../infrastructure/backup/backup-file.js';
+import { writeNewFile, type Write } from '../../infrastructure/backup/backup-file.js';
 import * as backups from '../../infrastructure/backup/commands.js';
+import type { RestoreOptions } from '../../infrastructure/backup/commands.js';
 import * as doctor from '../../infrastructure/doctor/examine.js';
 import { eventsBetween } from '../../infrastructure/event-store/reading.js';
 import { silent } from '../../infrastructure/maintenance.js';
 import { recoverLog } from '../../infrastructure/replicas/recover.js';
-import type { Env } from '../../infrastructure/settings.js';
+import { rotateEncryptionKey } from '../../infrastructure/secrets/rotate-key.js';
+import { appUrlOf, readSettings, type Env } from '../../infrastructure/settings.js';
+import { storeHostLink } from '../../infrastructure/sign-in/host-link.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
 import * as audit from '../../projections/audit-log/tree-check.js';
 import { checkProjections } from '../../projections/runner/projections-check.js';
@@ -57,3 +63,13 @@ export const recover = (env: Env, options: { check?: boolean }) =>
     refill,
     lossOf: async (sql, store) => audit.lossOf(sql, await compareAudit(sql, store)),
   });
+
+export const rotateKey = (env: Env) => rotateEncryptionKey(env, recordKeyRotation);
+
+export async function hostSignInLink(env: Env, person: string) {
+  const settings = readSettings(env);
+  const wanted = { person, source: 'host', issuedBy: SYSTEM_ACTOR } as const;
+  const { digest, link, shown } = newLink(appUrlOf(settings, settings.PORT), wanted);
+  await storeHostLink(settings, digest, link);
+  return shown;
+}

@@ -1,6 +1,6 @@
 import type { ISql } from 'postgres';
 import { awaitsApproval } from '../../domain/server/capability-state.js';
-import { pendingChanges } from '../../domain/server/publishing.js';
+import { pendingChanges } from '../../domain/server/server.js';
 import type { Projection } from '../projection.js';
 import { upsertRows } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';

@@ -1,4 +1,4 @@
-import { firstSignInLink } from '../../interfaces/root/sign-in-links.js';
+import { firstSignInLink } from '../../interfaces/root/installation.js';
 import { audit, button, field } from '../support/console.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';

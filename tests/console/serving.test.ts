@@ -2,14 +2,14 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import Fastify from 'fastify';
 import t from 'tap';
 import { problemHandler } from '../../interfaces/api/problems.js';
-import { webConsole } from '../../interfaces/root/features/console.js';
+import { consolePages } from '../../interfaces/pages/console.js';
 
 const FIRST_LOAD_BYTES = 250_000;
 const ASSETS = new URL('../../console/assets/', import.meta.url);
 
 const app = Fastify();
-app.setErrorHandler(problemHandler(() => false));
-await app.register((await webConsole(undefined)).site);
+app.setErrorHandler(problemHandler(() => undefined));
+await app.register(consolePages);
 t.teardown(() => app.close());
 
 const get = (url, headers = {}) => app.inject({ url, headers });

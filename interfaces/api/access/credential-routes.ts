@@ -36,8 +36,7 @@ function creationRoute(api: Api, kind: 'key' | 'token') {
       body: credentialInput,
       response: { 201: created },
     },
-    async handler(request, reply) {
-      reply.status(201);
+    async handler(request) {
       const { issued, secret } = await run(request, createOwnCredential, kind, request.body);
       const view = credentialView(askerOf(request).access, issued);
       return kind === 'key' ? { ...view, key: secret } : { ...view, token: secret };
@@ -71,10 +70,7 @@ function routesOfKind(api: Api, kind: keyof typeof KINDS) {
   api.delete(`/${path}/:id`, {
     config: guardOf(revokeCredential),
     schema: { tags, summary: `Revoke a ${noun}`, params, response: noContent },
-    async handler(request, reply) {
-      await run(request, revokeCredential, kind, request.params.id);
-      reply.status(204);
-    },
+    handler: (request) => run(request, revokeCredential, kind, request.params.id),
   });
 }
 
@@ -91,11 +87,10 @@ export function credentialRoutes(api: Api, { perform, services }: ApiContext) {
       body: credentialInput.extend({ code: text(200).trim(), name: name.default('First token') }),
       response: { 201: newTokenSchema.extend({ person: z.string() }) },
     },
-    async handler(request, reply) {
+    async handler(request) {
       const { code, ...token } = request.body;
       const { issued, secret } = await perform(redeemEnrolmentCode, request.id, code, token);
       const view = credentialView(services.authority.latest(), issued);
-      reply.status(201);
       return { ...view, token: secret, person: issued.holder.id };
     },
   });

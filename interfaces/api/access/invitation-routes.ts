@@ -52,10 +52,8 @@ export function invitationRoutes(api: Api, { services }: ApiContext) {
       }),
       response: { 201: invitationSchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
-      return view(askerOf(request).access, await run(request, sendInvitation, request.body));
-    },
+    handler: async (request) =>
+      view(askerOf(request).access, await run(request, sendInvitation, request.body)),
   });
 
   api.get('/teams/:team/invitations', {
@@ -70,10 +68,7 @@ export function invitationRoutes(api: Api, { services }: ApiContext) {
   api.delete('/teams/:team/invitations/:id', {
     config: guardOf(revokeInvitation),
     schema: { tags, summary: 'Revoke an invitation', params: teamItemParams, response: noContent },
-    async handler(request, reply) {
-      await run(request, revokeInvitation, request.params.id);
-      reply.status(204);
-    },
+    handler: (request) => run(request, revokeInvitation, request.params.id),
   });
 
   api.get('/invitations', {
@@ -92,10 +87,7 @@ export function invitationRoutes(api: Api, { services }: ApiContext) {
     api.post(`/invitations/:id/${answer}`, {
       config: guardOf(answerInvitation),
       schema: { tags, summary, params: idParams, response: noContent },
-      async handler(request, reply) {
-        await run(request, answerInvitation, request.params.id, answer);
-        reply.status(204);
-      },
+      handler: (request) => run(request, answerInvitation, request.params.id, answer),
     });
   }
 }

@@ -130,8 +130,7 @@ export function peopleRoutes(api: Api) {
       body: z.strictObject({ name, email }),
       response: { 201: personSchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
+    async handler(request) {
       const id = await run(request, addPerson, request.body);
       return { ...request.body, id, status: 'active' as const, platformRole: null, teams: [] };
     },
@@ -160,18 +159,12 @@ export function peopleRoutes(api: Api) {
       params,
       response: { 201: enrolmentCodeSchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
-      return run(request, issueEnrolmentCode, request.params.id);
-    },
+    handler: (request) => run(request, issueEnrolmentCode, request.params.id),
   });
 
   api.delete('/people/:id', {
     config: guardOf(erasePerson),
     schema: { tags, summary: 'Erase a person, for good', params, response: noContent },
-    async handler(request, reply) {
-      await run(request, erasePerson, request.params.id);
-      reply.status(204);
-    },
+    handler: (request) => run(request, erasePerson, request.params.id),
   });
 }

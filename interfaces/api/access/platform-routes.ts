@@ -83,9 +83,6 @@ export function platformRoutes(api: Api) {
       querystring: z.strictObject({ pattern }),
       response: noContent,
     },
-    async handler(request, reply) {
-      await run(request, removeNetwork, request.query.pattern);
-      reply.status(204);
-    },
+    handler: (request) => run(request, removeNetwork, request.query.pattern),
   });
 }

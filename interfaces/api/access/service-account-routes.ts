@@ -35,10 +35,7 @@ export function serviceAccountRoutes(api: Api) {
       body: z.strictObject({ name }),
       response: { 201: accountSchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
-      return run(request, createServiceAccount, request.body.name);
-    },
+    handler: (request) => run(request, createServiceAccount, request.body.name),
   });
 
   api.get('/teams/:team/service-accounts', {
@@ -64,10 +61,7 @@ export function serviceAccountRoutes(api: Api) {
       params,
       response: noContent,
     },
-    async handler(request, reply) {
-      await run(request, deleteServiceAccount, request.params.id);
-      reply.status(204);
-    },
+    handler: (request) => run(request, deleteServiceAccount, request.params.id),
   });
 
   api.post('/teams/:team/service-accounts/:id/keys', {
@@ -79,8 +73,7 @@ export function serviceAccountRoutes(api: Api) {
       body: credentialInput,
       response: { 201: newKeySchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
+    async handler(request) {
       const { issued, secret } = await run(
         request,
         createAccountKey,

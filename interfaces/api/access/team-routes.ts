@@ -69,19 +69,13 @@ function memberRoutes(api: Api) {
   api.delete('/teams/:team/members/:id', {
     config: guardOf(removeMember),
     schema: { tags, summary: 'Remove a member', params: teamItemParams, response: noContent },
-    async handler(request, reply) {
-      await run(request, removeMember, request.params.id);
-      reply.status(204);
-    },
+    handler: (request) => run(request, removeMember, request.params.id),
   });
 
   api.post('/teams/:team/leave', {
     config: guardOf(leaveTeam),
     schema: { tags, summary: 'Leave a team', params, response: noContent },
-    async handler(request, reply) {
-      await run(request, leaveTeam);
-      reply.status(204);
-    },
+    handler: (request) => run(request, leaveTeam),
   });
 }
 
@@ -94,10 +88,7 @@ export function teamRoutes(api: Api) {
       body: z.strictObject({ slug, name, owner: id.optional() }),
       response: { 201: teamDetailSchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
-      return detail(request, await run(request, createTeam, request.body));
-    },
+    handler: async (request) => detail(request, await run(request, createTeam, request.body)),
   });
 
   api.get('/teams', {

@@ -9,8 +9,7 @@ import { askerOf, signedIn } from '../guards.js';
 import { recheck, type AuditContext } from './context.js';
 import { CSV_HEADER, csvRows } from './csv.js';
 import { ocsfEvent } from './ocsf.js';
-import { filterQuery, tags } from './schemas.js';
-import { bodyOf, textAnswer } from './text-answer.js';
+import { bodyOf, filterQuery, tags, textAnswer } from './schemas.js';
 import { entryView } from './views.js';
 
 interface Format {

@@ -4,8 +4,7 @@ import type { Api } from '../api.js';
 import { count, idParams } from '../fields.js';
 import { anyone, askerOf, signedIn } from '../guards.js';
 import type { AuditContext } from './context.js';
-import { positive, tags } from './schemas.js';
-import { textAnswer } from './text-answer.js';
+import { positive, tags, textAnswer } from './schemas.js';
 
 const scope = {
   size: positive.optional().meta({ description: 'Of the checkpoint to prove it against.' }),

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { capabilityKind, count, definition, instant, slug, text } from '../fields.js';
 import { pageOf } from '../paging.js';
@@ -73,4 +74,18 @@ export const servedSchema = pageOf(servedItem).extend({
     team: z.string().optional(),
     teamArchived: z.boolean().meta({ description: 'If so, it was out of service.' }),
   }),
+});
+
+const textBody: z.ZodType<string | Readable> = z.string();
+
+/** Takes the next chunk only when the client has room for it. */
+export const bodyOf = (chunks: AsyncIterable<string>) =>
+  Readable.from(chunks, { objectMode: false });
+
+/** An answer that is text, whole or streamed, in one of these media types. */
+export const textAnswer = (description: string, ...types: string[]) => ({
+  200: {
+    description,
+    content: Object.fromEntries(types.map((type) => [type, { schema: textBody }])),
+  },
 });

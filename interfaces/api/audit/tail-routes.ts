@@ -12,8 +12,7 @@ import type { Api } from '../api.js';
 import { count } from '../fields.js';
 import { askerOf, signedIn } from '../guards.js';
 import { recheck, type AuditContext } from './context.js';
-import { filterQuery, positive, tags } from './schemas.js';
-import { bodyOf, textAnswer } from './text-answer.js';
+import { bodyOf, filterQuery, positive, tags, textAnswer } from './schemas.js';
 import { entryView } from './views.js';
 
 const POLL_MS = 500;

@@ -33,14 +33,8 @@ export function gatewayRoutes(api: Api, context: ApiContext) {
       body: gatewayInput,
       response: { 201: gatewayDetailSchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
-      return gatewayDetail(
-        context,
-        askerOf(request),
-        await run(request, createGateway, request.body),
-      );
-    },
+    handler: async (request) =>
+      gatewayDetail(context, askerOf(request), await run(request, createGateway, request.body)),
   });
 
   api.get('/gateways', {
@@ -85,9 +79,6 @@ export function gatewayRoutes(api: Api, context: ApiContext) {
   api.delete('/gateways/:slug', {
     config: guardOf(deleteGateway),
     schema: { tags, summary: 'Delete a gateway', params, response: noContent },
-    async handler(request, reply) {
-      await run(request, deleteGateway);
-      reply.status(204);
-    },
+    handler: (request) => run(request, deleteGateway),
   });
 }

@@ -66,8 +66,7 @@ export function providerRoutes(api: Api, { services }: ApiContext) {
       body: providerInput,
       response: { 201: providerSchema },
     },
-    async handler(request, reply) {
-      reply.status(201);
+    async handler(request) {
       const {
         slug: wanted,
         tokenMethod = 'client_secret_basic',
@@ -105,9 +104,6 @@ export function providerRoutes(api: Api, { services }: ApiContext) {
   api.delete('/providers/:slug', {
     config: guardOf(deleteProvider),
     schema: { tags, summary: 'Delete a provider that no server uses', params, response: noContent },
-    async handler(request, reply) {
-      await run(request, deleteProvider, request.params.slug);
-      reply.status(204);
-    },
+    handler: (request) => run(request, deleteProvider, request.params.slug),
   });
 }

@@ -53,9 +53,8 @@ export function projectionRoutes(api: Api, { sql }: ApiContext, rebuilds: Rebuil
       body: z.strictObject({ names: z.array(z.string()).min(1).max(100).optional() }),
       response: { 202: pageOf(projectionSchema) },
     },
-    async handler(request, reply) {
+    async handler(request) {
       await run(request, rebuildReadModels, rebuilds, request.body.names);
-      reply.status(202);
       return statuses();
     },
   });

@@ -10,9 +10,8 @@ import {
   headerNameProblem,
   headerValueProblem,
 } from '../../../domain/server/header-rules.js';
-import { EFFECTS, type Effect } from '../../../domain/server/registering.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
-import { SERVER_LIMITS } from '../../../domain/server/settings.js';
+import { EFFECTS, SERVER_LIMITS, type Effect } from '../../../domain/server/settings.js';
 import { capabilityKind, definition, label, slug, text, time } from '../fields.js';
 import { oauthInput, oauthSchema, signInFields, userAuthorizationInput } from '../oauth/schemas.js';
 

@@ -3,8 +3,8 @@ import { deleteServer, editServer, previewEdit } from '../../../application/serv
 import { registerServer } from '../../../application/servers/register-server.js';
 import { onServer } from '../../../application/servers/server-commands.js';
 import { teamsWhere } from '../../../domain/access/permissions.js';
-import { EFFECTS, type Effect } from '../../../domain/server/registering.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
+import { EFFECTS, type Effect } from '../../../domain/server/settings.js';
 import { currentServers } from '../../../projections/history/server-queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { noContent, slug, slugParams as params, teamParams } from '../fields.js';
@@ -35,8 +35,7 @@ export function serverRoutes(api: Api, context: ApiContext) {
       body: registrationInput,
       response: { 201: z.object({ server: serverSchema, refresh: refreshSchema }) },
     },
-    async handler(request, reply) {
-      reply.status(201);
+    async handler(request) {
       const { loaded, refresh } = await run(request, registerServer, request.body);
       return { server: await commandedView(request, loaded), refresh };
     },
@@ -115,9 +114,6 @@ export function serverRoutes(api: Api, context: ApiContext) {
   api.delete('/servers/:slug', {
     config: guardOf(deleteServer),
     schema: { tags, summary: 'Delete a server', params, response: noContent },
-    async handler(request, reply) {
-      await run(request, deleteServer);
-      reply.status(204);
-    },
+    handler: (request) => run(request, deleteServer),
   });
 }

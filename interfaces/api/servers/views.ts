@@ -7,8 +7,7 @@ import { permissionsOver, policyOf } from '../../../domain/access/permissions.js
 import { awaitsApproval } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import { lastFour } from '../../../domain/server/header-rules.js';
-import { pendingChanges } from '../../../domain/server/publishing.js';
-import type { Server } from '../../../domain/server/server.js';
+import { pendingChanges, type Server } from '../../../domain/server/server.js';
 import { healthStatuses } from '../../../projections/health/queries.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';

@@ -33,46 +33,31 @@ export function signInRoutes(api: Api, { browser, services }: ApiContext) {
   api.post('/me/sign-in-link', {
     config: guardOf(issueOwnLink),
     schema: { tags, summary: 'Make a one-time link that signs the caller in', response },
-    async handler(request, reply) {
-      reply.status(201);
-      return run(request, issueOwnLink);
-    },
+    handler: (request) => run(request, issueOwnLink),
   });
 
   api.post('/people/:id/sign-in-link', {
     config: guardOf(issueLinkFor),
     schema: { tags, summary: 'Make a one-time link that signs a person in', params, response },
-    async handler(request, reply) {
-      reply.status(201);
-      return run(request, issueLinkFor, request.params.id);
-    },
+    handler: (request) => run(request, issueLinkFor, request.params.id),
   });
 
   api.post('/sign-out', {
     config: anyone,
     schema: { tags, summary: "End this browser's session, if it has one", response: noContent },
-    async handler(request, reply) {
-      await browser.signOut(request, reply);
-      reply.status(204);
-    },
+    handler: (request, reply) => browser.signOut(request, reply),
   });
 
   api.delete('/me/sessions', {
     config: guardOf(endOwnSessions),
     schema: { tags, summary: 'Sign the caller out of every browser', response: noContent },
-    async handler(request, reply) {
-      await run(request, endOwnSessions);
-      reply.status(204);
-    },
+    handler: (request) => run(request, endOwnSessions),
   });
 
   api.delete('/people/:id/sessions', {
     config: guardOf(endSessionsOf),
     schema: { tags, summary: 'Sign a person out of every browser', params, response: noContent },
-    async handler(request, reply) {
-      await run(request, endSessionsOf, request.params.id);
-      reply.status(204);
-    },
+    handler: (request) => run(request, endSessionsOf, request.params.id),
   });
 
   api.delete('/people/:id/oidc-identity', {
@@ -83,9 +68,6 @@ export function signInRoutes(api: Api, { browser, services }: ApiContext) {
       params,
       response: noContent,
     },
-    async handler(request, reply) {
-      await run(request, unlinkIdentity, request.params.id);
-      reply.status(204);
-    },
+    handler: (request) => run(request, unlinkIdentity, request.params.id),
   });
 }

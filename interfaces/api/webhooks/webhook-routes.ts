@@ -67,7 +67,7 @@ export function webhookRoutes(api: Api, { sql, services, perform }: ApiContext) 
   api.post('/webhooks', {
     config: guardOf(addWebhook),
     schema: { ...creation, summary: "Create a webhook that hears of every team's servers" },
-    handler: async (request, reply) => reply.status(201).send(await create(request, request.body)),
+    handler: (request) => create(request, request.body),
   });
 
   api.post('/teams/:team/webhooks', {
@@ -77,8 +77,7 @@ export function webhookRoutes(api: Api, { sql, services, perform }: ApiContext) 
       summary: "Create a webhook that hears of one team's servers",
       params: teamParams,
     },
-    handler: async (request, reply) =>
-      reply.status(201).send(await create(request, request.body, request.params.team)),
+    handler: (request) => create(request, request.body, request.params.team),
   });
 
   api.get('/webhooks', {
@@ -136,10 +135,7 @@ export function webhookRoutes(api: Api, { sql, services, perform }: ApiContext) 
       params,
       response: noContent,
     },
-    async handler(request, reply) {
-      await run(request, removeWebhook);
-      reply.status(204);
-    },
+    handler: (request) => run(request, removeWebhook),
   });
 
   api.post('/webhooks/:id/rotate-secret', {

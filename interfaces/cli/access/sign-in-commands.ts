@@ -10,7 +10,7 @@ async function fromHost({ env }: Cli, given: string | undefined) {
   if (given !== undefined && !/^(\S+@\S+|[\da-f-]{36})$/i.test(person)) {
     throw usageError('With --host, name the person by their email address or their id.');
   }
-  const { hostSignInLink } = await import('../../root/sign-in-links.js');
+  const { hostSignInLink } = await import('../../root/maintenance.js');
   return hostSignInLink(env, person).catch(explain);
 }
 

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { firstSignInLink } from '../../root/sign-in-links.js';
+import { firstSignInLink } from '../../root/installation.js';
 import type { Cli } from '../cli.js';
 import { EXIT, usageError } from '../exit.js';
 import { start, stopSignal, untilAborted } from '../operations/serve.js';

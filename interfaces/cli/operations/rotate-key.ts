@@ -4,7 +4,7 @@ import type { Command } from '../options.js';
 import { table } from '../output/table.js';
 
 async function rotate(cli: Cli) {
-  const { rotateKey } = await import('../../root/key-rotation.js');
+  const { rotateKey } = await import('../../root/maintenance.js');
   const report = await rotateKey(cli.env).catch(explain);
   const { generated, tables } = report;
   const unreadable = tables.flatMap((each) =>

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { startGatewayProcess } from '../../root/gateway-process.js';
-import { startInstallation } from '../../root/installation.js';
-import { firstSignInLink } from '../../root/sign-in-links.js';
+import { firstSignInLink, startInstallation } from '../../root/installation.js';
 import type { Cli } from '../cli.js';
 import { explain } from '../exit.js';
 

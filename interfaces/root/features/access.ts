@@ -1,4 +1,15 @@
 import { forgetExpiredInvitations } from '../../../application/access/invitations.js';
+import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
+import { createClients } from '../../../application/client-sign-in/clients.js';
+import { createDocumentReader } from '../../../application/client-sign-in/documents.js';
+import { createGrants } from '../../../application/client-sign-in/grants.js';
+import { UPKEEP_MS } from '../../../application/jobs.js';
+import { sweepConnections } from '../../../application/oauth/disconnect.js';
+import { admit, forgetErased } from '../../../application/sign-in/admit.js';
+import { HOUR_MS } from '../../../domain/time.js';
+import { createClientStore } from '../../../infrastructure/client-sign-in/clients-table.js';
+import { createGrantStore } from '../../../infrastructure/client-sign-in/grant-tables.js';
+import { createOidcProvider } from '../../../infrastructure/sign-in/oidc-provider.js';
 import { credentialRoutes } from '../../api/access/credential-routes.js';
 import { invitationRoutes } from '../../api/access/invitation-routes.js';
 import { peopleRoutes } from '../../api/access/people-routes.js';
@@ -6,11 +17,20 @@ import { platformRoutes } from '../../api/access/platform-routes.js';
 import { serviceAccountRoutes } from '../../api/access/service-account-routes.js';
 import { teamRoutes } from '../../api/access/team-routes.js';
 import { gatewayRoutes } from '../../api/gateways/gateway-routes.js';
-import type { WireFeature } from '../feature.js';
+import { connectionRoutes } from '../../api/oauth/connection-routes.js';
+import { detectRoutes } from '../../api/oauth/detect-routes.js';
+import { providerRoutes } from '../../api/oauth/provider-routes.js';
+import { signInRoutes } from '../../api/sign-in/sign-in-routes.js';
+import { authorizeRoutes } from '../../client-sign-in/authorize-routes.js';
+import { tokenRoutes } from '../../client-sign-in/token-routes.js';
+import { connectPages } from '../../pages/connect-pages.js';
+import { mountPages } from '../../pages/mount.js';
+import { OIDC_CALLBACK_PATH, oidcPages } from '../../pages/oidc-pages.js';
+import { signInPages } from '../../pages/sign-in-pages.js';
+import type { Core } from '../core.js';
+import type { Feature } from '../host.js';
 
-const FORGET_EVERY_MS = 3_600_000;
-
-export const access: WireFeature = (core) => {
+export const access = (core: Core): Feature => {
   const run = () => forgetExpiredInvitations(core.services);
   return {
     api(api) {
@@ -22,6 +42,87 @@ export const access: WireFeature = (core) => {
       platformRoutes(api);
       gatewayRoutes(api, core);
     },
-    jobs: [{ name: 'expired invitations', everyMs: FORGET_EVERY_MS, run }],
+    jobs: [{ name: 'expired invitations', everyMs: HOUR_MS, run }],
+  };
+};
+
+function providerOf({ settings, appUrl, outbound, log }: Core) {
+  const { OIDC_ISSUER: issuer, OIDC_CLIENT_ID: clientId } = settings;
+  if (issuer === undefined || clientId === undefined) return undefined;
+  const given = {
+    issuer,
+    clientId,
+    clientSecret: settings.OIDC_CLIENT_SECRET,
+    scopes: settings.OIDC_SCOPES,
+    groupsClaim: settings.OIDC_GROUPS_CLAIM,
+    redirectUri: appUrl + OIDC_CALLBACK_PATH,
+  };
+  return createOidcProvider(given, outbound.fetch, log);
+}
+
+export const signIn = (core: Core): Feature => {
+  const { browser, settings, services } = core;
+  const provider = providerOf(core);
+  const admission = {
+    ...services,
+    rules: settings.OIDC_GROUP_TEAMS,
+    signUp: settings.OIDC_SIGN_UP,
+  };
+  async function run() {
+    await services.sessions.removeExpired();
+    await services.links.removeExpired();
+    await forgetErased(services);
+  }
+  return {
+    api: (api) => signInRoutes(api, core),
+    site: (app) =>
+      mountPages(app, browser, (pages) => {
+        signInPages(pages, browser, services.links);
+        if (provider) oidcPages(pages, { ...core, provider, admit: admit.bind(null, admission) });
+      }),
+    jobs: [{ name: 'expired sign-ins', everyMs: UPKEEP_MS, run }],
+  };
+};
+
+export const clientSignIn = (core: Core): Feature => {
+  const { services, browser, settings, sql, appUrl } = core;
+  const lifetimeMs = settings.CLIENT_GRANT_LIFETIME;
+  const clients = createClients(
+    createClientStore(sql),
+    createDocumentReader(core.outbound.fetch, settings.ALLOW_LOOPBACK_SERVERS),
+  );
+  const grants = createGrants({
+    services,
+    store: createGrantStore(sql),
+    accessTokens: createAccessTokens(core.cipher),
+    appUrl,
+    lifetimeMs,
+  });
+  async function run() {
+    await grants.removeExpired();
+    await clients.removeAbandoned();
+  }
+  return {
+    async site(app) {
+      await tokenRoutes(app, clients, grants);
+      await mountPages(app, browser, (pages) =>
+        authorizeRoutes(pages, { browser, clients, grants, appUrl, lifetimeMs }),
+      );
+    },
+    jobs: [{ name: 'expired client sign-ins', everyMs: UPKEEP_MS, run }],
+  };
+};
+
+/** Setting up and ending people's connections to servers. Gateways use them without any of this. */
+export const oauth = (core: Core): Feature => {
+  const run = (signal: AbortSignal) => sweepConnections(core.services, signal);
+  return {
+    api(api) {
+      detectRoutes(api, core);
+      connectionRoutes(api, core);
+      providerRoutes(api, core);
+    },
+    site: (app) => mountPages(app, core.browser, (pages) => connectPages(pages, core)),
+    jobs: [{ name: 'left-over connections', everyMs: UPKEEP_MS, run }],
   };
 };

@@ -1,25 +1,35 @@
 import { createCheckpoints } from '../../../application/audit/checkpoints.js';
 import { createProofs } from '../../../application/audit/proofs.js';
 import { sealCalls } from '../../../application/audit/seal-calls.js';
+import { UPKEEP_MS } from '../../../application/jobs.js';
+import {
+  DELIVERIES_KEPT_DAYS,
+  dispatchWebhooks,
+  type Dispatch,
+} from '../../../application/webhooks/dispatch.js';
 import { createCallSeals } from '../../../infrastructure/audit/call-seals-table.js';
 import { createAuditSigner } from '../../../infrastructure/audit/signer-table.js';
+import { readLeaves } from '../../../projections/audit-log/queries.js';
 import { createAuditTree } from '../../../projections/audit-log/tree.js';
+import { noticesAfter } from '../../../projections/pending-changes/queries.js';
+import { allWebhooks } from '../../../projections/webhooks/queries.js';
 import { entryRoutes } from '../../api/audit/entry-routes.js';
 import { exportRoutes } from '../../api/audit/export-routes.js';
 import { proofRoutes } from '../../api/audit/proof-routes.js';
 import { servedRoutes } from '../../api/audit/served-routes.js';
 import { tailRoutes } from '../../api/audit/tail-routes.js';
+import { webhookRoutes } from '../../api/webhooks/webhook-routes.js';
 import type { Core } from '../core.js';
-import type { WireFeature } from '../feature.js';
+import type { Feature } from '../host.js';
 
-/** The audit log's tree and its signed checkpoints. They keep no state, so any feature may ask. */
+/** The audit log's tree and its signed checkpoints. They keep no state. */
 export function auditLogOf({ sql, store, runner, cipher, services: { snapshot } }: Core) {
   const tree = createAuditTree(sql, store, runner);
   const signer = createAuditSigner(sql);
   return { tree, checkpoints: createCheckpoints({ tree, signer, cipher, snapshot }) };
 }
 
-export const audit: WireFeature = (core) => {
+export const audit = (core: Core): Feature => {
   const { tree, checkpoints } = auditLogOf(core);
   const seals = createCallSeals(core.sql);
   const proofs = createProofs(tree, checkpoints, seals);
@@ -37,5 +47,36 @@ export const audit: WireFeature = (core) => {
     },
     jobs: [{ name: 'call seals', everyMs: core.settings.CALL_SEAL_INTERVAL, run }],
     endStreams: () => stopping.abort(),
+  };
+};
+
+const WEBHOOKS_RESTART_MS = 5000;
+
+export const webhooks = (core: Core): Feature => {
+  const { sql, services } = core;
+  const { checkpoints } = auditLogOf(core);
+  const dispatch: Dispatch = {
+    ...services,
+    webhooks: () => allWebhooks(sql),
+    noticesAfter: (after, from, limit) => noticesAfter(sql, after, from, limit),
+    leaves: async (start, limit) =>
+      (await readLeaves(sql, { start, limit })).leaves.map(({ leaf }) => leaf),
+    checkpoint: async (size) => (await checkpoints.sign(size)).note,
+    appUrl: core.appUrl,
+  };
+  return {
+    api: (api) => webhookRoutes(api, core),
+    jobs: [
+      {
+        name: 'webhooks',
+        everyMs: WEBHOOKS_RESTART_MS,
+        run: (signal) => dispatchWebhooks(dispatch, signal),
+      },
+      {
+        name: 'webhook upkeep',
+        everyMs: UPKEEP_MS,
+        run: () => services.deliveries.prune(DELIVERIES_KEPT_DAYS),
+      },
+    ],
   };
 };

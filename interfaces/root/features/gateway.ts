@@ -3,24 +3,23 @@ import { eraseOldCalls } from '../../../application/calls/erase-old-calls.js';
 import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
 import { createDriftWatches } from '../../../application/gateway/drift.js';
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
-import type { Job } from '../../../application/jobs.js';
-import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
+import { UPKEEP_MS, type Job } from '../../../application/jobs.js';
 import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
-import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
+import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
 import { endOfTurn } from '../../../infrastructure/end-of-turn.js';
+import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
 import { createEndpoint } from '../../gateway/endpoint.js';
 import { jwksRoute } from '../../gateway/jwks-route.js';
 import { VERSION } from '../../version.js';
-import type { WireFeature } from '../feature.js';
+import type { Feature } from '../host.js';
 import type { Serving } from '../serving.js';
 
 const KEY_RELOAD_MS = 60_000;
-const UPKEEP_MS = 600_000;
 /** Less than the listener waits, so that a call which is cut short is still answered. */
 const CALL_GRACE_MS = 8000;
 
-export const gateway: WireFeature<Serving> = async (core) => {
+export const gateway = async (core: Serving): Promise<Feature> => {
   const { settings, appUrl, sql, cipher, log, onClose } = core;
   const now = Date.now;
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { StartupError } from '../../infrastructure/startup-error.js';
+import { StartupError } from './startup-error.js';
 
 /** Longer than load balancers keep a connection, so that they close first. */
 const KEEP_ALIVE_MS = 75_000;

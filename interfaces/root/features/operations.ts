@@ -1,17 +1,23 @@
 import type { Rebuilds } from '../../../application/rebuild-read-models.js';
+import { takeBackup } from '../../../infrastructure/backup/take-backup.js';
+import { openControlPort } from '../../../infrastructure/database/control-port.js';
 import { isOutage } from '../../../infrastructure/database/driver.js';
+import { examineRunning } from '../../../infrastructure/doctor/examine.js';
+import { withRoomyHeap } from '../../../infrastructure/heap.js';
 import { PROJECTIONS } from '../../../projections/index.js';
 import { readRebuilds } from '../../../projections/rebuild/queries.js';
 import { requestRebuild, runRebuilds } from '../../../projections/rebuild/rebuild.js';
 import { watchUpgrade } from '../../../projections/upgrade/watch.js';
 import { projectionRoutes } from '../../api/operations/projection-routes.js';
-import type { WireFeature } from '../feature.js';
-import { withRoomyHeap } from '../heap.js';
+import { VERSION } from '../../version.js';
+import type { Core } from '../core.js';
+import type { Feature } from '../host.js';
+import { READ_MODEL_CHECKS } from '../maintenance.js';
 import { RELEASE } from '../read-models.js';
 
 const LOOK_EVERY_MS = 1000;
 
-export const projections: WireFeature = (core) => {
+export const projections = (core: Core): Feature => {
   const { sql, store } = core;
   async function run(signal: AbortSignal) {
     if ((await readRebuilds(sql)).every(({ error }) => error !== null)) return;
@@ -34,4 +40,24 @@ export const projections: WireFeature = (core) => {
       },
     ],
   };
+};
+
+/** Runs `backup` and `doctor` for the commands, which cannot open an embedded database in use. */
+export const controlPort = async ({
+  settings,
+  database,
+  store,
+  log,
+  onClose,
+}: Core): Promise<Feature> => {
+  if (!database.embedded) return {};
+  async function* findings() {
+    yield JSON.stringify(await examineRunning(settings, database, store, READ_MODEL_CHECKS));
+  }
+  const commands = new Map<string, () => AsyncIterable<Uint8Array | string>>([
+    ['backup', () => takeBackup(database, store, VERSION)],
+    ['doctor', findings],
+  ]);
+  onClose(await openControlPort(settings.DATA_DIR, commands, log));
+  return {};
 };

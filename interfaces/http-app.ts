@@ -1,14 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Server } from 'node:http';
 import Fastify, { LogController, type FastifyBaseLogger } from 'fastify';
-import { StoreUnavailable } from '../../application/ports/event-store.js';
-import { notFound } from '../../domain/refusal.js';
-import { isOutage } from '../../infrastructure/database/driver.js';
-import { MAX_BODY_BYTES, problemHandler } from '../api/problems.js';
+import { notFound } from '../domain/refusal.js';
+import { MAX_BODY_BYTES, problemHandler, type Explain } from './api/problems.js';
 
 /** An app with no routes yet. It neither listens nor takes requests from `server`. */
-export function createApp(server: Server, loggerInstance: FastifyBaseLogger) {
-  const onError = problemHandler((error) => error instanceof StoreUnavailable || isOutage(error));
+export function createApp(server: Server, loggerInstance: FastifyBaseLogger, explain: Explain) {
+  const onError = problemHandler(explain);
   const app = Fastify({
     serverFactory: () => server,
     loggerInstance,
