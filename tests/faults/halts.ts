@@ -59,16 +59,17 @@ async function prepare({ cluster: { replicas }, load }) {
     each(LOSSES, async ([what, arrange]) => load.addLoser(what, await arrange(first.client))),
   ]);
   await load.selectSpares(removals.map(({ server }) => server));
-  await Promise.all(
-    replicas.flatMap((replica) => [
-      ...removals.map(({ server }) =>
-        aim(`${server.slug} is served`, () => load.use(replica, server.tool)),
-      ),
-      ...losers.map((loser) =>
-        aim(`the ${loser.what} is let in`, () => load.tryAs(replica, loser)),
-      ),
-    ]),
-  );
+  async function seeThemWork(replica) {
+    for (const { server } of removals) {
+      await aim(`${server.slug} is served`, () => load.use(replica, server.tool));
+    }
+    for (const loser of losers) {
+      const { what, key } = loser;
+      if (key) await aim(`the ${what} is served`, () => load.use(replica, undefined, loser));
+      await aim(`the ${what} is let in`, () => load.askAs(replica, loser));
+    }
+  }
+  await Promise.all(replicas.map(seeThemWork));
   return { removals, losers };
 }
 

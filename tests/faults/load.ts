@@ -145,10 +145,8 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
   }
 
   /** Reads, writes and tries to regain the right as a loser. Says whether all of it was allowed. */
-  async function tryAs(replica, loser) {
-    const { name, client } = replica;
+  async function askAs({ name, client }, loser) {
     const allowed = [];
-    if (loser.key) allowed.push(await use(replica, undefined, loser));
     const requests = [
       ['GET', `/teams/${TEAM}/members`],
       ['PATCH', `/gateways/${TEAM_GATEWAY}`, { description: `Attempt ${history.attempts.length}` }],
@@ -161,6 +159,11 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
       allowed.push(isAcknowledged(Object.assign(asked, outcomeOf(answer))));
     }
     return allowed.every(Boolean);
+  }
+
+  async function tryAs(replica, loser) {
+    if (loser.key) await use(replica, undefined, loser);
+    await askAs(replica, loser);
   }
 
   /** Those who have lost a right go on trying, through every later fault. */
@@ -222,6 +225,7 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
   let spares = 0;
   return Object.assign(load, {
     use,
+    askAs,
     tryAs,
     revoke,
     /** A server that the clients leave alone, to be taken out of service once. */
