@@ -31,6 +31,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+          # The upgrade test builds the last release from the history.
+          fetch-depth: 0
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
@@ -40,6 +42,9 @@ jobs:
       - run: npm run typecheck
       - run: npm test
       - run: npm test -- event-store/ database/ e2e/
+        env:
+          TEST_DATABASE_URL: postgres://postgres@127.0.0.1:5432/postgres
+      - run: npm run test:upgrade
         env:
           TEST_DATABASE_URL: postgres://postgres@127.0.0.1:5432/postgres
       - run: npm run test:long
