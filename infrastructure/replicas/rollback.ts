@@ -25,8 +25,12 @@ async function isInLog(store: EventStore, { position, id, stream, revision }: Kn
   return false;
 }
 
-/** Release 0.1.0 kept no ids. All that its checkpoints can show is that none is at an event. */
-async function isAnyInLog(store: EventStore, positions: readonly Position[]) {
+/**
+ * Release 0.1.0 kept no ids. Any one of its checkpoints may be at a trimmed check or at another
+ * application's event, so they show a rollback only when none is at an event of the log.
+ */
+async function isAnyInLog(store: EventStore, checkpoints: readonly { position: Position }[]) {
+  const positions = checkpoints.map(({ position }) => position).filter(Boolean);
   for (const position of positions) {
     // Only trimming leaves a gap in the table, whereas an offset can point inside another event.
     if (store.kind === 'postgres' && position <= ((await store.head()) ?? '')) return true;
@@ -43,11 +47,8 @@ export async function isRolledBack(sql: Sql, store: EventStore, seen?: KnownEven
   if (rows.some(({ marked }) => marked)) return true;
   const events = [seen, ...rows.map(({ event }) => event)].flatMap((event) => event ?? []);
   const known = [...new Map(events.map((event) => [event.id, event])).values()];
-  const beyond = rows
-    .map(({ position }) => position)
-    .filter((position) => position !== '' && known.every((event) => event.position < position));
-  const checks = [isAnyInLog(store, beyond), ...known.map((event) => isInLog(store, event))];
-  return (await Promise.all(checks)).includes(false);
+  if (known.length === 0) return !(await isAnyInLog(store, rows));
+  return (await Promise.all(known.map((event) => isInLog(store, event)))).includes(false);
 }
 
 /** Stops every replica's gateways and commands, now and after a restart. */

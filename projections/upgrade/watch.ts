@@ -59,10 +59,12 @@ export async function watchUpgrade(
     if (newerRelease !== undefined || staged.length + outgoing.length === 0) return;
     const home = await homeSchema(sql);
     const furthest = own.reduce((most, { position }) => (position > most ? position : most), '');
+    // While this release's are unconfirmed too, it is a store that is down, and not the old release.
+    if (outgoing.some(isCurrent) || !own.some(isCurrent)) usedAt = performance.now();
+    const overdueMs = performance.now() - usedAt - maxStalenessMs;
     const unkept: Checkpoint[] = [];
-    for (const checkpoint of outgoing.filter(
-      (each) => each.rolledBack || isStuck(each, furthest),
-    )) {
+    for (const checkpoint of outgoing) {
+      if (overdueMs < 0 && !checkpoint.rolledBack && !isStuck(checkpoint, furthest)) continue;
       // This waits for a runner that is only slow, and then finds that it has moved on.
       const { count } = await sql`
         update projection_checkpoints set halted = coalesce(halted, ${UNKEPT})
@@ -70,9 +72,8 @@ export async function watchUpgrade(
       if (count > 0) unkept.push(checkpoint);
     }
     await sql.begin((tx) => stopFirstRelease(tx, home, outgoing, unkept));
-    // While this release's are unconfirmed too, it is a store that is down, and not the old release.
-    if (outgoing.some(isCurrent) || !own.some(isCurrent)) usedAt = performance.now();
-    if (performance.now() - usedAt <= maxStalenessMs) continue;
+    // A gateway that has a longer MAX_STALENESS must see the halt before the tables go.
+    if (overdueMs < STUCK_AFTER_MS) continue;
     const tables = tablesOf([...outgoing, ...staged], home, 'live');
     await unlessInUse(sql, tables, (tx) => finishUpgrade(tx, release));
   }

@@ -186,6 +186,8 @@ for (const [name, eventStore] of [
 
     await holdAt(await store.readLast(check.stream));
     await finds(false, 'checkpoints of the log as it is');
+    await sql`update projection_checkpoints set position = position || '0' where name = 'audit-log'`;
+    await finds(false, "one that release 0.1.0 has moved on to another application's event");
     const { position, stream, revision } = withdrawal;
     await sql`
       insert into projection_rebuilds (name, position, last_event)

@@ -24,7 +24,7 @@ const SERVER_URL = process.env.TEST_DATABASE_URL;
 if (!SERVER_URL) throw new Error('The upgrade test needs PostgreSQL. Set TEST_DATABASE_URL.');
 const STALENESS_MS = 10_000;
 /** Longer than read models last after their last confirmation. */
-const SIDE_BY_SIDE_MS = STALENESS_MS + 8000;
+const SIDE_BY_SIDE_MS = STALENESS_MS + 10_000;
 const TOKEN = randomBytes(32).toString('base64url');
 
 t.setTimeout(600_000);
@@ -120,6 +120,11 @@ function keepTrying(t, attempt) {
   };
 }
 
+async function republish({ api }) {
+  const { digest } = await api('POST', '/servers/changing/publish');
+  await api('POST', '/servers/changing/approve', { digest });
+}
+
 async function rollOut(t, eventStore) {
   const storage = await createStorage({ serverUrl: SERVER_URL, eventStore });
   const sql = postgres(storage.settings.DATABASE_URL, { onnotice() {} });
@@ -206,13 +211,13 @@ async function rollOut(t, eventStore) {
       await eventually(`${replica.url} serves it: ${isServed}`, agrees, 5);
     }
   }
+  const oldGatewayLists = async (names) => String(await clientOf(oldGateway).toolNames()) === names;
   const until = performance.now() + SIDE_BY_SIDE_MS;
   for (let round = 0; round < 2 || performance.now() < until; round++) {
     const [one, other] = round % 2 === 0 ? [next, old] : [old, next];
     await one.api('POST', '/servers/changing/withdraw');
     await allServe(false);
-    const { digest } = await one.api('POST', '/servers/changing/publish');
-    await one.api('POST', '/servers/changing/approve', { digest });
+    await republish(one);
     await allServe(true);
     changing.tools = [tool('a', { description: `Changed in round ${round}.` })];
     await one.refresh('changing');
@@ -226,12 +231,19 @@ async function rollOut(t, eventStore) {
   t.has(await versions(), built, 'the old read models stay while they are used');
 
   for (const stopCalling of oldCalls) await stopCalling('calls to an old replica');
+  await sql`alter table catalog_changes add constraint broken check (false) not valid`;
+  await next.api('POST', '/servers/changing/withdraw');
+  await eventually('a halt of the old catalog stops its gateway', () => oldGatewayLists(''));
+  await sql`alter table catalog_changes drop constraint broken`;
+  await eventually('it serves again', () => oldGatewayLists('wiki__search'));
+  await republish(next);
+  await allServe(true);
+
   await old.stop();
   await next.api('POST', '/servers/changing/withdraw');
   await allServe(false, [next, nextGateway]);
-  await eventually(
-    'an old gateway, whose tables nobody keeps, serves nothing',
-    async () => (await clientOf(oldGateway).toolNames()).length === 0,
+  await eventually('an old gateway, whose tables nobody keeps, serves nothing', () =>
+    oldGatewayLists(''),
   );
   await oldGateway.stop();
 
@@ -241,8 +253,7 @@ async function rollOut(t, eventStore) {
     90,
   );
   t.same(await versions(), wanted);
-  const { digest } = await next.api('POST', '/servers/changing/publish');
-  await next.api('POST', '/servers/changing/approve', { digest });
+  await republish(next);
   await allServe(true, [next, nextGateway]);
   for (const stopCalling of nextCalls) await stopCalling('calls to a new replica');
   await reading("of an operator's own queries");
