@@ -61,11 +61,18 @@ export async function requireTables(sql: Sql) {
   if ((await migrationState(sql)).applied.length === 0) throw noInstallation();
 }
 
-/** Refuses all but a whole installation and its own log. It only reads. */
+/** Refuses all but a whole installation and its own log, and changes nothing. */
 export async function requireInstallation(sql: Sql, store: EventStore) {
   await requireNoUnfinishedRestore(sql, store).catch(explainOutage(store));
   await requireTables(sql);
   if (!(await isBound(sql, store).catch(explainOutage(store)))) throw noInstallation();
+}
+
+/** Refuses a log that was rolled back, and stops the replicas that have not noticed. */
+export async function requireNoRollback(sql: Sql, store: EventStore) {
+  if (!(await isRolledBack(sql, store).catch(explainOutage(store)))) return;
+  await markRolledBack(sql);
+  throw new StartupError(`${ROLLED_BACK} ${HOW_TO_RECOVER}`);
 }
 
 /** The migrated database and the log that it was built from. */
@@ -80,10 +87,7 @@ export async function openStorage(
   await requireNoUnfinishedRestore(database.sql, store).catch(explainOutage(store));
   await migrate(database.sql);
   await bindToLog(database.sql, store).catch(explainOutage(store));
-  if (await isRolledBack(database.sql, store).catch(explainOutage(store))) {
-    await markRolledBack(database.sql);
-    throw new StartupError(`${ROLLED_BACK} ${HOW_TO_RECOVER}`);
-  }
+  await requireNoRollback(database.sql, store);
   return { database, store };
 }
 

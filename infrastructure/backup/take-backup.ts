@@ -30,7 +30,7 @@ async function beginAtOneMoment(session: ISql, store: EventStore): Promise<Posit
   for (let tries = 0; tries < QUIET_MOMENT.tries; tries++) {
     const before = await store.head();
     await begin();
-    // It is the first query that fixes what a transaction sees.
+    // The first query fixes what a transaction sees.
     await session`select`;
     let changed = false;
     for await (const events of eventsBetween(store, before, await store.head())) {

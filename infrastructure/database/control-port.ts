@@ -11,7 +11,7 @@ import { StartupError } from '../startup-error.js';
 import { removeControl, writeControl, type Control } from './control-file.js';
 
 const HOST = '127.0.0.1';
-/** To take a command up. The work itself takes as long as it needs. */
+/** How long the process may take to begin a command. The work takes as long as it needs. */
 const ANSWER_WITHIN_MS = 20_000;
 
 /** Gives the function that closes it. */
@@ -28,7 +28,9 @@ export async function openControlPort(
     if (answer === undefined) return void response.writeHead(404).end();
     log.info({ command }, 'Running a command for the owner of the data folder');
     response.flushHeaders();
-    pipeline(answer(), response).catch((err: unknown) => log.warn({ err, command }, 'It failed'));
+    pipeline(answer(), response).catch((err: unknown) =>
+      log.warn({ err, command }, 'The command failed'),
+    );
   });
   await once(server.listen(0, HOST), 'listening');
   writeControl(dataDir, { port: (server.address() as AddressInfo).port, token });

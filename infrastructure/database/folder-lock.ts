@@ -18,7 +18,7 @@ export function lockFolder(dataDir: string): () => void {
     if (!locked) closeSync(file);
   }
   if (locked) {
-    // One that a killed process has left names a port that anybody may have by now.
+    // A control file that a killed process has left names a port that anybody may have by now.
     removeControl(dataDir);
     return () => closeSync(file);
   }

@@ -79,7 +79,7 @@ export const examineRunning = async (
   ...(await examineStorage(settings, database, async () => store, settings.MAX_STALENESS, checks)),
 ];
 
-/** It only reads: nothing is created, migrated or mended. */
+/** Doctor only reads: nothing is created, migrated or mended. */
 export const examine = (env: Env, checks: ReadModelChecks): Promise<Finding[]> =>
   withResources((onClose) =>
     attempt('settings', async () => {

@@ -62,7 +62,7 @@ export const markRolledBack = (sql: Sql) => sql`
  * this process has seen counts as a checkpoint, since its caches hold that event's effects. So a
  * process that has found a rollback stays stopped after a recovery, until it is restarted.
  */
-export function guardLog(sql: Sql, store: EventStore, onRollback = () => {}): EventStore {
+export function guardLog(sql: Sql, store: EventStore, onRollback: () => void): EventStore {
   let seen: KnownEvent | undefined;
   let isStopped = false;
 

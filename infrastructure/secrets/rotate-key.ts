@@ -1,8 +1,9 @@
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { KeyRotation } from '../../domain/audit/key-rotation.js';
+import { requireMigrated } from '../database/migrate.js';
 import { openExistingDatabase, openExistingStore, withResources } from '../maintenance.js';
-import { guardLog } from '../replicas/rollback.js';
 import { readSettings, type Env } from '../settings.js';
+import { requireNoRollback } from '../storage.js';
 import { keyId } from './cipher.js';
 import { beginRotation, finishRotation } from './generated-key.js';
 import { encryptionKeys } from './keys.js';
@@ -17,7 +18,9 @@ export const rotateEncryptionKey = (
     const settings = readSettings(env);
     const database = await openExistingDatabase(settings, onClose);
     const { sql } = database;
-    const store = guardLog(sql, await openExistingStore(settings, database, onClose));
+    const store = await openExistingStore(settings, database, onClose);
+    await requireMigrated(sql);
+    await requireNoRollback(sql, store);
     const sealed = await sealedTables(sql);
     const isGenerated = settings.ENCRYPTION_KEY === undefined;
     // Only two keys can be in use at once, so a given previous key is retired instead.

@@ -10,7 +10,7 @@ import { startHost, type Feature } from './host.js';
 import { stages } from './read-models.js';
 import { openServing } from './serving.js';
 
-/** Starts gateways alone. They read the database, and depend on a full replica to keep it current. */
+/** Starts gateways alone. They read the database, which a full replica must keep current. */
 export const startGatewayProcess = (env: Env, logTo: DestinationStream = process.stderr) =>
   startHost(env, logTo, async (host) => {
     const { settings, log, onClose } = host;

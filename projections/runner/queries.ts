@@ -2,7 +2,7 @@ import type { ISql } from 'postgres';
 import type { Position, Recorded } from '../../domain/events.js';
 import type { Projection } from '../projection.js';
 
-/** Confirmations come every 2 seconds, so a longer silence than this is not just waiting for one. */
+/** Confirmations come every 2 seconds, so a read model that is silent for longer is behind. */
 const BEHIND_AFTER_MS = 6000;
 
 export interface Checkpoint {

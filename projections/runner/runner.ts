@@ -31,7 +31,7 @@ interface Mark {
 export interface Runner {
   /** Whether every projection reaches `position` in time. It does not wait for a halted one. */
   reach(position: Position, timeoutMs: number): Promise<boolean>;
-  /** Waits until each read model that was never confirmed is current or halted. Gives a halted one. */
+  /** Waits until each read model that was never confirmed is current, or gives a halted one. */
   filled(): Promise<Checkpoint | undefined>;
   stop(): Promise<void>;
 }

@@ -59,13 +59,13 @@ export async function watchUpgrade(
     if (newerRelease !== undefined || staged.length + outgoing.length === 0) return;
     const home = await homeSchema(sql);
     const furthest = own.reduce((most, { position }) => (position > most ? position : most), '');
-    // While this release's are unconfirmed too, it is a store that is down, and not the old release.
+    // While this release's are unconfirmed too, a store is down, and not the old release.
     if (outgoing.some(isCurrent) || !own.some(isCurrent)) usedAt = performance.now();
     const overdueMs = performance.now() - usedAt - maxStalenessMs;
     const unkept: Checkpoint[] = [];
     for (const checkpoint of outgoing) {
       if (overdueMs < 0 && !checkpoint.rolledBack && !isStuck(checkpoint, furthest)) continue;
-      // This waits for a runner that is only slow, and then finds that it has moved on.
+      // The update waits for a runner that is only slow, and then finds that it has moved on.
       const { count } = await sql`
         update projection_checkpoints set halted = coalesce(halted, ${UNKEPT})
         where name = ${checkpoint.key} and position = ${checkpoint.position}`;

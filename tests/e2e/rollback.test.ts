@@ -103,6 +103,7 @@ for (const [name, eventStore] of [
       await eventually('the others stop', async () => (await list(url)).status === 503, 5);
     }
     await t.rejects(start(), /rolled back.*mcp-ledger recover/);
+    t.match(await cli('rotate-key'), { code: 1, stderr: /rolled back/ });
     t.equal((await list(await startAlone())).status, 503);
     t.match((await cli('doctor --json')).json.findings.at(-1), {
       check: 'log',
@@ -186,12 +187,14 @@ for (const [name, eventStore] of [
 
     await holdAt(await store.readLast(check.stream));
     await finds(false, 'checkpoints of the log as it is');
-    await sql`update projection_checkpoints set position = position || '0' where name = 'audit-log'`;
+    await sql`
+      update projection_checkpoints set position = position || '0' where name = 'audit-log'`;
     await finds(false, "one that release 0.1.0 has moved on to another application's event");
     const { position, stream, revision } = withdrawal;
     await sql`
       insert into projection_rebuilds (name, position, last_event)
-      values ('health', ${position}, ${sql.json({ position, id: withdrawal.id, stream, revision })})`;
+      values ('health', ${position},
+        ${sql.json({ position, id: withdrawal.id, stream, revision })})`;
     await finds(true, 'a rebuild');
   });
 }

@@ -1,4 +1,5 @@
 // Upgrades between made-up releases. `npm run test:upgrade` has the real one.
+import { hash, randomUUID } from 'node:crypto';
 import t from 'tap';
 import { openDatabase } from '../../infrastructure/database/database.js';
 import { isOutage } from '../../infrastructure/database/driver.js';
@@ -49,7 +50,10 @@ async function setUp(t) {
     const database = await openDatabase({ url: storage.settings.DATABASE_URL, schemasFirst }, log);
     const { sql } = database;
     const store = createPostgresEventStore(database, log);
-    closers.push(database.close, () => store.close());
+    closers.push(
+      () => database.close(),
+      () => store.close(),
+    );
     await migrate(sql);
     const prepared = await prepareProjections(sql, release, false);
     if (prepared.newerRelease) return prepared;
@@ -63,7 +67,7 @@ async function setUp(t) {
       runner,
       rebuild: () => runRebuilds(options, AbortSignal.timeout(20_000)),
       async append() {
-        const id = crypto.randomUUID();
+        const id = randomUUID();
         const metadata = {
           version: 1,
           actor: 'system',
@@ -71,7 +75,7 @@ async function setUp(t) {
           requestId: id,
         };
         const data = { text: '{}' };
-        await store.append(`definition-${id}`, -1, [
+        await store.append(`definition-${hash('sha256', id)}`, -1, [
           { id, type: 'DefinitionStored', data, metadata },
         ]);
       },

@@ -32,9 +32,15 @@ t.jobs = 3;
 const OLD = await buildRelease();
 const NEW = join(import.meta.dirname, '../../interfaces/cli/main.js');
 
-/** A process that ends with `t`. `ready()` gives it as an API client once a balancer would use it. */
+/** A process that ends with `t`. `ready()` gives it as an API client once it is ready. */
 function launch(t, main, settings, role = 'all') {
-  const env = { BOOTSTRAP_ADMIN_TOKEN: TOKEN, HEALTH_CHECK_INTERVAL: '0', ...settings };
+  const env = {
+    BOOTSTRAP_ADMIN_TOKEN: TOKEN,
+    HEALTH_CHECK_INTERVAL: '0',
+    RATE_LIMIT_PER_KEY: '1000000',
+    RATE_LIMIT_PER_PERSON: '1000000',
+    ...settings,
+  };
   const run = spawnServe(env, ['--role', role], main);
   t.teardown(() => run.child.kill('SIGKILL'));
   async function stop(signal = 'SIGTERM') {
@@ -79,7 +85,9 @@ async function fill(t, ledger) {
 /** What must be as before, apart from the fields that a release adds. */
 async function dataOf({ api, list }) {
   const paths = ['/catalog?server=wiki', '/servers/wiki/capabilities', '/servers/wiki/history'];
-  const data = { server: await api('GET', '/servers/wiki') };
+  // A call can have the server read again, which is also a check.
+  const { health: _, ...server } = await api('GET', '/servers/wiki');
+  const data = { server };
   for (const path of [...paths, '/people', '/teams']) data[path] = await list(path);
   return data;
 }
@@ -188,7 +196,8 @@ async function rollOut(t, eventStore) {
     'the new release is filling its read models',
     async () => {
       const waiting = await sql`
-        select from pg_stat_activity where datname = current_database() and wait_event = 'advisory'`;
+        select from pg_stat_activity
+        where datname = current_database() and wait_event = 'advisory'`;
       return waiting.length > 0;
     },
     90,

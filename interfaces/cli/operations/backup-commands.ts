@@ -60,7 +60,7 @@ async function recoverLog(cli: Cli, options: { check?: boolean }) {
     .progress('Comparing the log with the database', () => recover(cli.env, options))
     .catch(explain);
   cli.show(outcome, () => [
-    `The log has lost ${count(outcome.lost.length, 'audit entry', 'audit entries')} that the database knows of.`,
+    `Of the audit log, ${count(outcome.lost.length, 'entry', 'entries')} went with the rollback.`,
     ...table(outcome.lost, {
       When: ({ at }) => at,
       Action: ({ action }) => action,
