@@ -39,7 +39,7 @@ export function createCli(
     terminal,
     env: io.env,
     stdin: io.stdin,
-    /** For a command that prints its result and still fails. Otherwise throw a `CliError`. */
+    /** A command sets this if it prints its result and still fails. Others throw a `CliError`. */
     exitCode: EXIT.ok as ExitCode,
     show,
 
@@ -68,7 +68,7 @@ export function createCli(
       else show(rows, () => table(rows, columns));
     },
 
-    /** What is about to happen. Under --json it goes to stderr, so stdout stays one document. */
+    /** Shows what is about to happen: on stderr under --json, so stdout stays one document. */
     preview(lines: readonly Line[]) {
       (options().json ? terminal.note : terminal.print)(lines);
     },
@@ -82,13 +82,13 @@ export function createCli(
       if (!/^y(es)?$/i.test(await terminal.ask(`${question} [y/N]`))) throw refuse();
     },
 
-    /** From the environment `variable` if one is named, else from stdin, unechoed on a terminal. */
+    /** Reads a secret from the environment `variable` if one is named, else from stdin. */
     async secret(what: string, variable?: string) {
       const fromStdin = () =>
         io.stdin.isTTY ? terminal.ask(`Enter ${what}:`, { secret: true }) : text(io.stdin);
       const value = (variable === undefined ? await fromStdin() : io.env[variable])?.trim();
       if (value) return value;
-      // Not quoted: a slip such as `--value-env $KEY` puts the secret where its name should be.
+      // The name is not quoted, since a slip such as `--value-env $KEY` puts the secret there.
       const source = variable === undefined ? 'stdin' : 'the named environment variable';
       throw usageError(`Expected ${what} in ${source}, which is empty.`);
     },

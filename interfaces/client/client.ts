@@ -72,11 +72,8 @@ export function createApi(transport: Transport) {
     const { limit: max = Infinity, ...filter } = input as { limit?: number };
     const items: unknown[] = [];
     let first: Page | undefined;
-    for await (const page of pages(
-      route,
-      { ...filter, limit: Math.min(max, LARGEST_PAGE) },
-      signal,
-    )) {
+    const query = { ...filter, limit: Math.min(max, LARGEST_PAGE) };
+    for await (const page of pages(route, query, signal)) {
       first ??= page;
       if (items.push(...page.items) >= max) break;
     }

@@ -41,10 +41,8 @@ const SERVED_COLUMNS: Columns<Served['items'][number]> = {
 };
 
 async function showServed(cli: Cli, slug: string, time: { at?: string }) {
-  const { at, gateway, items } = await cli.api.whole('/audit/gateways/{slug}/served', {
-    slug,
-    ...time,
-  });
+  const input = { slug, ...time };
+  const { at, gateway, items } = await cli.api.whole('/audit/gateways/{slug}/served', input);
   const why = gateway.teamArchived ? ': its team was archived' : '';
   cli.show({ at, gateway, items }, () => [
     `At ${at}, ${slug} could serve ${count(items.length, 'capability', 'capabilities')}${why}.`,
@@ -97,7 +95,7 @@ function readingCommands(audit: Command, cli: Cli) {
     .description('say what a gateway could serve at a time, and who approved each item')
     .option('--at <time>', 'an RFC 3339 time (default: now)')
     .examples('audit served agents --at 2026-03-01T09:30:00Z')
-    .action((slug: string, time: { at?: string }) => showServed(cli, slug, time));
+    .action(showServed.bind(null, cli));
 }
 
 function evidenceCommands(audit: Command, cli: Cli) {

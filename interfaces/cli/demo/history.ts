@@ -1,3 +1,4 @@
+import { createCredential, secretOf } from '../../client/credentials.js';
 import { connectAgent, type Agent } from './agent.js';
 import { BILLING, DEPLOYS } from './samples/others.js';
 import type { Release } from './samples/release.js';
@@ -37,14 +38,11 @@ async function supportAgent({ admin, url }: Stage, lead: Actor) {
   const servers = ['tickets', 'deploys', 'wiki'].map((slug) => ({ slug }));
   const gateway = { slug: 'helpdesk', name: 'Help desk', servers, grants: [{ team: 'support' }] };
   await admin.api.post('/gateways', { body: gateway });
-  const [team, accounts] = ['support', '/teams/{team}/service-accounts' as const];
-  const { id } = await lead.api.post(accounts, { team, body: { name: 'Triage agent' } });
-  const { key } = await lead.api.post(`${accounts}/{id}/keys`, {
-    team,
-    id,
-    body: { name: 'Live' },
-  });
-  return connectAgent(`${url}/mcp/helpdesk`, key);
+  const team = 'support';
+  const body = { name: 'Triage agent' };
+  const { id } = await lead.api.post('/teams/{team}/service-accounts', { team, body });
+  const made = await createCredential(lead.api, 'key', { name: 'Live' }, { team, id });
+  return connectAgent(`${url}/mcp/helpdesk`, secretOf(made));
 }
 
 async function work(agent: Agent) {

@@ -33,6 +33,7 @@ const COLUMNS: Columns<Gateway> = {
   url: ({ url }) => url,
 };
 
+const slugOf = ({ slug }: Selection) => slug;
 const grantee = (grant: Grant) => ('team' in grant ? grant.team : grant.person);
 
 /** Naming a whole server takes in any of its capabilities that are named too. */
@@ -106,12 +107,7 @@ async function editOnce(cli: Cli, slug: string, options: GatewayOptions) {
     expectedRevision: current.revision,
     name,
     description,
-    servers: merged<Selection>(
-      current.servers,
-      selectionsOf(server),
-      removeServer,
-      (each) => each.slug,
-    ),
+    servers: merged<Selection>(current.servers, selectionsOf(server), removeServer, slugOf),
     grants: merged(current.grants ?? [], await grantsOf(cli, grant), revoked, grantee),
   };
   return cli.api.patch('/gateways/{slug}', { slug, body });
@@ -149,10 +145,9 @@ export function gatewayCommands(program: Command, cli: Cli) {
     )
     .action(async (slug: string, options: GatewayOptions) => {
       const { name = slug, description, team, server, grant } = options;
-      const selected = { servers: selectionsOf(server), grants: await grantsOf(cli, grant) };
-      show(
-        await cli.api.post('/gateways', { body: { slug, name, description, team, ...selected } }),
-      );
+      const [servers, grants] = [selectionsOf(server), await grantsOf(cli, grant)];
+      const body = { slug, name, description, team, servers, grants };
+      show(await cli.api.post('/gateways', { body }));
     });
 
   gateways

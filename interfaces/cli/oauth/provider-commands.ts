@@ -107,7 +107,7 @@ export function providerCommands(program: Command, cli: Cli) {
     .option('--no-sends-issuer', 'accept an answer that names no iss')
     .addOption(keepSecretOption())
     .confirms()
-    .action((slug: string, options: ProviderOptions) => edit(cli, slug, options));
+    .action(edit.bind(null, cli));
 
   providers
     .command('delete <provider>')

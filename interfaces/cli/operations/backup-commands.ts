@@ -83,7 +83,7 @@ export function backupCommands(program: Command, cli: Cli) {
         'stdout (-). Run it with the settings of "serve". mcp-ledger can keep running.',
     )
     .examples('backup ledger.backup.gz', 'backup - | age -r KEY > backup.age')
-    .action((file: string) => backUpTo(cli, file));
+    .action(backUpTo.bind(null, cli));
 
   program
     .command('restore <file>')
@@ -95,7 +95,7 @@ export function backupCommands(program: Command, cli: Cli) {
     .option('--check', 'only check the file and the key')
     .option('--allow-unreadable', 'go on even if no key opens some of the secrets')
     .examples('restore ledger.backup.gz --check', 'restore ledger.backup.gz')
-    .action((file: string, options: RestoreOptions) => restoreFrom(cli, file, options));
+    .action(restoreFrom.bind(null, cli));
 
   program
     .command('recover')
@@ -106,5 +106,5 @@ export function backupCommands(program: Command, cli: Cli) {
     )
     .option('--check', 'only list what was lost')
     .examples('recover --check --json', 'recover')
-    .action((options: { check?: boolean }) => recoverLog(cli, options));
+    .action(recoverLog.bind(null, cli));
 }

@@ -5,7 +5,7 @@ import { paint, render, type Line } from './text.js';
 const MAX_COLUMN_WIDTH = 60;
 const GAP = 2;
 
-export type Cell = Line | number | undefined;
+type Cell = Line | number | undefined;
 
 /** Each heading, with the function that gives its cell. */
 export type Columns<Row> = Readonly<Record<string, (row: Row) => Cell>>;
@@ -31,7 +31,7 @@ function align(rows: readonly (readonly Line[])[]): Line[] {
   });
 }
 
-/** Aligned by the width at which each cell is drawn, once escaped. */
+/** A table whose columns are aligned by the width at which each cell is drawn, once escaped. */
 export function table<Row>(rows: readonly Row[], columns: Columns<Row>): Line[] {
   const headings = Object.keys(columns).map((heading) => paint('bold', heading.toUpperCase()));
   const cells = Object.values(columns);

@@ -45,12 +45,12 @@ export function createTerminal(io: Io) {
     print: writer(stdout),
     /** Remarks and errors, on stderr. */
     note: writer(stderr),
-    /** Of stdout, for results that are laid out to fit. */
+    /** The width of stdout, for results that are laid out to fit. */
     columns: () => stdout.columns || undefined,
     hasColour: () => isColoured(stdout),
     json: (value: unknown) => void write(stdout, `${visibleJson(value)}\n`),
 
-    /** Exact bytes for a file or a pipe, such as an export. A terminal gets them escaped. */
+    /** Writes exact bytes for a file or a pipe, as of an export. A terminal gets them escaped. */
     async data(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>) {
       const decoder = new TextDecoder();
       const shown = (chunk: Uint8Array) =>
@@ -83,7 +83,7 @@ export function createTerminal(io: Io) {
       }
     },
 
-    /** One typed line; empty if the input ends first. A `secret` is not echoed. */
+    /** Reads one typed line, or '' if the input ends first. A `secret` is not echoed. */
     async ask(question: string, { secret = false } = {}) {
       write(stderr, `${visible(question)} `);
       // In terminal mode readline does the echoing itself, and with no output it does none.

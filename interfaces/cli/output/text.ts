@@ -17,7 +17,7 @@ export const visibleJson = (value: unknown) =>
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan' | 'inverse';
 
-export interface Span {
+interface Span {
   readonly style: Style;
   readonly text: string;
 }
@@ -48,7 +48,7 @@ export const shortHash = (hash: string) => hash.slice(0, SHORT_HASH_LENGTH);
 /** To the second, in a form that `--at` takes back. */
 export const shortTime = (time: string) => time.replace(/\.\d+Z$/, 'Z');
 
-/** For overviews only: whatever is shown for approval is shown whole. */
+/** Shortens a text for an overview. Whatever is shown for approval is shown whole. */
 export function clip(text: string, max: number) {
   const chars = Array.from(text.slice(0, 2 * max + 1));
   return chars.length > max ? `${chars.slice(0, max - 1).join('')}…` : text;

@@ -1,7 +1,10 @@
-import type { CapabilityKind, CapabilityStep, TimelineEntry } from '../../client/types.js';
+import { describeAlone } from '../../../domain/review/timeline.js';
+import type { ServerEvent } from '../../../domain/server/events.js';
+import type { CapabilityKind, CapabilityStep, ItemOf, TimelineEntry } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { kindOption, limitOption, type Command } from '../options.js';
-import { count, indent, paint, shortHash, shortTime, type Line } from '../output/text.js';
+import type { Columns } from '../output/table.js';
+import { clip, count, indent, paint, shortHash, shortTime, type Line } from '../output/text.js';
 import { statusSpan } from '../servers/server-lines.js';
 import {
   differenceLines,
@@ -22,21 +25,15 @@ import {
 
 interface Options {
   readonly kind?: CapabilityKind;
-  readonly name?: string;
   readonly brief?: boolean;
   readonly limit?: number;
 }
 
+type DiffOptions = Options & { from: string; to: string | undefined; name?: string };
+
 const ENTRIES_SHOWN = 30;
 
-async function diff(
-  cli: Cli,
-  slug: string,
-  from: string,
-  to: string | undefined,
-  options: Options,
-) {
-  const { name, kind } = options;
+async function diff(cli: Cli, slug: string, { from, to, name, kind, brief }: DiffOptions) {
   const only = name === undefined ? { kind } : await capabilityNamed(cli, slug, name, kind);
   const { first, items } = await openList(cli, '/servers/{slug}/diff', { slug, from, to, ...only });
   if (cli.json) return showWhole(cli, first, items);
@@ -47,7 +44,7 @@ async function diff(
     revision < 0 ? 'before its registration' : `revision ${revision}`;
   const span = `${slug} from ${moment(first.from)} to ${moment(first.to)}`;
   if (total + settings.length === 0) return note([`No difference in ${span}.`]);
-  const view = viewOf(cli, options);
+  const view = viewOf(cli, { brief });
   print([
     paint('bold', `${span}: ${count(total, 'capability differs', 'capabilities differ')}`),
     '',
@@ -106,8 +103,9 @@ async function timeline(cli: Cli, slug: string, name: string | undefined, option
       cli.terminal.note(['There are earlier entries. Raise --limit to see them.']);
   }
   const asked = { slug, limit: limit + 1 };
-  if (name === undefined)
+  if (name === undefined) {
     return show(await cli.api.list('/servers/{slug}/timeline', asked), entryLines);
+  }
   const ref = await capabilityNamed(cli, slug, name, kind);
   const steps = await cli.api.list('/servers/{slug}/capabilities/timeline', { ...asked, ...ref });
   show(steps, (step) => stepLines(step, viewOf(cli, options)));
@@ -125,7 +123,7 @@ export function replayCommands(program: Command, cli: Cli) {
     .addOption(briefOption())
     .examples('diff docs 12 57', 'diff docs 2026-01-31T09:00:00Z --name search_pages')
     .action((slug: string, from: string, to: string | undefined, options: Options) =>
-      diff(cli, slug, from, to, options),
+      diff(cli, slug, { ...options, from, to }),
     );
 
   program
@@ -135,7 +133,35 @@ export function replayCommands(program: Command, cli: Cli) {
     .addOption(briefOption())
     .addOption(limitOption(ENTRIES_SHOWN))
     .examples('timeline docs', 'timeline docs search_pages')
-    .action((slug: string, name: string | undefined, options: Options) =>
-      timeline(cli, slug, name, options),
-    );
+    .action(timeline.bind(null, cli));
+}
+
+const MAX_DETAIL_LENGTH = 100;
+
+/** The wording is the console's. A URL or a fingerprint is added where the event has one. */
+function describe(event: ServerEvent) {
+  const { summary, why } = describeAlone(event);
+  const url = event.type === 'ServerRegistered' ? event.data.settings.url : undefined;
+  const detail = why ?? ('fingerprint' in event.data ? shortHash(event.data.fingerprint) : url);
+  return detail === undefined ? summary : `${summary} (${detail})`;
+}
+
+const HISTORY_COLUMNS: Columns<ItemOf<'/servers/{slug}/history'>> = {
+  rev: ({ revision }) => revision,
+  time: ({ at }) => shortTime(at),
+  by: ({ actor, actorName }) => actorName ?? actor,
+  event: (entry) => clip(describe(entry as unknown as ServerEvent), MAX_DETAIL_LENGTH),
+};
+
+export function historyCommands(program: Command, cli: Cli) {
+  program
+    .command('history <server>')
+    .description('list all that has happened to a server, oldest first')
+    .examples('history docs', 'servers capabilities docs --at 12')
+    .action(async (slug: string) => {
+      const entries = await cli.terminal.progress('Reading the history', () =>
+        cli.api.list('/servers/{slug}/history', { slug }),
+      );
+      cli.showList(entries, HISTORY_COLUMNS, 'No events.');
+    });
 }

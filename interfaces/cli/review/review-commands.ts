@@ -6,7 +6,7 @@ import type { Cli } from '../cli.js';
 import { kindOption, repeated, wholeNumber, type Command } from '../options.js';
 import { fields, table } from '../output/table.js';
 import { count, indent, paint, shortTime, type Line } from '../output/text.js';
-import { accept, SETTINGS_TITLE, type AcceptOptions } from './accept.js';
+import { accept, SETTINGS_TITLE } from './accept.js';
 import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
 import { briefOption, changeNamed, openList, showWhole, viewOf } from './review-pages.js';
 
@@ -21,8 +21,8 @@ interface ChangesOptions {
 }
 
 function groupId(value: string, earlier?: string[]) {
-  if (/^[\da-f]{4,}$/.test(value) && value.length <= GROUP_ID_LENGTH)
-    return repeated(value, earlier);
+  const isId = /^[\da-f]{4,}$/.test(value) && value.length <= GROUP_ID_LENGTH;
+  if (isId) return repeated(value, earlier);
   throw new InvalidArgumentError('It must be a group\'s id, as "changes" shows it.');
 }
 
@@ -122,9 +122,7 @@ export function reviewCommands(program: Command, cli: Cli) {
     .addOption(briefOption())
     .option('--at <moment>', 'what was pending at a revision, or a time')
     .examples('changes docs', 'changes docs search_pages', 'changes docs --each --brief')
-    .action((slug: string, name: string | undefined, options: ChangesOptions) =>
-      changes(cli, slug, name, options),
-    );
+    .action(changes.bind(null, cli));
 
   program
     .command('accept <server> [names...]')
@@ -140,9 +138,7 @@ export function reviewCommands(program: Command, cli: Cli) {
       'accept docs --up-to normal',
       'accept docs --revision 57 --group 3f9a01c2 --group 77d0be41',
     )
-    .action((slug: string, names: string[], options: AcceptOptions) =>
-      accept(cli, slug, names, options),
-    );
+    .action(accept.bind(null, cli));
 
   program
     .command('reject-change <server> <name>')
@@ -151,9 +147,7 @@ export function reviewCommands(program: Command, cli: Cli) {
     .addOption(kindOption())
     .addOption(revisionOption('reject only the version that stood then'))
     .examples('reject-change docs search_pages --note "Remove the URL"')
-    .action((slug: string, name: string, options: RejectOptions) =>
-      rejectChange(cli, slug, name, options),
-    );
+    .action(rejectChange.bind(null, cli));
 
   program
     .command('impact <server> [name]')

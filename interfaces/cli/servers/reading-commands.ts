@@ -33,7 +33,7 @@ export function readingCommands(program: Command, cli: Cli) {
     .command('refresh <server>')
     .description('read a server again, and withdraw what has changed')
     .examples('refresh docs', "refresh docs --json | jq '.changed'")
-    .action((slug: string) => refresh(cli, slug));
+    .action(refresh.bind(null, cli));
 
   program
     .command('check <server>')

@@ -155,7 +155,7 @@ export function serverCommands(program: Command, cli: Cli) {
       'servers add crm https://crm.example.com/mcp --team sales --header X-API-Key < key.txt',
       'servers add forge https://forge.example.com/mcp --team platform --oauth --scope repo',
     )
-    .action((slug: string, url: string, options: AddOptions) => add(cli, slug, url, options));
+    .action(add.bind(null, cli));
 
   servers
     .command('list')
@@ -190,7 +190,7 @@ export function serverCommands(program: Command, cli: Cli) {
       'servers edit docs --url https://docs.example.com/v2/mcp',
       'servers edit crm --header X-API-Key --header-value-env CRM_KEY --yes',
     )
-    .action((slug: string, options: SettingOptions) => edit(cli, slug, options));
+    .action(edit.bind(null, cli));
 
   servers
     .command('delete <server>')
@@ -211,7 +211,5 @@ export function serverCommands(program: Command, cli: Cli) {
     .addOption(kindOption())
     .option('--full', 'show whole definitions, as naming capabilities does')
     .examples('servers capabilities docs --at 12', 'servers capabilities docs search_pages')
-    .action((slug: string, names: string[], options: CapabilityOptions) =>
-      capabilities(cli, slug, names, options),
-    );
+    .action(capabilities.bind(null, cli));
 }

@@ -10,7 +10,7 @@ import { Form, useForm } from '../ui/form.js';
 import { capitalised } from '../ui/format.js';
 import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { Text, TitleLink } from '../ui/text.js';
+import { RowTitle, Text } from '../ui/text.js';
 
 export const PersonBadges = ({ platformRole, status }: Person) => (
   <>
@@ -23,12 +23,7 @@ const COLUMNS: Column<Person>[] = [
   {
     header: 'Person',
     cell: ({ id, name, email }) => (
-      <>
-        <TitleLink href={path`/admin/people/${id}`} name={name} />
-        <div className="muted">
-          <Text>{email ?? ''}</Text>
-        </div>
-      </>
+      <RowTitle href={path`/admin/people/${id}`} name={name} detail={<Text>{email ?? ''}</Text>} />
     ),
   },
   {

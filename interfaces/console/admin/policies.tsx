@@ -6,7 +6,7 @@ import { Form, useForm } from '../ui/form.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { TitleLink } from '../ui/text.js';
+import { RowTitle } from '../ui/text.js';
 
 function PolicyForm({ settings }: { settings: PlatformSettings }) {
   const form = useForm({
@@ -38,7 +38,7 @@ const PolicyFacts = ({ settings }: { settings: PlatformSettings }) => (
 const COLUMNS: Column<Team>[] = [
   {
     header: 'Team',
-    cell: ({ slug, name }) => <TitleLink href={path`/teams/${slug}`} name={name} />,
+    cell: ({ slug, name }) => <RowTitle href={path`/teams/${slug}`} name={name} />,
   },
   { header: 'Set to', cell: ({ publishingPolicy: set }) => set && POLICIES[set].label },
   { header: 'In effect', cell: (team) => POLICIES[team.effectivePublishingPolicy].label },

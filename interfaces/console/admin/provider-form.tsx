@@ -37,7 +37,6 @@ export function ProviderForm({ provider, close }: { provider?: Provider; close: 
             body: differing(bodyOf(initial), bodyOf(values)),
           })
         : api.post('/providers', { body: { ...bodyOf(values), slug: values.slug } }),
-    blame: { slug_taken: 'slug' },
     success: provider ? 'Provider saved' : 'Provider added',
     onDone: close,
   });

@@ -13,16 +13,12 @@ import { Projections } from './projections.js';
 import { Providers } from './providers.js';
 
 const tabsOf = (rights: { mayManage: boolean }) => [
-  { href: '/admin/people', label: 'People', page: <People {...rights} /> },
-  { href: '/admin/policies', label: 'Policies', page: <Policies {...rights} /> },
-  { href: '/admin/networks', label: 'Internal networks', page: <Networks {...rights} /> },
-  { href: '/admin/providers', label: 'Providers', page: <Providers {...rights} /> },
-  {
-    href: '/admin/webhooks',
-    label: 'Webhooks',
-    page: (id?: string) => <Webhooks id={id} {...rights} />,
-  },
-  { href: '/admin/projections', label: 'Projections', page: <Projections {...rights} /> },
+  { at: '/people', label: 'People', page: <People {...rights} /> },
+  { at: '/policies', label: 'Policies', page: <Policies {...rights} /> },
+  { at: '/networks', label: 'Internal networks', page: <Networks {...rights} /> },
+  { at: '/providers', label: 'Providers', page: <Providers {...rights} /> },
+  { at: '/webhooks', label: 'Webhooks', page: (id?: string) => <Webhooks id={id} {...rights} /> },
+  { at: '/projections', label: 'Projections', page: <Projections {...rights} /> },
 ];
 
 export default function AdminRoutes() {
@@ -41,7 +37,7 @@ export default function AdminRoutes() {
         <PageHeader title="Admin" badges={!mayManage && <Badge>Read-only</Badge>}>
           The people and the settings of the whole installation.
         </PageHeader>
-        <Tabs label="Admin" tabs={tabsOf({ mayManage })} />
+        <Tabs base="/admin" label="Admin" tabs={tabsOf({ mayManage })} />
       </Route>
     </Switch>
   );

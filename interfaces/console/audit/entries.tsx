@@ -5,10 +5,8 @@ import { Button } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog.js';
 import { useParams } from '../ui/filters.js';
 import { actorOf } from '../ui/format.js';
-import { MorePages } from '../ui/more.js';
-import { Card } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
-import { Table, type Column } from '../ui/table.js';
+import { Empty } from '../ui/states.js';
+import { TableCard, type Column } from '../ui/table.js';
 import { Text, Time, TitleButton } from '../ui/text.js';
 import { EntryDialog } from './entry-dialog.js';
 import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
@@ -48,11 +46,7 @@ const columnsOf = (open: (entry: number) => void): Column<AuditEntry>[] => [
     header: 'Time',
     end: true,
     secondary: true,
-    cell: ({ at }) => (
-      <span className="muted">
-        <Time at={at} exact />
-      </span>
-    ),
+    cell: ({ at }) => <Time at={at} exact muted />,
   },
 ];
 
@@ -103,22 +97,15 @@ export function Entries() {
   return (
     <>
       <EntryFilterBar />
-      <Card flush title="Newest first" actions={actions}>
-        <Loaded query={pages}>
-          {() => (
-            <>
-              <Table
-                label="Audit entries"
-                columns={columnsOf((entry) => set({ entry }))}
-                rows={rows}
-                rowKey={({ index }) => index}
-                empty={<Empty icon={ScrollText} title="No entry matches" />}
-              />
-              {joined && <MorePages pages={pages} />}
-            </>
-          )}
-        </Loaded>
-      </Card>
+      <TableCard
+        title="Newest first"
+        actions={actions}
+        label="Audit entries"
+        columns={columnsOf((entry) => set({ entry }))}
+        rows={joined ? ({ ...pages, data: pages.data && rows } as typeof pages) : rows}
+        rowKey={({ index }) => index}
+        empty={<Empty icon={ScrollText} title="No entry matches" />}
+      />
       {entry && (
         <EntryDialog
           index={entry}

@@ -16,11 +16,12 @@ export default function AuditRoutes() {
         Who did what, in a log that can be proved to have only grown.
       </PageHeader>
       <Tabs
+        base="/audit"
         label="Audit"
         tabs={[
-          { href: '/audit', label: 'Entries', page: <Entries /> },
-          calls && { href: '/audit/calls', label: 'Calls', page: <CallList /> },
-          { href: '/audit/checkpoint', label: 'Checkpoint', page: <Checkpoint /> },
+          { label: 'Entries', page: <Entries /> },
+          calls && { at: '/calls', label: 'Calls', page: <CallList /> },
+          { at: '/checkpoint', label: 'Checkpoint', page: <Checkpoint /> },
         ]}
       />
     </>

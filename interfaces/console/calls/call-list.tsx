@@ -91,11 +91,7 @@ const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
     header: 'Time',
     secondary: true,
     end: true,
-    cell: ({ at }) => (
-      <span className="muted">
-        <Time at={at} exact />
-      </span>
-    ),
+    cell: ({ at }) => <Time at={at} exact muted />,
   },
 ];
 

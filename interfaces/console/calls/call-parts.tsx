@@ -1,9 +1,8 @@
 import type { Call } from '../api.js';
-import { Status } from '../ui/badge.js';
-import type { Tone } from '../ui/notice.js';
+import { Status, type Looks } from '../ui/badge.js';
 import { Text } from '../ui/text.js';
 
-export const OUTCOMES: Record<Call['outcome'], { label: string; tone: Tone }> = {
+export const OUTCOMES: Looks<Call['outcome']> = {
   ok: { label: 'Answered', tone: 'good' },
   tool_error: { label: 'Tool error', tone: 'bad' },
   error: { label: 'Server error', tone: 'bad' },

@@ -59,7 +59,7 @@ export function Differences({ diff }: { diff: DiffPage }) {
   );
 }
 
-/** As "2 changed, 1 added". */
+/** Counts the differences, as in "2 changed, 1 added". */
 export const tally = ({ items }: DiffPage) =>
   Object.keys(CHANGES)
     .map((change) => [items.filter((item) => item.change === change).length, change] as const)

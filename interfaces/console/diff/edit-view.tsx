@@ -2,14 +2,13 @@ import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
 import type { Edit, Finding, Risk } from '../api.js';
-import { Badge } from '../ui/badge.js';
+import { Badge, type Looks } from '../ui/badge.js';
 import { capitalised, classes } from '../ui/format.js';
-import type { Tone } from '../ui/notice.js';
 import { Text, Visible } from '../ui/text.js';
 import { findingsAt, Marked } from './marked.js';
 import { Tree } from './tree.js';
 
-export const RISKS: Record<Risk, { label: string; tone: Tone }> = {
+export const RISKS: Looks<Risk> = {
   high: { label: 'High risk', tone: 'bad' },
   normal: { label: 'Normal', tone: 'info' },
   cosmetic: { label: 'Cosmetic', tone: 'neutral' },

@@ -53,26 +53,22 @@ function Sections({ gateway }: { gateway: GatewayDetail }) {
   const mayRead = (permission: TeamPermission) =>
     owner.data ? may(owner.data, permission) : mayOnPlatform(me, 'read_platform');
   const [calls, past] = [mayRead('read_calls'), mayRead('read_audit')];
-  const base = path`/gateways/${slug}`;
   return (
     <>
       <PageHeader title={gateway.name} crumbs={CRUMBS} badges={<OwnerBadge team={team} />}>
         <Text lines>{gateway.description || ownerHint(team)}</Text>
       </PageHeader>
       <Tabs
+        base={path`/gateways/${slug}`}
         label="Gateway"
         tabs={[
-          { href: base, label: 'Overview', page: <Overview gateway={gateway} /> },
-          mayUse && {
-            href: `${base}/connect`,
-            label: 'Connect',
-            page: <Connect gateway={gateway} />,
-          },
-          calls && { href: `${base}/usage`, label: 'Usage', page: <Usage gateway={slug} /> },
-          calls && { href: `${base}/calls`, label: 'Calls', page: <CallList gateway={slug} /> },
-          past && { href: `${base}/past`, label: 'In the past', page: <Past slug={slug} /> },
+          { label: 'Overview', page: <Overview gateway={gateway} /> },
+          mayUse && { at: '/connect', label: 'Connect', page: <Connect gateway={gateway} /> },
+          calls && { at: '/usage', label: 'Usage', page: <Usage gateway={slug} /> },
+          calls && { at: '/calls', label: 'Calls', page: <CallList gateway={slug} /> },
+          past && { at: '/past', label: 'In the past', page: <Past slug={slug} /> },
           mayManage && {
-            href: `${base}/settings`,
+            at: '/settings',
             label: 'Settings',
             page: <GatewaySettings gateway={gateway} />,
           },

@@ -24,7 +24,6 @@ export function NewGateway() {
       requireNamed(settings.servers);
       return api.post('/gateways', { body: { ...settings, ...(team ? { team } : { grants }) } });
     },
-    blame: { slug_taken: 'slug' },
     success: 'Gateway created',
     onDone: ({ slug }) => navigate(path`/gateways/${slug}`),
   });

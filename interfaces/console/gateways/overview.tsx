@@ -78,7 +78,7 @@ const COLUMNS: Column<Selected>[] = [
   },
 ];
 
-/** What a whole server has stopped listing is no loss to a gateway that never named it. */
+/** Leaves out capabilities that are gone, unless the gateway selects them by name. */
 const servingOf = ({ servers, serving }: GatewayDetail) =>
   serving.map((each) => {
     const named = servers.some(

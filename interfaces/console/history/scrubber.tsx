@@ -10,7 +10,7 @@ const MOST_MARKS = 240;
 
 interface ScrubberProps {
   readonly label: string;
-  /** Oldest first, evenly spaced: a busy minute gets as much room as it needs. */
+  /** The steps, oldest first. They are evenly spaced, so a busy minute gets enough room. */
   readonly steps: readonly TimelineEntry[];
   readonly index: number;
   /** The steps that are lit: from after the first index up to the second. */

@@ -7,7 +7,7 @@ import { SelectField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
-import { Text, Time } from '../ui/text.js';
+import { RowTitle, Text, Time } from '../ui/text.js';
 
 async function connect(server: string) {
   const { url } = await api.post('/consent-links', { body: { server } });
@@ -17,7 +17,7 @@ async function connect(server: string) {
 function ConnectForm({ close }: { close: () => void }) {
   const published = useItems('/catalog/servers').data ?? [];
   const readable = useItems('/servers').data ?? [];
-  // Of another team's server, only the API knows whether people sign in to it.
+  // Only the API knows whether people sign in to another team's server.
   const asks = new Map(published.map(({ slug }) => [slug, true]));
   for (const { slug, auth, userAuthorization } of readable) {
     asks.set(slug, auth.mode === 'oauth' || userAuthorization !== null);
@@ -76,17 +76,13 @@ const COLUMNS: Column<Connection>[] = [
   {
     header: 'Server',
     cell: ({ serverName, authorizationServer, readsServer }) => (
-      <>
-        <span className="row">
-          <strong>
-            <Text>{serverName}</Text>
-          </strong>
-          {readsServer && <Badge title="Its capabilities are read with this">Read as you</Badge>}
-        </span>
-        <div className="muted">
-          <Text mono>{authorizationServer}</Text>
-        </div>
-      </>
+      <RowTitle
+        name={serverName}
+        badge={
+          readsServer && <Badge title="Its capabilities are read with this">Read as you</Badge>
+        }
+        code={authorizationServer}
+      />
     ),
   },
   {

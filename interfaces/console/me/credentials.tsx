@@ -19,7 +19,7 @@ import { capitalised, date, number } from '../ui/format.js';
 import { SecretShown } from '../ui/secret.js';
 import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
-import { Text, Time } from '../ui/text.js';
+import { RowTitle, Text, Time } from '../ui/text.js';
 
 const KINDS = {
   key: {
@@ -95,18 +95,7 @@ function CredentialStatus({ status, expiresAt }: Credential) {
 const columnsOf = (kind: CredentialKind, mayRevoke: boolean): (Column<AnyCredential> | false)[] => [
   {
     header: 'Name',
-    cell: ({ name, clientId }) => (
-      <>
-        <strong>
-          <Text>{name}</Text>
-        </strong>
-        {clientId && (
-          <div className="muted clamp">
-            <Text mono>{clientId}</Text>
-          </div>
-        )}
-      </>
-    ),
+    cell: ({ name, clientId }) => <RowTitle name={name} code={clientId} />,
   },
   kind === 'client-grant' && { header: 'Gateway', cell: ({ gateway }) => gateway },
   { header: 'Status', cell: (credential) => <CredentialStatus {...credential} /> },

@@ -36,32 +36,29 @@ export default function MyRoutes() {
     <>
       <PageHeader title="My keys and connections">Everything that acts in your name.</PageHeader>
       <Tabs
+        base="/me"
         label="My keys and connections"
         tabs={[
+          { label: 'Gateway keys', page: <Credentials kind="key" mayCreate mayRevoke /> },
           {
-            href: '/me',
-            label: 'Gateway keys',
-            page: <Credentials kind="key" mayCreate mayRevoke />,
-          },
-          {
-            href: '/me/tokens',
+            at: '/tokens',
             label: 'Management tokens',
             page: <Credentials kind="token" mayCreate mayRevoke />,
           },
           {
-            href: '/me/clients',
+            at: '/clients',
             label: 'Signed-in clients',
             page: <Credentials kind="client-grant" mayRevoke />,
           },
-          { href: '/me/connections', label: 'Connections', page: <Connections /> },
+          { at: '/connections', label: 'Connections', page: <Connections /> },
           {
-            href: '/me/invitations',
+            at: '/invitations',
             label: 'Invitations',
             count: invited,
             tone: 'info',
             page: <MyInvitations />,
           },
-          { href: '/me/account', label: 'Account', page: <Account /> },
+          { at: '/account', label: 'Account', page: <Account /> },
         ]}
       />
     </>

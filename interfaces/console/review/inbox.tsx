@@ -8,11 +8,11 @@ import { number, plural } from '../ui/format.js';
 import { PageHeader, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { Time, TitleLink } from '../ui/text.js';
+import { RowTitle, Time } from '../ui/text.js';
 import { useQueue } from './queue.js';
 
 interface Row extends Server {
-  /** Absent until it has been worked out. */
+  /** The risks are absent until they have been loaded. */
   readonly risks?: ChangesPage['risks'] | undefined;
 }
 
@@ -25,7 +25,7 @@ const high = ({ risks }: Row) => risks?.high ?? 0;
 const COLUMNS: Column<Row>[] = [
   {
     header: 'Server',
-    cell: ({ name, slug }) => <TitleLink href={path`/review/${slug}`} name={name} slug={slug} />,
+    cell: ({ name, slug }) => <RowTitle href={path`/review/${slug}`} name={name} code={slug} />,
   },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {

@@ -5,17 +5,16 @@ import { makeVisible } from '../../../domain/review/visible.js';
 import type { PendingCapability } from '../api.js';
 import { Edits, RiskBadge, Warnings } from '../diff/edit-view.js';
 import { Definition } from '../diff/tree.js';
-import { Badge } from '../ui/badge.js';
+import { Badge, type Looks } from '../ui/badge.js';
 import { Button, IconButton } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
-import type { Tone } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
 import { noteOn, type Item, type ItemState, type Progress } from './items.js';
 
 const NAMED_AT_FIRST = 12;
 
-const STATES: Record<Exclude<ItemState, 'open'>, { label: string; tone: Tone }> = {
+const STATES: Looks<Exclude<ItemState, 'open'>> = {
   approved: { label: 'Approved', tone: 'good' },
   accepted: { label: 'Accepted, with other edits to go', tone: 'good' },
   partly: { label: 'Approved, but for the rejected', tone: 'good' },

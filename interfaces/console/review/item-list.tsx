@@ -1,12 +1,11 @@
 import { Check, SearchX } from 'lucide-react';
-import { useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
+import { useCallback, useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
 import { useAction } from '../api.js';
 import { CARDS_AT_ONCE } from '../diff/differences.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { number } from '../ui/format.js';
 import { useGradually } from '../ui/more.js';
-import { useShortcuts } from '../ui/shortcuts.js';
 import { Empty } from '../ui/states.js';
 import { DecisionDialog, type Asked } from './decision-dialog.js';
 import { cardId, ItemCard, type Act } from './item-card.js';
@@ -19,8 +18,27 @@ interface ItemListProps {
   readonly fresh: ReadonlySet<string>;
   readonly mayDecide: boolean;
   readonly decisions: Decisions;
-  /** For the toolbar, while nothing is selected. */
+  /** The toolbar shows these while nothing is selected. */
   readonly filters: ReactNode;
+}
+
+const TAKES_KEYS = 'input:not([type="checkbox"]), textarea, select';
+
+/** Single keys for a page. They are off in a text field and while a dialog is open. */
+function useShortcuts(actions: Readonly<Record<string, (event: KeyboardEvent) => void>>) {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const { key, target, ctrlKey, metaKey, altKey } = event;
+    const action = actions[key];
+    if (action === undefined || ctrlKey || metaKey || altKey) return;
+    if (target instanceof Element && target.matches(TAKES_KEYS)) return;
+    if (document.querySelector('[role="dialog"]')) return;
+    event.preventDefault();
+    action(event);
+  });
+  useEffect(() => {
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  }, []);
 }
 
 /** The card that the keys act on. `go` also brings it into view. */
@@ -40,7 +58,7 @@ function useCursor(items: readonly Item[]) {
   };
 }
 
-/** A function that stays the same between renders, so that cards that have not changed rest. */
+/** Keeps `act` the same between renders, so that cards that have not changed are not redrawn. */
 function useSteady(act: Act): Act {
   const latest = useRef(act);
   useEffect(() => {

@@ -8,7 +8,7 @@ export interface Item {
   readonly edits: readonly Edit[];
   readonly findings: readonly Finding[];
   readonly capabilities: readonly PendingCapability[];
-  /** Of a whole capability. */
+  /** Only an item that is a whole capability has this. */
   readonly whole?: { readonly definition: unknown; readonly findingCount: number };
 }
 
@@ -22,9 +22,9 @@ export const itemOfChange = (change: ChangesPage['items'][number]): Item => ({
 /** What has become of a review since the revision that it shows. Capabilities are by `keyOf`. */
 export interface Progress {
   readonly approved: ReadonlySet<string>;
-  /** With the note. */
+  /** The note of each capability that was rejected. */
   readonly rejected: ReadonlyMap<string, string>;
-  /** Groups, by id. The API keeps no half-finished review, so each later acceptance repeats them. */
+  /** The ids of accepted groups. The API keeps no half-finished review, so they are sent again. */
   readonly accepted: ReadonlySet<string>;
 }
 

@@ -1,7 +1,7 @@
 import { path, useApi } from '../api.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
-import { Text, TitleLink } from '../ui/text.js';
+import { RowTitle, Text } from '../ui/text.js';
 
 const CALLERS_SHOWN = 5;
 const IMPACT_DAYS = 7;
@@ -36,7 +36,7 @@ export function ImpactPanel({ slug }: { slug: string }) {
             {gateways.length === 0 && <p className="muted">None selects what is pending.</p>}
             {gateways.map(({ slug, name, effect, capabilities }) => (
               <div key={slug}>
-                <TitleLink href={path`/gateways/${slug}`} name={name} />
+                <RowTitle href={path`/gateways/${slug}`} name={name} />
                 <p className="muted small">
                   {effect === 'withheld'
                     ? `Withholds ${number(capabilities)} until approved`

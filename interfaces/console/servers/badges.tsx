@@ -1,9 +1,6 @@
 import type { Capability, Server } from '../api.js';
-import { Badge, Status } from '../ui/badge.js';
+import { Badge, Status, type Looks } from '../ui/badge.js';
 import { duration, fromNow } from '../ui/format.js';
-import type { Tone } from '../ui/notice.js';
-
-type Looks<Key extends string> = Record<Key, { label: string; tone: Tone }>;
 
 export const SERVER_STATUSES: Looks<Server['status']> = {
   private: { label: 'Private', tone: 'neutral' },
@@ -19,15 +16,13 @@ export const CAPABILITY_STATUSES: Looks<Capability['status']> = {
   gone: { label: 'Gone', tone: 'neutral' },
 };
 
-export function ServerBadge({ status }: Pick<Server, 'status'>) {
-  const { label, tone } = SERVER_STATUSES[status];
-  return <Badge tone={tone}>{label}</Badge>;
-}
+export const ServerBadge = ({ status }: Pick<Server, 'status'>) => (
+  <Badge tone={SERVER_STATUSES[status].tone}>{SERVER_STATUSES[status].label}</Badge>
+);
 
-export function CapabilityBadge({ status }: Pick<Capability, 'status'>) {
-  const { label, tone } = CAPABILITY_STATUSES[status];
-  return <Badge tone={tone}>{label}</Badge>;
-}
+export const CapabilityBadge = ({ status }: Pick<Capability, 'status'>) => (
+  <Badge tone={CAPABILITY_STATUSES[status].tone}>{CAPABILITY_STATUSES[status].label}</Badge>
+);
 
 export function Health({ server: { enabled, health } }: { server: Server }) {
   if (!enabled) return <Status>Disabled</Status>;

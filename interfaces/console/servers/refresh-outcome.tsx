@@ -13,7 +13,7 @@ export function refreshSummary(refresh: Refresh) {
   return counts.join(', ');
 }
 
-/** For a page that is left as soon as the server is saved. */
+/** Tells the outcome in a toast, for a page that is left as soon as the server is saved. */
 export const toastRefresh = (did: string, refresh: Refresh | undefined) =>
   refresh?.ok === false
     ? toast(`${did}, but it could not be read. ${refresh.error.message}`, 'warn')

@@ -9,7 +9,7 @@ import { PageHeader } from '../ui/page.js';
 import { SearchedTable } from '../ui/searched-table.js';
 import { Empty } from '../ui/states.js';
 import type { Column } from '../ui/table.js';
-import { Time, TitleLink } from '../ui/text.js';
+import { RowTitle, Time } from '../ui/text.js';
 import { Health, SERVER_STATUSES, ServerBadge } from './badges.js';
 
 export const SERVERS_CRUMB = [{ href: '/servers', label: 'Servers' }];
@@ -17,7 +17,7 @@ export const SERVERS_CRUMB = [{ href: '/servers', label: 'Servers' }];
 const COLUMNS: Column<Server>[] = [
   {
     header: 'Server',
-    cell: ({ name, slug }) => <TitleLink href={path`/servers/${slug}`} name={name} slug={slug} />,
+    cell: ({ name, slug }) => <RowTitle href={path`/servers/${slug}`} name={name} code={slug} />,
   },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {

@@ -25,20 +25,19 @@ function CapabilitiesTab({ server: { slug, readAt } }: { server: Server }) {
 }
 
 function Sections({ server }: { server: Server }) {
-  const base = path`/servers/${server.slug}`;
   const tabs = [
-    { href: base, label: 'Overview', page: <Overview server={server} /> },
+    { label: 'Overview', page: <Overview server={server} /> },
     {
-      href: `${base}/capabilities`,
+      at: '/capabilities',
       label: 'Capabilities',
       count: server.listed,
       page: <CapabilitiesTab server={server} />,
     },
-    { href: `${base}/history`, label: 'History', page: <HistoryTab server={server} /> },
-    { href: `${base}/health`, label: 'Health', page: <HealthTab server={server} /> },
-    { href: `${base}/sign-in`, label: 'Sign-in', page: <SignInTab server={server} /> },
+    { at: '/history', label: 'History', page: <HistoryTab server={server} /> },
+    { at: '/health', label: 'Health', page: <HealthTab server={server} /> },
+    { at: '/sign-in', label: 'Sign-in', page: <SignInTab server={server} /> },
     may(server, 'edit_servers') && {
-      href: `${base}/settings`,
+      at: '/settings',
       label: 'Settings',
       page: <SettingsTab server={server} />,
     },
@@ -59,7 +58,7 @@ function Sections({ server }: { server: Server }) {
       >
         <Text mono>{server.url}</Text>
       </PageHeader>
-      <Tabs label="This server" tabs={tabs} />
+      <Tabs base={path`/servers/${server.slug}`} label="This server" tabs={tabs} />
     </>
   );
 }

@@ -5,7 +5,7 @@ import { api, useAction, useMe } from '../api.js';
 import { IconButton } from '../ui/button.js';
 import { Text } from '../ui/text.js';
 import logo from './logo.svg';
-import { GROUPS, SECTIONS } from './sections.js';
+import { GROUPS } from './sections.js';
 
 const THEMES = ['system', 'light', 'dark'] as const;
 type Theme = (typeof THEMES)[number];
@@ -58,7 +58,9 @@ export function Navigation() {
   const me = useMe();
   const [location] = useLocation();
   const [open, setOpen] = useState(false);
-  const offered = SECTIONS.filter((section) => section.offered?.(me) ?? true);
+  const groups = Object.entries(GROUPS)
+    .map(([group, all]) => [group, all.filter(({ offered }) => offered?.(me) ?? true)] as const)
+    .filter(([, offered]) => offered.length > 0);
   return (
     <header className="sidebar" data-open={open}>
       <div className="brand">
@@ -74,25 +76,23 @@ export function Navigation() {
         />
       </div>
       <nav aria-label="Sections">
-        {GROUPS.filter((group) => offered.some((each) => each.group === group)).map((group) => (
+        {groups.map(([group, offered]) => (
           <div key={group} role="group" aria-label={group}>
             <span className="nav-group" aria-hidden>
               {group}
             </span>
-            {offered
-              .filter((section) => section.group === group)
-              .map(({ path, label, icon: Icon, Count }) => (
-                <Link
-                  key={path}
-                  href={path}
-                  aria-current={`${location}/`.startsWith(`${path}/`) ? 'page' : undefined}
-                  onClick={() => setOpen(false)}
-                >
-                  <Icon />
-                  {label}
-                  {Count && <Count />}
-                </Link>
-              ))}
+            {offered.map(({ path, label, icon: Icon, Count }) => (
+              <Link
+                key={path}
+                href={path}
+                aria-current={`${location}/`.startsWith(`${path}/`) ? 'page' : undefined}
+                onClick={() => setOpen(false)}
+              >
+                <Icon />
+                {label}
+                {Count && <Count />}
+              </Link>
+            ))}
           </div>
         ))}
       </nav>

@@ -15,14 +15,11 @@ import { mayAnywhere, mayOnPlatform, type Me } from '../api.js';
 import { InvitationCount } from '../me/invitation-count.js';
 import { QueueCount } from '../review/queue.js';
 
-export const GROUPS = ['Registry', 'Access', 'Platform'] as const;
-
 interface Section {
   /** The section's screen is shown for this path and all below it, and routes those itself. */
   readonly path: string;
   readonly label: string;
   readonly icon: LucideIcon;
-  readonly group: (typeof GROUPS)[number];
   /** Loaded when it is first opened. */
   readonly Screen: ComponentType;
   /** Whether the navigation lists it. By default it does. */
@@ -31,73 +28,73 @@ interface Section {
   readonly Count?: ComponentType;
 }
 
-export const SECTIONS: readonly Section[] = [
-  {
-    path: '/review',
-    label: 'Review',
-    icon: GitCompareArrows,
-    group: 'Registry',
-    Screen: lazy(() => import('../review/routes.js')),
-    Count: QueueCount,
-  },
-  {
-    path: '/servers',
-    label: 'Servers',
-    icon: Server,
-    group: 'Registry',
-    Screen: lazy(() => import('../servers/routes.js')),
-  },
-  {
-    path: '/catalog',
-    label: 'Catalog',
-    icon: BookOpen,
-    group: 'Registry',
-    Screen: lazy(() => import('../catalog/catalog.js')),
-  },
-  {
-    path: '/gateways',
-    label: 'Gateways',
-    icon: Waypoints,
-    group: 'Registry',
-    Screen: lazy(() => import('../gateways/routes.js')),
-  },
-  {
-    path: '/teams',
-    label: 'Teams',
-    icon: Users,
-    group: 'Access',
-    Screen: lazy(() => import('../teams/routes.js')),
-  },
-  {
-    path: '/me',
-    label: 'My keys',
-    icon: KeyRound,
-    group: 'Access',
-    Screen: lazy(() => import('../me/routes.js')),
-    Count: InvitationCount,
-  },
-  {
-    path: '/audit',
-    label: 'Audit',
-    icon: ScrollText,
-    group: 'Platform',
-    Screen: lazy(() => import('../audit/routes.js')),
-    offered: (me) => mayAnywhere(me, 'read_audit'),
-  },
-  {
-    path: '/admin',
-    label: 'Admin',
-    icon: Settings,
-    group: 'Platform',
-    Screen: lazy(() => import('../admin/routes.js')),
-    offered: (me) => mayOnPlatform(me, 'read_platform'),
-  },
-  {
-    path: '/start',
-    label: 'Get started',
-    icon: Compass,
-    group: 'Platform',
-    Screen: lazy(() => import('../start/first-run.js')),
-    offered: (me) => mayOnPlatform(me, 'manage_platform'),
-  },
-];
+/** The sections, under their headings in the navigation. */
+export const GROUPS: Readonly<Record<string, readonly Section[]>> = {
+  Registry: [
+    {
+      path: '/review',
+      label: 'Review',
+      icon: GitCompareArrows,
+      Screen: lazy(() => import('../review/routes.js')),
+      Count: QueueCount,
+    },
+    {
+      path: '/servers',
+      label: 'Servers',
+      icon: Server,
+      Screen: lazy(() => import('../servers/routes.js')),
+    },
+    {
+      path: '/catalog',
+      label: 'Catalog',
+      icon: BookOpen,
+      Screen: lazy(() => import('../catalog/catalog.js')),
+    },
+    {
+      path: '/gateways',
+      label: 'Gateways',
+      icon: Waypoints,
+      Screen: lazy(() => import('../gateways/gateways.js')),
+    },
+  ],
+  Access: [
+    {
+      path: '/teams',
+      label: 'Teams',
+      icon: Users,
+      Screen: lazy(() => import('../teams/teams.js')),
+    },
+    {
+      path: '/me',
+      label: 'My keys',
+      icon: KeyRound,
+      Screen: lazy(() => import('../me/routes.js')),
+      Count: InvitationCount,
+    },
+  ],
+  Platform: [
+    {
+      path: '/audit',
+      label: 'Audit',
+      icon: ScrollText,
+      Screen: lazy(() => import('../audit/routes.js')),
+      offered: (me) => mayAnywhere(me, 'read_audit'),
+    },
+    {
+      path: '/admin',
+      label: 'Admin',
+      icon: Settings,
+      Screen: lazy(() => import('../admin/routes.js')),
+      offered: (me) => mayOnPlatform(me, 'read_platform'),
+    },
+    {
+      path: '/start',
+      label: 'Get started',
+      icon: Compass,
+      Screen: lazy(() => import('../start/first-run.js')),
+      offered: (me) => mayOnPlatform(me, 'manage_platform'),
+    },
+  ],
+};
+
+export const SECTIONS = Object.values(GROUPS).flat();

@@ -24,7 +24,6 @@ interface NameFormProps {
 function NameForm({ what, name, create }: NameFormProps) {
   const form = useForm({
     initial: { name, slug: slugOf(name) },
-    blame: { slug_taken: 'slug' },
     submit: create,
   });
   return (

@@ -8,7 +8,7 @@ import { fieldError, Form, useForm } from '../ui/form.js';
 import { capitalised } from '../ui/format.js';
 import { personOption } from '../ui/options.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
+import { RowTitle, Text } from '../ui/text.js';
 import { mayManage, rolesToGive } from './choices.js';
 
 /** Changes the role of `member`, or adds a member if there is none. */
@@ -89,17 +89,11 @@ export function Members({ team }: { team: TeamDetail }) {
     {
       header: 'Person',
       cell: ({ name, email, status }) => (
-        <>
-          <span className="row">
-            <strong>
-              <Text>{name}</Text>
-            </strong>
-            {status !== 'active' && <Badge tone="warn">{capitalised(status)}</Badge>}
-          </span>
-          <div className="muted">
-            <Text>{email ?? ''}</Text>
-          </div>
-        </>
+        <RowTitle
+          name={name}
+          badge={status !== 'active' && <Badge tone="warn">{capitalised(status)}</Badge>}
+          detail={<Text>{email ?? ''}</Text>}
+        />
       ),
     },
     { header: 'Role', cell: ({ role }) => capitalised(role) },

@@ -19,7 +19,7 @@ import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Empty, Loaded, NotFound } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { Text, TitleLink } from '../ui/text.js';
+import { RowTitle, Text } from '../ui/text.js';
 
 const listPath = ({ slug }: Team) => path`/teams/${slug}/service-accounts`;
 const accountPath = (team: Team, { id }: ServiceAccount) => listPath(team) + path`/${id}`;
@@ -82,7 +82,7 @@ function AccountList({ team, accounts }: { team: Team; accounts: readonly Servic
   const columns: Column<ServiceAccount>[] = [
     {
       header: 'Account',
-      cell: (account) => <TitleLink href={accountPath(team, account)} name={account.name} />,
+      cell: (account) => <RowTitle href={accountPath(team, account)} name={account.name} />,
     },
     {
       header: 'Id',

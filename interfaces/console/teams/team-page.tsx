@@ -14,7 +14,6 @@ import { TeamSettings } from './team-settings.js';
 
 function Sections({ team }: { team: TeamDetail }) {
   const { slug, archived, role } = team;
-  const base = path`/teams/${slug}`;
   const [accounts, settings] = [may(team, 'read_accounts'), may(team, 'manage_team')];
   const links = (
     <>
@@ -40,10 +39,10 @@ function Sections({ team }: { team: TeamDetail }) {
         </Notice>
       )}
       <Tabs
+        base={path`/teams/${slug}`}
         label="Team"
         tabs={[
           {
-            href: base,
             label: 'Members',
             count: team.memberCount,
             page: (
@@ -54,20 +53,16 @@ function Sections({ team }: { team: TeamDetail }) {
             ),
           },
           accounts && {
-            href: `${base}/service-accounts`,
+            at: '/service-accounts',
             label: 'Service accounts',
             page: (id) => <ServiceAccounts team={team} id={id} />,
           },
           accounts && {
-            href: `${base}/webhooks`,
+            at: '/webhooks',
             label: 'Webhooks',
             page: (id) => <Webhooks team={slug} id={id} mayManage={may(team, 'manage_webhooks')} />,
           },
-          settings && {
-            href: `${base}/settings`,
-            label: 'Settings',
-            page: <TeamSettings team={team} />,
-          },
+          settings && { at: '/settings', label: 'Settings', page: <TeamSettings team={team} /> },
         ]}
       />
     </>

@@ -10,6 +10,9 @@ interface Toned {
   readonly children: ReactNode;
 }
 
+/** The label and the tone of each of some states. */
+export type Looks<State extends string> = Record<State, { label: string; tone: Tone }>;
+
 export const Badge = ({ tone = 'neutral', icon: Icon, title, children }: Toned) => (
   <span className="badge" data-tone={tone} title={title}>
     {Icon && <Icon />}

@@ -5,7 +5,7 @@ import { IconButton } from './button.js';
 import './chip.css';
 
 interface ChipProps {
-  /** As in "Remove <label>". */
+  /** Its button is labelled "Remove <label>". */
   readonly label: string;
   readonly onRemove?: (() => void) | undefined;
   readonly children: ReactNode;

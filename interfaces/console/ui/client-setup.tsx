@@ -36,7 +36,7 @@ const CREDENTIALS = [
 
 interface ClientSetupProps {
   readonly gateway: { readonly slug: string; readonly url: string };
-  /** Without it, the client signs its person in, or the text has a place for a key. */
+  /** Without a key, the client signs its person in, or the text has a place for one. */
   readonly gatewayKey?: string | undefined;
 }
 

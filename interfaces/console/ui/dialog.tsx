@@ -12,7 +12,7 @@ interface Frame {
   readonly wide?: boolean;
 }
 
-/** Open for as long as it is rendered. A stray click outside does not lose what was typed. */
+/** A dialog is open while it is rendered. A stray click outside does not lose what was typed. */
 export function Dialog(props: Frame & { onClose: () => void; children: ReactNode }) {
   const { title, wide, onClose, children } = props;
   return (

@@ -70,7 +70,7 @@ export function Segmented<Value extends string>(
   );
 }
 
-/** As a `datetime-local` input writes it. */
+/** Formats a time as a `datetime-local` input does. */
 function localTime(at: string) {
   const time = new Date(at);
   time.setTime(time.getTime() - time.getTimezoneOffset() * 60_000);

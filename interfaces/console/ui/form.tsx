@@ -18,18 +18,19 @@ interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>
   readonly initial: Values;
   /** An edit sends only what differs from `initial`, or it would undo what others have saved. */
   readonly submit: (values: Values, initial: Values) => Promise<Result>;
-  /** The field to blame for a refusal that names none, by its code: `{ slug_taken: 'slug' }`. */
+  /** The field to blame for a refusal that names none, by its code: `{ last_owner: 'role' }`. */
   readonly blame?: Readonly<Record<string, keyof Values & string>>;
 }
 
-/** For a `submit` to throw, about what it can tell without asking the API. */
+/** A `submit` throws this for a fault that it can tell without asking the API. */
 export const fieldError = (field: string, message: string) =>
   new ApiError(400, { errors: [{ field, message }] });
 
 function faultsOf(error: Error | null, blame: Readonly<Record<string, string>> = {}) {
   if (error === null) return [];
   const { errors, code = '' } = error instanceof ApiError ? error.problem : {};
-  return errors ?? [{ field: blame[code] ?? '', message: error.message }];
+  const field = code === 'slug_taken' ? 'slug' : blame[code];
+  return errors ?? [{ field: field ?? '', message: error.message }];
 }
 
 const isAbout = (name: string, { field }: { field: string }) => `${field}.`.startsWith(`${name}.`);

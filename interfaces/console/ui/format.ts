@@ -23,7 +23,7 @@ export const date = (at: string) => dates.format(new Date(at));
 
 export const dateTime = (at: string) => times.format(new Date(at));
 
-/** As "3 hours ago" or "in 2 days". */
+/** Formats a time as "3 hours ago" or "in 2 days". */
 export function fromNow(at: string) {
   const ms = Date.parse(at) - Date.now();
   const found = UNITS.find(([, size]) => Math.abs(ms) >= size);

@@ -37,8 +37,8 @@ interface TableProps<Row> {
 const look = <Row,>({ secondary, end, shrink }: Column<Row>) =>
   classes(secondary && 'secondary', end && 'end', shrink && 'shrink');
 
-/** Belongs in a flush `Card`. Thousands of rows are drawn as they are scrolled to. */
-export function Table<Row>(props: TableProps<Row> & { rows: readonly Row[] }) {
+/** Thousands of rows are drawn as they are scrolled to. */
+function Table<Row>(props: TableProps<Row> & { rows: readonly Row[] }) {
   const { label, rows, rowKey, empty } = props;
   const { shown, more } = useGradually(rows);
   const columns = props.columns.filter((column) => column !== false);

@@ -5,7 +5,8 @@ import type { Tone } from './notice.js';
 import { NotFound } from './states.js';
 
 interface Tab {
-  readonly href: string;
+  /** Its address after `base`, such as `/settings`. The first tab may have none. */
+  readonly at?: string;
   readonly label: string;
   readonly count?: number;
   readonly tone?: Tone;
@@ -14,6 +15,7 @@ interface Tab {
 }
 
 interface TabsProps {
+  readonly base: string;
   readonly label: string;
   /** A false entry is one that is neither offered nor shown at its address. */
   readonly tabs: readonly (Tab | false)[];
@@ -21,7 +23,7 @@ interface TabsProps {
   readonly otherwise?: ReactNode;
 }
 
-const routeOf = ({ href, page }: Tab) =>
+const routeOf = ({ href, page }: Tab & { href: string }) =>
   typeof page === 'function' ? (
     <Route key={href} path={`${href}/:id?`}>
       {({ id }) => page(id)}
@@ -33,9 +35,9 @@ const routeOf = ({ href, page }: Tab) =>
   );
 
 /** A bar of tabs, and under it the page of the one that the address names. */
-export function Tabs({ label, tabs, otherwise = <NotFound /> }: TabsProps) {
+export function Tabs({ base, label, tabs, otherwise = <NotFound /> }: TabsProps) {
   const [location] = useLocation();
-  const offered = tabs.filter((tab) => tab !== false);
+  const offered = tabs.flatMap((tab) => (tab ? { ...tab, href: base + (tab.at ?? '') } : []));
   const current = offered.findLast(({ href }) => `${location}/`.startsWith(`${href}/`));
   const bar = useRef<HTMLElement>(null);
   useEffect(() => {

@@ -33,21 +33,56 @@ export const Text = ({ children, mono, lines }: TextProps) => (
 );
 
 /** How long ago or, with `exact`, the date and time. The other is its tooltip. */
-export const Time = ({ at, exact }: { at: string; exact?: boolean }) => (
-  <time className="nowrap" dateTime={at} title={exact ? at : dateTime(at)}>
+export const Time = ({ at, exact, muted }: { at: string; exact?: boolean; muted?: boolean }) => (
+  <time
+    className={classes('nowrap', muted && 'muted')}
+    dateTime={at}
+    title={exact ? at : dateTime(at)}
+  >
     {exact ? dateTime(at) : fromNow(at)}
   </time>
 );
 
-/** The title of a row, which leads to its page. `slug` stands under it. */
-export const TitleLink = ({ href, name, slug }: { href: string; name: string; slug?: string }) => (
-  <>
+interface RowTitleProps {
+  readonly name: string;
+  /** The row's own page, if it has one. */
+  readonly href?: string;
+  readonly badge?: ReactNode;
+  /** A quieter line under the name. */
+  readonly detail?: ReactNode;
+  /** Such a line of untrusted text in the font for code, as for a slug. */
+  readonly code?: string;
+}
+
+/** The cell that names a row. */
+export function RowTitle({ name, href, badge, detail, code }: RowTitleProps) {
+  const text = <Text>{name}</Text>;
+  const title = href ? (
     <Link className="title-link" href={href}>
-      <Text>{name}</Text>
+      {text}
     </Link>
-    {slug && <div className="mono muted">{slug}</div>}
-  </>
-);
+  ) : (
+    <strong>{text}</strong>
+  );
+  return (
+    <>
+      {badge ? (
+        <span className="row">
+          {title}
+          {badge}
+        </span>
+      ) : (
+        title
+      )}
+      {detail && <div className="muted">{detail}</div>}
+      {code && (
+        <div className="muted clamp">
+          <Text mono>{code}</Text>
+        </div>
+      )}
+    </>
+  );
+}
 
 /** The title of a row, which opens a dialog. */
 export const TitleButton = (props: { onClick: () => void; children: ReactNode }) => (

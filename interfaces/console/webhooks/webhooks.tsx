@@ -9,7 +9,7 @@ import { Card, Facts } from '../ui/page.js';
 import { SecretButton } from '../ui/secret.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { Text, TitleLink } from '../ui/text.js';
+import { RowTitle, Text } from '../ui/text.js';
 import { Deliveries, DeliveryStatus } from './deliveries.js';
 import { EVENTS, FORMATS, WebhookForm } from './webhook-form.js';
 
@@ -102,12 +102,11 @@ function WebhookList({ team, mayManage }: Scope) {
     {
       header: 'Webhook',
       cell: (webhook) => (
-        <>
-          <TitleLink href={listPath(webhook.team) + path`/${webhook.id}`} name={webhook.name} />
-          <div className="muted">
-            <Host {...webhook} />
-          </div>
-        </>
+        <RowTitle
+          href={listPath(webhook.team) + path`/${webhook.id}`}
+          name={webhook.name}
+          detail={<Host {...webhook} />}
+        />
       ),
     },
     !team && { header: 'Hears of', secondary: true, cell: (each) => each.team ?? 'Every team' },

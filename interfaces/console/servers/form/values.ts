@@ -63,7 +63,6 @@ export type ServerForm = Pick<
 >;
 
 export const BLAME = {
-  slug_taken: 'slug',
   invalid_url: 'url',
   address_not_allowed: 'url',
 } as const;

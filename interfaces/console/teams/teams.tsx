@@ -1,5 +1,5 @@
 import { Plus, Users } from 'lucide-react';
-import { Link, useLocation } from 'wouter';
+import { Link, Route, Switch, useLocation } from 'wouter';
 import { api, mayOnPlatform, path, useItems, useMe, type Team } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { DialogButton } from '../ui/dialog.js';
@@ -9,22 +9,22 @@ import { capitalised, number } from '../ui/format.js';
 import { personOption } from '../ui/options.js';
 import { PageHeader } from '../ui/page.js';
 import { SearchedTable } from '../ui/searched-table.js';
-import { Empty } from '../ui/states.js';
+import { Empty, NotFound } from '../ui/states.js';
 import type { Column } from '../ui/table.js';
-import { TitleLink } from '../ui/text.js';
+import { RowTitle } from '../ui/text.js';
 import { POLICIES } from './choices.js';
+import { TeamPage } from './team-page.js';
 
 const COLUMNS: Column<Team>[] = [
   {
     header: 'Team',
     cell: ({ slug, name, archived }) => (
-      <>
-        <span className="row">
-          <TitleLink href={path`/teams/${slug}`} name={name} />
-          {archived && <Badge tone="warn">Archived</Badge>}
-        </span>
-        <div className="mono muted">{slug}</div>
-      </>
+      <RowTitle
+        href={path`/teams/${slug}`}
+        name={name}
+        badge={archived && <Badge tone="warn">Archived</Badge>}
+        code={slug}
+      />
     ),
   },
   {
@@ -46,7 +46,6 @@ function NewTeam({ close }: { close: () => void }) {
   const form = useForm({
     initial: { name: '', slug: '', owner: me.id },
     submit: (team) => api.post('/teams', { body: team }),
-    blame: { slug_taken: 'slug' },
     success: 'Team created',
     onDone: ({ slug }) => navigate(path`/teams/${slug}`),
   });
@@ -62,7 +61,7 @@ function NewTeam({ close }: { close: () => void }) {
   );
 }
 
-export function TeamList() {
+function TeamList() {
   const adding = mayOnPlatform(useMe(), 'manage_platform') && (
     <DialogButton variant="primary" icon={Plus} label="New team" title="New team">
       {(close) => <NewTeam close={close} />}
@@ -85,5 +84,15 @@ export function TeamList() {
         </Empty>
       </SearchedTable>
     </>
+  );
+}
+
+export default function TeamRoutes() {
+  return (
+    <Switch>
+      <Route path="/teams" component={TeamList} />
+      <Route path="/teams/:slug/*?">{({ slug }) => <TeamPage key={slug} slug={slug} />}</Route>
+      <NotFound />
+    </Switch>
   );
 }

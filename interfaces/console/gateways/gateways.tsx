@@ -1,4 +1,5 @@
 import { Plus, Waypoints } from 'lucide-react';
+import { Route, Switch } from 'wouter';
 import { path, useItems, useMe, type Gateway } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
@@ -6,15 +7,18 @@ import { Copyable } from '../ui/code.js';
 import { number } from '../ui/format.js';
 import { PageHeader } from '../ui/page.js';
 import { SearchedTable } from '../ui/searched-table.js';
-import { Empty } from '../ui/states.js';
+import { Empty, NotFound } from '../ui/states.js';
 import type { Column } from '../ui/table.js';
-import { TitleLink } from '../ui/text.js';
+import { RowTitle } from '../ui/text.js';
+import { GatewayPage } from './gateway-page.js';
+import { NewGateway } from './new-gateway.js';
 import { OwnerBadge, ownersFor } from './owner.js';
+import './gateways.css';
 
 const COLUMNS: Column<Gateway>[] = [
   {
     header: 'Gateway',
-    cell: ({ slug, name }) => <TitleLink href={path`/gateways/${slug}`} name={name} slug={slug} />,
+    cell: ({ slug, name }) => <RowTitle href={path`/gateways/${slug}`} name={name} code={slug} />,
   },
   { header: 'Owner', cell: ({ team }) => <OwnerBadge team={team} /> },
   {
@@ -35,7 +39,7 @@ const COLUMNS: Column<Gateway>[] = [
   { header: 'Servers', end: true, cell: ({ servers }) => number(servers.length) },
 ];
 
-export function GatewayList() {
+function GatewayList() {
   const adding = ownersFor(useMe()).length > 0 && (
     <LinkButton href="/gateways/-/new" icon={Plus} variant="primary">
       New gateway
@@ -57,5 +61,18 @@ export function GatewayList() {
         </Empty>
       </SearchedTable>
     </>
+  );
+}
+
+export default function GatewayRoutes() {
+  return (
+    <Switch>
+      <Route path="/gateways" component={GatewayList} />
+      <Route path="/gateways/-/new" component={NewGateway} />
+      <Route path="/gateways/:slug/*?">
+        {({ slug }) => <GatewayPage key={slug} slug={slug} />}
+      </Route>
+      <NotFound />
+    </Switch>
   );
 }
