@@ -166,7 +166,7 @@ function summaryOfRun(type: string, counts: TimelineEntry['counts']) {
 /** An event in the timeline's words, for a list that has a line for each and folds none. */
 export function describeAlone(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why'> {
   // An installation can be newer than its CLI, and have a type that is unknown here.
-  const { summary = event.type, why } = describeEvent(event) ?? {};
+  const { summary, why } = describeEvent(event) ?? { summary: event.type };
   if (event.type === 'RefreshCompleted' && found(event.data).length > 0) {
     return { summary: summaryOfRun('Refreshed', event.data) ?? summary, why };
   }

@@ -1,7 +1,7 @@
 // `npm run typecheck` reads this file, and fails if the client accepts any of these calls.
 import type { Api } from '../../../interfaces/client/client.js';
 
-export async function misuse(api: Api, slug: string) {
+export async function misuse(api: Api, slug: string, filter: { owner: string }) {
   // @ts-expect-error There is no such route.
   await api.get('/server/{slug}', { slug });
   // @ts-expect-error The route has no such method.
@@ -11,7 +11,7 @@ export async function misuse(api: Api, slug: string) {
   // @ts-expect-error The path's parameter is missing.
   await api.get('/servers/{slug}');
   // @ts-expect-error The query has no such parameter, though a spread brings it in.
-  await api.list('/servers', { ...{ owner: slug }, team: slug });
+  await api.list('/servers', { ...filter, team: slug });
   // @ts-expect-error The parameter has no such value.
   await api.list('/servers', { status: 'approved' });
   // @ts-expect-error The body lacks a required field.
