@@ -49,6 +49,14 @@ export async function servers(t, ledger, browser) {
     t.match(await state.innerText(), /Drift watch\s+Off/, 'a lapsed reader watches nothing');
   });
 
+  await t.test('a tool that works only as a task is shown with that reason', async (t) => {
+    const tools = [tool('slow', { execution: { taskSupport: 'required' } })];
+    await ledger.register('tasks', await startFixture(t, { tools }));
+    const page = await browser.open(t, '/servers/tasks/capabilities');
+    await page.getByRole('button', { name: 'slow' }).click();
+    t.match(await page.getByRole('dialog').innerText(), /never served\s+.*works only as a task/);
+  });
+
   await t.test('an edit with side effects is saved only after a warning', async (t) => {
     const [first, second] = [
       await startFixture(t),

@@ -78,7 +78,7 @@ export function CapabilityDialog({ slug, capability, onClose }: CapabilityDialog
           <Text>{invalid}</Text>
         </Notice>
       )}
-      {status === 'changed' && (
+      {status === 'changed' && fingerprint !== capability.approvedFingerprint && (
         <Notice
           tone="warn"
           actions={
