@@ -4,7 +4,7 @@ import { refuseTwoCredentials, signsEveryoneOut, widening } from '../oauth/edits
 import { needsConnection } from '../oauth/terms.js';
 import { conflict, invalid, slugTaken } from '../refusal.js';
 import type { ReviewReason, ServerEvent } from './events.js';
-import type { Registered, Server, ServerState } from './server.js';
+import { hasNewCredentials, type Registered, type Server, type ServerState } from './server.js';
 import { secretIdOf, type Effect, type ServerSettings } from './settings.js';
 
 export function requireFreeSlug({ server }: ServerState, slug: string) {
@@ -87,7 +87,7 @@ export function effectsOf(server: Server, events: readonly ServerEvent[]): Effec
   const wasLeftUnread = !server.readAt || (server.credentialsUntried === true && hasCredentials);
   const unread =
     changes.url !== undefined ||
-    (changes.auth !== undefined && hasCredentials) ||
+    (hasNewCredentials(server, changes) && hasCredentials) ||
     (changes.enabled === true && wasLeftUnread);
   const applies: Record<Effect, boolean> = {
     reads_again: unread && enabled,

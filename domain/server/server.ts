@@ -1,5 +1,5 @@
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
-import { previous } from '../changes.js';
+import { previous, same } from '../changes.js';
 import { unknownEvent, type Aggregate, type AuditNote } from '../events.js';
 import type { Reader } from '../oauth/settings.js';
 import { notFound } from '../refusal.js';
@@ -11,7 +11,7 @@ import {
   type Meaning,
 } from './capability-state.js';
 import { SERVER_EVENTS, type ReviewReason, type ServerEvent } from './events.js';
-import { SERVER_DEFAULTS, type ServerSettings } from './settings.js';
+import { SERVER_DEFAULTS, type ServerAuth, type ServerSettings } from './settings.js';
 
 export const SERVER_STATUSES = ['private', 'pending', 'published', 'rejected'] as const;
 export type ServerStatus = (typeof SERVER_STATUSES)[number];
@@ -32,7 +32,7 @@ export interface Server extends ServerRef, ServerSettings {
   readonly readings: number;
   /** When the latest recorded reading of the present URL began. */
   readonly readAt?: string | undefined;
-  /** Set from a change of `auth` until the server has been read with it. */
+  /** Set from a change of credentials until the server has been read with them. */
   readonly credentialsUntried?: true | undefined;
   /** The person as whom an OAuth server is to be read, and the one as whom it last was. */
   readonly reader?: Reader | undefined;
@@ -66,6 +66,12 @@ const withStatus = (server: Server, status: ServerStatus): Server => ({
   reviewReason: undefined,
 });
 
+const credentialsIn = (auth: ServerAuth) => (auth.mode === 'oauth' ? auth.client : auth);
+
+/** New scopes are not new credentials, since the reader's token stays as it is. */
+export const hasNewCredentials = (server: Server, { auth }: Partial<ServerSettings>) =>
+  auth !== undefined && !same(credentialsIn(auth), credentialsIn(server.auth));
+
 export function evolveServer(server: Server | undefined, event: ServerEvent): Server | undefined {
   if (event.type === 'ServerRegistered') {
     const { serverId: id, slug, team } = event.data;
@@ -88,7 +94,9 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
         endpoint: server.endpoint + 1,
         readAt: undefined,
       };
-      const untried = event.data.auth && { credentialsUntried: true as const };
+      const untried = hasNewCredentials(server, event.data) && {
+        credentialsUntried: true as const,
+      };
       return { ...server, ...event.data, ...moved, ...untried };
     }
     case 'ServerDeleted':

@@ -159,8 +159,7 @@ t.test('a header is read from stdin, and an edit with side effects asks first', 
   t.equal(moved.requests.at(-1).headers['x-key'], env.KEY);
   t.equal(await statusOf('keyed'), 'pending');
 
-  await done('servers edit keyed --header X-Renamed --keep-header-value --yes');
-  await done('refresh keyed');
+  await done('servers edit keyed --header X-Renamed --keep-header-value');
   t.equal(moved.requests.at(-1).headers['x-renamed'], env.KEY);
 });
 

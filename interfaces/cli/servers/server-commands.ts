@@ -120,7 +120,8 @@ async function edit(cli: Cli, slug: string, options: SettingOptions) {
   const settings = await settingsOf(cli, options);
   requireChange(settings);
   const { effects } = await cli.api.post('/servers/{slug}/edit-preview', { slug, body: settings });
-  if (effects.length > 0) {
+  // A reading alone needs no consent, so a script can replace a key without --yes.
+  if (effects.some(({ code }) => code !== 'reads_again')) {
     cli.preview(['If this is saved:', ...indent(effects.map(({ message }) => message))]);
     await cli.confirm(`Save the change to ${slug}?`, options.yes);
   }

@@ -43,12 +43,12 @@ export async function editing(t, world) {
     t.strictSame(await edit(t, slug, oauth({ scopes: ['write'] })), []);
   });
 
-  await t.test('a new secret for the same client changes nothing else', async (t) => {
+  await t.test('a new secret for the same client is tried, and changes nothing else', async (t) => {
     const { slug, issuer } = await published(t);
     issuer.clients.get('app').secret = 'the second secret';
     t.strictSame(
       await edit(t, slug, oauth({ client: { ...APP, clientSecret: 'the second secret' } })),
-      [],
+      ['reads_again'],
     );
     t.strictSame(await edit(t, slug, oauth({ client: { ...APP, clientSecret: undefined } })), []);
     issuer.logins.clear();
@@ -106,7 +106,10 @@ export async function editing(t, world) {
 
   await t.test('leaving OAuth revokes the connections, and coming back is reviewed', async (t) => {
     const setup = await published(t);
-    t.strictSame(await edit(t, setup.slug, { auth: { mode: 'none' } }), ['ends_connections']);
+    t.strictSame(await edit(t, setup.slug, { auth: { mode: 'none' } }), [
+      'reads_again',
+      'ends_connections',
+    ]);
     await isSignedOut(t, setup);
     t.strictSame(await edit(t, setup.slug, oauth({ client: APP })), ['returns_to_review']);
     t.equal((await view(setup.slug)).reviewReason, 'oauth_added');
