@@ -25,7 +25,7 @@ export interface CallRequest extends Pick<Outgoing, 'method' | 'arguments' | 'me
   readonly session: string | undefined;
   readonly bytes: number;
   readonly trace: { readonly id: string; readonly headers: Target['headers'] } | undefined;
-  /** What the person said to a consent link, if this is a retry, and which connection it was for. */
+  /** What the person said to a consent link, in a retry, and which connection it was for. */
   readonly consent: { readonly action: string; readonly replaces: string | undefined } | undefined;
   /** How the request breaks its protocol, if it does. It is counted and recorded all the same. */
   readonly fault: Refused | undefined;

@@ -16,7 +16,7 @@ export interface Flight {
   readonly serverId: string;
   isStopped: boolean;
   /** With `refused` the caller is told why; without, it asked for this or is gone. */
-  stop: (refused?: Refused) => void;
+  readonly stop: (refused?: Refused) => void;
 }
 
 /** The name holds the credential, so knowing another's session is not enough to stop its calls. */
@@ -25,8 +25,8 @@ const requestName = ({ caller: { credentialId, gateway }, session, id }: Request
 
 /** The calls that this replica is waiting for. */
 export function createInFlight(perServer: number, cancellations: Broadcast) {
-  // Arrays, not sets: a set's outgrown tables keep what they once held until the next full collection,
-  // and a flight holds its whole request and response.
+  // Arrays, not sets: a set's outgrown tables keep what they once held until the next full
+  // collection, and a flight holds its whole request and response.
   const byServer = new Map<string, Flight[]>();
   const all = () => [...byServer.values()].flat();
   /** A flight's name is worked out when a cancellation comes, since most calls never see one. */
@@ -59,7 +59,7 @@ export function createInFlight(perServer: number, cancellations: Broadcast) {
       if (flights.length === 0) byServer.delete(flight.serverId);
     },
 
-    /** The request may be on another replica. Only a session names it surely enough to ask there. */
+    /** The request may be on another replica. Only a session names it well enough to ask. */
     cancel(request: RequestRef) {
       const name = requestName(request);
       if (!cancelNamed(name) && request.session !== undefined) cancellations.send(name);

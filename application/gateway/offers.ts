@@ -1,4 +1,3 @@
-import type { ServedCapability, ServedServer } from '../ports/snapshot.js';
 import {
   byKind,
   capabilityKey,
@@ -15,6 +14,7 @@ import {
   plainUri,
 } from '../../domain/gateway/uri-template.js';
 import { audienceFor } from '../../domain/gateway/use.js';
+import type { ServedCapability, ServedServer } from '../ports/snapshot.js';
 import type { Admitted } from './admission.js';
 import { memoized } from './memo.js';
 
@@ -30,7 +30,7 @@ interface Offers {
   readonly byName: Map<string, Offer>;
 }
 
-/** Built when a server is first used, and again only when that server changes. */
+/** A server's offers are built when it is first used, and again only when it changes. */
 const offersOf = memoized(({ server: { slug }, capabilities }: ServedServer) =>
   byKind((kind): Offers => {
     const { fit, qualify } = RENAMING[KINDS[kind].calledBy];
@@ -48,7 +48,7 @@ const offersOf = memoized(({ server: { slug }, capabilities }: ServedServer) =>
   }),
 );
 
-/** Several can share a slug: a deleted server's selection stays beside its successor's. */
+/** Selections can share a slug: a deleted server's selection stays beside its successor's. */
 const selectionsBySlug = memoized(({ servers }: Gateway) => {
   const bySlug = new Map<string, Selection[]>();
   for (const selection of servers) {

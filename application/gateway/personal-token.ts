@@ -42,8 +42,8 @@ function notRenewed(slug: string, { code }: Failure) {
 /** Scopes are reviewed, so a server cannot widen them by asking. */
 function lacksScope(slug: string, scopes: readonly string[]) {
   const wanted = scopes.length > 0 ? `the scopes ${quoted(scopes.join(' '))}` : 'more scopes';
-  const message = `"${slug}" wants ${wanted} for this call. An editor can add scopes to the server.`;
-  return refusal('insufficient_scope', message);
+  const advice = 'An editor can add scopes to the server.';
+  return refusal('insufficient_scope', `"${slug}" wants ${wanted} for this call. ${advice}`);
 }
 
 async function callAsPerson(call: Call, next: Next<Call>): Promise<Ending> {

@@ -4,7 +4,7 @@ import { withPersonalToken } from './personal-token.js';
 import { holdPlace, identifyCaller, limitRate, mirrorParameters, resolveName } from './rules.js';
 import { awaitReading, checkAgain, forward, openSession } from './session.js';
 
-/** Joins steps once, at start-up. A step cannot be placed before the one that adds what it needs. */
+/** Joins steps once, at start-up. No step can come before the one that adds what it needs. */
 const steps = <Given>(endWith: (last: Next<Given>) => Next<Asked>) => ({
   step: <Passed = Given>(step: Step<Given, Passed>) =>
     steps<Passed>((next) => endWith((call) => step(call, next))),

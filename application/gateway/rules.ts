@@ -1,11 +1,20 @@
 import { headerParameters, parameterHeaders } from '../../domain/capability/parameter-headers.js';
+import { deferred } from '../../domain/deferred.js';
 import { isObject } from '../../domain/json/raw-json.js';
 import { identityHeader } from '../../domain/server/call-headers.js';
 import { IDENTITY_HEADER } from '../../domain/server/header-rules.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import { targetOf, UNREADABLE_HEADER } from '../servers/target.js';
 import type { Asked, Call, Step } from './call.js';
-import { CANCELLED, DENIED, invalidParams, refusal, unavailable, type Ending } from './ending.js';
+import {
+  CANCELLED,
+  DENIED,
+  invalidParams,
+  refusal,
+  unavailable,
+  type Ending,
+  type Refused,
+} from './ending.js';
 import type { Flight } from './in-flight.js';
 import { memoized } from './memo.js';
 import { resolve } from './offers.js';
@@ -27,7 +36,7 @@ export const limitRate: Step<Asked> = (asked, next) => {
   return limited ?? next(asked);
 };
 
-/** Builds the outgoing call afresh from what is served. Nothing else of the request goes with it. */
+/** Builds the outgoing call afresh from what is served. No more of the request goes with it. */
 export const resolveName: Step<Asked, Call> = (asked, next) => {
   const { caller, method, kind, name, arguments: args, meta, trace, progress } = asked.request;
   if (asked.request.fault) return asked.request.fault;
@@ -61,19 +70,21 @@ export const holdPlace: Step = async (call, next) => {
   const { request, needs } = call;
   const serverId = call.resolved.served.server.id;
   if (!needs.inFlight.hasRoom(serverId)) return BUSY;
-  const flight: Flight = (call.flight = { request, serverId, isStopped: false, stop() {} });
+  const { promise: ending, resolve: end, reject: fail } = deferred<Ending>();
+  // `stop` is declared, not assigned to the flight: V8 would put that closure in its old space,
+  // where it keeps the whole call alive until a full collection.
+  function stop(refused?: Refused) {
+    flight.isStopped = true;
+    end(refused ? { ...refused, outcome: 'cancelled' } : CANCELLED);
+    call.session?.cancel();
+  }
+  const flight: Flight = (call.flight = { request, serverId, isStopped: false, stop });
   needs.inFlight.add(flight);
   try {
-    return await new Promise<Ending>((end, fail) => {
-      flight.stop = (refused) => {
-        flight.isStopped = true;
-        end(refused ? { ...refused, outcome: 'cancelled' } : CANCELLED);
-        call.session?.cancel();
-      };
-      // In either era: streams cannot be resumed, so the answer could reach nobody.
-      request.onHangUp(() => flight.stop());
-      Promise.resolve(next(call)).then(end, fail);
-    });
+    // In either era: streams cannot be resumed, so the answer could reach nobody.
+    request.onHangUp(stop);
+    Promise.resolve(next(call)).then(end, fail);
+    return await ending;
   } finally {
     needs.inFlight.remove(flight);
   }

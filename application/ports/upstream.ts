@@ -46,7 +46,7 @@ export interface Call {
    * and credentials among them are redacted like its secrets.
    */
   readonly headers?: Readonly<Record<string, string>> | undefined;
-  /** Asks for progress. `report` gets each notification's `params`, bearing the caller's `token`. */
+  /** Asks for progress. `report` gets each notification's `params`, with the caller's `token`. */
   readonly progress?:
     { readonly token: RawJson; readonly report: (params: RawJson) => void } | undefined;
 }
@@ -64,7 +64,7 @@ export type CallOutcome = Measured &
         readonly error: RawJson;
         readonly code: number;
       }
-    /** The server will not go on without sampling, elicitation or roots, which are never relayed. */
+    /** The server insists on sampling, elicitation or roots, which are never relayed. */
     | { readonly kind: 'input_refused' }
     | { readonly kind: 'cancelled' }
     | ({ readonly kind: 'failed' } & Failed)

@@ -2,6 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { OutboundError } from '../../application/ports/outbound.js';
+import { deferred } from '../../domain/deferred.js';
 import {
   elements,
   isObject,
@@ -11,7 +12,6 @@ import {
   type RawJson,
   stringOf,
 } from '../../domain/json/raw-json.js';
-import { deferred } from '../deferred.js';
 import { endOfTurn } from '../end-of-turn.js';
 import { networkError } from '../outbound/network-error.js';
 import type { ResponseHandler } from '../outbound/fetch.js';

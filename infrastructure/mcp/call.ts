@@ -7,7 +7,7 @@ import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { mapStrings, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { type Answer, isMethodNotFound, isSuccess, type RpcError, unexpected } from './answer.js';
 import type { Eras } from './eras.js';
-import type { Exchange, Request } from './exchange.js';
+import { Exchange, type Request } from './exchange.js';
 import { parameterFields } from './headers.js';
 import { isModernRefusal, joined, RESERVED_META } from './protocol.js';
 import { quoted, redactor } from './redaction.js';
@@ -39,65 +39,49 @@ function requestFor(call: Call, isModern: boolean, state?: RawJson): Request {
   return { method, params, meta, headers, progress };
 }
 
-export class CallSession implements Session {
+export class CallSession extends Exchange implements Session {
   serverInfo: string | undefined;
   wasReopened = false;
-  readonly #exchange: Exchange;
   readonly #eras: Eras;
   /** Whether the server is taken to be modern, with no handshake to show it. */
   #isAssumed = false;
 
-  constructor(exchange: Exchange, eras: Eras) {
-    this.#exchange = exchange;
+  constructor(eras: Eras, ...exchange: ConstructorParameters<typeof Exchange>) {
+    super(...exchange);
     this.#eras = eras;
   }
 
   async open() {
-    const exchange = this.#exchange;
-    this.#isAssumed = this.#eras.eraOf(exchange.target) === 'modern';
+    this.#isAssumed = this.#eras.eraOf(this.target) === 'modern';
     try {
-      if (this.#isAssumed) exchange.revision = MODERN_REVISION;
-      else this.serverInfo = (await this.#eras.greet(exchange)).serverInfo;
+      if (this.#isAssumed) this.revision = MODERN_REVISION;
+      else this.serverInfo = (await this.#eras.greet(this)).serverInfo;
       return undefined;
     } catch (error) {
-      return exchange.failedCall(error);
+      return this.failedCall(error);
     }
-  }
-
-  pauseFor<Value>(work: Promise<Value>) {
-    return this.#exchange.pauseFor(work);
   }
 
   async send(call: Call) {
-    const exchange = this.#exchange;
     try {
-      const answer = await exchange.request(requestFor(call, exchange.isModern));
-      if (this.#isAssumed && !isSuccess(answer.status)) await this.#doubtEra(answer);
-      if (this.wasReopened && this.#isAssumed) throw exchange.failure(call.method, answer);
-      return await outcomeOf(exchange, call, answer);
+      const answer = await this.request(requestFor(call, this.isModern));
+      if (this.#isAssumed && !isSuccess(answer.status)) await this.#doubtEra(call, answer);
+      return await outcomeOf(this, call, answer);
     } catch (error) {
-      return exchange.failedCall(error);
-    } finally {
-      this.#isAssumed = false;
+      return this.failedCall(error);
     }
   }
 
-  async #doubtEra(answer: Answer) {
-    const exchange = this.#exchange;
+  /** Throws if the server has become a legacy one, for which the call is to be made anew. */
+  async #doubtEra({ method }: Call, answer: Answer) {
+    this.#isAssumed = false;
     if (answer.status === 400 && ERA_REFUSALS.includes(answer.error?.code)) {
-      this.serverInfo = (await this.#eras.greet(exchange)).serverInfo;
-      this.wasReopened = !exchange.isModern;
+      this.serverInfo = (await this.#eras.greet(this)).serverInfo;
+      this.wasReopened = !this.isModern;
+      if (this.wasReopened) throw this.failure(method, answer);
     } else if ([404, 405, 422].includes(answer.status) && !isMethodNotFound(answer)) {
-      this.#eras.forget(exchange.target);
+      this.#eras.forget(this.target);
     }
-  }
-
-  cancel() {
-    this.#exchange.cancel();
-  }
-
-  end() {
-    this.#exchange.end();
   }
 }
 

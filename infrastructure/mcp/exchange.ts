@@ -7,10 +7,10 @@ import type {
   SignListener,
   Target,
 } from '../../application/ports/upstream.js';
+import { deferred } from '../../domain/deferred.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { members, objectText, stringOf } from '../../domain/json/raw-json.js';
-import { deferred } from '../deferred.js';
 import { timedOut } from '../outbound/network-error.js';
 import type { Outbound } from '../outbound/outbound.js';
 import { AnswerReader, type Listener, type Message } from './answer-reader.js';

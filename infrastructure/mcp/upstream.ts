@@ -44,8 +44,7 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
         lookout,
       ),
 
-    session: (target, headers, signs) =>
-      new CallSession(new Exchange(context, target, headers, signs), eras),
+    session: (target, headers, signs) => new CallSession(eras, context, target, headers, signs),
 
     async close() {
       while (unfinished.size > 0) await Promise.all(unfinished);

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
-import { deferred } from '../deferred.js';
+import { deferred } from '../../domain/deferred.js';
 import { networkError, timedOut } from './network-error.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
@@ -17,7 +17,7 @@ interface OutboundRequest {
   readonly body?: string | Buffer | undefined;
 }
 
-/** undici's handler. An error can come before the request has started, and so with no controller. */
+/** undici's handler. An error that comes before the request has started has no controller. */
 export interface ResponseHandler extends Omit<Dispatcher.DispatchHandler, 'onResponseError'> {
   onRequestStart(controller: Dispatcher.DispatchController): void;
   onResponseError(controller: unknown, error: Error): void;

@@ -55,7 +55,8 @@ export const createReadingRequests = (sql: Sql): ReadingRequests => ({
       values (${serverId}, array[${serverInfo}::text])
       on conflict (server_id) do update set changed_at = now(), server_infos = case
         when w.server_infos[1] = ${serverInfo} then excluded.server_infos
-        else (excluded.server_infos || array_remove(w.server_infos, ${serverInfo}))[:${RECENT.versions}] end
+        else (excluded.server_infos || array_remove(w.server_infos, ${serverInfo}))
+          [:${RECENT.versions}] end
       where w.server_infos[1] is distinct from ${serverInfo}
         or w.changed_at < now() - ${RECENT.aloneFor}::interval`;
   },

@@ -52,5 +52,3 @@ export function createGatewayMetrics(registry: Registry, levels: Levels) {
     rejected: (status: number) => rejections.inc({ status }),
   };
 }
-
-export type GatewayMetrics = ReturnType<typeof createGatewayMetrics>;
