@@ -18,7 +18,7 @@ import {
   recordReading,
 } from '../../../domain/server/refreshing.js';
 import { changeSettings, effectsOf, register } from '../../../domain/server/registering.js';
-import { registration, servers } from '../../../domain/server/server.js';
+import { pendingChanges, registration, servers } from '../../../domain/server/server.js';
 import { audienceOf, unavailable } from '../../../domain/server/serving.js';
 import { SERVER_DEFAULTS } from '../../../domain/server/settings.js';
 import { createModel, histories } from '../../support/registry-model.js';
@@ -83,7 +83,7 @@ t.test('any history leaves the same catalog and count as the plain model', async
       const standing = { ...state.server, teamArchived: false };
       const catalog = listed.filter((each) => audienceOf(standing, each) === 'everyone');
       served += catalog.length;
-      const pending = publishing.pendingChanges(state.server, listed.filter(awaitsApproval).length);
+      const pending = pendingChanges(state.server, listed.filter(awaitsApproval).length);
       deepEqual(
         [allowed, pending, Object.fromEntries(catalog.map((c) => [c.name, c.fingerprint]))],
         [model.take(step), model.pendingChanges(), model.catalog()],
