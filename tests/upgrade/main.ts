@@ -10,7 +10,6 @@ import t from 'tap';
 import { PROJECTIONS } from '../../projections/index.js';
 import { breakingChanges } from '../compatibility/api-changes.js';
 import { HEADER } from '../support/backups.js';
-import { runCli } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
@@ -54,6 +53,10 @@ function launch(t, main, settings, role = 'all') {
   }
   return { run, stop, ready };
 }
+
+/** Runs in a process of its own, since the stand-in in this one must go on answering. */
+const command = (main, env, ...args) =>
+  promisify(execFile)(process.execPath, [main, ...args], { env });
 
 async function refusesToStart(t, settings) {
   const { run } = launch(t, OLD, settings);
@@ -267,7 +270,7 @@ async function rollOut(t, eventStore) {
   for (const stopCalling of nextCalls) await stopCalling('calls to a new replica');
   await reading("of an operator's own queries");
   await isAsBefore(next);
-  t.match(await runCli('doctor --json', { env: full }), { code: 0 });
+  await t.resolves(command(NEW, full, 'doctor'), 'doctor finds nothing wrong');
   await Promise.all([next.stop(), nextGateway.stop()]);
 }
 
@@ -284,12 +287,12 @@ t.test('an embedded folder and its backup open as they were', async (t) => {
   const { key } = await fill(t, old);
   const isAsBefore = await remember(t, old);
   const file = join(target.settings.DATA_DIR, 'old.backup.gz');
-  await promisify(execFile)(process.execPath, [OLD, 'backup', file], { env: folder.settings });
+  await command(OLD, folder.settings, 'backup', file);
   await old.stop();
 
   const ENCRYPTION_KEY = readFileSync(join(DATA_DIR, 'encryption.key'), 'utf8').trim();
   const restored = { ...target.settings, ENCRYPTION_KEY };
-  t.match(await runCli(['restore', file], { env: restored }), { code: 0 });
+  await command(NEW, restored, 'restore', file);
   for (const settings of [folder.settings, restored]) {
     const next = await launch(t, NEW, settings).ready();
     await isAsBefore(next);
