@@ -17,7 +17,7 @@ export type Authorise<Target, Found> = (
 /** Something that a person can ask for. `authorise` alone says whether they may, without acting. */
 export interface UseCase<Target, Input extends unknown[], Result> {
   (services: Services, asker: Asker, target: Target, ...input: Input): Promise<Result>;
-  readonly authorise: Authorise<Target, unknown>;
+  readonly authorise: Authorise<Target, object>;
 }
 
 export interface Asked {
@@ -26,7 +26,7 @@ export interface Asked {
 }
 
 /** Makes a use case, whose `act` cannot be reached but through its `authorise`. */
-export function useCase<Target, Found, Input extends unknown[], Result>(
+export function useCase<Target, Found extends object, Input extends unknown[], Result>(
   authorise: Authorise<Target, Found>,
   act: (asked: Asked & Found, ...input: Input) => Result | Promise<Result>,
 ): UseCase<Target, Input, Result> {
@@ -38,7 +38,7 @@ export function useCase<Target, Found, Input extends unknown[], Result>(
 /** For the asker's own things, and for decisions that can judge only once they have the input. */
 export const anyPerson: Authorise<unknown, object> = () => ({});
 
-export const onPlatform =
+const onPlatform =
   (permission: PlatformPermission): Authorise<unknown, object> =>
   (_, { access, actor }) => {
     requireOnPlatform(access, actor, permission);
@@ -46,6 +46,8 @@ export const onPlatform =
   };
 
 export const asPlatformAdmin = onPlatform('manage_platform');
+
+export const asPlatformReader = onPlatform('read_platform');
 
 export const inTeam =
   (permission: TeamPermission): Authorise<{ team: string }, { team: string }> =>

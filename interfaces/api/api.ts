@@ -1,24 +1,13 @@
-import type {
-  FastifyBaseLogger,
-  FastifyInstance,
-  RawReplyDefaultExpression,
-  RawRequestDefaultExpression,
-  RawServerDefault,
-} from 'fastify';
-import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { ISql } from 'postgres';
+import { z } from 'zod';
 import type { ReadServices } from '../../application/services.js';
-import type { Perform } from '../../application/use-case.js';
+import type { Authorise, Perform, UseCase } from '../../application/use-case.js';
+import type { Asker } from '../../domain/access/access.js';
 import type { Browser } from '../pages/browser.js';
-
-/** The scope under `/api/v1`, in which routes are declared with zod schemas. */
-export type Api = FastifyInstance<
-  RawServerDefault,
-  RawRequestDefaultExpression,
-  RawReplyDefaultExpression,
-  FastifyBaseLogger,
-  ZodTypeProvider
->;
+import { identify } from './authentication.js';
+import { PATH_PARAMETERS } from './fields.js';
+import { problemSchema } from './problems.js';
 
 export interface ApiContext {
   readonly perform: Perform;
@@ -28,3 +17,150 @@ export interface ApiContext {
   readonly appUrl: string;
   readonly browser: Browser;
 }
+
+declare module 'fastify' {
+  interface FastifyRequest {
+    asker?: Asker;
+    /** What the route's authorisation found. */
+    found?: object;
+  }
+}
+
+type ParameterName = keyof typeof PATH_PARAMETERS;
+type Params<Path> = {
+  [Name in ParameterName as Path extends `${string}/:${Name}${string}` ? Name : never]: z.output<
+    (typeof PATH_PARAMETERS)[Name]
+  >;
+};
+
+interface Received<Query, Body> {
+  readonly request: FastifyRequest;
+  readonly reply: FastifyReply;
+  readonly query: z.output<Query>;
+  readonly body: z.output<Body>;
+}
+
+type Answer<Schema> = Schema extends z.ZodType ? z.output<Schema> : unknown;
+
+interface Route<Given, Query, Body, Schema> {
+  readonly summary: string;
+  readonly description?: string;
+  readonly query?: Query;
+  readonly headers?: z.ZodType;
+  readonly body?: Body;
+  /** The status of a success, and its schema. Without it, the answer is 204. */
+  readonly response?: { readonly [Status in 200 | 201 | 202]?: Schema };
+  handler(given: Given & Received<Query, Body>): NoInfer<Answer<Schema> | Promise<Answer<Schema>>>;
+}
+
+type Asked<Path> = { readonly asker: Asker; readonly params: Params<Path> };
+type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+type AnyRoute = Route<never, unknown, unknown, unknown>;
+
+const NO_CONTENT = { 204: z.undefined().meta({ description: 'Done.' }) };
+
+function paramsOf(path: string) {
+  const names = Array.from(path.matchAll(/:(\w+)/g), ([, name]) => name as ParameterName);
+  const shape = Object.fromEntries(names.map((name) => [name, PATH_PARAMETERS[name]]));
+  return names.length > 0 ? z.object(shape) : undefined;
+}
+
+/** Turns people away before their body is read. A path that is not valid names nothing. */
+function guardHooks(context: ApiContext, url: string, authorise: Authorise<never, object>) {
+  if (typeof authorise !== 'function') throw new Error(`${url} does not declare who may call it.`);
+  return {
+    async onRequest(request: FastifyRequest) {
+      request.asker = await identify(request, context);
+      request.found = await context.perform(authorise, request.asker, request.params as never);
+    },
+    // The sender chooses when a body ends, and may have lost a role or a token by then.
+    async preValidation(request: FastifyRequest) {
+      if (request.method !== 'GET') request.asker = await identify(request, context);
+    },
+  };
+}
+
+function optionsOf(
+  tag: string,
+  url: string,
+  route: AnyRoute,
+  more?: (request: FastifyRequest) => object,
+) {
+  const { summary, description, query: querystring, headers, body, response = NO_CONTENT } = route;
+  const [status = 200] = Object.keys(response).map(Number);
+  const parts = { summary, description, params: paramsOf(url), querystring, headers, body };
+  const schema = {
+    ...Object.fromEntries(Object.entries(parts).filter(([, part]) => part !== undefined)),
+    tags: [tag],
+    response: { ...response, '4xx': problemSchema, '5xx': problemSchema },
+  };
+  async function handler(request: FastifyRequest, reply: FastifyReply) {
+    const received = {
+      request,
+      reply,
+      asker: request.asker,
+      params: request.params,
+      query: request.query,
+      body: request.body,
+    };
+    reply.status(status);
+    const answer = await route.handler({ ...more?.(request), ...received } as never);
+    return status === 204 ? undefined : answer;
+  }
+  return { url, schema, handler };
+}
+
+/** Gives, for a tag of the OpenAPI document, the only ways in which a route can be declared. */
+export const createApi = (app: FastifyInstance, context: ApiContext) => (tag: string) => {
+  /** A route that changes something is guarded by its use case, which the handler can `run`. */
+  const changing =
+    (method: Method) =>
+    <Path extends string, Input extends unknown[], Result, Query, Body, Schema>(
+      url: Path,
+      useCase: UseCase<Params<Path>, Input, Result>,
+      route: Route<
+        Asked<Path> & { run: (...input: Input) => Promise<Result> },
+        Query,
+        Body,
+        Schema
+      >,
+    ) => {
+      const runner = ({ asker, params }: FastifyRequest) => ({
+        run: (...input: Input) =>
+          context.perform(useCase, asker as Asker, params as Params<Path>, ...input),
+      });
+      app.route({
+        method,
+        ...optionsOf(tag, url, route, runner),
+        ...guardHooks(context, url, useCase.authorise),
+      });
+    };
+
+  return {
+    post: changing('POST'),
+    put: changing('PUT'),
+    patch: changing('PATCH'),
+    delete: changing('DELETE'),
+
+    /** The handler is given what `authorise` found. */
+    get<Path extends string, Found extends object, Query, Schema>(
+      url: Path,
+      authorise: Authorise<Params<Path>, Found>,
+      route: Route<Asked<Path> & Found, Query, unknown, Schema>,
+    ) {
+      const options = optionsOf(tag, url, route, ({ found = {} }) => found);
+      app.route({ method: 'GET', ...options, ...guardHooks(context, url, authorise) });
+    },
+
+    public<Query, Body, Schema>(
+      method: Method,
+      url: string,
+      route: Route<unknown, Query, Body, Schema>,
+    ) {
+      const options = optionsOf(tag, url, route);
+      app.route({ method, ...options, schema: { ...options.schema, security: [] } });
+    },
+  };
+};
+
+export type Api = ReturnType<typeof createApi>;

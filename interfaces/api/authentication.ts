@@ -1,10 +1,11 @@
 import type { FastifyRequest } from 'fastify';
 import { ACCESS_TOKEN_PREFIX } from '../../application/client-sign-in/access-tokens.js';
+import type { ReadServices } from '../../application/services.js';
 import { authenticate, type Asker } from '../../domain/access/access.js';
 import { CREDENTIAL_PREFIXES } from '../../domain/access/credential.js';
 import { Refusal } from '../../domain/refusal.js';
 import { bearerToken } from '../bearer.js';
-import type { ApiContext } from './api.js';
+import type { Browser } from '../pages/browser.js';
 
 function advice(secret: string | undefined): string {
   if (secret === undefined) {
@@ -21,7 +22,7 @@ function advice(secret: string | undefined): string {
 /** Who sent `request`, as of now. With a bearer token, a cookie counts for nothing. */
 export async function identify(
   request: FastifyRequest,
-  { services, browser }: ApiContext,
+  { services, browser }: { services: ReadServices; browser: Browser },
 ): Promise<Asker> {
   const { authority } = services;
   const access = await (request.method === 'GET' ? authority.forReading() : authority.confirmed());

@@ -73,9 +73,11 @@ export const callerType = z.enum(['user', 'service_account']);
 /** Passed through untouched: parsing it as an object would drop keys such as `__proto__`. */
 export const definition = z.unknown().meta({ description: 'The definition that was hashed.' });
 
-export const slugParams = z.object({ slug });
-export const teamParams = z.object({ team: slug });
-export const idParams = z.object({ id });
-
-/** Whatever the handler gives is left out. */
-export const noContent: { 204: z.ZodType } = { 204: z.undefined().meta({ description: 'Done.' }) };
+/** The schema of each name that can stand in a route's path. */
+export const PATH_PARAMETERS = {
+  slug,
+  team: slug,
+  id,
+  index: count,
+  delivery: z.string().regex(/^[\w-]{1,100}$/, "must be a delivery's id"),
+};

@@ -4,14 +4,12 @@ import {
   changePlatformSettings,
   removeNetwork,
 } from '../../../application/access/platform.js';
+import { asPlatformReader } from '../../../application/use-case.js';
 import { normalHost } from '../../../domain/address/network-rule.js';
 import type { Api } from '../api.js';
-import { label, noContent } from '../fields.js';
-import { askerOf, guardOf, readsPlatform, run } from '../guards.js';
+import { label } from '../fields.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import { listQuery, publishingPolicy } from './schemas.js';
-
-const tags = ['Platform'];
 
 const settings = {
   publishingPolicy,
@@ -27,62 +25,43 @@ export const networkSchema = z
   .meta({ id: 'NetworkRule' });
 
 export function platformRoutes(api: Api) {
-  api.get('/settings', {
-    config: readsPlatform,
-    schema: { tags, summary: "Read the platform's settings", response: { 200: settingsSchema } },
-    handler: (request) => askerOf(request).access.platform,
+  const route = api('Platform');
+
+  route.get('/settings', asPlatformReader, {
+    summary: "Read the platform's settings",
+    response: { 200: settingsSchema },
+    handler: ({ asker }) => asker.access.platform,
   });
 
-  api.patch('/settings', {
-    config: guardOf(changePlatformSettings),
-    schema: {
-      tags,
-      summary: "Change the platform's settings",
-      body: z.strictObject(settings).partial(),
-      response: { 200: settingsSchema },
-    },
-    handler: async (request) => (await run(request, changePlatformSettings, request.body)).platform,
+  route.patch('/settings', changePlatformSettings, {
+    summary: "Change the platform's settings",
+    body: z.strictObject(settings).partial(),
+    response: { 200: settingsSchema },
+    handler: async ({ body, run }) => (await run(body)).platform,
   });
 
-  api.get('/networks', {
-    config: readsPlatform,
-    schema: {
-      tags,
-      summary: 'List the internal networks that servers may be on',
-      querystring: listQuery,
-      response: { 200: pageOf(networkSchema) },
-    },
-    handler: (request) =>
-      pageInMemory(
-        askerOf(request).access.platform.networks,
-        request.query,
-        (rule) => rule.pattern,
-      ),
+  route.get('/networks', asPlatformReader, {
+    summary: 'List the internal networks that servers may be on',
+    query: listQuery,
+    response: { 200: pageOf(networkSchema) },
+    handler: ({ asker, query }) =>
+      pageInMemory(asker.access.platform.networks, query, (rule) => rule.pattern),
   });
 
-  api.post('/networks', {
-    config: guardOf(allowNetwork),
-    schema: {
-      tags,
-      summary: 'Allow an internal network, replacing any rule with the same pattern',
-      body: z.strictObject({ pattern, allowHttp: z.boolean().default(false) }),
-      response: { 200: networkSchema },
-    },
-    async handler(request) {
-      await run(request, allowNetwork, request.body);
-      return { ...request.body, pattern: normalHost(request.body.pattern) };
+  route.post('/networks', allowNetwork, {
+    summary: 'Allow an internal network, replacing any rule with the same pattern',
+    body: z.strictObject({ pattern, allowHttp: z.boolean().default(false) }),
+    response: { 200: networkSchema },
+    async handler({ body, run }) {
+      await run(body);
+      return { ...body, pattern: normalHost(body.pattern) };
     },
   });
 
   // A CIDR has a slash, which proxies do not reliably leave encoded in a path.
-  api.delete('/networks', {
-    config: guardOf(removeNetwork),
-    schema: {
-      tags,
-      summary: 'Stop allowing an internal network',
-      querystring: z.strictObject({ pattern }),
-      response: noContent,
-    },
-    handler: (request) => run(request, removeNetwork, request.query.pattern),
+  route.delete('/networks', removeNetwork, {
+    summary: 'Stop allowing an internal network',
+    query: z.strictObject({ pattern }),
+    handler: ({ query, run }) => run(query.pattern),
   });
 }

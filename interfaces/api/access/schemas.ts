@@ -4,7 +4,7 @@ import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
 import { PLATFORM_ROLES, PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { TEAM_ROLES } from '../../../domain/access/team.js';
-import { id, name, slug, time } from '../fields.js';
+import { name, time } from '../fields.js';
 import { pageQuery } from '../paging.js';
 
 export const email = z
@@ -17,7 +17,6 @@ export const platformRole = z.enum(PLATFORM_ROLES).nullable();
 export const platformPermission = z.enum(['read_platform', 'manage_platform']);
 export const publishingPolicy = z.enum(PUBLISHING_POLICIES);
 
-export const teamItemParams = z.object({ team: slug, id });
 export const listQuery = z.strictObject(pageQuery(z.string()));
 
 const personRefSchema = z.object({ id: z.string(), name: z.string() }).meta({ id: 'PersonRef' });

@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { requireWithin } from '../../../application/audit/checkpoints.js';
 import { permittedExport } from '../../../application/audit/rights.js';
+import { anyPerson } from '../../../application/use-case.js';
 import type { Access } from '../../../domain/access/access.js';
 import { scanLeaves, type Leaf } from '../../../projections/audit-log/queries.js';
 import type { Api } from '../api.js';
 import { count } from '../fields.js';
-import { askerOf, signedIn } from '../guards.js';
 import { recheck, type AuditContext } from './context.js';
 import { CSV_HEADER, csvRows } from './csv.js';
 import { ocsfEvent } from './ocsf.js';
-import { bodyOf, filterQuery, tags, textAnswer } from './schemas.js';
+import { bodyOf, filterQuery, textAnswer } from './schemas.js';
 import { entryView } from './views.js';
 
 interface Format {
@@ -43,22 +43,19 @@ const FORMATS: Record<z.output<typeof formatName>, Format> = {
 };
 
 export function exportRoutes(api: Api, context: AuditContext) {
-  api.get('/audit/export', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'Download the audit log, oldest first',
-      querystring: z.strictObject({
-        format: formatName.default('ndjson'),
-        size: count.optional().meta({ description: 'Only what a checkpoint of this size covers.' }),
-        start: count.optional().meta({ description: 'The index to begin at.' }),
-        ...filterQuery,
-      }),
-      response: textAnswer('In NDJSON, each line is one Merkle leaf.', NDJSON, 'text/csv'),
-    },
-    async handler(request, reply) {
-      const { format, size, start = 0, ...asked } = request.query;
-      const filter = permittedExport(askerOf(request), asked);
+  const route = api('Audit');
+
+  route.get('/audit/export', anyPerson, {
+    summary: 'Download the audit log, oldest first',
+    query: z.strictObject({
+      format: formatName.default('ndjson'),
+      size: count.optional().meta({ description: 'Only what a checkpoint of this size covers.' }),
+      start: count.optional().meta({ description: 'The index to begin at.' }),
+      ...filterQuery,
+    }),
+    response: textAnswer('In NDJSON, each line is one Merkle leaf.', NDJSON, 'text/csv'),
+    async handler({ request, reply, asker, query: { format, size, start = 0, ...asked } }) {
+      const filter = permittedExport(asker, asked);
       const whole = await context.tree.complete();
       const extent = { ...whole, size: size ?? whole.size };
       requireWithin(whole.size, 'size', extent.size);

@@ -1,6 +1,7 @@
 import type { ISql } from 'postgres';
 import { z } from 'zod';
 import { requirePastGateway } from '../../../application/audit/rights.js';
+import { anyPerson } from '../../../application/use-case.js';
 import { servedBy } from '../../../domain/audit/served.js';
 import type { Gateway, Selection } from '../../../domain/gateway/gateway.js';
 import { invalid } from '../../../domain/refusal.js';
@@ -14,19 +15,11 @@ import {
 import { requireSameBuild } from '../../../projections/audit-log/tree-queries.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
 import type { Api } from '../api.js';
-import {
-  capabilityKind,
-  capabilityName,
-  instant,
-  slugParams,
-  text,
-  TIME_RANGE,
-} from '../fields.js';
-import { askerOf, signedIn } from '../guards.js';
+import { capabilityKind, capabilityName, instant, text, TIME_RANGE } from '../fields.js';
 import { page, pageQuery } from '../paging.js';
 import { withDefinitions } from '../servers/past.js';
 import type { AuditContext } from './context.js';
-import { servedSchema, tags } from './schemas.js';
+import { servedSchema } from './schemas.js';
 
 /** How far ahead of this replica's clock the asker's may be. */
 const CLOCK_AHEAD_MS = 60_000;
@@ -62,22 +55,17 @@ async function servedOf(
 }
 
 export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
-  api.get('/audit/gateways/:slug/served', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'List what a gateway could serve at a time, and who approved each item',
-      params: slugParams,
-      querystring: z.strictObject({ at: instant.optional(), ...pageQuery(cursorKey) }),
-      response: { 200: servedSchema },
-    },
-    async handler(request) {
-      const asker = askerOf(request);
-      const { at: asked, cursor, limit } = request.query;
+  const route = api('Audit');
+
+  route.get('/audit/gateways/:slug/served', anyPerson, {
+    summary: 'List what a gateway could serve at a time, and who approved each item',
+    query: z.strictObject({ at: instant.optional(), ...pageQuery(cursorKey) }),
+    response: { 200: servedSchema },
+    async handler({ asker, params, query: { at: asked, cursor, limit } }) {
       const at = cursor?.[0] ?? (asked === undefined ? Date.now() : Date.parse(asked));
       if (at > Date.now() + CLOCK_AHEAD_MS) throw invalid('at', 'is in the future');
       const extent = await tree.complete();
-      const gateway = requirePastGateway(asker, await gatewayAt(sql, request.params.slug, at));
+      const gateway = requirePastGateway(asker, await gatewayAt(sql, params.slug, at));
       const teamArchived = gateway.team !== undefined && (await wasArchived(sql, gateway.team, at));
 
       const selections = (teamArchived ? [] : gateway.servers)

@@ -5,14 +5,14 @@ import { z } from 'zod';
 import { requireWithin } from '../../../application/audit/checkpoints.js';
 import { permittedTail } from '../../../application/audit/rights.js';
 import type { AuditFilter } from '../../../application/ports/audit.js';
+import { anyPerson } from '../../../application/use-case.js';
 import { Refusal } from '../../../domain/refusal.js';
 import { scanLeaves } from '../../../projections/audit-log/queries.js';
 import { extentPast } from '../../../projections/audit-log/tree-queries.js';
 import type { Api } from '../api.js';
 import { count } from '../fields.js';
-import { askerOf, signedIn } from '../guards.js';
 import { recheck, type AuditContext } from './context.js';
-import { bodyOf, filterQuery, positive, tags, textAnswer } from './schemas.js';
+import { bodyOf, filterQuery, positive, textAnswer } from './schemas.js';
 import { entryView } from './views.js';
 
 const POLL_MS = 500;
@@ -75,6 +75,7 @@ async function* messages(context: AuditContext, tail: Tail) {
 }
 
 export function tailRoutes(api: Api, context: AuditContext) {
+  const route = api('Audit');
   const open = new Set<{ readonly person: string }>();
 
   /** Gives the way to free the place. */
@@ -90,25 +91,20 @@ export function tailRoutes(api: Api, context: AuditContext) {
     return () => open.delete(place);
   }
 
-  api.get('/audit/tail', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'Follow the audit entries that you may read, as server-sent events',
-      querystring: z.strictObject({
-        start: count.optional().meta({ description: 'An index. By default, the next entry.' }),
-        limit: positive.optional().meta({ description: 'End after this many entries.' }),
-        ...filterQuery,
-      }),
-      headers: z.looseObject({ 'last-event-id': count.optional() }),
-      response: textAnswer('Events named `ready`, `entry` and `end`.', 'text/event-stream'),
-    },
-    async handler(request, reply) {
-      const asker = askerOf(request);
-      const { start: wanted, limit = Infinity, ...asked } = request.query;
+  route.get('/audit/tail', anyPerson, {
+    summary: 'Follow the audit entries that you may read, as server-sent events',
+    query: z.strictObject({
+      start: count.optional().meta({ description: 'An index. By default, the next entry.' }),
+      limit: positive.optional().meta({ description: 'End after this many entries.' }),
+      ...filterQuery,
+    }),
+    headers: z.looseObject({ 'last-event-id': count.optional() }),
+    response: textAnswer('Events named `ready`, `entry` and `end`.', 'text/event-stream'),
+    async handler({ request, reply, asker, query }) {
+      const { start: wanted, limit = Infinity, ...asked } = query;
       const filter = permittedTail(asker, asked);
       const { size } = await context.tree.complete();
-      const seen = request.headers['last-event-id'];
+      const seen = (request.headers as { 'last-event-id'?: number })['last-event-id'];
       const start = seen === undefined ? (wanted ?? size) : seen + 1;
       requireWithin(size, seen === undefined ? 'start' : 'last-event-id', start);
 

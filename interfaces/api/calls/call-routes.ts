@@ -5,6 +5,7 @@ import {
   USAGE_INTERVALS,
   type CallRecords,
 } from '../../../application/ports/call-records.js';
+import { anyPerson } from '../../../application/use-case.js';
 import { CALL_OUTCOMES } from '../../../domain/calls/call-record.js';
 import { invalid } from '../../../domain/refusal.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../domain/time.js';
@@ -18,10 +19,7 @@ import {
   sha256,
   slug,
 } from '../fields.js';
-import { askerOf, signedIn } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-
-const tags = ['Calls'];
 
 const INTERVAL_MS = { minute: MINUTE_MS, hour: HOUR_MS, day: DAY_MS } as const;
 const DEFAULT_INTERVALS = { minute: 60, hour: 24, day: 30 } as const;
@@ -114,17 +112,13 @@ function periodOf(interval: keyof typeof INTERVAL_MS, from?: string, to?: string
 
 /** `flush` writes this replica's waiting records, so that a call just made is among those read. */
 export function callRoutes(api: Api, records: CallRecords, flush: () => Promise<void>) {
-  api.get('/calls', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'List the call records that you may read, newest first',
-      querystring: z.strictObject({ ...filters, ...pageQuery(z.object({ at: instant, id })) }),
-      response: { 200: pageOf(callSchema) },
-    },
-    async handler(request) {
-      const { access, actor } = askerOf(request);
-      const { team, cursor, limit, ...filter } = request.query;
+  const route = api('Calls');
+
+  route.get('/calls', anyPerson, {
+    summary: 'List the call records that you may read, newest first',
+    query: z.strictObject({ ...filters, ...pageQuery(z.object({ at: instant, id })) }),
+    response: { 200: pageOf(callSchema) },
+    async handler({ asker: { access, actor }, query: { team, cursor, limit, ...filter } }) {
       const teams = visibleTeams(access, actor, team);
       await flush();
       const rows = await records.list({ ...filter, teams }, limit + 1, cursor);
@@ -133,22 +127,16 @@ export function callRoutes(api: Api, records: CallRecords, flush: () => Promise<
     },
   });
 
-  api.get('/usage', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'Count calls over time, in all and for the busiest groups',
-      querystring: z.strictObject({
-        ...filters,
-        by: z.enum(USAGE_GROUPINGS).default('capability'),
-        interval: z.enum(USAGE_INTERVALS).default('day'),
-        limit: z.coerce.number().int().min(1).max(GROUPS.max).default(GROUPS.default),
-      }),
-      response: { 200: usageReportSchema },
-    },
-    async handler(request) {
-      const { access, actor } = askerOf(request);
-      const { team, ...query } = request.query;
+  route.get('/usage', anyPerson, {
+    summary: 'Count calls over time, in all and for the busiest groups',
+    query: z.strictObject({
+      ...filters,
+      by: z.enum(USAGE_GROUPINGS).default('capability'),
+      interval: z.enum(USAGE_INTERVALS).default('day'),
+      limit: z.coerce.number().int().min(1).max(GROUPS.max).default(GROUPS.default),
+    }),
+    response: { 200: usageReportSchema },
+    async handler({ asker: { access, actor }, query: { team, ...query } }) {
       const teams = visibleTeams(access, actor, team);
       const period = periodOf(query.interval, query.from, query.to);
       await flush();

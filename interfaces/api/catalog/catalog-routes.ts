@@ -1,11 +1,9 @@
 import { z } from 'zod';
+import { anyPerson } from '../../../application/use-case.js';
 import { catalogServers, searchCatalog } from '../../../projections/approved-catalog/queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { capabilityKind, capabilityName, definition, slug, text } from '../fields.js';
-import { signedIn } from '../guards.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-
-const tags = ['Catalog'];
 
 export const entrySchema = z.object({
   server: z.string(),
@@ -24,19 +22,17 @@ export const catalogServerSchema = z.object({
 });
 
 export function catalogRoutes(api: Api, { sql }: ApiContext) {
-  api.get('/catalog', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'Search the approved capabilities',
-      querystring: z.strictObject({
-        server: slug.optional(),
-        kind: capabilityKind.optional(),
-        q: text(200).optional().meta({ description: 'Words that must all occur.' }),
-        ...pageQuery(z.tuple([slug, capabilityKind, capabilityName])),
-      }),
-      response: { 200: pageOf(entrySchema) },
-    },
+  const route = api('Catalog');
+
+  route.get('/catalog', anyPerson, {
+    summary: 'Search the approved capabilities',
+    query: z.strictObject({
+      server: slug.optional(),
+      kind: capabilityKind.optional(),
+      q: text(200).optional().meta({ description: 'Words that must all occur.' }),
+      ...pageQuery(z.tuple([slug, capabilityKind, capabilityName])),
+    }),
+    response: { 200: pageOf(entrySchema) },
     async handler({ query: { q: search, cursor: after, limit, ...filter } }) {
       const rows = await searchCatalog(sql, { ...filter, search, after, limit: limit + 1 });
       const entries = rows.map((row) => ({ ...row, definition: JSON.parse(row.text) as unknown }));
@@ -44,14 +40,10 @@ export function catalogRoutes(api: Api, { sql }: ApiContext) {
     },
   });
 
-  api.get('/catalog/servers', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'List the servers that have approved capabilities',
-      querystring: z.strictObject(pageQuery(slug)),
-      response: { 200: pageOf(catalogServerSchema) },
-    },
+  route.get('/catalog/servers', anyPerson, {
+    summary: 'List the servers that have approved capabilities',
+    query: z.strictObject(pageQuery(slug)),
+    response: { 200: pageOf(catalogServerSchema) },
     async handler({ query: { cursor, limit } }) {
       const rows = await catalogServers(sql, cursor, limit + 1);
       const items = rows.map(({ server, capabilities }) => ({ ...server, capabilities }));

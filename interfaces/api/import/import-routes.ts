@@ -4,8 +4,7 @@ import { MAX_URL_LENGTH } from '../../../domain/address/server-url.js';
 import { IMPORT_LIMITS, SKIP_REASONS } from '../../../domain/import/entry.js';
 import { allServers } from '../../../projections/history/server-queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { slug, teamParams } from '../fields.js';
-import { guardOf, run } from '../guards.js';
+import { slug } from '../fields.js';
 
 const wanted = z.strictObject({ slug, url: z.string().max(MAX_URL_LENGTH) });
 
@@ -22,17 +21,14 @@ export const importPreviewSchema = z.object({
 });
 
 export function importRoutes(api: Api, { sql }: ApiContext) {
-  api.post('/teams/:team/import-preview', {
-    config: guardOf(previewImport),
-    schema: {
-      tags: ['Servers'],
-      summary: 'Say which servers could be registered, without saving or contacting any',
-      params: teamParams,
-      body: z.strictObject({ servers: z.array(wanted).max(IMPORT_LIMITS.entries) }),
-      response: { 200: importPreviewSchema },
-    },
-    handler: async (request) => ({
-      standings: await run(request, previewImport, request.body.servers, await allServers(sql)),
+  const route = api('Servers');
+
+  route.post('/teams/:team/import-preview', previewImport, {
+    summary: 'Say which servers could be registered, without saving or contacting any',
+    body: z.strictObject({ servers: z.array(wanted).max(IMPORT_LIMITS.entries) }),
+    response: { 200: importPreviewSchema },
+    handler: async ({ body, run }) => ({
+      standings: await run(body.servers, await allServers(sql)),
     }),
   });
 }

@@ -7,21 +7,17 @@ import {
   supportedScopes,
 } from '../../../domain/oauth/discovery.js';
 import type { Api, ApiContext } from '../api.js';
-import { askerOf, guardOf, run } from '../guards.js';
 import { detectionSchema } from './schemas.js';
 
 export function detectRoutes(api: Api, { services }: ApiContext) {
-  api.post('/detect', {
-    config: guardOf(detectSignIn),
-    schema: {
-      tags: ['Signing in to servers'],
-      summary: 'Ask a server how clients sign in, without saving anything',
-      body: z.strictObject({ url: z.string().trim() }),
-      response: { 200: detectionSchema },
-    },
-    async handler(request) {
-      const { access } = askerOf(request);
-      const { discovered, ...detection } = await run(request, detectSignIn, request.body.url);
+  const route = api('Signing in to servers');
+
+  route.post('/detect', detectSignIn, {
+    summary: 'Ask a server how clients sign in, without saving anything',
+    body: z.strictObject({ url: z.string().trim() }),
+    response: { 200: detectionSchema },
+    async handler({ asker: { access }, body, run }) {
+      const { discovered, ...detection } = await run(body.url);
       const { result, problem } = detection;
       const { callbackUrl, documentUrl } = services.connections.authorizationServers;
       const suggestedUrl = problem && 'suggestedUrl' in problem ? problem.suggestedUrl : undefined;

@@ -1,15 +1,13 @@
 import { z } from 'zod';
 import { rebuildReadModels, type Rebuilds } from '../../../application/rebuild-read-models.js';
+import { asPlatformReader } from '../../../application/use-case.js';
 import {
   PROJECTION_STATES,
   projectionStatuses,
 } from '../../../projections/runner/status-queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { time } from '../fields.js';
-import { guardOf, readsPlatform, run } from '../guards.js';
 import { pageOf } from '../paging.js';
-
-const tags = ['Operations'];
 
 export const projectionSchema = z
   .object({
@@ -33,28 +31,21 @@ export const projectionSchema = z
   .meta({ id: 'Projection' });
 
 export function projectionRoutes(api: Api, { sql }: ApiContext, rebuilds: Rebuilds) {
+  const route = api('Operations');
   const statuses = async () => ({ items: await projectionStatuses(sql), next: null });
 
-  api.get('/projections', {
-    config: readsPlatform,
-    schema: {
-      tags,
-      summary: "Show each read model's lag, halt and rebuild",
-      response: { 200: pageOf(projectionSchema) },
-    },
+  route.get('/projections', asPlatformReader, {
+    summary: "Show each read model's lag, halt and rebuild",
+    response: { 200: pageOf(projectionSchema) },
     handler: statuses,
   });
 
-  api.post('/projections/rebuild', {
-    config: guardOf(rebuildReadModels),
-    schema: {
-      tags,
-      summary: 'Rebuild read models, all by default, beside the live ones',
-      body: z.strictObject({ names: z.array(z.string()).min(1).max(100).optional() }),
-      response: { 202: pageOf(projectionSchema) },
-    },
-    async handler(request) {
-      await run(request, rebuildReadModels, rebuilds, request.body.names);
+  route.post('/projections/rebuild', rebuildReadModels, {
+    summary: 'Rebuild read models, all by default, beside the live ones',
+    body: z.strictObject({ names: z.array(z.string()).min(1).max(100).optional() }),
+    response: { 202: pageOf(projectionSchema) },
+    async handler({ body, run }) {
+      await run(rebuilds, body.names);
       return statuses();
     },
   });

@@ -1,4 +1,3 @@
-import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { acceptEdits } from '../../../application/review/accept-edits.js';
 import {
@@ -7,8 +6,7 @@ import {
   settingsEdits,
   type PendingChange,
 } from '../../../domain/review/changes.js';
-import { GROUP_ID_LENGTH } from '../../../domain/review/differences.js';
-import { isWithin } from '../../../domain/review/differences.js';
+import { GROUP_ID_LENGTH, isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
 import type { Risk } from '../../../domain/review/risk.js';
 import { serverDigest } from '../../../domain/server/digest.js';
@@ -17,9 +15,8 @@ import type { Moment } from '../../../projections/history/queries.js';
 import { serverAt } from '../../../projections/history/review-queries.js';
 import { lastApproval } from '../../../projections/timeline/queries.js';
 import type { Api } from '../api.js';
-import { slugParams as params } from '../fields.js';
-import { guardOf, readsServer, run, serverOf } from '../guards.js';
 import { pageQuery } from '../paging.js';
+import { readsServer } from '../servers/guards.js';
 import { moment, resolveMoment } from '../servers/past.js';
 import { commandedView } from '../servers/views.js';
 import {
@@ -41,7 +38,6 @@ const MAX_GROUPS_AT_ONCE = 20_000;
 /** About what a capability adds to a group, besides its name. */
 const STANDING_CHARACTERS = 250;
 
-const tags = ['Review'];
 const index = z.int().min(0);
 const query = { at: moment.optional(), ...pageQuery(z.tuple([index, index])) };
 
@@ -65,14 +61,14 @@ function totals(rated: readonly { risk: Risk }[]) {
 }
 
 export function changeRoutes(api: Api, context: ReviewContext) {
+  const route = api('Review');
   const { sql, analyser } = context;
 
   /** The cursor holds the revision, so every page shows the same moment. */
   async function review(
-    request: FastifyRequest,
+    { id }: ServerRef,
     { at, cursor }: { at?: Moment | undefined; cursor?: [number, number] | undefined },
   ) {
-    const { id } = serverOf(request);
     const shown = cursor ? { revision: cursor[0] } : at;
     const { server, revision, capabilities, pending } = await pendingAt(context, id, 'at', shown);
     const approvedAt = await lastApproval(sql, id, revision);
@@ -89,19 +85,14 @@ export function changeRoutes(api: Api, context: ReviewContext) {
     return { pending, fields, offset: cursor?.[1] ?? 0 };
   }
 
-  api.get('/servers/:slug/changes', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: 'List what waits for a reviewer, against what was last approved, riskiest first',
-      params,
-      querystring: z.strictObject({ ...query, ...capabilityFilter }),
-      response: { 200: changesPageSchema },
-    },
-    async handler(request) {
-      const { pending, fields, offset } = await review(request, request.query);
-      const ranked = await analyser.ranked(pending.filter(matching(request.query)));
-      const wanted: PendingChange[] = ranked.slice(offset, offset + request.query.limit);
+  route.get('/servers/:slug/changes', readsServer(sql), {
+    summary: 'List what waits for a reviewer, against what was last approved, riskiest first',
+    query: z.strictObject({ ...query, ...capabilityFilter }),
+    response: { 200: changesPageSchema },
+    async handler({ server, query }) {
+      const { pending, fields, offset } = await review(server, query);
+      const ranked = await analyser.ranked(pending.filter(matching(query)));
+      const wanted: PendingChange[] = ranked.slice(offset, offset + query.limit);
       const shown = await pageful(analyser.analysed(wanted));
       return {
         ...fields,
@@ -112,19 +103,14 @@ export function changeRoutes(api: Api, context: ReviewContext) {
     },
   });
 
-  api.get('/servers/:slug/changes/groups', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: 'List each distinct pending edit once, with the capabilities that it touches',
-      params,
-      querystring: z.strictObject(query),
-      response: { 200: groupsPageSchema },
-    },
-    async handler(request) {
-      const { pending, fields, offset } = await review(request, request.query);
+  route.get('/servers/:slug/changes/groups', readsServer(sql), {
+    summary: 'List each distinct pending edit once, with the capabilities that it touches',
+    query: z.strictObject(query),
+    response: { 200: groupsPageSchema },
+    async handler({ server, query }) {
+      const { pending, fields, offset } = await review(server, query);
       const groups = await analyser.grouped(pending);
-      const firsts = groups.slice(offset, offset + request.query.limit).flatMap((group) => {
+      const firsts = groups.slice(offset, offset + query.limit).flatMap((group) => {
         const [first] = group.changes;
         return first
           ? { kind: first.kind, name: first.name, from: first.from, to: first.to, group }
@@ -147,29 +133,23 @@ export function changeRoutes(api: Api, context: ReviewContext) {
     },
   });
 
-  api.post('/servers/:slug/changes/accept', {
-    config: guardOf(acceptEdits),
-    schema: {
-      tags,
-      summary: 'Accept groups of edits, approving each capability whose edits are all accepted',
-      params,
-      body: z.strictObject({
-        revision: index.meta({ description: 'The one at which the groups were listed.' }),
-        groups: z
-          .array(
-            z.string().regex(new RegExp(`^[\\da-f]{${GROUP_ID_LENGTH}}$`), "must be a group's id"),
-          )
-          .min(1)
-          .max(MAX_GROUPS_AT_ONCE),
-      }),
-      response: { 200: acceptedSchema },
-    },
-    async handler(request) {
-      const { revision, groups } = request.body;
+  route.post('/servers/:slug/changes/accept', acceptEdits, {
+    summary: 'Accept groups of edits, approving each capability whose edits are all accepted',
+    body: z.strictObject({
+      revision: index.meta({ description: 'The one at which the groups were listed.' }),
+      groups: z
+        .array(
+          z.string().regex(new RegExp(`^[\\da-f]{${GROUP_ID_LENGTH}}$`), "must be a group's id"),
+        )
+        .min(1)
+        .max(MAX_GROUPS_AT_ONCE),
+    }),
+    response: { 200: acceptedSchema },
+    async handler({ asker, body: { revision, groups }, run }) {
       const seen = async ({ id }: ServerRef) =>
         analyser.grouped((await pendingAt(context, id, 'revision', { revision })).pending);
-      const { after, ...outcome } = await run(request, acceptEdits, seen, groups);
-      return { ...outcome, server: await commandedView(request, after) };
+      const { after, ...outcome } = await run(seen, groups);
+      return { ...outcome, server: await commandedView(context, asker, after) };
     },
   });
 }

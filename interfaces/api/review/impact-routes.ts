@@ -9,8 +9,7 @@ import { gatewayRights } from '../../../domain/gateway/managing.js';
 import { affectedGateways } from '../../../domain/review/impact.js';
 import { DAY_MS } from '../../../domain/time.js';
 import type { Api, ApiContext } from '../api.js';
-import { slugParams as params } from '../fields.js';
-import { askerOf, readsServer, serverOf } from '../guards.js';
+import { readsServer } from '../servers/guards.js';
 import { capabilityFilter, matching, pendingAt } from './context.js';
 import { impactSchema } from './schemas.js';
 
@@ -18,31 +17,26 @@ const DAYS = { default: 7, max: 90 } as const;
 const MAX_CALLERS = 100;
 
 export function impactRoutes(api: Api, context: ApiContext, records: CallRecords) {
-  api.get('/servers/:slug/impact', {
-    config: readsServer,
-    schema: {
-      tags: ['Review'],
-      summary: 'List the gateways and recent callers that pending changes affect',
-      params,
-      querystring: z.strictObject({
-        ...capabilityFilter,
-        days: z.coerce.number().int().min(1).max(DAYS.max).default(DAYS.default),
-      }),
-      response: { 200: impactSchema },
-    },
-    async handler(request) {
-      const asker = askerOf(request);
+  const route = api('Review');
+
+  route.get('/servers/:slug/impact', readsServer(context.sql), {
+    summary: 'List the gateways and recent callers that pending changes affect',
+    query: z.strictObject({
+      ...capabilityFilter,
+      days: z.coerce.number().int().min(1).max(DAYS.max).default(DAYS.default),
+    }),
+    response: { 200: impactSchema },
+    async handler({ asker, server: { id: serverId }, query }) {
       const { access, actor } = asker;
-      const serverId = serverOf(request).id;
       const { server, revision, pending } = await pendingAt(context, serverId, 'at');
       const capabilities = pending
-        .filter(matching(request.query))
+        .filter(matching(query))
         .map(({ kind, name }) => ({ kind, name }));
       const rights = gatewayRights(asker);
       const readable = [...access.gateways.values()]
         .filter((gateway) => rights(gateway).read)
         .sort((a, b) => (a.slug < b.slug ? -1 : 1));
-      const from = new Date(Date.now() - request.query.days * DAY_MS).toISOString();
+      const from = new Date(Date.now() - query.days * DAY_MS).toISOString();
       const gateways = affectedGateways(readable, server, capabilities);
       const impact = { revision, changes: capabilities.length, gateways, since: from };
       if (!readsAnyCalls(access, actor)) return impact;

@@ -13,9 +13,9 @@ import { capabilitiesAt } from '../../../projections/history/queries.js';
 import { capabilitySteps, serverAt } from '../../../projections/history/review-queries.js';
 import { serverTimeline } from '../../../projections/timeline/queries.js';
 import type { Api } from '../api.js';
-import { capabilityRef, slugParams as params } from '../fields.js';
-import { askerOf, readsServer, serverOf } from '../guards.js';
+import { capabilityRef } from '../fields.js';
 import { page, pageOf, pageQuery } from '../paging.js';
+import { readsServer } from '../servers/guards.js';
 import { LATEST, moment, resolveMoment, serverThen } from '../servers/past.js';
 import { capabilityFilter, cursorAfter, matching, pageful, type ReviewContext } from './context.js';
 import {
@@ -25,8 +25,6 @@ import {
   timelineEntrySchema,
 } from './schemas.js';
 
-const tags = ['History'];
-
 const changeOf = ({ from, to }: Pair) =>
   from === undefined
     ? ('added' as const)
@@ -35,23 +33,18 @@ const changeOf = ({ from, to }: Pair) =>
       : ('changed' as const);
 
 export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
-  api.get('/servers/:slug/diff', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: "Compare a server's capabilities and settings at two moments, riskiest first",
-      params,
-      querystring: z.strictObject({
-        from: moment,
-        to: moment.optional(),
-        ...capabilityFilter,
-        ...pageQuery(z.tuple([z.int().min(-1), z.int().min(-1), z.int().min(0)])),
-      }),
-      response: { 200: diffPageSchema },
-    },
-    async handler(request) {
-      const { id } = serverOf(request);
-      const { query } = request;
+  const route = api('History');
+
+  route.get('/servers/:slug/diff', readsServer(sql), {
+    summary: "Compare a server's capabilities and settings at two moments, riskiest first",
+    query: z.strictObject({
+      from: moment,
+      to: moment.optional(),
+      ...capabilityFilter,
+      ...pageQuery(z.tuple([z.int().min(-1), z.int().min(-1), z.int().min(0)])),
+    }),
+    response: { 200: diffPageSchema },
+    async handler({ server: { id }, query }) {
       const [from, to, offset] = query.cursor ?? [
         await resolveMoment(sql, id, 'from', query.from),
         await resolveMoment(sql, id, 'to', query.to),
@@ -80,53 +73,34 @@ export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
     },
   });
 
-  api.get('/servers/:slug/state', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: 'Say where a server was and how it stood, at any moment',
-      params,
-      querystring: z.strictObject({ at: moment.optional() }),
-      response: { 200: stateSchema },
-    },
-    async handler(request) {
-      const { id } = serverOf(request);
-      const { server, revision } = await serverThen(sql, id, 'at', request.query.at);
+  route.get('/servers/:slug/state', readsServer(sql), {
+    summary: 'Say where a server was and how it stood, at any moment',
+    query: z.strictObject({ at: moment.optional() }),
+    response: { 200: stateSchema },
+    async handler({ server: { id }, query }) {
+      const { server, revision } = await serverThen(sql, id, 'at', query.at);
       return { ...server, revision, authMode: server.auth.mode };
     },
   });
 
-  api.get('/servers/:slug/timeline', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: 'List what happened to a server, newest first, with refreshes folded',
-      params,
-      querystring: z.strictObject(pageQuery(z.int())),
-      response: { 200: pageOf(timelineEntrySchema) },
-    },
-    async handler(request) {
-      const { people } = askerOf(request).access;
-      const { cursor = LATEST, limit } = request.query;
-      const rows = await serverTimeline(sql, serverOf(request).id, cursor, limit + 1);
+  route.get('/servers/:slug/timeline', readsServer(sql), {
+    summary: 'List what happened to a server, newest first, with refreshes folded',
+    query: z.strictObject(pageQuery(z.int())),
+    response: { 200: pageOf(timelineEntrySchema) },
+    async handler({ asker, server, query: { cursor = LATEST, limit } }) {
+      const { people } = asker.access;
+      const rows = await serverTimeline(sql, server.id, cursor, limit + 1);
       const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));
       return page(named, limit, ({ firstRevision }) => firstRevision);
     },
   });
 
-  api.get('/servers/:slug/capabilities/timeline', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: 'List what happened to one capability, newest first, with the edits of each change',
-      params,
-      querystring: capabilityRef.extend(pageQuery(z.int())),
-      response: { 200: pageOf(capabilityStepSchema) },
-    },
-    async handler(request) {
-      const { people } = askerOf(request).access;
-      const { kind, name, cursor, limit } = request.query;
-      const { id } = serverOf(request);
+  route.get('/servers/:slug/capabilities/timeline', readsServer(sql), {
+    summary: 'List what happened to one capability, newest first, with the edits of each change',
+    query: capabilityRef.extend(pageQuery(z.int())),
+    response: { 200: pageOf(capabilityStepSchema) },
+    async handler({ asker, server: { id }, query: { kind, name, cursor, limit } }) {
+      const { people } = asker.access;
       const rows = await capabilitySteps(sql, id, { kind, name }, cursor ?? LATEST, limit + 1);
       if (rows.length === 0 && cursor === undefined) throw notFound('capability');
       // A step that is no change of definition compares a version with itself.

@@ -2,31 +2,24 @@ import { z } from 'zod';
 import { capabilityStatus } from '../../../domain/server/capability-state.js';
 import { capabilitiesAt, serverHistory } from '../../../projections/history/queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { capabilityKind, capabilityName, slugParams as params } from '../fields.js';
-import { askerOf, readsServer, serverOf } from '../guards.js';
+import { capabilityKind, capabilityName } from '../fields.js';
 import { page, pageOf, pageQuery } from '../paging.js';
+import { readsServer } from './guards.js';
 import { moment, resolveMoment, withDefinitions } from './past.js';
 import { capabilitySchema, historyEntrySchema } from './schemas.js';
 
-const tags = ['History'];
-
 export function historyRoutes(api: Api, { sql }: ApiContext) {
-  api.get('/servers/:slug/capabilities', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: "List a server's capabilities, now or at any moment",
-      params,
-      querystring: z.strictObject({
-        at: moment.optional(),
-        kind: capabilityKind.optional(),
-        ...pageQuery(z.tuple([z.int().min(0), capabilityKind, capabilityName])),
-      }),
-      response: { 200: pageOf(capabilitySchema).extend({ revision: z.number() }) },
-    },
-    async handler(request) {
-      const { id } = serverOf(request);
-      const { at, kind, cursor, limit } = request.query;
+  const route = api('History');
+
+  route.get('/servers/:slug/capabilities', readsServer(sql), {
+    summary: "List a server's capabilities, now or at any moment",
+    query: z.strictObject({
+      at: moment.optional(),
+      kind: capabilityKind.optional(),
+      ...pageQuery(z.tuple([z.int().min(0), capabilityKind, capabilityName])),
+    }),
+    response: { 200: pageOf(capabilitySchema).extend({ revision: z.number() }) },
+    async handler({ server: { id }, query: { at, kind, cursor, limit } }) {
       // The cursor holds the revision, so every page shows the same moment.
       const revision = cursor?.[0] ?? (await resolveMoment(sql, id, 'at', at));
       const after = cursor && ([cursor[1], cursor[2]] as const);
@@ -41,19 +34,13 @@ export function historyRoutes(api: Api, { sql }: ApiContext) {
     },
   });
 
-  api.get('/servers/:slug/history', {
-    config: readsServer,
-    schema: {
-      tags,
-      summary: "List a server's events, oldest first",
-      params,
-      querystring: z.strictObject(pageQuery(z.int())),
-      response: { 200: pageOf(historyEntrySchema) },
-    },
-    async handler(request) {
-      const { people } = askerOf(request).access;
-      const { cursor = -1, limit } = request.query;
-      const rows = await serverHistory(sql, serverOf(request).id, cursor, limit + 1);
+  route.get('/servers/:slug/history', readsServer(sql), {
+    summary: "List a server's events, oldest first",
+    query: z.strictObject(pageQuery(z.int())),
+    response: { 200: pageOf(historyEntrySchema) },
+    async handler({ asker, server, query: { cursor = -1, limit } }) {
+      const { people } = asker.access;
+      const rows = await serverHistory(sql, server.id, cursor, limit + 1);
       const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));
       return page(named, limit, ({ revision }) => revision);
     },

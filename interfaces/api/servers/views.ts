@@ -1,4 +1,3 @@
-import type { FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import type { LoadedServer } from '../../../application/servers/server-commands.js';
 import { headerValueOf } from '../../../application/servers/target.js';
@@ -12,7 +11,6 @@ import { healthStatuses } from '../../../projections/health/queries.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
-import { askerOf } from '../guards.js';
 import { oauthView, signInView } from '../oauth/views.js';
 import type { serverSchema } from './schemas.js';
 
@@ -75,8 +73,7 @@ export async function serverViews(
 }
 
 /** A server as a command left it, which is right even while the read models lag. */
-export async function commandedView(request: FastifyRequest, loaded: LoadedServer) {
-  const [context, asker] = [request.server.apiContext, askerOf(request)];
+export async function commandedView(context: ApiContext, asker: Asker, loaded: LoadedServer) {
   const { server, revision } = loaded;
   const listed = [...loaded.capabilities.values()];
   const health = asker.lagging ? undefined : await healthStatuses(context.sql, [server]);

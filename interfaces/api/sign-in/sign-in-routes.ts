@@ -7,67 +7,52 @@ import {
   issueOwnLink,
 } from '../../../application/sign-in/manage-sign-ins.js';
 import type { Api, ApiContext } from '../api.js';
-import { idParams as params, noContent, time } from '../fields.js';
-import { anyone, guardOf, run } from '../guards.js';
-
-const tags = ['Signing in'];
+import { time } from '../fields.js';
 
 export const signInLinkSchema = z
   .object({ url: z.string().meta({ description: 'A secret, shown once.' }), expiresAt: time })
   .meta({ id: 'SignInLink' });
 
 export function signInRoutes(api: Api, { browser, services }: ApiContext) {
+  const route = api('Signing in');
   const { issuer } = services.links;
   const response = { 201: signInLinkSchema };
 
-  api.get('/sign-in', {
-    config: anyone,
-    schema: {
-      tags,
-      summary: 'Say how people sign in',
-      response: { 200: z.object({ method: z.enum(['link', 'oidc']) }) },
-    },
+  route.public('GET', '/sign-in', {
+    summary: 'Say how people sign in',
+    response: { 200: z.object({ method: z.enum(['link', 'oidc']) }) },
     handler: () => ({ method: issuer === undefined ? ('link' as const) : ('oidc' as const) }),
   });
 
-  api.post('/me/sign-in-link', {
-    config: guardOf(issueOwnLink),
-    schema: { tags, summary: 'Make a one-time link that signs the caller in', response },
-    handler: (request) => run(request, issueOwnLink),
+  route.post('/me/sign-in-link', issueOwnLink, {
+    summary: 'Make a one-time link that signs the caller in',
+    response,
+    handler: ({ run }) => run(),
   });
 
-  api.post('/people/:id/sign-in-link', {
-    config: guardOf(issueLinkFor),
-    schema: { tags, summary: 'Make a one-time link that signs a person in', params, response },
-    handler: (request) => run(request, issueLinkFor, request.params.id),
+  route.post('/people/:id/sign-in-link', issueLinkFor, {
+    summary: 'Make a one-time link that signs a person in',
+    response,
+    handler: ({ params, run }) => run(params.id),
   });
 
-  api.post('/sign-out', {
-    config: anyone,
-    schema: { tags, summary: "End this browser's session, if it has one", response: noContent },
-    handler: (request, reply) => browser.signOut(request, reply),
+  route.public('POST', '/sign-out', {
+    summary: "End this browser's session, if it has one",
+    handler: ({ request, reply }) => browser.signOut(request, reply),
   });
 
-  api.delete('/me/sessions', {
-    config: guardOf(endOwnSessions),
-    schema: { tags, summary: 'Sign the caller out of every browser', response: noContent },
-    handler: (request) => run(request, endOwnSessions),
+  route.delete('/me/sessions', endOwnSessions, {
+    summary: 'Sign the caller out of every browser',
+    handler: ({ run }) => run(),
   });
 
-  api.delete('/people/:id/sessions', {
-    config: guardOf(endSessionsOf),
-    schema: { tags, summary: 'Sign a person out of every browser', params, response: noContent },
-    handler: (request) => run(request, endSessionsOf, request.params.id),
+  route.delete('/people/:id/sessions', endSessionsOf, {
+    summary: 'Sign a person out of every browser',
+    handler: ({ params, run }) => run(params.id),
   });
 
-  api.delete('/people/:id/oidc-identity', {
-    config: guardOf(unlinkIdentity),
-    schema: {
-      tags,
-      summary: "Unlink a person from the provider's user, so that their address is matched anew",
-      params,
-      response: noContent,
-    },
-    handler: (request) => run(request, unlinkIdentity, request.params.id),
+  route.delete('/people/:id/oidc-identity', unlinkIdentity, {
+    summary: "Unlink a person from the provider's user, so that their address is matched anew",
+    handler: ({ params, run }) => run(params.id),
   });
 }

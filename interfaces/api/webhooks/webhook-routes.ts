@@ -1,5 +1,5 @@
-import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { anyPerson } from '../../../application/use-case.js';
 import { endpointOf } from '../../../application/webhooks/endpoint.js';
 import {
   addWebhook,
@@ -9,15 +9,13 @@ import {
   retryDelivery,
   rotateSecret,
   testWebhook,
-  type NewWebhook,
 } from '../../../application/webhooks/manage-webhooks.js';
 import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { AUDIT_ENTRIES } from '../../../domain/webhooks/event-types.js';
 import { eventTypesOf, type Webhook } from '../../../domain/webhooks/webhook.js';
 import { allWebhooks } from '../../../projections/webhooks/queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { idParams as params, noContent, slug, teamParams } from '../fields.js';
-import { askerOf, guard, guardOf, run, signedIn } from '../guards.js';
+import { slug } from '../fields.js';
 import { page, pageInMemory, pageOf, pageQuery } from '../paging.js';
 import {
   creationInput,
@@ -27,11 +25,8 @@ import {
   withSecretSchema,
 } from './schemas.js';
 
-const tags = ['Webhooks'];
-
-const reading = guard(onWebhook('read'));
-
-export function webhookRoutes(api: Api, { sql, services, perform }: ApiContext) {
+export function webhookRoutes(api: Api, { sql, services }: ApiContext) {
+  const route = api('Webhooks');
   const { deliveries } = services;
 
   async function view(webhook: Webhook): Promise<z.output<typeof webhookSchema>> {
@@ -50,128 +45,74 @@ export function webhookRoutes(api: Api, { sql, services, perform }: ApiContext) 
     };
   }
 
-  async function create(request: FastifyRequest, wanted: NewWebhook, team?: string) {
-    const others = await allWebhooks(sql);
-    const { webhook, secret } = await perform(
-      addWebhook,
-      askerOf(request),
-      { team },
-      wanted,
-      others,
-    );
-    return { ...(await view(webhook)), secret };
-  }
-
-  const creation = { tags, body: creationInput, response: { 201: withSecretSchema } };
-
-  api.post('/webhooks', {
-    config: guardOf(addWebhook),
-    schema: { ...creation, summary: "Create a webhook that hears of every team's servers" },
-    handler: (request) => create(request, request.body),
+  const withSecret = async ({ webhook, secret }: { webhook: Webhook; secret: string }) => ({
+    ...(await view(webhook)),
+    secret,
   });
 
-  api.post('/teams/:team/webhooks', {
-    config: guardOf(addWebhook),
-    schema: {
-      ...creation,
-      summary: "Create a webhook that hears of one team's servers",
-      params: teamParams,
-    },
-    handler: (request) => create(request, request.body, request.params.team),
+  const creation = { body: creationInput, response: { 201: withSecretSchema } };
+
+  route.post('/webhooks', addWebhook, {
+    ...creation,
+    summary: "Create a webhook that hears of every team's servers",
+    handler: async ({ run, body }) => withSecret(await run(body, await allWebhooks(sql))),
   });
 
-  api.get('/webhooks', {
-    config: signedIn,
-    schema: {
-      tags,
-      summary: 'List the webhooks that you may read, oldest first',
-      querystring: z.strictObject({ team: slug.optional(), ...pageQuery(z.string()) }),
-      response: { 200: pageOf(webhookSchema) },
-    },
-    async handler(request) {
-      const { access, actor } = askerOf(request);
+  route.post('/teams/:team/webhooks', addWebhook, {
+    ...creation,
+    summary: "Create a webhook that hears of one team's servers",
+    handler: async ({ run, body }) => withSecret(await run(body, await allWebhooks(sql))),
+  });
+
+  route.get('/webhooks', anyPerson, {
+    summary: 'List the webhooks that you may read, oldest first',
+    query: z.strictObject({ team: slug.optional(), ...pageQuery(z.string()) }),
+    response: { 200: pageOf(webhookSchema) },
+    async handler({ asker: { access, actor }, query }) {
       const teams: (string | undefined)[] = teamsWhere(access, actor, 'read_accounts');
       if (mayOnPlatform(access, actor, 'read_platform')) teams.push(undefined);
       const readable = (await allWebhooks(sql)).filter(
-        ({ team }) => teams.includes(team) && (request.query.team ?? team) === team,
+        ({ team }) => teams.includes(team) && (query.team ?? team) === team,
       );
-      const { items, next } = pageInMemory(
-        readable,
-        request.query,
-        (each) => each.createdAt + each.id,
-      );
+      const { items, next } = pageInMemory(readable, query, (each) => each.createdAt + each.id);
       return { items: await Promise.all(items.map(view)), next };
     },
   });
 
-  api.get('/webhooks/:id', {
-    config: reading,
-    schema: {
-      tags,
-      summary: 'Read a webhook, and how its deliveries stand',
-      params,
-      response: { 200: webhookSchema },
-    },
-    handler: async (request) => view((await run(request, onWebhook('read'))).webhook),
+  route.get('/webhooks/:id', onWebhook('read'), {
+    summary: 'Read a webhook, and how its deliveries stand',
+    response: { 200: webhookSchema },
+    handler: ({ webhook }) => view(webhook),
   });
 
-  api.patch('/webhooks/:id', {
-    config: guardOf(editWebhook),
-    schema: {
-      tags,
-      summary: 'Change a webhook',
-      params,
-      body: editInput,
-      response: { 200: webhookSchema },
-    },
-    handler: async (request) => view(await run(request, editWebhook, request.body)),
+  route.patch('/webhooks/:id', editWebhook, {
+    summary: 'Change a webhook',
+    body: editInput,
+    response: { 200: webhookSchema },
+    handler: async ({ body, run }) => view(await run(body)),
   });
 
-  api.delete('/webhooks/:id', {
-    config: guardOf(removeWebhook),
-    schema: {
-      tags,
-      summary: 'Delete a webhook, with its secrets and deliveries',
-      params,
-      response: noContent,
-    },
-    handler: (request) => run(request, removeWebhook),
+  route.delete('/webhooks/:id', removeWebhook, {
+    summary: 'Delete a webhook, with its secrets and deliveries',
+    handler: ({ run }) => run(),
   });
 
-  api.post('/webhooks/:id/rotate-secret', {
-    config: guardOf(rotateSecret),
-    schema: {
-      tags,
-      summary: 'Make a new signing secret. The old one signs beside it for a day',
-      params,
-      response: { 200: withSecretSchema },
-    },
-    async handler(request) {
-      const { webhook, secret } = await run(request, rotateSecret);
-      return { ...(await view(webhook)), secret };
-    },
+  route.post('/webhooks/:id/rotate-secret', rotateSecret, {
+    summary: 'Make a new signing secret. The old one signs beside it for a day',
+    response: { 200: withSecretSchema },
+    handler: async ({ run }) => withSecret(await run()),
   });
 
-  api.post('/webhooks/:id/test', {
-    config: guardOf(testWebhook),
-    schema: {
-      tags,
-      summary: 'Send a test message now, once',
-      params,
-      response: { 200: deliverySchema },
-    },
-    handler: (request) => run(request, testWebhook),
+  route.post('/webhooks/:id/test', testWebhook, {
+    summary: 'Send a test message now, once',
+    response: { 200: deliverySchema },
+    handler: ({ run }) => run(),
   });
 
-  api.get('/webhooks/:id/deliveries', {
-    config: reading,
-    schema: {
-      tags,
-      summary: "List a webhook's deliveries, newest first",
-      params,
-      querystring: z.strictObject(pageQuery(z.int())),
-      response: { 200: pageOf(deliverySchema) },
-    },
+  route.get('/webhooks/:id/deliveries', onWebhook('read'), {
+    summary: "List a webhook's deliveries, newest first",
+    query: z.strictObject(pageQuery(z.int())),
+    response: { 200: pageOf(deliverySchema) },
     async handler({ params: { id: webhookId }, query: { cursor, limit } }) {
       return page(
         await deliveries.list(webhookId, limit + 1, cursor),
@@ -181,16 +122,9 @@ export function webhookRoutes(api: Api, { sql, services, perform }: ApiContext) 
     },
   });
 
-  api.post('/webhooks/:id/deliveries/:delivery/retry', {
-    config: guardOf(retryDelivery),
-    schema: {
-      tags,
-      summary: 'Try a pending or failed delivery again without waiting',
-      params: params.extend({
-        delivery: z.string().regex(/^[\w-]{1,100}$/, "must be a delivery's id"),
-      }),
-      response: { 200: deliverySchema },
-    },
-    handler: (request) => run(request, retryDelivery, request.params.delivery),
+  route.post('/webhooks/:id/deliveries/:delivery/retry', retryDelivery, {
+    summary: 'Try a pending or failed delivery again without waiting',
+    response: { 200: deliverySchema },
+    handler: ({ params, run }) => run(params.delivery),
   });
 }

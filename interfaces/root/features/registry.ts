@@ -29,7 +29,7 @@ export const registry = (core: Core): Feature => ({
   ],
   api(api) {
     serverRoutes(api, core);
-    readingRoutes(api, (server) => latestChecks(core.store, server));
+    readingRoutes(api, core, (server) => latestChecks(core.store, server));
     publishingRoutes(api, core);
     historyRoutes(api, core);
     catalogRoutes(api, core);
