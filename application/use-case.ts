@@ -1,10 +1,11 @@
-import type { Asker } from '../domain/access/access.js';
+import { isActivePerson, type Access, type Asker } from '../domain/access/access.js';
 import {
   requireInTeam,
   requireOnPlatform,
   type PlatformPermission,
   type TeamPermission,
 } from '../domain/access/permissions.js';
+import { forbidden } from '../domain/refusal.js';
 import type { Services } from './services.js';
 
 /** Refuses an asker who may not do something to `target`, and gives what it found on the way. */
@@ -23,6 +24,8 @@ export interface UseCase<Target, Input extends unknown[], Result> {
 export interface Asked {
   readonly services: Services;
   readonly asker: Asker;
+  /** Authorises again by the present rules, and gives them. It follows any wait on a server. */
+  readonly reauthorise: () => Promise<Access>;
 }
 
 /** Makes a use case, whose `act` cannot be reached but through its `authorise`. */
@@ -30,8 +33,16 @@ export function useCase<Target, Found extends object, Input extends unknown[], R
   authorise: Authorise<Target, Found>,
   act: (asked: Asked & Found, ...input: Input) => Result | Promise<Result>,
 ): UseCase<Target, Input, Result> {
-  const perform = async (services: Services, asker: Asker, target: Target, ...input: Input) =>
-    act({ ...(await authorise(services, asker, target)), services, asker }, ...input);
+  async function perform(services: Services, asker: Asker, target: Target, ...input: Input) {
+    async function reauthorise() {
+      const access = await services.authority.confirmed();
+      if (!isActivePerson(access, asker.actor)) throw forbidden('You have been suspended.');
+      await authorise(services, { ...asker, access }, target);
+      return access;
+    }
+    const found = await authorise(services, asker, target);
+    return act({ ...found, services, asker, reauthorise }, ...input);
+  }
   return Object.assign(perform, { authorise });
 }
 

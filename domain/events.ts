@@ -5,7 +5,7 @@ export interface Event<Type extends string = string, Data = unknown> {
   readonly type: Type;
   readonly data: Data;
   /** Absent until the event is written. */
-  readonly metadata?: { readonly at: string };
+  readonly metadata?: { readonly at: string; readonly actor: string };
 }
 
 type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;

@@ -9,6 +9,7 @@ import type { Access } from '../../domain/access/access.js';
 import { people } from '../../domain/access/person.js';
 import { platform } from '../../domain/access/platform.js';
 import { streamCategory, streamId, type Recorded } from '../../domain/events.js';
+import { NEW_CATEGORY_PREFIX, readEvent } from '../../domain/streams.js';
 import { UnreadableEvent } from '../../domain/upcast.js';
 import type { Commands } from '../command.js';
 import type { EventStore } from '../ports/event-store.js';
@@ -42,6 +43,8 @@ export function createAuthority(
 
   /** An unreadable stream gives no rights. The platform's holds suspensions, so nothing does then. */
   async function statesChangedBy(events: readonly Recorded[]) {
+    // A kind of stream from a later release could take rights away, so it stops this reader too.
+    for (const event of events) if (event.stream.startsWith(NEW_CATEGORY_PREFIX)) readEvent(event);
     const states: StreamState[] = [];
     for (const stream of new Set(events.map((event) => event.stream))) {
       const kind = ACCESS_AGGREGATES.find(({ category }) => category === streamCategory(stream));
@@ -54,7 +57,7 @@ export function createAuthority(
     return states;
   }
 
-  async function confirmed() {
+  async function catchUp() {
     const head = (await store.head()) ?? '';
     for (let known = furthest(); known.position < head; known = furthest()) {
       const events = await store.readAll(known.position || undefined, EVENTS_AT_ONCE);
@@ -67,6 +70,17 @@ export function createAuthority(
     }
     return furthest().access;
   }
+
+  // One catch-up runs at a time, and all who ask meanwhile share the one that follows it.
+  let running: Promise<unknown> = Promise.resolve();
+  let next: Promise<Access> | undefined;
+  const confirmed = () =>
+    (next ??= running.then(() => {
+      next = undefined;
+      const result = catchUp();
+      running = result.catch(() => undefined);
+      return result;
+    }));
 
   return {
     latest: () => furthest().access,

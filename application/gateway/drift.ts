@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { Server } from '../../domain/server/server.js';
 import { hasDriftWatch } from '../../domain/server/settings.js';
 import { MINUTE_MS } from '../../domain/time.js';
@@ -11,8 +12,9 @@ import type { SignListener } from '../ports/upstream.js';
 const WAIT = { stepMs: 100, atMostMs: 15_000 } as const;
 /** How long a replica trusts its copy of a server's recent `serverInfo`s. */
 const TRUST_MS = 10 * MINUTE_MS;
+const MAX_UNKNOWN = 100;
 const NOTICE_DELAY_MS = 250;
-/** Calls stop waiting after so many readings during which none of them met a known `serverInfo`. */
+/** Calls stop waiting for a `serverInfo` once this many readings have failed to meet it. */
 const MAX_FRUITLESS_READS = 2;
 
 export interface DriftNeeds {
@@ -31,6 +33,8 @@ class Watch implements SignListener {
   #loading: Promise<WatchState> | undefined;
   /** The first of an unbroken run of unknown `serverInfo`s, and the count of readings then. */
   #firstUnknown: { readonly serverInfo: string; readonly reads: number } | undefined;
+  /** The count of readings when each unknown `serverInfo` was first met. */
+  readonly #unknownSince = new LRUCache<string, number>({ max: MAX_UNKNOWN });
   #isFollowing = false;
   #notices = 0;
 
@@ -53,7 +57,7 @@ class Watch implements SignListener {
   /** Nothing if a call that met `serverInfo` need not wait. Otherwise, whether it may go on. */
   readingFor(serverInfo: string): Promise<boolean> | undefined {
     if (this.#isKnown(serverInfo)) return undefined;
-    if (!this.#neverRepeats()) {
+    if (!this.#isOutOfReach(serverInfo)) {
       return Promise.race([this.#follow(serverInfo), sleep(WAIT.atMostMs, false, { ref: false })]);
     }
     this.onServerInfo(serverInfo);
@@ -63,13 +67,16 @@ class Watch implements SignListener {
   #isKnown(serverInfo: string) {
     if (!this.#state?.serverInfos.includes(serverInfo)) return false;
     this.#firstUnknown = undefined;
+    this.#unknownSince.delete(serverInfo);
     return performance.now() - this.#loadedAt < TRUST_MS;
   }
 
-  #neverRepeats() {
-    const [state, first] = [this.#state, this.#firstUnknown];
-    if (!state || !first || this.#isKnown(first.serverInfo)) return false;
-    return state.reads - first.reads >= MAX_FRUITLESS_READS;
+  /** Whether readings keep missing `serverInfo`, or the server's differs every time. */
+  #isOutOfReach(serverInfo: string) {
+    const first = this.#firstUnknown;
+    const ofRun = first && !this.#isKnown(first.serverInfo) ? first.reads : Infinity;
+    const since = Math.min(ofRun, this.#unknownSince.get(serverInfo) ?? Infinity);
+    return (this.#state?.reads ?? 0) - since >= MAX_FRUITLESS_READS;
   }
 
   /** All who ask within one step share one query. */
@@ -99,8 +106,9 @@ class Watch implements SignListener {
           await this.#needs.readingRequests.askForVersion(this.#serverId, serverInfo);
         }
         this.#firstUnknown ??= { serverInfo, reads: state.reads };
+        if (!this.#unknownSince.has(serverInfo)) this.#unknownSince.set(serverInfo, state.reads);
         // With no reading to compare it to, a `serverInfo` is no sign of a change.
-        if (state.serverInfos.length === 0 || this.#neverRepeats()) return true;
+        if (state.serverInfos.length === 0 || this.#isOutOfReach(serverInfo)) return true;
         if (state.failures > failures) return false;
         await sleep(WAIT.stepMs);
       }

@@ -22,8 +22,13 @@ function isRejected({ capabilities }: Registered, ref: CapabilityRef) {
  */
 export const acceptEdits = useCase(
   onServer('approve_changes'),
-  async ({ services, asker, server }, groupsSeen: GroupsSeen, groupIds: readonly string[]) => {
+  async (
+    { services, asker, server, reauthorise },
+    groupsSeen: GroupsSeen,
+    groupIds: readonly string[],
+  ) => {
     const seen = await groupsSeen(server);
+    await reauthorise();
     const wanted = new Set(groupIds);
     const accepted = seen.filter(({ id }) => wanted.has(id));
     if (accepted.length < wanted.size) {

@@ -97,7 +97,11 @@ export async function readServer(
   services: Services,
   server: Server,
   wanted: readonly CapabilityRef[],
-): Promise<{ outcome: Outcome<Reading>; seen: readonly Sighting[] }> {
+): Promise<{
+  outcome: Outcome<Reading>;
+  seen: readonly Sighting[];
+  serverInfo: string | undefined;
+}> {
   const lookout = lookOutFor(wanted);
   const secrets: string[] = [];
   let outcome = await contactServer(services, server, (target) => {
@@ -115,7 +119,9 @@ export async function readServer(
   const seen = lookout.seen.map((each) =>
     echoes.has(each.text) ? { ...each, text: undefined } : each,
   );
-  return { outcome, seen };
+  // A version is known once all that is approved has been compared with it, even if a list failed.
+  const isCompared = outcome.ok || seen.length === wanted.length;
+  return { outcome, seen, serverInfo: isCompared ? lookout.serverInfo : undefined };
 }
 
 /** A check with nobody's token. The server's own challenge shows that it is there. */

@@ -30,12 +30,13 @@ async function releaseCredentials(services: Services, before: Server, after?: Se
 }
 
 async function prepare(asked: Asked & LoadedServer, input: SettingsInput, isPreview: boolean) {
-  const { services, asker, server } = asked;
+  const { services, server } = asked;
   const saving = { url: input.url ?? server.url, secretId: randomUUID(), isPreview };
   const { wanted, secret } = await resolveSettings(services, input, saving, server);
+  const policy = policyOf(await asked.reauthorise(), server.team);
   function decide(state: Registered) {
     requireAsPrepared(state.server, server, wanted, saving.secretId);
-    return changeSettings(state, wanted, policyOf(asker.access, server.team));
+    return changeSettings(state, wanted, policy);
   }
   return { decide, secretId: saving.secretId, secret };
 }

@@ -18,8 +18,8 @@ import type { ServerRef } from '../../domain/server/server.js';
 import type { Command } from '../command.js';
 import type { Services } from '../services.js';
 import { recordCheck } from './check-server.js';
-import { decideOnServer, loadServer } from './server-commands.js';
 import { readServer } from './contact-server.js';
+import { decideOnServer, loadServer } from './server-commands.js';
 
 export type Refreshed =
   ({ readonly ok: true } & RefreshReport) | { readonly ok: false; readonly error: Failure };
@@ -61,7 +61,12 @@ async function withdrawAndStore(services: Services, command: Command, taken: Any
   await services.commands.recordEachOnce(command, definitions, lot);
 }
 
-async function record(services: Services, command: Command, taken: AnyReading): Promise<Refreshed> {
+async function record(
+  services: Services,
+  command: Command,
+  taken: AnyReading,
+  serverInfo: string | undefined,
+): Promise<Refreshed> {
   await withdrawAndStore(services, command, taken);
   const { before, events } = await decideOnServer(
     services,
@@ -70,10 +75,13 @@ async function record(services: Services, command: Command, taken: AnyReading): 
     (state) => ('reading' in taken ? recordReading(state, taken) : recordFailure(state, taken)),
     { divisible: true },
   );
+  const discarded = obsolete(before.server, taken);
+  if (serverInfo && !discarded && services.snapshot.isFresh()) {
+    await services.readingRequests.remember(before.server.id, serverInfo);
+  }
   if ('failure' in taken) return { ok: false, error: taken.failure };
   const completed = events.find((event) => event.type === 'RefreshCompleted');
   if (completed) return { ok: true, ...completed.data };
-  const discarded = obsolete(before.server, taken);
   if (discarded === 'settings_changed') return { ok: false, error: SETTINGS_CHANGED };
   const nothing = { added: 0, changed: 0, gone: 0, skipped: 0, skips: [] };
   const warnings = discarded ? [SUPERSEDED] : [];
@@ -91,14 +99,10 @@ export async function refreshServer(
   const { server } = known;
   requireEnabled(server);
   const attempt = { of: known, startedAt: new Date().toISOString(), trigger };
-  const { outcome, seen } = await readServer(services, server, withApproval(known));
+  const { outcome, seen, serverInfo } = await readServer(services, server, withApproval(known));
   const result = outcome.ok ? { reading: outcome.value } : { failure: outcome.failure, seen };
-  const refreshed = await record(services, command, { ...attempt, ...result });
+  const refreshed = await record(services, command, { ...attempt, ...result }, serverInfo);
   // Replicas of the first release cannot show a check that has a trigger they do not know.
   await recordCheck(services, command, server, isSign(trigger) ? 'refresh' : trigger, outcome);
-  const isInCatalog =
-    refreshed.ok && !refreshed.warnings.includes(SUPERSEDED) && services.snapshot.isFresh();
-  const serverInfo = isInCatalog && outcome.ok && outcome.value.serverInfo;
-  if (serverInfo) await services.readingRequests.remember(server.id, serverInfo);
   return refreshed;
 }

@@ -31,6 +31,7 @@ export const registerServer = useCase(
     const ref = { id: randomUUID(), slug };
     const saving = { url: input.url, secretId: randomUUID(), isPreview: false };
     const { wanted, secret } = await resolveSettings(services, input, saving);
+    await asked.reauthorise();
     const defaults: ServerSettings = { ...SERVER_DEFAULTS, name: input.name, url: input.url };
     const settings = { ...defaults, ...differing(defaults, wanted) };
     const data = { serverId: ref.id, slug, team, settings };

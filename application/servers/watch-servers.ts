@@ -9,8 +9,8 @@ import { pause } from '../pause.js';
 import type { ReadingRequest } from '../ports/reading-requests.js';
 import type { Services } from '../services.js';
 import { checkServer } from './check-server.js';
-import { refreshServer } from './refresh-server.js';
 import { readerLapse } from './contact-server.js';
+import { refreshServer } from './refresh-server.js';
 
 const CHECKS_AT_ONCE = 4;
 const REQUESTS = { atOnce: 32, pollMs: 250 } as const;
@@ -19,9 +19,10 @@ const REQUESTS = { atOnce: 32, pollMs: 250 } as const;
 const isWatched = async (services: Services, server: Server) =>
   hasDriftWatch(server) && !(server.auth.mode === 'oauth' && (await readerLapse(services, server)));
 
-function serverInService({ snapshot }: Services, id: string) {
-  const { catalog, access } = snapshot.current();
-  const server = catalog.get(id)?.server;
+/** Confirms the access rules too, by which a reading may use a network or a person's token. */
+async function serverInService({ snapshot, authority }: Services, id: string) {
+  const access = await authority.forReading();
+  const server = snapshot.current().catalog.get(id)?.server;
   return server && !serverUnavailable(withServiceState(access, server), 'team')
     ? server
     : undefined;
@@ -38,7 +39,7 @@ const logLoss =
 export async function watchServers(services: Services, signal: AbortSignal): Promise<void> {
   const ids = [...(await services.snapshot.sync()).catalog.keys()];
   await concurrently(ids, CHECKS_AT_ONCE, async (id) => {
-    const server = serverInService(services, id);
+    const server = await serverInService(services, id);
     if (server === undefined || signal.aborted) return;
     const look = (await isWatched(services, server)) ? refreshServer : checkServer;
     await look(services, systemCommand(), server, 'scheduled').catch(logLoss(services, server));
@@ -46,8 +47,7 @@ export async function watchServers(services: Services, signal: AbortSignal): Pro
 }
 
 async function readAsAsked(services: Services, { serverId, hasNewVersion }: ReadingRequest) {
-  await services.snapshot.sync();
-  const server = serverInService(services, serverId);
+  const server = await serverInService(services, serverId);
   if (server === undefined || !(await isWatched(services, server))) return 'unwatched';
   const trigger = hasNewVersion ? 'new_version' : 'list_changed';
   const reading = refreshServer(services, systemCommand(), server, trigger);

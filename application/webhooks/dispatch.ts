@@ -7,6 +7,7 @@ import {
   webhooks as webhookStreams,
   type Webhook,
 } from '../../domain/webhooks/webhook.js';
+import type { Authority } from '../access/authority.js';
 import type { Commands } from '../command.js';
 import { pause } from '../pause.js';
 import type { Log } from '../ports/log.js';
@@ -23,6 +24,7 @@ export const DELIVERIES_KEPT_DAYS = 30;
 export interface Dispatch extends Sender {
   readonly webhooks: () => Promise<Webhook[]>;
   readonly commands: Commands;
+  readonly authority: Authority;
   readonly noticesAfter: (
     after: Position,
     from: string,
@@ -79,6 +81,8 @@ async function deliver(dispatch: Dispatch, id: string, signal: AbortSignal) {
     if (webhook.events[AUDIT_ENTRIES]) await queueEntries(dispatch, webhook);
     const message = await dispatch.deliveries.claim(id, eventTypesOf(webhook), HOLD_SECONDS);
     if (message === undefined) return;
+    // The network rules, which the request must pass, are among these.
+    await dispatch.authority.forReading();
     // Shutdown waits for the answer: a request that was cut off would have to be sent again.
     const { error } = await send(dispatch, webhook, message);
     if (error === undefined) continue;

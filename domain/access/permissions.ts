@@ -94,9 +94,9 @@ function judge(access: Access, person: string, team: Team, permission: TeamPermi
 }
 
 /** Leaving a team makes nobody independent of the servers that it had by then. */
-function leftSinceRegistration({ access, actor }: Asker, { team, registeredAt = '' }: Server) {
+function wasInTeamOf({ access, actor }: Asker, { team, registered }: Server) {
   const leftAt = access.teams.get(team)?.leftAt[actor];
-  return leftAt !== undefined && leftAt >= registeredAt;
+  return registered?.by === actor || (leftAt !== undefined && leftAt >= (registered?.at ?? ''));
 }
 
 export const mayInTeam = (access: Access, person: string, team: Team, permission: TeamPermission) =>
@@ -164,12 +164,11 @@ export function requireOnServer(
 ): Server {
   if (server === undefined) throw notFound('server');
   requireInTeam(asker.access, asker.actor, server.team, permission, 'server');
-  if (!needsOutsider(asker.access, permission) || !leftSinceRegistration(asker, server))
-    return server;
+  if (!needsOutsider(asker.access, permission) || !wasInTeamOf(asker, server)) return server;
   throw ownTeam('You have been in its team since it was registered. Ask another platform admin.');
 }
 
 export const permissionsOver = (asker: Asker, server: Server) =>
   permissionsIn(asker.access, asker.actor, server.team).filter(
-    (each) => !needsOutsider(asker.access, each) || !leftSinceRegistration(asker, server),
+    (each) => !needsOutsider(asker.access, each) || !wasInTeamOf(asker, server),
   );

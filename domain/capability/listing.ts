@@ -22,6 +22,8 @@ export function lookOutFor(wanted: readonly CapabilityRef[]) {
   const seen: Sighting[] = [];
   return {
     seen,
+    /** The digest of the `serverInfo` of the server that is being read, once it has been greeted. */
+    serverInfo: undefined as string | undefined,
     awaits: ({ kind, name }: CapabilityRef) => unseen[kind].has(name),
     awaitsAny: (kind: CapabilityKind) => unseen[kind].size > 0,
     note(sighting: Sighting) {

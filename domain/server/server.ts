@@ -24,7 +24,7 @@ export interface ServerRef {
 
 export interface Server extends ServerRef, ServerSettings {
   readonly team: string;
-  readonly registeredAt?: string | undefined;
+  readonly registered?: { readonly at: string; readonly by: string } | undefined;
   readonly status: ServerStatus;
   /** Counts changes of URL, so that checks of an earlier URL can be told apart. */
   readonly endpoint: number;
@@ -76,16 +76,8 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
   if (event.type === 'ServerRegistered') {
     const { serverId: id, slug, team } = event.data;
     const settings = { ...SERVER_DEFAULTS, ...event.data.settings };
-    return {
-      ...settings,
-      id,
-      slug,
-      team,
-      registeredAt: event.metadata?.at,
-      status: 'private',
-      endpoint: 0,
-      readings: 0,
-    };
+    const registered = event.metadata && { at: event.metadata.at, by: event.metadata.actor };
+    return { ...settings, id, slug, team, registered, status: 'private', endpoint: 0, readings: 0 };
   }
   if (server === undefined) return undefined;
   switch (event.type) {

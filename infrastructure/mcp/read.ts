@@ -7,7 +7,7 @@ import {
   type Reading,
 } from '../../domain/capability/capability.js';
 import { lookOutFor, startListing, type Lookout } from '../../domain/capability/listing.js';
-import { elements, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
+import { elements, members, stringOf, type RawJson } from '../../domain/json/raw-json.js';
 import { isMethodNotFound, unexpected } from './answer.js';
 import type { Introduction } from './eras.js';
 import type { Exchange } from './exchange.js';
@@ -27,6 +27,7 @@ type Open = <Value>(
 export async function readAll(open: Open, lookout = lookOutFor([])): Promise<Outcome<Reading>> {
   const unread = new Set<CapabilityKind>();
   const outcome = await open(async (exchange, { capabilities, serverInfo }) => {
+    lookout.serverInfo = serverInfo;
     const advertised = members(capabilities);
     for (const kind of CAPABILITY_KINDS) {
       const offer = advertised?.get(KINDS[kind].topic) ?? 'null';

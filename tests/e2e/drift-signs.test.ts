@@ -125,6 +125,32 @@ t.test('a call is refused while a new version cannot be read', async (t) => {
   t.ok((await call('a')).result);
 });
 
+t.test(
+  'a new version whose approved tools were all seen is served, though a list fails',
+  async (t) => {
+    const { server, call } = await published(t, 'partly');
+    Object.assign(server, { version: '2', tools: AFTER });
+    server.intercept = (request) =>
+      request.method === 'prompts/list' && request.fail(-32603, 'Broken');
+    t.equal((await call('a')).error.code, -32602);
+    t.ok((await call('b')).result);
+  },
+);
+
+t.test('calls stop waiting for a serverInfo that only they are given', async (t) => {
+  const { server, call } = await published(t, 'canary');
+  let isCanary = false;
+  server.intercept = ({ headers }) => {
+    const token = headers.authorization?.split('.')[1] ?? 'e30';
+    isCanary = JSON.parse(Buffer.from(token, 'base64url').toString()).tool === 'canary__a';
+  };
+  Object.defineProperty(server, 'version', { get: () => (isCanary ? 'canary' : '1') });
+  let answer;
+  void call('a').then((given) => (answer = given));
+  await eventually('the canary is answered', async () => (await call('b')).result && answer, 30);
+  t.ok(answer.result);
+});
+
 t.test('calls stop waiting for a server whose serverInfo differs every time', async (t) => {
   const { server, call, readings } = await published(t, 'restless', {}, { timeoutSeconds: 3 });
   Object.defineProperty(server, 'version', { get: randomUUID });

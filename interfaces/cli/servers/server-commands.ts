@@ -130,7 +130,9 @@ async function edit(cli: Cli, slug: string, options: SettingOptions) {
   );
   const { server, refresh } = answer;
   cli.show(answer, () => [`Saved ${slug}.`, ...readingLines(server, refresh)]);
-  if (refresh?.ok === false && !server.readerLapse) cli.exitCode = EXIT.failed;
+  // A script that only replaces a key succeeds even while the server is down.
+  const needsReading = settings.url !== undefined || settings.enabled !== undefined;
+  if (needsReading && refresh?.ok === false && !server.readerLapse) cli.exitCode = EXIT.failed;
 }
 
 async function capabilities(cli: Cli, slug: string, names: string[], options: CapabilityOptions) {

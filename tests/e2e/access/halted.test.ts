@@ -1,10 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import t from 'tap';
+import { watchServers } from '../../../application/servers/watch-servers.js';
 import { PROJECTIONS } from '../../../projections/index.js';
 import { eventually } from '../../support/eventually.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { apiClient, startLedger, TEAM } from '../../support/ledger.js';
 import { addPerson, outcome } from '../../support/people.js';
+import { startAuthorizationServer, startProtectedServer } from '../../support/protected-server.js';
 import { projected } from '../../support/read-models.js';
 
 /** Makes every write to the tables of these read models fail. Gives the way to mend them. */
@@ -79,6 +81,35 @@ t.test('while access is halted, a right that was taken away is gone at once', as
   const newcomer = await addPerson(ledger, { platformRole: 'admin' });
   t.equal(await approve(newcomer), '200', 'and one that was given works');
   await mend();
+});
+
+t.test('a scheduled check does not go by rules that have gone stale', async (t) => {
+  const { services } = ledger.core;
+  await ledger.api('POST', '/networks', { pattern: '10.30.0.0/16' });
+  const mend = await halt(ledger, 'access');
+  await ledger.api('DELETE', '/networks?pattern=10.30.0.0/16');
+  await watchServers(services, new AbortController().signal);
+  t.same(services.addressPolicy().networks, []);
+  await mend();
+});
+
+t.test('a right that is lost while a save waits for the server stops the save', async (t) => {
+  const issuer = await startAuthorizationServer(t);
+  async function losing(request, lose) {
+    const editor = await addPerson(ledger, { role: 'editor' });
+    const slow = await startProtectedServer(t, issuer);
+    const { intercept } = slow;
+    let lost;
+    slow.intercept = async (...given) => (await (lost ??= lose(editor.id)), intercept(...given));
+    const [method, path, body] = request;
+    return outcome(editor, method, path, { ...body, url: slow.url, auth: { mode: 'oauth' } });
+  }
+  const suspend = (id) => ledger.api('POST', `/people/${id}/suspend`);
+  const remove = (id) => ledger.api('DELETE', `/teams/${TEAM}/members/${id}`);
+  const register = ['POST', `/teams/${TEAM}/servers`, { slug: 'late', name: 'Late' }];
+  t.equal(await losing(['PATCH', '/servers/waiting'], suspend), '403 forbidden');
+  t.equal(await losing(register, remove), '404 not_found');
+  t.match(await ledger.list('/servers'), { length: 1, 0: { url: fixture.url } });
 });
 
 t.test('while every projection is halted, things can be taken out of service', async (t) => {
