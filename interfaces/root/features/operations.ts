@@ -25,7 +25,7 @@ export const projections = (core: Core): Feature => {
     await withRoomyHeap(() => runRebuilds(options, signal));
   }
   const rebuilds: Rebuilds = {
-    names: PROJECTIONS.map(({ name }) => name),
+    names: PROJECTIONS.map(({ name }) => name).sort(),
     request: (names) => requestRebuild(sql, names),
   };
   return {
