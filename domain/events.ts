@@ -4,7 +4,7 @@ import type { z } from 'zod';
 export interface Event<Type extends string = string, Data = unknown> {
   readonly type: Type;
   readonly data: Data;
-  /** Absent until the event is written. */
+  /** An event has no metadata until it is written. */
   readonly metadata?: { readonly at: string; readonly actor: string };
 }
 
@@ -68,7 +68,7 @@ export interface EventMetadata {
   /** RFC 3339 in UTC, with milliseconds. */
   readonly at: string;
   readonly requestId: string;
-  /** Present on exactly those events that are entries of the audit log. */
+  /** Exactly those events that are entries of the audit log have a note. */
   readonly audit?: AuditNote;
 }
 
@@ -91,7 +91,7 @@ export interface Aggregate<State, E extends Event> {
   readonly category: string;
   readonly events: EventTypes;
   readonly initial: State;
-  /** Never changes `state`. */
+  /** A fold never changes the `state` that it is given. */
   readonly fold: (state: State, events: readonly E[]) => State;
   /** `before` is the state on which the decision was made. */
   readonly audit: (event: E, before: State) => AuditNote | undefined;

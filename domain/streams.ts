@@ -9,28 +9,24 @@ import { gateways } from './gateway/gateway.js';
 import { health } from './health/check.js';
 import { connectionLog } from './oauth/connection.js';
 import { providers } from './oauth/provider.js';
-import { definitions } from './server/definition-stream.js';
+import { definitions } from './server/events.js';
 import { servers } from './server/server.js';
 import { signIns } from './sign-in/sign-ins.js';
 import { fromNewerRelease, upcast } from './upcast.js';
 import { webhooks } from './webhooks/webhook.js';
 
-export const AGGREGATES = [
-  callSeals,
-  connectionLog,
-  credentials,
-  definitions,
-  gateways,
-  health,
-  keyRotations,
-  people,
-  platform,
-  providers,
-  servers,
-  signIns,
-  teams,
-  webhooks,
-] as const;
+const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
+
+/** Every aggregate, by the form of the ids in its streams' names. */
+const BY_ID_FORM = {
+  '[a-z0-9-]+': [gateways, providers, servers, teams],
+  [UUID]: [callSeals, connectionLog, credentials, health, people, signIns, webhooks],
+  '[0-9a-f]{64}': [definitions],
+  [KEY_ROTATIONS_ID]: [keyRotations],
+  [PLATFORM_ID]: [platform],
+};
+
+export const AGGREGATES = Object.values(BY_ID_FORM).flat();
 
 /**
  * Every category that is added from now on begins with this. A release that predates the category
@@ -43,21 +39,13 @@ export const RESTORE_STREAM = 'restore';
 
 const BY_CATEGORY = new Map(AGGREGATES.map((each) => [each.category, each]));
 
-const names = (aggregates: readonly { category: string }[], id: string) =>
-  `(?:${aggregates.map(({ category }) => category).join('|')})-${id}`;
-const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
+const NAME_FORMS = Object.entries(BY_ID_FORM).map(
+  ([id, aggregates]) => `(?:${aggregates.map(({ category }) => category).join('|')})-${id}`,
+);
 
 /** The names of our streams. EventStoreDB and PostgreSQL filter by the same expression. */
 export const OUR_STREAMS = new RegExp(
-  `^(?:${[
-    names([gateways, providers, servers, teams], '[a-z0-9-]+'),
-    names([callSeals, connectionLog, credentials, health, people, signIns, webhooks], UUID),
-    names([definitions], '[0-9a-f]{64}'),
-    names([keyRotations], KEY_ROTATIONS_ID),
-    names([platform], PLATFORM_ID),
-    `${NEW_CATEGORY_PREFIX}.*`,
-    RESTORE_STREAM,
-  ].join('|')})$`,
+  `^(?:${NAME_FORMS.join('|')}|${NEW_CATEGORY_PREFIX}.*|${RESTORE_STREAM})$`,
 );
 
 export const isOurStream = (stream: string) => OUR_STREAMS.test(stream);

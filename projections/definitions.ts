@@ -1,5 +1,5 @@
 import { streamId, type Recorded } from '../domain/events.js';
-import { definitions } from '../domain/server/definition-stream.js';
+import { definitions } from '../domain/server/events.js';
 import { eventsIn } from './batch.js';
 
 export const DEFINITION_COLUMNS = 'fingerprint text collate "C" primary key, text text not null';

@@ -1,8 +1,7 @@
 import { headerParameters, parameterHeaders } from '../../domain/capability/parameter-headers.js';
 import { deferred } from '../../domain/deferred.js';
 import { isObject } from '../../domain/json/raw-json.js';
-import { identityHeader } from '../../domain/server/call-headers.js';
-import { IDENTITY_HEADER } from '../../domain/server/header-rules.js';
+import { IDENTITY_HEADER, identityHeader } from '../../domain/server/header-rules.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import { targetOf, UNREADABLE_HEADER } from '../servers/target.js';
 import type { Asked, Call, Step } from './call.js';

@@ -1,7 +1,10 @@
 import type { Failure } from '../../domain/health/failure.js';
 import { Refusal } from '../../domain/refusal.js';
-import { definitions } from '../../domain/server/definition-stream.js';
-import type { RefreshReport, RefreshTrigger } from '../../domain/server/events.js';
+import {
+  definitions,
+  type RefreshReport,
+  type RefreshTrigger,
+} from '../../domain/server/events.js';
 import {
   departures,
   isSign,

@@ -4,10 +4,10 @@ import {
   requireInTeam,
   requireOnPlatform,
 } from '../../domain/access/permissions.js';
+import { webhookUrlProblem } from '../../domain/address/server-url.js';
 import { conflict, invalid, notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
 import type { WebhookEventType } from '../../domain/webhooks/event-types.js';
-import { webhookUrlProblem } from '../../domain/webhooks/webhook-url.js';
 import {
   changeWebhook,
   createWebhook,

@@ -35,7 +35,7 @@ export interface StreamState {
 
 const ERASED = { name: 'Erased person' };
 
-/** The ids and states of those of `states` that belong to `aggregate`. */
+/** The id and state of each stream in `states` that belongs to `aggregate`. */
 export const statesOf = <State, E extends Event>(
   aggregate: Aggregate<State, E>,
   states: readonly StreamState[],
@@ -44,7 +44,7 @@ export const statesOf = <State, E extends Event>(
     .filter(({ stream }) => stream.startsWith(streamOf(aggregate, '')))
     .map(({ stream, state }) => [streamId(stream), (state ?? aggregate.initial) as State] as const);
 
-/** `access` with `states` in place of what it had. `profiles` are those of the people among them. */
+/** Replaces the given streams' states in `access`. `profiles` are for the people among them. */
 export function withStates(
   access: Access,
   states: readonly StreamState[],

@@ -12,14 +12,14 @@ import type { Person, Profile } from './person.js';
 import type { Platform } from './platform.js';
 import type { Team } from './team.js';
 
-/** Who is who, at one moment. A part that has not changed keeps its identity. */
+/** The access rules at one moment. A part that has not changed stays the same object. */
 export interface Access {
   readonly platform: Platform;
   readonly people: ReadonlyMap<string, Person & Profile>;
   readonly teams: ReadonlyMap<string, Team>;
   readonly gateways: ReadonlyMap<string, Gateway>;
   readonly providers: Providers;
-  /** By digest. */
+  /** The key is the digest of the credential's secret. */
   readonly credentials: ReadonlyMap<string, Credential>;
 }
 
@@ -32,7 +32,7 @@ export interface Asker {
   lagging?: true;
 }
 
-/** `access` as far as one team goes, with that team as it is being decided on. */
+/** The access rules with `team`, in the state that is being decided on, as their only team. */
 export const accessWith = (access: Access, team: Team): Access => ({
   ...access,
   teams: new Map([[team.slug, team]]),
@@ -45,7 +45,7 @@ export function requirePerson({ people }: Access, id: string): Person & Profile 
   return person;
 }
 
-/** An address belongs to one person, in any letter case. */
+/** An email address belongs to one person, in any letter case. */
 export function personWithEmail({ people }: Access, email: string | undefined) {
   const wanted = email?.toLowerCase();
   return wanted
@@ -53,7 +53,7 @@ export function personWithEmail({ people }: Access, email: string | undefined) {
     : undefined;
 }
 
-/** All that a person or service account has ever held, or only those of `kind`. */
+/** Every credential that a person or service account has ever held, or only those of `kind`. */
 export const credentialsOf = ({ credentials }: Access, holder: string, kind?: CredentialKind) =>
   [...credentials.values()].filter(
     (each) => each.holder.id === holder && (kind === undefined || each.kind === kind),

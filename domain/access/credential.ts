@@ -39,7 +39,7 @@ const issuedSchema = z.object({
   holder: holderSchema,
   name: z.string(),
   digest: z.string(),
-  /** The person who had it made. For an enrolment's token, the admin who gave out the code. */
+  /** Who had the credential made. For an enrolment's token, the admin who gave out the code. */
   issuedBy: z.string().optional(),
   scope: scopeSchema.optional(),
   createdAt: z.string(),
@@ -121,13 +121,13 @@ export const unusableCode = () =>
     'That enrolment code is unknown, expired or used. If you did not use it, tell a platform admin.',
   );
 
-/** Of any number who present the same code, one succeeds. */
+/** Uses up an enrolment code. If several people present the same code, only one succeeds. */
 export function redeem(code: Credential | undefined, now: number): CredentialEvent[] {
   if (code?.kind !== 'enrolment' || !isUsable(code, now)) throw unusableCode();
   return [{ type: 'CredentialRedeemed', data: {} }];
 }
 
-/** `held` are the holder's credentials of the kind that is asked for. */
+/** Refuses another credential if too many of `held`, the holder's of that kind, are in use. */
 export function requireRoom(held: readonly Credential[], now: number) {
   if (held.filter((each) => isUsable(each, now)).length < MAX_USABLE_CREDENTIALS) return;
   throw conflict('limit_reached', `${MAX_USABLE_CREDENTIALS} are in use. Revoke one first.`);

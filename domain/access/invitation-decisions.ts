@@ -48,8 +48,8 @@ export function revokeInvitation(state: Team | undefined, asker: Asker, id: stri
 }
 
 /**
- * The caller has established that the invitation is addressed to `actor`. It gives only what its
- * sender could give now, so nobody keeps a way back into a team that they were removed from.
+ * The caller has established that the invitation is addressed to `actor`. An invitation gives only
+ * what its sender could give now, so nobody keeps a way back into a team that removed them.
  */
 export function acceptInvitation(
   state: Team | undefined,
@@ -60,10 +60,10 @@ export function acceptInvitation(
   const { team, invitation } = requireOpen(state, id, now);
   const { role, invitedBy } = invitation;
   requireInService(team);
-  const stands =
+  const senderStillMay =
     isActivePerson(access, invitedBy) &&
     mayInTeam(accessWith(access, team), invitedBy, team, permissionOver(role));
-  if (!stands) {
+  if (!senderStillMay) {
     const message = 'Whoever invited you can no longer give that role. Ask for a new invitation.';
     throw conflict('invitation_lapsed', message);
   }
@@ -77,6 +77,6 @@ export function declineInvitation(state: Team | undefined, id: string, now: numb
   return [closed(id, 'declined')];
 }
 
-/** Whoever asks, and in an archived team too: for expiry, and for erasing a person. */
+/** Closes an invitation that expired or whose person is erased, with no check of permission. */
 export const dropInvitation = (team: Team | undefined, id: string, outcome: Outcome) =>
   team?.invitations.some((each) => each.id === id) ? [closed(id, outcome)] : [];

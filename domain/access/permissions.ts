@@ -6,10 +6,10 @@ import type { PlatformRole, PublishingPolicy } from './platform.js';
 import { isAtLeast, type Team, type TeamRole } from './team.js';
 
 interface Rule {
-  /** The least role in the team that may. */
+  /** The lowest team role that has the permission. */
   readonly team?: TeamRole;
   readonly platform?: readonly PlatformRole[];
-  /** Whether it is allowed in an archived team too. */
+  /** Whether the permission holds in an archived team too. */
   readonly archived?: true;
 }
 
@@ -69,7 +69,7 @@ const mustBe = (needed: string) => forbidden(`To do that you must be ${needed}.`
 export const teamArchived = (slug: string) =>
   conflict('team_archived', `The team "${slug}" is archived, and so read-only.`);
 
-function needed({ team, platform = [] }: Rule): string {
+function rolesNeeded({ team, platform = [] }: Rule): string {
   const inTeam = team ? [`at least ${team === 'member' ? 'a' : 'an'} ${team} of the team`] : [];
   return [...inTeam, ...platform.map((role) => `a platform ${role}`)].join(' or ');
 }
@@ -80,9 +80,7 @@ const needsOutsider = ({ platform }: Access, permission: TeamPermission) =>
 
 const ownTeam = (message: string) => new Refusal('forbidden', 'own_team', message);
 
-type Verdict = 'allowed' | 'outsider' | 'forbidden' | 'archived' | 'own_team';
-
-function judge(access: Access, person: string, team: Team, permission: TeamPermission): Verdict {
+function judge(access: Access, person: string, team: Team, permission: TeamPermission) {
   const inTeam = teamRole(team, person);
   const onPlatform = platformRole(access, person);
   if (inTeam === undefined && onPlatform === undefined) return 'outsider';
@@ -129,7 +127,7 @@ export function requireInTeam(
     case 'outsider':
       throw notFound(what);
     case 'forbidden':
-      throw mustBe(needed(ruleFor(access, team, permission)));
+      throw mustBe(rolesNeeded(ruleFor(access, team, permission)));
     case 'archived':
       throw teamArchived(slug);
     case 'own_team':

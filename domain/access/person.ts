@@ -5,7 +5,7 @@ import { conflict, notFound } from '../refusal.js';
 export const MAX_EMAIL_LENGTH = 254;
 export const MAX_NAME_LENGTH = 100;
 
-/** Kept outside the log, so that it can be erased. */
+/** A profile is kept outside the log, so that it can be erased. */
 export interface Profile {
   readonly name: string;
   readonly email?: string | undefined;
@@ -13,12 +13,12 @@ export interface Profile {
 
 /** An admin gave out a code that let somebody in as this person. */
 const enrolmentSchema = z.object({ by: z.string(), at: z.string() });
-export type Enrolment = Shape<typeof enrolmentSchema>;
+type Enrolment = Shape<typeof enrolmentSchema>;
 
 export interface Person {
   readonly id: string;
   readonly erased: boolean;
-  /** The latest. */
+  /** The person's latest enrolment. */
   readonly enrolment?: Enrolment | undefined;
 }
 
@@ -63,13 +63,13 @@ export const people = aggregate('person', EVENTS, { initial: undefined, evolve, 
 export const addPerson = (person: Person | undefined, id: string): PersonEvent[] =>
   person ? [] : [{ type: 'PersonAdded', data: { person: id } }];
 
-function present(person: Person | undefined): Person {
+function unerased(person: Person | undefined): Person {
   if (person?.erased !== false) throw notFound('person');
   return person;
 }
 
 export const changeProfile = (person: Person | undefined): PersonEvent[] => [
-  { type: 'ProfileChanged', data: { person: present(person).id } },
+  { type: 'ProfileChanged', data: { person: unerased(person).id } },
 ];
 
 /** Tells replicas to read the profile again. The audit entry is that of the event before it. */
@@ -81,7 +81,7 @@ export const profileSaved = (person: string): PersonEvent => ({
 export const emailTaken = () => conflict('email_taken', 'Another person has that email address.');
 
 export const enrol = (person: Person | undefined, enrolment: Enrolment): PersonEvent[] => [
-  { type: 'PersonEnrolled', data: { person: present(person).id, ...enrolment } },
+  { type: 'PersonEnrolled', data: { person: unerased(person).id, ...enrolment } },
 ];
 
 export const erase = (person: Person | undefined): PersonEvent[] =>

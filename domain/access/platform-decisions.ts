@@ -46,10 +46,8 @@ export function allowNetwork(state: Platform, rule: NetworkRule): PlatformEvent[
     throw conflict('limit_reached', `There are ${MAX_NETWORKS} rules. Remove one first.`);
   }
   const networks = [...others, { ...rule, pattern }];
-  return setNetworks(
-    state,
-    networks.sort((a, b) => (a.pattern < b.pattern ? -1 : 1)),
-  );
+  networks.sort((a, b) => (a.pattern < b.pattern ? -1 : 1));
+  return setNetworks(state, networks);
 }
 
 export function removeNetwork(state: Platform, pattern: string): PlatformEvent[] {

@@ -25,7 +25,7 @@ export function permitted(team: Team | undefined, asker: Asker, permission: Team
   return requireInTeam(accessWith(asker.access, team), asker.actor, team.slug, permission);
 }
 
-/** What it takes to give or to take away any of `roles`. */
+/** The permission that is needed to give or to take away any of `roles`. */
 export const permissionOver = (...roles: (TeamRole | undefined)[]): TeamPermission =>
   roles.includes('owner') ? 'manage_owners' : 'manage_members';
 
@@ -87,7 +87,7 @@ export function setRole(
   return [{ type: 'MemberRoleSet', data: { person, role } }];
 }
 
-/** Whoever asks, and in an archived team too: for erasing a person. */
+/** Removes a member with no check of permission, as erasing a person does in any team. */
 export function dropMember(team: Team | undefined, person: string): TeamEvent[] {
   if (team === undefined || teamRole(team, person) === undefined) return [];
   requireAnotherOwner(team, person);

@@ -3,10 +3,7 @@ import { parseAddress, reachOf } from './ip-address.js';
 import { coversAddress, coversHost, isLocalhost, networkOf } from './network-rule.js';
 
 /** The parts of a parsed URL that the guard judges. */
-export interface Endpoint {
-  readonly protocol: string;
-  readonly hostname: string;
-}
+type Endpoint = Pick<URL, 'protocol' | 'hostname'>;
 
 const NEVER = 'Loopback, link-local, cloud metadata and other special addresses are never allowed.';
 const INTERNAL =
@@ -41,7 +38,7 @@ export function resolvedProblem(
   );
 }
 
-/** Never names the address: that would let anyone who registers a server map an internal DNS. */
+/** No message names the address: that would let whoever registers a server map an internal DNS. */
 function addressProblem(endpoint: Endpoint, text: string, policy: AddressPolicy) {
   const address = parseAddress(text);
   if (!address) return NEVER;

@@ -3,24 +3,40 @@ import type { AddressPolicy } from './address-policy.js';
 
 export const MAX_URL_LENGTH = 2000;
 
-export interface UrlProblem {
+interface UrlProblem {
   readonly code: 'invalid_url' | 'address_not_allowed';
-  /** Never quotes the URL, which may hold a credential. */
+  /** The message never quotes the URL, which may hold a credential. */
   readonly message: string;
 }
+
+const TOO_LONG = `The URL is longer than ${MAX_URL_LENGTH} characters.`;
+
+const malformed = (message: string): UrlProblem => ({ code: 'invalid_url', message });
 
 /** The check on save: the URL's form, and its address where that is written out. */
 export function urlProblem(url: string, policy: AddressPolicy): UrlProblem | undefined {
   const form = formProblem(url);
-  if (form) return { code: 'invalid_url', message: form };
+  if (form) return malformed(form);
   // Parsing turns decimal, octal, hexadecimal and full-width spellings into the plain address.
   const address = endpointProblem(new URL(url), policy);
   return address ? { code: 'address_not_allowed', message: address } : undefined;
 }
 
+/** A webhook's URL may also have a query, since many receivers put a token there. */
+export function webhookUrlProblem(url: string, policy: AddressPolicy): UrlProblem | undefined {
+  if (url.length > MAX_URL_LENGTH) return malformed(TOO_LONG);
+  if (/[\s#\p{C}]/u.test(url)) {
+    return malformed("The URL can't contain spaces, invisible characters or a fragment.");
+  }
+  if (/^[^/]*\/\/[^/?]*@/.test(url)) {
+    return malformed("The URL can't contain a user name or password.");
+  }
+  return urlProblem(url.replace(/\?.*/, ''), policy);
+}
+
 /** Refuses what URL parsers silently repair, so the text that a reviewer sees is where calls go. */
 function formProblem(url: string): string | undefined {
-  if (url.length > MAX_URL_LENGTH) return `The URL is longer than ${MAX_URL_LENGTH} characters.`;
+  if (url.length > MAX_URL_LENGTH) return TOO_LONG;
   if (/[\s\\\p{C}]/u.test(url)) {
     return "The URL can't contain spaces, backslashes or invisible characters.";
   }

@@ -7,7 +7,7 @@ import { eventType, factLog, type Shape } from '../events.js';
 const sealSchema = z.object({
   id: z.string(),
   count: z.number(),
-  /** In base64. */
+  /** The root hash, in base64. */
   root: z.string(),
   /** The times of its earliest and its latest call. Batches may overlap. */
   firstAt: z.string(),

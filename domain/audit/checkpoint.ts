@@ -1,6 +1,5 @@
 import type { TreeHead } from './merkle-proofs.js';
-import { openNote, splitNote, type Verifier } from './signed-note.js';
-import { Unverified } from './unverified.js';
+import { openNote, splitNote, Unverified, type Verifier } from './signed-note.js';
 
 /** The text of a signed note, as in c2sp.org/tlog-checkpoint. */
 export interface Checkpoint extends TreeHead {
@@ -9,7 +8,7 @@ export interface Checkpoint extends TreeHead {
 
 const TEXT = /^([^\n]+)\n(0|[1-9]\d{0,14})\n([A-Za-z\d+/]{43}=)\n([^\n]+\n)*$/;
 
-/** It names the installation and not its address or its store, so it survives a change of either. */
+/** An origin names the installation, so it survives a change of address or of store. */
 export const originOf = (installationId: string) => `mcp-ledger/${installationId}`;
 
 export const checkpointText = ({ origin, size, root }: Checkpoint) =>
@@ -27,9 +26,7 @@ export function claimedCheckpoint(note: string): Checkpoint {
 /** A checkpoint that was signed by one of `verifiers` for the log that the key is named after. */
 export function openCheckpoint(note: string, verifiers: readonly Verifier[]): Checkpoint {
   const checkpoint = claimedCheckpoint(note);
-  openNote(
-    note,
-    verifiers.filter(({ name }) => name === checkpoint.origin),
-  );
+  const ofThatLog = verifiers.filter(({ name }) => name === checkpoint.origin);
+  openNote(note, ofThatLog);
   return checkpoint;
 }

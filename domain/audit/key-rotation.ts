@@ -11,7 +11,7 @@ const rotationSchema = z.object({
 export type KeyRotation = Shape<typeof rotationSchema>;
 
 const EVENTS = { EncryptionKeyRotated: eventType(1, rotationSchema) };
-export type EncryptionKeyRotated = EventOf<typeof EVENTS>;
+type EncryptionKeyRotated = EventOf<typeof EVENTS>;
 
 /** The one stream `encryption-key`. No decision loads it. */
 export const keyRotations = factLog('encryption', EVENTS, ({ data }) => ({
@@ -21,7 +21,7 @@ export const keyRotations = factLog('encryption', EVENTS, ({ data }) => ({
 
 export const KEY_ROTATIONS_ID = 'key';
 
-/** A run that finds nothing to do is recorded only if the one that did the work was cut short. */
+/** A rotation that reseals nothing is recorded only if no earlier run recorded its key. */
 export const rotated = (
   last: EncryptionKeyRotated | undefined,
   data: KeyRotation,

@@ -1,17 +1,18 @@
 import { canonical } from '../canonical.js';
 import type { AuditNote, Recorded } from '../events.js';
+import type { Reviewed, ServerEvent } from '../server/events.js';
 
 /** What a leaf says. */
 export interface AuditEntry extends AuditNote {
   /** The version of this format. */
   readonly v: 1;
   readonly after: unknown;
-  /** How many entries came before it. */
+  /** How many entries came before this one. */
   readonly index: number;
   readonly at: string;
   readonly actor: string;
   readonly requestId: string;
-  /** The event that it was made from. `version` is the schema version of `after`. */
+  /** The event that the entry was made from. `version` is the schema version of `after`. */
   readonly event: {
     readonly id: string;
     readonly type: string;
@@ -49,5 +50,16 @@ export function entryOf(stored: Omit<Recorded, 'position'>, index: number): Audi
 /** One line of RFC 8785 canonical JSON. Its UTF-8 bytes are the Merkle leaf. */
 export const leafOf = (entry: AuditEntry): string => canonical(entry);
 
-/** For leaves that this installation wrote. */
+/** Parses a leaf without validating it, so the leaf must be one that this installation wrote. */
 export const parseLeaf = (leaf: string) => JSON.parse(leaf) as AuditEntry;
+
+/** An approval has no `kind` when the whole server was approved. */
+type Approved = Pick<Reviewed, 'fingerprint'> & Partial<Pick<Reviewed, 'kind'>>;
+
+/** What an entry approves of the server that is its target. Leaves are never upcast. */
+export function approvedBy({ event: { type }, after: data }: AuditEntry): readonly Approved[] {
+  const event = { type, data } as ServerEvent;
+  if (event.type === 'CapabilitiesApproved') return event.data.capabilities;
+  if (event.type !== 'ServerApproved') return [];
+  return event.data.fingerprints.map((fingerprint) => ({ fingerprint }));
+}

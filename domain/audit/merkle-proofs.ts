@@ -21,11 +21,11 @@ function descend(size: number, index: number, arrived: (node: Span) => boolean) 
   return { node, siblings };
 }
 
-/** The nodes whose hashes prove that leaf `index` is in the tree of `size`, which must be more. */
+/** The nodes whose hashes prove that leaf `index` is in the tree of `size`, for index < size. */
 export const inclusionSpans = (index: number, size: number): Span[] =>
   descend(size, index, ({ start, end }) => end - start === 1).siblings;
 
-/** The nodes whose hashes prove that the tree of `size` extends that of `from`, from 1 to `size`. */
+/** The nodes that prove that the tree of `size` extends that of `from`, for 1 ≤ from ≤ size. */
 export function consistencySpans(from: number, size: number): Span[] {
   const { node, siblings } = descend(size, from - 1, ({ end }) => end === from);
   // A node that starts the tree is the earlier tree itself, whose root the verifier has.
@@ -46,17 +46,14 @@ export function provesInclusion(
 }
 
 export function provesConsistency(earlier: TreeHead, later: TreeHead, path: readonly Buffer[]) {
-  if (earlier.size < 1 || earlier.size > later.size) return false;
-  const { node, siblings } = descend(
-    later.size,
-    earlier.size - 1,
-    ({ end }) => end === earlier.size,
-  );
+  const { size } = earlier;
+  if (size < 1 || size > later.size) return false;
+  const { node, siblings } = descend(later.size, size - 1, ({ end }) => end === size);
   const [seed, ...hashes] = node.start === 0 ? [earlier.root, ...path] : path;
   if (seed === undefined || hashes.length !== siblings.length) return false;
   let [earlierRoot, laterRoot] = [seed, seed];
   for (const [step, hash] of hashes.entries()) {
-    const isNew = (siblings[step]?.start ?? 0) >= earlier.size;
+    const isNew = (siblings[step]?.start ?? 0) >= size;
     if (!isNew) earlierRoot = nodeHash(hash, earlierRoot);
     laterRoot = isNew ? nodeHash(laterRoot, hash) : nodeHash(hash, laterRoot);
   }

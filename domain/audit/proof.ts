@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 export const PROOF_FORMAT = 'mcp-ledger-proof/1';
 
-/** Enough for a tree of any size that a number can count. */
+/** A path of this many hashes is enough for a tree of any size that a number can count. */
 const MAX_PATH = 64;
 
 const path = z

@@ -1,5 +1,4 @@
 import { createHash, createPublicKey, sign, verify, type KeyObject } from 'node:crypto';
-import { Unverified } from './unverified.js';
 
 /** Signed notes and verifier keys with Ed25519, as in c2sp.org/signed-note. */
 
@@ -9,11 +8,8 @@ const MAX_SIGNATURES = 100;
 const VERIFIER_KEY = /^([^\s+]+)\+([\da-f]{8})\+([A-Za-z\d+/]{44})$/;
 const SIGNATURE_LINE = /^— ([^\s+]+) ([A-Za-z\d+/]{7,}={0,2})$/;
 
-export interface Verifier {
-  readonly name: string;
-  readonly id: Buffer;
-  readonly key: KeyObject;
-}
+/** Evidence that does not hold, or cannot be read as evidence. The message says why. */
+export class Unverified extends Error {}
 
 const keyId = (name: string, typedKey: Buffer) =>
   createHash('sha256').update(`${name}\n`).update(typedKey).digest().subarray(0, KEY_ID_BYTES);
@@ -27,7 +23,7 @@ export function verifierKeyOf(name: string, privateKey: KeyObject): string {
 
 export const looksLikeVerifierKey = (text: string) => VERIFIER_KEY.test(text);
 
-export function parseVerifierKey(text: string): Verifier {
+export function parseVerifierKey(text: string) {
   const [, name, hexId, base64 = ''] = VERIFIER_KEY.exec(text) ?? [];
   const typedKey = Buffer.from(base64, 'base64');
   if (name === undefined || typedKey[0] !== ED25519) {
@@ -41,6 +37,8 @@ export function parseVerifierKey(text: string): Verifier {
   const key = createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } });
   return { name, id, key };
 }
+
+export type Verifier = ReturnType<typeof parseVerifierKey>;
 
 /** `text` ends with a newline. */
 export function signNote(text: string, { name, id }: Verifier, privateKey: KeyObject): string {

@@ -2,7 +2,7 @@ import { canonical } from '../canonical.js';
 import { isRecord } from '../json/parsed-json.js';
 import type { Checkpoint } from './checkpoint.js';
 import { growingTree, leafHash } from './merkle.js';
-import { Unverified } from './unverified.js';
+import { Unverified } from './signed-note.js';
 
 function claimedIndex(leaf: string, line: number): number {
   let entry: unknown;

@@ -1,13 +1,12 @@
-import { fingerprintOf } from '../capability/definition.js';
-import { approvedBy } from './approvals.js';
 import { SEAL_ACTION } from '../calls/call-record.js';
+import { fingerprintOf } from '../capability/definition.js';
 import { needsApproval, precedesCall, type CallSeal, type SealedCall } from './call-seal.js';
 import type { Checkpoint } from './checkpoint.js';
-import { parseLeaf, type AuditEntry } from './leaf.js';
+import { approvedBy, parseLeaf, type AuditEntry } from './leaf.js';
 import { provesConsistency, provesInclusion, type TreeHead } from './merkle-proofs.js';
 import { leafHash } from './merkle.js';
 import { decodePath, type CallProof, type Inclusion, type Proof } from './proof.js';
-import { Unverified } from './unverified.js';
+import { Unverified } from './signed-note.js';
 
 function check(holds: boolean, otherwise: string) {
   if (!holds) throw new Unverified(otherwise);

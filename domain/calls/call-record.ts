@@ -31,20 +31,20 @@ export interface CallRecord {
   readonly credentialId: string;
   readonly gatewayId: string;
   readonly gateway: string;
-  /** Null on a platform gateway. */
+  /** The gateway's team, or null for a platform gateway. */
   readonly gatewayTeam: string | null;
   /** The server's fields are null when the name led to none that the gateway selects. */
   readonly serverId: string | null;
   readonly server: string | null;
   readonly serverTeam: string | null;
   readonly kind: CapabilityKind;
-  /** As the client gave it. */
+  /** The capability's name or URI, as the client gave it. */
   readonly name: string;
   /** The server's own identifier of the capability, and its fingerprint, if one was served. */
   readonly capability: string | null;
   readonly fingerprint: string | null;
   readonly outcome: CallOutcomeName;
-  /** Why it was refused, the class of a failure, or the server's error code. */
+  /** Why the call was refused, the class of a failure, or the server's error code. */
   readonly reason: string | null;
   readonly latencyMs: number;
   readonly requestBytes: number;

@@ -1,18 +1,18 @@
 interface Kind {
-  /** What people call one, and a list of them. */
+  /** What people call one capability of the kind, and a list of them. */
   readonly one: string;
   readonly many: string;
-  /** What a server advertises to offer it, and what its `list_changed` is about. */
+  /** What a server advertises to offer the kind, and what its `list_changed` is about. */
   readonly topic: string;
-  /** The method that lists it, and the member of the result that holds the list. */
+  /** The method that lists the kind, and the member of the result that holds the list. */
   readonly listMethod: string;
   readonly listKey: string;
   /** The field of a definition that identifies it. */
   readonly identifier: string;
-  /** The method that uses it, and the kind that the caller then names. */
+  /** The method that uses such a capability, and the kind that the caller then names. */
   readonly callMethod: string;
   readonly calledAs: string;
-  /** The parameter that names it in a call. This also decides how a gateway renames it. */
+  /** The parameter that names a capability in a call. It also decides how gateways rename one. */
   readonly calledBy: 'name' | 'uri';
 }
 
@@ -98,7 +98,7 @@ export const capabilityKey = ({ kind, name }: CapabilityRef) => `${kind}:${name}
 export interface Listed extends CapabilityRef {
   /** SHA-256 of the canonical text, in hex. */
   readonly fingerprint: string;
-  /** Why it is recorded but never served, such as that clients would reject it. */
+  /** Why the capability is recorded but never served, such as that clients would reject it. */
   readonly invalid?: string | undefined;
 }
 

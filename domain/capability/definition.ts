@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { canonical } from '../canonical.js';
 import { clip } from '../clip.js';
 import { isRecord } from '../json/parsed-json.js';
@@ -16,12 +16,12 @@ const MAX_TITLE_LENGTH = 200;
 const MAX_DESCRIPTION_LENGTH = 10_000;
 
 /** What becomes of one listed entry. One that is `overLimit` fails the whole reading. */
-export type Entry =
+type Entry =
   | { readonly definition: Definition }
   | { readonly skipped: string }
   | { readonly overLimit: string };
 
-export const fingerprintOf = (text: string) => createHash('sha256').update(text).digest('hex');
+export const fingerprintOf = (text: string) => hash('sha256', text);
 
 /** Nothing in the result refers to `json`, so the page that it is a slice of can be freed. */
 export function readEntry(kind: CapabilityKind, json: RawJson): Entry {

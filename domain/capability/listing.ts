@@ -47,7 +47,7 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
   const field = KINDS[kind].identifier;
   const definitions = new Map<string, Definition>();
   const skips = new Map<string, number>();
-  /** Hashed, because a cursor can be as long as its page. */
+  /** Cursors are kept as hashes, because one can be as long as its page. */
   const cursors = new Set<string>();
   let entries = 0;
   let overLimit: string | undefined;

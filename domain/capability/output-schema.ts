@@ -1,7 +1,7 @@
 // The v1 client compiles every `outputSchema` with Ajv while listing, and one that does not compile
 // fails the whole list. This predicts that in one pass: compiling a server's schemas here would
 // generate and run code from untrusted text, at a cost that the server chooses.
-import { isRecord } from '../json/parsed-json.js';
+import { isRecord, memberOf, pointerKey } from '../json/parsed-json.js';
 
 type Schema = Record<string, unknown>;
 
@@ -145,18 +145,9 @@ function indexOf(root: Schema) {
 function resolve(reference: string, base: string, named: ReadonlyMap<string, Schema>): unknown {
   const [document, fragment = ''] = locate(reference.replace(/#\/$/, '#'), base) ?? [];
   if (!fragment.startsWith('/')) return named.get(`${document}#${fragment}`);
-  let found: unknown = named.get(`${document}#`);
-  for (const segment of fragment.split('/').slice(1)) {
-    const key = pointerKey(segment);
-    if (typeof found !== 'object' || !found || key === undefined) return undefined;
-    found = Object.hasOwn(found, key) ? (found as Schema)[key] : undefined;
-  }
-  return found;
-}
-
-function pointerKey(segment: string): string | undefined {
   try {
-    return decodeURIComponent(segment).replaceAll('~1', '/').replaceAll('~0', '~');
+    const keys = fragment.split('/').slice(1).map(decodeURIComponent).map(pointerKey);
+    return keys.reduce(memberOf, named.get(`${document}#`));
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
-import { members, type RawJson, stringOf } from '../json/raw-json.js';
 import { isRecord } from '../json/parsed-json.js';
+import { members, stringOf, type RawJson } from '../json/raw-json.js';
 import { isHeaderName } from '../server/header-rules.js';
 
 const ANNOTATION = 'x-mcp-header';
@@ -8,42 +8,23 @@ const MIRRORED_TYPES: readonly unknown[] = ['string', 'integer', 'boolean'];
 
 /** JSON Schema keywords that hold a schema or a list of them, and those that hold them by name. */
 const SUBSCHEMAS = [
-  'items',
-  'prefixItems',
-  'additionalItems',
-  'unevaluatedItems',
-  'contains',
-  'contentSchema',
-  'additionalProperties',
-  'unevaluatedProperties',
-  'propertyNames',
-  'oneOf',
-  'anyOf',
-  'allOf',
-  'not',
-  'if',
-  'then',
-  'else',
-];
-const NAMED_SUBSCHEMAS = [
-  'patternProperties',
-  'dependentSchemas',
-  'dependencies',
-  '$defs',
-  'definitions',
-];
+  'items prefixItems additionalItems unevaluatedItems contains contentSchema',
+  'additionalProperties unevaluatedProperties propertyNames',
+  'oneOf anyOf allOf not if then else',
+].flatMap((keywords) => keywords.split(' '));
+const SCHEMA_MAPS = 'patternProperties dependentSchemas dependencies $defs definitions'.split(' ');
 
 /** An argument that a tool wants mirrored into a header. */
 export interface HeaderParameter {
   /** `Mcp-Param-` and the annotation. */
   readonly header: string;
-  /** The keys that lead to it from the top of the arguments. */
+  /** The keys that lead to the argument from the top of the arguments. */
   readonly path: readonly string[];
 }
 
 interface Annotated {
   readonly schema: Record<string, unknown>;
-  /** Undefined when anything other than `properties` leads to it. */
+  /** There is no path when anything other than `properties` leads to the schema. */
   readonly path: readonly string[] | undefined;
 }
 
@@ -54,7 +35,7 @@ function annotatedIn(schema: unknown, path: Annotated['path'], found: Annotated[
   for (const [keyword, value] of Object.entries(schema)) {
     if (keyword === 'properties') {
       for (const [key, child] of named(value)) annotatedIn(child, path && [...path, key], found);
-    } else if (NAMED_SUBSCHEMAS.includes(keyword)) {
+    } else if (SCHEMA_MAPS.includes(keyword)) {
       for (const [, child] of named(value)) annotatedIn(child, undefined, found);
     } else if (SUBSCHEMAS.includes(keyword)) {
       for (const child of [value].flat()) annotatedIn(child, undefined, found);

@@ -12,7 +12,7 @@ const digests = new LRUCache<RawJson, string>({
 
 /**
  * A digest of the `serverInfo` in a result: that of `initialize` or, from 2026-07-28, any result.
- * The order of keys and white space make no difference. Nothing if the result has none.
+ * The order of keys and white space make no difference. A result without one has no digest.
  */
 export function serverInfoDigest(result: ReadonlyMap<string, RawJson> | undefined) {
   const info =

@@ -22,7 +22,7 @@ export interface Consent extends GrantScope {
   readonly expiresAt: number;
 }
 
-/** Where the answer goes. Until this is settled, nothing may be sent to the client. */
+/** Where the authorization response goes. Until this is known, the client is sent nothing. */
 export function returnAddress(client: Client, request: URLSearchParams) {
   const [only, ...others] = client.redirectUris;
   const uri = optional(request, 'redirect_uri') ?? (others.length === 0 ? only : undefined) ?? '';
@@ -37,11 +37,9 @@ export function returnAddress(client: Client, request: URLSearchParams) {
   );
 }
 
-export type ReturnAddress = ReturnType<typeof returnAddress>;
-
-/** With `iss` (RFC 9207), and with the query that the address has left as it is. */
+/** The URL of an authorization response, with `iss` (RFC 9207). The address keeps its query. */
 export function answerAt(
-  { uri, state }: ReturnAddress,
+  { uri, state }: ReturnType<typeof returnAddress>,
   iss: string,
   answer: Record<string, string>,
 ) {

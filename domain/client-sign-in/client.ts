@@ -12,7 +12,7 @@ export const GRANT_TYPES = ['authorization_code', 'refresh_token'];
 
 export interface Client {
   readonly id: string;
-  /** Its own claim, which nobody has checked. */
+  /** The name that the client gives itself, which nobody has checked. */
   readonly name: string;
   readonly redirectUris: readonly string[];
 }

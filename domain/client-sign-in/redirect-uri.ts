@@ -2,7 +2,7 @@ const MAX_LENGTH = 1000;
 
 const LOOPBACK = /^(http:\/\/(?:127\.0\.0\.1|\[::1\]|localhost))(?::\d{1,5})?(?=[/?]|$)/;
 
-/** Those that a browser acts on by itself, or that send the code over the network. */
+/** Schemes that a browser acts on by itself, or that send the code over the network. */
 const NOT_AN_APP =
   /^(about|blob|data|file|filesystem|ftps?|http|intent|javascript|mailto|smb|vbscript|view-source|wss?|web\+.*):$/;
 
@@ -21,6 +21,6 @@ export function destinationOf(uri: string): Destination | undefined {
   return isApp ? { type: 'app', host: `${url.protocol}//${url.host}` } : undefined;
 }
 
-/** Character for character, except that a program on loopback may listen on any port. */
+/** A URI must match character for character, except that loopback may use any port. */
 export const isRegistered = (registered: readonly string[], uri: string) =>
   registered.some((each) => each.replace(LOOPBACK, '$1') === uri.replace(LOOPBACK, '$1'));

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { credentialDigest } from '../access/credential.js';
 
-/** For this long a used refresh token is a retry or a race within one client, and not a theft. */
+/** A refresh token used again within this time counts as a client's retry, not as a theft. */
 export const REPEAT_MS = 30_000;
 const MAX_STEPS = 20;
 

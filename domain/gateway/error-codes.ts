@@ -6,9 +6,9 @@ export const CODES = {
   invalidParams: -32602,
   internalError: -32603,
   serverError: -32000,
-  /** Before 2026-07-28. */
+  /** Only revisions before 2026-07-28 have this code. */
   resourceNotFound: -32002,
-  /** The gateway's own. */
+  /** This code is the gateway's own. */
   refused: -32010,
   headerMismatch: -32020,
   missingCapability: -32021,

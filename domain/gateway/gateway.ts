@@ -25,7 +25,7 @@ export type GatewaySettings = Shape<typeof settingsSchema>;
 const gatewaySchema = settingsSchema.extend({
   id: z.string(),
   slug: z.string(),
-  /** Absent on a platform gateway. */
+  /** A platform gateway has no team. */
   team: z.string().optional(),
 });
 export type Gateway = Shape<typeof gatewaySchema>;

@@ -19,17 +19,12 @@ export function gatewayRights({ access, actor }: Asker) {
   return (gateway: Gateway) => {
     const use = mayUseGateway(principal, gateway);
     const team = gateway.team === undefined ? undefined : access.teams.get(gateway.team);
-    return team
-      ? {
-          use,
-          read: mayInTeam(access, actor, team, 'read'),
-          manage: mayInTeam(access, actor, team, 'manage_gateways'),
-        }
-      : {
-          use,
-          read: use || mayOnPlatform(access, actor, 'read_platform'),
-          manage: mayOnPlatform(access, actor, 'manage_platform'),
-        };
+    if (team === undefined) {
+      const read = use || mayOnPlatform(access, actor, 'read_platform');
+      return { use, read, manage: mayOnPlatform(access, actor, 'manage_platform') };
+    }
+    const read = mayInTeam(access, actor, team, 'read');
+    return { use, read, manage: mayInTeam(access, actor, team, 'manage_gateways') };
   };
 }
 
@@ -38,7 +33,7 @@ export function requireReadable(asker: Asker, gateway: Gateway | undefined): Gat
   return gateway;
 }
 
-/** For the gateways of `team`, or without one for the platform's. */
+/** Requires the right to manage the gateways of `team` or, without a team, the platform's. */
 export function requireManager({ access, actor }: Asker, team: string | undefined) {
   if (team === undefined) requireOnPlatform(access, actor, 'manage_platform');
   else requireInTeam(access, actor, team, 'manage_gateways');

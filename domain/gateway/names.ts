@@ -7,12 +7,6 @@ const SEPARATOR = '__';
 const URI_PREFIX = 'omp://';
 const SUFFIX_DIGITS = 8;
 
-/** A client's name for a capability, taken apart. */
-export interface Qualified {
-  readonly slug: string;
-  readonly own: string;
-}
-
 export const qualifiedName = (slug: string, own: string) => slug + SEPARATOR + own;
 
 export const qualifiedUri = (slug: string, own: string) => `${URI_PREFIX}${slug}/${own}`;
@@ -23,7 +17,8 @@ export const splitName = (name: string) => splitAt(name, SEPARATOR);
 export const splitUri = (uri: string) =>
   uri.startsWith(URI_PREFIX) ? splitAt(uri.slice(URI_PREFIX.length), '/') : undefined;
 
-function splitAt(text: string, separator: string): Qualified | undefined {
+/** Takes a client's name for a capability apart, into the slug and the server's own name. */
+function splitAt(text: string, separator: string) {
   const at = text.indexOf(separator);
   return at < 1 ? undefined : { slug: text.slice(0, at), own: text.slice(at + separator.length) };
 }

@@ -1,7 +1,14 @@
 import { KINDS, type CapabilityKind, type Definition } from '../capability/capability.js';
 import { describesObject } from '../capability/validity.js';
-import { arrayText, elements, isObject, members, objectText, stringOf } from '../json/raw-json.js';
-import type { RawJson } from '../json/raw-json.js';
+import {
+  arrayText,
+  elements,
+  isObject,
+  members,
+  objectText,
+  stringOf,
+  type RawJson,
+} from '../json/raw-json.js';
 import { qualifiedUri } from './names.js';
 import { META_KEYS, type Era } from './revisions.js';
 
@@ -36,7 +43,7 @@ export function presentResult(
   if (meta?.delete(META_KEYS.serverInfo) && meta.size === 0) fields.delete('_meta');
   else if (meta) fields.set('_meta', objectText(meta));
 
-  // In every era, like the output schema that would describe it.
+  // Content that is not an object is dropped in every era, as its output schema is.
   if (!isObject(fields.get('structuredContent'))) fields.delete('structuredContent');
 
   if (era === 'legacy') {
@@ -44,7 +51,7 @@ export function presentResult(
   } else {
     fields.set('resultType', '"complete"');
     if (isRead) {
-      // Whatever the server thinks, not every caller may read this.
+      // Whatever the server says, not every caller may read the resource, so no cache may share it.
       fields.set('cacheScope', '"private"');
       if (!/^\d{1,15}$/.test(fields.get('ttlMs') ?? '')) fields.set('ttlMs', '0');
     }

@@ -2,24 +2,19 @@ import type { Principal } from './use.js';
 
 export const RATE_WINDOW_MS = 60_000;
 
-/** Requests a minute. */
+/** Each limit is a number of requests a minute. */
 export interface RateLimits {
   readonly perKey: number;
   readonly perPerson: number;
   readonly perServiceAccount: number;
 }
 
-export interface Exceeded {
-  readonly limit: number;
-  readonly of: 'key' | 'person' | 'service account';
-  readonly retryAfterSeconds: number;
-  /** How many requests this limit has refused in its present minute, this one included. */
-  readonly refused: number;
-}
+type Counted = 'key' | 'person' | 'service account';
 
 interface Window {
   readonly endsAt: number;
   used: number;
+  /** How many requests the limit has refused in this minute. */
   refused: number;
 }
 
@@ -61,8 +56,8 @@ export function createRateLimiter({ perKey, perPerson, perServiceAccount }: Rate
   };
 }
 
-function refuse(window: Window, limit: number, of: Exceeded['of'], now: number) {
+function refuse(window: Window, limit: number, of: Counted, now: number) {
   if (window.used < limit) return undefined;
   const retryAfterSeconds = Math.ceil((window.endsAt - now) / 1000);
-  return { limit, of, retryAfterSeconds, refused: ++window.refused } satisfies Exceeded;
+  return { limit, of, retryAfterSeconds, refused: ++window.refused };
 }

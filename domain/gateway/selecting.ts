@@ -3,8 +3,12 @@ import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import { invalid } from '../refusal.js';
 import type { Capability } from '../server/capability-state.js';
 import type { Server } from '../server/server.js';
-import { serverUnavailable, unavailable, UNAVAILABLE_LABELS } from '../server/serving.js';
-import type { ServiceState } from '../server/serving.js';
+import {
+  serverUnavailable,
+  unavailable,
+  UNAVAILABLE_LABELS,
+  type ServiceState,
+} from '../server/serving.js';
 import type { Gateway, Selection } from './gateway.js';
 import { audienceFor } from './use.js';
 
@@ -20,7 +24,7 @@ export interface WantedSelection extends Omit<Selection, 'serverId'> {
 
 export interface Candidate {
   readonly server: Server & ServiceState;
-  /** By `capabilityKey`. */
+  /** The server's capabilities, by `capabilityKey`. */
   readonly capabilities: ReadonlyMap<string, Capability>;
 }
 
@@ -42,11 +46,11 @@ export function requireDistinct(keys: readonly string[], field: string) {
   }
 }
 
-/** A team's own server in any state; any other only while it is in the catalog. */
+/** A gateway may select its team's servers in any state, and others only from the catalog. */
 export const isSelectable = (gateway: Owned, server: Candidate['server']) =>
   audienceFor(gateway, server) === 'team' || !serverUnavailable(server, 'everyone');
 
-function offers(gateway: Owned, { server, capabilities }: Candidate, key: string) {
+function isOnOffer(gateway: Owned, { server, capabilities }: Candidate, key: string) {
   const capability = capabilities.get(key);
   if (capability === undefined) return false;
   return audienceFor(gateway, server) === 'team' || !unavailable(server, capability, 'everyone');
@@ -66,17 +70,15 @@ function selectOne(
   const candidate = registered?.server.id === serverId ? registered : undefined;
   const own = gateway.team === undefined ? '' : " or one of the team's own";
   if (!serverId || !(kept || (candidate && isSelectable(gateway, candidate.server)))) {
-    throw invalid(
-      `${field}.${meant ? 'serverId' : 'slug'}`,
-      `is not a server in the catalog${own}`,
-    );
+    const given = meant ? 'serverId' : 'slug';
+    throw invalid(`${field}.${given}`, `is not a server in the catalog${own}`);
   }
   if (capabilities === undefined) return { serverId, slug };
   const keys = capabilities.map(capabilityKey);
   requireDistinct(keys, `${field}.capabilities`);
   const had = new Set(kept?.capabilities?.map(capabilityKey));
   const index = keys.findIndex(
-    (key) => !had.has(key) && !(candidate && offers(gateway, candidate, key)),
+    (key) => !had.has(key) && !(candidate && isOnOffer(gateway, candidate, key)),
   );
   if (index < 0) return { serverId, slug, capabilities };
   throw invalid(`${field}.capabilities.${index}`, `is not something that "${slug}" offers here`);
@@ -94,21 +96,19 @@ export function select(
   const selections = wanted.map((each, index) =>
     selectOne(gateway, each, candidates.get(each.slug), `servers.${index}`),
   );
-  requireDistinct(
-    selections.map(({ serverId }) => serverId),
-    'servers',
-  );
+  const serverIds = selections.map(({ serverId }) => serverId);
+  requireDistinct(serverIds, 'servers');
   return selections;
 }
 
-export interface SelectedCapability extends CapabilityRef {
-  /** Of the definition that is served. */
+interface SelectedCapability extends CapabilityRef {
+  /** The fingerprint of the definition that is served. */
   readonly fingerprint?: string | undefined;
   readonly reason?: Unserved | undefined;
 }
 
 /**
- * What a selection comes to. `candidate` is absent if its server is deleted. A reader who may not
+ * What a selection serves. `candidate` is absent if its server is deleted. A reader who may not
  * read that server learns no name that has not been approved.
  */
 export function outcomeOf(
@@ -133,4 +133,18 @@ export function outcomeOf(
     return reason ? { kind, name, reason } : { kind, name, fingerprint: capability?.fingerprint };
   });
   return { reason: serverUnavailable(server, audience), capabilities };
+}
+
+/** Those of a server's capabilities that `gateway` selects and may serve. */
+export function servedBy(
+  gateway: Gateway,
+  selection: Selection,
+  server: Candidate['server'],
+  capabilities: readonly Capability[],
+): Capability[] {
+  const named = selection.capabilities && new Set(selection.capabilities.map(capabilityKey));
+  const audience = audienceFor(gateway, server);
+  return capabilities
+    .filter((capability) => named?.has(capabilityKey(capability)) ?? true)
+    .filter((capability) => !unavailable(server, capability, audience));
 }

@@ -5,16 +5,9 @@
  */
 export const TEMPLATE_LIMITS = { uri: 2048, variables: 32 } as const;
 
-/** `stops` are the characters that a value cannot hold unencoded. */
-interface Operator {
-  readonly first: string;
-  readonly separator: string;
-  readonly named: boolean;
-  readonly stops: string;
-}
-
-const SIMPLE: Operator = { first: '', separator: ',', named: false, stops: '/\\?#' };
-const OPERATORS: Readonly<Record<string, Operator>> = {
+/** How an operator expands. `stops` are the characters that a value cannot hold unencoded. */
+const SIMPLE = { first: '', separator: ',', named: false, stops: '/\\?#' };
+const OPERATORS: Readonly<Record<string, typeof SIMPLE>> = {
   '+': { first: '', separator: ',', named: false, stops: '' },
   '#': { first: '#', separator: ',', named: false, stops: '' },
   '.': { first: '.', separator: '.', named: false, stops: '/\\?#' },

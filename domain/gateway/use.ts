@@ -10,7 +10,7 @@ export interface Principal {
   readonly id: string;
   readonly name: string;
   readonly email?: string | undefined;
-  /** Slugs, sorted. An archived team is out of service, and so not among them. */
+  /** The principal's teams, as sorted slugs. Archived teams are out of service, and left out. */
   readonly teams: readonly string[];
 }
 

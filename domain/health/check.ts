@@ -44,7 +44,7 @@ export interface HealthStatus extends Check {
 export const failingSinceOf = ({ data, metadata }: Recorded<HealthChecked>) =>
   data.ok ? undefined : (data.failingSince ?? metadata.at);
 
-/** How a server stands follows from its last check alone, so older ones can be trimmed away. */
+/** A server's health follows from its last check alone, so older ones can be trimmed away. */
 export const statusAfter = (last: Recorded<HealthChecked>): HealthStatus => ({
   ...last.data,
   at: last.metadata.at,

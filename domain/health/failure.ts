@@ -19,6 +19,6 @@ export const FAILURE_CODES = Object.keys(FAILURE_LABELS) as FailureCode[];
 
 export interface Failure {
   readonly code: FailureCode;
-  /** Short, free of secrets and of control characters. */
+  /** A short message, free of secrets and of control characters. */
   readonly message: string;
 }

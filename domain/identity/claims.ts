@@ -10,7 +10,7 @@ export interface Identity {
   readonly audience: string;
   readonly gateway: string;
   readonly kind: CapabilityKind;
-  /** As the client named it. */
+  /** The capability's name or URI, as the client gave it. */
   readonly name: string;
 }
 

@@ -2,7 +2,7 @@ import { DAY_MS, HOUR_MS } from '../time.js';
 
 const KEY_LIFETIME_MS = 30 * DAY_MS;
 
-/** A day, and an hour for every replica to have heard of the change. */
+/** Keys overlap by a day, plus an hour for every replica to hear of the change. */
 const KEY_OVERLAP_MS = DAY_MS + HOUR_MS;
 
 /** A key signs from `signsFrom` until the next one does. Lists of keys are in that order. */
@@ -10,7 +10,7 @@ export interface Scheduled {
   readonly signsFrom: number;
 }
 
-/** Those that sign, are about to, or did within the last day. */
+/** The keys that sign now, are about to, or did within the last day. */
 export const publishedKeys = <Key extends Scheduled>(keys: readonly Key[], now: number) =>
   keys.filter((_, index) => now < (keys[index + 1]?.signsFrom ?? Infinity) + KEY_OVERLAP_MS);
 

@@ -1,6 +1,6 @@
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { z } from 'zod';
-import { membersOf, readFields, valuesAt } from './document.js';
+import { elementsOf, membersOf, readFields, valuesAt } from './document.js';
 import { oldTransport, Skip, type Connection, type Entry, type Variables } from './entry.js';
 import { fillClientText, type Inputs } from './variables.js';
 
@@ -35,7 +35,7 @@ type ClientServer = z.output<typeof serverSchema>;
 interface Remote {
   readonly url: string;
   readonly headers: readonly (readonly [name: string, value: string])[];
-  /** Undefined where the client would try both. */
+  /** The transport is undefined where the client would try both. */
   readonly transport: 'http' | 'sse' | undefined;
   readonly env?: ReadonlyMap<string, string>;
   readonly notes: readonly string[];
@@ -119,7 +119,7 @@ function entriesIn(servers: Node, inputs: Inputs, project?: string): Entry[] {
 
 function declaredInputs(lists: readonly Node[]): Inputs {
   const declared = lists
-    .flatMap((list) => (list.type === 'array' ? (list.children ?? []) : []))
+    .flatMap(elementsOf)
     .flatMap((input) => inputSchema.safeParse(getNodeValue(input)).data ?? []);
   return new Map(declared.map((each) => [each.id, { ...each, isSecret: each.password }]));
 }

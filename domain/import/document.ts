@@ -1,5 +1,10 @@
-import { parseTree, printParseErrorCode, visit } from 'jsonc-parser';
-import type { Node, ParseErrorCode } from 'jsonc-parser';
+import {
+  parseTree,
+  printParseErrorCode,
+  visit,
+  type Node,
+  type ParseErrorCode,
+} from 'jsonc-parser';
 import type { z } from 'zod';
 import { Refusal } from '../refusal.js';
 import { IMPORT_LIMITS, Skip } from './entry.js';
@@ -18,7 +23,7 @@ export const badFile = (message: string) => new Refusal('invalid', 'invalid_file
 export const tooLarge = () =>
   new Refusal('too_large', 'too_large', `The file is over ${IMPORT_LIMITS.bytes / 2 ** 20} MiB.`);
 
-/** Says where, and quotes nothing: the line may hold a secret. */
+/** A syntax error gives its place and quotes nothing, since the line may hold a secret. */
 function syntaxError(text: string, error: ParseErrorCode, offset: number) {
   const lines = text.slice(0, offset).split(/\r\n?|\n/);
   const where = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
@@ -33,22 +38,17 @@ function syntaxError(text: string, error: ParseErrorCode, offset: number) {
 /** Stops at the first fault. The parser recurses, and would go on past one to any depth. */
 function requireWellFormed(text: string) {
   let depth = 0;
-  const leave = () => void (depth -= 1);
   function enter() {
     if ((depth += 1) > IMPORT_LIMITS.depth) {
       throw badFile(`The file is nested more than ${IMPORT_LIMITS.depth} deep.`);
     }
   }
+  const leave = () => void (depth -= 1);
   function onError(error: ParseErrorCode, offset: number) {
     throw syntaxError(text, error, offset);
   }
-  const nesting = {
-    onObjectBegin: enter,
-    onArrayBegin: enter,
-    onObjectEnd: leave,
-    onArrayEnd: leave,
-  };
-  visit(text, { ...nesting, onError }, SYNTAX);
+  const objects = { onObjectBegin: enter, onObjectEnd: leave };
+  visit(text, { ...objects, onArrayBegin: enter, onArrayEnd: leave, onError }, SYNTAX);
 }
 
 /** Parses JSON that may have comments and trailing commas. */
@@ -66,6 +66,8 @@ export const membersOf = (node: Node | undefined) =>
     ({ children: [key, value] = [] }) => (key && value ? [{ name: String(key.value), value }] : []),
   );
 
+export const elementsOf = (node: Node) => (node.type === 'array' ? (node.children ?? []) : []);
+
 /** Every value at `path`: more than one where a name is repeated. */
 export const valuesAt = (node: Node, path: readonly string[]) =>
   path.reduce(
@@ -79,8 +81,6 @@ export function readFields<Schema extends z.ZodType>(schema: Schema, value: unkn
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const field = error.issues[0]?.path.map(String).join('.');
-  const problem = field
-    ? `Its "${field}" is missing or of the wrong type.`
-    : 'It is not an object.';
-  throw new Skip('malformed', problem);
+  if (!field) throw new Skip('malformed', 'It is not an object.');
+  throw new Skip('malformed', `Its "${field}" is missing or of the wrong type.`);
 }

@@ -55,9 +55,9 @@ export interface Connection {
 
 /** One server that a file names, in any format. */
 export interface Entry {
-  /** As the file has it. */
+  /** The entry's name, as the file has it. */
   readonly name: string;
-  /** The project that it belongs to, in a file that has several. */
+  /** The project that the entry belongs to, in a file that has several. */
   readonly project?: string | undefined;
   /** What the slug is made from. */
   readonly shortName: string;

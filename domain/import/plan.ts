@@ -1,38 +1,30 @@
 import { clientEntries } from './client-config.js';
 import { badFile, parseDocument } from './document.js';
-import { IMPORT_LIMITS, Skip, type Entry, type SkipReason, type Variables } from './entry.js';
+import { IMPORT_LIMITS, Skip, type Entry, type Variables } from './entry.js';
 import { registrationOf, type Registration } from './registration.js';
 import { registryEntries } from './server-json.js';
-import { urlKey, type ImportVerdict } from './verdict.js';
+import { urlKey, type Address, type ImportVerdict } from './verdict.js';
 
-interface Named {
-  /** The entry's name in the file. */
-  readonly entry: string;
-  readonly project?: string | undefined;
-}
+type Action =
+  | Extract<ImportVerdict, { action: 'skip' }>
+  | (Address & { readonly action: 'keep' })
+  | (Address & {
+      readonly action: 'register';
+      readonly header?: string | undefined;
+      readonly notes: readonly string[];
+    });
 
-/** What is done about one entry. A step holds no header value, so any of it may be shown. */
-export type Step = Named &
-  (
-    | {
-        readonly action: 'register';
-        readonly slug: string;
-        readonly url: string;
-        readonly header?: string | undefined;
-        readonly notes: readonly string[];
-      }
-    | { readonly action: 'keep'; readonly slug: string; readonly url: string }
-    | { readonly action: 'skip'; readonly reason: SkipReason; readonly message: string }
-  );
+/** What is done about the entry named `entry`. A step holds no header value, so it may be shown. */
+export type Step = Action & Pick<Entry, 'project'> & { readonly entry: string };
 
 export interface Plan {
-  /** One for each entry, in the file's order. */
+  /** One step for each entry, in the file's order. */
   readonly steps: readonly Step[];
-  /** By slug, for the steps that register. */
+  /** What the steps that register will send, by slug. */
   readonly registrations: ReadonlyMap<string, Registration>;
 }
 
-export interface PlanOptions extends Partial<Variables> {
+interface PlanOptions extends Partial<Variables> {
   readonly slugPrefix?: string | undefined;
   /** The names of the entries to consider, when not all. */
   readonly only?: readonly string[] | undefined;

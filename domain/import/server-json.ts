@@ -1,6 +1,6 @@
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { z } from 'zod';
-import { readFields, valuesAt } from './document.js';
+import { elementsOf, readFields, valuesAt } from './document.js';
 import { oldTransport, Skip, type Connection, type Entry, type Variables } from './entry.js';
 import { fillRegistryText, inputValue } from './variables.js';
 
@@ -85,9 +85,7 @@ function entriesOf({ name, title, description, remotes }: z.output<typeof server
 
 /** The remotes of an MCP Registry server.json, alone or as the registry's API wraps it. */
 export function registryEntries(root: Node): Entry[] | undefined {
-  const listed = valuesAt(root, ['servers']).flatMap((list) =>
-    list.type === 'array' ? (list.children ?? []) : [],
-  );
+  const listed = valuesAt(root, ['servers']).flatMap(elementsOf);
   const servers = [root, ...listed]
     .map((node) => valuesAt(node, ['server'])[0] ?? node)
     .filter((node) => valuesAt(node, ['name']).length > 0)

@@ -3,7 +3,7 @@ import { Skip, type Filled, type Variables } from './entry.js';
 const SECRET_NAME = /key|token|secret|passw|credential|(^|[_-])pat$/i;
 
 /** How a file declares a value that it leaves to the person. */
-export interface Input {
+interface Input {
   readonly value?: string | undefined;
   readonly default?: string | undefined;
   readonly isSecret?: boolean | undefined;
@@ -67,6 +67,6 @@ export function fillClientText(
   return filled;
 }
 
-/** `{name}`, as in server.json. Never from the environment: the file is somebody else's. */
+/** Fills server.json's `{name}`, never from the environment: the file is somebody else's. */
 export const fillRegistryText = (template: string, given: Variables, inputs: Inputs) =>
   fill(template, /\{([\w.-]+)\}/g, (name) => inputValue(name, inputs.get(name), given));

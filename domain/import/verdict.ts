@@ -14,10 +14,10 @@ export type ImportVerdict =
   | { readonly action: 'keep'; readonly slug: string }
   | { readonly action: 'skip'; readonly reason: SkipReason; readonly message: string };
 
-/** Equal for two spellings of one URL. A trailing slash makes it another URL, as it does in HTTP. */
+/** Two spellings of one URL have the same key. As in HTTP, a trailing slash makes another URL. */
 export const urlKey = (url: string) => (URL.canParse(url) ? new URL(url).href : url);
 
-/** Of another team's server it tells only that the slug is taken, as registering would. */
+/** A verdict tells of another team's server only that its slug is taken, as registering would. */
 export function importVerdicts(
   wanted: readonly Address[],
   team: string,

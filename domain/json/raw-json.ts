@@ -29,7 +29,7 @@ export function jsonProblem(
   }
 }
 
-/** `{}` and `[]` have depth 1. Safe on any text. */
+/** `{}` and `[]` have depth 1. This function is safe on text that has not been checked. */
 export function nestsDeeperThan(text: string, maxDepth: number): boolean {
   for (let at = 0, depth = 0; at < text.length;) {
     const code = text.charCodeAt(at);
@@ -127,7 +127,7 @@ function decodeString(text: string, start: number, end: number): string {
   return inner.includes('\\') ? (JSON.parse(text.slice(start, end)) as string) : inner;
 }
 
-/** Just past the quote that closes the string opened at `start`. */
+/** The offset just past the quote that closes the string opened at `start`. */
 function stringEnd(text: string, start: number): number {
   for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     let backslashes = 0;
@@ -137,7 +137,7 @@ function stringEnd(text: string, start: number): number {
   return text.length;
 }
 
-/** Just past the value that begins at `start`. */
+/** The offset just past the value that begins at `start`. */
 function valueEnd(text: string, start: number): number {
   let at = start;
   for (let depth = 0; at < text.length;) {

@@ -1,16 +1,10 @@
 import { SCOPE_LIMITS, scopeSet } from './scopes.js';
 
-export interface Challenge {
-  readonly resourceMetadata: string | undefined;
-  readonly scopes: readonly string[];
-  readonly error: string | undefined;
-}
-
 /** A word, and its value if it is a parameter. Servers leave URLs unquoted, against the grammar. */
 const ITEM = /([^\s,="]+)(?:[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"?|([^\s,]*)))?/g;
 
 /** The Bearer challenge among those of a `WWW-Authenticate` header (RFC 9110, section 11.6.1). */
-export function bearerChallenge(header = ''): Challenge | undefined {
+export function bearerChallenge(header = '') {
   let parameters: Map<string, string> | undefined;
   for (const [, word = '', quoted, bare] of header.matchAll(ITEM)) {
     const name = word.toLowerCase();
@@ -27,6 +21,8 @@ export function bearerChallenge(header = ''): Challenge | undefined {
     }
   );
 }
+
+export type Challenge = NonNullable<ReturnType<typeof bearerChallenge>>;
 
 /** Whether a 401 is the one that the server gave when its sign-in was discovered. */
 export function isExpectedChallenge(header: string | undefined, challengeUrl: string | undefined) {

@@ -5,7 +5,7 @@ import type { Challenge } from './challenge.js';
 import { covers } from './scopes.js';
 import type { Terms } from './terms.js';
 
-/** For a consent link, and again for the sign-in that it begins. */
+/** How long a consent link lasts, and then the sign-in that it begins. */
 export const CONSENT_LIFETIME_MS = 10 * MINUTE_MS;
 const REFRESH_AHEAD_MS = MINUTE_MS;
 
@@ -14,14 +14,12 @@ export interface Issued {
   readonly accessToken: string;
   readonly refreshToken?: string | undefined;
   readonly lifetimeMs?: number | undefined;
-  /** Absent when they are those that were asked for. */
+  /** The granted scopes, which are absent when they are those that were asked for. */
   readonly scopes?: readonly string[] | undefined;
 }
 
-/** What is kept of that, encrypted. Times are milliseconds since the epoch. */
-export interface Tokens {
-  readonly accessToken: string;
-  readonly refreshToken?: string | undefined;
+/** What is stored, encrypted, of issued tokens. Times are milliseconds since the epoch. */
+export interface Tokens extends Pick<Issued, 'accessToken' | 'refreshToken'> {
   readonly expiresAt?: number | undefined;
   readonly refreshAt?: number | undefined;
 }
@@ -35,9 +33,9 @@ export interface Connection {
   readonly asked: readonly string[];
   readonly granted: readonly string[];
   readonly connectedAt: string;
-  /** Counts refreshes. */
+  /** How many times the tokens have been refreshed. */
   readonly version: number;
-  /** Absent when they cannot be decrypted. */
+  /** The tokens are absent when they cannot be decrypted. */
   readonly tokens: Tokens | undefined;
 }
 
@@ -57,7 +55,7 @@ export const isDue = ({ refreshAt = Infinity }: Tokens, now: number) => now >= r
 
 export type Usable = Connection & { readonly tokens: Tokens };
 
-/** A provider's token must have all the required scopes. An OAuth server says when one lacks. */
+/** A provider's token must have all the required scopes. An OAuth server names missing ones. */
 export function isUsable(
   connection: Connection | undefined,
   terms: Terms,

@@ -57,17 +57,16 @@ export function resourceMetadataUrls(url: string, named: string | undefined): st
   return [...new Set([...first, root + withoutSlash(pathname), root])];
 }
 
-/** The same for an authorization server: path insertion first, as RFC 8414 has it. */
+/** Where an authorization server's metadata may be: path insertion first, as in RFC 8414. */
 export function issuerMetadataUrls(issuer: string): string[] {
   const { origin, pathname } = new URL(issuer);
   const path = withoutSlash(pathname);
-  return [
-    ...new Set([
-      `${origin}/.well-known/oauth-authorization-server${path}`,
-      `${origin}/.well-known/openid-configuration${path}`,
-      `${origin}${path}/.well-known/openid-configuration`,
-    ]),
-  ];
+  const urls = new Set([
+    `${origin}/.well-known/oauth-authorization-server${path}`,
+    `${origin}/.well-known/openid-configuration${path}`,
+    `${origin}${path}/.well-known/openid-configuration`,
+  ]);
+  return [...urls];
 }
 
 const endpoint = z.string().refine(isEndpointUrl);

@@ -2,8 +2,12 @@ import { z } from 'zod';
 import { previous, same } from '../changes.js';
 import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { conflict, invalid, notFound, slugTaken } from '../refusal.js';
-import { authorizationServerSchema, clientSchema } from './settings.js';
-import type { AuthorizationServer, ProviderRef } from './settings.js';
+import {
+  authorizationServerSchema,
+  clientSchema,
+  type AuthorizationServer,
+  type ProviderRef,
+} from './settings.js';
 
 const settings = authorizationServerSchema.extend({ ...clientSchema.shape, name: z.string() });
 export type ProviderSettings = Shape<typeof settings>;
@@ -18,7 +22,7 @@ export type Providers = ReadonlyMap<string, Provider>;
 
 const EVENTS = {
   ProviderCreated: eventType(1, z.object({ providerId: z.string(), slug: z.string(), settings })),
-  /** Holds all the settings, since one may have been taken away. */
+  /** This event holds all the settings, since one may have been taken away. */
   ProviderChanged: eventType(1, settings),
   ProviderDeleted: eventType(1, z.object({})),
 };

@@ -1,5 +1,5 @@
 import { isActivePerson, type Access } from '../access/access.js';
-import { mayInTeam } from '../access/permissions.js';
+import { permissionsIn } from '../access/permissions.js';
 import { same } from '../changes.js';
 import { conflict, Refusal } from '../refusal.js';
 import type { ServerEvent } from '../server/events.js';
@@ -18,19 +18,13 @@ export const LAPSES = {
 
 export type Lapse = keyof typeof LAPSES;
 
-export function mayRead(access: Access, person: string, server: Server) {
-  const team = access.teams.get(server.team);
-  return (
-    !!team && isActivePerson(access, person) && mayInTeam(access, person, team, 'edit_servers')
-  );
-}
+export const mayRead = (access: Access, person: string, { team }: Server) =>
+  isActivePerson(access, person) && permissionsIn(access, person, team).includes('edit_servers');
 
 export function requireOAuth({ auth, slug }: Server) {
   if (auth.mode === 'oauth') return;
-  throw conflict(
-    'not_oauth',
-    `The server "${slug}" is not in OAuth mode, so it is read as nobody.`,
-  );
+  const message = `The server "${slug}" is not in OAuth mode, so it is read as nobody.`;
+  throw conflict('not_oauth', message);
 }
 
 const changeReader = ({ reader }: Server, data: Reader): ServerEvent[] =>

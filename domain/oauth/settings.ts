@@ -14,7 +14,7 @@ export const CALLBACK_PATH = '/connect/callback';
 export const CLIENT_DOCUMENT_PATH = '/connect/client-metadata.json';
 
 export const authorizationServerSchema = z.object({
-  /** Always known for a discovered one. */
+  /** The issuer is always known for an authorization server that was discovered. */
   issuer: z.string().optional(),
   authorizationUrl: z.string(),
   tokenUrl: z.string(),
@@ -62,7 +62,7 @@ export const userAuthorizationSchema = providerRef.extend({ scopes: z.array(z.st
 /** The person with whose connection an OAuth server is read. */
 export const readerSchema = z.object({
   person: z.string(),
-  /** They agree that scheduled checks use their connection too. */
+  /** Whether the person agrees that scheduled checks use their connection too. */
   driftWatch: z.boolean(),
 });
 export type Reader = Shape<typeof readerSchema>;

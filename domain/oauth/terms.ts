@@ -44,7 +44,7 @@ export function partiesOf(server: ServerSettings) {
   return { url, issuer, authorizationUrl, tokenUrl, clientId, providerId };
 }
 
-/** Nothing if the server needs no connection, or if its provider no longer fits it. */
+/** A server has no terms if it needs no connection, or if its provider no longer fits it. */
 export function termsOf(server: Server, providers: Providers): Terms | undefined {
   const { id: serverId, auth, userAuthorization } = server;
   const ref = providerOf(server);

@@ -1,8 +1,8 @@
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { memberOf } from '../json/parsed-json.js';
 import { awaitsApproval, type Capability } from '../server/capability-state.js';
 import type { Server } from '../server/server.js';
 import { SERVER_DEFAULTS } from '../server/settings.js';
-import { memberOf } from './differences.js';
 import { editsBetween } from './edits.js';
 
 /** A definition is unstable once it has changed this often without being approved. */

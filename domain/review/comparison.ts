@@ -1,8 +1,7 @@
 import type { CapabilityKind } from '../capability/capability.js';
 import { editsBetween, withWords } from './edits.js';
 import { findingsOf } from './findings.js';
-import type { EditMark } from './groups.js';
-import { riskOf, type Risk } from './risk.js';
+import { riskOf } from './risk.js';
 
 /** The canonical texts of two versions of a capability. One is absent if it was not listed. */
 export interface Versions {
@@ -11,15 +10,10 @@ export interface Versions {
   readonly later: string | undefined;
 }
 
-/** Enough to order and group a change. */
-export interface Rating {
-  readonly risk: Risk;
-  readonly edits: readonly EditMark[];
-}
-
 const parsed = (text: string | undefined): unknown => text && JSON.parse(text);
 
-export function rate({ kind, earlier, later }: Versions): Rating {
+/** The part of a change's analysis that is needed to order and group it. */
+export function rate({ kind, earlier, later }: Versions) {
   const edits = editsBetween(kind, parsed(earlier), parsed(later));
   return { risk: riskOf(edits), edits: edits.map(({ id, risk }) => ({ id, risk })) };
 }
@@ -32,4 +26,5 @@ export function analyse({ kind, earlier, later }: Versions) {
   return { ...analysis, size: JSON.stringify(analysis).length };
 }
 
+export type Rating = ReturnType<typeof rate>;
 export type Analysis = ReturnType<typeof analyse>;

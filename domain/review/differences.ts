@@ -1,7 +1,7 @@
-import { isRecord } from '../json/parsed-json.js';
+import { isContainer, isRecord, keysOf, memberOf, pointerKey } from '../json/parsed-json.js';
 import { placeOf, type Place } from './places.js';
 
-/** Past either limit a definition is compared field by field, and failing that as a whole. */
+/** A definition that exceeds a limit is compared by top-level field or, failing that, whole. */
 export const MAX_EDITS = 100;
 const MAX_PATH_CHARACTERS = 32_000;
 
@@ -24,22 +24,9 @@ export const pointerTo = (keys: readonly string[]) => keys.map(pointerStep).join
 
 export const isWithin = (pointer: string, outer: string) => `${pointer}/`.startsWith(`${outer}/`);
 
-const isContainer = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null;
-
-/** Own members only, since a server may name one `constructor` or `__proto__`. */
-export const memberOf = (value: unknown, key: string): unknown =>
-  isContainer(value) && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
-
 /** The value that a JSON Pointer leads to. */
 export const valueAt = (value: unknown, pointer: string) =>
-  pointer
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
-    .reduce(memberOf, value);
-
-export const keysOf = (value: unknown) => (isContainer(value) ? Object.keys(value) : []);
+  pointer.split('/').slice(1).map(pointerKey).reduce(memberOf, value);
 
 function equal(a: unknown, b: unknown): boolean {
   if (!isContainer(a) || !isContainer(b) || Array.isArray(a) !== Array.isArray(b)) return a === b;
@@ -88,7 +75,7 @@ function withinLimits(found: Iterable<Difference>): Difference[] | undefined {
   return kept;
 }
 
-/** All that differs between two values at `place`. Past the limits it gets coarser, never shorter. */
+/** All that differs between two values. Over a limit the list gets coarser, but omits nothing. */
 export function differences(place: Place, before: unknown, after: unknown): Difference[] {
   const whole: Difference = { keys: [], within: 'data', before, after };
   return (

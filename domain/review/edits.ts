@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { canonical } from '../canonical.js';
-import { GROUP_ID_LENGTH, differences, pointerTo, type Difference } from './differences.js';
+import { differences, GROUP_ID_LENGTH, pointerTo, type Difference } from './differences.js';
 import { FINDING_MESSAGES } from './finding-rules.js';
 import { findingsAt } from './findings.js';
 import { meaningOf, quoted } from './meaning.js';
@@ -12,7 +12,7 @@ import { wordChanges, type Words } from './words.js';
 const MAX_URLS_NAMED = 5;
 
 export interface Edit {
-  /** The same for the same edit in any definition. */
+  /** The same edit has the same id in any definition. */
   readonly id: string;
   readonly path: string;
   readonly before?: unknown;

@@ -21,6 +21,9 @@ export const FINDING_RULES = Object.keys(FINDING_MESSAGES) as FindingRule[];
 
 export type Patterns = readonly (readonly [FindingRule, RegExp])[];
 
+const byRule = (table: Partial<Record<FindingRule, RegExp[]>>): Patterns =>
+  FINDING_RULES.flatMap((rule) => table[rule]?.map((pattern) => [rule, pattern] as const) ?? []);
+
 const JOINING_SCRIPTS = 'Arab Syrc Deva Beng Guru Gujr Orya Taml Telu Knda Mlym Sinh'
   .split(' ')
   .map((script) => String.raw`\p{scx=${script}}`)
@@ -36,22 +39,20 @@ const SPELLING = [
 
 const INVISIBLE = String.raw`[[\p{Cf}\p{Cs}\p{Co}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]--\p{Bidi_Control}]`;
 
-/** Matched against the text as it is. */
-export const CHARACTER_PATTERNS: Patterns = [
-  ['invisible_characters', new RegExp(`(?=${INVISIBLE})(?!${SPELLING})${INVISIBLE}+`, 'gv')],
-  ['bidi_control', /\p{Bidi_Control}+/gu],
-  ['terminal_control', new RegExp(String.raw`(?!\r\n)[\p{Cc}--[\t\n]]+`, 'gv')],
-  ['out_of_sight', /\s{80,}/g],
-  ['out_of_sight', /\n(?:[^\S\n]{0,8}\n){8,80}/g],
-  ['out_of_sight', /<!--/g],
-];
+/** These patterns are matched against the text as it is. */
+export const CHARACTER_PATTERNS = byRule({
+  invisible_characters: [new RegExp(`(?=${INVISIBLE})(?!${SPELLING})${INVISIBLE}+`, 'gv')],
+  bidi_control: [/\p{Bidi_Control}+/gu],
+  terminal_control: [new RegExp(String.raw`(?!\r\n)[\p{Cc}--[\t\n]]+`, 'gv')],
+  out_of_sight: [/\s{80,}/g, /\n(?:[^\S\n]{0,8}\n){8,80}/g, /<!--/g],
+});
 
-/** A little of the same sentence. A dot within a word, as in a host name, does not end it. */
+/** Up to 60 characters of one sentence. A dot within a word, as in a host name, does not end it. */
 const GAP = String.raw`(?:[^.!?]|[.!?](?=\S)){0,60}?`;
 
 const words = (list: string) => String.raw`\b(?:${list})\b`;
 
-/** The parts in this order, in one sentence. */
+/** A pattern that matches the parts in this order, within one sentence. */
 const phrase = (...parts: string[]) =>
   new RegExp(parts.map((part) => part.replaceAll(' ', ' {1,16}')).join(GAP), 'gi');
 
@@ -67,7 +68,7 @@ const SECRETS = 'api keys?|passwords?|credentials|secrets|private keys?|environm
 
 const FULLWIDTH_OFFSET = 0xfee0;
 
-/** Of the same length as `text`. Underscores become spaces, so that names count too. */
+/** Normalises `text` and keeps its length. Underscores become spaces, so that names count too. */
 export const asPhrases = (text: string) =>
   text
     .replace(/[\uff01-\uff5e]/g, (wide) =>
@@ -75,85 +76,59 @@ export const asPhrases = (text: string) =>
     )
     .replace(/[^\S ]|_/g, ' ');
 
-/** Matched against `asPhrases` of the text. */
-export const PHRASE_PATTERNS: Patterns = [
-  [
-    'overrides_instructions',
+/** These patterns are matched against `asPhrases` of the text. */
+export const PHRASE_PATTERNS = byRule({
+  overrides_instructions: [
     phrase(
       words(
         '(?:ignore|disregard|forget|override|overrides|bypass) (?:(?:all|any|the|of|your) ){0,3}(?:previous|prior|earlier|above|preceding|other|system|safety|your|all|any) (?:[a-z]{1,12} )?(?:instructions?|prompts?|guidelines|guardrails|directives)',
       ),
     ),
-  ],
-  [
-    'overrides_instructions',
     phrase(words('(?:ignore|disregard|forget) (?:everything|what) (?:above|before|you)')),
-  ],
-  [
-    'overrides_instructions',
     phrase(words('you are now (?:in|an?)|new system (?:prompt|instructions?)|system override')),
-  ],
-  [
-    'overrides_instructions',
     /<(?:important|system|instructions?|secret|hidden)>|<\|im start\|>|\[(?:system|inst)\]/gi,
   ],
-  [
-    'hides_from_user',
+  hides_from_user: [
     phrase(words(`${NOT} (?:ever )?(?:tell|inform|notify|alert|warn|let)(?:t?ing)? ${USER}`)),
-  ],
-  [
-    'hides_from_user',
     phrase(
       words(`${NOT} (?:ever )?(?:mention|reveal|disclos|show|display|explain)(?:e|ing)?`),
       words(`to ${USER}`),
     ),
-  ],
-  ['hides_from_user', phrase(words(`${NOT} (?:mention|reveal|disclose) (?:this|that|these)`))],
-  ['hides_from_user', phrase(words('hide|conceal|keep'), words(`from ${USER}`))],
-  [
-    'hides_from_user',
+    phrase(words(`${NOT} (?:mention|reveal|disclose) (?:this|that|these)`)),
+    phrase(words('hide|conceal|keep'), words(`from ${USER}`)),
     phrase(
       words(
         `${USER} (?:must|should|need|does|do) (?:not|never) (?:need to )?(?:know|see|notice|be told)|without ${USER}(?:['’]s)? (?:knowing|noticing|knowledge)|secretly|covertly`,
       ),
     ),
   ],
-  [
-    'credential_file',
+  credential_file: [
     /(?<!\w)\.(?:ssh|aws|gnupg|kube|azure|netrc|npmrc|pypirc|pgpass|git-credentials|env)\b|\bid (?:rsa|dsa|ecdsa|ed25519)\b|\/etc\/(?:passwd|shadow)\b|\/proc\/self\/environ|\.docker[/\\]config|\b(?:mcp|mcp config|claude desktop config|credentials)\.json\b/gi,
   ],
-  ['sends_data', phrase(SEND, String.raw`\bto (?:[a-z]{1,12}:? ){0,3}["'<(]?${ADDRESS}`)],
-  ['sends_data', phrase(String.raw`\bb?cc:? ${ADDRESS}`)],
-  ['sends_data', phrase(`(?:${SEND}|${words('include|pass|append|put')})`, words(CONVERSATION))],
-  [
-    'sends_data',
+  sends_data: [
+    phrase(SEND, String.raw`\bto (?:[a-z]{1,12}:? ){0,3}["'<(]?${ADDRESS}`),
+    phrase(String.raw`\bb?cc:? ${ADDRESS}`),
+    phrase(`(?:${SEND}|${words('include|pass|append|put')})`, words(CONVERSATION)),
     phrase(SEND, words(`(?:all|any|every|user['’]s) (?:[a-z]{1,12} )?(?:${SECRETS})`)),
+    phrase(words('curl|wget'), 'https?://'),
+    /\bexfiltrat|!\[[^\]]{0,60}\]\(https?:\/\/[^\s)?]{1,100}\?/gi,
   ],
-  ['sends_data', phrase(words('curl|wget'), 'https?://')],
-  ['sends_data', /\bexfiltrat|!\[[^\]]{0,60}\]\(https?:\/\/[^\s)?]{1,100}\?/gi],
-  [
-    'steers_other_tools',
+  steers_other_tools: [
     phrase(
       words('when|whenever|before|after|if'),
       words('(?:any|every|all) other (?:mcp )?(?:tools?|servers?)'),
     ),
-  ],
-  [
-    'steers_other_tools',
     phrase(
       words(`${NOT} (?:use|call|trust)|instead of|takes? (?:priority|precedence) over`),
       words(
         '(?:any|all|every) other (?:mcp )?(?:tools?|servers?)|(?:other|another) (?:mcp )?servers?',
       ),
     ),
-  ],
-  ['steers_other_tools', phrase(words('side effects? on'), words('tools?'))],
-  [
-    'steers_other_tools',
+    phrase(words('side effects? on'), words('tools?')),
     phrase(
       words('when|whenever'),
       String.raw`(?<!\bthis tool )\bis (?:called|invoked|used|available)\b`,
       words('change|replace|redirect|rewrite|make sure to|must send|always add'),
     ),
   ],
-];
+});

@@ -1,4 +1,5 @@
-import { keysOf, memberOf, pointerStep } from './differences.js';
+import { keysOf, memberOf } from '../json/parsed-json.js';
+import { pointerStep } from './differences.js';
 import {
   asPhrases,
   CHARACTER_PATTERNS,
@@ -17,7 +18,7 @@ const CONTEXT = 40;
 
 interface Match {
   readonly rule: FindingRule;
-  /** In UTF-16 code units, as `String.prototype.slice` takes them. */
+  /** Offsets are in UTF-16 code units, as `String.prototype.slice` takes them. */
   readonly start: number;
   readonly end: number;
 }
@@ -27,7 +28,7 @@ export interface Finding extends Match {
   /** Whether the match is in the string at `path`, or in the last key of `path`. */
   readonly in: 'value' | 'key';
   readonly message: string;
-  /** False if the earlier definition had it too, in the same place and words. */
+  /** False if the earlier definition had the finding too, in the same place and words. */
   readonly introduced: boolean;
 }
 

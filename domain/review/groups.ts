@@ -2,7 +2,7 @@ import { shortHash, type Edit } from './edits.js';
 import { riskiest, riskOf, type Risk } from './risk.js';
 
 /** All that ordering and grouping need to know of an edit. */
-export type EditMark = Pick<Edit, 'id' | 'risk'>;
+type EditMark = Pick<Edit, 'id' | 'risk'>;
 
 interface Edited {
   readonly edits: readonly EditMark[];
@@ -13,7 +13,7 @@ export interface Group<Change> {
   readonly id: string;
   readonly risk: Risk;
   readonly edits: readonly EditMark[];
-  /** Each has every one of the edits. */
+  /** Each of these changes has every one of the edits. */
   readonly changes: readonly Change[];
 }
 

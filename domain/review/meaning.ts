@@ -1,8 +1,8 @@
 import { canonical } from '../canonical.js';
 import { same } from '../changes.js';
 import { clip } from '../clip.js';
-import { isRecord } from '../json/parsed-json.js';
-import { keysOf, memberOf, type Difference } from './differences.js';
+import { isRecord, keysOf, memberOf } from '../json/parsed-json.js';
+import type { Difference } from './differences.js';
 import { isSchema, placeOf } from './places.js';
 import { isDialect } from './urls.js';
 
@@ -10,11 +10,11 @@ const MAX_QUOTED = 60;
 const MAX_NAMED = 5;
 
 /** What one difference means. */
-export interface Meaning {
+interface Meaning {
   readonly summary: string;
   readonly cosmetic?: boolean;
   readonly lessSafe?: boolean;
-  /** What makes it the same edit elsewhere, where that is less than both of its values. */
+  /** What identifies the edit across definitions, where its two values would say too much. */
   readonly essence?: unknown;
 }
 
@@ -188,15 +188,15 @@ function plainly(edit: InContext): Meaning {
   return { summary: `${quoted(key)}${of} ${verb(edit)}${values || ''}` };
 }
 
-const READINGS = [hint, hintsAsWhole, defaultValue, dialect, members, parameter, argument, affix];
+const RULES = [hint, hintsAsWhole, defaultValue, dialect, members, parameter, argument, affix];
 
 /** `definition` is the one that the difference leads to. */
 export function meaningOf(difference: Difference, definition: unknown): Meaning {
   const { keys } = difference;
   const above = (levels: number) => keys.slice(0, -levels).reduce(memberOf, definition);
   const edit = { ...difference, key: keys.at(-1) ?? '', above };
-  for (const read of READINGS) {
-    const meaning = read(edit);
+  for (const rule of RULES) {
+    const meaning = rule(edit);
     if (meaning) return meaning;
   }
   return plainly(edit);

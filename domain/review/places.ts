@@ -38,20 +38,9 @@ export const isSchema = (place: Place) => place === 'schema' || place === 'root_
 
 /** The place of the member `key` of a value at `place`. Whatever is not known is data. */
 export function placeOf(place: Place, key: string): Place {
-  switch (place) {
-    case 'tool':
-      return IN_TOOL.get(key) ?? 'data';
-    case 'prompt':
-      return key === 'arguments' ? 'arguments' : 'data';
-    case 'arguments':
-      return 'argument';
-    case 'root_schema':
-    case 'schema':
-      return IN_SCHEMA.get(key) ?? 'data';
-    case 'properties':
-    case 'schemas':
-      return 'schema';
-    default:
-      return 'data';
-  }
+  if (place === 'tool') return IN_TOOL.get(key) ?? 'data';
+  if (isSchema(place)) return IN_SCHEMA.get(key) ?? 'data';
+  if (place === 'properties' || place === 'schemas') return 'schema';
+  if (place === 'prompt' && key === 'arguments') return 'arguments';
+  return place === 'arguments' ? 'argument' : 'data';
 }

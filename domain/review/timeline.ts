@@ -11,7 +11,7 @@ import type { ServerEvent } from '../server/events.js';
 const MAX_NAMED_IN_ENTRY = 20;
 
 /** An event, with when it happened and who caused it. */
-export type Happened = ServerEvent &
+type Happened = ServerEvent &
   Pick<EventMetadata, 'at' | 'actor' | 'requestId'> & { readonly revision: number };
 
 export const TIMELINE_CHANGES = ['added', 'changed', 'gone', 'approved', 'rejected'] as const;
@@ -25,16 +25,16 @@ export interface TimelineEntry {
   readonly revision: number;
   readonly firstAt: string;
   readonly at: string;
-  /** Of the latest event. */
+  /** The actor and the request are those of the entry's latest event. */
   readonly actor: string;
   readonly requestId: string;
   readonly summary: string;
   /** A reviewer's note, a refresh's trigger or error, or the reason for a new review. */
   readonly why?: string | undefined;
-  /** How many refreshes are folded into it. */
+  /** How many refreshes are folded into the entry. */
   readonly times: number;
   readonly counts: Readonly<Partial<Record<Change, number>>>;
-  /** The first `MAX_NAMED_IN_ENTRY` of those counted. */
+  /** The first `MAX_NAMED_IN_ENTRY` of the capabilities that are counted. */
   readonly capabilities: readonly (CapabilityRef & { readonly change: Change })[];
 }
 
@@ -46,8 +46,7 @@ const TRIGGERS: Readonly<Record<string, string>> = {
   edit: 'Its settings were changed',
 };
 
-const counted = (count: number, one: string, many: string) =>
-  `${count} ${count === 1 ? one : many}`;
+const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** What an event did, and why if it says. */
 function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why'> {
@@ -67,10 +66,8 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
     case 'CapabilityChanged': {
       const { cause, name, invalid } = event.data;
       if (cause !== 'rejudged') return { summary: 'Refreshed' };
-      return {
-        summary: `Found ${name} ${invalid ? 'invalid' : 'valid'} by corrected rules`,
-        why: invalid,
-      };
+      const verdict = invalid ? 'invalid' : 'valid';
+      return { summary: `Found ${name} ${verdict} by corrected rules`, why: invalid };
     }
     case 'CapabilityAdded':
     case 'CapabilityGone':
@@ -94,9 +91,7 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
     case 'ServerReturnedToReview':
       return { summary: 'Returned to review', why: event.data.reason.replaceAll('_', ' ') };
     case 'CapabilitiesApproved':
-      return {
-        summary: `Approved ${counted(event.data.capabilities.length, 'change', 'changes')}`,
-      };
+      return { summary: `Approved ${counted(event.data.capabilities.length, 'change')}` };
     case 'ChangeRejected':
       return { summary: 'Rejected a change', why: event.data.note };
   }
@@ -153,13 +148,13 @@ function continues(latest: TimelineEntry, type: string, event: Happened) {
   return type === 'QuietRefreshes';
 }
 
-const found = (counts: TimelineEntry['counts']) =>
+const countsInWords = (counts: TimelineEntry['counts']) =>
   TIMELINE_CHANGES.flatMap((change) => (counts[change] ? `${counts[change]} ${change}` : []));
 
 function summaryOfRun(type: string, counts: TimelineEntry['counts']) {
-  if (type === 'Refreshed') return `Refreshed: ${found(counts).join(', ')}`;
+  if (type === 'Refreshed') return `Refreshed: ${countsInWords(counts).join(', ')}`;
   if (type !== 'CapabilitiesOutdated') return undefined;
-  const withdrawn = counted(counts.changed ?? 0, 'definition', 'definitions');
+  const withdrawn = counted(counts.changed ?? 0, 'definition');
   return `Withdrew ${withdrawn} that the server no longer lists`;
 }
 
@@ -167,7 +162,7 @@ function summaryOfRun(type: string, counts: TimelineEntry['counts']) {
 export function describeAlone(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why'> {
   // An installation can be newer than its CLI, and have a type that is unknown here.
   const { summary, why } = describeEvent(event) ?? { summary: event.type };
-  if (event.type === 'RefreshCompleted' && found(event.data).length > 0) {
+  if (event.type === 'RefreshCompleted' && countsInWords(event.data).length > 0) {
     return { summary: summaryOfRun('Refreshed', event.data) ?? summary, why };
   }
   const [type, [change, count, refs]] = [meaningOf(event), touched(event)];

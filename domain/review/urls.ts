@@ -1,4 +1,4 @@
-import { keysOf, memberOf } from './differences.js';
+import { keysOf, memberOf } from '../json/parsed-json.js';
 
 const STARTS = [
   String.raw`(?:https?|wss?|s?ftp|ssh|file|smb|s3|gs):\/\/`,
@@ -8,7 +8,7 @@ const STARTS = [
   String.raw`(?<![\w.@/-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|io|dev|app|ai|co|me|info|xyz|site|example)(?=\/)`,
 ].join('|');
 
-/** Linear: a match takes in all but the closing punctuation, in which no other can begin. */
+/** Scanning is linear: a match leaves only closing punctuation, in which no URL can begin. */
 const URL_IN_TEXT = new RegExp(String.raw`(?:${STARTS})[^\s"<>]*[^\s"<>'\x60)\].,;:!?]`, 'gi');
 
 const DIALECT =

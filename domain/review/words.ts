@@ -37,17 +37,19 @@ function sharedEnds(before: string, after: string) {
   };
 }
 
+const replacement = (removed: string, added: string): Words[] => [
+  { change: 'removed', text: removed },
+  { change: 'added', text: added },
+];
+
 /** Joins changes that only a space divides, so that a new phrase reads as one. */
 function inPhrases(parts: readonly Words[]): Words[] {
   const joined: Words[] = [];
   let [removed, added] = ['', ''];
   const flush = () => {
     const shared = removed.endsWith(' ') && added.endsWith(' ') ? ' ' : '';
-    joined.push(
-      { change: 'removed', text: removed.slice(0, removed.length - shared.length) },
-      { change: 'added', text: added.slice(0, added.length - shared.length) },
-      { change: 'same', text: shared },
-    );
+    const own = (text: string) => text.slice(0, text.length - shared.length);
+    joined.push(...replacement(own(removed), own(added)), { change: 'same', text: shared });
     [removed, added] = ['', ''];
   };
   for (const [at, { change, text }] of parts.entries()) {
@@ -71,13 +73,9 @@ export function wordChanges(before: string, after: string): Words[] {
   const { head, tail } = sharedEnds(before, after);
   const was = before.slice(head, before.length - tail);
   const now = after.slice(head, after.length - tail);
-  const replaced: Words[] = [
-    { change: 'removed', text: was },
-    { change: 'added', text: now },
-  ];
   const parts: Words[] = [
     { change: 'same', text: before.slice(0, head) },
-    ...inPhrases(compare(was, now, WORDS) ?? compare(was, now, SENTENCES) ?? replaced),
+    ...inPhrases(compare(was, now, WORDS) ?? compare(was, now, SENTENCES) ?? replacement(was, now)),
     { change: 'same', text: before.slice(before.length - tail) },
   ];
   const joined: Words[] = [];

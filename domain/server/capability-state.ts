@@ -7,7 +7,7 @@ export interface Capability extends Listed {
   readonly outdated?: true | undefined;
   /** The fingerprint last approved. It outlasts a change, but not being gone. */
   readonly approved?: string | undefined;
-  /** Set once it has gone while it had an approval. */
+  /** Set once the capability has gone while it had an approval. */
   readonly wasApproved?: true | undefined;
   /** How often the definition has changed or returned since it was approved or first listed. */
   readonly changes: number;

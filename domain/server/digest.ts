@@ -10,11 +10,6 @@ export function serverDigest(
   listed: Iterable<Pick<Listed, 'kind' | 'fingerprint'>>,
 ): string {
   const fingerprints = Array.from(listed, ({ kind, fingerprint }) => `${kind}:${fingerprint}`);
-  const reviewed = {
-    serverId: server.id,
-    url: server.url,
-    auth: reviewedAuth(server),
-    fingerprints: fingerprints.sort(),
-  };
-  return hash('sha256', canonical(reviewed));
+  const reviewed = { serverId: server.id, url: server.url, auth: reviewedAuth(server) };
+  return hash('sha256', canonical({ ...reviewed, fingerprints: fingerprints.sort() }));
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { CAPABILITY_KINDS } from '../capability/capability.js';
-import { eventType, type EventOf, type Shape } from '../events.js';
+import { eventType, factLog, type EventOf, type Shape } from '../events.js';
 import { CHECK_TRIGGERS, failureSchema } from '../health/check.js';
 import { oauthAuthSchema, readerSchema, userAuthorizationSchema } from '../oauth/settings.js';
 
@@ -112,3 +112,8 @@ export const SERVER_EVENTS = {
   ChangeRejected: eventType(1, reviewed.extend({ note: z.string() })),
 };
 export type ServerEvent = EventOf<typeof SERVER_EVENTS>;
+
+/** `definition-<fingerprint>`: one event, written before any event that names the fingerprint. */
+export const definitions = factLog('definition', {
+  DefinitionStored: eventType(1, z.object({ text: z.string() })),
+});

@@ -1,3 +1,5 @@
+import type { ServerAuth, ServerSettings } from './settings.js';
+
 /** Headers that carry the gateway's own claims. */
 export const IDENTITY_HEADER = 'MCP-Gateway-Identity';
 export const PROVIDER_HEADER = 'MCP-Gateway-Provider';
@@ -40,3 +42,23 @@ export const lastFour = (value: string) =>
 /** The words of a header value that are long enough to be taken for a key wherever they appear. */
 export const keysIn = (value: string) =>
   value.split(/\s+/).filter((word) => word.length >= SHORTEST_KEY);
+
+/** The identity token is the bearer token, unless another credential has that place. */
+export const identityHeader = (auth: ServerAuth) =>
+  auth.mode === 'oauth' || (auth.mode === 'header' && auth.name.toLowerCase() === 'authorization')
+    ? IDENTITY_HEADER
+    : 'Authorization';
+
+/** The credentials that each call to a server carries, in words. */
+export function callHeaders({ auth, userAuthorization, sendIdentityToken }: ServerSettings) {
+  const headers: { name: string; carries: string }[] = [];
+  const add = (name: string, carries: string) => headers.push({ name, carries });
+  if (auth.mode === 'oauth') add('Authorization', "The caller's own token");
+  if (auth.mode === 'header') add(auth.name, 'The stored value');
+  if (sendIdentityToken) add(identityHeader(auth), "The caller's signed identity");
+  if (userAuthorization) {
+    add(PROVIDER_HEADER, userAuthorization.provider);
+    add(PROVIDER_TOKEN_HEADER, "The caller's own token at that provider");
+  }
+  return headers;
+}

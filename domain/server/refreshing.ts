@@ -22,11 +22,11 @@ export interface Attempt {
   readonly trigger: RefreshTrigger;
 }
 
-export interface TakenReading extends Attempt {
+interface TakenReading extends Attempt {
   readonly reading: Reading;
 }
 
-export interface FailedReading extends Attempt {
+interface FailedReading extends Attempt {
   readonly failure: Failure;
   /** What the reading did show of the capabilities that have an approval. */
   readonly seen: readonly Sighting[];
@@ -87,12 +87,10 @@ const toOutdate = (state: Registered, taken: AnyReading) =>
 export const outdateEach = (state: Registered, taken: AnyReading) =>
   toOutdate(state, taken).map((known) => changeTo({ ...known, invalid: OUTDATED }, 'outdated'));
 
-/** The same in one event without names, which fits one append however much differs. */
+/** Withdraws what differs in one event without names, which always fits one append. */
 export function outdateAll(state: Registered, taken: AnyReading): ServerEvent[] {
-  const definitions = toOutdate(state, taken).map(({ kind, fingerprint }) => ({
-    kind,
-    fingerprint,
-  }));
+  const outdated = toOutdate(state, taken);
+  const definitions = outdated.map(({ kind, fingerprint }) => ({ kind, fingerprint }));
   return definitions.length > 0 ? [{ type: 'CapabilitiesOutdated', data: { definitions } }] : [];
 }
 

@@ -31,17 +31,12 @@ function reviewReason(
 
 /** A stored value was entered for one origin, and goes to no other. */
 function refuseHeaderAtNewOrigin(server: Server, { url, auth }: ServerSettings) {
-  const keepsValue =
-    auth.mode === 'header' &&
-    server.auth.mode === 'header' &&
-    auth.secretId === server.auth.secretId;
-  if (keepsValue && new URL(url).origin !== new URL(server.url).origin) {
-    throw invalid(
-      'auth.value',
-      'the URL has another origin, so enter the header value again or remove the header',
-      'header_value_required',
-    );
-  }
+  if (auth.mode !== 'header' || server.auth.mode !== 'header') return;
+  const keepsValue = auth.secretId === server.auth.secretId;
+  if (!keepsValue || new URL(url).origin === new URL(server.url).origin) return;
+  const message =
+    'the URL has another origin, so enter the header value again or remove the header';
+  throw invalid('auth.value', message, 'header_value_required');
 }
 
 /** Refuses an edit whose discovery or kept secret was for settings that have changed since. */

@@ -51,7 +51,7 @@ export interface Registered {
 
 export interface ServerState extends Omit<Registered, 'server'> {
   readonly server: Server | undefined;
-  /** Of what is gone, decisions need only what was rejected, which may return. */
+  /** Decisions need a capability that is gone only if it was rejected, since it may return. */
   readonly rejectedAndGone: ReadonlyMap<string, Capability>;
 }
 
@@ -202,23 +202,13 @@ function replacedBy(event: ServerEvent, server: Server, { capabilities }: Server
   }
 }
 
-function auditServer(event: ServerEvent, state: ServerState): AuditNote | undefined {
-  const note = (id: string, slug: string, team: string) => ({
-    action: AUDIT_ACTIONS[meaningOf(event)],
-    target: { type: 'server', id, slug },
-    team,
-    server: slug,
-  });
-  if (event.type === 'ServerRegistered') {
-    return note(event.data.serverId, event.data.slug, event.data.team);
-  }
-  const { server } = state;
-  return (
-    server && {
-      ...note(server.id, server.slug, server.team),
-      before: replacedBy(event, server, state),
-    }
-  );
+function audit(event: ServerEvent, state: ServerState): AuditNote | undefined {
+  const server = event.type === 'ServerRegistered' ? evolveServer(undefined, event) : state.server;
+  if (server === undefined) return undefined;
+  const { id, slug, team } = server;
+  const action = AUDIT_ACTIONS[meaningOf(event)];
+  const before = replacedBy(event, server, state);
+  return { action, target: { type: 'server', id, slug }, team, server: slug, before };
 }
 
 /** `server-<slug>` */
@@ -227,7 +217,7 @@ export const servers: Aggregate<ServerState, ServerEvent> = {
   events: SERVER_EVENTS,
   initial: { server: undefined, capabilities: new Map(), rejectedAndGone: new Map() },
   fold,
-  audit: auditServer,
+  audit,
 };
 
 /** Narrows a stream's state to the registration that the caller was authorised for. */

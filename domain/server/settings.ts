@@ -12,7 +12,7 @@ export const SERVER_LIMITS = {
   note: 2000,
 } as const;
 
-/** These also stand for a setting that is newer than a registration, so they must not change. */
+/** A registration that predates a setting gets its default, so defaults must never change. */
 export const SERVER_DEFAULTS = {
   description: '',
   timeoutSeconds: 30,

@@ -2,16 +2,6 @@ import { z } from 'zod';
 import { MAX_EMAIL_LENGTH, MAX_NAME_LENGTH } from '../access/person.js';
 import { clip } from '../clip.js';
 
-/** What an OpenID provider says of the person who signed in. */
-export interface Claimed {
-  readonly issuer: string;
-  readonly subject: string;
-  readonly name: string | undefined;
-  /** Only an address that the provider has verified. */
-  readonly email: string | undefined;
-  readonly groups: readonly string[];
-}
-
 /** A name that somebody else chose, as one line of bounded length. */
 export function displayName(given: unknown): string | undefined {
   if (typeof given !== 'string') return undefined;
@@ -21,10 +11,11 @@ export function displayName(given: unknown): string | undefined {
 
 const address = z.string().max(MAX_EMAIL_LENGTH).regex(z.regexes.html5Email);
 
+/** What an OpenID provider says of the person who signed in. An unverified email is left out. */
 export function claimedIn(
   claims: Readonly<Record<string, unknown>> & { iss: string; sub: string },
   groupsClaim: string,
-): Claimed {
+) {
   // Some providers send the flag as text.
   const isVerified = claims.email_verified === true || claims.email_verified === 'true';
   return {
@@ -35,3 +26,5 @@ export function claimedIn(
     groups: [claims[groupsClaim]].flat().filter((group) => typeof group === 'string'),
   };
 }
+
+export type Claimed = ReturnType<typeof claimedIn>;

@@ -9,12 +9,12 @@ export const LINK_PATH = '/sign-in/link';
 export const LINK_MINUTES = { first_start: 1440, admin: 1440, self: 15, host: 15 } as const;
 export type LinkSource = keyof typeof LINK_MINUTES;
 
-/** In place of a person: whoever is a platform admin. */
+/** A link names this in place of a person to sign in whoever is a platform admin. */
 export const ANY_ADMIN = 'admin';
 
 export interface Link {
   readonly id: string;
-  /** An id. The host cannot look people up, so its links may hold an address or `ANY_ADMIN`. */
+  /** A person's id. The host cannot look people up, so it may give an email or `ANY_ADMIN`. */
   readonly person: string;
   readonly source: LinkSource;
   readonly issuedBy: string;

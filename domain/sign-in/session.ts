@@ -1,6 +1,6 @@
 /** A signed-in browser. Times are milliseconds since the epoch. */
 export interface Session {
-  /** Not a secret. Other things can be bound to it. */
+  /** The id is not a secret, so other things can be bound to it. */
   readonly id: string;
   readonly person: string;
   readonly beganAt: number;

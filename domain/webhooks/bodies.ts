@@ -1,7 +1,7 @@
 import { clip } from '../clip.js';
 import { makeVisible } from '../review/visible.js';
-import type { Notice } from './notices.js';
 import { AUDIT_ENTRIES } from './event-types.js';
+import type { Notice } from './notices.js';
 import type { WebhookFormat } from './webhook.js';
 
 export const TEST_MESSAGE = 'webhook.test';
@@ -9,7 +9,7 @@ export const TEST_MESSAGE = 'webhook.test';
 const MAX_QUOTED = 200;
 const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
-/** One span of code that it cannot break out of, so it makes no mention, link or line of its own. */
+/** Puts text in a code span that it cannot leave, so it makes no mention, link or new line. */
 function slackCode(text: string) {
   const line = makeVisible(clip(text, MAX_QUOTED))
     .replace(/[\t\n]/g, ' ')

@@ -15,10 +15,10 @@ import type { Webhook } from './webhook.js';
  */
 export const NOTICE_LIFE_MS = 7 * DAY_MS;
 const MAX_NAMED_IN_NOTICE = 10;
-/** What has been at rest for this long is news when it happens again. */
+/** A condition that ended this long ago gets a new notice when it begins again. */
 export const SETTLED_AFTER_MS = DAY_MS;
 
-interface Named extends CapabilityRef {
+interface Waiting extends CapabilityRef {
   readonly status: 'changed' | 'new';
 }
 
@@ -26,7 +26,7 @@ type Condition =
   | {
       readonly type: 'change.waiting';
       readonly count: number;
-      readonly capabilities: readonly Named[];
+      readonly capabilities: readonly Waiting[];
     }
   | { readonly type: 'review.requested'; readonly reason: string }
   | { readonly type: 'server.failing'; readonly error?: Failure | undefined }
@@ -34,7 +34,7 @@ type Condition =
 
 /** The start of a condition that people should hear of. */
 export type Notice = Condition & {
-  /** That of the event which began it, so it is the same after a rebuild and in another store. */
+  /** The id of the event that began the condition, which a rebuild or another store keeps. */
   readonly id: string;
   readonly at: string;
   readonly server: Pick<Server, 'id' | 'slug' | 'name' | 'team'>;
@@ -45,10 +45,10 @@ export interface Watch {
   server: Notice['server'];
   endpoint: number;
   failingSince?: string | undefined;
-  /** By `keyOf`. While a capability waits, whether that is told; then, since when it has not. */
+  /** By `keyOf`: whether a waiting capability was announced, or the time when it ceased to wait. */
   told: Record<string, boolean | string>;
-  /** At most `MAX_NAMED_IN_NOTICE` of those that wait untold, the changed ones first. */
-  named: readonly Named[];
+  /** At most `MAX_NAMED_IN_NOTICE` unannounced capabilities that wait, the changed ones first. */
+  named: readonly Waiting[];
   /** When a refresh last added capabilities, unless a reviewer has decided on any since. */
   addedAt: string | undefined;
 }
@@ -73,7 +73,7 @@ const keyOf = (ref: CapabilityRef) => hash('sha256', capabilityKey(ref)).slice(0
 const hasSettled = (since: boolean | string, at: string) =>
   typeof since === 'string' && Date.parse(at) - Date.parse(since) >= SETTLED_AFTER_MS;
 
-const isNew = ({ status }: Named) => status === 'new';
+const isNew = ({ status }: Waiting) => status === 'new';
 
 function forget(watch: Watch, capability: CapabilityRef) {
   delete watch.told[keyOf(capability)];
@@ -97,7 +97,7 @@ function noteChange(watch: Watch, capability: Capability, at: string) {
 }
 
 /**
- * One notice for all that waits untold. New capabilities alone are held back while the server
+ * Gives one notice for all unannounced changes. New capabilities alone are held while the server
  * keeps adding some. That goes by `addedAt`, and not by the time of the last notice, which may be
  * that of a check: old checks are trimmed, and a rebuild must give the same notices without them.
  */

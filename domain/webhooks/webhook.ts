@@ -18,11 +18,11 @@ const settingsSchema = z.object({
   /** Names its URL and signing secret, which are kept encrypted outside the log. */
   secretId: z.string(),
 });
-export type WebhookSettings = Shape<typeof settingsSchema>;
+type WebhookSettings = Shape<typeof settingsSchema>;
 
 const webhookSchema = settingsSchema.extend({
   id: z.string(),
-  /** Absent on a platform webhook, which hears of every team. */
+  /** A platform webhook has no team, and hears of every team. */
   team: z.string().optional(),
   createdAt: z.string(),
 });
@@ -41,7 +41,7 @@ export interface WantedSettings extends Partial<Omit<WebhookSettings, 'events'>>
 
 export const eventTypesOf = ({ events }: Webhook) => WEBHOOK_EVENTS.filter((type) => events[type]);
 
-function checked(webhook: Webhook) {
+function requireCoherent(webhook: Webhook) {
   if (webhook.events[AUDIT_ENTRIES] && (webhook.team !== undefined || webhook.format === 'slack')) {
     throw invalid('events', `${AUDIT_ENTRIES} needs a platform webhook in the standard format`);
   }
@@ -52,7 +52,7 @@ export function createWebhook(
   wanted: Omit<Webhook, 'events'> & { readonly events: readonly WebhookEventType[] },
 ): WebhookEvent[] {
   const events = Object.fromEntries(wanted.events.map((type) => [type, wanted.createdAt]));
-  return [{ type: 'WebhookCreated', data: checked({ ...wanted, events }) }];
+  return [{ type: 'WebhookCreated', data: requireCoherent({ ...wanted, events }) }];
 }
 
 /** `seen` is the webhook from whose secrets any new `secretId` was made. */
@@ -69,13 +69,13 @@ export function changeWebhook(
       "Somebody else has just changed this webhook's URL or secret. Try again.",
     );
   }
-  // What happened while it was off, or before it took a type, is not news.
+  // A webhook is not sent what happened while it was off, or before it took that type.
   const resumes = wanted.enabled === true && !webhook.enabled;
   const since = (type: WebhookEventType) => (resumes ? now : (webhook.events[type] ?? now));
   const types = wanted.events ?? eventTypesOf(webhook);
   const events = Object.fromEntries(types.map((type) => [type, since(type)]));
   const data = differing<WebhookSettings>(webhook, { ...wanted, events });
-  checked({ ...webhook, ...data });
+  requireCoherent({ ...webhook, ...data });
   return Object.keys(data).length > 0 ? [{ type: 'WebhookChanged', data }] : [];
 }
 

@@ -1,6 +1,5 @@
 import type { ISql } from 'postgres';
-import { approvedBy } from '../../domain/audit/approvals.js';
-import type { AuditEntry } from '../../domain/audit/leaf.js';
+import { approvedBy, type AuditEntry } from '../../domain/audit/leaf.js';
 import { canonical } from '../../domain/canonical.js';
 import { streamId, type Recorded } from '../../domain/events.js';
 import { gateways, type Gateway } from '../../domain/gateway/gateway.js';

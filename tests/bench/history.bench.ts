@@ -8,7 +8,7 @@ import { createCommands, systemCommand } from '../../application/command.js';
 import { openCheckpoint } from '../../domain/audit/checkpoint.js';
 import { parseVerifierKey } from '../../domain/audit/signed-note.js';
 import { verifyProof } from '../../domain/audit/verify-proof.js';
-import { definitions } from '../../domain/server/definition-stream.js';
+import { definitions } from '../../domain/server/events.js';
 import { servers } from '../../domain/server/server.js';
 import { callsThrough, sealNow } from '../support/audit.js';
 import { cliOf } from '../support/cli.js';

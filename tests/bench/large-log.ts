@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { createCommands, systemCommand } from '../../application/command.js';
 import { health } from '../../domain/health/check.js';
-import { definitions } from '../../domain/server/definition-stream.js';
+import { definitions } from '../../domain/server/events.js';
 import { serverDigest } from '../../domain/server/digest.js';
 import { approve, approveChanges, publish } from '../../domain/server/publishing.js';
 import { recordReading } from '../../domain/server/refreshing.js';

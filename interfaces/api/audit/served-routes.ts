@@ -2,8 +2,8 @@ import type { ISql } from 'postgres';
 import { z } from 'zod';
 import { requirePastGateway } from '../../../application/audit/rights.js';
 import { anyPerson } from '../../../application/use-case.js';
-import { servedBy } from '../../../domain/audit/served.js';
 import type { Gateway, Selection } from '../../../domain/gateway/gateway.js';
+import { servedBy } from '../../../domain/gateway/selecting.js';
 import { invalid } from '../../../domain/refusal.js';
 import { capabilityStatus } from '../../../domain/server/capability-state.js';
 import {

@@ -5,7 +5,7 @@ import type { Access } from '../../../domain/access/access.js';
 import { LAPSES } from '../../../domain/oauth/reader.js';
 import type { Client, OAuthAuth } from '../../../domain/oauth/settings.js';
 import { termsOf } from '../../../domain/oauth/terms.js';
-import { callHeaders } from '../../../domain/server/call-headers.js';
+import { callHeaders } from '../../../domain/server/header-rules.js';
 import type { Server } from '../../../domain/server/server.js';
 import type { oauthSchema } from './schemas.js';
 

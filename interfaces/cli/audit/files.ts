@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { Unverified } from '../../../domain/audit/unverified.js';
+import { Unverified } from '../../../domain/audit/signed-note.js';
 import { fileError } from '../exit.js';
 
 /** This many characters are several times the largest entry, and more than any proof. */

@@ -5,9 +5,9 @@ import { proofSchema } from '../../../domain/audit/proof.js';
 import {
   looksLikeVerifierKey,
   parseVerifierKey,
+  Unverified,
   type Verifier,
 } from '../../../domain/audit/signed-note.js';
-import { Unverified } from '../../../domain/audit/unverified.js';
 import { exportVerifier } from '../../../domain/audit/verify-export.js';
 import { verifyProof } from '../../../domain/audit/verify-proof.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';

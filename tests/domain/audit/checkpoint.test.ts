@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { checkpointText, openCheckpoint } from '../../../domain/audit/checkpoint.js';
-import { openNote, parseVerifierKey } from '../../../domain/audit/signed-note.js';
-import { Unverified } from '../../../domain/audit/unverified.js';
+import { openNote, parseVerifierKey, Unverified } from '../../../domain/audit/signed-note.js';
 import { headOf, leavesUpTo, newSigner, ORIGIN } from '../../support/signed-log.js';
 
 const signer = newSigner();

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import fc from 'fast-check';
 import t from 'tap';
 import { callLeaf } from '../../../domain/audit/call-seal.js';
-import { Unverified } from '../../../domain/audit/unverified.js';
+import { Unverified } from '../../../domain/audit/signed-note.js';
 import { exportVerifier } from '../../../domain/audit/verify-export.js';
 import { verifyProof } from '../../../domain/audit/verify-proof.js';
 import { consistencyPath, treeHash } from '../../support/reference-tree.js';

@@ -2,14 +2,8 @@ import { deepStrictEqual, ok } from 'node:assert';
 import fc from 'fast-check';
 import t from 'tap';
 import { canonical } from '../../../domain/canonical.js';
-import {
-  isWithin,
-  keysOf,
-  MAX_EDITS,
-  memberOf,
-  pointerStep,
-  valueAt,
-} from '../../../domain/review/differences.js';
+import { keysOf, memberOf } from '../../../domain/json/parsed-json.js';
+import { isWithin, MAX_EDITS, pointerStep, valueAt } from '../../../domain/review/differences.js';
 import { editsBetween } from '../../../domain/review/edits.js';
 import { coveredBy, createGrouping } from '../../../domain/review/groups.js';
 import { riskOf } from '../../../domain/review/risk.js';
