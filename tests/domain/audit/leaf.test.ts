@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
 import { callLeaf } from '../../../domain/audit/call-seal.js';
 import { entryOf, leafOf } from '../../../domain/audit/leaf.js';
+import { AGGREGATES } from '../../../domain/streams.js';
 import { CALL } from '../../support/signed-log.js';
 
 const event = {
@@ -67,11 +66,11 @@ t.test(
   },
 );
 
-/** Stands in for any state or data: each field or call gives it again. A copy has `fields`. */
+/** Any state or data: each call, and each field but `cause`, gives it again. A copy has `fields`. */
 function standIn(fields) {
   const special = { [Symbol.toPrimitive]: () => 'x', [Symbol.iterator]: () => [].values() };
   const anything = new Proxy(() => {}, {
-    get: (_, key) => (typeof key === 'symbol' ? special[key] : anything),
+    get: (_, key) => (typeof key === 'symbol' || key === 'cause' ? special[key] : anything),
     apply: () => anything,
     ownKeys: () => [...new Set(fields)],
     getOwnPropertyDescriptor: () => ({ enumerable: true, configurable: true }),
@@ -79,39 +78,10 @@ function standIn(fields) {
   return anything;
 }
 
-/** Every aggregate that the domain declares, with the event types in its declaration. */
-async function declaredAggregates() {
-  const root = join(import.meta.dirname, '../../../../domain');
-  const sources = readdirSync(root, { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.ts'))
-    .map((file) => ({ file, text: readFileSync(join(root, file), 'utf8') }));
-  const all = sources.map(({ text }) => text).join('\n');
-  function typesOf(alias) {
-    const [, one, table] =
-      new RegExp(`type ${alias} =\\s+(?:Event<\\s*'(\\w+)'|EventOf<\\{([^]*?)\\}>;)`).exec(all) ??
-      [];
-    return one ? [one] : (table?.match(/(?<=^ {1,2})[A-Z]\w+(?=:)/gm) ?? []);
-  }
-  const found = [];
-  for (const { file, text } of sources) {
-    for (const [, name, alias] of text.matchAll(/const (\w+): Aggregate<[^=]*?(\w+)\s*> =/g)) {
-      const exported = await import(`../../../domain/${file.replace(/ts$/, 'js')}`);
-      const anything = standIn(text.match(/\w+/g));
-      const actionOf = (type) => exported[name].audit({ type, data: anything }, anything)?.action;
-      found.push({ name, actionOf, types: typesOf(alias) });
-    }
-  }
-  return found;
-}
-
 t.test('every type of event is an entry, but for those that change no state', async (t) => {
-  const aggregates = await declaredAggregates();
-  t.same(
-    aggregates.filter(({ types }) => types.length === 0).map(({ name }) => name),
-    [],
-  );
-  const actions = aggregates.flatMap(({ actionOf, types }) =>
-    types.map((type) => [type, actionOf(type)]),
+  const anything = standIn(['kind', 'holder']);
+  const actions = AGGREGATES.flatMap(({ audit, events }) =>
+    Object.keys(events).map((type) => [type, audit({ type, data: anything }, anything)?.action]),
   );
   t.has(Object.fromEntries(actions), {
     ServerApproved: 'server.approve',

@@ -102,7 +102,10 @@ t.test('what was prepared for one URL, client or reader is not applied to anothe
   t.throws(() => becomeReader({ server: moved }, { person: 'second' }, known), {
     code: 'settings_changed',
   });
-  t.equal(obsolete({ ...known, reader: { person: 'second' } }, { of: known }), 'settings_changed');
+  t.equal(
+    obsolete({ ...known, reader: { person: 'second' } }, { of: { server: known } }),
+    'settings_changed',
+  );
 });
 
 t.test("an endpoint's own query is kept, but adds no scope or resource", async (t) => {
