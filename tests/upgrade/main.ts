@@ -1,6 +1,7 @@
 // Upgrades installations that the last release has filled, while that release goes on serving.
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -54,7 +55,6 @@ function launch(t, main, settings, role = 'all') {
   return { run, stop, ready };
 }
 
-/** Runs in a process of its own, since the stand-in in this one must go on answering. */
 const command = (main, env, ...args) =>
   promisify(execFile)(process.execPath, [main, ...args], { env });
 
@@ -136,8 +136,16 @@ async function republish({ api }) {
   await api('POST', '/servers/changing/approve', { digest });
 }
 
+/** In a process of its own, so that nothing that the other tests do here holds up its answers. */
+async function startStandIn(t) {
+  const main = join(import.meta.dirname, '../support/eventstore-stand-in-main.js');
+  const child = spawn(process.execPath, [main]);
+  t.teardown(() => child.kill('SIGKILL'));
+  return { EVENTSTORE_URL: String(await once(child.stdout, 'data')).trim() };
+}
+
 async function rollOut(t, eventStore) {
-  const storage = await createStorage({ serverUrl: SERVER_URL, eventStore });
+  const storage = await createStorage({ serverUrl: SERVER_URL, eventStore: '' });
   const sql = postgres(storage.settings.DATABASE_URL, { onnotice() {} });
   const [role, analyst] = ['gateway', 'analyst'].map((n) => n + randomBytes(6).toString('hex'));
   const as = (username) =>
@@ -153,6 +161,7 @@ async function rollOut(t, eventStore) {
   });
   const full = {
     ...storage.settings,
+    ...eventStore,
     GATEWAY_DATABASE_ROLE: role,
     MAX_STALENESS: `${STALENESS_MS / 1000}s`,
   };
@@ -274,9 +283,11 @@ async function rollOut(t, eventStore) {
   await Promise.all([next.stop(), nextGateway.stop()]);
 }
 
-t.test('replicas on PostgreSQL are replaced, and no call fails', (t) => rollOut(t, ''));
+t.test('replicas on PostgreSQL are replaced, and no call fails', (t) => rollOut(t, {}));
 
-t.test('replicas on EventStoreDB are replaced, and no call fails', (t) => rollOut(t, 'stand-in'));
+t.test('replicas on EventStoreDB are replaced, and no call fails', async (t) =>
+  rollOut(t, await startStandIn(t)),
+);
 
 t.test('an embedded folder and its backup open as they were', async (t) => {
   const folder = await createStorage({ serverUrl: '', migrated: false });
