@@ -34,6 +34,8 @@ export interface Services {
   readonly fetch: GuardedFetch;
   readonly countDetection: CountDetection;
   readonly addressPolicy: () => AddressPolicy;
+  /** Whether replicas of release 0.1.0 may still be running. */
+  readonly isBesideFirstRelease: () => Promise<boolean>;
   readonly log: Log;
 }
 

@@ -4,7 +4,7 @@ import { platform, PLATFORM_ID } from './access/platform.js';
 import { teams } from './access/team.js';
 import { callSeals } from './audit/call-seal.js';
 import { KEY_ROTATIONS_ID, keyRotations } from './audit/key-rotation.js';
-import { streamCategory, type Recorded } from './events.js';
+import { streamCategory, streamId, type Recorded } from './events.js';
 import { gateways } from './gateway/gateway.js';
 import { health } from './health/check.js';
 import { connectionLog } from './oauth/connection.js';
@@ -50,19 +50,44 @@ export const OUR_STREAMS = new RegExp(
 
 export const isOurStream = (stream: string) => OUR_STREAMS.test(stream);
 
-/** Whether an event has no audit note, in a category where every release writes one. */
-export function lacksAuditNote({ stream, metadata }: Pick<Recorded, 'stream' | 'metadata'>) {
-  const aggregate = metadata.audit ? undefined : BY_CATEGORY.get(streamCategory(stream));
-  return aggregate !== undefined && aggregate !== health && aggregate !== definitions;
+type Evidence = Pick<Recorded, 'stream' | 'type' | 'data' | 'metadata'>;
+
+const AGGREGATE_OF_TYPE = new Map(
+  AGGREGATES.flatMap((each) => Object.keys(each.events).map((type) => [type, each] as const)),
+);
+
+/** The id of the stream that an audited event belongs in. Its fields have not been validated. */
+function homeOf(aggregate: object, { stream, data, metadata: { audit } }: Evidence) {
+  if (aggregate === platform || aggregate === keyRotations) return streamId(stream);
+  if (aggregate === connectionLog) return (data as { person?: unknown } | null)?.person;
+  return aggregate === teams ? audit?.team : (audit?.target?.slug ?? audit?.target?.id);
+}
+
+/**
+ * Whether an event under one of our names shows by itself that we wrote it there. Any other is ours
+ * only in a stream that such an event began. Checks and definitions, which have no audit note, show
+ * it by their type and version. The rest have a note that names their stream.
+ */
+export function isPlainlyOurs(event: Evidence) {
+  const { stream, type, metadata } = event;
+  const aggregate = BY_CATEGORY.get(streamCategory(stream));
+  if (aggregate === undefined) return true;
+  const owner = AGGREGATE_OF_TYPE.get(type);
+  if (aggregate === health || aggregate === definitions) {
+    const known = owner === aggregate ? owner.events[type] : undefined;
+    return !!known && metadata.version <= known.firstVersion + known.laterVersions.length;
+  }
+  // A type that is unknown here may be a later release's.
+  const mayBeHere = (owner ?? aggregate) === aggregate;
+  return mayBeHere && Boolean(metadata.audit) && homeOf(aggregate, event) === streamId(stream);
 }
 
 /** Tells our events from foreign ones, when it is shown a whole log in order. */
 export function createSieve() {
   const begun = new Set<string>();
-  return (event: Pick<Recorded, 'stream' | 'metadata'>) => {
-    if (!isOurStream(event.stream)) return false;
-    if (event.metadata.audit) begun.add(event.stream);
-    return !lacksAuditNote(event) || begun.has(event.stream);
+  return (event: Evidence) => {
+    if (isOurStream(event.stream) && isPlainlyOurs(event)) begun.add(event.stream);
+    return begun.has(event.stream);
   };
 }
 

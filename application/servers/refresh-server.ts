@@ -39,7 +39,7 @@ const SMALL_CHANGE = 50;
 
 /**
  * Stores the new texts of a reading, which must come before the events that name them. Unless that
- * takes only a moment, every approved definition that differs is withdrawn first, in one append.
+ * takes only a moment, every approved definition that differs is withdrawn first.
  */
 async function withdrawAndStore(services: Services, command: Command, taken: AnyReading) {
   const known = await loadServer(services, taken.of.server);
@@ -53,9 +53,12 @@ async function withdrawAndStore(services: Services, command: Command, taken: Any
   );
   const lacksText = departed.some((each) => each.found && each.found.text === undefined);
   if (lacksText || Math.max(lot.length, departed.length) > SMALL_CHANGE) {
+    // Replicas of the first release stop at the single event, so beside them it is never written.
+    const divisible = await services.isBesideFirstRelease();
     const withdrawWith = (outdate: typeof outdateAll) =>
-      decideOnServer(services, command, known.server, (state) => outdate(state, taken));
-    // Replicas of the first release stop at the single event, so it is the last resort.
+      decideOnServer(services, command, known.server, (state) => outdate(state, taken), {
+        divisible,
+      });
     await withdrawWith(outdateEach).catch((error: unknown) => {
       if (error instanceof Refusal && error.code === 'too_large') return withdrawWith(outdateAll);
       throw error;

@@ -10,7 +10,7 @@ import {
 import { StoreUnavailable } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { Position } from '../../domain/events.js';
-import { lacksAuditNote } from '../../domain/streams.js';
+import { isPlainlyOurs } from '../../domain/streams.js';
 import { firstOf, lastRecord } from './eventstoredb-calls.js';
 import { type Connection, FILTER } from './eventstoredb-client.js';
 import {
@@ -93,7 +93,7 @@ export function wholeLog(connection: Connection, log: Log) {
     const end = await lastRecord(connection);
     if (!end) return undefined;
     const event = toRecorded(end);
-    if (event && !lacksAuditNote(event)) return event.position;
+    if (event && isPlainlyOurs(event)) return event.position;
     const known = await knownTail(end);
     const newer = known && (await findAfter(positionOf(known.end), end, 1)).events;
     const latest = newer?.length === 0 ? known?.latest : await findLatest();

@@ -2,7 +2,7 @@
 import type { Position as Offsets, RecordedEvent } from '@eventstore/db-client';
 import { appendSize } from '../../application/ports/event-store.js';
 import type { EventMetadata, Position, Recorded } from '../../domain/events.js';
-import { lacksAuditNote } from '../../domain/streams.js';
+import { isPlainlyOurs } from '../../domain/streams.js';
 import { callStore, firstOf, type Read, scan } from './eventstoredb-calls.js';
 import type { Connection } from './eventstoredb-client.js';
 import { BATCH_BYTES, BATCH_EVENTS, isStreamName } from './store-rules.js';
@@ -39,19 +39,19 @@ export function toRecorded(event: RecordedEvent): Recorded | undefined {
   return { id, stream, revision, position: positionOf(event), type, data, metadata };
 }
 
-/** An event that lacks its audit note counts as ours only in a stream that we had begun. */
+/** An event that is not plainly ours counts only in a stream that we had begun. */
 export async function withoutLookAlikes(events: Recorded[], connection: Connection) {
   const { client, call } = connection;
-  const doubtful = events.filter((event) => event.revision > 0 && lacksAuditNote(event));
+  const doubtful = events.filter((event) => event.revision > 0 && !isPlainlyOurs(event));
   const begunAt = new Map<string, number>();
   for (const stream of new Set(doubtful.map((event) => event.stream))) {
     const read = () => client.readStream(stream, { ...call, maxCount: 1 });
     const record = await firstOf(read, connection);
     const first = record && toRecorded(record);
-    if (first && !lacksAuditNote(first)) begunAt.set(stream, first.revision);
+    if (first && isPlainlyOurs(first)) begunAt.set(stream, first.revision);
   }
   return events.filter(
-    (event) => !lacksAuditNote(event) || event.revision > (begunAt.get(event.stream) ?? Infinity),
+    (event) => isPlainlyOurs(event) || event.revision > (begunAt.get(event.stream) ?? Infinity),
   );
 }
 
@@ -81,7 +81,7 @@ export async function findOurs({ read, limit, after }: Search, connection: Conne
       if (!event) return true;
       page.push(event);
       bytes += appendSize(event);
-      if (!lacksAuditNote(event)) certain++;
+      if (isPlainlyOurs(event)) certain++;
       return !isFull();
     };
     const seen = await callStore(() => scan(read(maxCount, last), visit, connection), connection);

@@ -58,6 +58,7 @@ export const recoverLog = (env: Env, { check = false }, needs: RecoveryNeeds) =>
       await markRolledBack(sql);
       await forgetLostEvents(sql, store, loss);
       await needs.refill(sql, store);
+      await sql`update log_identity set last_event = null`;
       await sql`update projection_checkpoints set rolled_back = false`;
     }
     return { lost: loss.lost, newSigningKey: !loss.extendsSigned };

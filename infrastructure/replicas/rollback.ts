@@ -1,5 +1,6 @@
 // A log that was put back from an older copy has lost acknowledged events, and gives their
 // positions to new ones. A checkpoint would skip those, so each is held to the id of its event.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Position, Recorded } from '../../domain/events.js';
@@ -13,42 +14,69 @@ export const HOW_TO_RECOVER =
   'Stop every replica, and put back the newest copy of the log that you have. Then run ' +
   '"mcp-ledger recover", which accepts the log as it is and lists the changes that it has lost.';
 
-type KnownEvent = Pick<Recorded, 'position' | 'id' | 'stream' | 'revision'>;
+const IN_DOUBT =
+  'The event log lacks an event that had been recorded, so it may have been rolled back. ' +
+  'Nothing is served or changed unless that event is found again.';
 
-async function isInLog(store: EventStore, { position, id, stream, revision }: KnownEvent) {
+/** A new leader of EventStoreDB can take a moment to read an event that has been written. */
+const MISSING = { forMs: 3000, lookEveryMs: 200 } as const;
+
+type KnownEvent = Pick<Recorded, 'position' | 'id' | 'stream' | 'revision'>;
+/** An event that is only `missing` may yet be found. */
+type Loss = 'certain' | 'missing' | undefined;
+
+async function lossOf(
+  store: EventStore,
+  { position, id, stream, revision }: KnownEvent,
+): Promise<Loss> {
   const found = await store.idAt(position);
-  if (found !== undefined || !isTrimmable(stream)) return found === id;
+  if (found !== undefined) return found === id ? undefined : 'certain';
+  if (!isTrimmable(stream)) return 'missing';
   // A health check was trimmed, and not lost, if its stream now begins after it.
   for await (const [first] of store.readStream(stream, revision)) {
-    return first !== undefined && first.revision > revision && first.position > position;
+    if (first && first.revision > revision && first.position > position) return undefined;
+    break;
   }
-  return false;
+  return 'missing';
 }
 
 /**
- * Release 0.1.0 kept no ids. Any one of its checkpoints may be at a trimmed check or at another
- * application's event, so they show a rollback only when none is at an event of the log.
+ * Release 0.1.0 moves checkpoints without ids. One may be at a trimmed check, or past our head at
+ * another application's event. In EventStoreDB it may also point inside an event, which shows only
+ * when no checkpoint at all is at one.
  */
-async function isAnyInLog(store: EventStore, checkpoints: readonly { position: Position }[]) {
-  const positions = checkpoints.map(({ position }) => position).filter(Boolean);
-  for (const position of positions) {
-    // Only trimming leaves a gap in the table, whereas an offset can point inside another event.
-    if (store.kind === 'postgres' && position <= ((await store.head()) ?? '')) return true;
-    if ((await store.idAt(position)) !== undefined) return true;
-  }
-  return positions.length === 0;
+async function lacksPosition(store: EventStore, positions: Position[], hasIds: boolean) {
+  if (positions.length === 0) return false;
+  const head = (await store.head()) ?? '';
+  const ids = await Promise.all(positions.map((position) => store.idAt(position)));
+  const empty = positions.filter((_, index) => ids[index] === undefined);
+  if (empty.some((position) => position > head)) return true;
+  return store.kind === 'eventstoredb' && !hasIds && empty.length === positions.length;
 }
 
-/** Whether the log lacks `seen` or the event of any checkpoint, or ever did. It only reads. */
-export async function isRolledBack(sql: Sql, store: EventStore, seen?: KnownEvent) {
+/** Whether the log lacks `seen` or an event that the database names, or ever did. It only reads. */
+export async function lossIn(sql: Sql, store: EventStore, seen?: KnownEvent): Promise<Loss> {
   const rows = await sql<{ position: Position; event: KnownEvent | null; marked: boolean }[]>`
     select position, last_event as event, rolled_back as marked from projection_checkpoints
-    union select position, last_event, false from projection_rebuilds`;
-  if (rows.some(({ marked }) => marked)) return true;
+    union select position, last_event, false from projection_rebuilds
+    union select '', last_event, false from log_identity`;
+  if (rows.some(({ marked }) => marked)) return 'certain';
   const events = [seen, ...rows.map(({ event }) => event)].flatMap((event) => event ?? []);
   const known = [...new Map(events.map((event) => [event.id, event])).values()];
-  if (known.length === 0) return !(await isAnyInLog(store, rows));
-  return (await Promise.all(known.map((event) => isInLog(store, event)))).includes(false);
+  const losses = await Promise.all(known.map((event) => lossOf(store, event)));
+  if (losses.some(Boolean)) return losses.includes('certain') ? 'certain' : 'missing';
+  const withoutId = rows.filter(({ position, event }) => position > (event?.position ?? ''));
+  const positions = withoutId.map(({ position }) => position);
+  return (await lacksPosition(store, positions, known.length > 0)) ? 'missing' : undefined;
+}
+
+/** Whether the log has a loss that is certain, or that lasts. It only reads. */
+export async function isRolledBack(sql: Sql, store: EventStore, seen?: KnownEvent) {
+  for (const began = performance.now(); ; await sleep(MISSING.lookEveryMs)) {
+    const isOverdue = performance.now() - began > MISSING.forMs;
+    const loss = await lossIn(sql, store, seen);
+    if (loss !== 'missing' || isOverdue) return loss !== undefined;
+  }
 }
 
 /** Stops every replica's gateways and commands, now and after a restart. */
@@ -57,26 +85,49 @@ export const markRolledBack = (sql: Sql) => sql`
   where name in (select name from projection_checkpoints order by name for update)`;
 
 /**
- * The log, which refuses to be read or appended to once it has been rolled back. It is checked
- * after each read, so nothing is decided or projected from the wrong history. The latest event that
- * this process has seen counts as a checkpoint, since its caches hold that event's effects. So a
- * process that has found a rollback stays stopped after a recovery, until it is restarted.
+ * The log, which refuses to be read or appended to while it lacks an event. It is checked after
+ * each read, so nothing is decided or projected from the wrong history. The latest event that this
+ * process has seen counts as a checkpoint, since its caches hold that event's effects. So a process
+ * that has found a rollback stays closed after a recovery, until it is restarted.
  */
-export function guardLog(sql: Sql, store: EventStore, onRollback: () => void): EventStore {
+export function guardLog(sql: Sql, store: EventStore, setClosed: (isClosed: boolean) => void) {
   let seen: KnownEvent | undefined;
-  let isStopped = false;
+  let refusal: string | undefined;
+  let judging: Promise<void> | undefined;
+
+  function refuseWith(message: string | undefined) {
+    refusal = message;
+    setClosed(message !== undefined);
+  }
+
+  /** Records a rollback for good, or opens the log again. */
+  async function judge() {
+    const isLost = await isRolledBack(sql, store, seen);
+    refuseWith(isLost ? ROLLED_BACK : undefined);
+    if (isLost) await markRolledBack(sql);
+    else judging = undefined;
+  }
 
   async function check(latest?: KnownEvent) {
-    if (!isStopped && (await isRolledBack(sql, store, seen))) {
-      onRollback();
-      await markRolledBack(sql);
-      isStopped = true;
+    if (!refusal && (await lossIn(sql, store, seen))) refuseWith(refusal ?? IN_DOUBT);
+    if (refusal) {
+      // After an outage, the next check judges again.
+      judging ??= judge().catch(() => (judging = undefined));
+      throw new Refusal('unavailable', 'log_rolled_back', refusal);
     }
-    if (isStopped) throw new Refusal('unavailable', 'log_rolled_back', ROLLED_BACK);
     if (latest && latest.position > (seen?.position ?? '')) seen = latest;
   }
 
-  return {
+  /** Stores the latest event seen, for when no checkpoint names it. An outage is passed over. */
+  async function rememberLatest() {
+    if (seen === undefined) return;
+    const { position, id, stream, revision } = seen;
+    await sql`
+      update log_identity set last_event = ${sql.json({ position, id, stream, revision })}
+      where coalesce(last_event->>'position', '') collate "C" < ${position}`.catch(() => {});
+  }
+
+  const guarded: EventStore = {
     ...store,
     async append(stream, expectedRevision, events) {
       await check();
@@ -110,4 +161,5 @@ export function guardLog(sql: Sql, store: EventStore, onRollback: () => void): E
       return head;
     },
   };
+  return Object.assign(guarded, { rememberLatest });
 }

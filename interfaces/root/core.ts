@@ -19,6 +19,7 @@ import { guardLog } from '../../infrastructure/replicas/rollback.js';
 import { explainOutage, openStorage } from '../../infrastructure/storage.js';
 import { createReadModels } from '../../projections/runner/read-models.js';
 import type { Runner } from '../../projections/runner/runner.js';
+import { isBesideFirstRelease } from '../../projections/upgrade/watch.js';
 import { createBrowser, type Browser } from '../pages/browser.js';
 import { GATEWAY_GRANTS } from './gateway-grants.js';
 import type { Host } from './host.js';
@@ -41,7 +42,9 @@ export async function openCore(host: Host): Promise<Core> {
   const { settings, appUrl, log, onClose } = host;
   const { database, store: unguarded } = await openStorage(settings, log, onClose, stages);
   const { sql } = database;
-  const store = guardLog(sql, unguarded, () => serving.services.snapshot.markStale());
+  const store = guardLog(sql, unguarded, (isClosed) =>
+    serving.services.snapshot.setClosed(isClosed),
+  );
   await prepareReadModels(sql, database.embedded);
   const role = settings.GATEWAY_DATABASE_ROLE;
   if (role !== undefined) await grantTo(sql, role, GATEWAY_GRANTS);
@@ -51,7 +54,7 @@ export async function openCore(host: Host): Promise<Core> {
 
   const serving = openServing(host, database, 'all', () => authority.latest());
   const { snapshot } = serving.services;
-  const readModels = createReadModels(runner, snapshot);
+  const readModels = createReadModels(runner, snapshot, store.rememberLatest);
   const commands = createCommands(store, readModels);
   const authority: Authority = createAuthority(store, commands, serving.services);
   await runner.filled().catch(explainOutage(store));
@@ -80,6 +83,7 @@ export async function openCore(host: Host): Promise<Core> {
     deliveries: createWebhookDeliveries(sql),
     fetch: serving.outbound.fetch,
     countDetection: createDetectionCounter(sql),
+    isBesideFirstRelease: () => isBesideFirstRelease(sql),
   };
   const perform: Perform = (work, ...input) => work(services, ...input);
   const browser = createBrowser(services, appUrl);

@@ -2,7 +2,11 @@ import type { ReadModels } from '../../application/ports/read-models.js';
 import type { RunningSnapshot } from '../snapshot/live-snapshot.js';
 import { CATCH_UP_MS, type Runner } from './runner.js';
 
-export const createReadModels = (runner: Runner, snapshot: RunningSnapshot): ReadModels => ({
+export const createReadModels = (
+  runner: Runner,
+  snapshot: RunningSnapshot,
+  onLag: () => Promise<void>,
+): ReadModels => ({
   keepPace: (position) => runner.reach(position, CATCH_UP_MS),
   async catchUp(position) {
     const caughtUp = async () => {
@@ -16,6 +20,7 @@ export const createReadModels = (runner: Runner, snapshot: RunningSnapshot): Rea
     clearTimeout(timer);
     // The command is about to be acknowledged, so nothing older may be served here from now on.
     snapshot.markStaleUntil(position);
+    if (!inTime) await onLag();
     return inTime;
   },
 });

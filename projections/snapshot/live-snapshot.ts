@@ -25,15 +25,14 @@ export interface SnapshotOptions {
 export interface RunningSnapshot extends LiveSnapshot {
   /** The snapshot is not fresh until it holds everything up to `position`. */
   markStaleUntil(position: Position): void;
-  /** The snapshot is never fresh again. */
-  markStale(): void;
+  /** A closed snapshot is not fresh, whatever it holds. */
+  setClosed(isClosed: boolean): void;
   stop(): Promise<void>;
 }
 
 type Place = Pick<Checkpoint, 'position' | 'generation'>;
 
 const NOWHERE: Place = { position: '', generation: -1 };
-const AFTER_THE_LOG: Position = '\x7f';
 const EMPTY: Snapshot = { access: NO_ACCESS, catalog: new Map() };
 
 const samePlace = (a: Place, b: Place) =>
@@ -56,6 +55,7 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
   let held = { catalog: NOWHERE, access: NOWHERE };
   let required: Position = '';
   let freshUntil = -Infinity;
+  let isClosed = false;
 
   /** A read model that is being filled again would bring back what has been withdrawn since. */
   const isBehind = (places: typeof held) =>
@@ -144,6 +144,7 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     current: () => snapshot,
     accessPosition: () => held.access.position,
     isFresh: () =>
+      !isClosed &&
       performance.now() < freshUntil &&
       held.catalog.position >= required &&
       held.access.position >= required,
@@ -155,7 +156,7 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     markStaleUntil(position) {
       if (position > required) required = position;
     },
-    markStale: () => void (required = AFTER_THE_LOG),
+    setClosed: (closed) => void (isClosed = closed),
     async stop() {
       clearInterval(poll);
       await next?.catch(() => undefined);

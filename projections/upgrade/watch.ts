@@ -1,14 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ISql, Sql } from 'postgres';
 import type { Position } from '../../domain/events.js';
-import { isCurrent, type Checkpoint } from '../runner/queries.js';
+import { allCheckpoints, isCurrent, type Checkpoint } from '../runner/queries.js';
 import { homeSchema, quoted, unlessInUse } from '../runner/tables.js';
 import { finishUpgrade, survey, tablesOf, type Release } from './stage.js';
 
 const LOOK_EVERY_MS = 200;
 /** A runner that has events waiting, and has not moved for this long, is taken to be gone. */
 const STUCK_AFTER_MS = 2000;
+const FIRST_RELEASE = '0.1.0';
 const UNKEPT = 'No replica of its release keeps it current.';
+
+export const isBesideFirstRelease = async (sql: ISql) =>
+  (await allCheckpoints(sql)).some(({ release }) => release === FIRST_RELEASE);
 
 /**
  * Gateways of release 0.1.0 do not stop for a halt, but they serve no definition whose text they
@@ -18,7 +22,8 @@ const UNKEPT = 'No replica of its release keeps it current.';
  */
 async function stopFirstRelease(tx: ISql, home: string, old: Checkpoint[], unkept: Checkpoint[]) {
   const held = old.filter(({ key }) => key === 'approved-catalog' || key === 'access');
-  if (!held.some(({ key, release }) => key === 'approved-catalog' && release === '0.1.0')) return;
+  if (!held.some(({ key, release }) => key === 'approved-catalog' && release === FIRST_RELEASE))
+    return;
   const hide = held.some((checkpoint) => unkept.includes(checkpoint));
   if (!hide && held.some(({ halted }) => halted !== null)) return;
   const { count } = await tx.unsafe(

@@ -22,6 +22,20 @@ function largest(description) {
   };
 }
 
+t.test('beside release 0.1.0, 2,000 changes are withdrawn in events that it reads', async (t) => {
+  t.setTimeout(600_000);
+  const ledger = await startLedger(t);
+  const { sql, store } = ledger.core;
+  const fixture = await startFixture(t, largest('Approved.'));
+  await ledger.publish('large', fixture, { timeoutSeconds: 120 });
+  await sql`update projection_checkpoints set release = '0.1.0' where name = 'health'`;
+  Object.assign(fixture, largest('Changed.'));
+  failStoringAfter(store, 0);
+  t.equal((await ledger.request('POST', '/servers/large/refresh')).status, 500);
+  t.same(await ledger.list('/catalog/servers').then(([server]) => server?.capabilities ?? 0), 0);
+  t.same(new Set((await wholeLog(store)).map(({ metadata }) => metadata.version)), new Set([1]));
+});
+
 t.test('2,000 changed definitions are withdrawn in one event, whatever follows', async (t) => {
   t.setTimeout(600_000);
   const ledger = await startLedger(t);

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { jsonEvent } from '@eventstore/db-client';
 import postgres from 'postgres';
 import t from 'tap';
-import { isRolledBack } from '../../infrastructure/replicas/rollback.js';
+import { toPosition } from '../../infrastructure/event-store/eventstoredb-records.js';
+import { guardLog, isRolledBack, lossIn } from '../../infrastructure/replicas/rollback.js';
 import { startGatewayProcess } from '../../interfaces/root/gateway-process.js';
 import { callsThrough, sealNow } from '../support/audit.js';
 import { runCli } from '../support/cli.js';
+import { LOOK_ALIKE, otherApplication } from '../support/eventstore-other-application.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
@@ -100,7 +103,7 @@ for (const [name, eventStore] of [
     t.match(await other.request('POST', '/teams', { slug: 'new', name: 'New' }), REFUSED);
     t.equal(await store.head(), head, 'nothing was appended');
     for (const url of [other.url, alone]) {
-      await eventually('the others stop', async () => (await list(url)).status === 503, 5);
+      await eventually('the others stop', async () => (await list(url)).status === 503, 10);
     }
     await t.rejects(start(), /rolled back.*mcp-ledger recover/);
     t.match(await cli('rotate-key'), { code: 1, stderr: /rolled back/ });
@@ -138,7 +141,7 @@ for (const [name, eventStore] of [
   });
 
   t.test(`checkpoints are held to their events in ${name}`, { skip }, async (t) => {
-    const { ledger, sql, store, copyLog } = await setUp(t, eventStore);
+    const { env, ledger, sql, store, copyLog } = await setUp(t, eventStore);
     const putBack = await copyLog();
     await ledger.api('POST', '/servers/a/withdraw');
     const { id } = await ledger.api('GET', '/servers/b');
@@ -153,7 +156,8 @@ for (const [name, eventStore] of [
       update projection_checkpoints
       set position = ${position}, last_event = ${sql.json({ position, id, stream, revision })}`;
     const forgetIds = () => sql`update projection_checkpoints set last_event = null`;
-    const finds = async (expected, when) => t.equal(await isRolledBack(sql, store), expected, when);
+    const finds = async (expected, when) =>
+      t.equal((await lossIn(sql, store)) !== undefined, expected, when);
 
     t.match(await sql`select distinct last_event from projection_checkpoints`, {
       length: 1,
@@ -187,9 +191,21 @@ for (const [name, eventStore] of [
 
     await holdAt(await store.readLast(check.stream));
     await finds(false, 'checkpoints of the log as it is');
-    await sql`
-      update projection_checkpoints set position = position || '0' where name = 'audit-log'`;
-    await finds(false, "one that release 0.1.0 has moved on to another application's event");
+    const moveOn = (to) => sql`
+      update projection_checkpoints set position = ${to} where name = 'audit-log'`;
+    const putBackAgain = await copyLog();
+    const later = await appendLike(store, check);
+    await moveOn(later.position);
+    await finds(false, 'one that release 0.1.0 has moved on');
+    await putBackAgain();
+    await finds(true, 'one that release 0.1.0 has moved on, past the end');
+    if (eventStore) {
+      const { client } = otherApplication(t, env.EVENTSTORE_URL);
+      const sold = jsonEvent({ type: 'Sold', data: {}, metadata: LOOK_ALIKE });
+      await moveOn(toPosition((await client.appendToStream('invoice-1', sold)).position));
+      await finds(false, "one that release 0.1.0 has moved on to another application's event");
+    }
+    await holdAt(await store.readLast(check.stream));
     const { position, stream, revision } = withdrawal;
     await sql`
       insert into projection_rebuilds (name, position, last_event)
@@ -198,6 +214,42 @@ for (const [name, eventStore] of [
     await finds(true, 'a rebuild');
   });
 }
+
+t.test(
+  'an event that is missed for a moment closes a replica only until it is found',
+  { skip },
+  async (t) => {
+    const { sql, store } = await setUp(t, '');
+    let isReadable = false;
+    let isClosed = false;
+    const idAt = async (position) => (isReadable ? store.idAt(position) : undefined);
+    const guarded = guardLog(sql, { ...store, idAt }, (closed) => (isClosed = closed));
+    await t.rejects(guarded.head(), { code: 'log_rolled_back' });
+    await t.rejects(guarded.head(), { code: 'log_rolled_back' });
+    t.ok(isClosed);
+    isReadable = true;
+    await eventually('it opens again', () => !isClosed);
+    t.equal(await guarded.head(), await store.head());
+    t.same(await sql`select name from projection_checkpoints where rolled_back`, []);
+  },
+);
+
+t.test(
+  'a change that halted projections never held is missed after a restart',
+  { skip },
+  async (t) => {
+    const { start, ledger, sql, copyLog } = await setUp(t, '');
+    await projected(ledger.core);
+    const putBack = await copyLog();
+    await sql`alter table projection_checkpoints add constraint stuck check (position <= ${sql.unsafe(
+      `'${await ledger.core.store.head()}'`,
+    )})`;
+    await ledger.api('POST', '/servers/a/withdraw');
+    await ledger.close();
+    await putBack();
+    await t.rejects(start(), /rolled back/);
+  },
+);
 
 t.test('a replica notices when the whole database is rolled back under it', { skip }, async (t) => {
   const { ledger, sql, store, list } = await setUp(t, '');

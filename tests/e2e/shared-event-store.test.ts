@@ -1,5 +1,5 @@
 // An installation on an EventStoreDB that another application also writes to.
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import t from 'tap';
 import { askGateway } from '../support/audit.js';
 import { contentsOf, partsOf, writeBackup } from '../support/backups.js';
@@ -7,6 +7,7 @@ import { runCli } from '../support/cli.js';
 import { LOOK_ALIKE, otherApplication } from '../support/eventstore-other-application.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { apiClient, startReplica, TEAM } from '../support/ledger.js';
+import { projected } from '../support/read-models.js';
 import { scratchFiles } from '../support/scratch-files.js';
 import { createStorage } from '../support/storage.js';
 
@@ -37,8 +38,15 @@ async function suite(t) {
   await t.test('foreign events, and copies of ours, halt nothing and are no entries', async (t) => {
     const before = await checkpoint();
     const copy = await ledger.core.store.readLast('server-wiki');
-    await other.write('invoice-1', 1, { metadata: LOOK_ALIKE });
-    for (const stream of ['archive-1', 'server-wiki.copy']) await other.write(stream, 1, copy);
+    const unaudited = [`health-${randomUUID()}`, `definition-${hash('sha256', 'foreign')}`];
+    for (const stream of ['invoice-1', 'server-x', ...unaudited]) {
+      await other.write(stream, 2, { metadata: LOOK_ALIKE });
+    }
+    const elsewhere = ['archive-1', 'server-wiki.copy', 'server-wiki-copy', 'provider-wiki'];
+    for (const stream of elsewhere) await other.write(stream, 2, copy);
+    await other.write(`health-${randomUUID()}`, 1, { type: 'HealthChecked', metadata: LOOK_ALIKE });
+    await projected(ledger.core);
+    t.same(await ledger.core.sql`select name from projection_checkpoints where halted > ''`, []);
     t.equal(await checkpoint(), before);
     t.equal(await served(), 1);
   });
@@ -89,7 +97,9 @@ async function suite(t) {
       metadata,
     });
     const parts = await partsOf(file('shared'));
-    const events = ['invoice-1', 'team-red'].map((stream) => foreign(stream, LOOK_ALIKE));
+    const events = ['invoice-1', 'team-red', `health-${randomUUID()}`].map((stream) =>
+      foreign(stream, LOOK_ALIKE),
+    );
     await writeBackup(file('older'), [...parts, { events }]);
     for (const eventStore of ['stand-in', '']) {
       const moved = { ...(await newStorage(t, eventStore)), ENCRYPTION_KEY: env.ENCRYPTION_KEY };

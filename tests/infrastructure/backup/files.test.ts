@@ -17,10 +17,10 @@ const DATA_DIR = file('target');
 
 const header = { release: '0.1.0', createdAt: '2026-01-01T00:00:00.000Z', migrations: [1, 2] };
 const metadata = { version: 1, actor: 'system', at: header.createdAt, requestId: 'r' };
-const audit = { action: 'team.create', target: { type: 'team', id: 'a' } };
+const audit = { action: 'team.create', target: { type: 'team', id: 'a' }, team: 'a' };
 const event = (data, more = {}) => ({
   id: randomUUID(),
-  stream: `team-${randomUUID()}`,
+  stream: 'team-a',
   revision: 0,
   type: 'TeamCreated',
   data: { slug: 'a', name: 'A', owner: 'o', ...data },

@@ -69,7 +69,8 @@ export async function eventStoreContract(t, { store, connect, faults }) {
   await t.test('a trimmed health stream keeps its last event and its numbering', async (t) => {
     const stream = newStream('health');
     const revisions = async () => (await readStream(store, stream)).map((e) => e.revision);
-    const { position } = await store.append(stream, NO_STREAM, events(5));
+    const checks = events(5).map((each) => ({ ...each, type: 'HealthChecked' }));
+    const { position } = await store.append(stream, NO_STREAM, checks);
     await store.trim(stream, 2);
     t.strictSame(await revisions(), [2, 3, 4]);
     await store.trim(stream, 99);

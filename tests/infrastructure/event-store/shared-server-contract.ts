@@ -1,13 +1,15 @@
 import { binaryEvent } from '@eventstore/db-client';
 import { NO_STREAM, RevisionConflict } from '../../../application/ports/event-store.js';
+import { streamId } from '../../../domain/events.js';
 import { connectEventStoreDb } from '../../../infrastructure/event-store/eventstoredb-event-store.js';
 import { LOOK_ALIKE, otherApplication } from '../../support/eventstore-other-application.js';
 import { silentLog } from '../../support/storage.js';
 import { event, events, fails, follower, ids, newStream, readStream } from './fixtures.js';
 
-function audited() {
+/** An event of a type that is unknown here, whose audit note names `stream`. */
+function audited(stream) {
   const { metadata, ...rest } = event();
-  const audit = { action: 'test.run', target: { type: 'test', id: '1' } };
+  const audit = { action: 'test.run', target: { type: 'test', id: streamId(stream) } };
   return { ...rest, metadata: { ...metadata, audit } };
 }
 
@@ -39,7 +41,7 @@ export async function sharedServerContract(t, url) {
     expectOnly(t, async () => {
       for (const stream of ['invoice-1', 'person-1', 'server-A', 'team-a.b', 'platform-eu', 'x']) {
         await other.write(stream, 1, { metadata: LOOK_ALIKE });
-        await other.write(stream, 1, audited());
+        await other.write(stream, 1, audited(stream));
       }
       const scanned = binaryEvent({ type: 'Scanned', data: Buffer.from([0, 255]) });
       await other.client.appendToStream('invoice-1', scanned);
@@ -50,6 +52,7 @@ export async function sharedServerContract(t, url) {
   for (const [what, take] of Object.entries({
     'plain events': (stream) => other.write(stream, 300),
     'look-alike metadata': (stream) => other.write(stream, 300, { metadata: LOOK_ALIKE }),
+    "a copy of another stream's event": (stream) => other.write(stream, 2, audited('team-other')),
     'a tombstone': async (stream) => {
       await other.write(stream, 2, { metadata: LOOK_ALIKE });
       await other.client.tombstoneStream(stream);
@@ -62,7 +65,7 @@ export async function sharedServerContract(t, url) {
         t.strictSame(await readStream(store, stream), []);
         t.equal(await store.readLast(stream), undefined);
         const refusal = { kind: 'conflict', code: 'stream_taken', message: new RegExp(stream) };
-        await t.rejects(store.append(stream, NO_STREAM, [audited()]), refusal);
+        await t.rejects(store.append(stream, NO_STREAM, [audited(stream)]), refusal);
         return [];
       }),
     );
@@ -71,7 +74,7 @@ export async function sharedServerContract(t, url) {
   await t.test('foreign events inside our stream stop no append and hide no conflict', (t) =>
     expectOnly(t, async () => {
       const stream = newStream('server');
-      const [registered, withdrawn, late] = [audited(), audited(), audited()];
+      const [registered, withdrawn, late] = [stream, stream, stream].map(audited);
       await store.append(stream, NO_STREAM, [registered]);
       await other.write(stream, 40);
       t.match(await store.readLast(stream), { id: registered.id, revision: 0 });
@@ -90,10 +93,21 @@ export async function sharedServerContract(t, url) {
   await t.test('an event with our metadata inside our stream is never passed over', (t) =>
     expectOnly(t, async () => {
       const stream = newStream('server');
-      await store.append(stream, NO_STREAM, [audited()]);
+      await store.append(stream, NO_STREAM, [audited(stream)]);
       await other.write(stream, 1, { metadata: LOOK_ALIKE });
       const read = await readStream(store, stream);
       t.match(read, { length: 2, 1: { type: 'Sold' } });
+      return read;
+    }),
+  );
+
+  await t.test('an unknown event among checks counts only in a stream that we began', (t) =>
+    expectOnly(t, async () => {
+      const [ours, theirs] = [newStream('health'), newStream('health')];
+      await store.append(ours, NO_STREAM, [{ ...event(), type: 'HealthChecked' }]);
+      for (const stream of [ours, theirs]) await other.write(stream, 2, { metadata: LOOK_ALIKE });
+      const read = await readStream(store, ours);
+      t.equal(read.length, 3);
       return read;
     }),
   );
