@@ -100,7 +100,7 @@ export function createAdmission(
 
 export type Admission = ReturnType<typeof createAdmission>;
 
-/** One caller's refusals in one minute. Further ones are only counted, to spare the records. */
+/** At most this many of a caller's refusals in a minute are recorded. The rest are counted. */
 export const MAX_RECORDED_RATE_REFUSALS = 100;
 
 /** Counts a request, or refuses it. `what` names the requests that share this allowance. */
@@ -110,13 +110,9 @@ export function createThrottle(limits: RateLimits, what: string) {
     const exceeded = limiter(credentialId, principal, now);
     if (exceeded === undefined) return undefined;
     const { limit, of, retryAfterSeconds, refused } = exceeded;
-    return refusal(
-      'rate_limited',
-      `This ${of} may make ${limit} ${what} a minute. Try again in ${retryAfterSeconds} s.`,
-      {
-        retryAfterSeconds,
-        outcome: refused > MAX_RECORDED_RATE_REFUSALS ? 'unrecorded' : 'rate_limited',
-      },
-    );
+    const rule = `This ${of} may make ${limit} ${what} a minute.`;
+    const message = `${rule} Try again in ${retryAfterSeconds} s.`;
+    const outcome = refused > MAX_RECORDED_RATE_REFUSALS ? 'unrecorded' : 'rate_limited';
+    return refusal('rate_limited', message, { retryAfterSeconds, outcome });
   };
 }

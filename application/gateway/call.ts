@@ -1,5 +1,5 @@
-import type { CallKind } from '../../domain/capability/capability.js';
 import type { CallRecord } from '../../domain/calls/call-record.js';
+import type { CallKind } from '../../domain/capability/capability.js';
 import type { HeaderParameter } from '../../domain/capability/parameter-headers.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
 import type { CallRecorder } from '../calls/call-recorder.js';
@@ -56,7 +56,7 @@ export interface Asked {
   readonly request: CallRequest;
   readonly time: number;
   resolved?: Resolved | undefined;
-  /** Set from when the call waits for its server. */
+  /** The call has a flight from the time when it waits for its server. */
   flight?: Flight;
   session?: Session;
 }

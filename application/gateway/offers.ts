@@ -24,18 +24,13 @@ export interface Offer {
   readonly listedAs: string;
 }
 
-interface Offers {
-  readonly listed: Offer[];
-  /** By all that may follow the slug: the server's own name, and its shortened form. */
-  readonly byName: Map<string, Offer>;
-}
-
 /** A server's offers are built when it is first used, and again only when it changes. */
 const offersOf = memoized(({ server: { slug }, capabilities }: ServedServer) =>
-  byKind((kind): Offers => {
+  byKind((kind) => {
     const { fit, qualify } = RENAMING[KINDS[kind].calledBy];
     const own = capabilities.filter((capability) => capability.kind === kind);
     const taken = new Set(own.map(({ name }) => name));
+    /** An offer is found by the server's own name for it, and by the shortened form. */
     const byName = new Map<string, Offer>();
     const listed = own.map((capability) => {
       const fitted = fit(slug, capability.name, (short) => taken.has(short));
@@ -92,7 +87,7 @@ const withheldUris = memoized((served: ServedServer) =>
 
 export interface Resolved {
   readonly served: ServedServer;
-  /** Absent if the gateway selects the server but does not serve this of it. */
+  /** The capability is absent if the gateway selects its server but does not serve it. */
   readonly capability: ServedCapability | undefined;
   /** The name or URI to send to the server. */
   readonly own: string;

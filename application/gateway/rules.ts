@@ -80,7 +80,7 @@ export const holdPlace: Step = async (call, next) => {
   const flight: Flight = (call.flight = { request, serverId, isStopped: false, stop });
   needs.inFlight.add(flight);
   try {
-    // In either era: streams cannot be resumed, so the answer could reach nobody.
+    // A hang-up stops the call in either era: no stream resumes, so the answer reaches nobody.
     request.onHangUp(stop);
     Promise.resolve(next(call)).then(end, fail);
     return await ending;

@@ -23,7 +23,7 @@ interface Match {
   readonly end: number;
 }
 
-export interface Finding extends Match {
+interface Finding extends Match {
   readonly path: string;
   /** Whether the match is in the string at `path`, or in the last key of `path`. */
   readonly in: 'value' | 'key';

@@ -1,7 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { invalidParams, quoted, refusal } from '../../application/gateway/ending.js';
-import type { ConsentRequired, Ending } from '../../application/gateway/ending.js';
-import type { CallKind } from '../../domain/capability/capability.js';
+import type { CallRequest } from '../../application/gateway/call.js';
+import {
+  invalidParams,
+  quoted,
+  refusal,
+  type ConsentRequired,
+  type Ending,
+} from '../../application/gateway/ending.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { presentResult } from '../../domain/gateway/presenting.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
@@ -20,11 +25,7 @@ const INPUT_REFUSED = refusal(
   'The server asked for sampling, elicitation or roots, which this gateway never relays.',
 );
 
-interface Called {
-  readonly kind: CallKind;
-  readonly name: string;
-  readonly slug: string;
-}
+type Called = Pick<CallRequest, 'kind' | 'name'> & { readonly slug: string };
 
 /** Sends a consent link in the form that the client understands, and always in the text too. */
 function askForConsent({ response, id, era, meta }: Exchange, slug: string, ask: ConsentRequired) {

@@ -3,9 +3,9 @@ import { invalidParams } from '../../application/gateway/ending.js';
 import { CALLED_WITH, KINDS, type CallMethod } from '../../domain/capability/capability.js';
 import { members, stringOf } from '../../domain/json/raw-json.js';
 import { notify } from './answer.js';
+import { answerCall, CONSENT_KEY } from './call-answer.js';
 import { headerMismatch } from './errors.js';
 import { isToken, mirroredText, sessionOf, type Exchange } from './message.js';
-import { answerCall, CONSENT_KEY } from './call-answer.js';
 
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 const TRACESTATE = /^[ -~]{1,512}$/;
@@ -17,10 +17,8 @@ export const isCall = (method: string): method is CallMethod => Object.hasOwn(CA
 function traceFrom(traceparent: unknown, tracestate: unknown): CallRequest['trace'] {
   if (typeof traceparent !== 'string' || !TRACEPARENT.test(traceparent)) return undefined;
   const hasState = typeof tracestate === 'string' && TRACESTATE.test(tracestate);
-  return {
-    id: traceparent.slice(3, 35),
-    headers: { traceparent, ...(hasState && { tracestate }) },
-  };
+  const headers = { traceparent, ...(hasState && { tracestate }) };
+  return { id: traceparent.slice(3, 35), headers };
 }
 
 function progressOf({ meta, request, response }: Exchange): CallRequest['progress'] {

@@ -1,8 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
-import { createAdmission, createThrottle } from '../../application/gateway/admission.js';
-import type { AdmissionNeeds, Admitted } from '../../application/gateway/admission.js';
+import {
+  createAdmission,
+  createThrottle,
+  type AdmissionNeeds,
+  type Admitted,
+} from '../../application/gateway/admission.js';
 import type { CallNeeds, CallRequest } from '../../application/gateway/call.js';
 import { isRefused, refusal, unavailable } from '../../application/gateway/ending.js';
 import { createInFlight } from '../../application/gateway/in-flight.js';
@@ -21,7 +25,7 @@ import { answerLocally } from './methods.js';
 import { createGatewayMetrics } from './metrics.js';
 import { createStreams } from './streams.js';
 
-/** Access is reviewed at the same time, so a stream can outlive its credential's expiry by this. */
+/** Access is reviewed with each keep-alive, so a stream can outlive its credential by this long. */
 const KEEP_ALIVE_MS = 15_000;
 const CLOSING_POLL_MS = 10;
 
@@ -43,19 +47,17 @@ interface EndpointNeeds
   readonly version: string;
   readonly rateLimits: RateLimits;
   readonly callsPerServer: number;
-  /** The requests that have come by then are handled together, stage by stage. */
+  /** Resolves when the event loop's turn ends, so that its requests are handled together. */
   readonly endOfTurn: () => Promise<void>;
 }
 
 /** The `WWW-Authenticate` header of a 401. */
-const challengeAt = (appUrl: string) => (slug: string, wasPresented: boolean) =>
-  [
-    'Bearer realm="mcp-ledger"',
-    ...(wasPresented ? ['error="invalid_token"'] : []),
-    ...(isSlugLike(slug)
-      ? [`resource_metadata="${appUrl}${RESOURCE_METADATA_PATH}/mcp/${slug}", scope="${SCOPE}"`]
-      : []),
-  ].join(', ');
+const challengeAt = (appUrl: string) => (slug: string, wasPresented: boolean) => {
+  const error = wasPresented ? ', error="invalid_token"' : '';
+  const metadata = `resource_metadata="${appUrl}${RESOURCE_METADATA_PATH}/mcp/${slug}"`;
+  const discovery = isSlugLike(slug) ? `, ${metadata}, scope="${SCOPE}"` : '';
+  return `Bearer realm="mcp-ledger"${error}${discovery}`;
+};
 
 export function createEndpoint(needs: EndpointNeeds) {
   const { snapshot, recorder, log, now, endOfTurn } = needs;

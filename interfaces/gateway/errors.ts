@@ -25,7 +25,7 @@ export const rpcError = (
 export const headerMismatch = (header: string) =>
   refusal('header_mismatch', `The ${header} header is missing or differs from the body.`);
 
-/** Any other refusal is a 503 if it says when to try again, and otherwise a 200. */
+/** A refusal that is not listed here is a 503 if it says when to try again, or else a 200. */
 const STATUSES: Readonly<Record<string, number>> = {
   unauthenticated: 401,
   origin_not_allowed: 403,

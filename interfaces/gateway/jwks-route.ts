@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { IdentityTokens } from '../../application/identity/identity-tokens.js';
 
-/** Far less than the day for which a key is published before it signs. */
+/** Keys are cached for far less than the day for which each is published before it signs. */
 const JWKS_MAX_AGE_SECONDS = 300;
 
 export function jwksRoute(app: FastifyInstance, tokens: IdentityTokens) {

@@ -13,24 +13,17 @@ export const PAGE_LIMITS = { entries: 1000, characters: 2 * 1024 * 1024 } as con
 /** A withdrawal must not be hidden by a cache, and the next caller may not be allowed in. */
 export const UNCACHED = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' } as const;
 
-export interface List {
-  /** Differs whenever a client would see something else. */
-  readonly version: string;
-  /** The result for `cursor`, or nothing if that is not a cursor of this kind of list. */
-  page(era: Era, cursor: string | undefined): Buffer | undefined;
-}
-
 interface Lists {
   catalog?: WeakRef<Snapshot['catalog']>;
   /** The selected servers, as they were when `byKind` was filled. */
   servers: readonly (ServedServer | undefined)[];
-  byKind: Partial<Record<CapabilityKind, List>>;
+  byKind: Partial<Record<CapabilityKind, ReturnType<typeof createList>>>;
 }
 
 const listsOf = memoized((_: Gateway): Lists => ({ servers: [], byKind: {} }));
 
-/** Built on first use, and kept until the gateway or one of its own servers changes. */
-export function listOf({ catalog }: Snapshot, gateway: Gateway, kind: CapabilityKind): List {
+/** A list is built on first use, and kept until the gateway or one of its own servers changes. */
+export function listOf({ catalog }: Snapshot, gateway: Gateway, kind: CapabilityKind) {
   const lists = listsOf(gateway);
   if (lists.catalog?.deref() !== catalog) {
     const servers = gateway.servers.map(({ serverId }) => catalog.get(serverId));
@@ -49,9 +42,9 @@ export function listOf({ catalog }: Snapshot, gateway: Gateway, kind: Capability
 
 const presented = memoized((offer: Offer) => presentDefinition(offer.capability, offer.listedAs));
 
-function createList(kind: CapabilityKind, offers: Offer[]): List {
+function createList(kind: CapabilityKind, offers: Offer[]) {
   offers.sort((a, b) => (a.listedAs < b.listedAs ? -1 : 1));
-  /** By the index that they start at. Only the pages reached from the first are kept. */
+  /** The pages, by the index at which each starts. Only those reached from the first are kept. */
   const pages = new Map<number, Partial<Record<Era, Buffer>>>([[0, {}]]);
 
   function serialise(era: Era, start: number): Buffer {
@@ -82,8 +75,10 @@ function createList(kind: CapabilityKind, offers: Offer[]): List {
   }
 
   return {
+    /** The version differs whenever a client would see something else. */
     version: hash('sha256', offers.map((o) => o.listedAs + o.capability.fingerprint).join()),
-    page(era, cursor) {
+    /** The result for `cursor`, unless that is not a cursor of this kind of list. */
+    page(era: Era, cursor: string | undefined) {
       const start = startOf(cursor);
       if (start === undefined) return undefined;
       return ((pages.get(start) ?? {})[era] ??= serialise(era, start));

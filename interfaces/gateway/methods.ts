@@ -7,7 +7,6 @@ import {
   type CapabilityKind,
 } from '../../domain/capability/capability.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
-import type { Gateway } from '../../domain/gateway/gateway.js';
 import {
   LATEST_LEGACY_REVISION,
   LEGACY_REVISIONS,
@@ -24,14 +23,8 @@ const LISTED_BY = new Map<string, CapabilityKind>(
   CAPABILITY_KINDS.map((kind) => [KINDS[kind].listMethod, kind]),
 );
 
-/** All are always advertised, since a gateway may gain a prompt before the client leaves. */
+/** Every topic is advertised, since a gateway may gain a prompt before the client leaves. */
 const CAPABILITIES = Object.fromEntries(TOPICS.map((topic) => [topic, { listChanged: true }]));
-
-const serverInfo = ({ name }: Gateway, version: string) => ({
-  name: 'mcp-ledger',
-  title: name,
-  version,
-});
 
 /** Answers a request that needs nothing but the snapshot, or says why not. */
 export function answerLocally(
@@ -43,12 +36,13 @@ export function answerLocally(
   const kind = LISTED_BY.get(method);
   if (kind) return list(exchange, kind);
 
+  const serverInfo = { name: 'mcp-ledger', title: caller.gateway.name, version };
   if (era === 'legacy' && method === 'initialize') {
     const wanted = stringOf(params.get('protocolVersion'));
     const result = JSON.stringify({
       protocolVersion: LEGACY_REVISIONS.find((known) => known === wanted) ?? LATEST_LEGACY_REVISION,
       capabilities: CAPABILITIES,
-      serverInfo: serverInfo(caller.gateway, version),
+      serverInfo,
     });
     respond(response, id, 'result', result, 200, { [SESSION_HEADER]: randomUUID() });
   } else if (era === 'legacy' && method === 'ping') {
@@ -58,7 +52,7 @@ export function answerLocally(
       ...UNCACHED,
       supportedVersions: REVISIONS,
       capabilities: CAPABILITIES,
-      _meta: { [META_KEYS.serverInfo]: serverInfo(caller.gateway, version) },
+      _meta: { [META_KEYS.serverInfo]: serverInfo },
     });
     respond(response, id, 'result', result);
   } else {

@@ -3,11 +3,7 @@ import type { CallRecord } from '../../domain/calls/call-record.js';
 
 const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
 
-interface Levels {
-  readonly callsInFlight: () => number;
-  readonly openStreams: () => number;
-  readonly waitingRecords: () => number;
-}
+type Levels = Record<'callsInFlight' | 'openStreams' | 'waitingRecords', () => number>;
 
 /** Labels hold only slugs and fixed words, so no caller can make the series multiply. */
 export function createGatewayMetrics(registry: Registry, levels: Levels) {

@@ -26,7 +26,7 @@ const TOO_MANY = refusal(
 type Connection = Pick<Exchange, 'request' | 'response'>;
 
 interface Listener extends Pick<Exchange, 'response'> {
-  /** Replaced at each review, so that an open stream keeps no old snapshot in memory. */
+  /** Each review replaces the caller, so that an open stream keeps no old snapshot in memory. */
   caller: Admitted;
   /** The id of the `subscriptions/listen` request. A legacy client's GET has none. */
   readonly id: RawJson | undefined;
@@ -55,7 +55,7 @@ export function createStreams({ readmit }: Admission) {
     const listener = { response, caller, id, seen };
     listeners.add(listener);
     countByCredential.set(credentialId, count + 1);
-    // The socket too: a response that is queued behind another on its connection never closes.
+    // The socket is watched too, since a response that is queued behind another never closes.
     const stopWatching = finished(request.socket, release);
     response.on('close', release);
     function release() {
@@ -96,14 +96,14 @@ export function createStreams({ readmit }: Admission) {
   return {
     count: () => listeners.size,
 
-    /** A legacy client's GET. */
+    /** Opens the stream that a legacy client asks for with a GET. */
     open(connection: Connection, caller: Admitted): Refused | undefined {
       const error = add(connection, caller, TOPICS);
       if (!error) connection.response.write(':\n\n');
       return error;
     },
 
-    /** `subscriptions/listen`. Updates of single resources are not offered. */
+    /** Answers `subscriptions/listen`. Updates of single resources are not offered. */
     listen(exchange: Exchange): Refused | undefined {
       const { response, caller, id, params } = exchange;
       const filter = members(params.get('notifications'));
