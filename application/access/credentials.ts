@@ -10,8 +10,7 @@ import {
   requireRoom,
   revoke,
   type CredentialKind,
-  type GrantScope,
-  type Holder,
+  type Issued,
 } from '../../domain/access/credential.js';
 import { requireMayRevoke } from '../../domain/access/permissions.js';
 import { notFound } from '../../domain/refusal.js';
@@ -23,24 +22,16 @@ import { anyPerson, useCase } from '../use-case.js';
 
 export const newSecret = (kind: CredentialKind) => randomSecret(CREDENTIAL_PREFIXES[kind]);
 
-export interface CredentialRequest {
-  readonly kind: CredentialKind;
-  readonly holder: Holder;
-  readonly name: string;
-  readonly issuedBy?: string | undefined;
-  readonly scope?: GrantScope;
+type CredentialRequest = Pick<Issued, 'kind' | 'holder' | 'name' | 'issuedBy' | 'scope'> & {
   readonly expiresInDays?: number | undefined;
-}
+};
 
 /** Only the digest is stored, so the secret that this gives can never be shown again. */
 export async function issueCredential(
   { commands, authority }: Services,
   command: Command,
   { expiresInDays = CREDENTIAL_DAYS.default, ...request }: CredentialRequest,
-  { id, secret }: { id: string; secret: string } = {
-    id: randomUUID(),
-    secret: newSecret(request.kind),
-  },
+  { id, secret } = { id: randomUUID() as string, secret: newSecret(request.kind) },
 ) {
   const now = Date.now();
   requireRoom(credentialsOf(authority.latest(), request.holder.id, request.kind), now);

@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import type { Asker } from '../../domain/access/access.js';
 import * as decide from '../../domain/access/invitation-decisions.js';
 import { teams, type TeamRole } from '../../domain/access/team.js';
-import { notFound, Refusal } from '../../domain/refusal.js';
+import { notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
 import { systemCommand, type Command } from '../command.js';
 import type { InvitationAddress } from '../ports/invitation-addresses.js';
-import type { Services } from '../services.js';
+import type { ReadServices, Services } from '../services.js';
 import { anyPerson, inTeam, useCase } from '../use-case.js';
+import { undoIfRefused } from '../with-secret.js';
 import { decideOnTeam } from './teams.js';
 
 export interface InvitationRequest {
@@ -18,34 +19,24 @@ export interface InvitationRequest {
 
 export const sendInvitation = useCase(
   inTeam('manage_members'),
-  async (asked, wanted: InvitationRequest) => {
-    const { email, role, expiresInDays } = wanted;
-    const {
-      services: { addresses },
-      asker,
-      team,
-    } = asked;
+  async (asked, { email, role, expiresInDays }: InvitationRequest) => {
+    const { services, asker, team } = asked;
+    const { addresses } = services;
     const now = Date.now();
     const expiresAt = new Date(now + expiresInDays * DAY_MS).toISOString();
     const invitation = { id: randomUUID(), role, invitedBy: asker.actor, expiresAt };
     const earlier = (await addresses.sentTo(email)).map(({ id }) => id);
     await addresses.save({ id: invitation.id, team, email }, expiresAt);
-    await decideOnTeam(asked, (state) =>
+    const inviting = decideOnTeam(asked, (state) =>
       decide.invite(state, asker, { invitation, email, earlier }, now),
-    ).catch(async (error: unknown) => {
-      // After any other failure the event may be stored, so the address stays until it expires.
-      if (error instanceof Refusal) await addresses.erase(invitation.id);
-      throw error;
-    });
+    );
+    await undoIfRefused(inviting, () => addresses.erase(invitation.id));
     return { ...invitation, team, email };
   },
 );
 
 /** The addresses of the invitations that were sent to the asker. */
-export async function addressedTo(
-  { addresses }: Pick<Services, 'addresses'>,
-  { access, actor }: Asker,
-) {
+export async function addressedTo({ addresses }: ReadServices, { access, actor }: Asker) {
   const email = access.people.get(actor)?.email;
   return email === undefined ? [] : addresses.sentTo(email);
 }

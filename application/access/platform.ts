@@ -1,4 +1,4 @@
-import { requirePerson } from '../../domain/access/access.js';
+import { requirePerson, type Access } from '../../domain/access/access.js';
 import { isActiveAdmin } from '../../domain/access/permissions.js';
 import * as decide from '../../domain/access/platform-decisions.js';
 import {
@@ -6,48 +6,29 @@ import {
   PLATFORM_ID,
   type Platform,
   type PlatformEvent,
-  type PlatformRole,
-  type PlatformSettings,
 } from '../../domain/access/platform.js';
-import type { NetworkRule } from '../../domain/address/address-policy.js';
 import { forbidden } from '../../domain/refusal.js';
-import { asPlatformAdmin, useCase, type Asked } from '../use-case.js';
+import { asPlatformAdmin, useCase } from '../use-case.js';
 
-/** Gives the access rules with the platform as the decision left it. */
-async function change({ services, asker }: Asked, decision: (state: Platform) => PlatformEvent[]) {
-  const { state } = await services.commands.execute(asker, platform, PLATFORM_ID, (current) => {
-    // Judged again by the state that is decided on, so two admins cannot remove each other at once.
-    if (!isActiveAdmin({ ...asker.access, platform: current }, asker.actor)) {
-      throw forbidden('You are no longer a platform admin.');
-    }
-    return decision(current);
+/** A use case that is one decision on the platform. It gives the access rules as that left them. */
+const platformDecision = <Input extends unknown[]>(
+  decision: (state: Platform, ...input: Input) => PlatformEvent[],
+  checkSubject?: (access: Access, subject: NoInfer<Input>[0]) => unknown,
+) =>
+  useCase(asPlatformAdmin, async ({ services, asker }, ...input: Input) => {
+    checkSubject?.(asker.access, input[0]);
+    const { state } = await services.commands.execute(asker, platform, PLATFORM_ID, (current) => {
+      // The state that is decided on must agree, so two admins cannot remove each other at once.
+      if (!isActiveAdmin({ ...asker.access, platform: current }, asker.actor)) {
+        throw forbidden('You are no longer a platform admin.');
+      }
+      return decision(current, ...input);
+    });
+    return { ...asker.access, platform: state };
   });
-  return { ...asker.access, platform: state };
-}
 
-export const changePlatformSettings = useCase(
-  asPlatformAdmin,
-  (asked, wanted: Partial<PlatformSettings>) =>
-    change(asked, (state) => decide.changePlatformSettings(state, wanted)),
-);
-
-export const allowNetwork = useCase(asPlatformAdmin, (asked, rule: NetworkRule) =>
-  change(asked, (state) => decide.allowNetwork(state, rule)),
-);
-
-export const removeNetwork = useCase(asPlatformAdmin, (asked, pattern: string) =>
-  change(asked, (state) => decide.removeNetwork(state, pattern)),
-);
-
-export const setPlatformRole = useCase(
-  asPlatformAdmin,
-  (asked, id: string, role: PlatformRole | null) => {
-    requirePerson(asked.asker.access, id);
-    return change(asked, (state) => decide.setPlatformRole(state, id, role));
-  },
-);
-
-export const setSuspended = useCase(asPlatformAdmin, (asked, id: string, suspended: boolean) => {
-  requirePerson(asked.asker.access, id);
-  return change(asked, (state) => decide.setSuspended(state, id, suspended));
-});
+export const changePlatformSettings = platformDecision(decide.changePlatformSettings);
+export const allowNetwork = platformDecision(decide.allowNetwork);
+export const removeNetwork = platformDecision(decide.removeNetwork);
+export const setPlatformRole = platformDecision(decide.setPlatformRole, requirePerson);
+export const setSuspended = platformDecision(decide.setSuspended, requirePerson);

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { isActivePerson, type Asker } from '../../domain/access/access.js';
+import type { TeamPermission } from '../../domain/access/permissions.js';
 import * as decide from '../../domain/access/team-decisions.js';
 import {
   requireServiceAccount,
   teams,
   type Team,
   type TeamEvent,
-  type TeamRole,
-  type TeamSettings,
 } from '../../domain/access/team.js';
 import { invalid } from '../../domain/refusal.js';
 import { asPlatformAdmin, inTeam, useCase, type Asked } from '../use-case.js';
@@ -35,24 +34,21 @@ export const createTeam = useCase(
   },
 );
 
-export const changeTeam = useCase(inTeam('manage_team'), (asked, wanted: Partial<TeamSettings>) =>
-  decideOnTeam(asked, (team, asker) => decide.changeTeam(team, asker, wanted)),
-);
+/** A use case that is one decision on a team. It gives the team as the decision left it. */
+const teamDecision = <Input extends unknown[]>(
+  permission: TeamPermission,
+  decision: (team: Team | undefined, asker: Asker, ...input: Input) => TeamEvent[],
+) =>
+  useCase(inTeam(permission), (asked, ...input: Input) =>
+    decideOnTeam(asked, (team, asker) => decision(team, asker, ...input)),
+  );
 
-export const setArchived = useCase(inTeam('manage_team'), (asked, archived: boolean) =>
-  decideOnTeam(asked, (team, asker) => decide.setArchived(team, asker, archived)),
-);
-
-export const setRole = useCase(inTeam('manage_members'), (asked, person: string, role: TeamRole) =>
-  decideOnTeam(asked, (team, asker) => decide.setRole(team, asker, person, role)),
-);
-
-export const removeMember = useCase(inTeam('manage_members'), (asked, person: string) =>
-  decideOnTeam(asked, (team, asker) => decide.removeMember(team, asker, person)),
-);
-
-export const leaveTeam = useCase(inTeam('read'), (asked) =>
-  decideOnTeam(asked, (team, asker) => decide.removeMember(team, asker, asker.actor)),
+export const changeTeam = teamDecision('manage_team', decide.changeTeam);
+export const setArchived = teamDecision('manage_team', decide.setArchived);
+export const setRole = teamDecision('manage_members', decide.setRole);
+export const removeMember = teamDecision('manage_members', decide.removeMember);
+export const leaveTeam = teamDecision('read', (team, asker) =>
+  decide.removeMember(team, asker, asker.actor),
 );
 
 export const createServiceAccount = useCase(

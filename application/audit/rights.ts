@@ -23,7 +23,7 @@ export function permittedExport(asker: Asker, asked: AskedFilter) {
   throw forbidden('The whole log is for platform admins and auditors. Name one of your teams.');
 }
 
-/** A tail of no team would stay silent for ever. */
+/** A tail is refused to somebody who may read no team, since it would stay silent for ever. */
 export function permittedTail(asker: Asker, asked: AskedFilter) {
   const filter = permitted(asker, asked);
   if (filter.teams?.length !== 0) return filter;

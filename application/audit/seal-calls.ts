@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { callLeaf, callSeals } from '../../domain/audit/call-seal.js';
-import { leafHash, growingTree } from '../../domain/audit/merkle.js';
+import { growingTree, leafHash } from '../../domain/audit/merkle.js';
 import type { CallRecord } from '../../domain/calls/call-record.js';
 import { systemCommand, type Commands } from '../command.js';
 import type { CallSeals, SealedBatch } from '../ports/audit.js';
 
 const CALLS_PER_SEAL = 5000;
-/** About a millisecond's work, since the replica that seals also serves calls. */
+/** A turn is about a millisecond's work, since the replica that seals also serves calls. */
 const CALLS_PER_TURN = 100;
 
 /** `records` are in the order of their times. */

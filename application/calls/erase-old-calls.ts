@@ -1,6 +1,6 @@
 import type { CallRecords } from '../ports/call-records.js';
 
-/** Small enough that the embedded database's one connection is never held for long. */
+/** A batch is small enough that the embedded database's one connection is never held for long. */
 const BATCH = 5000;
 
 export async function eraseOldCalls(records: CallRecords, before: number, signal: AbortSignal) {

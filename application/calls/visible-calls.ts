@@ -2,7 +2,7 @@ import type { Access } from '../../domain/access/access.js';
 import { mayOnPlatform, requireInTeam, teamsWhere } from '../../domain/access/permissions.js';
 import { forbidden } from '../../domain/refusal.js';
 
-/** Nothing stands for all calls. */
+/** Gives `undefined` for a person who may read every team's calls. */
 const readableTeams = (access: Access, person: string) =>
   mayOnPlatform(access, person, 'read_platform')
     ? undefined
@@ -11,7 +11,7 @@ const readableTeams = (access: Access, person: string) =>
 export const readsAnyCalls = (access: Access, person: string) =>
   readableTeams(access, person)?.length !== 0;
 
-/** The teams whose calls `person` is to see: `team` if given. Nothing stands for all calls. */
+/** The teams whose calls `person` is to see: `team` if given, or `undefined` for all. */
 export function visibleTeams(access: Access, person: string, team?: string): string[] | undefined {
   if (team !== undefined) return [requireInTeam(access, person, team, 'read_calls').slug];
   const teams = readableTeams(access, person);

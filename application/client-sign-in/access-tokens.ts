@@ -24,7 +24,7 @@ export function createAccessTokens(cipher: Cipher) {
     issue: (grantSecret: string, expiresAt: number) =>
       ACCESS_TOKEN_PREFIX + cipher.seal(SEALED_FOR, `${grantSecret} ${expiresAt}`),
 
-    /** Its grant's digest and its own expiry, if it was issued here. */
+    /** Gives the grant's digest and the token's expiry, if the token was issued here. */
     read(token: string) {
       const known = opened.get(token);
       if (known || token.length > MAX_LENGTH || !token.startsWith(ACCESS_TOKEN_PREFIX))

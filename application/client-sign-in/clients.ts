@@ -13,7 +13,7 @@ import { randomSecret } from '../random-secret.js';
 export const REGISTRATIONS_PER_MINUTE = 300;
 const CLIENT_SECRET_PREFIX = 'mlc_';
 const MAX_UNUSED_CLIENTS = 10_000;
-/** Longer than any grant can last. */
+/** An allowed client is kept for longer than any grant can last. */
 const KEEP_ALLOWED_MS = 400 * DAY_MS;
 
 export type Clients = ReturnType<typeof createClients>;

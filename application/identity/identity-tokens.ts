@@ -1,5 +1,11 @@
-import { createPrivateKey, generateKeyPairSync, hash, randomUUID, sign } from 'node:crypto';
-import type { KeyObject } from 'node:crypto';
+import {
+  createPrivateKey,
+  generateKeyPairSync,
+  hash,
+  randomUUID,
+  sign,
+  type KeyObject,
+} from 'node:crypto';
 import { identityClaims, type Identity } from '../../domain/identity/claims.js';
 import { nextKeyStart, publishedKeys } from '../../domain/identity/key-schedule.js';
 import { HOUR_MS, MINUTE_MS } from '../../domain/time.js';
@@ -9,7 +15,7 @@ import type { Cipher } from '../ports/secrets.js';
 
 /** A key that is needed at once is dated back, so that replicas with slower clocks use it too. */
 const CLOCK_SKEW_MS = MINUTE_MS;
-/** Longer than the time between rotations, so that no gap opens before the next one. */
+/** A rotation looks further ahead than the next rotation, so that no gap opens before it. */
 const LOOK_AHEAD_MS = HOUR_MS;
 
 export interface IdentityTokens {

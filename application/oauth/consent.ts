@@ -18,14 +18,14 @@ import {
 } from '../../domain/oauth/terms.js';
 import { conflict, notFound, Refusal } from '../../domain/refusal.js';
 import { requireEnabled } from '../../domain/server/registering.js';
-import { servers, type Server } from '../../domain/server/server.js';
+import { servers, type Registered, type Server } from '../../domain/server/server.js';
 import type { Session } from '../../domain/sign-in/session.js';
 import { MINUTE_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
 import type { Consent } from '../ports/connections.js';
 import { randomSecret } from '../random-secret.js';
 import { refreshServer } from '../servers/refresh-server.js';
-import { decideOnServer, onServer, serverDecision } from '../servers/server-commands.js';
+import { decideOnServer, onServer } from '../servers/server-commands.js';
 import type { Services } from '../services.js';
 import { anyPerson, useCase, type Asked } from '../use-case.js';
 import { consentLink } from './connections.js';
@@ -66,9 +66,11 @@ export const linkToConnect = useCase(anyPerson, async (asked, slug: string) => {
   return linkTo(asked, server, null);
 });
 
-export const setReaderWatch = serverDecision('read', (state, { actor }, driftWatch: boolean) =>
-  agreeToWatch(state, { person: actor, driftWatch }),
-);
+export const setReaderWatch = useCase(onServer('read'), async (asked, driftWatch: boolean) => {
+  const { services, asker, server } = asked;
+  const agree = (state: Registered) => agreeToWatch(state, { person: asker.actor, driftWatch });
+  return (await decideOnServer(services, asker, server, agree)).after;
+});
 
 function requireMayConsent(access: Access, server: Server, { person, driftWatch }: Consent) {
   requireEnabled(server);

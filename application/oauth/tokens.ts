@@ -12,7 +12,7 @@ import type { Terms } from '../../domain/oauth/terms.js';
 import type { AuthorizationServers } from '../ports/authorization-servers.js';
 import type { ConnectionStore } from '../ports/connections.js';
 
-/** Well over the time limit of a token request, so the lock lapses only if its holder has died. */
+/** The lock far outlasts a token request, so it lapses only if its holder has died. */
 const LOCK_MS = 30_000;
 const STORING = { tries: 6, stepMs: 200 } as const;
 const WAIT = { stepMs: 50, atMostMs: 12_000 } as const;
@@ -29,7 +29,7 @@ const STILL_LOCKED: NoToken = {
   failure: { code: 'timeout', message: 'Another request is still refreshing the token.' },
 };
 
-/** Not any 401: one that cuts off a resumed answer comes after the call has run. */
+/** A 401 that cuts off a resumed answer comes after the call has run, and so does not count. */
 const isTokenRefused = ({ httpStatus, failure }: { httpStatus?: unknown; failure?: Failure }) =>
   httpStatus === 401 && failure?.code === 'credentials_refused';
 
@@ -44,7 +44,7 @@ export function createPersonalTokens(store: ConnectionStore, servers: Authorizat
     return isUsable(connection, terms, Date.now()) ? { connection } : {};
   }
 
-  /** After a rotation these are the only tokens that work, so a database hiccup must not lose them. */
+  /** Stores rotated tokens, with retries: they are the only ones that still work. */
   async function keep(stale: Usable, tokens: Tokens) {
     for (let tries = 1; ; tries++) {
       try {
@@ -68,7 +68,7 @@ export function createPersonalTokens(store: ConnectionStore, servers: Authorizat
       return { connection: { ...stale, tokens, version: stale.version + 1 } };
     }
     const replacement = await find(terms, stale.person);
-    // It was revoked while the refresh was under way, and the new tokens must not outlive it.
+    // The connection was revoked during the refresh, and the new tokens must not outlive it.
     if (!replacement.connection) await (await servers.revoker(terms))(tokens);
     return replacement;
   }

@@ -18,7 +18,7 @@ export interface AuditTree {
   leaf(index: number): Promise<string>;
   /** The index of the entry that records a seal, if there is one yet. */
   sealIndex(id: string): Promise<number | undefined>;
-  /** Of the call's definition, before entry `end`: the last one before the call, else the first. */
+  /** Finds an approval of the call's definition before entry `end`: the last before it, or the first. */
   approvalFor(call: CallRecord, end: number): Promise<{ index: number; at: string } | undefined>;
   definition(fingerprint: string): Promise<string>;
 }

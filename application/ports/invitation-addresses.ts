@@ -1,5 +1,5 @@
 export interface InvitationAddress {
-  /** The invitation's. */
+  /** The invitation's id. */
   readonly id: string;
   readonly team: string;
   readonly email: string;

@@ -7,7 +7,7 @@ export interface OidcAttempt {
   readonly verifier: string;
 }
 
-/** Both reject with a `Refusal` that says what to do. */
+/** Both methods reject with a `Refusal` that says what to do. */
 export interface OidcProvider {
   begin(): Promise<{ url: string; attempt: OidcAttempt }>;
   finish(answer: URLSearchParams, attempt: OidcAttempt): Promise<Claimed>;

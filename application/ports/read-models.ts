@@ -1,6 +1,6 @@
 import type { Position } from '../../domain/events.js';
 
-/** Names the database's lock under which their tables are made, and rights to them granted. */
+/** Names the database's lock under which read models' tables are made and granted. */
 export const READ_MODELS_LOCK = 'mcp-ledger projections';
 
 export interface ReadModels {

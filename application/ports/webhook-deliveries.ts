@@ -11,7 +11,7 @@ export interface Message {
 }
 
 export interface Claimed extends Message {
-  /** This one included. */
+  /** The count includes the present attempt. */
   readonly attempts: number;
 }
 
@@ -48,7 +48,7 @@ export interface WebhookDeliveries {
   retry(webhookId: string, id: string): Promise<Delivery | undefined>;
   /** Newest first. */
   list(webhookId: string, limit: number, beforeSequence?: number): Promise<Delivery[]>;
-  standing(
+  summary(
     webhookId: string,
   ): Promise<{ pending: number; failed: number; last?: Delivery | undefined }>;
   /** How many audit entries have been delivered, and whether a further batch is waiting. */

@@ -20,9 +20,10 @@ import { requireEnabled } from '../../domain/server/registering.js';
 import type { ServerRef } from '../../domain/server/server.js';
 import type { Command } from '../command.js';
 import type { Services } from '../services.js';
+import { useCase } from '../use-case.js';
 import { recordCheck } from './check-server.js';
 import { readServer } from './contact-server.js';
-import { decideOnServer, loadServer } from './server-commands.js';
+import { decideOnServer, loadServer, onServer } from './server-commands.js';
 
 export type Refreshed =
   ({ readonly ok: true } & RefreshReport) | { readonly ok: false; readonly error: Failure };
@@ -34,7 +35,7 @@ const SETTINGS_CHANGED: Failure = {
 
 const SUPERSEDED = 'A reading that began later was recorded first, so this one was discarded.';
 
-/** So few texts are stored in a moment, and so few events fit one append whatever their names. */
+/** A change of this many definitions is stored in a moment, and its events fit one append. */
 const SMALL_CHANGE = 50;
 
 /**
@@ -112,3 +113,7 @@ export async function refreshServer(
   await recordCheck(services, command, server, isSign(trigger) ? 'refresh' : trigger, outcome);
   return refreshed;
 }
+
+export const refreshNow = useCase(onServer('edit_servers'), ({ services, asker, server }) =>
+  refreshServer(services, asker, server, 'refresh'),
+);

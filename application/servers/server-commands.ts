@@ -1,4 +1,3 @@
-import type { Asker } from '../../domain/access/access.js';
 import { requireOnServer, type TeamPermission } from '../../domain/access/permissions.js';
 import type { ServerEvent } from '../../domain/server/events.js';
 import {
@@ -9,7 +8,7 @@ import {
 } from '../../domain/server/server.js';
 import type { Command, ExecuteOptions } from '../command.js';
 import type { Services } from '../services.js';
-import { useCase, type Authorise } from '../use-case.js';
+import type { Authorise } from '../use-case.js';
 
 /** A server as its stream has it, which can be ahead of the read models. */
 export interface LoadedServer extends Registered {
@@ -44,13 +43,3 @@ export const onServer =
     const server = requireOnServer(asker, state.server, permission);
     return { ...registration(state, server), revision };
   };
-
-/** A use case that is one decision on a server. It gives the server as the decision left it. */
-export const serverDecision = <Input extends unknown[]>(
-  permission: TeamPermission,
-  decision: (state: Registered, asker: Asker, ...input: Input) => ServerEvent[],
-) =>
-  useCase(onServer(permission), async ({ services, asker, server }, ...input: Input) => {
-    const decideWithInput = (state: Registered) => decision(state, asker, ...input);
-    return (await decideOnServer(services, asker, server, decideWithInput)).after;
-  });

@@ -12,7 +12,7 @@ export const UNREADABLE_HEADER = {
   message: "The stored header value can't be decrypted. Enter it again, or restore the key.",
 } as const;
 
-/** How to reach a server. Nothing if it needs a header value that is not to be had. */
+/** Says how to reach a server, or gives `undefined` if its header value cannot be decrypted. */
 export function targetOf(server: Server, headerValue: string | undefined): Target | undefined {
   const { id: serverId, url, timeoutSeconds, auth } = server;
   const target = { serverId, url, timeoutMs: timeoutSeconds * 1000, headers: {}, secrets: [] };

@@ -109,7 +109,7 @@ export async function forgetErased({ identities, authority }: Services) {
   if (erased.length > 0) await identities.forget(erased.map(({ id }) => id));
 }
 
-/** What the subject's groups gave goes with it, since nothing would take it away later. */
+/** Unlinking also ends the memberships that groups gave, which nothing else would end later. */
 export const unlinkIdentity = useCase(
   asPlatformAdmin,
   async ({ services, asker }, person: string) => {

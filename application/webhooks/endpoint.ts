@@ -31,7 +31,7 @@ export function withEndpoint<Result>(
   );
 }
 
-/** Nothing if it cannot be decrypted. */
+/** Gives `undefined` if the endpoint cannot be decrypted. */
 export async function endpointOf(secrets: Secrets, { id, secretId }: Owner) {
   const text = await secrets.reveal(ownerOf(id), secretId);
   return text === undefined ? undefined : (JSON.parse(text) as Endpoint);

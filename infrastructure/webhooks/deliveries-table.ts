@@ -80,7 +80,7 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
     select ${sql.unsafe(COLUMNS)} from webhook_deliveries
     where webhook_id = ${webhookId} and sequence < ${before} order by sequence desc limit ${limit}`,
 
-  async standing(webhookId) {
+  async summary(webhookId) {
     const [counts] = await sql<[{ pending: number; failed: number }]>`
       select count(*) filter (where status = 'pending') as pending,
         count(*) filter (where status = 'failed' and body is not null) as failed

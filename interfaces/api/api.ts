@@ -53,7 +53,8 @@ interface Route<Given, Query, Body, Schema> {
   handler(given: Given & Received<Query, Body>): NoInfer<Answer<Schema> | Promise<Answer<Schema>>>;
 }
 
-type Asked<Path> = { readonly asker: Asker; readonly params: Params<Path> };
+type Guarded<Path> = { readonly asker: Asker; readonly params: Params<Path> };
+type Runs<Input extends unknown[], Result> = { run: (...input: Input) => Promise<Result> };
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 type AnyRoute = Route<never, unknown, unknown, unknown>;
 
@@ -95,14 +96,8 @@ function optionsOf(
     response: { ...response, '4xx': problemSchema, '5xx': problemSchema },
   };
   async function handler(request: FastifyRequest, reply: FastifyReply) {
-    const received = {
-      request,
-      reply,
-      asker: request.asker,
-      params: request.params,
-      query: request.query,
-      body: request.body,
-    };
+    const { asker, params } = request;
+    const received = { request, reply, asker, params, query: request.query, body: request.body };
     reply.status(status);
     const answer = await route.handler({ ...more?.(request), ...received } as never);
     return status === 204 ? undefined : answer;
@@ -118,12 +113,7 @@ export const createApi = (app: FastifyInstance, context: ApiContext) => (tag: st
     <Path extends string, Input extends unknown[], Result, Query, Body, Schema>(
       url: Path,
       useCase: UseCase<Params<Path>, Input, Result>,
-      route: Route<
-        Asked<Path> & { run: (...input: Input) => Promise<Result> },
-        Query,
-        Body,
-        Schema
-      >,
+      route: Route<Guarded<Path> & Runs<Input, Result>, Query, Body, Schema>,
     ) => {
       const runner = ({ asker, params }: FastifyRequest) => ({
         run: (...input: Input) =>
@@ -146,7 +136,7 @@ export const createApi = (app: FastifyInstance, context: ApiContext) => (tag: st
     get<Path extends string, Found extends object, Query, Schema>(
       url: Path,
       authorise: Authorise<Params<Path>, Found>,
-      route: Route<Asked<Path> & Found, Query, unknown, Schema>,
+      route: Route<Guarded<Path> & Found, Query, unknown, Schema>,
     ) {
       const options = optionsOf(tag, url, route, ({ found = {} }) => found);
       app.route({ method: 'GET', ...options, ...guardHooks(context, url, authorise) });

@@ -48,7 +48,7 @@ export const time = z.iso.datetime({
   error: 'must be an RFC 3339 time, such as 2026-03-01T09:30:00Z',
 });
 
-/** Nothing is recorded outside of these, and PostgreSQL cannot read every year that is. */
+/** No event lies outside this range, and PostgreSQL cannot read every year that is. */
 export const TIME_RANGE = { min: 0, max: Date.UTC(10_000, 0) - 1 } as const;
 
 /** A time in a query, where an unescaped "+" arrives as a space. It comes out in UTC. */

@@ -10,27 +10,27 @@ import { grantTo } from '../../infrastructure/database/grants.js';
 import { createDetectionCounter } from '../../infrastructure/oauth/detections-table.js';
 import { createInvitationAddresses } from '../../infrastructure/people/invitation-addresses-table.js';
 import { createLeases } from '../../infrastructure/replicas/leases.js';
+import { guardLog } from '../../infrastructure/replicas/rollback.js';
 import { withLinkFiles } from '../../infrastructure/sign-in/link-files.js';
 import { createLinksTable } from '../../infrastructure/sign-in/links-table.js';
 import { createOidcIdentities } from '../../infrastructure/sign-in/oidc-identities-table.js';
 import { createSessionStore } from '../../infrastructure/sign-in/sessions-table.js';
-import { createWebhookDeliveries } from '../../infrastructure/webhooks/deliveries-table.js';
-import { guardLog } from '../../infrastructure/replicas/rollback.js';
 import { explainOutage, openStorage } from '../../infrastructure/storage.js';
+import { createWebhookDeliveries } from '../../infrastructure/webhooks/deliveries-table.js';
 import { createReadModels } from '../../projections/runner/read-models.js';
 import type { Runner } from '../../projections/runner/runner.js';
 import { isBesideFirstRelease } from '../../projections/upgrade/watch.js';
 import { createBrowser, type Browser } from '../pages/browser.js';
 import { GATEWAY_GRANTS } from './gateway-grants.js';
 import type { Host } from './host.js';
-import { openServing, type Serving } from './serving.js';
 import { prepareReadModels, runProjections, stages } from './read-models.js';
+import { openServing, type Serving } from './serving.js';
 
 const MAX_CONFIRM_MS = 2000;
 
 /** What the features of a full replica are wired from. */
 export interface Core extends Serving {
-  readonly services: Services;
+  readonly services: Services & Serving['services'];
   readonly perform: Perform;
   readonly browser: Browser;
   readonly store: EventStore;
@@ -62,8 +62,9 @@ export async function openCore(host: Host): Promise<Core> {
   await readModels.catchUp((await store.head()) ?? '');
 
   const acting = { commands, authority };
-  const links = createLinksTable(sql);
-  const services: Services = {
+  const table = createLinksTable(sql);
+  const linkStore = database.embedded ? withLinkFiles(table, settings.DATA_DIR) : table;
+  const services = {
     ...serving.services,
     ...acting,
     addresses: createInvitationAddresses(sql),
@@ -72,14 +73,7 @@ export async function openCore(host: Host): Promise<Core> {
       idleMs: settings.SESSION_IDLE_TIMEOUT,
       lifetimeMs: settings.SESSION_LIFETIME,
     }),
-    links: createLinks(
-      acting,
-      database.embedded ? withLinkFiles(links, settings.DATA_DIR) : links,
-      {
-        appUrl,
-        issuer: settings.OIDC_ISSUER,
-      },
-    ),
+    links: createLinks(acting, linkStore, { appUrl, issuer: settings.OIDC_ISSUER }),
     deliveries: createWebhookDeliveries(sql),
     fetch: serving.outbound.fetch,
     countDetection: createDetectionCounter(sql),

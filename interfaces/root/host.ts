@@ -19,7 +19,7 @@ export interface Feature {
   readonly site?: (app: FastifyInstance) => void | Promise<void>;
   /** Sees each request before Fastify does, and says whether it has taken it over. */
   readonly take?: (request: IncomingMessage, response: ServerResponse) => boolean;
-  /** Each runs on one replica at a time. */
+  /** Each job runs on one replica at a time. */
   readonly jobs?: readonly Job[];
   /** Ends open streams when shutdown begins, since they would never end by themselves. */
   readonly endStreams?: () => void;

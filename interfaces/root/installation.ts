@@ -44,7 +44,7 @@ export const startInstallation = (env: Env, logTo: DestinationStream = process.s
       for (const feature of features) feature.api?.(api);
     });
     const takeRequests = await host.mount(features);
-    // As late as can be, since the first admin's token is shown only once.
+    // The first admin is made as late as can be, since their token is shown only once.
     const first = await bootstrap(core.services, core.settings.BOOTSTRAP_ADMIN_TOKEN);
     // A new log has had no event to be known by until now.
     await bindToLog(core.sql, core.store);

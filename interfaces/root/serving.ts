@@ -1,52 +1,26 @@
-import type { Sql } from 'postgres';
 import { Registry } from 'prom-client';
-import type { Log } from '../../application/ports/log.js';
-import type { Cipher } from '../../application/ports/secrets.js';
 import { headerValueOf } from '../../application/servers/target.js';
-import type { Services } from '../../application/services.js';
 import type { Access } from '../../domain/access/access.js';
 import type { AddressPolicy } from '../../domain/address/address-policy.js';
 import type { Database } from '../../infrastructure/database/database.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
-import { createOutbound, type Outbound } from '../../infrastructure/outbound/outbound.js';
+import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createProfiles } from '../../infrastructure/people/profiles-table.js';
 import { createReadingRequests } from '../../infrastructure/replicas/reading-requests.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
-import type { Settings } from '../../infrastructure/settings.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
 import { createConnections } from './connections.js';
 import type { Host } from './host.js';
 
-/** With replicas, this bounds how long another's withdrawal goes unseen. Alone, commands tell. */
+/** The poll bounds how long another replica's withdrawal goes unseen. An embedded one has none. */
 const POLL_MS = { shared: 100, embedded: 500 } as const;
 
 export type Role = 'all' | 'gateway';
 
-/** What gateways are wired from. It has no event store, so it is all that the gateway role has. */
-export interface Serving extends Pick<Host, 'appUrl' | 'onClose'> {
-  readonly role: Role;
-  readonly settings: Settings;
-  readonly services: Pick<
-    Services,
-    | 'snapshot'
-    | 'upstream'
-    | 'readingRequests'
-    | 'secrets'
-    | 'connections'
-    | 'profiles'
-    | 'addressPolicy'
-    | 'log'
-  >;
-  readonly sql: Sql;
-  readonly database: Database;
-  readonly cipher: Cipher;
-  readonly outbound: Outbound;
-  /** Features add their own, named `mcp_ledger_*`. */
-  readonly metrics: Registry;
-  readonly log: Log;
-}
+/** Gateways are wired from this. It has no event store, and is all that the gateway role has. */
+export type Serving = ReturnType<typeof openServing>;
 
 /** Gives the same object until the networks change, so that the guard can cache by it. */
 function addressPolicyFrom(accessNow: () => Access, allowLoopback: boolean) {
@@ -59,11 +33,12 @@ function addressPolicyFrom(accessNow: () => Access, allowLoopback: boolean) {
 }
 
 export function openServing(
-  { settings, appUrl, log, onClose }: Host,
+  host: Host,
   database: Database,
   role: Role,
   latestAccess?: () => Access,
 ) {
+  const { settings, appUrl, log, onClose } = host;
   const { sql } = database;
   const keys = encryptionKeys(settings);
   const cipher = createCipher(keys.current, keys.previous);
@@ -99,18 +74,7 @@ export function openServing(
     addressPolicy,
     log,
   };
+  // Features add their own metrics, named `mcp_ledger_*`.
   const metrics = new Registry();
-  return {
-    role,
-    settings,
-    appUrl,
-    services,
-    sql,
-    database,
-    cipher,
-    outbound,
-    metrics,
-    log,
-    onClose,
-  } satisfies Serving;
+  return { ...host, role, services, sql, database, cipher, outbound, metrics };
 }

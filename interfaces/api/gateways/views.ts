@@ -28,7 +28,7 @@ export function gatewayView(
     url: `${appUrl}/mcp/${gateway.slug}`,
     mayUse: use,
     mayManage: manage,
-    // Others could test guesses at the grants against it.
+    // Anybody else could test guesses at the grants against the revision.
     revision: manage ? revisionOf(gateway) : undefined,
     servers: gateway.servers.map((each) => ({ ...each, capabilities: each.capabilities?.slice() })),
     grants: showsGrants ? [...gateway.grants] : undefined,
@@ -52,8 +52,8 @@ export async function gatewayDetail(
   for (const selection of gateway.servers) {
     const { slug, serverId } = selection;
     const registered = bySlug.get(slug);
-    const standing = registered && withServiceState(access, registered);
-    const server = standing?.id === serverId ? standing : undefined;
+    const holder = registered && withServiceState(access, registered);
+    const server = holder?.id === serverId ? holder : undefined;
     const listed = server ? await capabilitiesAt(context.sql, serverId, LATEST) : [];
     const { reason, capabilities } = outcomeOf(
       { team: gateway.team, teamArchived },
@@ -65,7 +65,7 @@ export async function gatewayDetail(
       slug,
       serverId,
       unavailable: explained(reason),
-      successorId: !server && standing && isSelectable(gateway, standing) ? standing.id : undefined,
+      successorId: !server && holder && isSelectable(gateway, holder) ? holder.id : undefined,
       capabilities: capabilities.map((each) => ({
         ...each,
         served: each.reason === undefined,

@@ -31,17 +31,17 @@ import {
   acceptedSchema,
   changesPageSchema,
   groupsPageSchema,
-  type standingSchema,
+  type pendingSchema,
 } from './schemas.js';
 
 const MAX_GROUPS_AT_ONCE = 20_000;
 /** About what a capability adds to a group, besides its name. */
-const STANDING_CHARACTERS = 250;
+const CAPABILITY_CHARACTERS = 250;
 
 const index = z.int().min(0);
 const query = { at: moment.optional(), ...pageQuery(z.tuple([index, index])) };
 
-const standing = ({ kind, name, from, to, capability }: PendingChange) =>
+const pendingState = ({ kind, name, from, to, capability }: PendingChange) =>
   ({
     kind,
     name,
@@ -52,7 +52,7 @@ const standing = ({ kind, name, from, to, capability }: PendingChange) =>
     timesChanged: capability.changes,
     rejectionNote: rejectionNote(capability),
     invalid: capability.invalid,
-  }) satisfies z.output<typeof standingSchema>;
+  }) satisfies z.output<typeof pendingSchema>;
 
 function totals(rated: readonly { risk: Risk }[]) {
   const risks = { high: 0, normal: 0, cosmetic: 0 };
@@ -97,7 +97,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
       return {
         ...fields,
         ...totals(ranked),
-        items: shown.map((change) => ({ ...change, ...standing(change) })),
+        items: shown.map((change) => ({ ...change, ...pendingState(change) })),
         next: cursorAfter([fields.revision], offset + shown.length, ranked.length),
       };
     },
@@ -117,7 +117,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
           : [];
       });
       const shown = await pageful(analyser.analysed(firsts), ({ group }) =>
-        group.changes.reduce((sum, { name }) => sum + name.length + STANDING_CHARACTERS, 0),
+        group.changes.reduce((sum, { name }) => sum + name.length + CAPABILITY_CHARACTERS, 0),
       );
       const items = shown.map(({ group, edits: all, findings }) => {
         const edits = all.filter(({ id }) => group.edits.some((edit) => edit.id === id));
@@ -125,7 +125,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
           ...group,
           edits,
           findings: findings.filter(({ path }) => edits.some((edit) => isWithin(path, edit.path))),
-          capabilities: group.changes.map(standing),
+          capabilities: group.changes.map(pendingState),
         };
       });
       const next = cursorAfter([fields.revision], offset + items.length, groups.length);

@@ -49,7 +49,7 @@ const analysis = {
   findingCount: z.number().meta(about('More than `findings` holds, if there are very many.')),
 };
 
-const standing = {
+const pendingState = {
   status: z.enum(['changed', 'new']),
   fingerprint: z.string(),
   approvedFingerprint: z.string().optional(),
@@ -59,9 +59,9 @@ const standing = {
   invalid: z.string().optional().meta(about('Why it is never served.')),
 };
 
-export const standingSchema = ref.extend(standing);
+export const pendingSchema = ref.extend(pendingState);
 
-export const changeSchema = standingSchema
+export const changeSchema = pendingSchema
   .extend({ ...analysis, definition })
   .meta({ id: 'Change' });
 
@@ -71,7 +71,7 @@ export const groupSchema = z
     risk,
     edits: list(editSchema).meta(about('As they are in the first of the capabilities.')),
     findings: list(findingSchema).meta(about('Those within the edits.')),
-    capabilities: list(standingSchema),
+    capabilities: list(pendingSchema),
   })
   .meta({ id: 'EditGroup' });
 

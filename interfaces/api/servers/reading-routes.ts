@@ -1,4 +1,5 @@
-import { checkNow, refreshNow } from '../../../application/servers/read-now.js';
+import { checkNow } from '../../../application/servers/check-server.js';
+import { refreshNow } from '../../../application/servers/refresh-server.js';
 import { CHECKS_KEPT, type Check } from '../../../domain/health/check.js';
 import type { Server } from '../../../domain/server/server.js';
 import type { Api, ApiContext } from '../api.js';

@@ -31,7 +31,7 @@ export function webhookRoutes(api: Api, { sql, services }: ApiContext) {
 
   async function view(webhook: Webhook): Promise<z.output<typeof webhookSchema>> {
     const endpoint = await endpointOf(services.secrets, webhook);
-    const { last, ...counts } = await deliveries.standing(webhook.id);
+    const { last, ...counts } = await deliveries.summary(webhook.id);
     const audit = webhook.events[AUDIT_ENTRIES]
       ? await deliveries.auditProgress(webhook.id)
       : undefined;

@@ -16,7 +16,7 @@ import type { Feature } from '../host.js';
 import type { Serving } from '../serving.js';
 
 const KEY_RELOAD_MS = 60_000;
-/** Less than the listener waits, so that a call which is cut short is still answered. */
+/** Calls get less time than the listener waits, so that one which is cut short is still answered. */
 const CALL_GRACE_MS = 8000;
 
 export const gateway = async (core: Serving): Promise<Feature> => {

@@ -1,5 +1,5 @@
 import { createAnalyser } from '../../../application/review/analyser.js';
-import { latestChecks } from '../../../application/servers/latest-checks.js';
+import { latestChecks } from '../../../application/servers/check-server.js';
 import { rejudgingJob } from '../../../application/servers/rejudge-definitions.js';
 import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
 import { createComparer } from '../../../infrastructure/review/comparer.js';
