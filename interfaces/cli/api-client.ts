@@ -41,7 +41,7 @@ function authorization(token: string | undefined) {
       'Set MCP_LEDGER_TOKEN. The first admin\'s token is printed when "mcp-ledger serve" first runs.',
     );
   }
-  // fetch would refuse it too, in a message that quotes it.
+  // fetch would refuse such a token too, but in a message that quotes the token.
   if (!/^[\x21-\x7e]+$/.test(token)) {
     throw usageError('The management token has a space or an unusual character in it.');
   }
@@ -82,7 +82,7 @@ export function createApiClient(settings: {
   }
 
   async function send(request: Request) {
-    // Only the route that gives a person their first token needs none.
+    // Every route needs a token, except the one that gives a person their first.
     if (new URL(request.url).pathname !== `${PREFIX}/enrol`) {
       request.headers.set('authorization', authorization(settings.token));
     }

@@ -5,10 +5,12 @@ import { table, type Columns } from './output/table.js';
 import { createTerminal, type Io } from './output/terminal.js';
 import type { Line } from './output/text.js';
 
-export interface GlobalOptions {
+/** The options that any command may have, and that no action needs to pass on. */
+interface CommonOptions {
   readonly json?: boolean;
   readonly ledgerUrl?: string;
   readonly token?: string;
+  readonly yes?: boolean;
 }
 
 /** What a command works with. */
@@ -17,7 +19,7 @@ export type Cli = ReturnType<typeof createCli>;
 /** `options` is only called by actions, when the command line has been parsed. */
 export function createCli(
   io: Io,
-  options: () => GlobalOptions,
+  options: () => CommonOptions,
   run: (args: readonly string[], io: Io) => Promise<ExitCode>,
 ) {
   const terminal = createTerminal(io);
@@ -40,7 +42,7 @@ export function createCli(
     env: io.env,
     stdin: io.stdin,
     /** A command sets this if it prints its result and still fails. Others throw a `CliError`. */
-    exitCode: EXIT.ok as ExitCode,
+    failed: false,
     show,
 
     /** Runs another command line on the same terminal, with `env` for its whole environment. */
@@ -74,8 +76,8 @@ export function createCli(
     },
 
     /** Returns only with consent. Without a terminal, the refusal says to pass `ways`. */
-    async confirm(question: string, yes: boolean | undefined, ways = '--yes') {
-      if (yes) return;
+    async confirm(question: string, ways = '--yes') {
+      if (options().yes) return;
       const refuse = (hint?: string) =>
         new CliError(EXIT.notConfirmed, 'Not confirmed, so nothing was changed.', hint);
       if (!io.stdin.isTTY) throw refuse(`To go ahead without a terminal, pass ${ways}.`);

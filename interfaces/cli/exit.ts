@@ -1,4 +1,3 @@
-import { StartupError } from '../root/startup-error.js';
 /** Scripts depend on these numbers. docs/cli.md lists them. */
 export const EXIT = {
   ok: 0,
@@ -30,6 +29,9 @@ export class CliError extends Error {
 export const usageError = (message: string, hint?: string) =>
   new CliError(EXIT.invalid, message, hint);
 
+export const notFound = (message: string, hint?: string) =>
+  new CliError(EXIT.notFound, message, hint);
+
 const FILE_PROBLEMS: Record<string, string> = {
   ENOENT: 'there is no such file or folder',
   EISDIR: 'it is a folder',
@@ -42,10 +44,4 @@ export function fileError(verb: string, file: string, error: unknown) {
   const { code } = error as NodeJS.ErrnoException;
   if (code === undefined) return error;
   return usageError(`Can't ${verb} ${file}: ${FILE_PROBLEMS[code] ?? code}.`);
-}
-
-/** Turns a fault of a setting, a port or the storage into a message with no stack trace. */
-export function explain(error: unknown): never {
-  if (!(error instanceof StartupError)) throw error;
-  throw new CliError(EXIT.failed, error.message.replaceAll('\n', ' '));
 }

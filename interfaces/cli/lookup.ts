@@ -1,5 +1,5 @@
 import type { Cli } from './cli.js';
-import { CliError, EXIT, usageError } from './exit.js';
+import { notFound, usageError } from './exit.js';
 
 interface Known {
   readonly id: string;
@@ -12,7 +12,7 @@ export function pick<Item extends Known>(all: readonly Item[], wanted: string, w
   const is = (text?: string) => text?.toLowerCase() === wanted.toLowerCase();
   const exact = all.filter(({ id, email }) => is(id) || is(email));
   const [found, another] = exact.length > 0 ? exact : all.filter(({ name }) => is(name));
-  if (found === undefined) throw new CliError(EXIT.notFound, `There is no ${what} "${wanted}".`);
+  if (found === undefined) throw notFound(`There is no ${what} "${wanted}".`);
   if (another) throw usageError(`More than one ${what} is "${wanted}". Give the id.`);
   return found;
 }

@@ -9,13 +9,18 @@ export class Command extends BaseCommand {
     return new Command(name);
   }
 
-  /** Each example is written without the program's name. */
+  /** Adds a subcommand. Commander's own `command(usage, description)` runs another program. */
+  define(usage: string, description: string) {
+    return this.command(usage).description(description);
+  }
+
+  /** Adds examples to the help. They are written without the program's name. */
   examples(...lines: string[]) {
     const text = lines.map((line) => `  mcp-ledger ${line}`).join('\n');
     return this.addHelpText('after', `\nExamples:\n${text}`);
   }
 
-  /** Adds --yes to a command that asks first. */
+  /** Adds --yes, with which `cli.confirm` does not ask. */
   confirms() {
     return this.option('-y, --yes', 'go ahead without asking');
   }
@@ -38,10 +43,6 @@ export function wholeNumber(value: string) {
 /** Collects an option that may be given many times. */
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 
-export interface Yes {
-  readonly yes?: boolean;
-}
-
 function positiveNumber(value: string) {
   const number = wholeNumber(value);
   if (number === 0) throw new InvalidArgumentError('It must be 1 or more.');
@@ -62,7 +63,10 @@ export const policyOption = (...more: string[]) =>
     ...more,
   ]);
 
+/** Whether any of `options` was given. */
+export const hasAny = (options: object) => Object.values(options).some((one) => one !== undefined);
+
 export function requireChange(settings: object) {
-  if (Object.values(settings).some((value) => value !== undefined)) return;
+  if (hasAny(settings)) return;
   throw usageError('Give at least one setting to change.', 'Add --help to see them.');
 }

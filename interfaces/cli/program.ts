@@ -1,32 +1,28 @@
-import { CommanderError } from 'commander';
+import { CommanderError, type Command as BaseCommand } from 'commander';
+import { StartupError } from '../root/startup-error.js';
 import { VERSION } from '../version.js';
-import { accountCommands } from './access/account-commands.js';
-import { grantCommands, keyCommands, tokenCommands } from './access/credential-commands.js';
-import { invitationCommands } from './access/invitation-commands.js';
+import { credentialCommands, keyCommands } from './access/credential-commands.js';
 import { memberCommands } from './access/member-commands.js';
 import { peopleCommands } from './access/people-commands.js';
 import { platformCommands } from './access/platform-commands.js';
-import { signInCommands } from './access/sign-in-commands.js';
 import { teamCommands } from './access/team-commands.js';
 import { ApiError, DEFAULT_URL } from './api-client.js';
 import { auditCommands } from './audit/audit-commands.js';
-import { createCli, type Cli, type GlobalOptions } from './cli.js';
+import { createCli, type Cli } from './cli.js';
 import { CliError, EXIT, type ExitCode } from './exit.js';
 import { callCommands } from './gateways/call-commands.js';
 import { gatewayCommands } from './gateways/gateway-commands.js';
 import { connectionCommands } from './oauth/connection-commands.js';
 import { providerCommands } from './oauth/provider-commands.js';
 import { backupCommands } from './operations/backup-commands.js';
-import { doctorCommand, rotateKeyCommand, runningCommands } from './operations/host-commands.js';
+import { doctorCommand, runningCommands } from './operations/host-commands.js';
 import { projectionCommands } from './operations/projection-commands.js';
 import { Command } from './options.js';
 import type { Io } from './output/terminal.js';
 import { paint } from './output/text.js';
 import { publishingCommands } from './review/publishing-commands.js';
-import { historyCommands, replayCommands } from './review/replay-commands.js';
+import { replayCommands } from './review/replay-commands.js';
 import { reviewCommands } from './review/review-commands.js';
-import { catalogCommands } from './servers/catalog-commands.js';
-import { importCommands } from './servers/import-commands.js';
 import { readingCommands } from './servers/reading-commands.js';
 import { serverCommands } from './servers/server-commands.js';
 import { webhookCommands } from './webhooks/webhook-commands.js';
@@ -38,24 +34,13 @@ type AddCommands = (program: Command, cli: Cli) => void;
  * import anything heavy inside the action that needs it.
  */
 const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
-  ['Running:', runningCommands, rotateKeyCommand],
-  ['Servers:', serverCommands, importCommands, readingCommands, historyCommands, catalogCommands],
+  ['Running:', runningCommands],
+  ['Servers:', serverCommands, readingCommands],
   ['Signing in to servers:', connectionCommands, providerCommands],
   ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],
   ['Gateways:', gatewayCommands, keyCommands, callCommands],
   ['Audit:', auditCommands],
-  [
-    'Access:',
-    grantCommands,
-    signInCommands,
-    tokenCommands,
-    teamCommands,
-    memberCommands,
-    invitationCommands,
-    accountCommands,
-    peopleCommands,
-    platformCommands,
-  ],
+  ['Access:', credentialCommands, teamCommands, memberCommands, peopleCommands, platformCommands],
   ['Operations:', doctorCommand, backupCommands, projectionCommands],
 ];
 
@@ -67,6 +52,10 @@ const linesOf = (text: string) => text.replace(/\n$/, '').split('\n');
 
 function report(cli: Cli, error: unknown): ExitCode {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.invalid;
+  // A fault of a setting, a port or the storage needs no stack trace.
+  if (error instanceof StartupError) {
+    return report(cli, new CliError(EXIT.failed, error.message.replaceAll('\n', ' ')));
+  }
   if (!(error instanceof CliError)) {
     cli.terminal.note(linesOf(String(error instanceof Error ? error.stack : error)));
     return EXIT.failed;
@@ -79,7 +68,8 @@ function report(cli: Cli, error: unknown): ExitCode {
 
 export function createProgram(io: Io) {
   const program = new Command('mcp-ledger');
-  const cli = createCli(io, () => program.opts<GlobalOptions>(), run);
+  let running: BaseCommand = program;
+  const cli = createCli(io, () => running.optsWithGlobals(), run);
   program
     .description('A registry and gateway that serves only approved MCP definitions.')
     .version(VERSION)
@@ -93,6 +83,7 @@ export function createProgram(io: Io) {
       writeErr: (text) => cli.terminal.note(linesOf(text)),
     })
     .showHelpAfterError('Add --help to see how the command is used.')
+    .hook('preAction', (_, command) => void (running = command))
     .exitOverride();
   for (const [heading, ...groups] of COMMAND_GROUPS) {
     program.commandsGroup(heading);
@@ -107,7 +98,7 @@ export async function run(args: readonly string[], io: Io): Promise<ExitCode> {
   const { program, cli } = createProgram(io);
   try {
     await program.parseAsync(args, { from: 'user' });
-    return cli.exitCode;
+    return cli.failed ? EXIT.failed : EXIT.ok;
   } catch (error) {
     return report(cli, error);
   }

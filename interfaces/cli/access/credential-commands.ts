@@ -1,4 +1,5 @@
 import { CREDENTIAL_DAYS } from '../../../domain/access/credential.js';
+import { ANY_ADMIN } from '../../../domain/sign-in/link.js';
 import {
   createCredential,
   listCredentials,
@@ -11,10 +12,8 @@ import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
 import { findAccount, findPerson } from '../lookup.js';
 import { wholeNumber, type Command } from '../options.js';
-import { fields, type Columns } from '../output/table.js';
+import { fields, plainColumns, type Columns } from '../output/table.js';
 import { paint, shortTime } from '../output/text.js';
-
-type Kind = keyof typeof NOUNS;
 
 interface HolderOptions {
   readonly person?: string;
@@ -22,18 +21,20 @@ interface HolderOptions {
   readonly team?: string;
 }
 
-const NOUNS = { key: 'gateway key', token: 'management token' } as const;
+const NOUNS = { key: 'gateway key', token: 'management token', 'client-grant': 'client grant' };
+const DAYS_HELP = `how long it lasts (default: ${CREDENTIAL_DAYS.default})`;
 
 const COLUMNS: Columns<AnyCredential> = {
-  id: ({ id }) => id,
-  name: ({ name }) => name,
+  ...plainColumns('id', 'name'),
   status: ({ status }) => paint(status === 'active' ? 'green' : 'dim', status),
   created: ({ createdAt }) => shortTime(createdAt),
   expires: ({ expiresAt }) => shortTime(expiresAt),
 };
 
+const GRANT_COLUMNS: typeof COLUMNS = { ...COLUMNS, gateway: ({ gateway }) => gateway };
+
 /** Only the secret goes to stdout, so that `KEY=$(mcp-ledger keys create ...)` works. */
-function showOnce(cli: Cli, kind: Kind, made: NewKey | NewToken) {
+function showOnce(cli: Cli, kind: CredentialKind, made: NewKey | NewToken) {
   const until = shortTime(made.expiresAt);
   cli.terminal.note([`The ${NOUNS[kind]} ${made.id} lasts until ${until}. It is shown only once:`]);
   cli.show(made, () => [secretOf(made)]);
@@ -50,96 +51,99 @@ async function holderOf(cli: Cli, { person, account, team }: HolderOptions) {
   return person === undefined ? undefined : { id: (await findPerson(cli, person)).id };
 }
 
-function commandsOfKind(parent: Command, cli: Cli, kind: Kind) {
+async function linkFromHost({ env }: Cli, given: string | undefined) {
+  const person = given?.trim() ?? ANY_ADMIN;
+  if (given !== undefined && !/^(\S+@\S+|[\da-f-]{36})$/i.test(person)) {
+    throw usageError('With --host, name the person by their email address or their id.');
+  }
+  const { hostSignInLink } = await import('../../root/maintenance.js');
+  return hostSignInLink(env, person);
+}
+
+async function linkFromApi(cli: Cli, person: string | undefined) {
+  if (person === undefined) return cli.api.post('/me/sign-in-link');
+  return cli.api.post('/people/{id}/sign-in-link', { id: (await findPerson(cli, person)).id });
+}
+
+/** Adds the group of commands for one kind of credential. */
+function commandsOfKind(program: Command, cli: Cli, kind: CredentialKind, description: string) {
+  const group = program.define(`${kind}s`, description);
   const noun = NOUNS[kind];
-  const command = (name: string) =>
-    kind === 'token'
-      ? parent.command(name)
-      : parent
-          .command(name)
+  const withAccount = (command: Command) =>
+    kind === 'key'
+      ? command
           .option('--account <name>', 'of this service account, with --team')
-          .option('--team <slug>', "the service account's team");
+          .option('--team <slug>', "the service account's team")
+      : command;
 
-  command('create <name>')
-    .description(`create a ${noun} and print it, this once`)
-    .option('--days <days>', `how long it lasts (default: ${CREDENTIAL_DAYS.default})`, wholeNumber)
-    .examples(`${kind}s create laptop --days 30`)
-    .action(async (name: string, { days, ...holder }: HolderOptions & { days?: number }) => {
-      const body = { name, expiresInDays: days };
-      showOnce(cli, kind, await createCredential(cli.api, kind, body, await holderOf(cli, holder)));
-    });
+  if (kind !== 'client-grant') {
+    withAccount(group.define('create <name>', `create a ${noun} and print it, this once`))
+      .option('--days <days>', DAYS_HELP, wholeNumber)
+      .examples(`${kind}s create laptop --days 30`)
+      .action(async (name: string, { days, ...options }: HolderOptions & { days?: number }) => {
+        const holder = await holderOf(cli, options);
+        const body = { name, expiresInDays: days };
+        showOnce(cli, kind, await createCredential(cli.api, kind, body, holder));
+      });
+  }
 
-  command('list')
-    .description(`list your ${noun}s, or somebody else's`)
+  withAccount(group.define('list', `list your ${noun}s, or somebody else's`))
     .option('--person <email>', "this person's")
     .action(async (holder: HolderOptions) => {
       const all = await listCredentials(cli.api, kind, await holderOf(cli, holder));
-      cli.showList(all, COLUMNS, `No ${noun}s.`);
+      cli.showList(all, kind === 'client-grant' ? GRANT_COLUMNS : COLUMNS, `No ${noun}s.`);
     });
 
-  revokeCommand(parent, cli, noun, kind);
-}
-
-function revokeCommand(parent: Command, cli: Cli, noun: string, kind: CredentialKind) {
-  parent
-    .command('revoke <id>')
-    .description(`stop a ${noun} from working, at once`)
-    .action(async (id: string) => {
-      await cli.api.delete(`/${kind}s/{id}`, { id });
-      cli.show({ revoked: id }, () => [`Revoked ${id}.`]);
-    });
+  group.define('revoke <id>', `stop a ${noun} from working, at once`).action(async (id: string) => {
+    await cli.api.delete(`/${kind}s/{id}`, { id });
+    cli.show({ revoked: id }, () => [`Revoked ${id}.`]);
+  });
 }
 
 export function keyCommands(program: Command, cli: Cli) {
-  const keys = program
-    .command('keys')
-    .description('manage the keys with which agents use gateways');
-  commandsOfKind(keys, cli, 'key');
+  commandsOfKind(program, cli, 'key', 'manage the keys with which agents use gateways');
 }
 
-export function grantCommands(program: Command, cli: Cli) {
-  const grants = program
-    .command('client-grants')
-    .description('manage the MCP clients that people have allowed to use a gateway');
+export function credentialCommands(program: Command, cli: Cli) {
+  const grantsHelp = 'manage the MCP clients that people have allowed to use a gateway';
+  commandsOfKind(program, cli, 'client-grant', grantsHelp);
 
-  grants
-    .command('list')
-    .description("list your client grants, or somebody else's")
-    .option('--person <email>', "this person's")
-    .action(async (holder: HolderOptions) => {
-      const all = await listCredentials(cli.api, 'client-grant', await holderOf(cli, holder));
-      cli.showList(all, { ...COLUMNS, gateway: ({ gateway }) => gateway }, 'No client grants.');
+  program
+    .command('sign-in-link [person]')
+    .summary('make a one-time link that signs a browser in')
+    .description(
+      'Make a one-time link that signs a browser in: as yourself, or as the person with that ' +
+        'email address or id. With --host it needs no token: run it where mcp-ledger runs, with ' +
+        'the settings of "serve". It is then for a platform admin unless you name a person.',
+    )
+    .option('--host', 'write to the storage instead of calling the API')
+    .examples('sign-in-link', 'sign-in-link editor@example.com', 'sign-in-link --host')
+    .action(async (person: string | undefined, { host }: { host?: true }) => {
+      const link = await (host ? linkFromHost : linkFromApi)(cli, person);
+      cli.show(link, () => [link.url]);
+      if (!cli.json) cli.terminal.note([`It works once, until ${shortTime(link.expiresAt)}.`]);
     });
 
-  revokeCommand(grants, cli, 'client grant', 'client-grant');
-}
-
-export function tokenCommands(program: Command, cli: Cli) {
-  program
-    .command('whoami')
-    .description('show whose token is in use, and their roles')
-    .action(async () =>
-      cli.show(await cli.api.get('/me'), (me) =>
-        fields({
-          Name: me.name,
-          Email: me.email,
-          Id: me.id,
-          'Platform role': me.platformRole ?? 'none',
-          Teams: me.teams.map(({ slug, role }) => `${slug} (${role})`).join(', ') || 'none',
-          Installation: cli.api.origin,
-        }),
-      ),
-    );
+  program.define('whoami', 'show whose token is in use, and their roles').action(async () =>
+    cli.show(await cli.api.get('/me'), (me) =>
+      fields({
+        Name: me.name,
+        Email: me.email,
+        Id: me.id,
+        'Platform role': me.platformRole ?? 'none',
+        Teams: me.teams.map(({ slug, role }) => `${slug} (${role})`).join(', ') || 'none',
+        Installation: cli.api.origin,
+      }),
+    ),
+  );
 
   program
-    .command('enrol')
-    .description('exchange an enrolment code, read from stdin, for your management token')
+    .define('enrol', 'exchange an enrolment code, read from stdin, for your management token')
     .option('--code-env <variable>', 'read the code from this variable instead')
     .action(async ({ codeEnv }: { codeEnv?: string }) => {
       const code = await cli.secret('the enrolment code', codeEnv);
       showOnce(cli, 'token', await cli.api.post('/enrol', { body: { code } }));
     });
 
-  const tokens = program.command('tokens').description('manage tokens for this CLI and the API');
-  commandsOfKind(tokens, cli, 'token');
+  commandsOfKind(program, cli, 'token', 'manage tokens for this CLI and the API');
 }

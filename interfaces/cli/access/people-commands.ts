@@ -3,23 +3,20 @@ import { PLATFORM_ROLES } from '../../../domain/access/platform.js';
 import type { Body, Person } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { findPerson } from '../lookup.js';
-import { requireChange, type Command, type Yes } from '../options.js';
-import type { Columns } from '../output/table.js';
+import { requireChange, type Command } from '../options.js';
+import { plainColumns, type Columns } from '../output/table.js';
 import { shortTime } from '../output/text.js';
 
 const COLUMNS: Columns<Person> = {
-  name: ({ name }) => name,
-  email: ({ email }) => email,
-  status: ({ status }) => status,
-  'platform role': ({ platformRole }) => platformRole ?? undefined,
+  ...plainColumns('name', 'email', 'status'),
+  'platform role': ({ platformRole }) => platformRole,
   teams: ({ teams }) => teams.map(({ slug, role }) => `${slug} (${role})`).join(', ') || undefined,
   id: ({ id }) => id,
 };
 
 export function peopleCommands(program: Command, cli: Cli) {
   const people = program
-    .command('people')
-    .description('manage people, named by email address, id or whole name')
+    .define('people', 'manage people, named by email address, id or whole name')
     .examples(
       'people add editor@example.com --name "Docs editor"',
       'people code editor@example.com',
@@ -29,23 +26,20 @@ export function peopleCommands(program: Command, cli: Cli) {
   const idOf = async (wanted: string) => (await findPerson(cli, wanted)).id;
 
   people
-    .command('list [search]')
-    .description('list people')
+    .define('list [search]', 'list people')
     .action(async (q: string | undefined) =>
       cli.showList(await cli.api.list('/people', { q }), COLUMNS, 'Nobody matches.'),
     );
 
   people
-    .command('add <email>')
-    .description('add a person')
+    .define('add <email>', 'add a person')
     .requiredOption('--name <name>', 'their name')
     .action(async (email: string, { name }: { name: string }) =>
       show(await cli.api.post('/people', { body: { email, name } })),
     );
 
   people
-    .command('edit <person>')
-    .description("change a person's name or email address")
+    .define('edit <person>', "change a person's name or email address")
     .option('--name <name>', 'their name')
     .option('--email <email>', 'their email address')
     .action(async (wanted: string, body: Body<'/people/{id}', 'patch'>) => {
@@ -54,8 +48,7 @@ export function peopleCommands(program: Command, cli: Cli) {
     });
 
   people
-    .command('code <person>')
-    .description('make a one-time code, which the person gives to "mcp-ledger enrol"')
+    .define('code <person>', 'make a one-time code, which the person gives to "mcp-ledger enrol"')
     .action(async (wanted: string) => {
       const made = await cli.api.post('/people/{id}/enrolment-code', { id: await idOf(wanted) });
       cli.terminal.note([`This code works once, until ${shortTime(made.expiresAt)}:`]);
@@ -63,8 +56,7 @@ export function peopleCommands(program: Command, cli: Cli) {
     });
 
   people
-    .command('role <person>')
-    .description("set a person's platform role")
+    .define('role <person>', "set a person's platform role")
     .addArgument(new Argument('<role>').choices([...PLATFORM_ROLES, 'none']))
     .action(async (wanted: string, role: NonNullable<Person['platformRole']> | 'none') => {
       const body = { role: role === 'none' ? null : role };
@@ -76,8 +68,7 @@ export function peopleCommands(program: Command, cli: Cli) {
     ['reinstate', 'end a suspension'],
   ] as const) {
     people
-      .command(`${verb} <person>`)
-      .description(description)
+      .define(`${verb} <person>`, description)
       .action(async (wanted: string) =>
         show(await cli.api.post(`/people/{id}/${verb}`, { id: await idOf(wanted) })),
       );
@@ -87,9 +78,9 @@ export function peopleCommands(program: Command, cli: Cli) {
     .command('erase <person>')
     .description("erase a person's name and email address for good, and end their access")
     .confirms()
-    .action(async (wanted: string, { yes }: Yes) => {
+    .action(async (wanted: string) => {
       const { id, name, email } = await findPerson(cli, wanted);
-      await cli.confirm(`Erase ${name} (${email ?? id}) for good?`, yes);
+      await cli.confirm(`Erase ${name} (${email ?? id}) for good?`);
       await cli.api.delete('/people/{id}', { id });
       cli.show({ erased: id }, () => [`Erased ${id}.`]);
     });

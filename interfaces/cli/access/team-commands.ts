@@ -1,7 +1,7 @@
 import type { Team } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { findPerson } from '../lookup.js';
-import { policyOption, requireChange, type Command, type Yes } from '../options.js';
+import { policyOption, requireChange, type Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 
 type TeamOptions = { name?: string; policy?: Team['effectivePublishingPolicy'] | 'inherit' };
@@ -10,26 +10,23 @@ const COLUMNS: Columns<Team> = {
   team: ({ slug }) => slug,
   name: ({ name }) => name,
   members: ({ memberCount }) => memberCount,
-  'your role': ({ role }) => role ?? undefined,
+  'your role': ({ role }) => role,
   policy: ({ effectivePublishingPolicy }) => effectivePublishingPolicy,
   status: ({ archived }) => (archived ? 'archived' : 'active'),
 };
 
 export function teamCommands(program: Command, cli: Cli) {
   const teams = program
-    .command('teams')
-    .description('manage teams, which own servers')
+    .define('teams', 'manage teams, which own servers')
     .examples('teams create platform', 'teams edit docs --policy self_publish');
   const show = (team: Team) => cli.showRow(team, COLUMNS);
 
   teams
-    .command('list')
-    .description('list the teams that you may read')
+    .define('list', 'list the teams that you may read')
     .action(async () => cli.showList(await cli.api.list('/teams'), COLUMNS, 'No teams.'));
 
   teams
-    .command('create <slug>')
-    .description('create a team')
+    .define('create <slug>', 'create a team')
     .option('--name <name>', 'its name, for people')
     .option('--owner <person>', 'its first owner, if not you')
     .action(async (slug: string, options: { name?: string; owner?: string }) => {
@@ -38,29 +35,25 @@ export function teamCommands(program: Command, cli: Cli) {
     });
 
   teams
-    .command('edit <team>')
-    .description('rename a team, or give it a publishing policy of its own')
+    .define('edit <team>', 'rename a team, or give it a publishing policy of its own')
     .option('--name <name>', 'its name, for people')
     .addOption(policyOption('inherit'))
-    .action(async (slug: string, { name, policy }: TeamOptions) => {
+    .action(async (team: string, { name, policy }: TeamOptions) => {
       requireChange({ name, policy });
       const publishingPolicy = policy === 'inherit' ? null : policy;
-      show(await cli.api.patch('/teams/{team}', { team: slug, body: { name, publishingPolicy } }));
+      show(await cli.api.patch('/teams/{team}', { team, body: { name, publishingPolicy } }));
     });
 
   teams
     .command('archive <team>')
     .description('make a team read-only, and take its servers and gateways out of service')
     .confirms()
-    .action(async (slug: string, { yes }: Yes) => {
-      await cli.confirm(`Take all servers and gateways of ${slug} out of service?`, yes);
-      show(await cli.api.post('/teams/{team}/archive', { team: slug }));
+    .action(async (team: string) => {
+      await cli.confirm(`Take all servers and gateways of ${team} out of service?`);
+      show(await cli.api.post('/teams/{team}/archive', { team }));
     });
 
   teams
-    .command('restore <team>')
-    .description('bring an archived team back into service')
-    .action(async (slug: string) =>
-      show(await cli.api.post('/teams/{team}/restore', { team: slug })),
-    );
+    .define('restore <team>', 'bring an archived team back into service')
+    .action(async (team: string) => show(await cli.api.post('/teams/{team}/restore', { team })));
 }

@@ -3,7 +3,7 @@ import type { Input, Served } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
 import { limitOption, repeated, wholeNumber, type Command } from '../options.js';
-import { table, type Columns } from '../output/table.js';
+import { plainColumns, table, type Columns } from '../output/table.js';
 import { count, shortHash, shortTime } from '../output/text.js';
 import { download, exportLog } from './export.js';
 import { ENTRY_COLUMNS, tail } from './tail.js';
@@ -30,9 +30,7 @@ const startOption = () =>
   new Option('--start <index>', 'begin at this entry').argParser(wholeNumber);
 
 const SERVED_COLUMNS: Columns<Served['items'][number]> = {
-  server: ({ server }) => server,
-  kind: ({ kind }) => kind,
-  name: ({ name }) => name,
+  ...plainColumns('server', 'kind', 'name'),
   fingerprint: ({ fingerprint }) => shortHash(fingerprint),
   'approved by': ({ approval }) =>
     approval ? approval.actorName || approval.actor : "nobody (the team's own)",
@@ -60,9 +58,10 @@ function proofOf({ api }: Cli, subject: string | undefined, { since, size }: Pro
     : api.stream('/audit/calls/{id}/proof', { id: subject, since, size });
 }
 
-function readingCommands(audit: Command, cli: Cli) {
-  withFilters(audit.command('list'))
-    .description('list entries, newest first')
+export function auditCommands(program: Command, cli: Cli) {
+  const audit = program.define('audit', 'read, export, prove and verify the audit log');
+
+  withFilters(audit.define('list', 'list entries, newest first'))
     .addOption(limitOption(50))
     .examples('audit list --server docs --action "capability.*"')
     .action(async (filter: Input<'/audit'>) => {
@@ -70,8 +69,7 @@ function readingCommands(audit: Command, cli: Cli) {
       cli.showList(entries, ENTRY_COLUMNS, 'No entry that you may read matches.');
     });
 
-  withFilters(audit.command('tail'))
-    .description('follow new entries; with --json, one object a line')
+  withFilters(audit.define('tail', 'follow new entries; with --json, one object a line'))
     .addOption(startOption())
     .option('--limit <count>', 'stop after this many', wholeNumber)
     .examples('audit tail --team tools', 'audit tail --start 0 --json')
@@ -79,8 +77,7 @@ function readingCommands(audit: Command, cli: Cli) {
       tail(cli, query, limit),
     );
 
-  withFilters(audit.command('export'))
-    .description('download entries, oldest first')
+  withFilters(audit.define('export', 'download entries, oldest first'))
     .choice('--format <format>', 'only ndjson can be verified', ['ndjson', 'csv', 'ocsf'], 'ndjson')
     .option('--size <size>', 'only what a checkpoint of this size covers', wholeNumber)
     .addOption(startOption())
@@ -96,19 +93,15 @@ function readingCommands(audit: Command, cli: Cli) {
     .option('--at <time>', 'an RFC 3339 time (default: now)')
     .examples('audit served agents --at 2026-03-01T09:30:00Z')
     .action(showServed.bind(null, cli));
-}
 
-function evidenceCommands(audit: Command, cli: Cli) {
   audit
-    .command('key')
-    .description('get the key that verifies checkpoints')
+    .define('key', 'get the key that verifies checkpoints')
     .addOption(outputOption())
     .examples('audit key -o ledger.vkey')
     .action(({ output }: Saved) => download(cli, cli.api.stream('/audit/key'), output));
 
   audit
-    .command('checkpoint')
-    .description('get a signed checkpoint of the log, to keep elsewhere')
+    .define('checkpoint', 'get a signed checkpoint of the log, to keep elsewhere')
     .addOption(outputOption())
     .examples('audit checkpoint -o march.checkpoint')
     .action(({ output }: Saved) => download(cli, cli.api.stream('/audit/checkpoint'), output));
@@ -129,8 +122,7 @@ function evidenceCommands(audit: Command, cli: Cli) {
     );
 
   audit
-    .command('verify <file>')
-    .description('check an export or a proof, offline; "-" reads stdin')
+    .define('verify <file>', 'check an export or a proof, offline; "-" reads stdin')
     .requiredOption('--key <key>', 'the verifier key, or its file; may be repeated', repeated)
     .option('--checkpoint <file>', 'one that you kept; may be repeated', repeated)
     .option('--allow-uncovered', 'accept an export that goes on past the last checkpoint')
@@ -142,12 +134,4 @@ function evidenceCommands(audit: Command, cli: Cli) {
       const { verify } = await import('./verify.js');
       await verify(cli, file, options);
     });
-}
-
-export function auditCommands(program: Command, cli: Cli) {
-  const audit = program
-    .command('audit')
-    .description('read, export, prove and verify the audit log');
-  readingCommands(audit, cli);
-  evidenceCommands(audit, cli);
 }

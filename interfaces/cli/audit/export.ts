@@ -4,6 +4,7 @@ import { claimedCheckpoint } from '../../../domain/audit/checkpoint.js';
 import type { Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { fileError } from '../exit.js';
+import { hasAny } from '../options.js';
 import { count } from '../output/text.js';
 
 type Chunks = AsyncIterable<Uint8Array> | string;
@@ -35,8 +36,7 @@ export const download = (cli: Cli, chunks: AsyncIterable<Uint8Array>, output?: s
 /** An export of the whole log to a file comes with the checkpoint that it hashes to. */
 export async function exportLog(cli: Cli, query: Input<'/audit/export'>, output?: string) {
   const { format, ...limits } = query;
-  const isWhole = format === 'ndjson' && Object.values(limits).every((each) => each === undefined);
-  if (output === undefined || !isWhole) {
+  if (output === undefined || format !== 'ndjson' || hasAny(limits)) {
     return download(cli, cli.api.stream('/audit/export', query), output);
   }
   const note = await text(cli.api.stream('/audit/checkpoint'));

@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { Unverified } from '../../../domain/audit/signed-note.js';
 import { fileError } from '../exit.js';
 
-/** This many characters are several times the largest entry, and more than any proof. */
+/** The limit on a text's characters: several times the largest entry, and more than any proof. */
 const MAX_TEXT = 8 * 1024 * 1024;
 /** A final CR may be half of a CRLF that the next chunk completes. */
 const LINE_END = /\r\n|\n|\r(?!$)/;

@@ -44,10 +44,10 @@ const checkpointIn = (file: string, verifiers: readonly Verifier[]) =>
 
 /** The first line that has text, and all of `batches` again. */
 async function peek(batches: AsyncGenerator<string[]>) {
-  let blank = 0;
+  let skipped = 0;
   let step = await batches.next();
   for (; !step.done && !step.value.some(Boolean); step = await batches.next()) {
-    blank += step.value.length;
+    skipped += step.value.length;
   }
   if (step.done) throw new Unverified('It is empty.');
   const lines = step.value;
@@ -55,7 +55,7 @@ async function peek(batches: AsyncGenerator<string[]>) {
     yield lines;
     yield* batches;
   }
-  return { first: lines.find(Boolean) ?? '', skipped: blank, batches: again() };
+  return { first: lines.find(Boolean) ?? '', skipped, batches: again() };
 }
 
 async function checkExport(
@@ -126,7 +126,7 @@ function callLines(call: NonNullable<ReturnType<typeof verifyProof>['call']>): L
       Gateway: record.gateway,
       Called: `${record.kind} ${record.name}`,
       Outcome: record.outcome,
-      Fingerprint: record.fingerprint ?? undefined,
+      Fingerprint: record.fingerprint,
       Approval: approval ? entryLine(approval) : noApproval,
       Sealed: `entry ${seal.index} at ${seal.at}`,
     }),

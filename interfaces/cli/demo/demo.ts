@@ -1,10 +1,10 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { firstSignInLink } from '../../root/installation.js';
+import { firstSignInLink, startInstallation } from '../../root/installation.js';
 import type { Cli } from '../cli.js';
-import { EXIT, usageError } from '../exit.js';
-import { start, stopSignal, untilAborted } from '../operations/serve.js';
+import { usageError } from '../exit.js';
+import { stopSignal, untilAborted } from '../operations/serve.js';
 import { fields } from '../output/table.js';
 import { indent, paint } from '../output/text.js';
 import { addHistory } from './history.js';
@@ -41,7 +41,7 @@ async function invite(cli: Cli, stage: Stage, key: string, link: string) {
   );
 }
 
-/** Takes no setting from the environment, so it can never touch a real installation. */
+/** The demo takes no setting from the environment, so it can never touch a real installation. */
 export async function demo(cli: Cli, { stay = false, port = 0 }: DemoOptions) {
   if (cli.json) throw usageError('The demo is for reading, and has no --json.');
   // A terminal that is closed must not leave the folder behind either.
@@ -53,7 +53,7 @@ export async function demo(cli: Cli, { stay = false, port = 0 }: DemoOptions) {
     const samples = await startSampleHost();
     closers.unshift(() => samples.close());
     const { core, first, close } = await cli.terminal.progress('Creating the database', () =>
-      start({
+      startInstallation({
         DATA_DIR: join(folder, 'data'),
         PORT: String(port),
         ALLOW_LOOPBACK_SERVERS: 'true',
@@ -75,7 +75,7 @@ export async function demo(cli: Cli, { stay = false, port = 0 }: DemoOptions) {
     }
   } catch (error) {
     if (!interrupted.aborted) throw error;
-    cli.exitCode = EXIT.failed;
+    cli.failed = true;
   } finally {
     for (const close of closers) await close();
   }

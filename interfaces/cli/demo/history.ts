@@ -61,7 +61,7 @@ export async function addHistory(stage: Stage) {
     await admin.api.post('/servers/{slug}/approve', { slug, body: { digest } });
   }
   await submit(stage, support, 'billing', BILLING);
-  // So that whoever explores can also try what a team does.
+  // The admin joins a team, so that whoever explores can also try what a team does.
   await admin.api.put('/teams/{team}/members/{id}', {
     team: 'support',
     id: admin.id,

@@ -1,14 +1,13 @@
 import type { Call, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { limitOption, type Command } from '../options.js';
-import type { Columns } from '../output/table.js';
+import { plainColumns, type Columns } from '../output/table.js';
 import { paint, shortHash, shortTime } from '../output/text.js';
 
 const COLUMNS: Columns<Call> = {
   time: ({ at }) => shortTime(at),
   caller: ({ callerName, callerId }) => callerName ?? callerId,
-  gateway: ({ gateway }) => gateway,
-  name: ({ name }) => name,
+  ...plainColumns('gateway', 'name'),
   fingerprint: ({ fingerprint }) => (fingerprint ? shortHash(fingerprint) : undefined),
   ms: ({ latencyMs }) => Math.round(latencyMs),
   outcome: ({ outcome, reason }) =>
@@ -17,8 +16,7 @@ const COLUMNS: Columns<Call> = {
 
 export function callCommands(program: Command, cli: Cli) {
   program
-    .command('calls')
-    .description('list calls through gateways, newest first')
+    .define('calls', 'list calls through gateways, newest first')
     .option('--gateway <slug>', 'through this gateway')
     .option('--server <slug>', 'to this server')
     .option('--team <slug>', "through this team's gateways or to its servers")

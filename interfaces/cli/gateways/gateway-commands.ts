@@ -3,16 +3,13 @@ import { CAPABILITY_KINDS } from '../../../domain/capability/capability.js';
 import type { Gateway, GatewayDetail, Grant, Selection } from '../../client/types.js';
 import { hasCode } from '../api-client.js';
 import type { Cli } from '../cli.js';
-import { CliError, EXIT } from '../exit.js';
+import { notFound } from '../exit.js';
 import { findPerson } from '../lookup.js';
-import { repeated, requireChange, type Command, type Yes } from '../options.js';
+import { repeated, requireChange, type Command } from '../options.js';
 import { fields, table, type Columns } from '../output/table.js';
 import { paint, type Line } from '../output/text.js';
 
-interface GatewayOptions {
-  readonly name?: string;
-  readonly description?: string;
-  readonly team?: string;
+interface GatewayOptions extends Partial<Pick<Gateway, 'name' | 'description' | 'team'>> {
   readonly server?: string[];
   readonly removeServer?: string[];
   readonly grant?: string[];
@@ -93,7 +90,7 @@ function merged<Item>(
   if (added.length + removed.length === 0) return undefined;
   const byKey = new Map(current.map((item) => [keyOf(item), item]));
   for (const key of removed) {
-    if (!byKey.delete(key)) throw new CliError(EXIT.notFound, `The gateway has no "${key}".`);
+    if (!byKey.delete(key)) throw notFound(`The gateway has no "${key}".`);
   }
   for (const item of added) byKey.set(keyOf(item), item);
   return [...byKey.values()];
@@ -127,7 +124,7 @@ async function edit(cli: Cli, slug: string, options: GatewayOptions) {
 }
 
 export function gatewayCommands(program: Command, cli: Cli) {
-  const gateways = program.command('gateways').description('manage what agents are served');
+  const gateways = program.define('gateways', 'manage what agents are served');
   const show = (gateway: GatewayDetail) => cli.show(gateway, detailLines);
   const withSettings = (command: Command) =>
     command
@@ -151,16 +148,14 @@ export function gatewayCommands(program: Command, cli: Cli) {
     });
 
   gateways
-    .command('list')
-    .description('list the gateways that you may use, manage or audit')
+    .define('list', 'list the gateways that you may use, manage or audit')
     .option('--team <slug>', "only this team's")
     .action(async (query: { team?: string }) =>
       cli.showList(await cli.api.list('/gateways', query), COLUMNS, 'No gateways.'),
     );
 
   gateways
-    .command('show <gateway>')
-    .description('show what a gateway serves, and why not the rest')
+    .define('show <gateway>', 'show what a gateway serves, and why not the rest')
     .action(async (slug: string) => show(await cli.api.get('/gateways/{slug}', { slug })));
 
   withSettings(gateways.command('edit <gateway>'))
@@ -171,11 +166,10 @@ export function gatewayCommands(program: Command, cli: Cli) {
     .action(async (slug: string, options: GatewayOptions) => show(await edit(cli, slug, options)));
 
   gateways
-    .command('delete <gateway>')
-    .description('delete a gateway')
+    .define('delete <gateway>', 'delete a gateway')
     .confirms()
-    .action(async (slug: string, { yes }: Yes) => {
-      await cli.confirm(`Delete the gateway ${slug}?`, yes);
+    .action(async (slug: string) => {
+      await cli.confirm(`Delete the gateway ${slug}?`);
       await cli.api.delete('/gateways/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
     });

@@ -1,10 +1,10 @@
 import { Argument } from 'commander';
 import type { Connection, ConsentLink, Detection } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { CliError, EXIT } from '../exit.js';
-import type { Command, Yes } from '../options.js';
+import { notFound } from '../exit.js';
+import type { Command } from '../options.js';
 import { fields, table, type Columns } from '../output/table.js';
-import { paint, shortTime, yesNo, type Line } from '../output/text.js';
+import { paint, shortTime, type Line } from '../output/text.js';
 import { scopesText } from '../servers/server-lines.js';
 
 const CLIENT_FLAGS = {
@@ -23,8 +23,8 @@ const CONNECTION_COLUMNS: Columns<Connection> = {
   server: ({ server }) => server,
   'signed in at': ({ authorizationServer }) => authorizationServer,
   since: ({ connectedAt }) => shortTime(connectedAt),
-  usable: ({ usable }) => yesNo(usable),
-  'reads server': ({ readsServer }) => yesNo(readsServer),
+  usable: ({ usable }) => usable,
+  'reads server': ({ readsServer }) => readsServer,
   scopes: ({ scopes }) => scopesText(scopes),
 };
 
@@ -53,12 +53,12 @@ const showLink = (cli: Cli, link: ConsentLink) =>
     link.url,
   ]);
 
-async function revoke(cli: Cli, slug: string, yes: boolean | undefined) {
+async function revoke(cli: Cli, slug: string) {
   const own = await cli.api.list('/connections');
   const connection = own.find(({ server }) => server === slug);
-  if (!connection) throw new CliError(EXIT.notFound, `You have no connection to "${slug}".`);
+  if (!connection) throw notFound(`You have no connection to "${slug}".`);
   if (connection.readsServer) {
-    await cli.confirm(`${slug} is read with this connection. Revoke it all the same?`, yes);
+    await cli.confirm(`${slug} is read with this connection. Revoke it all the same?`);
   }
   const answer = await cli.api.delete('/connections/{id}', { id: connection.id });
   const remainder = `To end the access at ${connection.authorizationServer} too, revoke it there.`;
@@ -70,37 +70,33 @@ async function revoke(cli: Cli, slug: string, yes: boolean | undefined) {
 
 export function connectionCommands(program: Command, cli: Cli) {
   program
-    .command('detect <url>')
-    .description('ask a server how clients sign in, without saving anything')
+    .define('detect <url>', 'ask a server how clients sign in, without saving anything')
     .examples('detect https://tools.example.com/mcp')
     .action(async (url: string) => {
       const found = await cli.terminal.progress('Asking', () =>
         cli.api.post('/detect', { body: { url } }),
       );
       cli.show(found, detectionLines);
-      if (['unreachable', 'address_not_allowed'].includes(found.result)) cli.exitCode = EXIT.failed;
+      if (['unreachable', 'address_not_allowed'].includes(found.result)) cli.failed = true;
     });
 
   program
-    .command('authorize <server>')
-    .description("have an OAuth server's capabilities read with your own sign-in")
+    .define('authorize <server>', "have an OAuth server's capabilities read with your own sign-in")
     .option('--drift-watch', 'agree that scheduled checks use it too')
     .action(async (slug: string, body: { driftWatch?: boolean }) =>
       showLink(cli, await cli.api.post('/servers/{slug}/authorize', { slug, body })),
     );
 
-  const connections = program.command('connections').description('your own sign-ins to servers');
+  const connections = program.define('connections', 'your own sign-ins to servers');
 
   connections
-    .command('list')
-    .description('list the servers that get your token')
+    .define('list', 'list the servers that get your token')
     .action(async () =>
       cli.showList(await cli.api.list('/connections'), CONNECTION_COLUMNS, 'No connections.'),
     );
 
   connections
-    .command('add <server>')
-    .description('sign in to a server ahead of your first call')
+    .define('add <server>', 'sign in to a server ahead of your first call')
     .action(async (server: string) =>
       showLink(cli, await cli.api.post('/consent-links', { body: { server } })),
     );
@@ -118,8 +114,7 @@ export function connectionCommands(program: Command, cli: Cli) {
     });
 
   connections
-    .command('revoke <server>')
-    .description('erase your tokens for a server, and revoke them where possible')
+    .define('revoke <server>', 'erase your tokens for a server, and revoke them where possible')
     .confirms()
-    .action((slug: string, { yes }: Yes) => revoke(cli, slug, yes));
+    .action(revoke.bind(null, cli));
 }

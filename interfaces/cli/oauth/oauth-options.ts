@@ -3,7 +3,7 @@ import { TOKEN_METHODS, type TokenMethod } from '../../../domain/oauth/settings.
 import type { ServerEdit } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
-import { repeated, type Command } from '../options.js';
+import { hasAny, repeated, type Command } from '../options.js';
 
 export interface ClientOptions {
   readonly clientId?: string;
@@ -70,41 +70,34 @@ export function clientSecretOf(cli: Cli, options: ClientOptions) {
   return cli.secret('the client secret', clientSecretEnv);
 }
 
+const describesClient = ({ tokenMethod, clientSecretEnv, keepClientSecret }: ClientOptions) =>
+  hasAny({ tokenMethod, clientSecretEnv, keepClientSecret });
+
 async function clientOf(cli: Cli, options: OAuthOptions) {
   const { oauthClient, oauthProvider: provider, clientId, tokenMethod } = options;
   if (clientId !== undefined) {
     const clientSecret = await clientSecretOf(cli, options);
     return { source: 'entered', clientId, clientSecret, tokenMethod } as const;
   }
-  if ((tokenMethod ?? options.clientSecretEnv ?? options.keepClientSecret) !== undefined) {
-    throw usageError("Give the client's id too, with --client-id.");
-  }
+  if (describesClient(options)) throw usageError("Give the client's id too, with --client-id.");
   return provider === undefined
     ? oauthClient && AUTOMATIC[oauthClient]
     : ({ source: 'provider', provider } as const);
 }
 
-/** `auth` and `userAuthorization`, as far as the options speak of them. */
+/** A server's `auth` and `userAuthorization`. What the options don't mention is left out. */
 export async function oauthSettingsOf(cli: Cli, options: OAuthOptions): Promise<ServerEdit> {
   const { oauth, scope, requireProvider: provider, allowUnlistedScopes } = options;
   const scopes = scope === false ? [] : scope?.flatMap((each) => each.trim().split(/\s+/));
   const userAuthorization =
     provider === false ? null : provider === undefined ? undefined : { provider, scopes };
-  const { oauthClient, oauthProvider, clientId, tokenMethod, clientSecretEnv } = options;
-  const { keepClientSecret, resourceIndicator: sendResourceIndicator } = options;
+  const requests = { allowUnlistedScopes, sendResourceIndicator: options.resourceIndicator };
   if (oauth) {
     const client = await clientOf(cli, options);
-    const auth = {
-      mode: 'oauth' as const,
-      client,
-      scopes,
-      allowUnlistedScopes,
-      sendResourceIndicator,
-    };
-    return { auth, userAuthorization };
+    return { auth: { mode: 'oauth', client, scopes, ...requests }, userAuthorization };
   }
-  const ofOAuth = oauthClient ?? oauthProvider ?? clientId ?? tokenMethod ?? clientSecretEnv;
-  if ((ofOAuth ?? keepClientSecret ?? allowUnlistedScopes ?? sendResourceIndicator) !== undefined) {
+  const client = options.oauthClient ?? options.oauthProvider ?? options.clientId;
+  if (client !== undefined || describesClient(options) || hasAny(requests)) {
     throw usageError('The options for an OAuth client and its requests need --oauth too.');
   }
   if (scopes && !provider) throw usageError('--scope needs --oauth or --require-provider.');

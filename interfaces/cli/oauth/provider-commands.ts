@@ -1,8 +1,7 @@
 import type { Body, Provider } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { requireChange, type Command, type Yes } from '../options.js';
+import { requireChange, type Command } from '../options.js';
 import { fields, type Columns } from '../output/table.js';
-import { yesNo } from '../output/text.js';
 import {
   clientSecretOf,
   keepSecretOption,
@@ -10,14 +9,13 @@ import {
   type ClientOptions,
 } from './oauth-options.js';
 
-interface ProviderOptions extends ClientOptions, Yes {
-  readonly name?: string;
-  readonly authorizationUrl?: string;
-  readonly tokenUrl?: string;
-  /** Each of these is false for its --no- form. */
+type PlainSettings = Pick<Provider, 'name' | 'authorizationUrl' | 'tokenUrl' | 'sendsIssuer'>;
+
+interface ProviderOptions extends Partial<PlainSettings>, ClientOptions {
+  readonly yes?: boolean;
+  /** These two are false for their --no- forms. */
   readonly revocationUrl?: string | false;
   readonly issuer?: string | false;
-  readonly sendsIssuer?: boolean;
 }
 
 const COLUMNS: Columns<Provider> = {
@@ -34,10 +32,10 @@ const providerLines = (provider: Provider) =>
     'Token URL': provider.tokenUrl,
     'Revocation URL': provider.revocationUrl,
     Issuer: provider.issuer,
-    'Sends its issuer': yesNo(provider.sendsIssuer),
+    'Sends its issuer': provider.sendsIssuer,
     'Client ID': provider.clientId,
     'Token method': provider.tokenMethod,
-    'Secret stored': yesNo(provider.secretSet),
+    'Secret stored': provider.secretSet,
     'Callback URL': provider.callbackUrl,
     'Used by': provider.servers.join(', ') || undefined,
   });
@@ -69,21 +67,19 @@ async function edit(cli: Cli, slug: string, options: ProviderOptions) {
     (field) => (settings[field] ?? before[field]) !== before[field],
   );
   if (signsOut && before.servers.length > 0) {
-    await cli.confirm(`Sign everyone out of ${before.servers.join(', ')}?`, options.yes);
+    await cli.confirm(`Sign everyone out of ${before.servers.join(', ')}?`);
   }
   cli.show(await cli.api.patch('/providers/{slug}', { slug, body: settings }), providerLines);
 }
 
 export function providerCommands(program: Command, cli: Cli) {
-  const providers = program.command('providers').description('OAuth apps that servers can use');
+  const providers = program.define('providers', 'OAuth apps that servers can use');
 
   providers
-    .command('list')
-    .description('list the providers')
+    .define('list', 'list the providers')
     .action(async () => cli.showList(await cli.api.list('/providers'), COLUMNS, 'No providers.'));
 
-  withSettings(providers.command('add <slug>'))
-    .description('add a provider')
+  withSettings(providers.define('add <slug>', 'add a provider'))
     .examples(
       'providers add forge --authorization-url https://forge.example.com/authorize --token-url https://forge.example.com/token --client-id app < secret.txt',
     )
@@ -93,12 +89,9 @@ export function providerCommands(program: Command, cli: Cli) {
       cli.show(await cli.api.post('/providers', { body }), providerLines);
     });
 
-  providers
-    .command('show <provider>')
-    .description("show a provider's settings")
-    .action(async (slug: string) => {
-      cli.show(await cli.api.get('/providers/{slug}', { slug }), providerLines);
-    });
+  providers.define('show <provider>', "show a provider's settings").action(async (slug: string) => {
+    cli.show(await cli.api.get('/providers/{slug}', { slug }), providerLines);
+  });
 
   withSettings(providers.command('edit <provider>'))
     .description('change a provider; another client id or URL signs everyone out')
@@ -110,11 +103,10 @@ export function providerCommands(program: Command, cli: Cli) {
     .action(edit.bind(null, cli));
 
   providers
-    .command('delete <provider>')
-    .description('delete a provider that no server uses')
+    .define('delete <provider>', 'delete a provider that no server uses')
     .confirms()
-    .action(async (slug: string, { yes }: Yes) => {
-      await cli.confirm(`Delete the provider ${slug} and its secret?`, yes);
+    .action(async (slug: string) => {
+      await cli.confirm(`Delete the provider ${slug} and its secret?`);
       await cli.api.delete('/providers/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
     });

@@ -1,6 +1,6 @@
 import type { restore, RestoreOptions } from '../../root/maintenance.js';
 import type { Cli } from '../cli.js';
-import { explain, fileError } from '../exit.js';
+import { fileError } from '../exit.js';
 import type { Command } from '../options.js';
 import { fields, table } from '../output/table.js';
 import { count, shortTime } from '../output/text.js';
@@ -17,19 +17,19 @@ const describe = (backup: Backup) =>
     'Sealed with': backup.keys.map((key) => `key ${key}`).join(', ') || undefined,
   });
 
-const explainFor = (verb: string, file: string) => (error: unknown) =>
-  explain(error instanceof Error && 'path' in error ? fileError(verb, file, error) : error);
+const failingOn = (verb: string, file: string) => (error: unknown) =>
+  Promise.reject(error instanceof Error && 'path' in error ? fileError(verb, file, error) : error);
 
 async function backUpTo(cli: Cli, file: string) {
   const { backUp, writeNewFile } = await import('../../root/maintenance.js');
   const { terminal, env } = cli;
   if (file === '-') {
-    const backup = await backUp(env, (chunk) => terminal.data([chunk])).catch(explain);
+    const backup = await backUp(env, (chunk) => terminal.data([chunk]));
     return terminal.note(describe(backup));
   }
   const backup = await terminal
     .progress('Backing up', () => writeNewFile(file, (write) => backUp(env, write)))
-    .catch(explainFor('write', file));
+    .catch(failingOn('write', file));
   cli.show(summaryOf(backup), () => [
     ...describe(backup),
     '',
@@ -41,7 +41,7 @@ async function restoreFrom(cli: Cli, file: string, options: RestoreOptions) {
   const { restore } = await import('../../root/maintenance.js');
   const backup = await cli.terminal
     .progress('Checking the backup', (update) => restore(cli.env, file, options, update))
-    .catch(explainFor('read', file));
+    .catch(failingOn('read', file));
   const unreadable = Object.values(backup.unreadable).reduce((sum, each) => sum + each, 0);
   cli.show({ ...summaryOf(backup), unreadable }, () => [
     ...describe(backup),
@@ -56,9 +56,9 @@ async function restoreFrom(cli: Cli, file: string, options: RestoreOptions) {
 
 async function recoverLog(cli: Cli, options: { check?: boolean }) {
   const { recover } = await import('../../root/maintenance.js');
-  const outcome = await cli.terminal
-    .progress('Comparing the log with the database', () => recover(cli.env, options))
-    .catch(explain);
+  const outcome = await cli.terminal.progress('Comparing the log with the database', () =>
+    recover(cli.env, options),
+  );
   cli.show(outcome, () => [
     `Of the audit log, ${count(outcome.lost.length, 'entry', 'entries')} went with the rollback.`,
     ...table(outcome.lost, {

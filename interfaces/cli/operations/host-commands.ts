@@ -1,36 +1,12 @@
 import type { Cli } from '../cli.js';
 import type { DemoOptions } from '../demo/demo.js';
-import { EXIT, explain } from '../exit.js';
 import { wholeNumber, type Command } from '../options.js';
-import { table } from '../output/table.js';
+import { plainColumns, table } from '../output/table.js';
 import { paint } from '../output/text.js';
-
-export function runningCommands(program: Command, cli: Cli) {
-  program
-    .command('serve')
-    .description('run the API and the gateways, with settings from the environment')
-    .choice(
-      '--role <role>',
-      '"gateway" serves only gateways, from the database alone',
-      ['all', 'gateway'],
-      'all',
-    )
-    .action(async ({ role }: { role: string }) => {
-      const { serve, serveGateways } = await import('./serve.js');
-      await (role === 'gateway' ? serveGateways(cli) : serve(cli));
-    });
-
-  program
-    .command('demo')
-    .description('see it all work on sample servers, in a data folder that is then removed')
-    .option('--stay', 'add a longer history and keep running, to be explored in the console')
-    .option('--port <port>', 'listen on this port, and not on any free one', wholeNumber)
-    .action(async (options: DemoOptions) => (await import('../demo/demo.js')).demo(cli, options));
-}
 
 async function rotate(cli: Cli) {
   const { rotateKey } = await import('../../root/maintenance.js');
-  const report = await rotateKey(cli.env).catch(explain);
+  const report = await rotateKey(cli.env);
   const { generated, tables } = report;
   const unreadable = tables.flatMap((each) =>
     each.unreadable.map(({ id, owner }) => `Can't open ${each.table} ${id}, of ${owner}.`),
@@ -44,12 +20,10 @@ async function rotate(cli: Cli) {
     isUnfinished && 'Some values changed meanwhile. Run this again to check those.',
     unreadable.length === 0 && !isUnfinished && 'Every secret is sealed with the current key.',
   ];
-  if (unreadable.length > 0 || isUnfinished) cli.exitCode = EXIT.failed;
+  if (unreadable.length > 0 || isUnfinished) cli.failed = true;
   cli.show(report, () => [
     ...table(tables, {
-      table: (each) => each.table,
-      resealed: (each) => each.resealed,
-      current: (each) => each.current,
+      ...plainColumns('table', 'resealed', 'current'),
       unreadable: (each) => each.unreadable.length,
     }),
     '',
@@ -58,7 +32,26 @@ async function rotate(cli: Cli) {
   ]);
 }
 
-export function rotateKeyCommand(program: Command, cli: Cli) {
+export function runningCommands(program: Command, cli: Cli) {
+  program
+    .define('serve', 'run the API and the gateways, with settings from the environment')
+    .choice(
+      '--role <role>',
+      '"gateway" serves only gateways, from the database alone',
+      ['all', 'gateway'],
+      'all',
+    )
+    .action(async ({ role }: { role: string }) => {
+      const { serve, serveGateways } = await import('./serve.js');
+      await (role === 'gateway' ? serveGateways(cli) : serve(cli));
+    });
+
+  program
+    .define('demo', 'see it all work on sample servers, in a data folder that is then removed')
+    .option('--stay', 'add a longer history and keep running, to be explored in the console')
+    .option('--port <port>', 'listen on this port, and not on any free one', wholeNumber)
+    .action(async (options: DemoOptions) => (await import('../demo/demo.js')).demo(cli, options));
+
   program
     .command('rotate-key')
     .summary('seal every stored secret with a new encryption key')
@@ -74,11 +67,11 @@ export function rotateKeyCommand(program: Command, cli: Cli) {
 const STYLES = { ok: 'green', warning: 'yellow', failed: 'red' } as const;
 const WIDTHS = { status: 9, check: 13 } as const;
 
-async function doctor(cli: Cli, strict: boolean) {
+async function doctor(cli: Cli, { strict }: { strict?: boolean }) {
   const { examine } = await import('../../root/maintenance.js');
   const findings = await cli.terminal.progress('Checking', () => examine(cli.env));
   const ok = findings.every(({ status }) => status === 'ok' || (status === 'warning' && !strict));
-  if (!ok) cli.exitCode = EXIT.failed;
+  if (!ok) cli.failed = true;
   cli.show({ ok, findings }, () =>
     findings.flatMap(({ status, check, message, remedy }) => [
       [paint(STYLES[status], status.padEnd(WIDTHS.status)), check.padEnd(WIDTHS.check), message],
@@ -96,5 +89,5 @@ export function doctorCommand(program: Command, cli: Cli) {
         'the settings of "serve". It changes nothing, and exits with 1 if a check fails.',
     )
     .option('--strict', 'exit with 1 on a warning too')
-    .action(({ strict = false }: { strict?: boolean }) => doctor(cli, strict));
+    .action(doctor.bind(null, cli));
 }

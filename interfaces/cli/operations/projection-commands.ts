@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Projection } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { EXIT } from '../exit.js';
 import type { Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { count, paint, shortTime } from '../output/text.js';
@@ -20,7 +19,7 @@ const COLUMNS: Columns<Projection> = {
   state: ({ state }) => paint(STYLES[state], state),
   lag: ({ lagSeconds }) => (lagSeconds === null ? undefined : `${lagSeconds.toFixed(1)} s`),
   rebuild: progressOf,
-  error: ({ error, rebuild }) => error ?? rebuild?.error ?? undefined,
+  error: ({ error, rebuild }) => error ?? rebuild?.error,
 };
 
 export function projectionCommands(program: Command, cli: Cli) {
@@ -28,14 +27,13 @@ export function projectionCommands(program: Command, cli: Cli) {
 
   function show(all: readonly Projection[]) {
     cli.showList(all, COLUMNS, 'There are no read models.');
-    if (all.some(({ error, rebuild }) => error ?? rebuild?.error)) cli.exitCode = EXIT.failed;
+    if (all.some(({ error, rebuild }) => error ?? rebuild?.error)) cli.failed = true;
   }
 
-  const projections = program.command('projections').description('watch and rebuild read models');
+  const projections = program.define('projections', 'watch and rebuild read models');
 
   projections
-    .command('status')
-    .description('show lag, halts and rebuilds; fails if anything has stopped')
+    .define('status', 'show lag, halts and rebuilds; fails if anything has stopped')
     .action(async () => show(await read()));
 
   projections
@@ -44,9 +42,8 @@ export function projectionCommands(program: Command, cli: Cli) {
     .option('--no-wait', 'only start it; it runs in the server either way')
     .examples('projections rebuild', 'projections rebuild history --no-wait')
     .action(async (names: string[], { wait }: { wait: boolean }) => {
-      await cli.api.post('/projections/rebuild', {
-        body: { names: names.length > 0 ? names : undefined },
-      });
+      const body = { names: names.length > 0 ? names : undefined };
+      await cli.api.post('/projections/rebuild', { body });
       const finished = await cli.terminal.progress('Rebuilding', async (update) => {
         for (; ; await sleep(POLL_MS)) {
           const all = await read();

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { startGatewayProcess } from '../../root/gateway-process.js';
 import { firstSignInLink, startInstallation } from '../../root/installation.js';
 import type { Cli } from '../cli.js';
-import { explain } from '../exit.js';
 
 type Installation = Awaited<ReturnType<typeof startInstallation>>;
 
@@ -53,10 +52,8 @@ export async function untilAborted(signal: AbortSignal) {
   if (!signal.aborted) await once(signal, 'abort');
 }
 
-export const start = (env: Cli['env']) => startInstallation(env).catch(explain);
-
 export async function serveGateways({ env, terminal }: Cli) {
-  const { serving, port, close } = await startGatewayProcess(env).catch(explain);
+  const { serving, port, close } = await startGatewayProcess(env);
   const stop = stopSignal();
   terminal.print([`mcp-ledger is running at ${serving.appUrl} (gateways only, on port ${port})`]);
   await untilAborted(stop);
@@ -64,7 +61,7 @@ export async function serveGateways({ env, terminal }: Cli) {
 }
 
 export async function serve({ env, terminal }: Cli) {
-  const installation = await start(env);
+  const installation = await startInstallation(env);
   const stop = stopSignal();
   terminal.print((await welcome(installation, env)).split('\n'));
   await untilAborted(stop);

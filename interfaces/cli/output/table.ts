@@ -1,16 +1,25 @@
 import stringWidth from 'string-width';
 import { paint, render, type Line } from './text.js';
 
-/** A longer cell overflows its own row and does not widen the others. */
+/** A cell wider than this overflows its own row and does not widen the others. */
 const MAX_COLUMN_WIDTH = 60;
 const GAP = 2;
 
-type Cell = Line | number | undefined;
+type Cell = Line | number | boolean | null | undefined;
 
-/** Each heading, with the function that gives its cell. */
+/** A table's headings, each with the function that gives its cell. */
 export type Columns<Row> = Readonly<Record<string, (row: Row) => Cell>>;
 
-const lineOf = (cell: Cell): Line => (typeof cell === 'number' ? String(cell) : (cell ?? '-'));
+type CellField<Row> = { [Key in keyof Row]-?: Row[Key] extends Cell ? Key : never }[keyof Row];
+
+/** Columns that show fields of a row as they are, under the fields' own names. */
+export const plainColumns = <Row>(...names: NoInfer<CellField<Row>>[]): Columns<Row> =>
+  Object.fromEntries(names.map((name) => [name, (row: Row) => row[name] as Cell]));
+
+function lineOf(cell: Cell): Line {
+  if (typeof cell === 'boolean') return cell ? 'yes' : 'no';
+  return typeof cell === 'number' ? String(cell) : (cell ?? '-');
+}
 
 function align(rows: readonly (readonly Line[])[]): Line[] {
   const measured = rows.map((row) =>
@@ -42,6 +51,6 @@ export function table<Row>(rows: readonly Row[], columns: Columns<Row>): Line[] 
 export const fields = (values: Readonly<Record<string, Cell>>): Line[] =>
   align(
     Object.entries(values)
-      .filter(([, value]) => value !== undefined)
+      .filter(([, value]) => value !== undefined && value !== null)
       .map(([label, value]) => [paint('dim', label), lineOf(value)]),
   );

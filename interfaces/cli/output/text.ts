@@ -41,8 +41,6 @@ export const jsonLines = (value: unknown) => visibleJson(value).split('\n');
 
 export const count = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
 
-export const yesNo = (value: boolean) => (value ? 'yes' : 'no');
-
 export const shortHash = (hash: string) => hash.slice(0, SHORT_HASH_LENGTH);
 
 /** To the second, in a form that `--at` takes back. */

@@ -1,7 +1,7 @@
 import { riskiest, type Risk } from '../../../domain/review/risk.js';
 import type { Answer, CapabilityKind, EditGroup, GroupsPage } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { CliError, EXIT, usageError } from '../exit.js';
+import { CliError, EXIT, notFound, usageError } from '../exit.js';
 import { count, paint, shortHash, type Line } from '../output/text.js';
 import { changeLines, groupLines, refText, settingsLines } from './review-lines.js';
 import { changeNamed, openList, requireNameForKind, viewOf } from './review-pages.js';
@@ -58,7 +58,7 @@ async function byName(cli: Cli, slug: string, names: string[], options: AcceptOp
     approved.push({ kind: change.kind, name, fingerprint: change.fingerprint });
   }
   const question = `Approve ${count(approved.length, 'change')}?`;
-  await cli.confirm(question, revision !== undefined, `--revision ${at}`);
+  if (revision === undefined) await cli.confirm(question, `--revision ${at}`);
   const body = { capabilities: approved };
   const server = await cli.api.post('/servers/{slug}/approvals', { slug, body });
   return { server, approved, waiting: [] };
@@ -90,7 +90,7 @@ async function picked(cli: Cli, groups: AsyncIterable<EditGroup>, options: Accep
   }
   for (const prefix of prefixes) {
     const matches = ids.filter((id) => id.startsWith(prefix)).length;
-    if (matches === 0) throw new CliError(EXIT.notFound, `No pending group is ${prefix}.`);
+    if (matches === 0) throw notFound(`No pending group is ${prefix}.`);
     if (matches > 1) throw usageError(`${prefix} fits ${matches} groups. --json has whole ids.`);
   }
   return ids;
@@ -108,7 +108,7 @@ async function byGroup(cli: Cli, slug: string, options: AcceptOptions, asks: boo
     return { server: await cli.api.get('/servers/{slug}', { slug }), approved: [], waiting: [] };
   }
   const question = `Approve what ${groups.length === 1 ? 'this group covers' : `these ${groups.length} groups cover`}?`;
-  await cli.confirm(question, isReviewed, `--revision ${revision}`);
+  if (!isReviewed) await cli.confirm(question, `--revision ${revision}`);
   return cli.api.post('/servers/{slug}/changes/accept', { slug, body: { revision, groups } });
 }
 

@@ -69,7 +69,7 @@ function wrap(tokens: readonly Token[], width: number): { indent: number; tokens
   return row.tokens.length > 0 ? [...rows, row] : rows;
 }
 
-/** Neighbours that look alike become one span. */
+/** Joins neighbouring tokens of the same style into one span. */
 function painted(tokens: readonly Token[], styleOf: (token: Token) => Style | undefined): Line {
   const runs: { style: Style | undefined; text: string }[] = [];
   for (const token of tokens) {

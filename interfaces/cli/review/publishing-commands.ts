@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import type { Server } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
-import type { Command, Yes } from '../options.js';
+import type { Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { count } from '../output/text.js';
 import { definitionLines, serverLines, statusSpan } from '../servers/server-lines.js';
@@ -39,7 +39,7 @@ async function review(cli: Cli, server: Server) {
       .flatMap((one) => changeLines(one, view)),
     ...serverLines(server),
   ]);
-  await cli.confirm(`Approve ${slug} with ${definitions(server)}?`, false, `--digest ${digest}`);
+  await cli.confirm(`Approve ${slug} with ${definitions(server)}?`, `--digest ${digest}`);
   return digest;
 }
 
@@ -77,8 +77,7 @@ export function publishingCommands(program: Command, cli: Cli) {
   const show = (server: Server) => cli.show(server, () => [outcomeOf(server)]);
 
   program
-    .command('queue')
-    .description('list the servers that wait for review or have pending changes')
+    .define('queue', 'list the servers that wait for review or have pending changes')
     .action(async () => {
       const waiting = await cli.api.list('/review-queue');
       cli.showList(waiting, QUEUE_COLUMNS, 'Nothing waits for review.');
@@ -106,8 +105,7 @@ export function publishingCommands(program: Command, cli: Cli) {
     });
 
   program
-    .command('reject <server>')
-    .description('reject a server, which takes it out of the catalog')
+    .define('reject <server>', 'reject a server, which takes it out of the catalog')
     .requiredOption('--note <text>', 'why, for its team')
     .examples('reject docs --note "delete_page must ask first"')
     .action(async (slug: string, body: { note: string }) =>
@@ -115,12 +113,11 @@ export function publishingCommands(program: Command, cli: Cli) {
     );
 
   program
-    .command('withdraw <server>')
-    .description('make a server private again')
+    .define('withdraw <server>', 'make a server private again')
     .confirms()
-    .action(async (slug: string, { yes }: Yes) => {
+    .action(async (slug: string) => {
       if ((await serverOf(slug)).status === 'published') {
-        await cli.confirm(`Take ${slug} out of the catalog and of platform gateways?`, yes);
+        await cli.confirm(`Take ${slug} out of the catalog and of platform gateways?`);
       }
       show(await cli.api.post('/servers/{slug}/withdraw', { slug }));
     });

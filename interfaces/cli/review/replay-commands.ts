@@ -1,10 +1,7 @@
-import { describeAlone } from '../../../domain/review/timeline.js';
-import type { ServerEvent } from '../../../domain/server/events.js';
-import type { CapabilityKind, CapabilityStep, ItemOf, TimelineEntry } from '../../client/types.js';
+import type { CapabilityKind, CapabilityStep, TimelineEntry } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { kindOption, limitOption, type Command } from '../options.js';
-import type { Columns } from '../output/table.js';
-import { clip, count, indent, paint, shortHash, shortTime, type Line } from '../output/text.js';
+import { count, indent, paint, shortHash, shortTime, type Line } from '../output/text.js';
 import { statusSpan } from '../servers/server-lines.js';
 import {
   differenceLines,
@@ -23,13 +20,9 @@ import {
   viewOf,
 } from './review-pages.js';
 
-interface Options {
-  readonly kind?: CapabilityKind;
-  readonly brief?: boolean;
-  readonly limit?: number;
-}
-
+type Options = { kind?: CapabilityKind; brief?: boolean };
 type DiffOptions = Options & { from: string; to: string | undefined; name?: string };
+type TimelineOptions = Options & { limit: number };
 
 const ENTRIES_SHOWN = 30;
 
@@ -45,10 +38,8 @@ async function diff(cli: Cli, slug: string, { from, to, name, kind, brief }: Dif
   const span = `${slug} from ${moment(first.from)} to ${moment(first.to)}`;
   if (total + settings.length === 0) return note([`No difference in ${span}.`]);
   const view = viewOf(cli, { brief });
-  print([
-    paint('bold', `${span}: ${count(total, 'capability differs', 'capabilities differ')}`),
-    '',
-  ]);
+  const differing = count(total, 'capability differs', 'capabilities differ');
+  print([paint('bold', `${span}: ${differing}`), '']);
   print(settingsLines('Settings', settings, view));
   for await (const item of items) print(differenceLines(item, view));
 }
@@ -93,8 +84,13 @@ const stepLines = (step: CapabilityStep, view: View): Line[] => [
   '',
 ];
 
-async function timeline(cli: Cli, slug: string, name: string | undefined, options: Options) {
-  const { kind, limit = ENTRIES_SHOWN } = options;
+async function timeline(
+  cli: Cli,
+  slug: string,
+  name: string | undefined,
+  options: TimelineOptions,
+) {
+  const { kind, limit } = options;
   requireNameForKind(name, kind);
   function show<Item>(found: Item[], lines: (item: Item) => Line[]) {
     const items = found.slice(0, limit);
@@ -113,8 +109,7 @@ async function timeline(cli: Cli, slug: string, name: string | undefined, option
 
 export function replayCommands(program: Command, cli: Cli) {
   program
-    .command('diff')
-    .description('compare a server at two moments, riskiest first')
+    .define('diff', 'compare a server at two moments, riskiest first')
     .argument('<server>')
     .argument('<from>', 'a revision, or a time such as 2026-01-31T09:00:00Z')
     .argument('[to]', 'the same; by default, now')
@@ -134,34 +129,4 @@ export function replayCommands(program: Command, cli: Cli) {
     .addOption(limitOption(ENTRIES_SHOWN))
     .examples('timeline docs', 'timeline docs search_pages')
     .action(timeline.bind(null, cli));
-}
-
-const MAX_DETAIL_LENGTH = 100;
-
-/** The wording is the console's. A URL or a fingerprint is added where the event has one. */
-function describe(event: ServerEvent) {
-  const { summary, why } = describeAlone(event);
-  const url = event.type === 'ServerRegistered' ? event.data.settings.url : undefined;
-  const detail = why ?? ('fingerprint' in event.data ? shortHash(event.data.fingerprint) : url);
-  return detail === undefined ? summary : `${summary} (${detail})`;
-}
-
-const HISTORY_COLUMNS: Columns<ItemOf<'/servers/{slug}/history'>> = {
-  rev: ({ revision }) => revision,
-  time: ({ at }) => shortTime(at),
-  by: ({ actor, actorName }) => actorName ?? actor,
-  event: (entry) => clip(describe(entry as unknown as ServerEvent), MAX_DETAIL_LENGTH),
-};
-
-export function historyCommands(program: Command, cli: Cli) {
-  program
-    .command('history <server>')
-    .description('list all that has happened to a server, oldest first')
-    .examples('history docs', 'servers capabilities docs --at 12')
-    .action(async (slug: string) => {
-      const entries = await cli.terminal.progress('Reading the history', () =>
-        cli.api.list('/servers/{slug}/history', { slug }),
-      );
-      cli.showList(entries, HISTORY_COLUMNS, 'No events.');
-    });
 }

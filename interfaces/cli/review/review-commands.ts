@@ -4,7 +4,7 @@ import { RISKS } from '../../../domain/review/risk.js';
 import type { CapabilityKind, ChangesPage, GroupsPage, Impact, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { kindOption, repeated, wholeNumber, type Command } from '../options.js';
-import { fields, table } from '../output/table.js';
+import { fields, plainColumns, table } from '../output/table.js';
 import { count, indent, paint, shortTime, type Line } from '../output/text.js';
 import { accept, SETTINGS_TITLE } from './accept.js';
 import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
@@ -12,13 +12,7 @@ import { briefOption, changeNamed, openList, showWhole, viewOf } from './review-
 
 type ImpactOptions = Input<'/servers/{slug}/impact'>;
 type RejectOptions = { note: string; kind?: CapabilityKind; revision?: number };
-
-interface ChangesOptions {
-  readonly each?: boolean;
-  readonly brief?: boolean;
-  readonly kind?: CapabilityKind;
-  readonly at?: string;
-}
+type ChangesOptions = Input<'/servers/{slug}/changes'> & { each?: boolean; brief?: boolean };
 
 function groupId(value: string, earlier?: string[]) {
   const isId = /^[\da-f]{4,}$/.test(value) && value.length <= GROUP_ID_LENGTH;
@@ -29,22 +23,17 @@ function groupId(value: string, earlier?: string[]) {
 const revisionOption = (help: string) =>
   new Option('--revision <revision>', `from "changes": ${help}`).argParser(wholeNumber);
 
-function nextSteps(slug: string, { status, revision, digest }: ChangesPage | GroupsPage): Line[] {
-  const commands =
-    status === 'pending'
-      ? {
-          'Approve all this': `approve ${slug} --digest ${digest}`,
-          Reject: `reject ${slug} --note TEXT`,
-        }
-      : {
-          'Decide one by one': `accept ${slug}`,
-          'Accept some': `accept ${slug} --revision ${revision} --group ID --group ID`,
-          'Reject one': `reject-change ${slug} NAME --note TEXT`,
-        };
-  return fields(
-    Object.fromEntries(Object.entries(commands).map(([what, how]) => [what, `mcp-ledger ${how}`])),
-  );
-}
+const nextSteps = (slug: string, { status, revision, digest }: ChangesPage | GroupsPage) =>
+  status === 'pending'
+    ? fields({
+        'Approve all this': `mcp-ledger approve ${slug} --digest ${digest}`,
+        Reject: `mcp-ledger reject ${slug} --note TEXT`,
+      })
+    : fields({
+        'Decide one by one': `mcp-ledger accept ${slug}`,
+        'Accept some': `mcp-ledger accept ${slug} --revision ${revision} --group ID --group ID`,
+        'Reject one': `mcp-ledger reject-change ${slug} NAME --note TEXT`,
+      });
 
 async function changes(cli: Cli, slug: string, name: string | undefined, options: ChangesOptions) {
   const { kind, at } = options;
@@ -99,8 +88,7 @@ function impactLines(slug: string, impact: Impact): Line[] {
   });
   const callerTable = table(callers ?? [], {
     caller: ({ name, id }) => name ?? id,
-    type: ({ type }) => type,
-    calls: (caller) => caller.calls,
+    ...plainColumns('type', 'calls'),
   });
   return [
     `${count(impact.changes, 'pending change')} of ${slug}, in ${count(gateways.length, 'gateway')} that you may read.`,

@@ -34,8 +34,6 @@ export const riskSpan = (risk: Risk) => paint(RISK_STYLES[risk], risk.toUpperCas
 export const riskCounts = (risks: ChangesPage['risks']) =>
   RISKS.flatMap((risk) => (risks[risk] ? `${risks[risk]} ${risk}` : [])).join(', ');
 
-const shortGroupId = ({ id }: EditGroup) => id.slice(0, GROUP_ID_SHOWN);
-
 export const refText = ({ kind, name }: { kind: string; name: string }) =>
   `${kind} ${makeVisible(name)}`;
 
@@ -62,7 +60,7 @@ function valueLines({ before, after, words }: Edit, view: View): Line[] {
 
 const warning = (text: string) => paint('red', `! ${makeVisible(text)}`);
 
-/** `value` is the one at `path`, which holds the finding. */
+/** Describes a finding. `value` is the part of the definition at `path`, which holds it. */
 function findingLine(finding: Finding, path: string, value: unknown): Line {
   const text = finding.in === 'value' && valueAt(value, finding.path.slice(path.length));
   const matched = typeof text === 'string' ? text.slice(finding.start, finding.end) : '';
@@ -112,30 +110,29 @@ const remarks = ({ unstable, timesChanged, rejectionNote, invalid }: PendingCapa
 const versions = (...fingerprints: (string | undefined)[]) =>
   paint('dim', fingerprints.flatMap((each) => (each ? shortHash(each) : [])).join(' → '));
 
-const heading = (...parts: Line[]) => parts.flatMap((part, at) => (at ? ['  ', part] : [part]));
-
-export const changeLines = (change: Change, view: View): Line[] => [
-  heading(
-    riskSpan(change.risk),
-    paint('bold', refText(change)),
-    statusSpan(change.status),
-    versions(change.approvedFingerprint, change.fingerprint),
-  ),
-  ...indent(remarks(change)),
-  ...analysisLines(change, view),
-  '',
+const heading = (risk: Risk, title: string, ...details: Line[]): Line => [
+  riskSpan(risk),
+  ...[paint('bold', title), ...details].map((part) => ['  ', part]),
 ];
 
-export const differenceLines = (difference: Difference, view: View): Line[] => [
-  heading(
-    riskSpan(difference.risk),
-    paint('bold', refText(difference)),
-    statusSpan(difference.change),
-    versions(difference.fromFingerprint, difference.toFingerprint),
-  ),
-  ...analysisLines(difference, view),
-  '',
-];
+export function changeLines(change: Change, view: View): Line[] {
+  const fingerprints = versions(change.approvedFingerprint, change.fingerprint);
+  return [
+    heading(change.risk, refText(change), statusSpan(change.status), fingerprints),
+    ...indent(remarks(change)),
+    ...analysisLines(change, view),
+    '',
+  ];
+}
+
+export function differenceLines(difference: Difference, view: View): Line[] {
+  const fingerprints = versions(difference.fromFingerprint, difference.toFingerprint);
+  return [
+    heading(difference.risk, refText(difference), statusSpan(difference.change), fingerprints),
+    ...analysisLines(difference, view),
+    '',
+  ];
+}
 
 /** Every capability that a group touches, as many to a line as fit. */
 function touchedLines(capabilities: readonly PendingCapability[], width: number): Line[] {
@@ -151,16 +148,11 @@ function touchedLines(capabilities: readonly PendingCapability[], width: number)
 
 export function groupLines(group: EditGroup, view: View): Line[] {
   const { capabilities, edits, findings } = group;
-  const [first] = capabilities;
-  const only = capabilities.length === 1 ? first : undefined;
+  const only = capabilities.length === 1 ? capabilities[0] : undefined;
   const title = only ? refText(only) : `${capabilities.length} capabilities`;
   const whose = (each: PendingCapability) => (only ? '' : `${refText(each)} is `);
   return [
-    heading(
-      riskSpan(group.risk),
-      paint('bold', title),
-      paint('dim', `group ${shortGroupId(group)}`),
-    ),
+    heading(group.risk, title, paint('dim', `group ${group.id.slice(0, GROUP_ID_SHOWN)}`)),
     ...indent(only ? [] : touchedLines(capabilities, view.width)),
     ...indent(capabilities.flatMap((each) => remarks(each).map((remark) => [whose(each), remark]))),
     ...editsLines(edits, findings, view),

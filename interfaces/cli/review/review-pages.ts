@@ -1,17 +1,13 @@
 import { Option } from 'commander';
-import { CAPABILITY_KINDS, type CapabilityRef } from '../../../domain/capability/capability.js';
-import type {
-  Answer,
-  Args,
-  CapabilityKind,
-  Input,
-  ItemOf,
-  ListRoute,
-  Page,
-} from '../../client/types.js';
+import {
+  CAPABILITY_KINDS,
+  type CapabilityKind,
+  type CapabilityRef,
+} from '../../../domain/capability/capability.js';
+import type { Answer, Args, Input, ItemOf, ListRoute, Page } from '../../client/types.js';
 import { ApiError } from '../api-client.js';
 import type { Cli } from '../cli.js';
-import { CliError, EXIT, usageError } from '../exit.js';
+import { notFound, usageError } from '../exit.js';
 import type { View } from './review-lines.js';
 
 const WIDTH = { least: 40, usual: 100, most: 120 } as const;
@@ -67,7 +63,7 @@ export async function capabilityNamed(cli: Cli, slug: string, name: string, kind
 }
 
 function theOne<Ref extends CapabilityRef>([first, second]: readonly Ref[], none: string) {
-  if (first === undefined) throw new CliError(EXIT.notFound, none);
+  if (first === undefined) throw notFound(none);
   if (second === undefined) return first;
   const both = `"${first.name}" names both a ${first.kind} and a ${second.kind}.`;
   throw usageError(both, 'Say which with --kind.');

@@ -29,7 +29,6 @@ export interface ImportOptions {
   readonly prefix?: string;
   readonly input?: string[];
   readonly identityToken?: boolean;
-  readonly yes?: boolean;
 }
 
 type Outcome =
@@ -70,11 +69,8 @@ async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise
       throw fileError('read', file, error);
     });
   const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
-  const { standings } = await cli.api.post('/teams/{team}/import-preview', {
-    team,
-    body: { servers },
-  });
-  return withVerdicts(plan, standings);
+  const preview = await cli.api.post('/teams/{team}/import-preview', { team, body: { servers } });
+  return withVerdicts(plan, preview.standings);
 }
 
 function stepLines(step: Step): Line[] {
@@ -138,7 +134,7 @@ export async function importFile(cli: Cli, file: string, options: ImportOptions)
   const { size } = plan.registrations;
   if (options.dryRun || size === 0) return cli.show({ steps: plan.steps }, () => planLines(plan));
   cli.preview(planLines(plan));
-  await cli.confirm(`Register ${count(size, 'server')} in the team ${options.team}?`, options.yes);
+  await cli.confirm(`Register ${count(size, 'server')} in the team ${options.team}?`);
   const outcomes = await register(cli, plan, options).catch((error: unknown) => {
     if (!(error instanceof CliError)) throw error;
     throw new CliError(error.exitCode, error.message, 'Run the same import again to finish it.');
@@ -147,5 +143,5 @@ export async function importFile(cli: Cli, file: string, options: ImportOptions)
     step.action === 'register' ? { ...step, ...outcomes.get(step.slug) } : step,
   );
   cli.show({ steps }, () => []);
-  if ([...outcomes.values()].some(({ registered }) => !registered)) cli.exitCode = EXIT.failed;
+  if ([...outcomes.values()].some(({ registered }) => !registered)) cli.failed = true;
 }

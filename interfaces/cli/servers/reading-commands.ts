@@ -1,10 +1,11 @@
-import type { Check } from '../../client/types.js';
+import { describeAlone } from '../../../domain/review/timeline.js';
+import type { ServerEvent } from '../../../domain/server/events.js';
+import type { CatalogEntry, Check, Input, ItemOf } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { EXIT } from '../exit.js';
-import { limitOption, type Command } from '../options.js';
-import type { Columns } from '../output/table.js';
-import { count, shortTime } from '../output/text.js';
-import { refreshLines, resultOf } from './server-lines.js';
+import { kindOption, limitOption, type Command } from '../options.js';
+import { plainColumns, type Columns } from '../output/table.js';
+import { clip, count, shortHash, shortTime } from '../output/text.js';
+import { refreshLines, resultOf, summaryOf } from './server-lines.js';
 
 const CHECK_COLUMNS: Columns<Check> = {
   time: ({ at }) => shortTime(at),
@@ -15,12 +16,35 @@ const CHECK_COLUMNS: Columns<Check> = {
   message: ({ error }) => error?.message ?? '',
 };
 
+const MAX_DETAIL_LENGTH = 100;
+
+/** The wording is the console's. A URL or a fingerprint is added where the event has one. */
+function describe(event: ServerEvent) {
+  const { summary, why } = describeAlone(event);
+  const url = event.type === 'ServerRegistered' ? event.data.settings.url : undefined;
+  const detail = why ?? ('fingerprint' in event.data ? shortHash(event.data.fingerprint) : url);
+  return detail === undefined ? summary : `${summary} (${detail})`;
+}
+
+const HISTORY_COLUMNS: Columns<ItemOf<'/servers/{slug}/history'>> = {
+  rev: ({ revision }) => revision,
+  time: ({ at }) => shortTime(at),
+  by: ({ actor, actorName }) => actorName ?? actor,
+  event: (entry) => clip(describe(entry as unknown as ServerEvent), MAX_DETAIL_LENGTH),
+};
+
+const CATALOG_COLUMNS: Columns<CatalogEntry> = {
+  ...plainColumns('server', 'kind', 'name'),
+  fingerprint: ({ fingerprint }) => shortHash(fingerprint),
+  description: summaryOf,
+};
+
 async function refresh(cli: Cli, slug: string) {
   const result = await cli.terminal.progress(`Reading ${slug}`, () =>
     cli.api.post('/servers/{slug}/refresh', { slug }),
   );
   cli.show(result, () => refreshLines(result));
-  if (!result.ok) cli.exitCode = EXIT.failed;
+  if (!result.ok) cli.failed = true;
   if (!result.ok || cli.json) return;
   const { pendingChanges } = await cli.api.get('/servers/{slug}', { slug });
   if (pendingChanges === 0) return;
@@ -30,29 +54,48 @@ async function refresh(cli: Cli, slug: string) {
 
 export function readingCommands(program: Command, cli: Cli) {
   program
-    .command('refresh <server>')
-    .description('read a server again, and withdraw what has changed')
+    .define('refresh <server>', 'read a server again, and withdraw what has changed')
     .examples('refresh docs', "refresh docs --json | jq '.changed'")
     .action(refresh.bind(null, cli));
 
   program
-    .command('check <server>')
-    .description('test the connection now; exits with 1 if it fails')
+    .define('check <server>', 'test the connection now; exits with 1 if it fails')
     .action(async (slug: string) => {
       const check = await cli.terminal.progress(`Checking ${slug}`, () =>
         cli.api.post('/servers/{slug}/checks', { slug }),
       );
       const why = check.error ? `: ${check.error.message}` : '';
       cli.show(check, () => [[resultOf(check), ` after ${Math.round(check.latencyMs)} ms${why}`]]);
-      if (!check.ok) cli.exitCode = EXIT.failed;
+      if (!check.ok) cli.failed = true;
     });
 
   program
-    .command('checks <server>')
-    .description("list a server's latest checks, newest first")
+    .define('checks <server>', "list a server's latest checks, newest first")
     .addOption(limitOption(20))
     .action(async (slug: string, { limit }: { limit: number }) => {
       const { items } = await cli.api.get('/servers/{slug}/checks', { slug });
       cli.showList(items.slice(0, limit), CHECK_COLUMNS, 'No checks yet.');
+    });
+
+  program
+    .define('history <server>', 'list all that has happened to a server, oldest first')
+    .examples('history docs', 'servers capabilities docs --at 12')
+    .action(async (slug: string) => {
+      const entries = await cli.terminal.progress('Reading the history', () =>
+        cli.api.list('/servers/{slug}/history', { slug }),
+      );
+      cli.showList(entries, HISTORY_COLUMNS, 'No events.');
+    });
+
+  program
+    .define('catalog [words...]', 'search the approved capabilities')
+    .option('--server <slug>', "only this server's")
+    .addOption(kindOption())
+    .addOption(limitOption(Infinity).default(Infinity, 'all'))
+    .examples('catalog search tickets', 'catalog --server docs --kind tool')
+    .action(async (words: string[], filter: Input<'/catalog'>) => {
+      const q = words.join(' ') || undefined;
+      const entries = await cli.api.list('/catalog', { ...filter, q });
+      cli.showList(entries, CATALOG_COLUMNS, 'Nothing in the catalog matches.');
     });
 }

@@ -1,15 +1,16 @@
 import { SERVER_LIMITS } from '../../../domain/server/settings.js';
-import type { CapabilityKind, Input, Refresh, Server, ServerEdit } from '../../client/types.js';
+import type { Input, Refresh, Server, ServerEdit } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { CliError, EXIT, usageError } from '../exit.js';
+import { notFound, usageError } from '../exit.js';
 import {
   keepSecretOption,
   oauthSettingsOf,
   withOAuth,
   type OAuthOptions,
 } from '../oauth/oauth-options.js';
-import { kindOption, requireChange, wholeNumber, type Command, type Yes } from '../options.js';
+import { kindOption, repeated, requireChange, wholeNumber, type Command } from '../options.js';
 import { indent } from '../output/text.js';
+import type { ImportOptions } from './import.js';
 import {
   CAPABILITY_COLUMNS,
   definitionLines,
@@ -18,28 +19,21 @@ import {
   serverLines,
 } from './server-lines.js';
 
-interface SettingOptions extends OAuthOptions, Yes {
-  readonly name?: string;
-  readonly url?: string;
-  readonly description?: string;
+type PlainSettings = Pick<ServerEdit, 'name' | 'url' | 'description' | 'driftWatch'>;
+
+interface SettingOptions extends PlainSettings, OAuthOptions {
   readonly timeout?: number;
   /** False for --no-header. */
   readonly header?: string | false;
   readonly headerValueEnv?: string;
   readonly keepHeaderValue?: boolean;
   readonly identityToken?: boolean;
-  readonly driftWatch?: boolean;
   readonly enable?: boolean;
   readonly disable?: boolean;
 }
 
 type AddOptions = SettingOptions & { readonly team: string };
-
-interface CapabilityOptions {
-  readonly at?: string;
-  readonly kind?: CapabilityKind;
-  readonly full?: boolean;
-}
+type CapabilityOptions = Input<'/servers/{slug}/capabilities'> & { readonly full?: boolean };
 
 const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 
@@ -113,7 +107,7 @@ async function add(cli: Cli, slug: string, url: string, options: AddOptions) {
     `Registered ${slug}, private to the team ${server.team}.`,
     ...readingLines(server, refresh),
   ]);
-  if (!refresh.ok && server.enabled && !server.readerLapse) cli.exitCode = EXIT.failed;
+  if (!refresh.ok && server.enabled && !server.readerLapse) cli.failed = true;
 }
 
 async function edit(cli: Cli, slug: string, options: SettingOptions) {
@@ -123,7 +117,7 @@ async function edit(cli: Cli, slug: string, options: SettingOptions) {
   // A reading alone needs no consent, so a script can replace a key without --yes.
   if (effects.some(({ code }) => code !== 'reads_again')) {
     cli.preview(['If this is saved:', ...indent(effects.map(({ message }) => message))]);
-    await cli.confirm(`Save the change to ${slug}?`, options.yes);
+    await cli.confirm(`Save the change to ${slug}?`);
   }
   const answer = await cli.terminal.progress(`Saving ${slug}`, () =>
     cli.api.patch('/servers/{slug}', { slug, body: settings }),
@@ -132,22 +126,21 @@ async function edit(cli: Cli, slug: string, options: SettingOptions) {
   cli.show(answer, () => [`Saved ${slug}.`, ...readingLines(server, refresh)]);
   // A script that only replaces a key succeeds even while the server is down.
   const needsReading = settings.url !== undefined || settings.enabled !== undefined;
-  if (needsReading && refresh?.ok === false && !server.readerLapse) cli.exitCode = EXIT.failed;
+  if (needsReading && refresh?.ok === false && !server.readerLapse) cli.failed = true;
 }
 
 async function capabilities(cli: Cli, slug: string, names: string[], options: CapabilityOptions) {
   const { full, ...query } = options;
-  const all = await cli.api.list('/servers/{slug}/capabilities', { slug, ...query });
+  const all = await cli.api.list('/servers/{slug}/capabilities', { ...query, slug });
   const missing = names.find((name) => !all.some((each) => each.name === name));
-  if (missing !== undefined)
-    throw new CliError(EXIT.notFound, `${slug} has no capability named "${missing}".`);
+  if (missing !== undefined) throw notFound(`${slug} has no capability named "${missing}".`);
   const chosen = all.filter(({ name }) => names.length === 0 || names.includes(name));
   if (full || names.length > 0) cli.show(chosen, () => chosen.flatMap(definitionLines));
   else cli.showList(chosen, CAPABILITY_COLUMNS, 'No capabilities.');
 }
 
 export function serverCommands(program: Command, cli: Cli) {
-  const servers = program.command('servers').description('register, list, edit and delete servers');
+  const servers = program.define('servers', 'register, list, edit and delete servers');
 
   withSettings(servers.command('add').requiredOption('--team <slug>', 'the team that owns it'))
     .description('register a server and read its capabilities')
@@ -161,8 +154,7 @@ export function serverCommands(program: Command, cli: Cli) {
     .action(add.bind(null, cli));
 
   servers
-    .command('list')
-    .description('list the servers that you may read')
+    .define('list', 'list the servers that you may read')
     .option('--team <slug>', "only this team's")
     .option('--status <status>', 'private, pending, published or rejected')
     .action(async (query: Input<'/servers'>) =>
@@ -170,8 +162,7 @@ export function serverCommands(program: Command, cli: Cli) {
     );
 
   servers
-    .command('show <server>')
-    .description("show a server's settings, status and health")
+    .define('show <server>', "show a server's settings, status and health")
     .action(async (slug: string) =>
       cli.show(await cli.api.get('/servers/{slug}', { slug }), serverLines),
     );
@@ -196,13 +187,11 @@ export function serverCommands(program: Command, cli: Cli) {
     .action(edit.bind(null, cli));
 
   servers
-    .command('delete <server>')
-    .description('delete a server; its audit entries and call records are kept')
+    .define('delete <server>', 'delete a server; its audit entries and call records are kept')
     .confirms()
-    .action(async (slug: string, { yes }: Yes) => {
-      const server = await cli.api.get('/servers/{slug}', { slug });
-      const question = `Delete the ${server.status} server ${slug} of the team ${server.team}?`;
-      await cli.confirm(question, yes);
+    .action(async (slug: string) => {
+      const { status, team } = await cli.api.get('/servers/{slug}', { slug });
+      await cli.confirm(`Delete the ${status} server ${slug} of the team ${team}?`);
       await cli.api.delete('/servers/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
     });
@@ -215,4 +204,28 @@ export function serverCommands(program: Command, cli: Cli) {
     .option('--full', 'show whole definitions, as naming capabilities does')
     .examples('servers capabilities docs --at 12', 'servers capabilities docs search_pages')
     .action(capabilities.bind(null, cli));
+
+  program
+    .command('import')
+    .summary("register the remote servers in a client's settings or a server.json")
+    .description(
+      'Register the remote servers in the settings of Claude, Cursor or VS Code, or in an MCP ' +
+        'Registry server.json. It shows a plan first, and is safe to repeat.',
+    )
+    .argument('<file>', 'the file, or - for stdin')
+    .requiredOption('--team <slug>', 'the team that will own them')
+    .option('--dry-run', 'show the plan and stop')
+    .option('--only <name>', 'only the entry of this name (repeatable)', repeated)
+    .option('--prefix <text>', 'put this before each slug')
+    .option('--input <name=VARIABLE>', 'fill an input from the environment (repeatable)', repeated)
+    .option('--identity-token', "send these servers each caller's name, email and teams")
+    .confirms()
+    .examples(
+      'import ~/.claude.json --team platform',
+      'import .vscode/mcp.json --team platform --input api-key=DOCS_API_KEY --yes',
+      'import server.json --team platform --dry-run --json',
+    )
+    .action(async (file: string, options: ImportOptions) =>
+      (await import('./import.js')).importFile(cli, file, options),
+    );
 }

@@ -1,7 +1,7 @@
 import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
 import type { Capability, Check, Refresh, Server } from '../../client/types.js';
-import { fields, type Columns } from '../output/table.js';
+import { fields, plainColumns, type Columns } from '../output/table.js';
 import {
   clip,
   count,
@@ -10,7 +10,6 @@ import {
   paint,
   shortHash,
   shortTime,
-  yesNo,
   type Line,
   type Style,
 } from '../output/text.js';
@@ -54,8 +53,7 @@ export const SERVER_COLUMNS: Columns<Server> = {
 };
 
 export const CAPABILITY_COLUMNS: Columns<Capability> = {
-  kind: ({ kind }) => kind,
-  name: ({ name }) => name,
+  ...plainColumns('kind', 'name'),
   status: ({ status, invalid }) => [statusSpan(status), invalid ? paint('red', ', invalid') : ''],
   fingerprint: ({ fingerprint }) => shortHash(fingerprint),
   description: summaryOf,
@@ -105,8 +103,8 @@ export function serverLines(server: Server): Line[] {
     Listed: server.listed,
     'Pending changes': server.pendingChanges,
     Timeout: `${server.timeoutSeconds} s`,
-    'Identity token': yesNo(server.sendIdentityToken),
-    'Drift watch': yesNo(server.driftWatch),
+    'Identity token': server.sendIdentityToken,
+    'Drift watch': server.driftWatch,
     Revision: server.revision,
     Digest: server.digest,
   });

@@ -1,20 +1,16 @@
 import { InvalidArgumentError } from 'commander';
 import { WEBHOOK_EVENTS } from '../../../domain/webhooks/event-types.js';
 import { WEBHOOK_FORMATS } from '../../../domain/webhooks/webhook.js';
-import type { Webhook, WebhookDelivery } from '../../client/types.js';
+import type { Body, Webhook, WebhookDelivery } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { EXIT } from '../exit.js';
 import { pick } from '../lookup.js';
-import { limitOption, repeated, requireChange, type Command, type Yes } from '../options.js';
-import { fields, type Columns } from '../output/table.js';
-import { paint, shortTime, yesNo, type Line } from '../output/text.js';
+import { limitOption, repeated, requireChange, type Command } from '../options.js';
+import { fields, plainColumns, type Columns } from '../output/table.js';
+import { paint, shortTime, type Line } from '../output/text.js';
 
-interface Settings {
-  readonly name?: string;
+interface Settings extends Pick<Body<'/webhooks/{id}', 'patch'>, 'name' | 'url' | 'format'> {
   readonly team?: string;
-  readonly url?: string;
   readonly urlEnv?: string;
-  readonly format?: Webhook['format'];
   readonly event?: Webhook['events'];
   readonly enable?: boolean;
   readonly disable?: boolean;
@@ -26,15 +22,10 @@ const STATUS_STYLES = { delivered: 'green', pending: 'yellow', failed: 'red' } a
 const statusOf = ({ status }: WebhookDelivery) => paint(STATUS_STYLES[status], status);
 
 const WEBHOOK_COLUMNS: Columns<Webhook> = {
-  name: ({ name }) => name,
-  team: ({ team }) => team,
-  host: ({ host }) => host ?? undefined,
-  format: ({ format }) => format,
+  ...plainColumns('name', 'team', 'host', 'format'),
   last: ({ enabled, lastDelivery }) =>
     enabled ? lastDelivery && statusOf(lastDelivery) : paint('dim', 'disabled'),
-  pending: ({ pending }) => pending,
-  failed: ({ failed }) => failed,
-  id: ({ id }) => id,
+  ...plainColumns('pending', 'failed', 'id'),
 };
 
 const DELIVERY_COLUMNS: Columns<WebhookDelivery> = {
@@ -54,10 +45,10 @@ const webhookLines = (webhook: Webhook): Line[] =>
     Host: webhook.host ?? paint('red', "can't be decrypted"),
     Format: webhook.format,
     Events: webhook.events.join(', '),
-    Enabled: yesNo(webhook.enabled),
+    Enabled: webhook.enabled,
     Pending: webhook.pending,
     Failed: webhook.failed,
-    'Last error': webhook.lastDelivery?.error ?? undefined,
+    'Last error': webhook.lastDelivery?.error,
     'Audit entries delivered': webhook.auditEntriesDelivered,
   });
 
@@ -114,16 +105,14 @@ export function webhookCommands(program: Command, cli: Cli) {
     });
 
   webhooks
-    .command('list')
-    .description('list the webhooks that you may read')
+    .define('list', 'list the webhooks that you may read')
     .option('--team <slug>', "only this team's")
     .action(async (query: { team?: string }) =>
       cli.showList(await cli.api.list('/webhooks', query), WEBHOOK_COLUMNS, 'No webhooks.'),
     );
 
   webhooks
-    .command('show <webhook>')
-    .description('show a webhook, given its name or id')
+    .define('show <webhook>', 'show a webhook, given its name or id')
     .action(async (given: string) =>
       cli.show(await cli.api.get('/webhooks/{id}', { id: await idOf(given) }), webhookLines),
     );
@@ -137,36 +126,26 @@ export function webhookCommands(program: Command, cli: Cli) {
       cli.show(await cli.api.patch('/webhooks/{id}', { id, body }), webhookLines);
     });
 
-  webhooks
-    .command('test <webhook>')
-    .description('send a test message now')
-    .action(async (given: string) => {
-      const delivery = await cli.api.post('/webhooks/{id}/test', { id: await idOf(given) });
-      cli.show(delivery, () => [delivery.error ?? `Delivered, with HTTP ${delivery.httpStatus}.`]);
-      if (delivery.error) cli.exitCode = EXIT.failed;
-    });
+  webhooks.define('test <webhook>', 'send a test message now').action(async (given: string) => {
+    const delivery = await cli.api.post('/webhooks/{id}/test', { id: await idOf(given) });
+    cli.show(delivery, () => [delivery.error ?? `Delivered, with HTTP ${delivery.httpStatus}.`]);
+    if (delivery.error) cli.failed = true;
+  });
 
   webhooks
-    .command('deliveries <webhook>')
-    .description('list what it was sent and is still owed, newest first')
+    .define('deliveries <webhook>', 'list what it was sent and is still owed, newest first')
     .addOption(limitOption(DELIVERIES_SHOWN))
     .action(async (given: string, { limit }: { limit: number }) => {
-      const found = await cli.api.list('/webhooks/{id}/deliveries', {
-        id: await idOf(given),
-        limit,
-      });
+      const id = await idOf(given);
+      const found = await cli.api.list('/webhooks/{id}/deliveries', { id, limit });
       cli.showList(found, DELIVERY_COLUMNS, 'No deliveries.');
     });
 
   webhooks
-    .command('retry <webhook> <delivery>')
-    .description('try a pending or failed delivery again without waiting')
+    .define('retry <webhook> <delivery>', 'try a pending or failed delivery again without waiting')
     .action(async (given: string, delivery: string) => {
-      const id = await idOf(given);
-      const due = await cli.api.post('/webhooks/{id}/deliveries/{delivery}/retry', {
-        id,
-        delivery,
-      });
+      const input = { id: await idOf(given), delivery };
+      const due = await cli.api.post('/webhooks/{id}/deliveries/{delivery}/retry', input);
       cli.show(due, () => [`${delivery} is due now.`]);
     });
 
@@ -179,12 +158,11 @@ export function webhookCommands(program: Command, cli: Cli) {
     });
 
   webhooks
-    .command('delete <webhook>')
-    .description('delete a webhook, with its secrets and deliveries')
+    .define('delete <webhook>', 'delete a webhook, with its secrets and deliveries')
     .confirms()
-    .action(async (given: string, { yes }: Yes) => {
+    .action(async (given: string) => {
       const id = await idOf(given);
-      await cli.confirm(`Delete the webhook ${given}?`, yes);
+      await cli.confirm(`Delete the webhook ${given}?`);
       await cli.api.delete('/webhooks/{id}', { id });
       cli.show({ deleted: given }, () => [`Deleted ${given}.`]);
     });

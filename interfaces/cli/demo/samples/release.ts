@@ -5,7 +5,7 @@ export interface Release {
   readonly tools: readonly Tool[];
   readonly prompts?: readonly Prompt[];
   readonly resources?: readonly Resource[];
-  /** What it answers, by name or URI. */
+  /** The server's answers, by the name or URI that is asked for. */
   readonly answers: Readonly<Record<string, string>>;
 }
 
