@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { StartupError } from './startup-error.js';
 
-/** Longer than load balancers keep a connection, so that they close first. */
+/** Connections are kept longer than load balancers keep them, so that those close first. */
 const KEEP_ALIVE_MS = 75_000;
 const REQUEST_TIMEOUT_MS = 60_000;
 const DRAIN_MS = 10_000;

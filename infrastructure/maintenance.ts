@@ -1,17 +1,16 @@
-// For commands that are run with the settings of `serve`, and use its storage and not its API.
+// Opens the storage for the commands that are run with the settings of `serve`, and use no API.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import postgres from 'postgres';
 import { StoreUnavailable } from '../application/ports/event-store.js';
-import { FolderInUse, readControl } from './database/control-file.js';
-import { askRunning } from './database/control-port.js';
+import { askRunning, FolderInUse, readControl } from './database/control-port.js';
 import type { Database } from './database/database.js';
 import { isOutage } from './database/driver.js';
 import type { SchemasFirst } from './database/server.js';
+import { createResources, type OnClose } from './resources.js';
 import type { Settings } from './settings.js';
 import { StartupError } from './startup-error.js';
-import { createResources, type OnClose } from './resources.js';
 import { openConfiguredDatabase, openStore, requireInstallation } from './storage.js';
 
 export const silent = pino({ level: 'silent' });
@@ -36,7 +35,7 @@ export function requireDataFolder({ DATABASE_URL, DATA_DIR }: Settings) {
   }
 }
 
-/** Neither creates nor migrates it. */
+/** Opens the database, and neither creates nor migrates it. */
 export async function openExistingDatabase(
   settings: Settings,
   onClose: OnClose,

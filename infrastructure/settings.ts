@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
-import { KEY_BYTES } from './secrets/generated-key.js';
+import { KEY_BYTES } from './secrets/cipher.js';
 import { groupRules } from './sign-in/group-rules.js';
 import { StartupError } from './startup-error.js';
 

@@ -12,7 +12,6 @@ import { isOutage } from './database/driver.js';
 import { migrate, migrationState, NOT_PERMITTED } from './database/migrate.js';
 import type { SchemasFirst } from './database/server.js';
 import { createPostgresEventStore } from './event-store/postgres-event-store.js';
-import { bindToLog, isBound } from './replicas/log-identity.js';
 import { HOW_TO_RECOVER, isRolledBack, markRolledBack, ROLLED_BACK } from './replicas/rollback.js';
 import type { OnClose } from './resources.js';
 import type { Settings } from './settings.js';
@@ -30,19 +29,17 @@ export async function openConfiguredDatabase(
   return database;
 }
 
-async function connect({ EVENTSTORE_URL: url }: Settings, database: Database, log: Log) {
-  if (url === undefined) return createPostgresEventStore(database, log);
-  const adapter = await import('./event-store/eventstoredb-event-store.js');
-  return adapter.connectEventStoreDb(url, log);
-}
-
 export async function openStore(
   settings: Settings,
   database: Database,
   log: Log,
   onClose: OnClose,
 ) {
-  const store = await connect(settings, database, log);
+  const { EVENTSTORE_URL: url } = settings;
+  const store =
+    url === undefined
+      ? createPostgresEventStore(database, log)
+      : (await import('./event-store/eventstoredb-event-store.js')).connectEventStoreDb(url, log);
   onClose(() => store.close());
   return store;
 }
@@ -53,6 +50,32 @@ export const explainOutage =
     if (!(error instanceof StoreUnavailable) || kind !== 'eventstoredb') throw error;
     throw new StartupError(`EventStoreDB does not answer at EVENTSTORE_URL: ${error.message}`);
   };
+
+/** Whether the database is tied to a log yet. It refuses any other log than that one. */
+async function isBound(sql: Sql, store: EventStore): Promise<boolean> {
+  // Read before the log, so that another replica's first start is not mistaken for a lost log.
+  const [bound] = await sql<{ identity: string }[]>`select * from log_identity`;
+  if (bound === undefined) return false;
+  const [kind, position = '', id] = bound.identity.split(' ');
+  if (kind === store.kind && id === (await store.idAt(position))) return true;
+  throw new StartupError(
+    'This database was built from another event log. Put EVENTSTORE_URL back as it was, or ' +
+      'point DATABASE_URL at the database that belongs to this log.',
+  );
+}
+
+/**
+ * Ties the database to the log's first event, and refuses any other log: its checkpoints would
+ * point into the wrong history. While the log is empty there is nothing to tie it to.
+ */
+export async function bindToLog(sql: Sql, store: EventStore): Promise<void> {
+  while (!(await isBound(sql, store))) {
+    const [first] = await store.readAll(undefined, 1);
+    if (first === undefined) return;
+    const identity = `${store.kind} ${first.position} ${first.id}`;
+    await sql`insert into log_identity (identity) values (${identity}) on conflict do nothing`;
+  }
+}
 
 const noInstallation = () =>
   new StartupError('That database holds no installation. "mcp-ledger serve" makes one.');

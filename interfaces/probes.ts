@@ -4,7 +4,7 @@ import type { ISql } from 'postgres';
 import { collectDefaultMetrics, Gauge, type Registry } from 'prom-client';
 import type { LiveSnapshot } from '../application/ports/snapshot.js';
 import { Refusal } from '../domain/refusal.js';
-import { projectionStatuses } from '../projections/runner/status-queries.js';
+import { projectionStatuses } from '../projections/runner/queries.js';
 import { bearerToken } from './bearer.js';
 
 const STATUS_EVERY_MS = 1000;

@@ -1,5 +1,13 @@
 // Every projection is given the same batch, so what they all ask of it is worked out once.
-import { streamCategory, type Aggregate, type Event, type Recorded } from '../domain/events.js';
+import { teams } from '../domain/access/team.js';
+import {
+  streamCategory,
+  streamId,
+  type Aggregate,
+  type Event,
+  type Recorded,
+} from '../domain/events.js';
+import { definitions } from '../domain/server/events.js';
 import { readEvent } from '../domain/streams.js';
 
 type Batch = readonly Recorded[];
@@ -32,3 +40,18 @@ const byCategory = oncePerBatch((batch) => {
 /** The events of `batch` that belong to streams of `aggregate`. */
 export const eventsIn = <State, E extends Event>(aggregate: Aggregate<State, E>, batch: Batch) =>
   (byCategory(batch).get(aggregate.category) ?? []) as unknown as readonly Recorded<E>[];
+
+/** The events of `batch` that archive a team or restore one. */
+export const archivingsIn = (batch: readonly Recorded[]) =>
+  eventsIn(teams, batch)
+    .filter(({ type }) => type === 'TeamArchived' || type === 'TeamRestored')
+    .map((event) => ({ event, archived: event.type === 'TeamArchived' }));
+
+export const DEFINITION_COLUMNS = 'fingerprint text collate "C" primary key, text text not null';
+
+/** The definitions that `batch` stores. */
+export const definitionRows = (batch: readonly Recorded[]) =>
+  eventsIn(definitions, batch).map(({ stream, data }) => ({
+    fingerprint: streamId(stream),
+    text: data.text,
+  }));

@@ -1,4 +1,5 @@
-import type { ISql } from 'postgres';
+import type { ISql, Sql } from 'postgres';
+import type { EventStore } from '../application/ports/event-store.js';
 import type { Recorded } from '../domain/events.js';
 import { upcastBatch } from './batch.js';
 
@@ -18,6 +19,15 @@ export interface Projection {
    * `tx` and its own tables, and gives the same rows however the log is cut into batches.
    */
   readonly apply: (tx: ISql, events: readonly Recorded[]) => Promise<void>;
+}
+
+/** What the runner and a rebuild work with. */
+export interface Projecting {
+  readonly sql: Sql;
+  readonly store: EventStore;
+  readonly projections: readonly Projection[];
+  /** Tells a database that could not answer from a handler that failed. */
+  readonly isOutage: (error: unknown) => boolean;
 }
 
 /** An unreadable event halts every projection, even one that takes events as they were stored. */

@@ -8,7 +8,7 @@ export type Row = Readonly<Record<string, string | number | boolean | null>>;
 const BOUNDARY = `\x1e${randomBytes(9).toString('base64url')}`;
 const NULL = `\x1f${randomBytes(9).toString('base64url')}`;
 
-/** By table and column. A process knows only one shape of each table. */
+/** The types by table and column. A process knows only one shape of each table. */
 const columnTypes = new Map<string, ReadonlyMap<string, string>>();
 
 async function typesOf(tx: ISql, table: string) {
@@ -54,7 +54,7 @@ export async function insertRows(tx: ISql, table: string, rows: readonly Row[]) 
   await withRows(tx, table, rows, (given, all) => `insert into ${table} (${names(all)}) ${given}`);
 }
 
-/** Of several rows with the same `key`, the last one stands. */
+/** Of several rows with the same `key`, the last one is kept. */
 export async function upsertRows(tx: ISql, table: string, key: string[], rows: readonly Row[]) {
   const latest = new Map(rows.map((row) => [key.map((column) => row[column]).join('\0'), row]));
   await withRows(tx, table, [...latest.values()], (given, columns) => {
@@ -90,3 +90,15 @@ export async function deleteRows(tx: ISql, table: string, keys: readonly Row[]) 
 
 /** Reads back state that a projection stored as JSON text. */
 export const parseState = <State>(row: { state: string }) => JSON.parse(row.state) as State;
+
+type Steps<Results> = { readonly [Index in keyof Results]: () => Promise<Results[Index]> };
+
+/**
+ * Runs steps that do not depend on each other. In a transaction, their queries are then sent without
+ * waiting for each answer. The first failure is thrown only when all have ended, so that none is
+ * left to send a query after the rollback.
+ */
+export function together<Results extends unknown[]>(...steps: Steps<Results>) {
+  const running = steps.map(async (step) => step());
+  return Promise.all(running).finally(() => Promise.allSettled(running)) as Promise<Results>;
+}

@@ -7,20 +7,11 @@ import {
   callRecordOf,
   type CallRecordRow,
 } from '../calls/call-records-table.js';
-
-type SealRow = Omit<CallSeal, 'firstAt' | 'lastAt'> & { firstAt: Date; lastAt: Date };
+import { isoTime } from '../database/driver.js';
 
 const SEAL_COLUMNS = `
-  id, root, octet_length(hashes) / ${HASH_BYTES} as count,
-  lower(period) as "firstAt", upper(period) as "lastAt"`;
-
-const sealOf = ({ id, count, root, firstAt, lastAt }: SealRow): CallSeal => ({
-  id,
-  count,
-  root,
-  firstAt: firstAt.toISOString(),
-  lastAt: lastAt.toISOString(),
-});
+  id, octet_length(hashes) / ${HASH_BYTES} as count, root,
+  ${isoTime('lower(period)')} as "firstAt", ${isoTime('upper(period)')} as "lastAt"`;
 
 /** A call's id begins with its time, which is the first part of the records' key. */
 const timeInId = (id: string) => parseInt(id.replace('-', '').slice(0, 12), 16);
@@ -57,11 +48,8 @@ export const createCallSeals = (sql: Sql): CallSeals => ({
     });
   },
 
-  async unrecorded() {
-    const rows = await sql<SealRow[]>`
-      select ${sql.unsafe(SEAL_COLUMNS)} from call_seals where not recorded order by period`;
-    return rows.map(sealOf);
-  },
+  unrecorded: () => sql<CallSeal[]>`
+    select ${sql.unsafe(SEAL_COLUMNS)} from call_seals where not recorded order by period`,
 
   async markRecorded(id) {
     await sql`update call_seals set recorded = true where id = ${id}`;
@@ -85,14 +73,15 @@ export const createCallSeals = (sql: Sql): CallSeals => ({
   },
 
   async batchWith(at, hash) {
-    const [row] = await sql<(SealRow & { hashes: Buffer })[]>`
+    const [row] = await sql<(CallSeal & { hashes: Buffer })[]>`
       select ${sql.unsafe(SEAL_COLUMNS)}, hashes from call_seals
       where period @> ${at}::timestamptz and position(${hash}::bytea in hashes) % ${HASH_BYTES} = 1
       limit 1`;
     if (row === undefined) return undefined;
-    const hashes = Array.from({ length: row.count }, (_, index) =>
-      row.hashes.subarray(index * HASH_BYTES, (index + 1) * HASH_BYTES),
+    const { hashes: joined, ...seal } = row;
+    const hashes = Array.from({ length: seal.count }, (_, index) =>
+      joined.subarray(index * HASH_BYTES, (index + 1) * HASH_BYTES),
     );
-    return { seal: sealOf(row), hashes };
+    return { seal, hashes };
   },
 });

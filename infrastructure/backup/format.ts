@@ -4,12 +4,14 @@ import { createHash } from 'node:crypto';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip, createGzip } from 'node:zlib';
 import { z } from 'zod';
+import { entryOf, leafOf } from '../../domain/audit/leaf.js';
+import { growingTree, leafHash } from '../../domain/audit/merkle.js';
 import type { Recorded } from '../../domain/events.js';
 import { StartupError } from '../startup-error.js';
 
 const FORMAT = 'mcp-ledger-backup';
 const VERSION = 1;
-/** Many times the largest event or row. */
+/** A line may be many times as long as the largest event or row. */
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const CHUNK_BYTES = 256 * 1024;
 const NEWLINE = 10;
@@ -168,4 +170,28 @@ export async function* decode(file: AsyncIterable<Uint8Array>): AsyncGenerator<P
   if (!end) throw damaged('it has no last line');
   if (end.sha256 !== hash.digest('hex')) throw damaged('its checksum does not match');
   yield { end };
+}
+
+/** Works out what the end of a backup states, from the parts before it. */
+export function createTally() {
+  const tree = growingTree();
+  let rows = 0;
+  let events = 0;
+  return {
+    add(part: Part) {
+      if ('rows' in part) rows += part.rows.length;
+      if (!('events' in part)) return;
+      events += part.events.length;
+      for (const event of part.events) {
+        const entry = entryOf(event, tree.size());
+        if (entry) tree.add(leafHash(leafOf(entry)));
+      }
+    },
+    totals: (): Totals => ({
+      rows,
+      events,
+      auditSize: tree.size(),
+      auditRoot: tree.root().toString('base64'),
+    }),
+  };
 }

@@ -6,8 +6,14 @@ import { UnreadableEvent } from '../../domain/upcast.js';
 import { checkAppend } from '../event-store/store-rules.js';
 import { keyIdOf } from '../secrets/cipher.js';
 import { StartupError } from '../startup-error.js';
-import { damaged, decode, type Header, type StoredEvent, type Totals } from './format.js';
-import { createTally } from './tally.js';
+import {
+  createTally,
+  damaged,
+  decode,
+  type Header,
+  type StoredEvent,
+  type Totals,
+} from './format.js';
 
 export interface Inspected extends Header, Totals {
   readonly sha256: string;

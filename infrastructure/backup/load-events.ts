@@ -6,13 +6,13 @@ import {
   type EventStore,
 } from '../../application/ports/event-store.js';
 import type { EventMetadata } from '../../domain/events.js';
+import { RESTORE_STREAM } from '../../domain/streams.js';
 import { eventsBetween } from '../event-store/reading.js';
 import { isTrimmable } from '../event-store/store-rules.js';
 import type { StoredEvent } from './format.js';
-import { RESTORE_STREAM } from '../../domain/streams.js';
 import { logMark, markLog } from './restore-marks.js';
 
-/** Reads pass over it, for want of our metadata. Its fixed id lets a restore repeat its append. */
+/** Reads pass over a filler, which lacks our metadata. Its fixed id lets a restore repeat it. */
 const FILLER = {
   id: '00000000-0000-4000-8000-000000000000',
   type: 'LeftOut',
@@ -25,7 +25,7 @@ export interface EventLoader {
   finish(): Promise<void>;
 }
 
-/** Whole batches in the caller's transaction, where an append for each stream would be slow. */
+/** Inserts whole batches in the caller's transaction, since an append for each stream is slow. */
 export function loadIntoTable(tx: ISql): EventLoader {
   let position = 0;
   return {

@@ -17,7 +17,7 @@ interface PrimaryTable extends Table {
   readonly types: string[];
 }
 
-/** Every other table that a migration has made. Read models and others' tables are not among them. */
+/** The tables that backups carry: those that migrations made, so no read model or foreign table. */
 export async function primaryTables(sql: ISql): Promise<PrimaryTable[]> {
   return sql<PrimaryTable[]>`
     select relname::text as name, array_agg(attname::text order by attnum) as columns,

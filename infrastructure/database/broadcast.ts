@@ -2,7 +2,7 @@ import type { Broadcast } from '../../application/ports/broadcast.js';
 import type { Log } from '../../application/ports/log.js';
 import type { Database } from './database.js';
 
-/** Over NOTIFY, which needs no privilege. The embedded database has no other replica to tell. */
+/** Broadcasts by NOTIFY, which needs no privilege. An embedded database has no other replica. */
 export function createBroadcast({ sql, embedded }: Database, channel: string, log: Log): Broadcast {
   if (embedded) return { send() {}, listen() {} };
   const warn = (err: unknown) => log.warn({ err, channel }, 'Cannot reach the other replicas');

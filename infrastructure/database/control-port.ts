@@ -2,19 +2,41 @@
 // whoever can read the data folder, and so gives nobody anything that they did not have.
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, get, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Log } from '../../application/ports/log.js';
-import { isSameSecret } from '../secrets/same-secret.js';
+import { isSameSecret } from '../secrets/cipher.js';
 import { StartupError } from '../startup-error.js';
-import { removeControl, writeControl, type Control } from './control-file.js';
 
 const HOST = '127.0.0.1';
 /** How long the process may take to begin a command. The work takes as long as it needs. */
 const ANSWER_WITHIN_MS = 20_000;
 
-/** Gives the function that closes it. */
+/** Where on loopback the process that holds a data folder takes commands, and with what token. */
+export interface Control {
+  readonly port: number;
+  readonly token: string;
+}
+
+export class FolderInUse extends StartupError {}
+
+const fileIn = (dataDir: string) => join(dataDir, 'control.json');
+
+const writeControl = (dataDir: string, control: Control) =>
+  writeFileSync(fileIn(dataDir), JSON.stringify(control), { mode: 0o600 });
+
+export const removeControl = (dataDir: string) => rmSync(fileIn(dataDir), { force: true });
+
+/** The file means something only while another process holds the folder's lock. */
+export function readControl(dataDir: string): Control | undefined {
+  const file = fileIn(dataDir);
+  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as Control) : undefined;
+}
+
+/** Opens the port, and gives the function that closes it. */
 export async function openControlPort(
   dataDir: string,
   commands: ReadonlyMap<string, () => AsyncIterable<Uint8Array | string>>,

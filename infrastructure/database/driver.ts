@@ -33,4 +33,8 @@ export function isOutage(error: unknown): boolean {
   return [NETWORK_FAULT, DRIVER_FAULT].some((fault) => fault.test(String(error.code)));
 }
 
+/** SQL that gives a time as `Date.toISOString` does. */
+export const isoTime = (column: string) =>
+  `to_char(${column} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
 export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;

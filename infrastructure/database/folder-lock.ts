@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { tryLock } from 'fs-native-extensions';
-import { FolderInUse, removeControl } from './control-file.js';
+import { FolderInUse, removeControl } from './control-port.js';
 
 /**
  * Creates the data folder if need be, locks it, and gives the function that unlocks it. The lock

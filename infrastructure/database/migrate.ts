@@ -1,6 +1,6 @@
 import { join, sep } from 'node:path';
-import postgres from 'postgres';
 import Postgrator from 'postgrator';
+import postgres from 'postgres';
 import { StartupError } from '../startup-error.js';
 
 /** Any number will do, as long as every release uses the same. */
@@ -93,7 +93,7 @@ export async function applyMigrations(tx: postgres.ISql, folder = MIGRATIONS, on
   if (due.length > 0) await listingTables(tx, () => postgrator.runMigrations(due));
 }
 
-/** For a process that may not migrate. */
+/** Refuses a database that lacks a migration, for a process that may not migrate. */
 export async function requireMigrated(sql: postgres.Sql) {
   if ((await plan(sql, MIGRATIONS)).missing.length === 0) return;
   throw new StartupError('The database is that of an older release. Upgrade a full replica first.');

@@ -2,10 +2,10 @@ import postgres from 'postgres';
 import { StartupError } from '../startup-error.js';
 import { CLOSE_TIMEOUT_SECONDS, driverOptions, quoted } from './driver.js';
 
-/** In seconds. A parameter of the same name in the URL overrides each. */
+/** These are in seconds. A parameter of the same name in the URL overrides each. */
 const TIMEOUTS = { connect_timeout: 10, queue_timeout: 30, query_timeout: 30, keep_alive: 10 };
 const MAX_RECONNECT_DELAY_SECONDS = 1;
-/** After this the server frees the locks of a replica that froze inside a transaction. */
+/** After this long the server frees the locks of a replica that froze inside a transaction. */
 const IDLE_TRANSACTION_MS = 60_000;
 
 /** With a bare `/` or `?` in a password, the driver takes part of it for the host and shows it. */

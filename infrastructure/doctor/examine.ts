@@ -1,14 +1,14 @@
 import { json } from 'node:stream/consumers';
 import type { Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
+import { outcomesOf, type Finding } from '../../application/ports/findings.js';
 import type { Database } from '../database/database.js';
-import { readSettings, type Env, type Settings } from '../settings.js';
-import { databaseOrAnswer, silent, withResources } from '../maintenance.js';
 import type { SchemasFirst } from '../database/server.js';
+import { databaseOrAnswer, silent, withResources } from '../maintenance.js';
 import { HOW_TO_RECOVER, isRolledBack, ROLLED_BACK } from '../replicas/rollback.js';
+import { readSettings, type Env, type Settings } from '../settings.js';
 import { openStore, requireInstallation } from '../storage.js';
 import { checkDatabase } from './database-check.js';
-import { outcomesOf, type Finding } from '../../application/ports/findings.js';
 import { checkKeys } from './keys-check.js';
 import { checkSettings } from './settings-check.js';
 
@@ -42,7 +42,7 @@ async function checkLog({ sql }: Database, store: EventStore) {
 const checkAclsIfAny = async ({ EVENTSTORE_URL: url }: Settings) =>
   url ? (await import('./acl-check.js')).checkAcls(url) : [];
 
-/** Stops where nothing more can be checked. */
+/** Runs the checks in order, and stops at a failure on which the later ones depend. */
 async function examineStorage(
   settings: Settings,
   database: Database,
@@ -68,7 +68,7 @@ async function examineStorage(
   return [...findings, ...ofLog];
 }
 
-/** For the process that holds an embedded database, with the settings that it really has. */
+/** Examines the process that holds an embedded database, with the settings that it really has. */
 export const examineRunning = async (
   settings: Settings,
   database: Database,

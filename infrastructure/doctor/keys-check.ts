@@ -1,11 +1,10 @@
 import { statSync } from 'node:fs';
 import type { Sql } from 'postgres';
+import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
 import { createCipher, keyId, keyIdOf } from '../secrets/cipher.js';
-import { generatedKeyFile } from '../secrets/generated-key.js';
-import { existingKeys } from '../secrets/keys.js';
+import { existingKeys, generatedKeyFile } from '../secrets/keys.js';
 import { sealedRows, sealedTables } from '../secrets/reseal.js';
 import type { Settings } from '../settings.js';
-import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
 
 const OTHERS_MAY_READ = 0o077;
 

@@ -2,13 +2,13 @@ import {
   AccessDeniedError,
   BACKWARDS,
   END,
-  type RecordedEvent,
-  type ResolvedEvent,
+  MaxAppendSizeExceededError,
   StreamDeletedError,
-  type StreamingRead,
   StreamNotFoundError,
   WrongExpectedVersionError,
-  MaxAppendSizeExceededError,
+  type RecordedEvent,
+  type ResolvedEvent,
+  type StreamingRead,
 } from '@eventstore/db-client';
 import { StoreUnavailable } from '../../application/ports/event-store.js';
 import type { Connection } from './eventstoredb-client.js';
@@ -106,7 +106,7 @@ export async function scan(
   }
 }
 
-/** The first record of a read, whoever wrote it. Nothing after an error that `meansNone`. */
+/** The first record of a read, whoever wrote it. An error that `meansNone` gives no record. */
 export function firstOf(
   read: () => Read,
   connection: Connection,

@@ -3,11 +3,11 @@ import type { Position as Offsets, RecordedEvent } from '@eventstore/db-client';
 import { appendSize } from '../../application/ports/event-store.js';
 import type { EventMetadata, Position, Recorded } from '../../domain/events.js';
 import { isPlainlyOurs } from '../../domain/streams.js';
-import { callStore, firstOf, type Read, scan } from './eventstoredb-calls.js';
+import { callStore, firstOf, scan, type Read } from './eventstoredb-calls.js';
 import type { Connection } from './eventstoredb-client.js';
 import { BATCH_BYTES, BATCH_EVENTS, isStreamName } from './store-rules.js';
 
-/** Enough for any 64-bit offset. */
+/** This many digits hold any 64-bit offset. */
 const DIGITS = 20;
 
 const pad = (offset: bigint) => String(offset).padStart(DIGITS, '0');
@@ -31,7 +31,7 @@ export function isOurMetadata(metadata: unknown): metadata is EventMetadata {
   return typeof version === 'number' && [actor, at, requestId].every((x) => typeof x === 'string');
 }
 
-/** Nothing unless the event has our metadata, and its stream one of our names. */
+/** The record as an event, provided that it has our metadata and one of our stream names. */
 export function toRecorded(event: RecordedEvent): Recorded | undefined {
   const { id, streamId: stream, type, data, metadata } = event;
   if (!event.isJson || !isStreamName(stream) || !isOurMetadata(metadata)) return undefined;

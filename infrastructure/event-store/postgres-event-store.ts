@@ -1,5 +1,5 @@
 import type postgres from 'postgres';
-import { type EventStore, RevisionConflict } from '../../application/ports/event-store.js';
+import { RevisionConflict, type EventStore } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { EventMetadata, Position, Recorded } from '../../domain/events.js';
 import { OUR_STREAMS } from '../../domain/streams.js';
@@ -18,12 +18,8 @@ import {
 } from './store-rules.js';
 import { createWakeUps } from './wake-ups.js';
 
-interface Row {
+interface Row extends Pick<Recorded, 'id' | 'stream' | 'revision' | 'type'> {
   position: number;
-  revision: number;
-  id: string;
-  stream: string;
-  type: string;
   data: string;
   metadata: string;
   /** The size of the batch up to and including this row. */
@@ -100,10 +96,10 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
     batch(() => sql`position > ${fromPosition(after)} and ${isOurs(sql)}`, 'position', limit);
 
   async function* readOrWait(after: Position | undefined, stop: AbortSignal) {
-    const mark = wakeUps.mark();
+    const wokenUp = wakeUps.expect();
     const rows = (await unlessAborted(rowsAfter(after, BATCH_EVENTS), stop)) ?? [];
     if (rows.length > 0) yield Array.from(rows, toRecorded);
-    if (isLast(rows)) await wakeUps.after(mark, stop);
+    if (isLast(rows)) await unlessAborted(wokenUp(), stop);
   }
 
   return {

@@ -1,9 +1,9 @@
-import { type EventStore, StoreUnavailable } from '../../application/ports/event-store.js';
+import { StoreUnavailable, type EventStore } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
 import type { Position, Recorded } from '../../domain/events.js';
 import { backOff, BATCH_EVENTS } from './store-rules.js';
 
-/** The events after `after` and up to `through`, in batches. Nothing without `through`. */
+/** The events after `after` and up to `through`, in batches, or none without `through`. */
 export async function* eventsBetween(
   store: EventStore,
   after: Position | undefined,

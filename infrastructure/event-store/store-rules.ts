@@ -1,12 +1,12 @@
 // What every adapter has in common, so that each accepts, refuses and retries the same things.
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  AppendTooLarge,
   appendSize,
+  AppendTooLarge,
   MAX_APPEND_BYTES,
-  type NewEvent,
   NO_STREAM,
   StoreUnavailable,
+  type NewEvent,
 } from '../../application/ports/event-store.js';
 import { streamOf } from '../../domain/events.js';
 import { health } from '../../domain/health/check.js';
@@ -26,7 +26,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const STORABLE_NAME = /^[^\p{Cc}\p{Cs}]{1,400}$/u;
 const EVENT_TYPE = /^[A-Za-z][\w.-]*$/;
 
-/** Any other name can be read, as a missing stream, but not written. */
+/** Whether a stream can be written. Any other name reads as a missing stream. */
 export const isStreamName = (stream: string) => STORABLE_NAME.test(stream) && isOurStream(stream);
 
 /** Whether a stream may lose its oldest events. No decision and no audit entry rests on these. */

@@ -1,4 +1,5 @@
 import type { Log } from '../../application/ports/log.js';
+import { createBell } from '../../domain/bell.js';
 import type { Database } from '../database/database.js';
 
 const CHANNEL = 'mcp_ledger_events';
@@ -7,27 +8,21 @@ const POLL_INTERVAL_MS = 1000;
 
 /** Tells the followers of the Postgres log, in every process, that it may have grown. */
 export function createWakeUps({ sql, embedded }: Database, log: Log) {
-  const sleepers = new Set<() => void>();
-  let count = 0;
+  const bell = createBell();
   let listening: Promise<{ unlisten(): Promise<void> } | undefined> | undefined;
   let notifying = false;
   let notifyAgain = false;
 
-  function wake() {
-    count++;
-    for (const sleeper of sleepers) sleeper();
-  }
-
-  /** The driver listens again after a lost connection, and then calls `wake`. */
+  /** The driver listens again after a lost connection, and then rings the bell. */
   function listen() {
-    listening ??= sql.listen(CHANNEL, wake, wake).catch((err: unknown) => {
+    listening ??= sql.listen(CHANNEL, bell.ring, bell.ring).catch((err: unknown) => {
       log.debug({ err }, 'Cannot listen for events; polling');
       listening = undefined;
       return undefined;
     });
   }
 
-  /** Apart from the append, so that it is not delayed and a burst shares few notifications. */
+  /** Runs apart from appends, so that they are not delayed and a burst shares few notifications. */
   async function notify() {
     notifyAgain = true;
     if (notifying) return;
@@ -40,32 +35,21 @@ export function createWakeUps({ sql, embedded }: Database, log: Log) {
   }
 
   return {
-    /** Take this before reading and give it to `after`, so that no wake-up falls in between. */
-    mark: () => count,
-
-    appended() {
-      wake();
-      if (!embedded) void notify();
+    /** Call this before a read and its result afterwards, so that no wake-up falls in between. */
+    expect() {
+      if (!embedded) listen();
+      const wait = bell.listen();
+      return () => wait(POLL_INTERVAL_MS);
     },
 
-    after(mark: number, signal: AbortSignal): Promise<void> {
-      if (mark !== count || signal.aborted) return Promise.resolve();
-      if (!embedded) listen();
-      return new Promise((resolve) => {
-        const timer = setTimeout(finish, POLL_INTERVAL_MS);
-        function finish() {
-          clearTimeout(timer);
-          sleepers.delete(finish);
-          signal.removeEventListener('abort', finish);
-          resolve();
-        }
-        sleepers.add(finish);
-        signal.addEventListener('abort', finish);
-      });
+    appended() {
+      bell.ring();
+      if (!embedded) void notify();
     },
 
     /** Does not wait, since the server may be frozen; closing the database ends the connection. */
     close() {
+      bell.ring();
       void listening?.then((listener) => listener?.unlisten());
     },
   };

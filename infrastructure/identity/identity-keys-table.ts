@@ -1,23 +1,21 @@
 import type postgres from 'postgres';
-import type { IdentityKeys, PublicJwk } from '../../application/ports/identity-keys.js';
+import type {
+  IdentityKey,
+  IdentityKeys,
+  PublicJwk,
+} from '../../application/ports/identity-keys.js';
 
-interface Row {
-  generation: number;
-  public_jwk: string;
-  owner: string;
-  sealed: string;
-  signs_from: Date;
-}
+type Row = Omit<IdentityKey, 'publicJwk' | 'signsFrom'> & { publicJwk: string; signsFrom: Date };
 
 export const createIdentityKeys = (sql: postgres.Sql): IdentityKeys => ({
   async load() {
-    const rows = await sql<Row[]>`select * from identity_keys order by signs_from, generation`;
+    const rows = await sql<Row[]>`
+      select generation, public_jwk as "publicJwk", owner, sealed as "sealedPrivateKey",
+        signs_from as "signsFrom" from identity_keys order by signs_from, generation`;
     return rows.map((row) => ({
-      generation: row.generation,
-      publicJwk: JSON.parse(row.public_jwk) as PublicJwk,
-      owner: row.owner,
-      sealedPrivateKey: row.sealed,
-      signsFrom: row.signs_from.getTime(),
+      ...row,
+      publicJwk: JSON.parse(row.publicJwk) as PublicJwk,
+      signsFrom: row.signsFrom.getTime(),
     }));
   },
 

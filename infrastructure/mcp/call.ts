@@ -1,11 +1,11 @@
 import type { Call, CallOutcome, Session } from '../../application/ports/upstream.js';
-import { headerValue } from '../../domain/capability/parameter-headers.js';
 import { CALLED_WITH, KINDS } from '../../domain/capability/capability.js';
+import { headerValue } from '../../domain/capability/parameter-headers.js';
 import { serverInfoDigest } from '../../domain/capability/server-info.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
-import { mapStrings, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
-import { type Answer, isMethodNotFound, isSuccess, type RpcError, unexpected } from './answer.js';
+import { mapStrings, members, stringOf, type RawJson } from '../../domain/json/raw-json.js';
+import { isMethodNotFound, isSuccess, unexpected, type Answer, type RpcError } from './answer.js';
 import type { Eras } from './eras.js';
 import { Exchange, type Request } from './exchange.js';
 import { parameterFields } from './headers.js';
@@ -15,7 +15,7 @@ import { quoted, redactor } from './redaction.js';
 /** How often a server may hand back its state and ask for the call again. */
 const MAX_ROUNDS = 10;
 
-/** With HTTP 400, or no JSON-RPC error at all, how legacy servers turn a modern request away. */
+/** Legacy servers turn a modern request away with HTTP 400 and one of these codes, or none. */
 const ERA_REFUSALS: readonly unknown[] = [
   undefined,
   CODES.serverError,

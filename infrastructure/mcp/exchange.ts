@@ -14,12 +14,12 @@ import { members, objectText, stringOf } from '../../domain/json/raw-json.js';
 import { timedOut } from '../outbound/network-error.js';
 import type { Outbound } from '../outbound/outbound.js';
 import { AnswerReader, type Listener, type Message } from './answer-reader.js';
-import { type Answer, failureOf, isSuccess, unexpected } from './answer.js';
+import { failureOf, isSuccess, unexpected, type Answer } from './answer.js';
 import { exchangeHeaders, secretsOf } from './headers.js';
 import { joined, MODERN_META, nextRequestId } from './protocol.js';
 import { safeMessage } from './redaction.js';
 
-/** For each message that nobody waits for: a reply, a cancellation, the end of a session. */
+/** The timeout of a message that nobody waits for: a reply, a cancellation, a session's end. */
 const ASIDE_TIMEOUT_MS = 5000;
 const MAX_SERVER_REQUESTS = 100;
 const DEFAULT_RETRY_MS = 1000;
@@ -58,7 +58,7 @@ export class Exchange implements Listener {
   readonly signs: SignListener | undefined;
   /** What the next request is sent as. Undefined for `initialize`. */
   revision: string | undefined;
-  /** Of the latest request, if that was answered. */
+  /** The status of the latest request, if that was answered. */
   httpStatus: number | undefined;
 
   readonly #context: Context;

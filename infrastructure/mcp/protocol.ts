@@ -35,7 +35,7 @@ const MAX_ID = 2 ** 31 - 1;
 let lastId = randomInt(2 ** 30);
 
 /**
- * Distinct across exchanges, and all but surely across replicas: a server without sessions has
- * only the id to tell which request a cancellation is for. Fits the 32 bits that some allow.
+ * Ids differ across exchanges, and all but surely across replicas: a server without sessions has
+ * only the id to tell which request a cancellation is for. They fit the 32 bits that some allow.
  */
 export const nextRequestId = () => String((lastId = (lastId % MAX_ID) + 1));

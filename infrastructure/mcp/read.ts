@@ -12,7 +12,7 @@ import { isMethodNotFound, unexpected } from './answer.js';
 import type { Introduction } from './eras.js';
 import type { Exchange } from './exchange.js';
 
-/** Far above a definition's limit, so that one which passes that limit can still be named. */
+/** A page may be far deeper than a definition, so that one which is too deep can be named. */
 const MAX_PAGE_DEPTH = 1024;
 
 /** Runs `use` in an exchange of its own, once the server has been greeted. */

@@ -27,7 +27,7 @@ import { quoted, safeMessage } from '../mcp/redaction.js';
 const TIMEOUT_MS = 10_000;
 const MAX_BYTES = 256 * 1024;
 const MAX_TOKEN_LENGTH = 16_384;
-/** GitHub has its own word. The last is for a grant from before the resource indicator changed. */
+/** These errors end a grant: the standard's, GitHub's, and that for a changed resource. */
 const DEAD_GRANTS: readonly unknown[] = ['invalid_grant', 'bad_refresh_token', 'invalid_target'];
 
 const printable = (max: number) => z.string().max(max).refine(isPrintable);

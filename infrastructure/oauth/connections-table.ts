@@ -5,7 +5,7 @@ import type { Connection, Tokens } from '../../domain/oauth/connection.js';
 
 type Row = Omit<Connection, 'tokens' | 'connectedAt'> & { connectedAt: Date; sealed: string };
 
-/** Worked out from the row, so tokens that are moved to another person or server do not open. */
+/** The owner comes from the row, so tokens moved to another person or server do not open. */
 const ownerOf = ({ serverId, person, binding }: ConnectionKey) =>
   `connection:${serverId}:${person}:${binding}`;
 

@@ -25,7 +25,7 @@ type KnownEvent = Pick<Recorded, 'position' | 'id' | 'stream' | 'revision'>;
 /** An event that is only `missing` may yet be found. */
 type Loss = 'certain' | 'missing' | undefined;
 
-async function lossOf(
+async function lossOfEvent(
   store: EventStore,
   { position, id, stream, revision }: KnownEvent,
 ): Promise<Loss> {
@@ -63,7 +63,7 @@ export async function lossIn(sql: Sql, store: EventStore, seen?: KnownEvent): Pr
   if (rows.some(({ marked }) => marked)) return 'certain';
   const events = [seen, ...rows.map(({ event }) => event)].flatMap((event) => event ?? []);
   const known = [...new Map(events.map((event) => [event.id, event])).values()];
-  const losses = await Promise.all(known.map((event) => lossOf(store, event)));
+  const losses = await Promise.all(known.map((event) => lossOfEvent(store, event)));
   if (losses.some(Boolean)) return losses.includes('certain') ? 'certain' : 'missing';
   const withoutId = rows.filter(({ position, event }) => position > (event?.position ?? ''));
   const positions = withoutId.map(({ position }) => position);

@@ -1,7 +1,8 @@
-import { createCipheriv, createDecipheriv, hash, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { Cipher } from '../../application/ports/secrets.js';
 
 const FORMAT = 'v1';
+export const KEY_BYTES = 32;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
@@ -38,3 +39,9 @@ export function createCipher(current: Buffer, previous?: Buffer): Cipher {
     },
   };
 }
+
+const digestOf = (text: string) => hash('sha256', text, 'buffer');
+
+/** Compares two secrets in a time that tells nothing of either. */
+export const isSameSecret = (given: string, expected: string) =>
+  timingSafeEqual(digestOf(given), digestOf(expected));

@@ -5,8 +5,7 @@ import { openExistingDatabase, openExistingStore, withResources } from '../maint
 import { readSettings, type Env } from '../settings.js';
 import { requireNoRollback } from '../storage.js';
 import { keyId } from './cipher.js';
-import { beginRotation, finishRotation } from './generated-key.js';
-import { encryptionKeys } from './keys.js';
+import { beginRotation, encryptionKeys, finishRotation } from './keys.js';
 import { reseal, sealedTables, type Resealed } from './reseal.js';
 
 /** Seals every stored secret with the current key. A generated key is replaced by a new one first. */

@@ -4,16 +4,14 @@ import type {
   Delivery,
   WebhookDeliveries,
 } from '../../application/ports/webhook-deliveries.js';
+import { isoTime } from '../database/driver.js';
 
 const AUDIT_BATCHES_KEPT = 100;
 
-const time = (column: string) =>
-  `to_char(${column} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
-
 const COLUMNS = `
   id, sequence, type, status, attempts, http_status as "httpStatus", error,
-  ${time('created_at')} as "createdAt", ${time('last_attempt_at')} as "lastAttemptAt",
-  ${time('next_attempt_at')} as "nextAttemptAt"`;
+  ${isoTime('created_at')} as "createdAt", ${isoTime('last_attempt_at')} as "lastAttemptAt",
+  ${isoTime('next_attempt_at')} as "nextAttemptAt"`;
 
 /** Times are the database's, so replicas' clocks need not agree. */
 export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({

@@ -3,15 +3,13 @@ import { streamId, type Position, type Recorded } from '../../domain/events.js';
 import type { Capability } from '../../domain/server/capability-state.js';
 import type { Server } from '../../domain/server/server.js';
 import { audienceOf } from '../../domain/server/serving.js';
-import { archivingsIn } from '../archivings.js';
-import { DEFINITION_COLUMNS, definitionRows } from '../definitions.js';
+import { archivingsIn, DEFINITION_COLUMNS, definitionRows } from '../batch.js';
 import type { Projection } from '../projection.js';
-import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
+import { deleteRows, insertRows, parseState, together, upsertRows, type Row } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';
 import { isQuiet } from '../server-replay/steps.js';
 import { parseServer, serverIndexes, serverTables } from '../server-replay/tables.js';
-import { together } from '../together.js';
-import { searchable } from './search.js';
+import { searchable } from './queries.js';
 
 /** A server whose entries have to be worked out again. */
 interface Affected {
@@ -20,7 +18,7 @@ interface Affected {
   position: Position;
   /** Whether the change bears on all its capabilities, or only on `touched`. */
   whole: boolean;
-  /** By the key of their rows. */
+  /** The capabilities that changed, by the key of their rows. */
   touched: Map<string, Capability>;
 }
 
@@ -115,11 +113,7 @@ export const approvedCatalog: Projection = {
   indexes: [...serverIndexes('catalog'), 'catalog_entries (server)', 'catalog_changes (position)'],
 
   async apply(tx, events) {
-    const stored = definitionRows(events).map(({ fingerprint, text }) => ({
-      fingerprint,
-      text,
-      search: searchable(text),
-    }));
+    const stored = definitionRows(events).map((row) => ({ ...row, search: searchable(row.text) }));
     const [affected] = await together(
       () => affectedByServerEvents(tx, events),
       () => insertRows(tx, 'catalog_definitions', stored),

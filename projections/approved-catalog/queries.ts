@@ -1,13 +1,26 @@
 import type { ISql } from 'postgres';
-import type { CapabilityKind, Definition } from '../../domain/capability/capability.js';
+import { KINDS, type CapabilityKind, type Definition } from '../../domain/capability/capability.js';
 import type { Capability } from '../../domain/server/capability-state.js';
 import type { ServerRef } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
 import { parseServer } from '../server-replay/tables.js';
 import { withTexts } from './load.js';
-import { folded } from './search.js';
 
-export interface CatalogFilter {
+const IDENTIFIERS = Object.values(KINDS).map(({ identifier }) => identifier);
+const SEARCHED_FIELDS = [...new Set(['name', 'title', 'description', ...IDENTIFIERS])];
+
+/** The form in which both definitions and queries are compared. SQL text cannot hold a NUL. */
+export const folded = (text: string) =>
+  text.toWellFormed().normalize('NFKC').toLowerCase().replaceAll('\0', ' ');
+
+/** The words by which a definition can be found. */
+export function searchable(text: string): string {
+  const definition = JSON.parse(text) as Record<string, unknown>;
+  const values = SEARCHED_FIELDS.map((field) => definition[field]);
+  return folded(values.filter((value) => typeof value === 'string').join('\n'));
+}
+
+interface CatalogFilter {
   readonly server?: string | undefined;
   readonly kind?: CapabilityKind | undefined;
   /** Words that must all occur in the definition's name, title or description, or in the slug. */

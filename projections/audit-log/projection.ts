@@ -1,10 +1,9 @@
-import { SEAL_ACTION } from '../../domain/calls/call-record.js';
 import { entryOf, leafOf, type AuditEntry } from '../../domain/audit/leaf.js';
 import { growingTree, leafHash, subtreesOf } from '../../domain/audit/merkle.js';
+import { SEAL_ACTION } from '../../domain/calls/call-record.js';
 import { upcastBatch } from '../batch.js';
 import type { Projection } from '../projection.js';
-import { insertRows, type Row } from '../rows.js';
-import { together } from '../together.js';
+import { insertRows, together, type Row } from '../rows.js';
 import { recordServing, SERVING_INDEXES, SERVING_TABLES } from './serving-history.js';
 import { subtreeHashes, treeSize } from './tree-queries.js';
 

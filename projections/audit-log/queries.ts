@@ -6,7 +6,7 @@ import { requireSameBuild } from './tree-queries.js';
 const MAX_READ_BYTES = 1024 * 1024;
 const SCAN_BATCH = 1000;
 
-export interface LeafRange {
+interface LeafRange {
   /** The least index, 0 by default. */
   readonly start?: number | undefined;
   /** The first index that is left out. */

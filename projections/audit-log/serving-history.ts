@@ -3,8 +3,7 @@ import { approvedBy, type AuditEntry } from '../../domain/audit/leaf.js';
 import { canonical } from '../../domain/canonical.js';
 import { streamId, type Recorded } from '../../domain/events.js';
 import { gateways, type Gateway } from '../../domain/gateway/gateway.js';
-import { archivingsIn } from '../archivings.js';
-import { eventsIn } from '../batch.js';
+import { archivingsIn, eventsIn } from '../batch.js';
 import { insertRows, parseState, type Row } from '../rows.js';
 
 /** What it takes, beside the servers' history, to say what a gateway could serve at any time. */
@@ -29,17 +28,16 @@ export const SERVING_INDEXES = [
 /** The kind is empty where a whole server was approved. */
 function approvalRows(entry: AuditEntry): Row[] {
   const { target, index, event, at, actor } = entry;
+  const approval = {
+    server_id: target.id,
+    index,
+    revision: event.revision,
+    at: Date.parse(at),
+    actor,
+  };
   const rows = approvedBy(entry).map(({ fingerprint, kind = '' }): [string, Row] => [
     kind + fingerprint,
-    {
-      server_id: target.id,
-      fingerprint,
-      index,
-      kind,
-      revision: event.revision,
-      at: Date.parse(at),
-      actor,
-    },
+    { ...approval, fingerprint, kind },
   ]);
   return [...new Map(rows).values()];
 }

@@ -1,13 +1,10 @@
 import type { ISql } from 'postgres';
 import type { Listed } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
-import { revisionAt } from '../history/queries.js';
-import { serverAt } from '../history/review-queries.js';
+import { revisionAt, serverAt } from '../history/queries.js';
 import { parseState } from '../rows.js';
 
-/** Times here are milliseconds since 1970. */
-
-/** Whichever gateway had `slug` at that time. */
+/** Whichever gateway had `slug` at `time`, which in this file is milliseconds since 1970. */
 export async function gatewayAt(sql: ISql, slug: string, time: number) {
   const [row] = await sql<{ state: string | null }[]>`
     select state from audit_gateway_states where slug = ${slug} and at <= ${time}
@@ -22,7 +19,7 @@ export async function wasArchived(sql: ISql, team: string, time: number): Promis
   return row?.archived ?? false;
 }
 
-/** One registration as it stood. Nothing before it was registered, or once it was deleted. */
+/** One registration as it stood at `time`, if it existed then. */
 export async function registrationAt(sql: ISql, id: string, time: number) {
   const revision = await revisionAt(sql, id, { time: new Date(time).toISOString() });
   if (revision === undefined) return undefined;
@@ -33,7 +30,7 @@ export async function registrationAt(sql: ISql, id: string, time: number) {
 }
 
 export interface Approval {
-  /** Of its audit entry. */
+  /** The index of its audit entry. */
   readonly index: number;
   readonly at: string;
   readonly actor: string;

@@ -20,12 +20,12 @@ export const logNotReady = () =>
   );
 
 export async function treeSize(sql: ISql): Promise<number> {
-  const [row] = await sql<{ size: number | null }[]>`
-    select max(index) + 1 as size from audit_entries`;
-  return row?.size ?? 0;
+  const [{ size }] = await sql<[{ size: number }]>`
+    select coalesce(max(index) + 1, 0) as size from audit_entries`;
+  return size;
 }
 
-/** One statement, so that a rebuild which begins meanwhile is refused and not misread. */
+/** Reads in one statement, so that a rebuild which begins meanwhile is refused and not misread. */
 export async function subtreeHashes(sql: ISql, subtrees: readonly Subtree[]): Promise<Buffer[]> {
   const rows = await sql<{ index: number; hashes: Buffer }[]>`
     select index, hashes from audit_entries

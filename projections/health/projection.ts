@@ -4,7 +4,7 @@ import { eventsIn } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { upsertRows } from '../rows.js';
 
-/** How each server stands. Its earlier checks are read from its stream, and not copied here. */
+/** The health of each server. Its earlier checks are read from its stream, and not copied here. */
 export const healthProjection: Projection = {
   name: 'health',
   version: 1,

@@ -3,7 +3,7 @@ import type { HealthStatus } from '../../domain/health/check.js';
 import type { Server } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
 
-/** How each server stands, by id. One whose present URL is unchecked is left out. */
+/** The health of each server, by id. One whose present URL is unchecked is left out. */
 export async function healthStatuses(sql: ISql, servers: readonly Server[]) {
   const endpoints = new Map(servers.map(({ id, endpoint }) => [id, endpoint]));
   const rows = await sql<{ server_id: string; state: string }[]>`
@@ -13,7 +13,7 @@ export async function healthStatuses(sql: ISql, servers: readonly Server[]) {
   return new Map(statuses.filter(([id, { endpoint }]) => endpoint === endpoints.get(id)));
 }
 
-/** How every server that was ever checked last stood, deleted ones too, by id. */
+/** The last health of every server that was ever checked, deleted ones too, by id. */
 export async function allHealthStatuses(sql: ISql) {
   const rows = await sql<{ server_id: string; state: string }[]>`select * from health_statuses`;
   return new Map(rows.map((row) => [row.server_id, parseState<HealthStatus>(row)]));

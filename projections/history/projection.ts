@@ -1,12 +1,11 @@
 import { canonical } from '../../domain/canonical.js';
 import { capabilityStatus, type Capability } from '../../domain/server/capability-state.js';
-import { DEFINITION_COLUMNS, definitionRows } from '../definitions.js';
+import { DEFINITION_COLUMNS, definitionRows } from '../batch.js';
 import type { Projection } from '../projection.js';
-import { insertRows } from '../rows.js';
+import { insertRows, together } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';
 import { isQuiet, type ServerStep } from '../server-replay/steps.js';
 import { serverIndexes, serverTables } from '../server-replay/tables.js';
-import { together } from '../together.js';
 
 const LISTING_COLUMNS = `
   kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,
@@ -17,33 +16,29 @@ function listing(capability: Capability) {
   return { kind, name, fingerprint, status: capabilityStatus(capability) };
 }
 
-function eventRow({ server, event }: ServerStep) {
-  const { at, actor, requestId, audit } = event.metadata;
+const placeOf = ({ server, event }: ServerStep) => ({
+  server_id: server.id,
+  revision: event.revision,
+});
+
+function eventRow(step: ServerStep) {
+  const { type, data, metadata } = step.event;
+  const { at, actor, requestId, audit } = metadata;
   return {
-    server_id: server.id,
-    revision: event.revision,
+    ...placeOf(step),
     at,
     actor,
     request_id: requestId,
-    type: event.type,
-    data: JSON.stringify(event.data),
+    type,
+    data: JSON.stringify(data),
     before: audit?.before === undefined ? null : JSON.stringify(audit.before),
   };
 }
 
-const serverStateRow = ({ server, event }: ServerStep) => ({
-  server_id: server.id,
-  revision: event.revision,
-  state: canonical(server),
-});
+const serverStateRow = (step: ServerStep) => ({ ...placeOf(step), state: canonical(step.server) });
 
-const capabilityStateRows = ({ server, event, capabilities }: ServerStep) =>
-  capabilities.map(({ key, state }) => ({
-    server_id: server.id,
-    key,
-    revision: event.revision,
-    state,
-  }));
+const capabilityStateRows = (step: ServerStep) =>
+  step.capabilities.map(({ key, state }) => ({ ...placeOf(step), key, state }));
 
 /**
  * Every server, now and at every revision. A state holds from its revision until the next state's,

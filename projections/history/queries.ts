@@ -1,13 +1,18 @@
 import type { ISql } from 'postgres';
-import type { CapabilityKind } from '../../domain/capability/capability.js';
-import type { Capability } from '../../domain/server/capability-state.js';
+import {
+  capabilityKey,
+  type CapabilityKind,
+  type CapabilityRef,
+} from '../../domain/capability/capability.js';
+import { meaningOf, type Capability } from '../../domain/server/capability-state.js';
 import type { ServerEvent } from '../../domain/server/events.js';
 import { parseState } from '../rows.js';
+import { parseServer, rowKey } from '../server-replay/tables.js';
 
 /** A point in a server's past. */
 export type Moment = { readonly revision: number } | { readonly time: string };
 
-/** The revision in force at `moment`, or at present. Nothing if the server did not exist yet. */
+/** The revision in force at `moment`, or at present, if the server existed by then. */
 export async function revisionAt(sql: ISql, serverId: string, moment?: Moment) {
   const latest =
     moment && 'time' in moment
@@ -18,7 +23,7 @@ export async function revisionAt(sql: ISql, serverId: string, moment?: Moment) {
   return row?.revision;
 }
 
-export interface CapabilityFilter {
+interface CapabilityFilter {
   readonly kind?: CapabilityKind | undefined;
   readonly after?: readonly [kind: string, name: string] | undefined;
   readonly limit?: number | undefined;
@@ -51,37 +56,61 @@ export async function definitionTexts(sql: ISql, fingerprints: readonly string[]
   return new Map(rows.map(({ fingerprint, text }) => [fingerprint, text]));
 }
 
-export type HistoryEntry = ServerEvent & {
-  readonly revision: number;
-  readonly at: string;
-  readonly actor: string;
-  readonly requestId: string;
-  readonly before?: unknown;
-};
-
 interface EventRow {
   revision: number;
   at: Date;
   actor: string;
-  request_id: string;
+  requestId: string;
   type: string;
   data: string;
-  before: string | null;
 }
 
-const entry = ({ at, request_id, data, before, ...row }: EventRow) =>
-  ({
-    ...row,
-    at: at.toISOString(),
-    requestId: request_id,
-    data: JSON.parse(data),
-    before: before === null ? undefined : JSON.parse(before),
-  }) as HistoryEntry;
+function parseEvent({ at, type, data, ...row }: EventRow) {
+  return { ...row, at: at.toISOString(), ...({ type, data: JSON.parse(data) } as ServerEvent) };
+}
 
 /** A server's events after revision `after`, oldest first. */
 export async function serverHistory(sql: ISql, serverId: string, after: number, limit: number) {
-  const rows = await sql<EventRow[]>`
-    select revision, at, actor, request_id, type, data, before from history_events
+  const rows = await sql<(EventRow & { before: string | null })[]>`
+    select revision, at, actor, request_id as "requestId", type, data, before from history_events
     where server_id = ${serverId} and revision > ${after} order by revision limit ${limit}`;
-  return rows.map(entry);
+  return rows.map(({ before, ...row }) => ({
+    ...parseEvent(row),
+    before: before === null ? undefined : (JSON.parse(before) as unknown),
+  }));
+}
+
+/** The server as it stood at `revision`, if it was registered by then. */
+export async function serverAt(sql: ISql, serverId: string, revision: number) {
+  const [row] = await sql<{ state: string }[]>`
+    select state from history_server_states
+    where server_id = ${serverId} and revision <= ${revision} order by revision desc limit 1`;
+  return row && parseServer(row);
+}
+
+/** The states of one capability before revision `before`, newest first, each with its cause. */
+export async function capabilitySteps(
+  sql: ISql,
+  serverId: string,
+  ref: CapabilityRef,
+  before: number,
+  limit: number,
+) {
+  const rows = await sql<(EventRow & { state: string })[]>`
+    select s.state, s.revision, e.* from (
+      select state, revision from history_capability_states
+      where server_id = ${serverId} and key = ${rowKey(capabilityKey(ref))} and revision < ${before}
+      order by revision desc limit ${limit}) s
+    cross join lateral (
+      select at, actor, request_id as "requestId", type,
+        case type when 'CapabilityChanged' then data else '{}' end as data
+      from history_events
+      where server_id = ${serverId} and revision = s.revision limit 1) e
+    order by s.revision desc`;
+  return rows.map(({ state, at, type, data, ...step }) => ({
+    ...step,
+    type: meaningOf({ type, data: JSON.parse(data) } as ServerEvent),
+    at: at.toISOString(),
+    capability: parseState<Capability>({ state }),
+  }));
 }

@@ -15,7 +15,7 @@ export async function findServer(sql: ISql, slug: string): Promise<Server | unde
   return row && parseServer(row);
 }
 
-export interface ServerFilter {
+interface ServerFilter {
   readonly ids?: readonly string[] | undefined;
   readonly teams?: readonly string[] | undefined;
   readonly status?: ServerStatus | undefined;

@@ -10,9 +10,8 @@ import {
   type Watch,
 } from '../../domain/webhooks/notices.js';
 import { eventsIn } from '../batch.js';
-import { deleteRows, insertRows, parseState, upsertRows, type Row } from '../rows.js';
+import { deleteRows, insertRows, parseState, together, upsertRows, type Row } from '../rows.js';
 import type { ServerStep } from '../server-replay/steps.js';
-import { together } from '../together.js';
 
 export const NOTICE_TABLES = {
   notice_watches: 'server_id text collate "C" primary key, state text not null',
@@ -21,23 +20,15 @@ export const NOTICE_TABLES = {
 
 export const NOTICE_INDEXES = ['notices (at)'];
 
-type Watches = Map<string, Watch>;
-
-function afterStep(watches: Watches, { server, event, capabilities, deleted }: ServerStep) {
+function afterStep(
+  watches: Map<string, Watch>,
+  { server, event, capabilities, deleted }: ServerStep,
+) {
   const watch = watches.get(server.id) ?? newWatch(server);
   if (deleted) watches.delete(server.id);
   else watches.set(server.id, watch);
-  return watchServer(
-    watch,
-    event,
-    server,
-    capabilities.map(({ after }) => after),
-  );
-}
-
-function afterCheck(watches: Watches, serverId: string, check: Recorded<HealthChecked>) {
-  const watch = watches.get(serverId);
-  return watch ? watchHealth(watch, check) : [];
+  const changed = capabilities.map(({ after }) => after);
+  return watchServer(watch, event, server, changed);
 }
 
 /** Keeps the recent notices that the log gives. It sends nothing, so a rebuild cannot. */
@@ -57,7 +48,8 @@ export async function recordNotices(
   const stepOf = new Map<Recorded, ServerStep>(steps.map((step) => [step.event, step]));
   function noticesOf(event: Recorded) {
     const serverId = checked.get(event.stream);
-    if (serverId) return afterCheck(watches, serverId, event as Recorded<HealthChecked>);
+    const watch = serverId && watches.get(serverId);
+    if (serverId) return watch ? watchHealth(watch, event as Recorded<HealthChecked>) : [];
     const step = stepOf.get(event);
     return step && afterStep(watches, step);
   }

@@ -2,11 +2,10 @@ import type { ISql } from 'postgres';
 import { awaitsApproval } from '../../domain/server/capability-state.js';
 import { pendingChanges } from '../../domain/server/server.js';
 import type { Projection } from '../projection.js';
-import { upsertRows } from '../rows.js';
+import { together, upsertRows } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';
 import { isQuiet, latestSteps, type ServerStep } from '../server-replay/steps.js';
 import { serverIndexes, serverTables } from '../server-replay/tables.js';
-import { together } from '../together.js';
 import { NOTICE_INDEXES, NOTICE_TABLES, recordNotices } from './notices.js';
 
 async function recordCounts(tx: ISql, replayed: readonly ServerStep[]) {

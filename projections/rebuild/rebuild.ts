@@ -1,24 +1,14 @@
-import type { ISql, Sql } from 'postgres';
-import type { EventStore } from '../../application/ports/event-store.js';
+import type { ISql } from 'postgres';
 import type { Position, Recorded } from '../../domain/events.js';
-import { reasonOf, type Projection } from '../projection.js';
-import { checkpointOf, readCheckpoints } from '../runner/queries.js';
+import { reasonOf, type Projecting } from '../projection.js';
+import { together } from '../rows.js';
+import { checkpointOf, readCheckpoints, readRebuilds } from '../runner/queries.js';
 import { homeSchema, schemasOf } from '../runner/tables.js';
-import { together } from '../together.js';
 import { batchesAfter } from './batches.js';
-import { readRebuilds } from './queries.js';
 import { advance, begin, swap, type Target } from './shadow-tables.js';
 
-/** Each takes a connection, and the rest of the pool is left to withdrawals and requests. */
+/** Each worker takes a connection, and the rest of the pool is left to withdrawals and requests. */
 const AT_ONCE = 4;
-
-export interface RebuildOptions {
-  readonly sql: Sql;
-  readonly store: EventStore;
-  readonly projections: readonly Projection[];
-  /** Tells a database that could not answer from a handler that failed. */
-  readonly isOutage: (error: unknown) => boolean;
-}
 
 /** Asks for read models to be rebuilt. One that is under way goes on; one that failed resumes. */
 export async function requestRebuild(sql: ISql, names: readonly string[]) {
@@ -28,12 +18,12 @@ export async function requestRebuild(sql: ISql, names: readonly string[]) {
     on conflict (name) do update set error = null`;
 }
 
-async function fail({ sql, isOutage }: RebuildOptions, { key }: Target, error: unknown) {
+async function fail({ sql, isOutage }: Projecting, { key }: Target, error: unknown) {
   if (isOutage(error)) throw error;
   await sql`update projection_rebuilds set error = ${reasonOf(error)} where name = ${key}`;
 }
 
-/** The very same batch if it is all new, since projections share their work on one. */
+/** Gives `batch` itself if all of it is new, since projections share their work on one array. */
 const after = (position: Position, batch: Recorded[]) =>
   batch[0] && batch[0].position > position
     ? batch
@@ -45,7 +35,7 @@ const after = (position: Position, batch: Recorded[]) =>
  * that another replica has moved on, drops out.
  */
 async function catchUp(
-  options: RebuildOptions,
+  options: Projecting,
   wanted: readonly { projection: Target; position: Position }[],
   signal: AbortSignal,
 ) {
@@ -92,7 +82,7 @@ async function catchUp(
  * swaps each in when it has caught up. One whose handler fails stops and says why. An outage is
  * thrown, and the next run goes on from where this one was.
  */
-export async function runRebuilds(options: RebuildOptions, signal: AbortSignal) {
+export async function runRebuilds(options: Projecting, signal: AbortSignal) {
   const { sql, projections } = options;
   while (!signal.aborted) {
     const rebuilds = (await readRebuilds(sql)).filter(({ error }) => error === null);

@@ -1,7 +1,7 @@
 import type { Sql } from 'postgres';
-import { PROJECTIONS } from '../index.js';
-import { projectionStatuses } from './status-queries.js';
 import { outcomesOf, problemsOr } from '../../application/ports/findings.js';
+import { PROJECTIONS } from '../index.js';
+import { projectionStatuses } from './queries.js';
 
 const { ok, warning, failed } = outcomesOf('projections');
 

@@ -40,7 +40,7 @@ export const readCheckpoints = (sql: ISql) => sql<Checkpoint[]>`
 export const isCurrent = ({ unconfirmedMs }: Checkpoint) =>
   (unconfirmedMs ?? Infinity) <= BEHIND_AFTER_MS;
 
-/** Nothing if `checkpoints` has that read model only as another release builds it. */
+/** A read model's checkpoint, unless it is there only as another release builds it. */
 export const checkpointOf = (
   { name, version, tables }: Projection,
   checkpoints: readonly Checkpoint[],
@@ -55,3 +55,44 @@ export const checkpointOf = (
 /** The value of a checkpoint's `last_event`. */
 export const lastEvent = (sql: ISql, { position, id, stream, revision }: Recorded) =>
   sql.json({ position, id, stream, revision });
+
+interface Rebuild {
+  readonly name: string;
+  readonly version: number | null;
+  readonly position: Position;
+  readonly events: number;
+  readonly reachedAt: string | null;
+  readonly requestedAt: Date;
+  /** Why the rebuild stopped. It goes on when it is asked for again. */
+  readonly error: string | null;
+}
+
+export const readRebuilds = (sql: ISql) => sql<Rebuild[]>`
+  select name, version, position, events, error,
+    reached_at as "reachedAt", requested_at as "requestedAt"
+  from projection_rebuilds order by name`;
+
+export const PROJECTION_STATES = ['current', 'behind', 'halted'] as const;
+
+export async function projectionStatuses(sql: ISql) {
+  const rebuilds = await readRebuilds(sql);
+  return (await readCheckpoints(sql)).map((checkpoint) => {
+    const { key, name, version, unconfirmedMs } = checkpoint;
+    const halted = checkpoint.rolledBack ? 'The event log was rolled back.' : checkpoint.halted;
+    const rebuild = rebuilds.find((each) => each.name === key);
+    const running = isCurrent(checkpoint) ? 'current' : 'behind';
+    return {
+      name,
+      version,
+      state: halted === null ? running : 'halted',
+      lagSeconds: unconfirmedMs === null ? null : Math.max(0, Math.round(unconfirmedMs) / 1000),
+      error: halted,
+      rebuild: rebuild && {
+        requestedAt: rebuild.requestedAt.toISOString(),
+        events: rebuild.events,
+        reachedAt: rebuild.reachedAt,
+        error: rebuild.error,
+      },
+    } as const;
+  });
+}

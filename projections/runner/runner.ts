@@ -1,23 +1,17 @@
-import type { Sql } from 'postgres';
-import type { EventStore } from '../../application/ports/event-store.js';
 import type { Log } from '../../application/ports/log.js';
+import { createBell } from '../../domain/bell.js';
 import type { Position, Recorded } from '../../domain/events.js';
-import { applyBatch, reasonOf, type Projection } from '../projection.js';
-import { checkpointOf, lastEvent, readCheckpoints, type Checkpoint } from './queries.js';
+import { applyBatch, reasonOf, type Projecting, type Projection } from '../projection.js';
+import { checkpointOf, lastEvent, readCheckpoints } from './queries.js';
 
 const BATCH_EVENTS = 2000;
 const RETRY_MS = { first: 100, most: 5000 } as const;
 /** How long a request waits for the projections. */
 export const CATCH_UP_MS = 10_000;
 
-export interface RunnerOptions {
-  readonly sql: Sql;
-  readonly store: EventStore;
-  readonly projections: readonly Projection[];
+interface RunnerOptions extends Projecting {
   /** How often to record that the projections hold the whole log. */
   readonly confirmEveryMs: number;
-  /** Tells a database that could not answer from a handler that failed. */
-  readonly isOutage: (error: unknown) => boolean;
   readonly log: Log;
 }
 
@@ -28,33 +22,20 @@ interface Mark {
   readonly at: Date;
 }
 
-export interface Runner {
-  /** Whether every projection reaches `position` in time. It does not wait for a halted one. */
-  reach(position: Position, timeoutMs: number): Promise<boolean>;
-  /** Waits until each read model that was never confirmed is current, or gives a halted one. */
-  filled(): Promise<Checkpoint | undefined>;
-  stop(): Promise<void>;
+/** What this runner knows of one projection. */
+interface Follower {
+  readonly projection: Projection;
+  /** The key of its checkpoint, which changes when an upgrade ends. Empty while it has none. */
+  key: string;
+  position: Position;
+  halt?: { from: Position; failures: number; retryAt: number } | undefined;
+  /** The oldest mark that it has yet to be confirmed at, so that a slow one is confirmed too. */
+  mark?: Mark | undefined;
 }
 
-/** Lets any number of waiters sleep until it rings or their time is up. */
-function createBell() {
-  const waiters = new Set<() => void>();
-  return {
-    ring() {
-      for (const wake of waiters) wake();
-    },
-    wait: (ms: number) =>
-      new Promise<void>((resolve) => {
-        const timer = setTimeout(wake, ms);
-        waiters.add(wake);
-        function wake() {
-          clearTimeout(timer);
-          waiters.delete(wake);
-          resolve();
-        }
-      }),
-  };
-}
+export type Runner = ReturnType<typeof startRunner>;
+
+const keysOf = (followers: readonly Follower[]) => followers.map(({ key }) => key);
 
 /**
  * Keeps the read models up with the log. Every replica runs one: a batch's rows and checkpoints
@@ -67,60 +48,50 @@ export function startRunner(options: RunnerOptions) {
   const stopping = new AbortController();
   const work = createBell();
   const progress = createBell();
-  const positions = new Map<string, Position>();
-  /** The key of each projection's checkpoint, which changes when an upgrade ends. */
-  const keys = new Map<string, string>();
-  const halts = new Map<string, { from: Position; failures: number; retryAt: number }>();
-  let wanted = false;
+  const followers = projections.map((projection): Follower => ({
+    projection,
+    key: '',
+    position: '',
+  }));
   let markedAt = -Infinity;
-  /** The oldest mark that each projection has yet to be confirmed at, so that a slow one is too. */
-  const marks = new Map<string, Mark>();
 
-  function wake() {
-    wanted = true;
-    work.ring();
-  }
-
-  const keysOf = (names: readonly string[]) => names.flatMap((name) => keys.get(name) ?? []);
-
-  async function commit(group: readonly Projection[], from: Position, batch: Recorded[]) {
+  async function commit(group: readonly Follower[], from: Position, batch: Recorded[]) {
     const last = batch.at(-1);
     if (last === undefined) return;
     const to = last.position;
-    const names = await sql.begin(async (tx) => {
+    const moved = await sql.begin(async (tx) => {
       const locked = await tx<{ key: string; version: number }[]>`
         select name as key, version from projection_checkpoints
-        where name = any(${keysOf(group.map(({ name }) => name))}) and position = ${from}
-        order by name for update`;
-      const ours = group.filter(({ name, version }) =>
-        locked.some((row) => row.key === keys.get(name) && row.version === version),
+        where name = any(${keysOf(group)}) and position = ${from} order by name for update`;
+      const ours = group.filter(({ key, projection }) =>
+        locked.some((row) => row.key === key && row.version === projection.version),
       );
-      for (const projection of ours) await applyBatch(tx, projection, batch);
-      const moved = ours.map(({ name }) => name);
+      for (const { projection } of ours) await applyBatch(tx, projection, batch);
       await tx`
         update projection_checkpoints
         set position = ${to}, last_event = ${lastEvent(tx, last)}, halted = null
-        where name = any(${keysOf(moved)}::text[])`;
-      return moved;
+        where name = any(${keysOf(ours)}::text[])`;
+      return ours;
     });
-    for (const name of names) positions.set(name, to);
-    for (const { name } of group) halts.delete(name);
+    for (const follower of moved) follower.position = to;
+    for (const follower of group) follower.halt = undefined;
   }
 
-  async function halt({ name }: Projection, from: Position, error: unknown) {
+  async function halt(follower: Follower, from: Position, err: unknown) {
     // A recorded halt stops gateways at once, which a passing fault of the database must not.
-    if (!isOutage(error)) {
+    if (!isOutage(err)) {
       await sql`
-        update projection_checkpoints set halted = ${reasonOf(error)}
-        where name = any(${keysOf([name])}) and position = ${from}`;
+        update projection_checkpoints set halted = ${reasonOf(err)}
+        where name = ${follower.key} and position = ${from}`;
     }
-    const failures = (halts.get(name)?.failures ?? 0) + 1;
+    const failures = (follower.halt?.failures ?? 0) + 1;
     const delay = Math.min(RETRY_MS.first * 2 ** failures, RETRY_MS.most);
-    halts.set(name, { from, failures, retryAt: performance.now() + delay });
-    log.error({ err: error, projection: name, position: from }, 'A projection has halted');
+    follower.halt = { from, failures, retryAt: performance.now() + delay };
+    const projection = follower.projection.name;
+    log.error({ err, projection, position: from }, 'A projection has halted');
   }
 
-  async function advance(group: readonly Projection[], from: Position, batch: Recorded[]) {
+  async function advance(group: readonly Follower[], from: Position, batch: Recorded[]) {
     try {
       await commit(group, from, batch);
     } catch (error) {
@@ -133,49 +104,42 @@ export function startRunner(options: RunnerOptions) {
     const began = performance.now();
     if (began - markedAt < confirmEveryMs) return;
     const [{ at }] = await sql<[{ at: Date }]>`select clock_timestamp() as at`;
-    const head = (await store.head()) ?? '';
+    const mark = { at, head: (await store.head()) ?? '' };
     markedAt = began;
-    const mark = { head, at };
-    for (const name of positions.keys()) if (!marks.has(name)) marks.set(name, mark);
+    for (const follower of followers) follower.mark ??= mark;
   }
 
   async function confirm() {
-    for (const mark of new Set(marks.values())) {
+    for (const mark of new Set(followers.flatMap((each) => each.mark ?? []))) {
       const { head, at } = mark;
-      const reached = [...marks.keys()].filter(
-        (name) => marks.get(name) === mark && (positions.get(name) ?? '') >= head,
-      );
+      const reached = followers.filter((each) => each.mark === mark && each.position >= head);
       if (reached.length === 0) continue;
       await sql`
         update projection_checkpoints set confirmed_at = greatest(confirmed_at, ${at})
         where name in (select name from projection_checkpoints
           where name = any(${keysOf(reached)}::text[]) and position >= ${head} order by name for update)`;
-      for (const name of reached) marks.delete(name);
+      for (const follower of reached) follower.mark = undefined;
     }
   }
 
-  /** Moves every projection on by one batch, the furthest first. False if there was nothing. */
+  /** Moves every projection on by one batch, the furthest first, and says whether any moved. */
   async function pass(): Promise<boolean> {
     const checkpoints = await readCheckpoints(sql);
-    keys.clear();
-    for (const projection of projections) {
-      const checkpoint = checkpointOf(projection, checkpoints);
-      if (checkpoint === undefined) continue;
-      const { name, key, position } = checkpoint;
-      keys.set(name, key);
-      positions.set(name, position);
-      if (halts.get(name)?.from !== position) halts.delete(name);
+    for (const follower of followers) {
+      const checkpoint = checkpointOf(follower.projection, checkpoints);
+      follower.key = checkpoint?.key ?? '';
+      follower.position = checkpoint?.position ?? follower.position;
+      if (follower.halt?.from !== follower.position) follower.halt = undefined;
     }
     await takeMark();
-    const due = projections
-      .filter(({ name }) => keys.has(name))
-      .filter(({ name }) => (halts.get(name)?.retryAt ?? 0) <= performance.now())
-      .map((projection) => ({ projection, from: positions.get(projection.name) ?? '' }));
+    const due = followers.filter(
+      (each) => each.key && (each.halt?.retryAt ?? 0) <= performance.now(),
+    );
     let moved = false;
-    for (const from of [...new Set(due.map((each) => each.from))].sort().reverse()) {
+    for (const from of [...new Set(due.map(({ position }) => position))].sort().reverse()) {
       const batch = await store.readAll(from || undefined, BATCH_EVENTS);
       if (batch.length === 0) continue;
-      const group = due.filter((each) => each.from === from).map((each) => each.projection);
+      const group = due.filter(({ position }) => position === from);
       await advance(group, from, batch);
       progress.ring();
       moved = true;
@@ -187,11 +151,12 @@ export function startRunner(options: RunnerOptions) {
 
   async function run() {
     while (!stopping.signal.aborted) {
-      wanted = false;
+      const waitForWork = work.listen();
       try {
-        const moved = await pass();
-        const idleMs = halts.size > 0 ? RETRY_MS.first : confirmEveryMs / 2;
-        if (!moved && !wanted) await work.wait(idleMs);
+        if (await pass()) continue;
+        await waitForWork(
+          followers.some((each) => each.halt) ? RETRY_MS.first : confirmEveryMs / 2,
+        );
       } catch (error) {
         log.error({ err: error }, 'The projections cannot reach the log or the database');
         if (!stopping.signal.aborted) await work.wait(Math.min(confirmEveryMs, 1000));
@@ -203,7 +168,7 @@ export function startRunner(options: RunnerOptions) {
   async function listen() {
     while (!stopping.signal.aborted) {
       try {
-        for await (const _ of store.follow(await store.head(), stopping.signal)) wake();
+        for await (const _ of store.follow(await store.head(), stopping.signal)) work.ring();
       } catch (error) {
         if (stopping.signal.aborted) return;
         log.warn({ err: error }, 'The subscription to the log has ended');
@@ -215,17 +180,19 @@ export function startRunner(options: RunnerOptions) {
   const running = Promise.all([run(), listen()]);
 
   return {
-    async reach(position, timeoutMs) {
+    /** Whether every projection reaches `position` in time. It does not wait for a halted one. */
+    async reach(position: Position, timeoutMs: number) {
       const deadline = performance.now() + timeoutMs;
-      const behind = () => projections.filter(({ name }) => (positions.get(name) ?? '') < position);
-      if (behind().length > 0) wake();
-      while (behind().some(({ name }) => !halts.has(name)) && !stopping.signal.aborted) {
+      const behind = () => followers.filter((each) => each.position < position);
+      if (behind().length > 0) work.ring();
+      while (behind().some((each) => !each.halt) && !stopping.signal.aborted) {
         const left = deadline - performance.now();
         if (left <= 0) break;
         await progress.wait(left);
       }
       return behind().length === 0;
     },
+    /** Waits until each read model that was never confirmed is current, or gives a halted one. */
     async filled() {
       const empty = new Set<string>();
       for (; ; await progress.wait(RETRY_MS.first)) {
@@ -237,15 +204,15 @@ export function startRunner(options: RunnerOptions) {
             empty.has(name) && (unconfirmedMs ?? Infinity) > 2 * confirmEveryMs,
         );
         if (behind.every(({ halted }) => halted !== null)) return behind[0];
-        // The runner would wait for a lost event store for good. This says so.
+        // This throws if the event store is lost, for which the runner would wait for good.
         await store.head();
       }
     },
     async stop() {
       stopping.abort();
-      wake();
+      work.ring();
       progress.ring();
       await running;
     },
-  } satisfies Runner;
+  };
 }

@@ -1,9 +1,9 @@
 import postgres, { type ISql, type Sql } from 'postgres';
 import type { Projection } from '../projection.js';
 
-/** Under PostgreSQL's deadlock timeout, so a swap gives way and never a reader. */
+/** A swap waits less than PostgreSQL's deadlock timeout, so it gives way and never a reader. */
 const SWAP_WAIT = '200ms';
-/** Over that timeout, after which PostgreSQL cancels an autovacuum that is in the way. */
+/** This wait exceeds that timeout, after which PostgreSQL cancels an autovacuum in the way. */
 const VACUUM_WAIT = '2s';
 const LOCK_NOT_AVAILABLE = '55P03';
 

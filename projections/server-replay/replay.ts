@@ -5,8 +5,7 @@ import { capabilitiesTouched, type Capability } from '../../domain/server/capabi
 import type { ServerEvent } from '../../domain/server/events.js';
 import { servers } from '../../domain/server/server.js';
 import { eventsIn } from '../batch.js';
-import { findRows, upsertRows, type Row } from '../rows.js';
-import { together } from '../together.js';
+import { findRows, together, upsertRows, type Row } from '../rows.js';
 import { latestSteps, stepsFrom, type CapabilityStep, type Stored } from './steps.js';
 import { rowKey } from './tables.js';
 
@@ -28,21 +27,14 @@ async function load(tx: ISql, prefix: string, events: Events): Promise<Stored> {
     if (touched === 'all') whole.add(id);
     else for (const key of touched) named.set(id, (named.get(id) ?? new Set()).add(key));
   }
-  const find = (keys: Row[]) =>
-    findRows<Stored['capabilities'][number]>(
-      tx,
-      `${prefix}_capabilities`,
-      'server_id as id, key, state',
-      keys,
-    );
+  const [table, output] = [`${prefix}_capabilities`, 'server_id as id, key, state'];
+  const find = (keys: Row[]) => findRows<Stored['capabilities'][number]>(tx, table, output, keys);
+  const namedKeys = [...named].flatMap(([id, keys]) =>
+    Array.from(keys, (key) => ({ server_id: id, key: rowKey(key) })),
+  );
   const found = await together(
     () => find(Array.from(whole, (id) => ({ server_id: id }))),
-    () =>
-      find(
-        [...named].flatMap(([id, keys]) =>
-          Array.from(keys, (key) => ({ server_id: id, key: rowKey(key) })),
-        ),
-      ),
+    () => find(namedKeys),
   );
   return { servers: known, capabilities: found.flat() };
 }

@@ -1,19 +1,20 @@
-import type { Sql } from 'postgres';
+import type { ISql, Sql } from 'postgres';
 import type { Log } from '../../application/ports/log.js';
 import type { Profiles } from '../../application/ports/profiles.js';
 import type { LiveSnapshot, ServedServer, Snapshot } from '../../application/ports/snapshot.js';
-import { NO_ACCESS } from '../../domain/access/access-states.js';
+import { NO_ACCESS, statesOf, withStates } from '../../domain/access/access-states.js';
+import { people } from '../../domain/access/person.js';
 import { withChanges } from '../../domain/changes.js';
 import type { Position } from '../../domain/events.js';
 import type { Server } from '../../domain/server/server.js';
-import { applyAccessChanges, loadAccessChanges } from '../access/load.js';
 import { accessProjection } from '../access/projection.js';
 import { loadCatalogChanges } from '../approved-catalog/load.js';
 import { approvedCatalog } from '../approved-catalog/projection.js';
 import type { Projection } from '../projection.js';
+import { parseState } from '../rows.js';
 import { checkpointOf, readCheckpoints, type Checkpoint } from '../runner/queries.js';
 
-export interface SnapshotOptions {
+interface SnapshotOptions {
   readonly sql: Sql;
   readonly profiles: Profiles;
   readonly headerValue: (server: Server) => Promise<string | undefined>;
@@ -45,6 +46,12 @@ function placesIn(checkpoints: readonly Checkpoint[]) {
     return found;
   };
   return { catalog: of(approvedCatalog), access: of(accessProjection) };
+}
+
+async function loadAccessChanges(tx: ISql, since: Position) {
+  const rows = await tx<{ stream: string; state: string }[]>`
+    select stream, coalesce(state, 'null') as state from access_states where position > ${since}`;
+  return rows.map((row) => ({ stream: row.stream, state: parseState<unknown>(row) }));
 }
 
 /** Follows approved-catalog and access in the database. It never reads the log. */
@@ -87,7 +94,8 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
       servers.push([id, served && { ...served, headerValue: await headerValue(served.server) }]);
     }
     const catalog = withChanges<ServedServer>(read.base.catalog, servers);
-    const access = await applyAccessChanges(read.base.access, read.states, profiles);
+    const names = await profiles.load(statesOf(people, read.states).map(([id]) => id));
+    const access = withStates(read.base.access, read.states, names);
     held = read.places;
     if (catalog === snapshot.catalog && access === snapshot.access) return;
     snapshot = { access, catalog };

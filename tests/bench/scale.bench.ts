@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openDatabase } from '../../infrastructure/database/database.js';
 import { createPostgresEventStore } from '../../infrastructure/event-store/postgres-event-store.js';
-import { readRebuilds } from '../../projections/rebuild/queries.js';
+import { readRebuilds } from '../../projections/runner/queries.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import t from 'tap';
 import { takeBackup } from '../../infrastructure/backup/take-backup.js';
-import { readControl } from '../../infrastructure/database/control-file.js';
+import { readControl } from '../../infrastructure/database/control-port.js';
 import { askRunning } from '../../infrastructure/database/control-port.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { existingKeys } from '../../infrastructure/secrets/keys.js';

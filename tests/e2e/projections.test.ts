@@ -9,7 +9,7 @@ import { createTables } from '../../projections/runner/tables.js';
 import { replayServers } from '../../projections/server-replay/replay.js';
 import { serverTables } from '../../projections/server-replay/tables.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
-import { together } from '../../projections/together.js';
+import { together } from '../../projections/rows.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';

@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { createCipher, keyId } from '../../infrastructure/secrets/cipher.js';
-import { beginRotation } from '../../infrastructure/secrets/generated-key.js';
+import { beginRotation } from '../../infrastructure/secrets/keys.js';
 import { reseal, sealedTables } from '../../infrastructure/secrets/reseal.js';
 import { runCli } from '../support/cli.js';
 import { startFixture, tool } from '../support/fixture-server.js';

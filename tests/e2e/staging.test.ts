@@ -7,7 +7,7 @@ import { migrate } from '../../infrastructure/database/migrate.js';
 import { createPostgresEventStore } from '../../infrastructure/event-store/postgres-event-store.js';
 import { requestRebuild, runRebuilds } from '../../projections/rebuild/rebuild.js';
 import { startRunner } from '../../projections/runner/runner.js';
-import { projectionStatuses } from '../../projections/runner/status-queries.js';
+import { projectionStatuses } from '../../projections/runner/queries.js';
 import { stageOf } from '../../projections/runner/tables.js';
 import { finishUpgrade, prepareProjections } from '../../projections/upgrade/stage.js';
 import { watchUpgrade } from '../../projections/upgrade/watch.js';

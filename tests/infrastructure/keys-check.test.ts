@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import t from 'tap';
 import { openDatabase } from '../../infrastructure/database/database.js';
-import { beginRotation, finishRotation } from '../../infrastructure/secrets/generated-key.js';
+import { beginRotation, finishRotation } from '../../infrastructure/secrets/keys.js';
 import { readSettings } from '../../infrastructure/settings.js';
 import { checkKeys } from '../../infrastructure/doctor/keys-check.js';
 import { freshStorage, silentLog } from '../support/storage.js';

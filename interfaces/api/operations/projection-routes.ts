@@ -1,10 +1,7 @@
 import { z } from 'zod';
 import { rebuildReadModels, type Rebuilds } from '../../../application/rebuild-read-models.js';
 import { asPlatformReader } from '../../../application/use-case.js';
-import {
-  PROJECTION_STATES,
-  projectionStatuses,
-} from '../../../projections/runner/status-queries.js';
+import { PROJECTION_STATES, projectionStatuses } from '../../../projections/runner/queries.js';
 import type { Api, ApiContext } from '../api.js';
 import { time } from '../fields.js';
 import { pageOf } from '../paging.js';

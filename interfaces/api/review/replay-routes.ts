@@ -9,8 +9,7 @@ import {
 import { withWords } from '../../../domain/review/edits.js';
 import { describeStep } from '../../../domain/review/timeline.js';
 import { capabilityStatus } from '../../../domain/server/capability-state.js';
-import { capabilitiesAt } from '../../../projections/history/queries.js';
-import { capabilitySteps, serverAt } from '../../../projections/history/review-queries.js';
+import { capabilitiesAt, capabilitySteps, serverAt } from '../../../projections/history/queries.js';
 import { serverTimeline } from '../../../projections/timeline/queries.js';
 import type { Api } from '../api.js';
 import { capabilityRef } from '../fields.js';

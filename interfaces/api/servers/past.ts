@@ -1,8 +1,12 @@
 import type { ISql } from 'postgres';
 import { z } from 'zod';
 import { invalid } from '../../../domain/refusal.js';
-import { definitionTexts, revisionAt, type Moment } from '../../../projections/history/queries.js';
-import { serverAt } from '../../../projections/history/review-queries.js';
+import {
+  definitionTexts,
+  revisionAt,
+  serverAt,
+  type Moment,
+} from '../../../projections/history/queries.js';
 import { count, instant } from '../fields.js';
 
 /** Later than every revision. */

@@ -1,4 +1,4 @@
-import { isSameSecret } from '../../../infrastructure/secrets/same-secret.js';
+import { isSameSecret } from '../../../infrastructure/secrets/cipher.js';
 import { metadataRoutes } from '../../client-sign-in/metadata-routes.js';
 import { probeRoutes } from '../../probes.js';
 import type { Feature } from '../host.js';
