@@ -37,7 +37,7 @@ export function cookieNamed(base: string, appUrl: string) {
   };
 }
 
-/** The only time that a proof is sent to a browser. */
+/** Stores the session's proof, which no other page ever sends to a browser. */
 const KEEP_PROOF = `
 const onward = document.getElementById('onward');
 localStorage.setItem('${PROOF.name}', onward.dataset.proof);
@@ -50,7 +50,7 @@ const signedInPage = (proof: string, next: string) => ({
   script: KEEP_PROOF,
 });
 
-/** A form has it as a field. A download or an event stream, which sets no header, in its query. */
+/** The proof is in a header, a form's field, or the query of a download or an event stream. */
 function proofIn(request: FastifyRequest) {
   const fields = request.method === 'GET' ? queryOf(request) : formOf(request);
   return String(request.headers[PROOF.header] ?? fields.get(PROOF.name));
@@ -67,7 +67,7 @@ export function createBrowser({ sessions, authority }: ReadServices, appUrl: str
     throw new Refusal('forbidden', 'cross_site_request', message);
   }
 
-  /** Whose cookie it is. That is enough to be shown a page or to sign out, and for nothing else. */
+  /** The cookie's owner. A cookie alone is enough to see a page or sign out, and nothing more. */
   async function viewer(request: FastifyRequest, known?: Access): Promise<Visitor | undefined> {
     const secret = cookie.read(request);
     if (!secret) return undefined;
@@ -94,7 +94,7 @@ export function createBrowser({ sessions, authority }: ReadServices, appUrl: str
     askToSignIn: (request: FastifyRequest, reply: FastifyReply, next = request.url) =>
       reply.redirect(`${appUrl}${SIGN_IN_PATH}?next=${encodeURIComponent(localPath(next))}`, 303),
 
-    /** Always with new secrets, and then on to `next`. An earlier session of the browser is ended. */
+    /** Begins a session with new secrets, ends the browser's earlier one, and leads to `next`. */
     async signIn(
       request: FastifyRequest,
       reply: FastifyReply,

@@ -34,7 +34,7 @@ function consentPage(
   { person, access }: Visitor,
 ): Page {
   const { server, terms } = subject;
-  // A reader who connects again is read as again, whichever link they came by.
+  // A server's reader stays its reader on connecting again, whichever link they came by.
   const asReader = server.reader?.person === person ? server.reader.driftWatch : null;
   const driftWatch = subject.driftWatch ?? asReader;
   const { host } = new URL(terms.authorizationServer.authorizationUrl);
@@ -94,7 +94,7 @@ export function connectPages(pages: FastifyInstance, { perform, browser, appUrl 
   });
 
   pages.get(CALLBACK_PATH, async (request, reply) => {
-    // A redirect brings no proof. Its state was given to a form that had one.
+    // A redirect brings no proof, but its `state` was issued to a form that brought one.
     const visitor = await browser.viewer(request);
     if (!visitor) {
       const message = 'This sign-in did not begin in this browser. Open a new consent link here.';

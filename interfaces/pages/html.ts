@@ -78,12 +78,12 @@ const POLICY = [
 ];
 
 export interface Page {
-  /** Also the heading. */
+  /** The page's title and its heading. */
   readonly title: string;
-  /** May use the classes `actions`, `button`, `secondary`, `plain`, `muted` and `warning`, and a `dl`. */
+  /** The body may use the classes and elements that `STYLE` names. */
   readonly body: Html;
   readonly status?: number;
-  /** Its form is answered with a redirect to another site, which `form-action` would stop. */
+  /** The page's form is answered with a redirect to another site, which `form-action` would stop. */
   readonly formLeavesSite?: boolean;
   /** The page's own script. A constant, never made from input. */
   readonly script?: string;

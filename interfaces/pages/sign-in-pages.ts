@@ -9,7 +9,7 @@ import { html, sendPage } from './html.js';
 
 export const OIDC_PATH = '/sign-in/oidc';
 const SIGN_OUT_PATH = '/sign-out';
-/** Not `LINK_PATH`: a link pasted over a page of that address would load nothing. */
+/** The forms avoid `LINK_PATH`: a link pasted over a page of that address would load nothing. */
 const CHECK_PATH = `${LINK_PATH}/check`;
 const SPEND_PATH = `${LINK_PATH}/confirm`;
 

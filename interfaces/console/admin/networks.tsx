@@ -44,7 +44,6 @@ const COLUMNS: Column<NetworkRule>[] = [
 
 const REMOVING = actionsColumn<NetworkRule>(({ pattern }) => (
   <ConfirmButton
-    compact
     variant="danger"
     label="Remove"
     title={`Stop allowing ${pattern}?`}

@@ -1,5 +1,5 @@
 import { Plus, SearchX } from 'lucide-react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { differing } from '../../../domain/changes.js';
 import { api, path, usePages, type Person } from '../api.js';
 import { Badge } from '../ui/badge.js';
@@ -46,7 +46,6 @@ const COLUMNS: Column<Person>[] = [
 
 /** Edits `person`, or adds a person if there is none. */
 export function ProfileForm({ person, close }: { person?: Person; close: () => void }) {
-  const [, navigate] = useLocation();
   const form = useForm({
     initial: { name: person?.name ?? '', email: person?.email ?? '' },
     submit: (values, initial) =>
@@ -84,7 +83,6 @@ export function People({ mayManage }: { mayManage: boolean }) {
         label="People"
         rows={people}
         columns={COLUMNS}
-        rowKey={({ id }) => id}
         empty={<Empty icon={SearchX} title="Nobody matches" />}
       />
     </>

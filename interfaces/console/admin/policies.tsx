@@ -1,6 +1,6 @@
 import { differing } from '../../../domain/changes.js';
 import { api, path, useApi, useItems, type PlatformSettings, type Team } from '../api.js';
-import { POLICIES, POLICY_CHOICES } from '../teams/choices.js';
+import { POLICIES } from '../teams/choices.js';
 import { RadioField, SwitchField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Card, Facts } from '../ui/page.js';
@@ -16,7 +16,7 @@ function PolicyForm({ settings }: { settings: PlatformSettings }) {
   });
   return (
     <Form form={form} submitLabel="Save">
-      <RadioField label="Publishing" options={POLICY_CHOICES} {...form.field('publishingPolicy')} />
+      <RadioField label="Publishing" options={POLICIES} {...form.field('publishingPolicy')} />
       <SwitchField
         label="Independent review"
         hint="Nobody approves a server of a team that they belong to. It rules out self-publish."

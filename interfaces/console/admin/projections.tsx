@@ -4,7 +4,7 @@ import { ConfirmButton } from '../ui/dialog.js';
 import { capitalised, duration, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
+import { Text, TextIn } from '../ui/text.js';
 
 const EVERY_MS = 2000;
 
@@ -13,7 +13,6 @@ const TONES = { current: 'good', behind: 'warn', halted: 'bad' } as const;
 /** Rebuilds one projection or, without `name`, all of them. */
 const Rebuild = ({ name }: { name?: string }) => (
   <ConfirmButton
-    compact={name !== undefined}
     label={name ? 'Rebuild' : 'Rebuild all'}
     title={`Rebuild ${name ?? 'every projection'}?`}
     action={() => api.post('/projections/rebuild', { body: { names: name ? [name] : undefined } })}
@@ -25,11 +24,7 @@ const Rebuild = ({ name }: { name?: string }) => (
 );
 
 const Reason = ({ error }: { error: string | null }) =>
-  error && (
-    <div className="muted small">
-      <Text>{error}</Text>
-    </div>
-  );
+  error && <TextIn as="div" className="muted small" text={error} />;
 
 const COLUMNS: Column<Projection>[] = [
   { header: 'Projection', cell: ({ name }) => <code>{name}</code> },

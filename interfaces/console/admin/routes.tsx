@@ -2,7 +2,6 @@ import { Redirect, Route, Switch } from 'wouter';
 import { mayOnPlatform, useMe } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { PageHeader } from '../ui/page.js';
-import { NotFound } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
 import { Webhooks } from '../webhooks/webhooks.js';
 import { Networks } from './networks.js';
@@ -22,9 +21,7 @@ const tabsOf = (rights: { mayManage: boolean }) => [
 ];
 
 export default function AdminRoutes() {
-  const me = useMe();
-  const mayManage = mayOnPlatform(me, 'manage_platform');
-  if (!mayOnPlatform(me, 'read_platform')) return <NotFound />;
+  const mayManage = mayOnPlatform(useMe(), 'manage_platform');
   return (
     <Switch>
       <Route path="/admin">

@@ -4,13 +4,12 @@ import { Status } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog.js';
 import { useParams } from '../ui/filters.js';
-import { actorOf } from '../ui/format.js';
+import { actorOf, capitalised } from '../ui/format.js';
 import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { Text, Time, TitleButton } from '../ui/text.js';
-import { EntryDialog } from './entry-dialog.js';
+import { EntryDialog, Target } from './entry-dialog.js';
 import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
-import { Target } from './entry.js';
 import { Export } from './export.js';
 import { MOST_FOLLOWED, useTail, type Tail } from './use-tail.js';
 
@@ -50,16 +49,12 @@ const columnsOf = (open: (entry: number) => void): Column<AuditEntry>[] => [
   },
 ];
 
-const TAIL_STATES = {
-  connecting: { tone: 'warn', label: 'Connecting' },
-  live: { tone: 'good', label: 'Live' },
-  stopped: { tone: 'bad', label: 'Stopped' },
-} as const;
+const TAIL_TONES = { connecting: 'warn', live: 'good', stopped: 'bad' } as const;
 
 const TailStatus = ({ tail: { state, why } }: { tail: Tail }) => (
   <span role="status">
-    <Status tone={TAIL_STATES[state].tone}>
-      {TAIL_STATES[state].label}
+    <Status tone={TAIL_TONES[state]}>
+      {capitalised(state)}
       {why && `: ${why}`}
     </Status>
   </span>
@@ -75,7 +70,7 @@ export function Entries() {
     queryClient.cancelQueries({ queryKey: ['/audit' satisfies Route] }).then(() => pages.refetch());
   const tail = useTail(live ? query : undefined, () => void reread());
   const fresh = tail?.entries ?? [];
-  // Once some that arrived have been let go, the older pages would follow after a gap.
+  // Once the tail has dropped entries, the older pages would follow after a gap.
   const joined = fresh.length < MOST_FOLLOWED;
   const read = joined ? (pages.data ?? []) : [];
   const rows = [...fresh.filter(({ index }) => index > (read[0]?.index ?? -1)), ...read];

@@ -1,13 +1,39 @@
 import { Link } from 'wouter';
 import { path, useApi, withQuery, type AuditEntry } from '../api.js';
+import { fieldOf } from '../ui/capability.js';
 import { Json } from '../ui/code.js';
 import { Dialog } from '../ui/dialog.js';
-import { actorOf } from '../ui/format.js';
+import { actorOf, capitalised } from '../ui/format.js';
 import { Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { Text, Time } from '../ui/text.js';
-import { Target } from './entry.js';
 import { ProofCard } from './proof.js';
+
+const ID_SHOWN = 8;
+
+const typeLabel = (type: string) => capitalised(type.replaceAll('_', ' '));
+
+/** The name that the event gives: of the capability, key or account that it is about. */
+function nameIn({ after, before }: AuditEntry) {
+  const name = fieldOf(after, 'name') ?? fieldOf(before, 'name');
+  return typeof name === 'string' ? name : undefined;
+}
+
+export function Target({ entry }: { entry: AuditEntry }) {
+  const { target, targetName, action } = entry;
+  const known = targetName ?? target.slug ?? (target.type === 'team' ? target.id : undefined);
+  const detail = known === undefined || action.startsWith('capability.') ? nameIn(entry) : '';
+  return (
+    <>
+      <span className="muted">{typeLabel(target.type)}</span> <Text>{known ?? ''}</Text>
+      {known && detail && <span className="muted"> · </span>}
+      {detail && <Text mono={known !== undefined}>{detail}</Text>}
+      {!known && !detail && target.type !== 'platform' && (
+        <Text mono>{target.id.slice(0, ID_SHOWN)}</Text>
+      )}
+    </>
+  );
+}
 
 const Values = ({ label, value }: { label: string; value: unknown }) =>
   value !== undefined &&

@@ -2,7 +2,7 @@ import { SEAL_ACTION } from '../../../domain/calls/call-record.js';
 import { may, mayOnPlatform, useItems, useMe } from '../api.js';
 import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
 import { SYSTEM } from '../ui/format.js';
-import { optionsOf, slugOption } from '../ui/options.js';
+import { slugOption } from '../ui/options.js';
 
 const FAMILIES = {
   'capability.approve': 'Approvals of changes',
@@ -48,7 +48,7 @@ export function EntryFilterBar() {
   const actors = [SYSTEM, ...people];
   return (
     <div className="row">
-      <Filter label="Action" all="Any action" options={optionsOf(FAMILIES)} {...bind('action')} />
+      <Filter label="Action" all="Any action" options={FAMILIES} {...bind('action')} />
       <Filter label="Team" all="All teams" options={teams.map(slugOption)} {...bind('team')} />
       <Filter
         label="Server"

@@ -4,7 +4,7 @@ import { CodeBlock } from '../ui/code.js';
 
 export const KEY_FILE = 'ledger.vkey';
 
-/** What a signed checkpoint says. The console verifies nothing: it comes from the same source. */
+/** What a signed checkpoint says. The console, being from the same server, verifies nothing. */
 export function claimsOf(note: string) {
   const [origin = '', size = '', root = ''] = note.split('\n');
   return { origin, size: Number(size), root };

@@ -8,11 +8,11 @@ import { Loaded } from '../ui/states.js';
 import { useAuditedTeams, type EntryFilters } from './entry-filters.js';
 import { claimsOf, SaveButton, VerifyCommand } from './evidence.js';
 
-const FORMATS = [
-  { value: 'ndjson', label: 'NDJSON', hint: 'The entries exactly as they were hashed.' },
-  { value: 'csv', label: 'CSV', hint: 'For a spreadsheet, with people’s names.' },
-  { value: 'ocsf', label: 'OCSF', hint: 'For a SIEM, one event to a line.' },
-] as const;
+const FORMATS = {
+  ndjson: { label: 'NDJSON', hint: 'The entries exactly as they were hashed.' },
+  csv: { label: 'CSV', hint: 'For a spreadsheet, with people’s names.' },
+  ocsf: { label: 'OCSF', hint: 'For a SIEM, one event to a line.' },
+};
 
 /** The whole log, cut at a checkpoint that is saved beside it, so that the two verify. */
 function Verifiable() {
@@ -23,7 +23,7 @@ function Verifiable() {
         <>
           <p className="muted">Save both files in one folder, and check them offline.</p>
           <VerifyCommand file="audit.ndjson" />
-          <div className="form-actions">
+          <div className="row form-actions">
             <SaveButton label="Download checkpoint" file="audit.ndjson.checkpoint" text={note} />
             <DownloadLink href={provenUrl('/audit/export', { size: claimsOf(note).size })} />
           </div>
@@ -40,29 +40,17 @@ const DownloadLink = ({ href }: { href: string }) => (
 );
 
 export function Export({ filters, close }: { filters: EntryFilters; close: () => void }) {
-  const [format, setFormat] = useState<(typeof FORMATS)[number]['value']>('ndjson');
+  const [format, setFormat] = useState<keyof typeof FORMATS>('ndjson');
   const [chosen, setChosen] = useState(filters.team);
   const teams = useAuditedTeams().map(slugOption);
   const mustChoose = !mayOnPlatform(useMe(), 'read_platform');
-  const query = { ...filters, team: chosen || (mustChoose ? teams[0]?.value : '') };
+  const query = { ...filters, team: chosen || (mustChoose ? teams[0] : '') };
   const whole = !mustChoose && !Object.values(query).some(Boolean);
   return (
     <div className="stack">
-      <RadioField
-        label="Format"
-        name="format"
-        options={FORMATS}
-        value={format}
-        onChange={setFormat}
-      />
+      <RadioField label="Format" options={FORMATS} value={format} onChange={setFormat} />
       {mustChoose && (
-        <SelectField
-          label="Team"
-          name="team"
-          options={teams}
-          value={query.team ?? ''}
-          onChange={setChosen}
-        />
+        <SelectField label="Team" options={teams} value={query.team ?? ''} onChange={setChosen} />
       )}
       {whole && format === 'ndjson' ? (
         <Verifiable />
@@ -72,7 +60,7 @@ export function Export({ filters, close }: { filters: EntryFilters; close: () =>
             It holds {whole ? 'every entry' : 'the entries that match the filters'}, oldest first.
             Only the whole log in NDJSON can be verified.
           </p>
-          <div className="form-actions">
+          <div className="row form-actions">
             <Button onClick={close}>Cancel</Button>
             <DownloadLink href={provenUrl('/audit/export', { ...query, format })} />
           </div>

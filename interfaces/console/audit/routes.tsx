@@ -1,15 +1,12 @@
 import { mayAnywhere, useMe } from '../api.js';
 import { CallList } from '../calls/call-list.js';
 import { PageHeader } from '../ui/page.js';
-import { NotFound } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
 import { Checkpoint } from './checkpoint.js';
 import { Entries } from './entries.js';
 
 export default function AuditRoutes() {
-  const me = useMe();
-  const calls = mayAnywhere(me, 'read_calls');
-  if (!mayAnywhere(me, 'read_audit')) return <NotFound />;
+  const calls = mayAnywhere(useMe(), 'read_calls');
   return (
     <>
       <PageHeader title="Audit">

@@ -6,7 +6,7 @@ export const MOST_FOLLOWED = 500;
 
 export interface Tail {
   readonly state: 'connecting' | 'live' | 'stopped';
-  /** Newest first. */
+  /** The entries, newest first. */
   readonly entries: readonly AuditEntry[];
   readonly why?: string;
 }

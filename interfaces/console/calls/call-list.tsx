@@ -8,7 +8,6 @@ import { Copyable, Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
 import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
 import { duration, plural } from '../ui/format.js';
-import { optionsOf } from '../ui/options.js';
 import { Facts } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
@@ -73,7 +72,7 @@ const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
   !gateway && {
     header: 'Gateway',
     secondary: true,
-    cell: (call) => <span className="mono">{call.gateway}</span>,
+    cell: (call) => <code>{call.gateway}</code>,
   },
   {
     header: 'Outcome',
@@ -105,12 +104,7 @@ export function CallList({ gateway }: { gateway?: string }) {
   return (
     <>
       <div className="row">
-        <Filter
-          label="Outcome"
-          all="Any outcome"
-          {...bind('outcome')}
-          options={optionsOf(OUTCOMES)}
-        />
+        <Filter label="Outcome" all="Any outcome" {...bind('outcome')} options={OUTCOMES} />
         <PeriodFilter from={chosen.from} to={chosen.to} onChange={set} />
         <AppliedFilters values={followed} onChange={drop} />
       </div>
@@ -118,7 +112,6 @@ export function CallList({ gateway }: { gateway?: string }) {
         label="Calls"
         rows={calls}
         columns={columnsFor(gateway)}
-        rowKey={({ id }) => id}
         empty={
           <Empty icon={ArrowLeftRight} title={title}>
             Each call is recorded with the definition that it was served under, and never with its

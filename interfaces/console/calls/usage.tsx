@@ -5,7 +5,6 @@ import { CapabilityName } from '../ui/capability.js';
 import { BarChart } from '../ui/chart.js';
 import { Filter, Segmented, useParams } from '../ui/filters.js';
 import { duration, number } from '../ui/format.js';
-import { optionsOf } from '../ui/options.js';
 import { Card, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
@@ -137,12 +136,7 @@ export function Usage({ gateway }: { gateway: string }) {
   return (
     <>
       <div className="row">
-        <Segmented
-          label="Period"
-          {...bind('interval')}
-          value={interval}
-          options={optionsOf(INTERVALS)}
-        />
+        <Segmented label="Period" {...bind('interval')} value={interval} options={INTERVALS} />
         <Filter label="Grouping" {...bind('by')} value={by} options={GROUPINGS} />
       </div>
       <Loaded query={usage}>{(report) => <Figures gateway={gateway} report={report} />}</Loaded>

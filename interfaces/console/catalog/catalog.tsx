@@ -8,7 +8,7 @@ import { slugOption } from '../ui/options.js';
 import { PageHeader } from '../ui/page.js';
 import { Empty, NotFound } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { Text } from '../ui/text.js';
+import { Text, TextIn } from '../ui/text.js';
 import { DefinitionLink } from './definition-link.js';
 
 const COLUMNS: Column<CatalogEntry>[] = [
@@ -17,9 +17,7 @@ const COLUMNS: Column<CatalogEntry>[] = [
     cell: (entry) => (
       <>
         <DefinitionLink entry={entry} />
-        <p className="muted clamp">
-          <Text>{descriptionOf(entry.definition)}</Text>
-        </p>
+        <TextIn as="p" className="muted clamp" text={descriptionOf(entry.definition)} />
       </>
     ),
   },
@@ -32,7 +30,7 @@ const COLUMNS: Column<CatalogEntry>[] = [
       </span>
     ),
   },
-  { header: 'Server', cell: ({ server }) => <span className="mono">{server}</span> },
+  { header: 'Server', cell: ({ server }) => <code>{server}</code> },
 ];
 
 const KIND_OPTIONS = Object.entries(KINDS).map(([value, { many }]) => ({ value, label: many }));

@@ -4,8 +4,7 @@ import type { Difference, DiffPage, Edit } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { shortHash } from '../ui/code.js';
-import { useGradually } from '../ui/more.js';
-import { Empty } from '../ui/states.js';
+import { Empty, useGradually } from '../ui/states.js';
 import { Edits, RiskBadge } from './edit-view.js';
 
 /** A card can be long, so fewer of them than of a table's rows are drawn at a time. */
@@ -17,7 +16,7 @@ const DifferenceCard = memo(({ difference }: { difference: Difference }) => {
   const { kind, name, change, risk, fromFingerprint: from, toFingerprint: to } = difference;
   return (
     <article className="card">
-      <div className="change-header">
+      <div className="row change-header">
         <RiskBadge risk={risk} />
         <h3>
           <CapabilityName kind={kind} name={name} />
@@ -35,7 +34,7 @@ const DifferenceCard = memo(({ difference }: { difference: Difference }) => {
 export const SettingsEdits = ({ title, edits }: { title: string; edits: readonly Edit[] }) =>
   edits.length > 0 && (
     <article className="card">
-      <div className="change-header">
+      <div className="row change-header">
         <h3>{title}</h3>
       </div>
       <Edits edits={edits} />

@@ -5,8 +5,7 @@ import type { Edit, Finding, Risk } from '../api.js';
 import { Badge, type Looks } from '../ui/badge.js';
 import { capitalised, classes } from '../ui/format.js';
 import { Text, Visible } from '../ui/text.js';
-import { findingsAt, Marked } from './marked.js';
-import { Tree } from './tree.js';
+import { findingsAt, Marked, Tree } from './tree.js';
 
 export const RISKS: Looks<Risk> = {
   high: { label: 'High risk', tone: 'bad' },
@@ -35,17 +34,19 @@ const Sentence = ({ text }: { text: string }) => (
 
 type Words = NonNullable<Edit['words']>;
 
-const Earlier = ({ words }: { words: Words }) =>
-  words.map(({ change, text }, index) => {
-    const Part = change === 'removed' ? 'del' : 'span';
-    return (
-      change !== 'added' && (
+function Earlier({ words }: { words: Words }) {
+  const parts = words
+    .filter(({ change }) => change !== 'added')
+    .map(({ change, text }, index) => {
+      const Part = change === 'removed' ? 'del' : 'span';
+      return (
         <Part key={index}>
           <Visible text={text} />
         </Part>
-      )
-    );
-  });
+      );
+    });
+  return <p className="words">{parts}</p>;
+}
 
 function Later({ words, findings }: { words: Words; findings: readonly Finding[] }) {
   const parts = [];
@@ -59,7 +60,7 @@ function Later({ words, findings }: { words: Words; findings: readonly Finding[]
     );
     offset += text.length;
   }
-  return parts;
+  return <p className="words">{parts}</p>;
 }
 
 const Side = ({ side, children }: { side: 'before' | 'after'; children: ReactNode }) => (
@@ -71,7 +72,7 @@ const Side = ({ side, children }: { side: 'before' | 'after'; children: ReactNod
   </div>
 );
 
-/** Each once. A finding's message is a reason with its details, and so stands in for it. */
+/** Lists each warning once. A finding's message is a reason with details, and replaces it. */
 export function Warnings(props: { reasons?: readonly string[]; findings: readonly Finding[] }) {
   const { reasons = [], findings } = props;
   const found = findings.map(({ message, introduced }) =>
@@ -102,7 +103,7 @@ function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Fin
   return (
     <div className="edit">
       {!isWhole && (
-        <div className="edit-heading">
+        <div className="row edit-heading">
           <Sentence text={summary} />
           <code className="edit-path">
             <Path className={classes(keyFound && 'finding')}>
@@ -114,22 +115,12 @@ function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Fin
       <Warnings reasons={reasons} findings={within} />
       <div className="sides">
         {before !== undefined && (
-          <Side side="before">
-            {words ? (
-              <p className="words">
-                <Earlier words={words} />
-              </p>
-            ) : (
-              <Tree value={before} />
-            )}
-          </Side>
+          <Side side="before">{words ? <Earlier words={words} /> : <Tree value={before} />}</Side>
         )}
         {after !== undefined && (
           <Side side="after">
             {words ? (
-              <p className="words">
-                <Later words={words} findings={findingsAt(within, path, 'value')} />
-              </p>
+              <Later words={words} findings={findingsAt(within, path, 'value')} />
             ) : (
               <Tree value={after} path={path} findings={within} />
             )}

@@ -2,10 +2,10 @@ import { Fragment, useState } from 'react';
 import { pointerStep } from '../../../domain/review/differences.js';
 import type { Finding } from '../api.js';
 import { plural } from '../ui/format.js';
-import { findingsAt, Marked } from './marked.js';
+import { Visible } from '../ui/text.js';
 import './diff.css';
 
-/** What a reader looks for first. The rest keep their order. */
+/** The keys that a reader looks for first. The other keys keep their order. */
 const LEADING = ['name', 'uri', 'uriTemplate', 'title', 'type', 'description'];
 
 const EMBEDDED_IMAGE = /^(data:image\/[a-z+]{1,10};base64,)[A-Za-z\d+/=]{100,}$/;
@@ -25,6 +25,34 @@ const fitsALine = (value: unknown) =>
 
 const rank = ([key]: [string, unknown]) =>
   LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length;
+
+interface MarkedProps {
+  readonly text: string;
+  /** Where `text` starts in the string that the findings count in. */
+  readonly offset?: number;
+  readonly findings: readonly Finding[];
+}
+
+/** Untrusted text, with each finding marked where it is. Findings may overlap. */
+export function Marked({ text, offset = 0, findings }: MarkedProps) {
+  const inside = findings
+    .flatMap(({ start, end }) => [start - offset, end - offset])
+    .filter((cut) => cut > 0 && cut < text.length);
+  const cuts = [...new Set([0, ...inside])].sort((a, b) => a - b);
+  return cuts.map((cut, index) => {
+    const part = <Visible key={cut} text={text.slice(cut, cuts[index + 1])} />;
+    const over = findings.filter(({ start, end }) => start <= offset + cut && offset + cut < end);
+    if (over.length === 0) return part;
+    return (
+      <mark key={cut} className="finding" title={over.map(({ message }) => message).join('\n')}>
+        {part}
+      </mark>
+    );
+  });
+}
+
+export const findingsAt = (findings: readonly Finding[], path: string, where: Finding['in']) =>
+  findings.filter((finding) => finding.path === path && finding.in === where);
 
 function StringValue({ text, findings }: { text: string; findings: readonly Finding[] }) {
   const [unfolded, setUnfolded] = useState(false);
@@ -90,7 +118,7 @@ export const Tree = (props: TreeProps) => (
 );
 
 export const Definition = (props: TreeProps) => (
-  <div className="definition">
+  <div className="well definition">
     <Tree {...props} />
   </div>
 );

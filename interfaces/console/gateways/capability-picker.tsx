@@ -5,8 +5,7 @@ import { Button } from '../ui/button.js';
 import { CapabilityName, Hints, keyOf, type CapabilityRef } from '../ui/capability.js';
 import { isFound, SearchBox } from '../ui/filters.js';
 import { number } from '../ui/format.js';
-import { useGradually } from '../ui/more.js';
-import { Loaded } from '../ui/states.js';
+import { Loaded, useGradually } from '../ui/states.js';
 
 type Offer = CapabilityRef & { readonly definition?: unknown };
 
@@ -69,7 +68,7 @@ function Checklist({ server, value, onChange, offers }: PickerProps & { offers: 
   );
 }
 
-/** `own` is a server of the gateway's team, which offers all that it lists. */
+/** An `own` server belongs to the gateway's team, and offers all that it lists. */
 export function CapabilityPicker({ own, ...props }: PickerProps & { own: boolean }) {
   const { server } = props;
   const listed = useItems('/servers/{slug}/capabilities', { slug: server }, { enabled: own });

@@ -19,7 +19,7 @@ import { Card, PageHeader } from '../ui/page.js';
 import { Loaded, Loading } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
-import { GatewaySettings } from './gateway-settings.js';
+import { GatewaySettings } from './gateway-forms.js';
 import { Overview } from './overview.js';
 import { OwnerBadge, ownerHint } from './owner.js';
 import { Past } from './past.js';

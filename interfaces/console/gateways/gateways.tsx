@@ -6,12 +6,11 @@ import { LinkButton } from '../ui/button.js';
 import { Copyable } from '../ui/code.js';
 import { number } from '../ui/format.js';
 import { PageHeader } from '../ui/page.js';
-import { SearchedTable } from '../ui/searched-table.js';
 import { Empty, NotFound } from '../ui/states.js';
-import type { Column } from '../ui/table.js';
+import { SearchedTable, type Column } from '../ui/table.js';
 import { RowTitle } from '../ui/text.js';
+import { NewGateway } from './gateway-forms.js';
 import { GatewayPage } from './gateway-page.js';
-import { NewGateway } from './new-gateway.js';
 import { OwnerBadge, ownersFor } from './owner.js';
 import './gateways.css';
 

@@ -1,7 +1,7 @@
 import { User, Users } from 'lucide-react';
 import { useItems, type Grant } from '../api.js';
 import { Chip } from '../ui/chip.js';
-import { FieldError } from '../ui/fields.js';
+import { FieldGroup } from '../ui/fields.js';
 import { Filter } from '../ui/filters.js';
 import type { Bound } from '../ui/form.js';
 import { personOption, slugOption } from '../ui/options.js';
@@ -22,13 +22,10 @@ export function Grantees(props: { grants: readonly Grant[]; onRemove?: (grant: G
           'team' in grant
             ? grant.team
             : (people?.find(({ id }) => id === grant.person)?.name ?? grant.person);
+        const [Icon, type] = 'team' in grant ? [Users, 'Team'] : [User, 'Person'];
         return (
           <Chip key={idOf(grant)} label={name} onRemove={onRemove && (() => onRemove(grant))}>
-            {'team' in grant ? (
-              <Users role="img" aria-label="Team" />
-            ) : (
-              <User role="img" aria-label="Person" />
-            )}
+            <Icon role="img" aria-label={type} />
             <Text>{name}</Text>
           </Chip>
         );
@@ -41,10 +38,10 @@ export function GrantsField({ value, onChange, error }: Bound<Grant[]>) {
   const teams = useItems('/teams');
   const people = useItems('/people');
   const granted = new Set(value.map(idOf));
+  const hint = 'A team’s grant covers its members and its service accounts.';
   const failed = [teams, people].find((query) => query.error);
   return (
-    <fieldset className="field">
-      <legend className="field-label">Granted to</legend>
+    <FieldGroup label="Granted to" hint={hint} error={error}>
       <div className="stack tight">
         <Grantees
           grants={value}
@@ -72,8 +69,6 @@ export function GrantsField({ value, onChange, error }: Bound<Grant[]>) {
           />
         </div>
       </div>
-      <FieldError error={error} />
-      <p className="field-hint">A team’s grant covers its members and its service accounts.</p>
-    </fieldset>
+    </FieldGroup>
   );
 }

@@ -59,7 +59,7 @@ const COLUMNS: Column<Selected>[] = [
   {
     header: 'Server',
     secondary: true,
-    cell: ({ server }) => <span className="mono">{server.slug}</span>,
+    cell: ({ server }) => <code>{server.slug}</code>,
   },
   {
     header: 'Status',
@@ -90,37 +90,26 @@ const servingOf = ({ servers, serving }: GatewayDetail) =>
     return { ...each, named, capabilities };
   });
 
-function Servers({ serving }: { serving: ReturnType<typeof servingOf> }) {
-  const columns: Column<(typeof serving)[number]>[] = [
-    { header: 'Server', cell: ({ slug }) => <span className="mono">{slug}</span> },
-    {
-      header: 'Selected',
-      cell: ({ named, capabilities }) =>
-        named ? `${number(capabilities.length)} by name` : 'Whole server',
+const SERVER_COLUMNS: Column<ReturnType<typeof servingOf>[number]>[] = [
+  { header: 'Server', cell: ({ slug }) => <code>{slug}</code> },
+  {
+    header: 'Selected',
+    cell: ({ named, capabilities }) =>
+      named ? `${number(capabilities.length)} by name` : 'Whole server',
+  },
+  {
+    header: 'Served',
+    cell({ unavailable, capabilities }) {
+      if (unavailable) return <Status tone="warn">{unavailable.message}</Status>;
+      const served = capabilities.filter((each) => each.served).length;
+      return (
+        <Status tone={served < capabilities.length ? 'warn' : 'good'}>
+          {number(served)} of {number(capabilities.length)}
+        </Status>
+      );
     },
-    {
-      header: 'Served',
-      cell({ unavailable, capabilities }) {
-        if (unavailable) return <Status tone="warn">{unavailable.message}</Status>;
-        const served = capabilities.filter((each) => each.served).length;
-        return (
-          <Status tone={served < capabilities.length ? 'warn' : 'good'}>
-            {number(served)} of {number(capabilities.length)}
-          </Status>
-        );
-      },
-    },
-  ];
-  return (
-    <TableCard
-      label="Selected servers"
-      columns={columns}
-      rows={serving}
-      rowKey={({ serverId }) => serverId}
-      empty={<Empty icon={Waypoints} title="No server is selected" />}
-    />
-  );
-}
+  },
+];
 
 export function Overview({ gateway }: { gateway: GatewayDetail }) {
   const [{ q, show }, { bind }] = useParams('q', 'show');
@@ -144,7 +133,12 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
             }}
           />
         </Card>
-        <Servers serving={serving} />
+        <TableCard
+          label="Selected servers"
+          columns={SERVER_COLUMNS}
+          rows={serving}
+          empty={<Empty icon={Waypoints} title="No server is selected" />}
+        />
       </div>
       <Withheld withheld={withheld} />
       {all.length > 0 && (

@@ -19,7 +19,7 @@ const COLUMNS: Column<Item>[] = [
   {
     header: 'Server',
     secondary: true,
-    cell: ({ server }) => <span className="mono">{server}</span>,
+    cell: ({ server }) => <code>{server}</code>,
   },
   {
     header: 'Approved by',

@@ -2,20 +2,19 @@ import { X } from 'lucide-react';
 import { ApiError, useItems, type GatewayDetail, type Selection } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { Button, IconButton } from '../ui/button.js';
-import { FieldError } from '../ui/fields.js';
+import { FieldError, FieldGroup } from '../ui/fields.js';
 import { Filter, Segmented } from '../ui/filters.js';
 import { fieldError, type Bound } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
-import { plainOption } from '../ui/options.js';
 import { ErrorState } from '../ui/states.js';
 import { CapabilityPicker } from './capability-picker.js';
 
 type Serving = GatewayDetail['serving'][number];
 
-const MODES = [
-  { value: 'whole', label: 'Whole server' },
-  { value: 'named', label: 'By name' },
-];
+const MODES = { whole: 'Whole server', named: 'By name' };
+
+const HINT =
+  'A whole server includes whatever it adds later, once that may be served. Selecting by name does not.';
 
 /** Refuses a selection that names nothing, in the words of this form. */
 export function requireNamed(servers: readonly Selection[]) {
@@ -29,7 +28,7 @@ interface RowProps {
   readonly served: Serving | undefined;
   readonly own: boolean;
   readonly error: string | undefined;
-  /** Called with no replacement, it removes the selection. */
+  /** A call without a replacement removes the selection. */
   readonly onChange: (...replacement: Selection[]) => void;
 }
 
@@ -95,8 +94,7 @@ export function SelectionField(props: SelectionFieldProps) {
   const faults = (refusal instanceof ApiError && refusal.problem.errors) || [];
   const blamed = faults.find(({ field }) => field.startsWith('servers'))?.field.split('.')[1];
   return (
-    <fieldset className="field">
-      <legend className="field-label">Servers</legend>
+    <FieldGroup label="Servers" hint={HINT} error={blamed === undefined ? error : undefined}>
       <div className="stack tight">
         {value.map((selection, index) => (
           <SelectionRow
@@ -115,15 +113,10 @@ export function SelectionField(props: SelectionFieldProps) {
             all={catalog.data && open.length === 0 ? 'No server to add' : 'Add a server…'}
             value=""
             onChange={(slug) => onChange([...value, { slug }])}
-            options={open.map(plainOption)}
+            options={open}
           />
         </div>
       </div>
-      {blamed === undefined && <FieldError error={error} />}
-      <p className="field-hint">
-        A whole server includes whatever it adds later, once that may be served. Selecting by name
-        does not.
-      </p>
-    </fieldset>
+    </FieldGroup>
   );
 }

@@ -6,18 +6,14 @@ import { Segmented, TimeFilter, useParams, useSettled } from '../ui/filters.js';
 import { dateTime } from '../ui/format.js';
 import { Card } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Text } from '../ui/text.js';
+import { Text, TextIn } from '../ui/text.js';
 import { AsItWas, Comparison, Step } from './moment.js';
 import { Scrubber } from './scrubber.js';
 import { Byline, Timeline } from './timeline.js';
 
 const SCRUB_PAUSE_MS = 80;
 
-const VIEWS = [
-  { value: '', label: 'As it was' },
-  { value: 'step', label: 'This step' },
-  { value: 'compare', label: 'Compare' },
-];
+const VIEWS = { '': 'As it was', step: 'This step', compare: 'Compare' };
 
 const isRevision = (moment: string) => /^\d+$/.test(moment);
 
@@ -85,9 +81,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
       <section className="card replay">
         <div className="row">
           <div className="row-text">
-            <h2>
-              <Text>{entry?.summary ?? 'No step yet'}</Text>
-            </h2>
+            <TextIn as="h2" text={entry?.summary ?? 'No step yet'} />
             {entry && (
               <p className="muted clamp">
                 Revision {at.revision} · <Byline happened={entry} />
@@ -128,7 +122,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
           />
         </div>
       </section>
-      <div className="history">
+      <div className="columns history">
         <div className="stack">
           <div className="row">
             <Segmented label="View" {...bind('view')} options={VIEWS} />

@@ -8,7 +8,7 @@ import { CapabilityName, keyOf } from '../ui/capability.js';
 import { number } from '../ui/format.js';
 import { Card } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { Text } from '../ui/text.js';
+import { TextIn } from '../ui/text.js';
 
 /** A revision cannot be negative, but a time can lie before the registration. */
 const momentOf = (revision: number) => (revision < 0 ? new Date(0).toISOString() : revision);
@@ -22,14 +22,10 @@ export function AsItWas({ server: { id, slug }, at }: { server: Server; at: numb
       <Loaded query={state}>
         {({ name, status, enabled, url, authMode }) => (
           <div className="card row as-it-was" role="group" aria-label="The server at that moment">
-            <strong>
-              <Text>{name}</Text>
-            </strong>
+            <TextIn as="strong" text={name} />
             <ServerBadge status={status} />
             {!enabled && <Badge>Disabled</Badge>}
-            <span className="muted">
-              <Text mono>{url}</Text>
-            </span>
+            <TextIn as="span" className="muted" mono text={url} />
             <span className="muted push">Authentication: {AUTH_MODES[authMode]}</span>
           </div>
         )}

@@ -5,7 +5,7 @@ import { IconButton } from '../ui/button.js';
 import { dateTime } from '../ui/format.js';
 import { lookOf } from './timeline.js';
 
-/** More marks than this would only blur, so a longer history shows every so many. */
+/** More marks would only blur, so a longer history gets a mark for every few steps. */
 const MOST_MARKS = 240;
 
 interface ScrubberProps {
@@ -26,7 +26,7 @@ export function Scrubber({ label, steps, index, lit, onChange }: ScrubberProps) 
   const share = (at: number) => `${last > 0 ? (100 * Math.max(at, 0)) / last : 0}%`;
   return (
     <div className="scrubber">
-      <span className="scrubber-label">{label}</span>
+      <span className="scrubber-label field-hint">{label}</span>
       <div className="scrubber-track">
         <div aria-hidden>
           <b style={{ left: share(lit[0]), right: `calc(100% - ${share(lit[1])})` }} />

@@ -14,8 +14,8 @@ import { useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import type { TimelineEntry } from '../api.js';
 import { actorOf } from '../ui/format.js';
-import { useGradually } from '../ui/more.js';
 import type { Tone } from '../ui/notice.js';
+import { useGradually } from '../ui/states.js';
 import { Text, Time } from '../ui/text.js';
 import './history.css';
 
@@ -47,7 +47,7 @@ export const Byline = ({ happened }: { happened: Happened }) => (
 );
 
 interface TimelineProps {
-  /** Newest first. */
+  /** The entries, newest first. */
   readonly entries: readonly TimelineEntry[];
   readonly current?: TimelineEntry | undefined;
   readonly hrefOf: (entry: TimelineEntry) => string;
@@ -76,7 +76,7 @@ export function Timeline({ entries, current, hrefOf }: TimelineProps) {
           return (
             <li key={entry.firstRevision}>
               <Link href={hrefOf(entry)} aria-current={entry === current ? 'step' : undefined}>
-                <span className="timeline-icon" data-tone={tone}>
+                <span className="emblem timeline-icon" data-tone={tone}>
                   <Icon />
                 </span>
                 <span className="timeline-text">

@@ -1,5 +1,6 @@
 import { Plug, Plus } from 'lucide-react';
 import { api, useItems, usePages, type Connection } from '../api.js';
+import { Scopes } from '../servers/connection-facts.js';
 import { Badge, Status } from '../ui/badge.js';
 import { ActionButton } from '../ui/button.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
@@ -7,7 +8,7 @@ import { SelectField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
-import { RowTitle, Text, Time } from '../ui/text.js';
+import { RowTitle, Time } from '../ui/text.js';
 
 async function connect(server: string) {
   const { url } = await api.post('/consent-links', { body: { server } });
@@ -43,34 +44,31 @@ function ConnectForm({ close }: { close: () => void }) {
   );
 }
 
-function Actions({ id, server, serverName, usable, readsServer }: Connection) {
-  return (
-    <>
-      {!usable && (
-        <ActionButton compact readOnly action={() => connect(server)}>
-          Reconnect
-        </ActionButton>
+const Actions = ({ id, server, serverName, usable, readsServer }: Connection) => (
+  <>
+    {!usable && (
+      <ActionButton readOnly action={() => connect(server)}>
+        Reconnect
+      </ActionButton>
+    )}
+    <ConfirmButton
+      variant="danger"
+      label="Disconnect"
+      title={`Disconnect from ${serverName}?`}
+      action={() => api.delete('/connections/{id}', { id })}
+      success={({ revoked }) =>
+        revoked
+          ? 'Disconnected, and its tokens are revoked'
+          : 'Disconnected. Its authorization server did not confirm revoking the tokens.'
+      }
+    >
+      <p>Your tokens are erased. Your next call to this server asks you to sign in again.</p>
+      {readsServer && (
+        <p>The server is read as you. Nothing can refresh it until an editor authorizes again.</p>
       )}
-      <ConfirmButton
-        compact
-        variant="danger"
-        label="Disconnect"
-        title={`Disconnect from ${serverName}?`}
-        action={() => api.delete('/connections/{id}', { id })}
-        success={({ revoked }) =>
-          revoked
-            ? 'Disconnected, and its tokens are revoked'
-            : 'Disconnected. Its authorization server did not confirm revoking the tokens.'
-        }
-      >
-        <p>Your tokens are erased. Your next call to this server asks you to sign in again.</p>
-        {readsServer && (
-          <p>The server is read as you. Nothing can refresh it until an editor authorizes again.</p>
-        )}
-      </ConfirmButton>
-    </>
-  );
-}
+    </ConfirmButton>
+  </>
+);
 
 const COLUMNS: Column<Connection>[] = [
   {
@@ -88,7 +86,7 @@ const COLUMNS: Column<Connection>[] = [
   {
     header: 'Scopes',
     secondary: true,
-    cell: ({ scopes }) => (scopes.length > 0 ? <Text mono>{scopes.join(' ')}</Text> : 'Default'),
+    cell: ({ scopes }) => <Scopes scopes={scopes} none="Default" />,
   },
   {
     header: 'Status',
@@ -117,7 +115,6 @@ export const Connections = () => (
     label="Connections"
     rows={usePages('/connections')}
     columns={COLUMNS}
-    rowKey={({ id }) => id}
     empty={
       <Empty icon={Plug} title="No connections">
         A server that needs you to sign in asks for it on your first call.

@@ -12,11 +12,10 @@ import {
 } from '../api.js';
 import { Status } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
-import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { ConfirmButton, DialogButton, SecretShown } from '../ui/dialog.js';
 import { SelectField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capitalised, date, number } from '../ui/format.js';
-import { SecretShown } from '../ui/secret.js';
 import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { RowTitle, Text, Time } from '../ui/text.js';
@@ -37,7 +36,7 @@ const KINDS = {
   },
 };
 
-/** The domain's module cannot run in a browser, so only its type holds these to its values. */
+/** The domain's module cannot run in a browser, so its type keeps these numbers equal. */
 const DAYS: Pick<typeof CREDENTIAL_DAYS, 'default' | 'max'> = { default: 90, max: 730 };
 
 const LIFETIMES = [7, 30, DAYS.default, 365, DAYS.max].map((days) => ({
@@ -50,7 +49,7 @@ const EXPIRES_SOON_MS = 7 * 86_400_000;
 interface Creation {
   readonly kind: 'key' | 'token';
   readonly account?: Holder | undefined;
-  /** Shown with the new secret. */
+  /** What is shown with the new secret. */
   readonly children?: (secret: string) => ReactNode;
 }
 
@@ -113,7 +112,6 @@ const columnsOf = (kind: CredentialKind, mayRevoke: boolean): (Column<AnyCredent
       ({ id, name, status }) =>
         status === 'active' && (
           <ConfirmButton
-            compact
             variant="danger"
             label="Revoke"
             title={`Revoke ${name}?`}
@@ -159,7 +157,6 @@ export function Credentials({ kind, holder, mayCreate, mayRevoke }: CredentialsP
       rows={credentials}
       columns={columnsOf(kind, mayRevoke)}
       where={({ status }) => all || status === 'active'}
-      rowKey={({ id }) => id}
       empty={<Empty icon={KeyRound} title={`No active ${noun}s`} />}
     />
   );

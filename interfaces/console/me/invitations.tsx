@@ -10,14 +10,12 @@ import { useMyInvitations } from './invitation-count.js';
 const Answers = ({ id, team }: Invitation) => (
   <>
     <ActionButton
-      compact
       action={() => api.post('/invitations/{id}/decline', { id })}
       success="Invitation declined"
     >
       Decline
     </ActionButton>
     <ActionButton
-      compact
       variant="primary"
       action={() => api.post('/invitations/{id}/accept', { id })}
       success={`You have joined ${team}`}
@@ -46,7 +44,6 @@ export const MyInvitations = () => (
     description="Teams that have invited your email address."
     rows={useMyInvitations()}
     columns={COLUMNS}
-    rowKey={({ id }) => id}
     empty={<Empty icon={MailOpen} title="No open invitations" />}
   />
 );

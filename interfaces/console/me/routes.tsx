@@ -2,12 +2,11 @@ import { api, useMe } from '../api.js';
 import { ConfirmButton } from '../ui/dialog.js';
 import { ActionRow, Card, PageHeader } from '../ui/page.js';
 import { Tabs } from '../ui/tabs.js';
+import { PersonFacts, SignInLinkRow } from './account.js';
 import { Connections } from './connections.js';
 import { Credentials } from './credentials.js';
 import { useMyInvitations } from './invitation-count.js';
 import { MyInvitations } from './invitations.js';
-import { PersonFacts } from './person-facts.js';
-import { SignInLinkRow } from './sign-in-link.js';
 
 const Account = () => (
   <div className="stack narrow">

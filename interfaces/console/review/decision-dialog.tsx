@@ -1,12 +1,37 @@
+import type { ReactNode } from 'react';
 import { Warnings } from '../diff/edit-view.js';
 import { Confirm, Dialog } from '../ui/dialog.js';
+import { TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { waitingIn, type Item } from './items.js';
-import { RejectForm } from './reject-form.js';
 import type { Decisions } from './use-decisions.js';
 
 const REASONS_SHOWN = 8;
+
+interface RejectFormProps {
+  /** Rejects, and resolves to a sentence for the toast. */
+  readonly reject: (note: string) => Promise<string>;
+  readonly onDone: () => void;
+  readonly onCancel: () => void;
+  readonly children: ReactNode;
+}
+
+export function RejectForm({ reject, onDone, onCancel, children }: RejectFormProps) {
+  const form = useForm({
+    initial: { note: '' },
+    submit: ({ note }) => reject(note),
+    success: (said) => said,
+    onDone,
+  });
+  return (
+    <Form form={form} submitLabel="Reject" submitVariant="destructive" onCancel={onCancel}>
+      <p>{children}</p>
+      <TextField {...form.field('note')} label="Note to the team" rows={3} autoFocus />
+    </Form>
+  );
+}
 
 export interface Asked {
   readonly action: 'approve' | 'reject';

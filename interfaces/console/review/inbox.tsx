@@ -63,7 +63,7 @@ const COLUMNS: Column<Row>[] = [
     secondary: true,
     end: true,
     cell: (row) => (
-      <LinkButton compact href={path`/review/${row.slug}`}>
+      <LinkButton href={path`/review/${row.slug}`}>
         {may(row, isWhole(row) ? 'review_servers' : 'approve_changes') ? 'Review' : 'Read'}
       </LinkButton>
     ),
@@ -103,13 +103,7 @@ function Waiting({ servers }: { servers: readonly Server[] }) {
           ]}
         />
       )}
-      <TableCard
-        label="Servers that wait"
-        columns={COLUMNS}
-        rows={rows}
-        rowKey={({ id }) => id}
-        empty={empty}
-      />
+      <TableCard label="Servers that wait" columns={COLUMNS} rows={rows} empty={empty} />
     </>
   );
 }

@@ -9,7 +9,7 @@ import { Badge, type Looks } from '../ui/badge.js';
 import { Button, IconButton } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
-import { Text } from '../ui/text.js';
+import { Text, TextIn } from '../ui/text.js';
 import { noteOn, type Item, type ItemState, type Progress } from './items.js';
 
 const NAMED_AT_FIRST = 12;
@@ -38,11 +38,7 @@ interface ItemCardProps {
 
 export const cardId = ({ id }: Item) => `item-${encodeURIComponent(id.toWellFormed())}`;
 
-const Flags = ({
-  capability: { status, unstable, timesChanged },
-}: {
-  capability: PendingCapability;
-}) => (
+const Flags = ({ status, unstable, timesChanged }: PendingCapability) => (
   <>
     {status === 'new' && <Badge>New</Badge>}
     {unstable && <Badge tone="warn">Unstable: changed {timesChanged} times</Badge>}
@@ -54,7 +50,7 @@ function Sharers({ capabilities, progress }: Pick<Item, 'capabilities'> & { prog
   const shown = all ? capabilities : capabilities.slice(0, NAMED_AT_FIRST);
   const hidden = capabilities.length - shown.length;
   return (
-    <ul className="sharers plain-list" aria-label="Capabilities with this edit">
+    <ul className="row sharers plain-list" aria-label="Capabilities with this edit">
       {shown.map((capability) => (
         <li key={keyOf(capability)}>
           <Text mono>{capability.name}</Text>
@@ -113,12 +109,7 @@ function Remarks({ item, state, progress }: Pick<ItemCardProps, 'item' | 'state'
     return [note && `Note to the team: ${note}`, invalid && `Never served: ${invalid}`];
   });
   return [...new Set(remarks)].map(
-    (remark) =>
-      remark && (
-        <p key={remark} className="remark">
-          <Text lines>{remark}</Text>
-        </p>
-      ),
+    (remark) => remark && <TextIn key={remark} as="p" className="remark" lines text={remark} />,
   );
 }
 
@@ -148,7 +139,7 @@ export const ItemCard = memo((props: ItemCardProps) => {
       tabIndex={-1}
       onFocus={() => act('point', item)}
     >
-      <div className="change-header">
+      <div className="row change-header">
         {deciding && (
           <input
             type="checkbox"
@@ -168,7 +159,7 @@ export const ItemCard = memo((props: ItemCardProps) => {
             </span>
           )}
         </h3>
-        {only && <Flags capability={only} />}
+        {only && <Flags {...only} />}
         {fresh && <Badge tone="warn">Since you began</Badge>}
         <div className="row push">
           {state !== 'open' && <Badge tone={STATES[state].tone}>{STATES[state].label}</Badge>}

@@ -5,8 +5,8 @@ import { CARDS_AT_ONCE } from '../diff/differences.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { number } from '../ui/format.js';
-import { useGradually } from '../ui/more.js';
-import { Empty } from '../ui/states.js';
+import { toggled } from '../ui/options.js';
+import { Empty, useGradually } from '../ui/states.js';
 import { DecisionDialog, type Asked } from './decision-dialog.js';
 import { cardId, ItemCard, type Act } from './item-card.js';
 import type { Item, ItemState } from './items.js';
@@ -18,13 +18,13 @@ interface ItemListProps {
   readonly fresh: ReadonlySet<string>;
   readonly mayDecide: boolean;
   readonly decisions: Decisions;
-  /** The toolbar shows these while nothing is selected. */
+  /** The toolbar shows the filters while nothing is selected. */
   readonly filters: ReactNode;
 }
 
 const TAKES_KEYS = 'input:not([type="checkbox"]), textarea, select';
 
-/** Single keys for a page. They are off in a text field and while a dialog is open. */
+/** Binds single keys for a page, except in a text field and while a dialog is open. */
 function useShortcuts(actions: Readonly<Record<string, (event: KeyboardEvent) => void>>) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const { key, target, ctrlKey, metaKey, altKey } = event;
@@ -41,7 +41,7 @@ function useShortcuts(actions: Readonly<Record<string, (event: KeyboardEvent) =>
   }, []);
 }
 
-/** The card that the keys act on. `go` also brings it into view. */
+/** The card that the keys act on. `go` also brings the card into view. */
 function useCursor(items: readonly Item[]) {
   const [held, setCursor] = useState({ items, index: 0, moved: false });
   const cursor = held.items === items ? held : undefined;
@@ -103,10 +103,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
   const act = useSteady((action, item) => {
     if (action === 'point') cursor.point(items.indexOf(item));
     else if (action !== 'select') decide(action, [item]);
-    else
-      setTicked(
-        new Set(ticked.has(item) ? selected.filter((each) => each !== item) : [...selected, item]),
-      );
+    else setTicked(new Set(toggled(selected, item)));
   });
 
   const toggleAll = () => setTicked(new Set(selected.length === open.length ? [] : open));

@@ -1,10 +1,10 @@
 import { RefreshCw } from 'lucide-react';
-import { useMemo, useState } from 'react';
+import { useMemo } from 'react';
 import { useWholeList, type GroupsPage, type Server } from '../api.js';
 import { Differences, tally } from '../diff/differences.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
-import { Dialog } from '../ui/dialog.js';
+import { DialogButton } from '../ui/dialog.js';
 import { Notice } from '../ui/notice.js';
 import { Loaded } from '../ui/states.js';
 
@@ -27,34 +27,29 @@ interface MovedOnProps {
 }
 
 export function MovedOn({ diff, onLatest }: MovedOnProps) {
-  const [showing, setShowing] = useState(false);
   const counted = diff.data && tally(diff.data);
   const latest = (
     <Button variant="primary" icon={RefreshCw} onClick={onLatest}>
       Review the latest
     </Button>
   );
-  const show = <Button onClick={() => setShowing(true)}>Show what is new</Button>;
-  return (
+  const actions = (
     <>
-      <Notice
-        tone="warn"
-        title={`The server moved on during this review${counted ? `: ${counted}` : ''}`}
-        actions={
+      <DialogButton wide label="Show what is new" title="New since you began">
+        {() => (
           <>
-            {show}
-            {latest}
+            <Loaded query={diff}>{(page) => <Differences diff={page} />}</Loaded>
+            <div className="row form-actions">{latest}</div>
           </>
-        }
-      >
-        Below is what you began with. Nothing that you have not seen can be approved from here.
-      </Notice>
-      {showing && (
-        <Dialog wide title="New since you began" onClose={() => setShowing(false)}>
-          <Loaded query={diff}>{(page) => <Differences diff={page} />}</Loaded>
-          <div className="form-actions">{latest}</div>
-        </Dialog>
-      )}
+        )}
+      </DialogButton>
+      {latest}
     </>
+  );
+  const title = `The server moved on during this review${counted ? `: ${counted}` : ''}`;
+  return (
+    <Notice tone="warn" title={title} actions={actions}>
+      Below is what you began with. Nothing that you have not seen can be approved from here.
+    </Notice>
   );
 }

@@ -19,10 +19,7 @@ import { ImpactPanel, KeysPanel, ProgressPanel, type Tally } from './rail.js';
 import { ServerDecision } from './server-decision.js';
 import { useDecisions } from './use-decisions.js';
 
-const VIEWS = [
-  { value: '', label: 'By edit' },
-  { value: 'capability', label: 'By capability' },
-];
+const VIEWS = { '': 'By edit', capability: 'By capability' };
 
 interface ReviewProps {
   /** The server as it is now. */
@@ -145,7 +142,7 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
           actions={toInbox}
         />
       ) : (
-        <div className="review">
+        <div className="columns review">
           <div className="changes">
             {isWhole && (
               <Card title="The server">

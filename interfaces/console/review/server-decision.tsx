@@ -1,11 +1,11 @@
 import { Check } from 'lucide-react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { api, type GroupsPage, type Server } from '../api.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { useParams } from '../ui/filters.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
-import { RejectForm } from './reject-form.js';
+import { RejectForm } from './decision-dialog.js';
 import { noticingMoves } from './use-decisions.js';
 
 export function RejectServer({ server, onDone }: { server: Server; onDone?: () => void }) {
@@ -26,7 +26,6 @@ export function RejectServer({ server, onDone }: { server: Server; onDone?: () =
 
 /** A server that waits for review is decided as a whole, by the digest of what is on screen. */
 export function ServerDecision({ server, review }: { server: Server; review: GroupsPage }) {
-  const [, navigate] = useLocation();
   const [{ then }] = useParams('then');
   const leave = () => navigate(then === 'start' ? '/start' : '/review');
   const { digest } = review;

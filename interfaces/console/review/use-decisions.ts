@@ -13,7 +13,7 @@ export const noticingMoves = <Result>(request: Promise<Result>) =>
 const sharesAny = (keys: ReadonlySet<string>) => (item: Item) =>
   item.capabilities.some((each) => keys.has(keyOf(each)));
 
-/** Decisions on a server as it was at `revision`. Each resolves to a sentence on what it did. */
+/** Decisions on a server as it was at `revision`. Each one resolves to a toast's text. */
 export function useDecisions(slug: string, revision: number, groups: readonly Item[]) {
   const [progress, setProgress] = useState<Progress>({
     approved: new Set(),

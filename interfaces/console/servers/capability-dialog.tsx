@@ -9,19 +9,14 @@ import { Hints, KINDS, type CapabilityRef } from '../ui/capability.js';
 import { Fingerprint, Json } from '../ui/code.js';
 import { Dialog } from '../ui/dialog.js';
 import { Segmented } from '../ui/filters.js';
-import { MorePages } from '../ui/more.js';
 import { Notice } from '../ui/notice.js';
-import { Loaded } from '../ui/states.js';
+import { Loaded, MorePages } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { CapabilityBadge } from './badges.js';
 
 const STEPS_AT_ONCE = 20;
 
-const VIEWS = [
-  { value: 'definition', label: 'Definition' },
-  { value: 'json', label: 'JSON' },
-  { value: 'history', label: 'Its history' },
-];
+const VIEWS = { definition: 'Definition', json: 'JSON', history: 'Its history' };
 
 function Steps({ slug, kind, name }: CapabilityRef & { slug: string }) {
   const steps = usePages('/servers/{slug}/capabilities/timeline', {
@@ -36,7 +31,7 @@ function Steps({ slug, kind, name }: CapabilityRef & { slug: string }) {
         <div className="changes">
           {items.map((step) => (
             <article key={step.revision} className="card">
-              <div className="change-header">
+              <div className="row change-header">
                 <h3>{step.summary}</h3>
                 {step.why && <Text>{step.why}</Text>}
                 <span className="push muted small">

@@ -4,15 +4,13 @@ import type { Capability } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
 import { Filter, isFound, SearchBox, Segmented, useParams } from '../ui/filters.js';
-import { useGradually } from '../ui/more.js';
-import { optionsOf } from '../ui/options.js';
 import { Card } from '../ui/page.js';
-import { Empty } from '../ui/states.js';
-import { Text } from '../ui/text.js';
+import { Empty, useGradually } from '../ui/states.js';
+import { TextIn } from '../ui/text.js';
 import { CAPABILITY_STATUSES, CapabilityBadge } from './badges.js';
 import { CapabilityDialog } from './capability-dialog.js';
 
-/** More than two lines hold, and far less than a description may. */
+/** An excerpt has more characters than two lines hold, and far fewer than a description may. */
 const EXCERPT = 400;
 const ROWS_AT_ONCE = 50;
 
@@ -35,9 +33,7 @@ function Row({ capability, onOpen }: { capability: Capability; onOpen: () => voi
           <CapabilityBadge status={status} />
         </span>
       </div>
-      <p className="muted clamp">
-        <Text>{excerptOf(descriptionOf(definition))}</Text>
-      </p>
+      <TextIn as="p" className="muted clamp" text={excerptOf(descriptionOf(definition))} />
     </li>
   );
 }
@@ -90,7 +86,7 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
           label="Status"
           all="All that is listed"
           {...bind('status')}
-          options={optionsOf(CAPABILITY_STATUSES)}
+          options={CAPABILITY_STATUSES}
         />
       </div>
       <Card flush>

@@ -17,8 +17,8 @@ export const TOKEN_METHODS: Record<TokenMethod, string> = {
   none: 'No secret (a public client)',
 };
 
-export const Scopes = ({ scopes }: { scopes: readonly string[] }) =>
-  scopes.length > 0 ? <Text mono>{scopes.join(' ')}</Text> : 'The default access';
+export const Scopes = ({ scopes, none }: { scopes: readonly string[]; none?: string }) =>
+  scopes.length > 0 ? <Text mono>{scopes.join(' ')}</Text> : (none ?? 'The default access');
 
 /** Where a server is, and what it is sent: all that an approval covers besides its definitions. */
 export function ConnectionFacts({ server }: { server: Server }) {

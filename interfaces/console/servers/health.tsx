@@ -7,7 +7,7 @@ import { dateTime, duration, plural } from '../ui/format.js';
 import { Card, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { Text, Time } from '../ui/text.js';
+import { TextIn, Time } from '../ui/text.js';
 import { FailingNotice } from './notices.js';
 
 const WATCH_MS = 30_000;
@@ -36,9 +36,7 @@ const COLUMNS: Column<Check>[] = [
       <Status tone={check.ok ? 'good' : 'bad'}>
         {outcomeOf(check)}
         {check.error && (
-          <span className="muted small clamp">
-            <Text>{check.error.message}</Text>
-          </span>
+          <TextIn as="span" className="muted small clamp" text={check.error.message} />
         )}
       </Status>
     ),
@@ -94,13 +92,7 @@ export function HealthTab({ server }: { server: Server }) {
         <>
           <FailingNotice server={server} />
           {items.length > 0 && <Summary checks={items} />}
-          <TableCard
-            label="Checks"
-            columns={COLUMNS}
-            rows={items}
-            rowKey={(check) => items.indexOf(check)}
-            empty={empty}
-          />
+          <TableCard label="Checks" columns={COLUMNS} rows={items} empty={empty} />
         </>
       )}
     </Loaded>

@@ -78,7 +78,7 @@ export function Overview({ server }: { server: Server }) {
   return (
     <>
       <Notices server={server} />
-      <div className="overview">
+      <div className="columns overview">
         <div className="stack">
           <State server={server} />
           <Card title="Connection">

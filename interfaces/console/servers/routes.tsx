@@ -1,11 +1,11 @@
 import { Lock } from 'lucide-react';
 import { lazy, type ComponentType } from 'react';
-import { Route, Switch, useLocation } from 'wouter';
+import { Route, Switch } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { path } from '../api.js';
 import { PageHeader } from '../ui/page.js';
 import { Empty, NotFound } from '../ui/states.js';
-import { AddForm } from './form/add-form.js';
-import { useTeamOptions } from './form/server-fields.js';
+import { AddForm, useTeamOptions } from './form/server-fields.js';
 import { ServerList, SERVERS_CRUMB } from './server-list.js';
 import { ServerPage } from './server-page.js';
 import './servers.css';
@@ -13,7 +13,6 @@ import './servers.css';
 const ImportPage = lazy(() => import('./import/import-page.js'));
 
 function AddPage({ team }: { team: string }) {
-  const [, navigate] = useLocation();
   return (
     <div className="stack narrow">
       <PageHeader title="Add server" crumbs={SERVERS_CRUMB}>

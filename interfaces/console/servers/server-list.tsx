@@ -4,11 +4,9 @@ import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { Filter, useParams } from '../ui/filters.js';
 import { number } from '../ui/format.js';
-import { optionsOf, plainOption } from '../ui/options.js';
 import { PageHeader } from '../ui/page.js';
-import { SearchedTable } from '../ui/searched-table.js';
 import { Empty } from '../ui/states.js';
-import type { Column } from '../ui/table.js';
+import { SearchedTable, type Column } from '../ui/table.js';
 import { RowTitle, Time } from '../ui/text.js';
 import { Health, SERVER_STATUSES, ServerBadge } from './badges.js';
 
@@ -47,13 +45,8 @@ export function ServerList() {
     [server.team, ''].includes(team) && [server.status, ''].includes(status);
   const filters = (
     <>
-      <Filter label="Team" all="All teams" {...bind('team')} options={teams.map(plainOption)} />
-      <Filter
-        label="Status"
-        all="Any status"
-        {...bind('status')}
-        options={optionsOf(SERVER_STATUSES)}
-      />
+      <Filter label="Team" all="All teams" {...bind('team')} options={teams} />
+      <Filter label="Status" all="Any status" {...bind('status')} options={SERVER_STATUSES} />
     </>
   );
   const adding = teamsWhere(useMe(), 'edit_servers').length > 0 && (

@@ -1,6 +1,9 @@
-import { may, path, useApi, useItems, type Server } from '../api.js';
+import { api, may, path, useApi, useItems, type Server } from '../api.js';
 import { HistoryTab } from '../history/history.js';
+import { RejectServer } from '../review/server-decision.js';
 import { Badge } from '../ui/badge.js';
+import { ConfirmButton } from '../ui/dialog.js';
+import { capabilityCount } from '../ui/format.js';
 import { PageHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
@@ -9,10 +12,49 @@ import { ServerBadge } from './badges.js';
 import { CapabilityList } from './capability-list.js';
 import { HealthTab } from './health.js';
 import { Overview } from './overview.js';
-import { PublishingActions } from './publishing.js';
 import { SERVERS_CRUMB } from './server-list.js';
 import { SettingsTab } from './settings.js';
 import { SignInTab } from './sign-in.js';
+
+/** The moves between private and published that the caller may make. */
+function PublishingActions({ server }: { server: Server }) {
+  const { slug, name, status, digest, listed, enabled, readAt } = server;
+  const publishes = may(server, 'publish_servers');
+  const isOut = status === 'published' || status === 'pending';
+  const bySelf = server.publishingPolicy === 'self_publish';
+  const capabilities = capabilityCount(listed);
+  return (
+    <>
+      {status === 'published' && may(server, 'review_servers') && <RejectServer server={server} />}
+      {publishes && status !== 'private' && (
+        <ConfirmButton
+          label="Withdraw"
+          title={`Make ${name} private?`}
+          action={() => api.post('/servers/{slug}/withdraw', { slug })}
+          success="It is private again"
+        >
+          It leaves the catalog at once, and only its team’s own gateways go on serving it.
+        </ConfirmButton>
+      )}
+      {publishes && !isOut && (
+        <ConfirmButton
+          // A refresh closes the dialog, so that it never approves what it did not name.
+          key={digest}
+          label="Publish"
+          title={`Publish ${name}?`}
+          variant="primary"
+          disabled={!enabled || readAt === undefined}
+          action={() => api.post('/servers/{slug}/publish', { slug, body: { digest } })}
+          success={bySelf ? 'Published' : 'Sent for review'}
+        >
+          {bySelf
+            ? `Your team publishes by itself, so this approves its ${capabilities}. Read them first: a model takes them as instructions.`
+            : `A platform admin reviews its ${capabilities} before other teams see them.`}
+        </ConfirmButton>
+      )}
+    </>
+  );
+}
 
 function CapabilitiesTab({ server: { slug, readAt } }: { server: Server }) {
   const listed = useItems('/servers/{slug}/capabilities', { slug });

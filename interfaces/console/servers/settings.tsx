@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { differing, same } from '../../../domain/changes.js';
 import { api, may, queryClient, type Answer, type Route, type Server } from '../api.js';
 import { DialogButton } from '../ui/dialog.js';
@@ -53,7 +53,6 @@ function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Se
 }
 
 function DeleteForm({ server: { slug, name }, close }: { server: Server; close: () => void }) {
-  const [, navigate] = useLocation();
   const form = useForm({
     initial: { typed: '' },
     async submit({ typed }) {

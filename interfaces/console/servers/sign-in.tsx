@@ -65,18 +65,13 @@ export function SignInTab({ server }: { server: Server }) {
   return (
     <>
       <LapseNotice server={server} />
-      <div className="overview">
+      <div className="columns overview">
         <Card title="Sign-in" actions={mayAuthorize && <Authorize server={server} />}>
           <Facts
             facts={{ Mode: AUTH_MODES[auth.mode], ...factsOf(server), 'Signed in': signedIn }}
           />
           {reader?.person === me.id && (
-            <SwitchField
-              {...WATCH_AS_ME}
-              name="driftWatch"
-              value={reader.driftWatch}
-              onChange={watch.mutate}
-            />
+            <SwitchField {...WATCH_AS_ME} value={reader.driftWatch} onChange={watch.mutate} />
           )}
         </Card>
         <TableCard
@@ -84,7 +79,6 @@ export function SignInTab({ server }: { server: Server }) {
           label="Headers of each call"
           columns={HEADER_COLUMNS}
           rows={callHeaders}
-          rowKey={({ name }) => name}
           empty={<Empty title="No credential at all" />}
         />
       </div>

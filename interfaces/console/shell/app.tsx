@@ -6,7 +6,7 @@ import { Notice } from '../ui/notice.js';
 import { ErrorState, Loaded, Loading, NotFound } from '../ui/states.js';
 import { Toasts } from '../ui/toast.js';
 import { Navigation } from './navigation.js';
-import { SECTIONS } from './sections.js';
+import { isOfferedTo, SECTIONS } from './sections.js';
 import './shell.css';
 
 /** Catches a screen that fails, as one does whose files an upgrade has replaced. */
@@ -22,7 +22,7 @@ class ErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }
   }
 }
 
-/** Opens what most needs doing. */
+/** Leads to the section that most needs attention. */
 function Home() {
   const me = useMe();
   const queue = useQueue();
@@ -44,6 +44,7 @@ function Home() {
 
 function Screens() {
   const [location] = useLocation();
+  const sections = SECTIONS.filter(isOfferedTo(useMe()));
   useEffect(() => {
     scrollTo(0, 0);
   }, [location]);
@@ -52,7 +53,7 @@ function Screens() {
       <Suspense fallback={<Loading />}>
         <Switch>
           <Route path="/" component={Home} />
-          {SECTIONS.map(({ path, Screen }) => (
+          {sections.map(({ path, Screen }) => (
             <Route key={path} path={`${path}/*?`}>
               <Screen />
             </Route>
@@ -77,7 +78,7 @@ export function App() {
       </a>
       <div className="shell">
         <Navigation />
-        <main id="main" tabIndex={-1}>
+        <main id="main" className="stack" tabIndex={-1}>
           {isSignedOut(me.error) && (
             <Notice tone="warn" title="Your session has ended">
               <a href={signInUrl()} target="_blank" rel="noreferrer">

@@ -3,9 +3,9 @@ import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { api, useAction, useMe } from '../api.js';
 import { IconButton } from '../ui/button.js';
-import { Text } from '../ui/text.js';
+import { TextIn } from '../ui/text.js';
 import logo from './logo.svg';
-import { GROUPS } from './sections.js';
+import { GROUPS, isOfferedTo } from './sections.js';
 
 const THEMES = ['system', 'light', 'dark'] as const;
 type Theme = (typeof THEMES)[number];
@@ -43,10 +43,8 @@ function Account() {
   return (
     <div className="account">
       <div className="account-name">
-        <strong className="truncate">
-          <Text>{name}</Text>
-        </strong>
-        {about !== name && <span className="truncate">{about}</span>}
+        <TextIn as="strong" className="truncate" text={name} />
+        {about !== name && <span className="truncate muted small">{about}</span>}
       </div>
       <ThemeButton />
       <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />
@@ -59,7 +57,7 @@ export function Navigation() {
   const [location] = useLocation();
   const [open, setOpen] = useState(false);
   const groups = Object.entries(GROUPS)
-    .map(([group, all]) => [group, all.filter(({ offered }) => offered?.(me) ?? true)] as const)
+    .map(([group, all]) => [group, all.filter(isOfferedTo(me))] as const)
     .filter(([, offered]) => offered.length > 0);
   return (
     <header className="sidebar" data-open={open}>
@@ -75,7 +73,7 @@ export function Navigation() {
           onClick={() => setOpen(!open)}
         />
       </div>
-      <nav aria-label="Sections">
+      <nav className="stack" aria-label="Sections">
         {groups.map(([group, offered]) => (
           <div key={group} role="group" aria-label={group}>
             <span className="nav-group" aria-hidden>

@@ -20,11 +20,11 @@ interface Section {
   readonly path: string;
   readonly label: string;
   readonly icon: LucideIcon;
-  /** Loaded when it is first opened. */
+  /** The screen is loaded when the section is first opened. */
   readonly Screen: ComponentType;
-  /** Whether the navigation lists it. By default it does. */
+  /** Whether a person has this section at all. By default everybody does. */
   readonly offered?: (me: Me) => boolean;
-  /** Shown after the label. */
+  /** A number that is shown after the label. */
   readonly Count?: ComponentType;
 }
 
@@ -96,5 +96,7 @@ export const GROUPS: Readonly<Record<string, readonly Section[]>> = {
     },
   ],
 };
+
+export const isOfferedTo = (me: Me) => (section: Section) => section.offered?.(me) ?? true;
 
 export const SECTIONS = Object.values(GROUPS).flat();

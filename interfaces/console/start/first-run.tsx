@@ -1,6 +1,10 @@
 import { Check } from 'lucide-react';
+import { Link } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
+import { slugOf } from '../../../domain/slug.js';
 import {
-  mayOnPlatform,
+  api,
+  path,
   teamsWhere,
   useItems,
   useMe,
@@ -8,13 +12,119 @@ import {
   type Server,
   type Team,
 } from '../api.js';
-import { AddForm } from '../servers/form/add-form.js';
+import { AddForm } from '../servers/form/server-fields.js';
+import { FailingNotice, LapseNotice } from '../servers/notices.js';
+import { ActionButton } from '../ui/button.js';
+import { ClientSetup } from '../ui/client-setup.js';
+import { NameAndSlug, TextField } from '../ui/fields.js';
+import { Form, useForm } from '../ui/form.js';
 import { capabilityCount } from '../ui/format.js';
-import { PageHeader } from '../ui/page.js';
-import { Loaded, NotFound } from '../ui/states.js';
-import { Text } from '../ui/text.js';
-import { ApprovalStep, ClientStep, GatewayStep, TeamStep } from './steps.js';
+import { Notice } from '../ui/notice.js';
+import { Card, PageHeader } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { TextIn } from '../ui/text.js';
 import './first-run.css';
+
+type Named = Record<'name' | 'slug', string>;
+
+interface NameFormProps {
+  readonly what: 'Team' | 'Gateway';
+  readonly name: string;
+  readonly create: (named: Named) => Promise<unknown>;
+}
+
+function NameForm({ what, name, create }: NameFormProps) {
+  const form = useForm({ initial: { name, slug: slugOf(name) }, submit: create });
+  return (
+    <Card>
+      <Form form={form} submitLabel={`Create ${what.toLowerCase()}`}>
+        <NameAndSlug
+          label={`${what} name`}
+          form={form}
+          hint="Used in addresses. It never changes."
+        />
+      </Form>
+    </Card>
+  );
+}
+
+const TeamStep = () => (
+  <NameForm what="Team" name="Platform" create={(named) => api.post('/teams', { body: named })} />
+);
+
+function ApprovalStep({ server }: { server: Server }) {
+  const { slug, listed, readAt, digest } = server;
+  const bySelf = server.publishingPolicy === 'self_publish';
+  return (
+    <Card>
+      <LapseNotice server={server} />
+      <FailingNotice server={server} />
+      {readAt === undefined ? (
+        <p>
+          It has not been read yet. <Link href={path`/servers/${slug}`}>Open the server</Link> to
+          mend its settings or refresh it, and come back here.
+        </p>
+      ) : (
+        <div className="row">
+          <p className="row-text">
+            <span>
+              It lists{' '}
+              <Link href={path`/servers/${slug}/capabilities`}>{capabilityCount(listed)}</Link>.
+            </span>
+          </p>
+          <ActionButton
+            variant="primary"
+            action={() => api.post('/servers/{slug}/publish', { slug, body: { digest } })}
+            onDone={({ status }) =>
+              status === 'pending' && navigate(path`/review/${slug}?then=start`)
+            }
+          >
+            {bySelf ? 'Approve and publish' : 'Publish and review'}
+          </ActionButton>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function GatewayStep({ server: { slug, team } }: { server: Server }) {
+  const create = (named: Named) =>
+    api.post('/gateways', { body: { ...named, servers: [{ slug }], grants: [{ team }] } });
+  return <NameForm what="Gateway" name="Agents" create={create} />;
+}
+
+function ClientStep({ gateway }: { gateway: Gateway }) {
+  const form = useForm({
+    initial: { name: 'My first client' },
+    submit: (body) => api.post('/keys', { body }),
+  });
+  return (
+    <Card>
+      {form.result ? (
+        <>
+          <Notice tone="good" title="Your gateway is ready">
+            Copy the configuration now: the key in it is never shown again.
+          </Notice>
+          <ClientSetup gateway={gateway} gatewayKey={form.result.key} />
+          <p className="muted">
+            Its calls will show on{' '}
+            <Link href={path`/gateways/${gateway.slug}`}>the gateway’s page</Link>. If the server
+            changes a definition, that one is withheld until you <Link href="/review">review</Link>{' '}
+            it.
+          </p>
+        </>
+      ) : (
+        <Form form={form} submitLabel="Create key">
+          <TextField
+            {...form.field('name')}
+            label="Key name"
+            hint="A gateway key works only on gateways, so an agent can never approve its own tools."
+          />
+        </Form>
+      )}
+    </Card>
+  );
+}
 
 /** Each step is done when what it makes exists, so the guide can be left and taken up again. */
 function stepsOf(teams: readonly Team[], servers: readonly Server[], gateways: readonly Gateway[]) {
@@ -65,15 +175,13 @@ function Steps({ steps }: { steps: ReturnType<typeof stepsOf> }) {
     <ol className="steps plain-list">
       {steps.map(({ title, about, done, body }, index) => (
         <li key={title} aria-current={index === current ? 'step' : undefined}>
-          <span className="step-mark" data-tone={done ? 'good' : 'neutral'}>
+          <span className="emblem step-mark" data-tone={done ? 'good' : 'neutral'}>
             {done ? <Check role="img" aria-label="Done" /> : index + 1}
           </span>
           <div className="stack">
             <div>
               <h2>{title}</h2>
-              <p className="muted">
-                <Text>{done ?? about}</Text>
-              </p>
+              <TextIn as="p" className="muted" text={done ?? about} />
             </div>
             {index === current && body}
           </div>
@@ -84,11 +192,9 @@ function Steps({ steps }: { steps: ReturnType<typeof stepsOf> }) {
 }
 
 export default function FirstRun() {
-  const me = useMe();
   const servers = useItems('/servers');
   const gateways = useItems('/gateways');
-  if (!mayOnPlatform(me, 'manage_platform')) return <NotFound />;
-  const teams = teamsWhere(me, 'publish_servers');
+  const teams = teamsWhere(useMe(), 'publish_servers');
   return (
     <div className="stack narrow first-run">
       <PageHeader title="Get started">From nothing to a working gateway, in five steps.</PageHeader>

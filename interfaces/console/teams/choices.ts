@@ -1,25 +1,21 @@
 import { may, type Team } from '../api.js';
-import type { Choice } from '../ui/fields.js';
-import { optionsOf } from '../ui/options.js';
+import { optionsOf, type Choices } from '../ui/options.js';
 
 export type Role = NonNullable<Team['role']>;
 
-const ROLES: Choice<Role>[] = [
-  { value: 'member', label: 'Member', hint: 'Uses the team’s gateways, and reads its servers.' },
-  {
-    value: 'editor',
-    label: 'Editor',
-    hint: 'Also adds and edits servers, and reads the audit log.',
-  },
-  { value: 'admin', label: 'Admin', hint: 'Also publishes, and manages gateways and members.' },
-  { value: 'owner', label: 'Owner', hint: 'Also appoints and removes owners.' },
-];
+const ROLES: Choices<Role> = {
+  member: { label: 'Member', hint: 'Uses the team’s gateways, and reads its servers.' },
+  editor: { label: 'Editor', hint: 'Also adds and edits servers, and reads the audit log.' },
+  admin: { label: 'Admin', hint: 'Also publishes, and manages gateways and members.' },
+  owner: { label: 'Owner', hint: 'Also appoints and removes owners.' },
+};
 
 /** Whether the caller may give this role, or take it away. */
 export const mayManage = (team: Team, role: Role) =>
   may(team, role === 'owner' ? 'manage_owners' : 'manage_members');
 
-export const rolesToGive = (team: Team) => ROLES.filter(({ value }) => mayManage(team, value));
+export const rolesToGive = (team: Team) =>
+  optionsOf(ROLES).filter(({ value }) => mayManage(team, value));
 
 export const POLICIES = {
   approval_required: {
@@ -31,8 +27,3 @@ export const POLICIES = {
     hint: 'A team’s admins approve its own servers and their changes.',
   },
 } satisfies Record<Team['effectivePublishingPolicy'], object>;
-
-export const POLICY_CHOICES = optionsOf(POLICIES).map(({ value }) => ({
-  value,
-  ...POLICIES[value],
-}));

@@ -39,7 +39,6 @@ export function TeamInvitations({ team }: { team: Team }) {
       ({ id, email, role }) =>
         mayManage(team, role) && (
           <ConfirmButton
-            compact
             variant="danger"
             label="Revoke"
             title={`Revoke the invitation to ${email}?`}
@@ -62,7 +61,6 @@ export function TeamInvitations({ team }: { team: Team }) {
       actions={inviting}
       rows={usePages('/teams/{team}/invitations', { team: team.slug })}
       columns={columns}
-      rowKey={({ id }) => id}
       empty={<Empty icon={MailOpen} title="No open invitations" />}
     />
   );

@@ -1,5 +1,5 @@
 import { Plus } from 'lucide-react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { api, may, mayOnPlatform, useItems, useMe, type Member, type TeamDetail } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
@@ -42,19 +42,17 @@ function RoleForm(props: { team: TeamDetail; member?: Member; close: () => void 
 }
 
 function Actions({ team, member }: { team: TeamDetail; member: Member }) {
-  const [, navigate] = useLocation();
   const isMe = member.id === useMe().id;
   const managed = mayManage(team, member.role);
   return (
     <>
       {managed && (
-        <DialogButton compact label="Role" title={`Role of ${member.name}`}>
+        <DialogButton label="Role" title={`Role of ${member.name}`}>
           {(close) => <RoleForm team={team} member={member} close={close} />}
         </DialogButton>
       )}
       {managed && !isMe && (
         <ConfirmButton
-          compact
           variant="danger"
           label="Remove"
           title={`Remove ${member.name}?`}
@@ -69,7 +67,6 @@ function Actions({ team, member }: { team: TeamDetail; member: Member }) {
       )}
       {isMe && !team.archived && (
         <ConfirmButton
-          compact
           variant="danger"
           label="Leave"
           title={`Leave ${team.name}?`}
@@ -104,13 +101,5 @@ export function Members({ team }: { team: TeamDetail }) {
       {(close) => <RoleForm team={team} close={close} />}
     </DialogButton>
   );
-  return (
-    <TableCard
-      title="Members"
-      actions={adding}
-      columns={columns}
-      rows={team.members}
-      rowKey={({ id }) => id}
-    />
-  );
+  return <TableCard title="Members" actions={adding} columns={columns} rows={team.members} />;
 }

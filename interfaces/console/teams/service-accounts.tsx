@@ -1,5 +1,5 @@
 import { ArrowLeft, Bot, Plus } from 'lucide-react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import {
   api,
   may,
@@ -19,13 +19,12 @@ import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Empty, Loaded, NotFound } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { RowTitle, Text } from '../ui/text.js';
+import { RowTitle, TextIn } from '../ui/text.js';
 
 const listPath = ({ slug }: Team) => path`/teams/${slug}/service-accounts`;
 const accountPath = (team: Team, { id }: ServiceAccount) => listPath(team) + path`/${id}`;
 
 function NewAccount({ team, close }: { team: Team; close: () => void }) {
-  const [, navigate] = useLocation();
   const form = useForm({
     initial: { name: '' },
     submit: (body) => api.post('/teams/{team}/service-accounts', { team: team.slug, body }),
@@ -41,7 +40,6 @@ function NewAccount({ team, close }: { team: Team; close: () => void }) {
 }
 
 function AccountKeys({ team, account }: { team: Team; account: ServiceAccount }) {
-  const [, navigate] = useLocation();
   const holder = { team: team.slug, id: account.id };
   const managed = may(team, 'manage_accounts');
   const mayRevoke = mayOnPlatform(useMe(), 'manage_platform') || managed;
@@ -51,9 +49,7 @@ function AccountKeys({ team, account }: { team: Team; account: ServiceAccount })
         <LinkButton variant="ghost" icon={ArrowLeft} href={listPath(team)}>
           All
         </LinkButton>
-        <h2>
-          <Text>{account.name}</Text>
-        </h2>
+        <TextIn as="h2" text={account.name} />
         <div className="row push">
           <LinkButton href={withQuery('/audit/calls', { caller: account.id })}>Calls</LinkButton>
           {managed && (
@@ -103,7 +99,6 @@ function AccountList({ team, accounts }: { team: Team; accounts: readonly Servic
       actions={adding}
       columns={columns}
       rows={accounts}
-      rowKey={({ id }) => id}
       empty={<Empty icon={Bot} title="No service accounts" />}
     />
   );

@@ -1,5 +1,6 @@
 import { Plus, Users } from 'lucide-react';
-import { Link, Route, Switch, useLocation } from 'wouter';
+import { Link, Route, Switch } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { api, mayOnPlatform, path, useItems, useMe, type Team } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { DialogButton } from '../ui/dialog.js';
@@ -8,9 +9,8 @@ import { Form, useForm } from '../ui/form.js';
 import { capitalised, number } from '../ui/format.js';
 import { personOption } from '../ui/options.js';
 import { PageHeader } from '../ui/page.js';
-import { SearchedTable } from '../ui/searched-table.js';
 import { Empty, NotFound } from '../ui/states.js';
-import type { Column } from '../ui/table.js';
+import { SearchedTable, type Column } from '../ui/table.js';
 import { RowTitle } from '../ui/text.js';
 import { POLICIES } from './choices.js';
 import { TeamPage } from './team-page.js';
@@ -41,7 +41,6 @@ const COLUMNS: Column<Team>[] = [
 
 function NewTeam({ close }: { close: () => void }) {
   const me = useMe();
-  const [, navigate] = useLocation();
   const people = useItems('/people').data ?? [me];
   const form = useForm({
     initial: { name: '', slug: '', owner: me.id },
@@ -51,7 +50,7 @@ function NewTeam({ close }: { close: () => void }) {
   });
   return (
     <Form form={form} submitLabel="Create team" onCancel={close}>
-      <NameAndSlug name={form.field('name')} slug={form.field('slug')} hint="It never changes." />
+      <NameAndSlug form={form} hint="It never changes." />
       <SelectField
         label="Owner"
         options={people.filter(({ status }) => status === 'active').map(personOption)}

@@ -13,7 +13,7 @@ interface Look {
 
 export type ButtonProps = Look & ComponentProps<'button'> & { readonly busy?: boolean };
 
-/** While `busy` it ignores presses, and is not disabled, which would drop the focus. */
+/** A `busy` button ignores presses. Disabling it would drop the focus. */
 export function Button({ variant, compact, icon: Icon, busy, children, ...rest }: ButtonProps) {
   return (
     <button
@@ -48,7 +48,7 @@ export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon;
 
 interface LinkProps extends Look {
   readonly href: string;
-  /** For a download, or a page that is not the console's. */
+  /** The browser follows the link, as for a download or a page that is not the console's. */
   readonly native?: boolean;
   readonly children: ReactNode;
 }

@@ -45,7 +45,7 @@ const HINTS = {
   openWorldHint: 'Open world',
 };
 
-/** What the server declares. No decision rests on it. */
+/** The hints that a server declares about a tool. No decision rests on them. */
 export const Hints = ({ definition }: { definition: unknown }) =>
   Object.entries(HINTS)
     .filter(([hint]) => fieldOf(fieldOf(definition, 'annotations'), hint) === true)

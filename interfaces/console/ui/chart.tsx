@@ -6,11 +6,11 @@ import './chart.css';
 
 interface Bar {
   readonly label: string;
-  /** One for each series, stacked from the first. */
+  /** One value for each series, stacked from the first. */
   readonly values: readonly number[];
-  /** Shown when it is pointed at, in place of its values. */
+  /** The note is shown in place of the bar's values when the bar is pointed at. */
   readonly note?: string;
-  /** Tinted over its whole height, so that it is seen however short it is. */
+  /** A flagged bar is tinted over the whole height, so that it is seen however short it is. */
   readonly flagged?: boolean;
 }
 

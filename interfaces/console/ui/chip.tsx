@@ -5,14 +5,14 @@ import { IconButton } from './button.js';
 import './chip.css';
 
 interface ChipProps {
-  /** Its button is labelled "Remove <label>". */
+  /** The chip's button is labelled "Remove <label>". */
   readonly label: string;
   readonly onRemove?: (() => void) | undefined;
   readonly children: ReactNode;
 }
 
 export const Chip = ({ label, onRemove, children }: ChipProps) => (
-  <span className="chip">
+  <span className="well chip">
     {children}
     {onRemove && <IconButton icon={X} label={`Remove ${makeVisible(label)}`} onClick={onRemove} />}
   </span>

@@ -1,7 +1,6 @@
 import { useState } from 'react';
 import { CodeBlock } from './code.js';
 import { Segmented } from './filters.js';
-import { optionsOf } from './options.js';
 
 const json = (value: unknown) => JSON.stringify(value, null, 2);
 
@@ -29,10 +28,7 @@ const CLIENTS = {
 
 type Client = keyof typeof CLIENTS;
 
-const CREDENTIALS = [
-  { value: '', label: 'Sign in' },
-  { value: 'YOUR_GATEWAY_KEY', label: 'With a key' },
-];
+const CREDENTIALS = { '': 'Sign in', YOUR_GATEWAY_KEY: 'With a key' };
 
 interface ClientSetupProps {
   readonly gateway: { readonly slug: string; readonly url: string };
@@ -50,12 +46,7 @@ export function ClientSetup({ gateway, gatewayKey }: ClientSetupProps) {
   return (
     <div className="stack tight">
       <div className="row">
-        <Segmented
-          label="Client"
-          value={client}
-          onChange={setClient}
-          options={optionsOf(CLIENTS)}
-        />
+        <Segmented label="Client" value={client} onChange={setClient} options={CLIENTS} />
         {!gatewayKey && (
           <Segmented
             label="Credential"

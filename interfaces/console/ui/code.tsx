@@ -34,9 +34,9 @@ export const Fingerprint = ({ value, label }: { value: string; label?: string })
   <Copyable text={value} label={label ?? 'fingerprint'} shown={shortHash(value)} />
 );
 
-/** Safe for untrusted text. `label` says what it is, as in "Copy <label>". */
+/** A block that is safe for untrusted text. `label` names the text, as in "Copy <label>". */
 export const CodeBlock = ({ text, label }: Labelled) => (
-  <div className="code-block">
+  <div className="well code-block">
     <pre tabIndex={0} role="group" aria-label={label}>
       <Visible text={text} />
     </pre>

@@ -3,8 +3,10 @@ import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { ActionOptions } from '../api.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
+import { CodeBlock } from './code.js';
 import { Form, useForm } from './form.js';
 import { classes } from './format.js';
+import { Notice } from './notice.js';
 import { Text, TitleButton } from './text.js';
 
 interface Frame {
@@ -19,7 +21,7 @@ export function Dialog(props: Frame & { onClose: () => void; children: ReactNode
     <Base.Root open disablePointerDismissal onOpenChange={onClose}>
       <Base.Portal>
         <Base.Backdrop className="backdrop" />
-        <Base.Popup className={classes('dialog', wide && 'wide')}>
+        <Base.Popup className={classes('stack dialog', wide && 'wide')}>
           <Base.Title>
             <Text>{title}</Text>
           </Base.Title>
@@ -115,3 +117,57 @@ export function DialogLink(props: { label: ReactNode; title: string; children: R
     </>
   );
 }
+
+interface SecretShownProps {
+  readonly secret: string;
+  readonly label: string;
+  readonly close: () => void;
+  readonly children?: ReactNode;
+}
+
+/** The button that had the focus has gone with the form. */
+const focus = (button: HTMLButtonElement | null) => button?.focus();
+
+/** What a dialog shows in place of its form, once that has made a secret. */
+export const SecretShown = ({ secret, label, close, children }: SecretShownProps) => (
+  <div className="stack">
+    <div className="stack tight">
+      <Notice tone="warn">Copy this {label} now. It is never shown again.</Notice>
+      <CodeBlock text={secret} label={label} />
+    </div>
+    {children}
+    <div className="row form-actions">
+      <Button variant="primary" ref={focus} onClick={close}>
+        Done
+      </Button>
+    </div>
+  </div>
+);
+
+interface Issuing {
+  readonly label: string;
+  readonly noun: string;
+  readonly issue: () => Promise<{ secret: string; note?: string }>;
+  /** What will happen. */
+  readonly children: ReactNode;
+}
+
+function Issue({ label, noun, issue, children, close }: Issuing & { close: () => void }) {
+  const form = useForm({ initial: {}, submit: issue });
+  return form.result ? (
+    <SecretShown secret={form.result.secret} label={noun} close={close}>
+      {form.result.note && <p className="muted">{form.result.note}</p>}
+    </SecretShown>
+  ) : (
+    <Form form={form} submitLabel={label} onCancel={close}>
+      <p>{children}</p>
+    </Form>
+  );
+}
+
+/** A button that asks first, and then shows the secret that it made. */
+export const SecretButton = ({ title, ...issuing }: Issuing & { title: string }) => (
+  <DialogButton label={issuing.label} title={title}>
+    {(close) => <Issue {...issuing} close={close} />}
+  </DialogButton>
+);

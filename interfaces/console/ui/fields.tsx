@@ -1,10 +1,10 @@
 import { Switch } from '@base-ui/react/switch';
-import { useId, type ComponentProps, type ReactNode } from 'react';
+import { useId, type ComponentProps, type PropsWithChildren, type ReactNode } from 'react';
 import { slugOf } from '../../../domain/slug.js';
 import type { Bound } from './form.js';
 import { classes } from './format.js';
-import { Options, type Option } from './options.js';
-import { Text } from './text.js';
+import { Options, optionsOf, toggled, type Choices } from './options.js';
+import { Text, TextIn } from './text.js';
 
 interface Labelled {
   readonly label: string;
@@ -48,9 +48,9 @@ type TextFieldProps = Labelled &
   Bound<string> &
   Pick<ComponentProps<'input'>, 'type' | 'placeholder' | 'autoFocus' | 'inputMode'> & {
     readonly mono?: boolean;
-    /** Makes it a text area of this height. */
+    /** Makes the field a text area of this height. */
     readonly rows?: number;
-    /** A button that stands beside it. */
+    /** A button that stands beside the field. */
     readonly beside?: ReactNode;
   };
 
@@ -76,9 +76,9 @@ export function TextField(props: TextFieldProps) {
   );
 }
 
-export function SelectField<Value extends string>(
-  props: Labelled & Bound<Value> & { options: readonly Option<Value>[] },
-) {
+type Choosing<Value extends string> = Labelled & { readonly options: Choices<Value> };
+
+export function SelectField<Value extends string>(props: Choosing<Value> & Bound<Value>) {
   const { name, value, onChange, options, ...labelled } = props;
   return (
     <Field {...labelled}>
@@ -127,20 +127,22 @@ export function SwitchField({ label, hint, error, value, onChange }: Labelled & 
   );
 }
 
-export interface Choice<Value> extends Option<Value> {
-  readonly hint?: ReactNode;
-  readonly disabled?: boolean;
-}
+/** A legend, a hint and an error around several controls. */
+export const FieldGroup = ({ label, hint, error, children }: PropsWithChildren<Labelled>) => (
+  <fieldset className="field">
+    <legend className="field-label">{label}</legend>
+    {children}
+    <FieldError error={error} />
+    {hint && <p className="field-hint">{hint}</p>}
+  </fieldset>
+);
 
-export function RadioField<Value extends string>(
-  props: Labelled & Bound<Value> & { options: readonly Choice<Value>[] },
-) {
-  const { label, error, value, onChange, options } = props;
+export function RadioField<Value extends string>(props: Choosing<Value> & Bound<Value>) {
+  const { value, onChange, options, ...labelled } = props;
   const group = useId();
   return (
-    <fieldset className="field">
-      <legend className="field-label">{label}</legend>
-      {options.map((option) => (
+    <FieldGroup {...labelled}>
+      {optionsOf(options).map((option) => (
         <label key={option.value} className="choice boxed">
           <input
             type="radio"
@@ -150,53 +152,48 @@ export function RadioField<Value extends string>(
             onChange={() => onChange(option.value)}
           />
           <span>
-            <span className="field-label">
-              <Text>{option.label}</Text>
-            </span>
+            <TextIn as="span" className="field-label" text={option.label} />
             {option.hint && <span className="field-hint">{option.hint}</span>}
           </span>
         </label>
       ))}
-      <FieldError error={error} />
-    </fieldset>
+    </FieldGroup>
   );
 }
 
-export function CheckboxesField<Value extends string>(
-  props: Labelled & Bound<Value[]> & { options: readonly Option<Value>[] },
-) {
-  const { label, hint, error, value, onChange, options } = props;
-  const toggled = (one: Value) =>
-    value.includes(one) ? value.filter((each) => each !== one) : [...value, one];
+export function CheckboxesField<Value extends string>(props: Choosing<Value> & Bound<Value[]>) {
+  const { value, onChange, options, ...labelled } = props;
   return (
-    <fieldset className="field">
-      <legend className="field-label">{label}</legend>
+    <FieldGroup {...labelled}>
       <div className="checkboxes">
-        {options.map((option) => (
+        {optionsOf(options).map((option) => (
           <label key={option.value} className="choice">
             <input
               type="checkbox"
               checked={value.includes(option.value)}
-              onChange={() => onChange(toggled(option.value))}
+              onChange={() => onChange(toggled(value, option.value))}
             />
             <Text>{option.label}</Text>
           </label>
         ))}
       </div>
-      <FieldError error={error} />
-      {hint && <p className="field-hint">{hint}</p>}
-    </fieldset>
+    </FieldGroup>
   );
 }
 
+type Naming = { field(name: 'name' | 'slug'): Bound<string> };
+
 /** The slug follows the name until it is edited. `hint` is the slug's. */
-export function NameAndSlug(props: {
-  name: Bound<string>;
-  slug: Bound<string>;
+export function NameAndSlug({
+  form,
+  hint,
+  label = 'Name',
+}: {
+  form: Naming;
   hint: string;
   label?: string;
 }) {
-  const { name, slug, hint, label = 'Name' } = props;
+  const [name, slug] = [form.field('name'), form.field('slug')];
   function rename(value: string) {
     if (slug.value === slugOf(name.value)) slug.onChange(slugOf(value));
     name.onChange(value);

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { Chip } from './chip.js';
 import { number } from './format.js';
-import { Options, plainOption, type Option } from './options.js';
+import { Options, optionsOf, type Choices } from './options.js';
 import { Text } from './text.js';
 
 interface Control<Value> {
@@ -30,12 +30,11 @@ export const SearchBox = ({ label, value, onChange }: Control<string>) => (
   </div>
 );
 
-/** A choice in a toolbar. `all` labels the choice of nothing, whose value is `''`. */
-export function Filter(
-  props: Control<string> & { all?: string; options: readonly Option<string>[] },
-) {
-  const { label, value, onChange, all, options } = props;
-  // A link can name what is no longer a choice. It still filters, so it must show.
+/** A select in a toolbar. `all` labels the choice of nothing, whose value is `''`. */
+export function Filter(props: Control<string> & { all?: string; options: Choices<string> }) {
+  const { label, value, onChange, all } = props;
+  const options = optionsOf(props.options);
+  // A link can name a value that is no longer a choice. That value still filters, so it must show.
   const isListed = value === '' || options.some((option) => option.value === value);
   return (
     <select
@@ -45,17 +44,17 @@ export function Filter(
       onChange={({ target }) => onChange(target.value)}
     >
       {all && <option value="">{all}</option>}
-      <Options options={isListed ? options : [...options, plainOption(value)]} />
+      <Options options={isListed ? options : [...options, value]} />
     </select>
   );
 }
 
 export function Segmented<Value extends string>(
-  props: Control<Value> & { options: readonly (Option<Value> & { count?: number })[] },
+  props: Control<Value> & { options: Choices<Value> },
 ) {
   return (
-    <div className="segmented" role="group" aria-label={props.label}>
-      {props.options.map(({ value, label, count }) => (
+    <div className="well segmented" role="group" aria-label={props.label}>
+      {optionsOf(props.options).map(({ value, label, count }) => (
         <button
           key={value}
           type="button"
@@ -83,7 +82,7 @@ export function TimeFilter({ label, value, onChange }: Control<string>) {
   function change(local: string) {
     setTyped(local);
     const time = new Date(local);
-    // A year that is still being typed is none yet.
+    // A year that is still being typed does not count as a time.
     onChange(time.getFullYear() >= 1970 ? time.toISOString() : '');
   }
   return (
@@ -148,7 +147,7 @@ export function useParams<Name extends string>(...names: Name[]) {
   return [values as Record<Name, string>, { set, bind }] as const;
 }
 
-/** `value`, once it has stopped changing. */
+/** Follows `value`, but only once it has stopped changing. */
 export function useSettled<Value>(value: Value, pauseMs = TYPING_PAUSE_MS) {
   const [settled, setSettled] = useState(value);
   useEffect(() => {

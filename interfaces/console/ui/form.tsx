@@ -7,14 +7,14 @@ import { Text } from './text.js';
 
 /** What `form.field(name)` gives, to spread on a field. */
 export interface Bound<Value> {
-  readonly name: string;
+  readonly name?: string;
   readonly value: Value;
   readonly onChange: (value: Value) => void;
   readonly error?: string | undefined;
 }
 
 interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>, 'onError'> {
-  /** Named as the API names its fields, such as `auth.name`, so that errors find them. */
+  /** The values are named as in the API, such as `auth.name`, so that errors find their fields. */
   readonly initial: Values;
   /** An edit sends only what differs from `initial`, or it would undo what others have saved. */
   readonly submit: (values: Values, initial: Values) => Promise<Result>;
@@ -108,7 +108,7 @@ export function Form(props: FormProps) {
           <Text lines>{general}</Text>
         </Notice>
       )}
-      <div className="form-actions">
+      <div className="row form-actions">
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
         <Button type="submit" variant={submitVariant} busy={form.busy} disabled={disabled}>
           {submitLabel}

@@ -9,7 +9,7 @@ export const TONE_ICONS = {
   bad: CircleAlert,
 };
 
-/** The colours of each are in styles/tokens.css. */
+/** The colours of each tone are in styles/tokens.css. */
 export type Tone = keyof typeof TONE_ICONS;
 
 interface NoticeProps {
@@ -22,7 +22,7 @@ interface NoticeProps {
 export function Notice({ tone = 'info', title, actions, children }: NoticeProps) {
   const Icon = TONE_ICONS[tone];
   return (
-    <div className="notice" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}>
+    <div className="row notice" data-tone={tone} role={tone === 'bad' ? 'alert' : 'status'}>
       <Icon />
       <div className="row-text">
         {title && <strong>{title}</strong>}

@@ -3,10 +3,10 @@ import { Fragment, useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { makeVisible } from '../../../domain/review/visible.js';
 import type { Tone } from './notice.js';
-import { Text } from './text.js';
+import { Text, TextIn } from './text.js';
 
 interface PageHeaderProps {
-  /** Also the title of the browser's tab. */
+  /** The heading, and the title of the browser's tab. */
   readonly title: string;
   readonly crumbs?: readonly { readonly href: string; readonly label: string }[];
   readonly badges?: ReactNode;
@@ -20,10 +20,10 @@ export function PageHeader({ title, crumbs, badges, actions, children }: PageHea
     document.title = `${makeVisible(title)} · mcp-ledger`;
   }, [title]);
   return (
-    <div className="page-header">
+    <div className="row page-header">
       <div className="page-title">
         {crumbs && (
-          <nav className="crumbs" aria-label="Breadcrumbs">
+          <nav className="row crumbs" aria-label="Breadcrumbs">
             {crumbs.map(({ href, label }) => (
               <Fragment key={href}>
                 <Link href={href}>
@@ -35,9 +35,7 @@ export function PageHeader({ title, crumbs, badges, actions, children }: PageHea
           </nav>
         )}
         <div className="row">
-          <h1>
-            <Text>{title}</Text>
-          </h1>
+          <TextIn as="h1" text={title} />
           {badges}
         </div>
         {children && <div className="muted">{children}</div>}
@@ -51,7 +49,7 @@ export interface CardProps {
   readonly title?: ReactNode;
   readonly description?: ReactNode;
   readonly actions?: ReactNode;
-  /** Without padding, for a table or a list. */
+  /** A flush card has no padding, for a table or a list. */
   readonly flush?: boolean;
   readonly children: ReactNode;
 }
@@ -59,7 +57,7 @@ export interface CardProps {
 export const Card = ({ title, description, actions, flush, children }: CardProps) => (
   <section className="card">
     {title && (
-      <div className="card-header">
+      <div className="row card-header">
         <div>
           <h2>{title}</h2>
           {description && <p className="field-hint">{description}</p>}
@@ -71,14 +69,14 @@ export const Card = ({ title, description, actions, flush, children }: CardProps
   </section>
 );
 
-/** Labelled values. One that is undefined or false is left out. */
+/** Labelled values. A value that is undefined or false is left out. */
 export const Facts = ({ facts }: { facts: Readonly<Record<string, ReactNode>> }) => (
   <dl className="facts">
     {Object.entries(facts)
       .filter(([, value]) => value !== undefined && value !== false)
       .map(([label, value]) => (
         <Fragment key={label}>
-          <dt>{label}</dt>
+          <dt className="muted">{label}</dt>
           <dd>{value}</dd>
         </Fragment>
       ))}
@@ -96,7 +94,7 @@ export const Stats = ({ stats }: { stats: readonly Stat[] }) => (
   <dl className="stats">
     {stats.map(({ label, value, note, tone }) => (
       <div key={label} className="card">
-        <dt>{label}</dt>
+        <dt className="field-hint">{label}</dt>
         <dd className="stat-value" data-tone={tone}>
           {value}
         </dd>
@@ -106,7 +104,7 @@ export const Stats = ({ stats }: { stats: readonly Stat[] }) => (
   </dl>
 );
 
-/** Something that can be done, said beside its button. Belongs in a `Card`. */
+/** A row of a `Card` that describes an action beside its button. */
 export const ActionRow = (props: { title: string; hint: string; children: ReactNode }) => (
   <div className="row">
     <div className="row-text">

@@ -1,6 +1,6 @@
 import { CircleAlert, Inbox, SearchX, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { ApiError } from '../api.js';
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import { ApiError, type Pages } from '../api.js';
 import { Button, LinkButton } from './button.js';
 import type { Tone } from './notice.js';
 import { Card } from './page.js';
@@ -16,7 +16,7 @@ export const Loading = () => (
 );
 
 interface EmptyProps {
-  /** Draws a card around it. */
+  /** Draws a card around the message. */
   readonly card?: boolean;
   readonly icon?: LucideIcon;
   readonly tone?: Tone;
@@ -28,8 +28,8 @@ interface EmptyProps {
 export function Empty(props: EmptyProps) {
   const { card, icon: Icon = Inbox, tone = 'neutral', title, actions, children } = props;
   const state = (
-    <div className="state" role={tone === 'bad' ? 'alert' : undefined}>
-      <span className="state-icon" data-tone={tone}>
+    <div className="stack state" role={tone === 'bad' ? 'alert' : undefined}>
+      <span className="emblem state-icon" data-tone={tone}>
         <Icon />
       </span>
       <strong>{title}</strong>
@@ -79,4 +79,44 @@ interface LoadedProps<T> {
 export function Loaded<T>({ query, children }: LoadedProps<T>) {
   if (query.data !== undefined) return children(query.data);
   return query.error ? <ErrorState query={query} /> : <Loading />;
+}
+
+const AT_ONCE = 100;
+
+/** Asks for more as it scrolls into view, or is pressed. `shown` is how many there are so far. */
+function More({ shown, busy, onMore }: { shown: number; busy?: boolean; onMore: () => void }) {
+  const element = useRef<HTMLDivElement>(null);
+  const more = useEffectEvent(() => !busy && onMore());
+  useEffect(() => {
+    const observer = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && more(), {
+      rootMargin: '400px',
+    });
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [shown]);
+  return (
+    <div className="more" ref={element}>
+      <Button variant="ghost" compact busy={busy} onClick={onMore}>
+        Show more
+      </Button>
+    </div>
+  );
+}
+
+/** The foot of a list from `usePages`. */
+export function MorePages<Item>({ pages }: { pages: Pages<Item> }) {
+  if (pages.isFetchNextPageError) {
+    return <ErrorState query={{ error: pages.error, refetch: pages.fetchNextPage }} />;
+  }
+  if (!pages.hasNextPage) return null;
+  const onMore = () => void pages.fetchNextPage();
+  return <More shown={pages.data?.length ?? 0} busy={pages.isFetchingNextPage} onMore={onMore} />;
+}
+
+/** Draws a long list in parts: `shown`, which includes the index `reach`, and then `more`. */
+export function useGradually<Item>(items: readonly Item[], step = AT_ONCE, reach = 0) {
+  const [asked, setAsked] = useState(step);
+  const limit = Math.max(asked, reach + 1);
+  const more = items.length > limit && <More shown={limit} onMore={() => setAsked(limit + step)} />;
+  return { shown: items.slice(0, limit), more };
 }

@@ -5,7 +5,7 @@ import type { Tone } from './notice.js';
 import { NotFound } from './states.js';
 
 interface Tab {
-  /** Its address after `base`, such as `/settings`. The first tab may have none. */
+  /** The tab's address after `base`, such as `/settings`. The first tab may have none. */
   readonly at?: string;
   readonly label: string;
   readonly count?: number;
@@ -19,7 +19,7 @@ interface TabsProps {
   readonly label: string;
   /** A false entry is one that is neither offered nor shown at its address. */
   readonly tabs: readonly (Tab | false)[];
-  /** For an address that no tab has. */
+  /** The page for an address that no tab has. */
   readonly otherwise?: ReactNode;
 }
 

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import type { ElementType, ReactNode } from 'react';
 import { Link } from 'wouter';
 import { visibleParts } from '../../../domain/review/visible.js';
 import { classes, dateTime, fromNow } from './format.js';
@@ -32,7 +32,20 @@ export const Text = ({ children, mono, lines }: TextProps) => (
   </bdi>
 );
 
-/** How long ago or, with `exact`, the date and time. The other is its tooltip. */
+type TextInProps = Omit<TextProps, 'children'> & {
+  as: ElementType;
+  className?: string;
+  text: string;
+};
+
+/** A `Text` that is the only content of an element, such as a heading. */
+export const TextIn = ({ as: Element, className, text, ...look }: TextInProps) => (
+  <Element className={className}>
+    <Text {...look}>{text}</Text>
+  </Element>
+);
+
+/** Says how long ago or, with `exact`, when. The tooltip gives the time in another form. */
 export const Time = ({ at, exact, muted }: { at: string; exact?: boolean; muted?: boolean }) => (
   <time
     className={classes('nowrap', muted && 'muted')}
@@ -50,7 +63,7 @@ interface RowTitleProps {
   readonly badge?: ReactNode;
   /** A quieter line under the name. */
   readonly detail?: ReactNode;
-  /** Such a line of untrusted text in the font for code, as for a slug. */
+  /** A line of untrusted text under the name, in the font for code, as for a slug. */
   readonly code?: string;
 }
 
@@ -75,11 +88,7 @@ export function RowTitle({ name, href, badge, detail, code }: RowTitleProps) {
         title
       )}
       {detail && <div className="muted">{detail}</div>}
-      {code && (
-        <div className="muted clamp">
-          <Text mono>{code}</Text>
-        </div>
-      )}
+      {code && <TextIn as="div" className="muted clamp" mono text={code} />}
     </>
   );
 }

@@ -49,11 +49,7 @@ export function Deliveries({ id, mayManage }: { id: string; mayManage: boolean }
       actionsColumn(
         (delivery) =>
           delivery.status !== 'delivered' && (
-            <ActionButton
-              compact
-              action={() => retry(delivery.id)}
-              success="It is being tried again"
-            >
+            <ActionButton action={() => retry(delivery.id)} success="It is being tried again">
               Retry
             </ActionButton>
           ),
@@ -74,7 +70,6 @@ export function Deliveries({ id, mayManage }: { id: string; mayManage: boolean }
       actions={testing}
       rows={usePages('/webhooks/{id}/deliveries', { id }, { everyMs: EVERY_MS })}
       columns={columns}
-      rowKey={(delivery) => delivery.id}
       empty={<Empty icon={Send} title="Nothing has been sent yet" />}
     />
   );

@@ -1,10 +1,10 @@
 import { differing } from '../../../domain/changes.js';
 import { AUDIT_ENTRIES, NOTICE_TYPES } from '../../../domain/webhooks/event-types.js';
 import { api, type Webhook } from '../api.js';
+import { SecretShown } from '../ui/dialog.js';
 import { CheckboxesField, SelectField, SwitchField, TextField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { optionsOf } from '../ui/options.js';
-import { SecretShown } from '../ui/secret.js';
 
 type EventType = Webhook['events'][number];
 
@@ -70,7 +70,7 @@ export function WebhookForm({ team, webhook, close }: WebhookFormProps) {
         hint="It is kept encrypted. Only its host is shown again."
         {...form.field('url')}
       />
-      <SelectField label="Format" options={optionsOf(FORMATS)} {...form.field('format')} />
+      <SelectField label="Format" options={FORMATS} {...form.field('format')} />
       <CheckboxesField label="Events" options={offered} {...form.field('events')} />
       <SwitchField
         label="Enabled"

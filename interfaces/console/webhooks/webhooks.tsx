@@ -1,15 +1,14 @@
 import { ArrowLeft, Plus, Webhook as WebhookIcon } from 'lucide-react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { api, path, useApi, usePages, type Webhook } from '../api.js';
 import { Badge, Status } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
-import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { ConfirmButton, DialogButton, SecretButton } from '../ui/dialog.js';
 import { number } from '../ui/format.js';
 import { Card, Facts } from '../ui/page.js';
-import { SecretButton } from '../ui/secret.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { RowTitle, Text } from '../ui/text.js';
+import { RowTitle, Text, TextIn } from '../ui/text.js';
 import { Deliveries, DeliveryStatus } from './deliveries.js';
 import { EVENTS, FORMATS, WebhookForm } from './webhook-form.js';
 
@@ -39,7 +38,6 @@ function WebhookStatus({ enabled, lastDelivery, pending, failed }: Webhook) {
 const eventsOf = ({ events }: Webhook) => events.map((type) => EVENTS[type]).join(' · ');
 
 function Actions({ webhook }: { webhook: Webhook }) {
-  const [, navigate] = useLocation();
   const { id, name, team } = webhook;
   return (
     <div className="row push">
@@ -75,9 +73,7 @@ const WebhookDetail = ({ id, team, mayManage }: Scope & { id: string }) => (
           <LinkButton variant="ghost" icon={ArrowLeft} href={listPath(team)}>
             All
           </LinkButton>
-          <h2>
-            <Text>{webhook.name}</Text>
-          </h2>
+          <TextIn as="h2" text={webhook.name} />
           {mayManage && <Actions webhook={webhook} />}
         </div>
         <Card>
@@ -125,7 +121,6 @@ function WebhookList({ team, mayManage }: Scope) {
       actions={adding}
       rows={usePages('/webhooks', { team })}
       columns={columns}
-      rowKey={({ id }) => id}
       empty={<Empty icon={WebhookIcon} title="No webhooks" />}
     />
   );

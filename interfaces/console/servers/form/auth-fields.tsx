@@ -7,14 +7,11 @@ import {
   SwitchField,
   TextField,
 } from '../../ui/fields.js';
-import { namedOption, optionsOf, plainOption } from '../../ui/options.js';
+import { namedOption } from '../../ui/options.js';
 import { AUTH_MODES, TOKEN_METHODS } from '../connection-facts.js';
 import { CLIENT_SOURCES, clientKey, type ServerForm } from './values.js';
 
-const METHOD_OPTIONS = [
-  { value: '', label: 'As the authorization server prefers' },
-  ...optionsOf(TOKEN_METHODS),
-] as const;
+const METHOD_OPTIONS = { '': 'As the authorization server prefers', ...TOKEN_METHODS };
 
 const KEPT = 'Leave it empty to keep the stored one.';
 const SEALED = 'Encrypted, and never shown again.';
@@ -50,12 +47,12 @@ function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
     ...(present ? [present.client] : []),
     { source: 'entered' as const },
   ];
-  const clients = ways
-    .map((way) => ({
-      value: clientKey(way),
-      label: [CLIENT_SOURCES[way.source], 'provider' in way ? way.provider : ''].join(' ').trim(),
-    }))
-    .filter((option, index, all) => all.findIndex(({ value }) => value === option.value) === index);
+  const clients = Object.fromEntries(
+    ways.map((way) => [
+      clientKey(way),
+      [CLIENT_SOURCES[way.source], 'provider' in way ? way.provider : ''].join(' ').trim(),
+    ]),
+  );
   const scopes = new Set([
     ...(detection?.supportedScopes ?? []),
     ...(present?.scopes ?? []),
@@ -93,7 +90,7 @@ function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
       <CheckboxesField
         {...form.field('auth.scopes')}
         label="Scopes"
-        options={[...scopes].map(plainOption)}
+        options={[...scopes]}
         hint={`With none, people get the authorization server’s default access.${detection ? '' : ' Detect sign-in lists more.'}`}
       />
       <details>
@@ -147,32 +144,23 @@ export function AuthFields(props: AuthFieldsProps) {
   const offersOAuth = detection?.result === 'oauth' || [saved?.mode, mode].includes('oauth');
   const removal =
     saved?.mode === 'header' ? ' Choosing it removes the header and its stored value.' : '';
+  const modes = {
+    none: { label: AUTH_MODES.none, hint: `Calls carry only the signed identity token.${removal}` },
+    header: {
+      label: AUTH_MODES.header,
+      hint: 'One fixed header, such as an API key, on every request.',
+    },
+    oauth: {
+      label: AUTH_MODES.oauth,
+      disabled: !offersOAuth,
+      hint: offersOAuth
+        ? 'Each person signs in once, and their calls carry their own token.'
+        : 'Offered once Detect sign-in has found it.',
+    },
+  };
   return (
     <>
-      <RadioField
-        {...form.field('auth.mode')}
-        label="Mode"
-        options={[
-          {
-            value: 'none',
-            label: AUTH_MODES.none,
-            hint: `Calls carry only the signed identity token.${removal}`,
-          },
-          {
-            value: 'header',
-            label: AUTH_MODES.header,
-            hint: 'One fixed header, such as an API key, on every request.',
-          },
-          {
-            value: 'oauth',
-            label: AUTH_MODES.oauth,
-            disabled: !offersOAuth,
-            hint: offersOAuth
-              ? 'Each person signs in once, and their calls carry their own token.'
-              : 'Offered once Detect sign-in has found it.',
-          },
-        ]}
-      />
+      <RadioField {...form.field('auth.mode')} label="Mode" options={modes} />
       {mode === 'header' && <HeaderFields {...props} />}
       {mode === 'oauth' ? <OAuthFields {...props} /> : <ProviderFields form={form} />}
       <SwitchField

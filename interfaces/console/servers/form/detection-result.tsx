@@ -2,7 +2,8 @@ import type { Detection } from '../../api.js';
 import { Button } from '../../ui/button.js';
 import { Notice, type Tone } from '../../ui/notice.js';
 import { Facts } from '../../ui/page.js';
-import { Text } from '../../ui/text.js';
+import { Text, TextIn } from '../../ui/text.js';
+import { Scopes } from '../connection-facts.js';
 import { CLIENT_SOURCES } from './values.js';
 
 const RESULTS: Record<Detection['result'], { tone: Tone; advice?: string }> = {
@@ -40,12 +41,7 @@ export function DetectionResult(props: { detection: Detection; onUrl: (url: stri
             facts={{
               'Authorization server': <Text mono>{authorizationServer.issuer}</Text>,
               'PKCE S256': 'Supported',
-              Scopes:
-                supportedScopes.length > 0 ? (
-                  <Text mono>{supportedScopes.join(' ')}</Text>
-                ) : (
-                  'None listed'
-                ),
+              Scopes: <Scopes scopes={supportedScopes} none="None listed" />,
               Client: <Text lines>{[...clients].join('\n')}</Text>,
             }}
           />
@@ -55,9 +51,12 @@ export function DetectionResult(props: { detection: Detection; onUrl: (url: stri
             <summary className="muted">Requests made ({requests.length})</summary>
             <ol>
               {requests.map(({ method, url, status, error }, index) => (
-                <li key={index}>
-                  <Text mono>{`${method} ${url} → ${status ?? error?.message}`}</Text>
-                </li>
+                <TextIn
+                  key={index}
+                  as="li"
+                  mono
+                  text={`${method} ${url} → ${status ?? error?.message}`}
+                />
               ))}
             </ol>
           </details>

@@ -3,11 +3,13 @@ import { SERVER_LIMITS } from '../../../../domain/server/settings.js';
 import { api, teamsWhere, useAction, useMe, type Server } from '../../api.js';
 import { Button } from '../../ui/button.js';
 import { NameAndSlug, SelectField, SwitchField, TextField } from '../../ui/fields.js';
+import { Form, useForm } from '../../ui/form.js';
 import { namedOption } from '../../ui/options.js';
 import { Card } from '../../ui/page.js';
+import { toastRefresh } from '../refresh-outcome.js';
 import { AuthFields } from './auth-fields.js';
 import { DetectionResult } from './detection-result.js';
-import { clientKey, type ServerForm } from './values.js';
+import { BLAME, clientKey, settingsOf, valuesOf, type ServerForm } from './values.js';
 
 const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 
@@ -27,7 +29,7 @@ function Naming({ form, server }: ServerFieldsProps) {
       {server ? (
         <TextField {...form.field('name')} label="Name" />
       ) : (
-        <NameAndSlug name={form.field('name')} slug={form.field('slug')} hint={hint} />
+        <NameAndSlug form={form} hint={hint} />
       )}
       {!server && teams.length > 1 && (
         <SelectField {...form.field('team')} label="Team" options={teams} />
@@ -124,5 +126,26 @@ export function ServerFields(props: ServerFieldsProps) {
         <AuthFields form={form} saved={server?.auth} detection={detection} />
       </Card>
     </>
+  );
+}
+
+export function AddForm({ team, onAdded }: { team: string; onAdded?: (server: Server) => void }) {
+  const form = useForm({
+    initial: { ...valuesOf(), team },
+    blame: BLAME,
+    submit: (values) =>
+      api.post('/teams/{team}/servers', {
+        team: values.team,
+        body: { ...settingsOf(values), slug: values.slug },
+      }),
+    onDone({ server, refresh }) {
+      toastRefresh(`Added ${server.name}`, server.readerLapse ? undefined : refresh);
+      onAdded?.(server);
+    },
+  });
+  return (
+    <Form form={form} submitLabel="Add server">
+      <ServerFields form={form} />
+    </Form>
   );
 }

@@ -47,7 +47,7 @@ export default function ImportPage(props: { team: string }) {
           {(wiring) => (
             <input
               {...wiring}
-              className="file"
+              className="file muted"
               type="file"
               onChange={({ target }) =>
                 target.files?.[0] ? file.mutate(target.files[0]) : file.reset()
@@ -56,7 +56,6 @@ export default function ImportPage(props: { team: string }) {
           )}
         </Field>
         <TextField
-          name="text"
           label="Or paste it"
           mono
           rows={5}
@@ -66,15 +65,8 @@ export default function ImportPage(props: { team: string }) {
           error={isPasted ? problem : undefined}
         />
         <div className="field-row">
-          <SelectField name="team" label="Team" options={teams} value={team} onChange={setTeam} />
-          <TextField
-            name="prefix"
-            label="Slug prefix"
-            optional
-            mono
-            value={prefix}
-            onChange={setPrefix}
-          />
+          <SelectField label="Team" options={teams} value={team} onChange={setTeam} />
+          <TextField label="Slug prefix" optional mono value={prefix} onChange={setPrefix} />
         </div>
       </Card>
       {asked.length > 0 && (
@@ -82,7 +74,6 @@ export default function ImportPage(props: { team: string }) {
           {asked.map((name) => (
             <TextField
               key={name}
-              name={name}
               label={makeVisible(name)}
               type="password"
               mono

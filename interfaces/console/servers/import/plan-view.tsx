@@ -8,9 +8,10 @@ import { ActionButton } from '../../ui/button.js';
 import { SwitchField } from '../../ui/fields.js';
 import { plural } from '../../ui/format.js';
 import type { Tone } from '../../ui/notice.js';
+import { toggled } from '../../ui/options.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { TableCard, type Column } from '../../ui/table.js';
-import { Text } from '../../ui/text.js';
+import { Text, TextIn } from '../../ui/text.js';
 import { refreshSummary } from '../refresh-outcome.js';
 
 interface Outcome {
@@ -24,11 +25,8 @@ function expected(step: Step): Outcome {
   switch (step.action) {
     case 'register': {
       const header = step.header ? `, with the header ${step.header}` : '';
-      return {
-        label: 'To add',
-        tone: 'info',
-        detail: [step.url + header, ...step.notes].join('\n'),
-      };
+      const detail = [step.url + header, ...step.notes].join('\n');
+      return { label: 'To add', tone: 'info', detail };
     }
     case 'keep':
       return { label: 'Already here', tone: 'neutral', detail: step.url, exists: true };
@@ -41,19 +39,15 @@ function expected(step: Step): Outcome {
 async function register(team: string, body: Body<'/teams/{team}/servers'>): Promise<Outcome> {
   try {
     const { refresh } = await api.post('/teams/{team}/servers', { team, body });
-    return {
-      label: 'Added',
-      tone: refresh.ok ? 'good' : 'warn',
-      detail: refreshSummary(refresh),
-      exists: true,
-    };
+    const tone = refresh.ok ? 'good' : 'warn';
+    return { label: 'Added', tone, detail: refreshSummary(refresh), exists: true };
   } catch (error) {
     if (!(error instanceof ApiError) || ![400, 409].includes(error.status)) throw error;
     return { label: 'Refused', tone: 'bad', detail: error.message };
   }
 }
 
-type Row = Outcome & { readonly step: Step; readonly index: number };
+type Row = Outcome & { readonly step: Step };
 
 const COLUMNS: Column<Row>[] = [
   {
@@ -76,9 +70,7 @@ const COLUMNS: Column<Row>[] = [
     cell: ({ label, tone, detail }) => (
       <>
         <Badge tone={tone}>{label}</Badge>{' '}
-        <span className="muted">
-          <Text lines>{detail}</Text>
-        </span>
+        <TextIn as="span" className="muted" lines text={detail} />
       </>
     ),
   },
@@ -97,9 +89,8 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
       setOutcomes((held) => new Map(held).set(registration.slug, outcome));
     }
   }
-  const rows = plan.steps.map((step, index) => ({
+  const rows = plan.steps.map((step) => ({
     step,
-    index,
     ...((step.action !== 'skip' && outcomes.get(step.slug)) || expected(step)),
   }));
   const choosing: Column<Row> = {
@@ -113,13 +104,7 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
           type="checkbox"
           aria-label={`Add ${step.slug}`}
           checked={!leftOut.includes(step.slug)}
-          onChange={({ target }) =>
-            setLeftOut(
-              target.checked
-                ? leftOut.filter((slug) => slug !== step.slug)
-                : [...leftOut, step.slug],
-            )
-          }
+          onChange={() => setLeftOut(toggled(leftOut, step.slug))}
         />
       ),
   };
@@ -130,13 +115,11 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
         label="Entries"
         columns={[choosing, ...COLUMNS]}
         rows={rows}
-        rowKey={({ index }) => index}
         empty={<Empty title="The file names no server" />}
       />
       {wanted.length > 0 && (
         <>
           <SwitchField
-            name="sendIdentityToken"
             label="Send identity token"
             hint="Off, since these may be run outside your company. Each server’s settings can change it."
             value={sendIdentityToken}

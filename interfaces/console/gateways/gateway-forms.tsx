@@ -1,15 +1,72 @@
 import { useState } from 'react';
-import { useLocation } from 'wouter';
+import { navigate } from 'wouter/use-browser-location';
 import { differing } from '../../../domain/changes.js';
-import { api, hasCode, path, rereadingOn, type GatewayDetail, type Selection } from '../api.js';
+import {
+  api,
+  hasCode,
+  path,
+  rereadingOn,
+  useMe,
+  type GatewayDetail,
+  type Grant,
+  type Selection,
+} from '../api.js';
 import { Button } from '../ui/button.js';
 import { ConfirmButton } from '../ui/dialog.js';
-import { TextField } from '../ui/fields.js';
+import { NameAndSlug, SelectField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
-import { ActionRow, Card } from '../ui/page.js';
+import { ActionRow, Card, PageHeader } from '../ui/page.js';
+import { NotFound } from '../ui/states.js';
 import { GrantsField } from './grants.js';
+import { ownerHint, ownersFor } from './owner.js';
 import { requireNamed, SelectionField } from './selection-field.js';
+
+export function NewGateway() {
+  const owners = ownersFor(useMe());
+  const form = useForm({
+    initial: {
+      name: '',
+      slug: '',
+      description: '',
+      team: owners[0]?.value ?? '',
+      servers: [] as Selection[],
+      grants: [] as Grant[],
+    },
+    async submit({ team, grants, ...settings }) {
+      requireNamed(settings.servers);
+      return api.post('/gateways', { body: { ...settings, ...(team ? { team } : { grants }) } });
+    },
+    success: 'Gateway created',
+    onDone: ({ slug }) => navigate(path`/gateways/${slug}`),
+  });
+  const { team, slug } = form.values;
+  if (owners.length === 0) return <NotFound />;
+  return (
+    <>
+      <PageHeader title="New gateway" crumbs={[{ href: '/gateways', label: 'Gateways' }]} />
+      <div className="narrow">
+        <Card>
+          <Form form={form} submitLabel="Create gateway" onCancel={() => navigate('/gateways')}>
+            <NameAndSlug
+              form={form}
+              hint={`Its address ends in /mcp/${slug || 'slug'}, for good.`}
+            />
+            <TextField label="Description" optional rows={2} {...form.field('description')} />
+            <SelectField
+              label="Owner"
+              options={owners}
+              hint={ownerHint(team)}
+              {...form.field('team')}
+            />
+            <SelectionField team={team} refusal={form.error} {...form.field('servers')} />
+            {!team && <GrantsField {...form.field('grants')} />}
+          </Form>
+        </Card>
+      </div>
+    </>
+  );
+}
 
 const settingsOf = ({ name, description, servers, grants = [] }: GatewayDetail) => ({
   name,
@@ -21,7 +78,6 @@ const settingsOf = ({ name, description, servers, grants = [] }: GatewayDetail) 
 const words = (fields: string[]) => new Intl.ListFormat('en').format(fields);
 
 export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
-  const [, navigate] = useLocation();
   const { slug } = gateway;
   // What the edit began from. `gateway` moves on when somebody else saves.
   const [base, setBase] = useState(gateway);
