@@ -8,15 +8,14 @@ import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 
-function RuleForm({ close }: { close: () => void }) {
+function RuleForm() {
   const form = useForm({
     initial: { pattern: '', allowHttp: false },
     submit: (rule) => api.post('/networks', { body: rule }),
     success: 'Network allowed',
-    onDone: close,
   });
   return (
-    <Form form={form} submitLabel="Allow network" onCancel={close}>
+    <Form form={form} submitLabel="Allow network">
       <TextField
         mono
         label="Pattern"
@@ -61,7 +60,7 @@ export const Networks = ({ mayManage }: { mayManage: boolean }) => (
     actions={
       mayManage && (
         <DialogButton icon={Plus} label="New rule" title="Allow an internal network">
-          {(close) => <RuleForm close={close} />}
+          <RuleForm />
         </DialogButton>
       )
     }

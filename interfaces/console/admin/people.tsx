@@ -45,7 +45,7 @@ const COLUMNS: Column<Person>[] = [
 ];
 
 /** Edits `person`, or adds a person if there is none. */
-export function ProfileForm({ person, close }: { person?: Person; close: () => void }) {
+export function ProfileForm({ person }: { person?: Person }) {
   const form = useForm({
     initial: { name: person?.name ?? '', email: person?.email ?? '' },
     submit: (values, initial) =>
@@ -54,10 +54,10 @@ export function ProfileForm({ person, close }: { person?: Person; close: () => v
         : api.post('/people', { body: values }),
     blame: { email_taken: 'email' },
     success: person ? 'Profile saved' : 'Person added',
-    onDone: ({ id }) => (person ? close() : navigate(path`/admin/people/${id}`)),
+    onDone: ({ id }) => !person && navigate(path`/admin/people/${id}`),
   });
   return (
-    <Form form={form} submitLabel={person ? 'Save' : 'Add person'} onCancel={close}>
+    <Form form={form} submitLabel={person ? 'Save' : 'Add person'}>
       <TextField label="Name" {...form.field('name')} />
       <TextField label="Email address" inputMode="email" {...form.field('email')} />
     </Form>
@@ -74,7 +74,7 @@ export function People({ mayManage }: { mayManage: boolean }) {
         {mayManage && (
           <div className="push">
             <DialogButton icon={Plus} label="Add person" title="Add a person">
-              {(close) => <ProfileForm close={close} />}
+              <ProfileForm />
             </DialogButton>
           </div>
         )}

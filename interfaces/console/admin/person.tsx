@@ -16,17 +16,16 @@ const ROLES = {
   admin: { label: 'Admin', hint: 'Reviews servers, and manages people and the platform.' },
 };
 
-function RoleForm({ person, close }: { person: Person; close: () => void }) {
+function RoleForm({ person }: { person: Person }) {
   const form = useForm({
     initial: { role: person.platformRole ?? ('' as const) },
     submit: ({ role }) =>
       api.put('/people/{id}/platform-role', { id: person.id, body: { role: role || null } }),
     blame: { last_admin: 'role' },
     success: 'Role changed',
-    onDone: close,
   });
   return (
-    <Form form={form} submitLabel="Change role" onCancel={close}>
+    <Form form={form} submitLabel="Change role">
       <RadioField label="Platform role" options={ROLES} {...form.field('role')} />
     </Form>
   );
@@ -38,7 +37,7 @@ function StatusActions({ person }: { person: Person }) {
     <Card title="Standing">
       <ActionRow title="Platform role" hint="No platform role gives use of a gateway.">
         <DialogButton label="Change role" title={`Platform role of ${name}`}>
-          {(close) => <RoleForm person={person} close={close} />}
+          <RoleForm person={person} />
         </DialogButton>
       </ActionRow>
       {status === 'suspended' ? (
@@ -122,7 +121,7 @@ function Sections({ person, mayManage }: { person: Person; mayManage: boolean })
   const managed = mayManage && !erased;
   const editing = managed && (
     <DialogButton label="Edit" title={`Edit ${name}`}>
-      {(close) => <ProfileForm person={person} close={close} />}
+      <ProfileForm person={person} />
     </DialogButton>
   );
   return (

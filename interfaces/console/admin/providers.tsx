@@ -34,7 +34,7 @@ const bodyOf = ({ slug, ...values }: ReturnType<typeof valuesOf>) => ({
 });
 
 /** Edits `provider`, or adds a provider if there is none. */
-function ProviderForm({ provider, close }: { provider?: Provider; close: () => void }) {
+function ProviderForm({ provider }: { provider?: Provider }) {
   const form = useForm({
     initial: valuesOf(provider),
     submit: (values, initial) =>
@@ -45,14 +45,13 @@ function ProviderForm({ provider, close }: { provider?: Provider; close: () => v
           })
         : api.post('/providers', { body: { ...bodyOf(values), slug: values.slug } }),
     success: provider ? 'Provider saved' : 'Provider added',
-    onDone: close,
   });
   const { initial, values, field } = form;
   const signsOut = (['clientId', 'authorizationUrl', 'tokenUrl'] as const).some(
     (name) => provider && values[name].trim() !== initial[name],
   );
   return (
-    <Form form={form} submitLabel={provider ? 'Save' : 'Add provider'} onCancel={close}>
+    <Form form={form} submitLabel={provider ? 'Save' : 'Add provider'}>
       {provider ? (
         <TextField label="Name" {...field('name')} />
       ) : (
@@ -99,7 +98,7 @@ function ProviderForm({ provider, close }: { provider?: Provider; close: () => v
 const Actions = ({ provider }: { provider: Provider }) => (
   <>
     <DialogButton wide label="Edit" title={`Edit ${provider.name}`}>
-      {(close) => <ProviderForm provider={provider} close={close} />}
+      <ProviderForm provider={provider} />
     </DialogButton>
     {provider.servers.length === 0 && (
       <ConfirmButton
@@ -160,7 +159,7 @@ export const Providers = ({ mayManage }: { mayManage: boolean }) => (
       {mayManage && (
         <div className="push">
           <DialogButton wide icon={Plus} label="New provider" title="New provider">
-            {(close) => <ProviderForm close={close} />}
+            <ProviderForm />
           </DialogButton>
         </div>
       )}

@@ -85,7 +85,7 @@ export function Entries() {
         {live ? 'Stop following' : 'Follow live'}
       </Button>
       <DialogButton label="Export" icon={Download} title="Export the audit log">
-        {(close) => <Export filters={filters} close={close} />}
+        <Export filters={filters} />
       </DialogButton>
     </>
   );

@@ -1,8 +1,9 @@
 import { Download } from 'lucide-react';
-import { useId, useState } from 'react';
+import { use, useId, useState } from 'react';
 import { mayOnPlatform, provenUrl, useApi, useMe } from '../api.js';
 import { Button, LinkButton } from '../ui/button.js';
 import { RadioField, SelectField } from '../ui/fields.js';
+import { CloseContext } from '../ui/form.js';
 import { slugOption } from '../ui/options.js';
 import { Loaded } from '../ui/states.js';
 import { useAuditedTeams, type EntryFilters } from './entry-filters.js';
@@ -39,9 +40,10 @@ const DownloadLink = ({ href }: { href: string }) => (
   </LinkButton>
 );
 
-export function Export({ filters, close }: { filters: EntryFilters; close: () => void }) {
+export function Export({ filters }: { filters: EntryFilters }) {
   const [format, setFormat] = useState<keyof typeof FORMATS>('ndjson');
   const [chosen, setChosen] = useState(filters.team);
+  const close = use(CloseContext);
   const teams = useAuditedTeams().map(slugOption);
   const mustChoose = !mayOnPlatform(useMe(), 'read_platform');
   const query = { ...filters, team: chosen || (mustChoose ? teams[0] : '') };

@@ -1,12 +1,11 @@
 import { BookOpen, SearchX } from 'lucide-react';
-import { Route, Switch } from 'wouter';
 import { useItems, usePages, type CapabilityKind, type CatalogEntry } from '../api.js';
 import { descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
 import { Filter, SearchBox, useParams, useSettled } from '../ui/filters.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { slugOption } from '../ui/options.js';
 import { PageHeader } from '../ui/page.js';
-import { Empty, NotFound } from '../ui/states.js';
+import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { Text, TextIn } from '../ui/text.js';
 import { DefinitionLink } from './definition-link.js';
@@ -35,7 +34,7 @@ const COLUMNS: Column<CatalogEntry>[] = [
 
 const KIND_OPTIONS = Object.entries(KINDS).map(([value, { many }]) => ({ value, label: many }));
 
-function Catalog() {
+export default function Catalog() {
   const [{ q, server, kind }, { bind }] = useParams('q', 'server', 'kind');
   const query = { q: useSettled(q.trim()), server, kind: kind as CapabilityKind };
   const entries = usePages('/catalog', query, { keepPrevious: true });
@@ -81,14 +80,5 @@ function Catalog() {
         empty={empty}
       />
     </>
-  );
-}
-
-export default function CatalogRoutes() {
-  return (
-    <Switch>
-      <Route path="/catalog" component={Catalog} />
-      <NotFound />
-    </Switch>
   );
 }

@@ -15,7 +15,7 @@ async function connect(server: string) {
   location.assign(url);
 }
 
-function ConnectForm({ close }: { close: () => void }) {
+function ConnectForm() {
   const published = useItems('/catalog/servers').data ?? [];
   const readable = useItems('/servers').data ?? [];
   // Only the API knows whether people sign in to another team's server.
@@ -27,13 +27,14 @@ function ConnectForm({ close }: { close: () => void }) {
   const form = useForm({
     initial: { server: '' },
     readOnly: true,
+    staysOpen: true,
     async submit({ server }) {
       if (!server) throw fieldError('server', 'Choose a server.');
       await connect(server);
     },
   });
   return (
-    <Form form={form} submitLabel="Continue" onCancel={close}>
+    <Form form={form} submitLabel="Continue">
       <SelectField
         label="Server"
         hint="You then sign in at its authorization server."
@@ -109,7 +110,7 @@ export const Connections = () => (
     description="Servers that you have signed in to. Your calls reach them with your own token."
     actions={
       <DialogButton icon={Plus} label="Connect" title="Connect to a server">
-        {(close) => <ConnectForm close={close} />}
+        <ConnectForm />
       </DialogButton>
     }
     label="Connections"

@@ -53,22 +53,23 @@ interface Creation {
   readonly children?: (secret: string) => ReactNode;
 }
 
-function CreationForm({ kind, account, children, close }: Creation & { close: () => void }) {
+function CreationForm({ kind, account, children }: Creation) {
   const form = useForm({
     initial: { name: '', expiresInDays: String(DAYS.default) },
     submit: ({ name, expiresInDays }) =>
       createCredential(api, kind, { name, expiresInDays: Number(expiresInDays) }, account),
+    staysOpen: true,
   });
   if (form.result) {
     const secret = secretOf(form.result);
     return (
-      <SecretShown secret={secret} label={KINDS[kind].noun} close={close}>
+      <SecretShown secret={secret} label={KINDS[kind].noun}>
         {children?.(secret)}
       </SecretShown>
     );
   }
   return (
-    <Form form={form} submitLabel={`Create ${kind}`} onCancel={close}>
+    <Form form={form} submitLabel={`Create ${kind}`}>
       <TextField label="Name" hint="Says where it is used." {...form.field('name')} />
       <SelectField label="Expires after" options={LIFETIMES} {...form.field('expiresInDays')} />
     </Form>
@@ -77,7 +78,7 @@ function CreationForm({ kind, account, children, close }: Creation & { close: ()
 
 export const NewCredential = (props: Creation) => (
   <DialogButton icon={Plus} label={`New ${props.kind}`} title={`New ${KINDS[props.kind].noun}`}>
-    {(close) => <CreationForm {...props} close={close} />}
+    <CreationForm {...props} />
   </DialogButton>
 );
 

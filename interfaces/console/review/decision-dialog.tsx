@@ -13,12 +13,11 @@ const REASONS_SHOWN = 8;
 interface RejectFormProps {
   /** Rejects, and resolves to a sentence for the toast. */
   readonly reject: (note: string) => Promise<string>;
-  readonly onDone: () => void;
-  readonly onCancel: () => void;
+  readonly onDone?: () => void;
   readonly children: ReactNode;
 }
 
-export function RejectForm({ reject, onDone, onCancel, children }: RejectFormProps) {
+export function RejectForm({ reject, onDone, children }: RejectFormProps) {
   const form = useForm({
     initial: { note: '' },
     submit: ({ note }) => reject(note),
@@ -26,7 +25,7 @@ export function RejectForm({ reject, onDone, onCancel, children }: RejectFormPro
     onDone,
   });
   return (
-    <Form form={form} submitLabel="Reject" submitVariant="destructive" onCancel={onCancel}>
+    <Form form={form} submitLabel="Reject" submitVariant="destructive">
       <p>{children}</p>
       <TextField {...form.field('note')} label="Note to the team" rows={3} autoFocus />
     </Form>
@@ -50,11 +49,7 @@ export function DecisionDialog({ action, items, decisions, onDone, onClose }: De
   if (action === 'reject') {
     return (
       <Dialog title={`Reject ${changes}?`} onClose={onClose}>
-        <RejectForm
-          reject={(note) => decisions.reject(items, note)}
-          onDone={onDone}
-          onCancel={onClose}
-        >
+        <RejectForm reject={(note) => decisions.reject(items, note)} onDone={onDone}>
           This keeps {touched} out of the catalog, and tells the team why.
         </RejectForm>
       </Dialog>
@@ -65,11 +60,10 @@ export function DecisionDialog({ action, items, decisions, onDone, onClose }: De
   return (
     <Dialog title={`Approve ${changes}?`} onClose={onClose}>
       <Confirm
-        confirmLabel="Approve"
+        label="Approve"
         action={() => decisions.approve(items)}
         success={(said) => said}
         onDone={onDone}
-        close={onClose}
       >
         <p>
           This covers {touched}. Models are shown each one as soon as all of its edits are approved.

@@ -36,12 +36,8 @@ export function MovedOn({ diff, onLatest }: MovedOnProps) {
   const actions = (
     <>
       <DialogButton wide label="Show what is new" title="New since you began">
-        {() => (
-          <>
-            <Loaded query={diff}>{(page) => <Differences diff={page} />}</Loaded>
-            <div className="row form-actions">{latest}</div>
-          </>
-        )}
+        <Loaded query={diff}>{(page) => <Differences diff={page} />}</Loaded>
+        <div className="row form-actions">{latest}</div>
       </DialogButton>
       {latest}
     </>

@@ -15,11 +15,9 @@ export function RejectServer({ server, onDone }: { server: Server; onDone?: () =
   }
   return (
     <DialogButton label="Reject server" title={`Reject ${server.name}?`} variant="danger">
-      {(close) => (
-        <RejectForm reject={reject} onDone={onDone ?? close} onCancel={close}>
-          None of its capabilities will be in the catalog. Its team can publish it again.
-        </RejectForm>
-      )}
+      <RejectForm reject={reject} onDone={onDone}>
+        None of its capabilities will be in the catalog. Its team can publish it again.
+      </RejectForm>
     </DialogButton>
   );
 }

@@ -8,15 +8,16 @@ export const WATCH_AS_ME = {
   hint: 'They then notice a changed definition by themselves. Otherwise only a refresh does.',
 };
 
-function AuthorizeForm({ slug, close }: { slug: string; close: () => void }) {
+function AuthorizeForm({ slug }: { slug: string }) {
   const form = useForm({
     initial: { driftWatch: false },
     submit: (body) => api.post('/servers/{slug}/authorize', { slug, body }),
     readOnly: true,
+    staysOpen: true,
     onDone: ({ url }) => location.assign(url),
   });
   return (
-    <Form form={form} submitLabel="Continue" onCancel={close}>
+    <Form form={form} submitLabel="Continue">
       <p>You sign in to the server once, and its capabilities are read with your connection.</p>
       <SwitchField {...form.field('driftWatch')} {...WATCH_AS_ME} />
     </Form>
@@ -27,7 +28,7 @@ export function Authorize({ server: { slug, reader, readerLapse } }: { server: S
   const label = reader ? 'Re-authorize as me' : 'Authorize to read its tools';
   return (
     <DialogButton label={label} title={label} variant={readerLapse && 'primary'}>
-      {(close) => <AuthorizeForm slug={slug} close={close} />}
+      <AuthorizeForm slug={slug} />
     </DialogButton>
   );
 }

@@ -13,8 +13,7 @@ import { Loaded } from '../ui/states.js';
 import { Text, Time } from '../ui/text.js';
 import { Health } from './badges.js';
 import { ConnectionFacts } from './connection-facts.js';
-import { Notices } from './notices.js';
-import { RefreshOutcome } from './refresh-outcome.js';
+import { Notices, RefreshOutcome } from './notices.js';
 
 const RECENT_ENTRIES = 7;
 

@@ -9,7 +9,7 @@ import { Notice } from '../ui/notice.js';
 import { ActionRow, Card } from '../ui/page.js';
 import { ServerFields } from './form/server-fields.js';
 import { BLAME, settingsOf, valuesOf, type Values } from './form/values.js';
-import { toastRefresh } from './refresh-outcome.js';
+import { toastRefresh } from './notices.js';
 
 type Effects = Answer<'/servers/{slug}/edit-preview', 'post'>['effects'];
 
@@ -52,7 +52,7 @@ function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Se
   );
 }
 
-function DeleteForm({ server: { slug, name }, close }: { server: Server; close: () => void }) {
+function DeleteForm({ server: { slug, name } }: { server: Server }) {
   const form = useForm({
     initial: { typed: '' },
     async submit({ typed }) {
@@ -64,7 +64,7 @@ function DeleteForm({ server: { slug, name }, close }: { server: Server; close: 
     success: `Deleted ${name}`,
   });
   return (
-    <Form form={form} submitLabel="Delete" submitVariant="destructive" onCancel={close}>
+    <Form form={form} submitLabel="Delete" submitVariant="destructive">
       <p>
         Gateways stop serving it at once, and people’s connections to it are revoked. This cannot be
         undone.
@@ -88,7 +88,7 @@ export function SettingsTab({ server }: { server: Server }) {
         <Card>
           <ActionRow title="Delete this server" hint="Its call records and audit entries are kept.">
             <DialogButton label="Delete server" title={`Delete ${server.name}?`} variant="danger">
-              {(close) => <DeleteForm server={server} close={close} />}
+              <DeleteForm server={server} />
             </DialogButton>
           </ActionRow>
         </Card>

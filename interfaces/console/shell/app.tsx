@@ -53,8 +53,8 @@ function Screens() {
       <Suspense fallback={<Loading />}>
         <Switch>
           <Route path="/" component={Home} />
-          {sections.map(({ path, Screen }) => (
-            <Route key={path} path={`${path}/*?`}>
+          {sections.map(({ path, single, Screen }) => (
+            <Route key={path} path={single ? path : `${path}/*?`}>
               <Screen />
             </Route>
           ))}

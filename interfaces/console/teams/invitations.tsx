@@ -9,17 +9,16 @@ import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 import { mayManage, rolesToGive, type Role } from './choices.js';
 
-function InviteForm({ team, close }: { team: Team; close: () => void }) {
+function InviteForm({ team }: { team: Team }) {
   const form = useForm({
     initial: { email: '', role: 'member' as Role },
     submit: (invitation) =>
       api.post('/teams/{team}/invitations', { team: team.slug, body: invitation }),
     blame: { already_member: 'email' },
     success: 'Invited',
-    onDone: close,
   });
   return (
-    <Form form={form} submitLabel="Invite" onCancel={close}>
+    <Form form={form} submitLabel="Invite">
       <TextField
         label="Email address"
         inputMode="email"
@@ -52,7 +51,7 @@ export function TeamInvitations({ team }: { team: Team }) {
   ];
   const inviting = may(team, 'manage_members') && (
     <DialogButton icon={Mail} label="Invite" title={`Invite to ${team.name}`}>
-      {(close) => <InviteForm team={team} close={close} />}
+      <InviteForm team={team} />
     </DialogButton>
   );
   return (

@@ -12,8 +12,7 @@ import { RowTitle, Text } from '../ui/text.js';
 import { mayManage, rolesToGive } from './choices.js';
 
 /** Changes the role of `member`, or adds a member if there is none. */
-function RoleForm(props: { team: TeamDetail; member?: Member; close: () => void }) {
-  const { team, member, close } = props;
+function RoleForm({ team, member }: { team: TeamDetail; member?: Member }) {
   const people = useItems('/people', {}, { enabled: !member }).data ?? [];
   const members = new Set(team.members.map(({ id }) => id));
   const outsiders = people.filter(({ id }) => !members.has(id)).map(personOption);
@@ -25,10 +24,9 @@ function RoleForm(props: { team: TeamDetail; member?: Member; close: () => void 
     },
     blame: { last_owner: 'role' },
     success: member ? 'Role changed' : 'Member added',
-    onDone: close,
   });
   return (
-    <Form form={form} submitLabel={member ? 'Change role' : 'Add member'} onCancel={close}>
+    <Form form={form} submitLabel={member ? 'Change role' : 'Add member'}>
       {!member && (
         <SelectField
           label="Person"
@@ -48,7 +46,7 @@ function Actions({ team, member }: { team: TeamDetail; member: Member }) {
     <>
       {managed && (
         <DialogButton label="Role" title={`Role of ${member.name}`}>
-          {(close) => <RoleForm team={team} member={member} close={close} />}
+          <RoleForm team={team} member={member} />
         </DialogButton>
       )}
       {managed && !isMe && (
@@ -98,7 +96,7 @@ export function Members({ team }: { team: TeamDetail }) {
   ];
   const adding = mayOnPlatform(useMe(), 'manage_platform') && may(team, 'manage_members') && (
     <DialogButton icon={Plus} label="Add member" title="Add a member">
-      {(close) => <RoleForm team={team} close={close} />}
+      <RoleForm team={team} />
     </DialogButton>
   );
   return <TableCard title="Members" actions={adding} columns={columns} rows={team.members} />;

@@ -1,4 +1,4 @@
-import { ArrowLeft, Bot, Plus } from 'lucide-react';
+import { Bot, Plus } from 'lucide-react';
 import { navigate } from 'wouter/use-browser-location';
 import {
   api,
@@ -17,14 +17,15 @@ import { Copyable } from '../ui/code.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
+import { ItemHeader } from '../ui/page.js';
 import { Empty, Loaded, NotFound } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { RowTitle, TextIn } from '../ui/text.js';
+import { RowTitle } from '../ui/text.js';
 
 const listPath = ({ slug }: Team) => path`/teams/${slug}/service-accounts`;
 const accountPath = (team: Team, { id }: ServiceAccount) => listPath(team) + path`/${id}`;
 
-function NewAccount({ team, close }: { team: Team; close: () => void }) {
+function NewAccount({ team }: { team: Team }) {
   const form = useForm({
     initial: { name: '' },
     submit: (body) => api.post('/teams/{team}/service-accounts', { team: team.slug, body }),
@@ -33,7 +34,7 @@ function NewAccount({ team, close }: { team: Team; close: () => void }) {
     onDone: (account) => navigate(accountPath(team, account)),
   });
   return (
-    <Form form={form} submitLabel="Create account" onCancel={close}>
+    <Form form={form} submitLabel="Create account">
       <TextField label="Name" hint="Servers see it as the caller." {...form.field('name')} />
     </Form>
   );
@@ -43,32 +44,24 @@ function AccountKeys({ team, account }: { team: Team; account: ServiceAccount })
   const holder = { team: team.slug, id: account.id };
   const managed = may(team, 'manage_accounts');
   const mayRevoke = mayOnPlatform(useMe(), 'manage_platform') || managed;
+  const remove = () =>
+    api.delete('/teams/{team}/service-accounts/{id}', holder).then(() => navigate(listPath(team)));
   return (
     <>
-      <div className="row">
-        <LinkButton variant="ghost" icon={ArrowLeft} href={listPath(team)}>
-          All
-        </LinkButton>
-        <TextIn as="h2" text={account.name} />
-        <div className="row push">
-          <LinkButton href={withQuery('/audit/calls', { caller: account.id })}>Calls</LinkButton>
-          {managed && (
-            <ConfirmButton
-              variant="danger"
-              label="Delete account"
-              title={`Delete ${account.name}?`}
-              action={() =>
-                api
-                  .delete('/teams/{team}/service-accounts/{id}', holder)
-                  .then(() => navigate(listPath(team)))
-              }
-              success="Service account deleted"
-            >
-              All of its keys stop working at once.
-            </ConfirmButton>
-          )}
-        </div>
-      </div>
+      <ItemHeader name={account.name} back={listPath(team)}>
+        <LinkButton href={withQuery('/audit/calls', { caller: account.id })}>Calls</LinkButton>
+        {managed && (
+          <ConfirmButton
+            variant="danger"
+            label="Delete account"
+            title={`Delete ${account.name}?`}
+            action={remove}
+            success="Service account deleted"
+          >
+            All of its keys stop working at once.
+          </ConfirmButton>
+        )}
+      </ItemHeader>
       <Credentials kind="key" holder={holder} mayCreate={managed} mayRevoke={mayRevoke} />
     </>
   );
@@ -89,7 +82,7 @@ function AccountList({ team, accounts }: { team: Team; accounts: readonly Servic
   ];
   const adding = may(team, 'manage_accounts') && (
     <DialogButton icon={Plus} label="New account" title="New service account">
-      {(close) => <NewAccount team={team} close={close} />}
+      <NewAccount team={team} />
     </DialogButton>
   );
   return (

@@ -39,7 +39,7 @@ const COLUMNS: Column<Team>[] = [
   { header: 'Members', end: true, cell: ({ memberCount }) => number(memberCount) },
 ];
 
-function NewTeam({ close }: { close: () => void }) {
+function NewTeam() {
   const me = useMe();
   const people = useItems('/people').data ?? [me];
   const form = useForm({
@@ -49,7 +49,7 @@ function NewTeam({ close }: { close: () => void }) {
     onDone: ({ slug }) => navigate(path`/teams/${slug}`),
   });
   return (
-    <Form form={form} submitLabel="Create team" onCancel={close}>
+    <Form form={form} submitLabel="Create team">
       <NameAndSlug form={form} hint="It never changes." />
       <SelectField
         label="Owner"
@@ -63,7 +63,7 @@ function NewTeam({ close }: { close: () => void }) {
 function TeamList() {
   const adding = mayOnPlatform(useMe(), 'manage_platform') && (
     <DialogButton variant="primary" icon={Plus} label="New team" title="New team">
-      {(close) => <NewTeam close={close} />}
+      <NewTeam />
     </DialogButton>
   );
   return (

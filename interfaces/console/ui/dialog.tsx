@@ -1,10 +1,10 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { use, useState, type ReactNode } from 'react';
 import type { ActionOptions } from '../api.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
 import { CodeBlock } from './code.js';
-import { Form, useForm } from './form.js';
+import { CloseContext, Form, useForm } from './form.js';
 import { classes } from './format.js';
 import { Notice } from './notice.js';
 import { Text, TitleButton } from './text.js';
@@ -25,7 +25,7 @@ export function Dialog(props: Frame & { onClose: () => void; children: ReactNode
           <Base.Title>
             <Text>{title}</Text>
           </Base.Title>
-          {children}
+          <CloseContext value={onClose}>{children}</CloseContext>
           <IconButton className="dialog-close" icon={X} label="Close" onClick={onClose} />
         </Base.Popup>
       </Base.Portal>
@@ -33,72 +33,55 @@ export function Dialog(props: Frame & { onClose: () => void; children: ReactNode
   );
 }
 
-interface Opener extends Frame, Pick<ButtonProps, 'variant' | 'compact' | 'icon' | 'disabled'> {
+interface Opener extends Frame, Pick<ButtonProps, 'variant' | 'icon' | 'disabled'> {
   readonly label: string;
 }
 
 /** A button that opens a dialog, whose content starts afresh each time. */
-export function DialogButton(props: Opener & { children: (close: () => void) => ReactNode }) {
+export function DialogButton(props: Opener & { children: ReactNode }) {
   const { label, title, wide, children, ...look } = props;
   const [open, setOpen] = useState(false);
-  const close = () => setOpen(false);
   return (
     <>
       <Button {...look} aria-haspopup="dialog" onClick={() => setOpen(true)}>
         {label}
       </Button>
       {open && (
-        <Dialog title={title} wide={wide} onClose={close}>
-          {children(close)}
+        <Dialog title={title} wide={wide} onClose={() => setOpen(false)}>
+          {children}
         </Dialog>
       )}
     </>
   );
 }
 
-interface Confirmation<Result> extends Pick<ActionOptions<Result, object>, 'success'> {
-  readonly confirmLabel: string;
-  readonly destructive?: boolean;
+interface Confirmation<Result> extends Pick<ActionOptions<Result, object>, 'success' | 'onDone'> {
+  readonly label: string;
+  /** With the variant `danger`, the confirming button is red. */
+  readonly variant?: ButtonProps['variant'];
   readonly action: () => Promise<Result>;
-  readonly onDone?: (result: Result) => void;
   /** What will happen. */
   readonly children: ReactNode;
 }
 
 /** The content of a dialog that asks before it acts, and shows a refusal in place. */
-export function Confirm<Result>(props: Confirmation<Result> & { close: () => void }) {
-  const { confirmLabel, destructive, action, success, onDone, close, children } = props;
-  const form = useForm({
-    initial: {},
-    submit: action,
-    success,
-    onDone(result) {
-      close();
-      onDone?.(result);
-    },
-  });
-  const variant = destructive ? 'destructive' : 'primary';
+export function Confirm<Result>(props: Confirmation<Result>) {
+  const { label, variant, action, success, onDone, children } = props;
+  const form = useForm({ initial: {}, submit: action, success, onDone });
+  const submitVariant = variant === 'danger' ? 'destructive' : 'primary';
   return (
-    <Form form={form} submitLabel={confirmLabel} submitVariant={variant} onCancel={close}>
+    <Form form={form} submitLabel={label} submitVariant={submitVariant}>
       <div className="stack tight">{children}</div>
     </Form>
   );
 }
 
-type ConfirmButtonProps<Result> = Opener &
-  Omit<Confirmation<Result>, 'confirmLabel' | 'destructive'>;
-
-/** A button that asks first. With the variant `danger`, the confirmation is red. */
-export function ConfirmButton<Result>(props: ConfirmButtonProps<Result>) {
+/** A button that asks before it acts. */
+export function ConfirmButton<Result>(props: Opener & Confirmation<Result>) {
   const { action, success, onDone, children, ...opener } = props;
-  const asked = { confirmLabel: opener.label, destructive: opener.variant === 'danger' };
   return (
     <DialogButton {...opener}>
-      {(close) => (
-        <Confirm {...asked} {...{ action, success, onDone, close }}>
-          {children}
-        </Confirm>
-      )}
+      <Confirm {...props} />
     </DialogButton>
   );
 }
@@ -121,15 +104,14 @@ export function DialogLink(props: { label: ReactNode; title: string; children: R
 interface SecretShownProps {
   readonly secret: string;
   readonly label: string;
-  readonly close: () => void;
   readonly children?: ReactNode;
 }
 
 /** The button that had the focus has gone with the form. */
 const focus = (button: HTMLButtonElement | null) => button?.focus();
 
-/** What a dialog shows in place of its form, once that has made a secret. */
-export const SecretShown = ({ secret, label, close, children }: SecretShownProps) => (
+/** What a dialog shows in place of its form, once the form has made a secret. */
+export const SecretShown = ({ secret, label, children }: SecretShownProps) => (
   <div className="stack">
     <div className="stack tight">
       <Notice tone="warn">Copy this {label} now. It is never shown again.</Notice>
@@ -137,7 +119,7 @@ export const SecretShown = ({ secret, label, close, children }: SecretShownProps
     </div>
     {children}
     <div className="row form-actions">
-      <Button variant="primary" ref={focus} onClick={close}>
+      <Button variant="primary" ref={focus} onClick={use(CloseContext)}>
         Done
       </Button>
     </div>
@@ -152,14 +134,14 @@ interface Issuing {
   readonly children: ReactNode;
 }
 
-function Issue({ label, noun, issue, children, close }: Issuing & { close: () => void }) {
-  const form = useForm({ initial: {}, submit: issue });
+function Issue({ label, noun, issue, children }: Issuing) {
+  const form = useForm({ initial: {}, submit: issue, staysOpen: true });
   return form.result ? (
-    <SecretShown secret={form.result.secret} label={noun} close={close}>
+    <SecretShown secret={form.result.secret} label={noun}>
       {form.result.note && <p className="muted">{form.result.note}</p>}
     </SecretShown>
   ) : (
-    <Form form={form} submitLabel={label} onCancel={close}>
+    <Form form={form} submitLabel={label}>
       <p>{children}</p>
     </Form>
   );
@@ -168,6 +150,6 @@ function Issue({ label, noun, issue, children, close }: Issuing & { close: () =>
 /** A button that asks first, and then shows the secret that it made. */
 export const SecretButton = ({ title, ...issuing }: Issuing & { title: string }) => (
   <DialogButton label={issuing.label} title={title}>
-    {(close) => <Issue {...issuing} close={close} />}
+    <Issue {...issuing} />
   </DialogButton>
 );

@@ -181,18 +181,14 @@ export function CheckboxesField<Value extends string>(props: Choosing<Value> & B
   );
 }
 
-type Naming = { field(name: 'name' | 'slug'): Bound<string> };
+interface NameAndSlugProps {
+  readonly form: { field(name: 'name' | 'slug'): Bound<string> };
+  readonly hint: string;
+  readonly label?: string;
+}
 
-/** The slug follows the name until it is edited. `hint` is the slug's. */
-export function NameAndSlug({
-  form,
-  hint,
-  label = 'Name',
-}: {
-  form: Naming;
-  hint: string;
-  label?: string;
-}) {
+/** The slug follows the name until it is edited. `label` is the name's, and `hint` the slug's. */
+export function NameAndSlug({ form, hint, label = 'Name' }: NameAndSlugProps) {
   const [name, slug] = [form.field('name'), form.field('slug')];
   function rename(value: string) {
     if (slug.value === slugOf(name.value)) slug.onChange(slugOf(value));

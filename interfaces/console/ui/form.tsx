@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react';
 import { ApiError, useAction, type ActionOptions } from '../api.js';
 import { Button, type ButtonProps } from './button.js';
 import { capitalised } from './format.js';
@@ -13,6 +13,9 @@ export interface Bound<Value> {
   readonly error?: string | undefined;
 }
 
+/** Closes the dialog that a form or a button is in. Outside a dialog it is undefined. */
+export const CloseContext = createContext<(() => void) | undefined>(undefined);
+
 interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>, 'onError'> {
   /** The values are named as in the API, such as `auth.name`, so that errors find their fields. */
   readonly initial: Values;
@@ -20,6 +23,8 @@ interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>
   readonly submit: (values: Values, initial: Values) => Promise<Result>;
   /** The field to blame for a refusal that names none, by its code: `{ last_owner: 'role' }`. */
   readonly blame?: Readonly<Record<string, keyof Values & string>>;
+  /** A form in a dialog closes the dialog when it succeeds, unless this is set. */
+  readonly staysOpen?: boolean;
 }
 
 /** A `submit` throws this for a fault that it can tell without asking the API. */
@@ -40,7 +45,12 @@ export function useForm<Values extends object, Result>(options: FormOptions<Valu
   const [initial] = useState(options.initial);
   const [values, setValues] = useState(initial);
   const submit = (sent: Values) => options.submit(sent, initial);
-  const action = useAction(submit, { ...options, onError: () => undefined });
+  const close = use(CloseContext);
+  function onDone(result: Result, sent: Values) {
+    if (!options.staysOpen) close?.();
+    options.onDone?.(result, sent);
+  }
+  const action = useAction(submit, { ...options, onDone, onError: () => undefined });
   const faults = faultsOf(action.error, options.blame);
   const set = (changed: Partial<Values>) => setValues((held) => ({ ...held, ...changed }));
 
@@ -76,12 +86,14 @@ interface FormProps {
   readonly submitLabel: string;
   readonly submitVariant?: ButtonProps['variant'];
   readonly disabled?: boolean;
+  /** In a dialog, cancelling closes the dialog by default. */
   readonly onCancel?: () => void;
   readonly children?: ReactNode;
 }
 
 export function Form(props: FormProps) {
-  const { form, submitLabel, submitVariant = 'primary', disabled, onCancel, children } = props;
+  const { form, submitLabel, submitVariant = 'primary', disabled, children } = props;
+  const onCancel = props.onCancel ?? use(CloseContext);
   const element = useRef<HTMLFormElement>(null);
   const [isPlaced, setIsPlaced] = useState(true);
   useEffect(() => {

@@ -1,7 +1,8 @@
-import { ChevronRight } from 'lucide-react';
+import { ArrowLeft, ChevronRight } from 'lucide-react';
 import { Fragment, useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { makeVisible } from '../../../domain/review/visible.js';
+import { LinkButton } from './button.js';
 import type { Tone } from './notice.js';
 import { Text, TextIn } from './text.js';
 
@@ -112,5 +113,16 @@ export const ActionRow = (props: { title: string; hint: string; children: ReactN
       <p className="field-hint">{props.hint}</p>
     </div>
     {props.children}
+  </div>
+);
+
+/** The heading of one item of a tab's list, with the way `back` to the list. */
+export const ItemHeader = (props: { name: string; back: string; children: ReactNode }) => (
+  <div className="row">
+    <LinkButton variant="ghost" icon={ArrowLeft} href={props.back}>
+      All
+    </LinkButton>
+    <TextIn as="h2" text={props.name} />
+    {props.children && <div className="row push">{props.children}</div>}
   </div>
 );

@@ -1,9 +1,10 @@
+import { use } from 'react';
 import { differing } from '../../../domain/changes.js';
 import { AUDIT_ENTRIES, NOTICE_TYPES } from '../../../domain/webhooks/event-types.js';
 import { api, type Webhook } from '../api.js';
 import { SecretShown } from '../ui/dialog.js';
 import { CheckboxesField, SelectField, SwitchField, TextField } from '../ui/fields.js';
-import { fieldError, Form, useForm } from '../ui/form.js';
+import { CloseContext, fieldError, Form, useForm } from '../ui/form.js';
 import { optionsOf } from '../ui/options.js';
 
 type EventType = Webhook['events'][number];
@@ -25,10 +26,10 @@ interface WebhookFormProps {
   readonly team: string | undefined;
   /** The webhook that is edited. Without it, one is created. */
   readonly webhook?: Webhook;
-  readonly close: () => void;
 }
 
-export function WebhookForm({ team, webhook, close }: WebhookFormProps) {
+export function WebhookForm({ team, webhook }: WebhookFormProps) {
+  const close = use(CloseContext);
   const {
     name = '',
     format = 'standard',
@@ -49,18 +50,19 @@ export function WebhookForm({ team, webhook, close }: WebhookFormProps) {
       return undefined;
     },
     success: webhook ? 'Webhook saved' : 'Webhook created',
-    onDone: (secret) => secret ?? close(),
+    staysOpen: true,
+    onDone: (secret) => secret ?? close?.(),
   });
   const offered = optionsOf(EVENTS).filter(({ value }) => !team || value !== AUDIT_ENTRIES);
   if (form.result) {
     return (
-      <SecretShown secret={form.result} label="signing secret" close={close}>
+      <SecretShown secret={form.result} label="signing secret">
         <p className="muted">With it, the receiver checks that a message comes from here.</p>
       </SecretShown>
     );
   }
   return (
-    <Form form={form} submitLabel={webhook ? 'Save' : 'Create webhook'} onCancel={close}>
+    <Form form={form} submitLabel={webhook ? 'Save' : 'Create webhook'}>
       <TextField label="Name" {...form.field('name')} />
       <TextField
         mono

@@ -1,14 +1,13 @@
-import { ArrowLeft, Plus, Webhook as WebhookIcon } from 'lucide-react';
+import { Plus, Webhook as WebhookIcon } from 'lucide-react';
 import { navigate } from 'wouter/use-browser-location';
 import { api, path, useApi, usePages, type Webhook } from '../api.js';
 import { Badge, Status } from '../ui/badge.js';
-import { LinkButton } from '../ui/button.js';
 import { ConfirmButton, DialogButton, SecretButton } from '../ui/dialog.js';
 import { number } from '../ui/format.js';
-import { Card, Facts } from '../ui/page.js';
+import { Card, Facts, ItemHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { RowTitle, Text, TextIn } from '../ui/text.js';
+import { RowTitle, Text } from '../ui/text.js';
 import { Deliveries, DeliveryStatus } from './deliveries.js';
 import { EVENTS, FORMATS, WebhookForm } from './webhook-form.js';
 
@@ -40,9 +39,9 @@ const eventsOf = ({ events }: Webhook) => events.map((type) => EVENTS[type]).joi
 function Actions({ webhook }: { webhook: Webhook }) {
   const { id, name, team } = webhook;
   return (
-    <div className="row push">
+    <>
       <DialogButton label="Edit" title={`Edit ${name}`}>
-        {(close) => <WebhookForm team={team} webhook={webhook} close={close} />}
+        <WebhookForm team={team} webhook={webhook} />
       </DialogButton>
       <SecretButton
         label="Rotate secret"
@@ -61,7 +60,7 @@ function Actions({ webhook }: { webhook: Webhook }) {
       >
         Its deliveries go with it, those that are still pending too.
       </ConfirmButton>
-    </div>
+    </>
   );
 }
 
@@ -69,13 +68,9 @@ const WebhookDetail = ({ id, team, mayManage }: Scope & { id: string }) => (
   <Loaded query={useApi('/webhooks/{id}', { id })}>
     {(webhook) => (
       <>
-        <div className="row">
-          <LinkButton variant="ghost" icon={ArrowLeft} href={listPath(team)}>
-            All
-          </LinkButton>
-          <TextIn as="h2" text={webhook.name} />
+        <ItemHeader name={webhook.name} back={listPath(team)}>
           {mayManage && <Actions webhook={webhook} />}
-        </div>
+        </ItemHeader>
         <Card>
           <Facts
             facts={{
@@ -111,7 +106,7 @@ function WebhookList({ team, mayManage }: Scope) {
   ];
   const adding = mayManage && (
     <DialogButton icon={Plus} label="New webhook" title="New webhook">
-      {(close) => <WebhookForm team={team} close={close} />}
+      <WebhookForm team={team} />
     </DialogButton>
   );
   return (

@@ -6,7 +6,7 @@ import { NameAndSlug, SelectField, SwitchField, TextField } from '../../ui/field
 import { Form, useForm } from '../../ui/form.js';
 import { namedOption } from '../../ui/options.js';
 import { Card } from '../../ui/page.js';
-import { toastRefresh } from '../refresh-outcome.js';
+import { toastRefresh } from '../notices.js';
 import { AuthFields } from './auth-fields.js';
 import { DetectionResult } from './detection-result.js';
 import { BLAME, clientKey, settingsOf, valuesOf, type ServerForm } from './values.js';

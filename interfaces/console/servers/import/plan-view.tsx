@@ -12,7 +12,7 @@ import { toggled } from '../../ui/options.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { TableCard, type Column } from '../../ui/table.js';
 import { Text, TextIn } from '../../ui/text.js';
-import { refreshSummary } from '../refresh-outcome.js';
+import { refreshSummary } from '../notices.js';
 
 interface Outcome {
   readonly label: string;
