@@ -72,7 +72,7 @@ const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
   !gateway && {
     header: 'Gateway',
     secondary: true,
-    cell: (call) => <code>{call.gateway}</code>,
+    cell: (call) => <span className="mono">{call.gateway}</span>,
   },
   {
     header: 'Outcome',

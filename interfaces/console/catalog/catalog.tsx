@@ -29,7 +29,7 @@ const COLUMNS: Column<CatalogEntry>[] = [
       </span>
     ),
   },
-  { header: 'Server', cell: ({ server }) => <code>{server}</code> },
+  { header: 'Server', cell: ({ server }) => <span className="mono">{server}</span> },
 ];
 
 const KIND_OPTIONS = Object.entries(KINDS).map(([value, { many }]) => ({ value, label: many }));

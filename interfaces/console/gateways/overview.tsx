@@ -59,7 +59,7 @@ const COLUMNS: Column<Selected>[] = [
   {
     header: 'Server',
     secondary: true,
-    cell: ({ server }) => <code>{server.slug}</code>,
+    cell: ({ server }) => <span className="mono">{server.slug}</span>,
   },
   {
     header: 'Status',
@@ -91,7 +91,7 @@ const servingOf = ({ servers, serving }: GatewayDetail) =>
   });
 
 const SERVER_COLUMNS: Column<ReturnType<typeof servingOf>[number]>[] = [
-  { header: 'Server', cell: ({ slug }) => <code>{slug}</code> },
+  { header: 'Server', cell: ({ slug }) => <span className="mono">{slug}</span> },
   {
     header: 'Selected',
     cell: ({ named, capabilities }) =>

@@ -19,7 +19,7 @@ const COLUMNS: Column<Item>[] = [
   {
     header: 'Server',
     secondary: true,
-    cell: ({ server }) => <code>{server}</code>,
+    cell: ({ server }) => <span className="mono">{server}</span>,
   },
   {
     header: 'Approved by',
