@@ -58,7 +58,7 @@ type Runs<Input extends unknown[], Result> = { run: (...input: Input) => Promise
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 type AnyRoute = Route<never, unknown, unknown, unknown>;
 
-const NO_CONTENT = { 204: z.undefined().meta({ description: 'Done.' }) };
+const NO_CONTENT = { 204: z.undefined().describe('Done.') };
 
 function paramsOf(path: string) {
   const names = Array.from(path.matchAll(/:(\w+)/g), ([, name]) => name as ParameterName);

@@ -71,7 +71,7 @@ export const capabilityRef = z.strictObject({ kind: capabilityKind, name: capabi
 export const callerType = z.enum(['user', 'service_account']);
 
 /** Passed through untouched: parsing it as an object would drop keys such as `__proto__`. */
-export const definition = z.unknown().meta({ description: 'The definition that was hashed.' });
+export const definition = z.unknown().describe('The definition that was hashed.');
 
 /** The schema of each name that can stand in a route's path. */
 export const PATH_PARAMETERS = {
@@ -81,3 +81,7 @@ export const PATH_PARAMETERS = {
   index: count,
   delivery: z.string().regex(/^[\w-]{1,100}$/, "must be a delivery's id"),
 };
+
+/** An object that the OpenAPI document names, as the client's types then do. */
+export const component = <Shape extends z.ZodRawShape>(id: string, shape: Shape) =>
+  z.object(shape).meta({ id });

@@ -21,7 +21,7 @@ export const problemSchema = z
   .looseObject({
     title: z.string(),
     status: z.number(),
-    code: z.string().meta({ description: 'Stable, for programs.' }),
+    code: z.string().describe('Stable, for programs.'),
     detail: z.string(),
     requestId: z.string(),
     errors: z.array(z.object({ field: z.string(), message: z.string() })).optional(),

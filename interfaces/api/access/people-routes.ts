@@ -50,9 +50,7 @@ export function peopleRoutes(api: Api) {
   route.get('/people', asPlatformReader, {
     summary: 'List people by name',
     query: listQuery.extend({
-      q: text(MAX_EMAIL_LENGTH)
-        .default('')
-        .meta({ description: 'Part of a name or an email address.' }),
+      q: text(MAX_EMAIL_LENGTH).default('').describe('Part of a name or an email address.'),
     }),
     response: { 200: pageOf(personSchema) },
     handler({ asker: { access }, query }) {

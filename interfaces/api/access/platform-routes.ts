@@ -7,22 +7,23 @@ import {
 import { asPlatformReader } from '../../../application/use-case.js';
 import { normalHost } from '../../../domain/address/network-rule.js';
 import type { Api } from '../api.js';
-import { label } from '../fields.js';
+import { component, label } from '../fields.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import { listQuery, publishingPolicy } from './schemas.js';
 
 const settings = {
   publishingPolicy,
-  independentReview: z.boolean().meta({
-    description: "Nobody approves their own team's servers. It rules out self-publish.",
-  }),
+  independentReview: z
+    .boolean()
+    .describe("Nobody approves their own team's servers. It rules out self-publish."),
 };
 export const settingsSchema = z.object(settings).meta({ id: 'PlatformSettings' });
 
-const pattern = label(260).meta({ description: 'A CIDR, an address, a host name or `*.suffix`.' });
-export const networkSchema = z
-  .object({ pattern: z.string(), allowHttp: z.boolean() })
-  .meta({ id: 'NetworkRule' });
+const pattern = label(260).describe('A CIDR, an address, a host name or `*.suffix`.');
+export const networkSchema = component('NetworkRule', {
+  pattern: z.string(),
+  allowHttp: z.boolean(),
+});
 
 export function platformRoutes(api: Api) {
   const route = api('Platform');

@@ -4,7 +4,7 @@ import { TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
 import { PLATFORM_ROLES, PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { TEAM_ROLES } from '../../../domain/access/team.js';
-import { name, time } from '../fields.js';
+import { component, name, time } from '../fields.js';
 import { pageQuery } from '../paging.js';
 
 export const email = z
@@ -19,7 +19,7 @@ export const publishingPolicy = z.enum(PUBLISHING_POLICIES);
 
 export const listQuery = z.strictObject(pageQuery(z.string()));
 
-const personRefSchema = z.object({ id: z.string(), name: z.string() }).meta({ id: 'PersonRef' });
+const personRefSchema = component('PersonRef', { id: z.string(), name: z.string() });
 
 const person = {
   id: z.string(),
@@ -30,82 +30,73 @@ const person = {
   enrolment: z
     .object({ by: personRefSchema, at: time })
     .optional()
-    .meta({ description: 'When an enrolment code was last used, and who gave it out.' }),
+    .describe('When an enrolment code was last used, and who gave it out.'),
 };
 
-export const personSchema = z
-  .object({
-    ...person,
-    teams: z.array(z.object({ slug: z.string(), name: z.string(), role: teamRole })),
-  })
-  .meta({ id: 'Person' });
+export const personSchema = component('Person', {
+  ...person,
+  teams: z.array(z.object({ slug: z.string(), name: z.string(), role: teamRole })),
+});
 
 const team = {
   slug: z.string(),
   name: z.string(),
   archived: z.boolean(),
-  publishingPolicy: publishingPolicy.nullable().meta({ description: "Overrides the platform's." }),
+  publishingPolicy: publishingPolicy.nullable().describe("Overrides the platform's."),
   effectivePublishingPolicy: publishingPolicy,
   memberCount: z.int(),
-  role: teamRole.nullable().meta({ description: "The caller's." }),
-  permissions: z.array(z.enum(TEAM_PERMISSIONS)).meta({ description: "The caller's." }),
+  role: teamRole.nullable().describe("The caller's."),
+  permissions: z.array(z.enum(TEAM_PERMISSIONS)).describe("The caller's."),
 };
 
 export const teamSchema = z.object(team).meta({ id: 'Team' });
 
-export const meSchema = z
-  .object({
-    ...person,
-    platformPermissions: z.array(platformPermission),
-    teams: z.array(teamSchema),
-  })
-  .meta({ id: 'Me' });
+export const meSchema = component('Me', {
+  ...person,
+  platformPermissions: z.array(platformPermission),
+  teams: z.array(teamSchema),
+});
 
 export const memberSchema = personSchema
   .pick({ id: true, name: true, email: true, status: true })
   .extend({ role: teamRole })
   .meta({ id: 'Member' });
 
-export const teamDetailSchema = z
-  .object({ ...team, members: z.array(memberSchema) })
-  .meta({ id: 'TeamDetail' });
+export const teamDetailSchema = component('TeamDetail', {
+  ...team,
+  members: z.array(memberSchema),
+});
 
-export const invitationSchema = z
-  .object({
-    id: z.string(),
-    team: z.string(),
-    teamName: z.string(),
-    email: z.string(),
-    role: teamRole,
-    invitedBy: personRefSchema,
-    expiresAt: time,
-  })
-  .meta({ id: 'Invitation' });
+export const invitationSchema = component('Invitation', {
+  id: z.string(),
+  team: z.string(),
+  teamName: z.string(),
+  email: z.string(),
+  role: teamRole,
+  invitedBy: personRefSchema,
+  expiresAt: time,
+});
 
 export const credentialInput = z.strictObject({
   name,
   expiresInDays: z.int().min(1).max(CREDENTIAL_DAYS.max).default(CREDENTIAL_DAYS.default),
 });
 
-export const credentialSchema = z
-  .object({
-    id: z.string(),
-    name: z.string(),
-    status: z.enum(CREDENTIAL_STATUSES),
-    issuedBy: personRefSchema.optional(),
-    createdAt: time,
-    expiresAt: time,
-  })
-  .meta({ id: 'Credential' });
+export const credentialSchema = component('Credential', {
+  id: z.string(),
+  name: z.string(),
+  status: z.enum(CREDENTIAL_STATUSES),
+  issuedBy: personRefSchema.optional(),
+  createdAt: time,
+  expiresAt: time,
+});
 
 export const clientGrantSchema = credentialSchema
   .omit({ issuedBy: true })
-  .extend({ clientId: z.string(), gateway: z.string().meta({ description: 'Its slug.' }) })
+  .extend({ clientId: z.string(), gateway: z.string().describe('Its slug.') })
   .meta({ id: 'ClientGrant', description: "`name` is the client's own claim." });
 
-const secret = z.string().meta({ description: 'Shown only this once.' });
+const secret = z.string().describe('Shown only this once.');
 export const newKeySchema = credentialSchema.extend({ key: secret }).meta({ id: 'NewKey' });
 export const newTokenSchema = credentialSchema.extend({ token: secret }).meta({ id: 'NewToken' });
-export const enrolmentCodeSchema = z
-  .object({ code: secret, expiresAt: time })
-  .meta({ id: 'EnrolmentCode' });
+export const enrolmentCodeSchema = component('EnrolmentCode', { code: secret, expiresAt: time });

@@ -7,16 +7,14 @@ import {
 import { inTeam } from '../../../application/use-case.js';
 import { requireServiceAccount } from '../../../domain/access/team.js';
 import type { Api } from '../api.js';
-import { name } from '../fields.js';
+import { component, name } from '../fields.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import { credentialInput, credentialSchema, listQuery, newKeySchema } from './schemas.js';
 import { byName, credentialPage, credentialView } from './views.js';
 
 const reading = inTeam('read_accounts');
 
-export const accountSchema = z
-  .object({ id: z.string(), name: z.string() })
-  .meta({ id: 'ServiceAccount' });
+export const accountSchema = component('ServiceAccount', { id: z.string(), name: z.string() });
 
 export function serviceAccountRoutes(api: Api) {
   const route = api('Service accounts');

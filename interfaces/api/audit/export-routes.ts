@@ -49,8 +49,8 @@ export function exportRoutes(api: Api, context: AuditContext) {
     summary: 'Download the audit log, oldest first',
     query: z.strictObject({
       format: formatName.default('ndjson'),
-      size: count.optional().meta({ description: 'Only what a checkpoint of this size covers.' }),
-      start: count.optional().meta({ description: 'The index to begin at.' }),
+      size: count.optional().describe('Only what a checkpoint of this size covers.'),
+      start: count.optional().describe('The index to begin at.'),
       ...filterQuery,
     }),
     response: textAnswer('In NDJSON, each line is one Merkle leaf.', NDJSON, 'text/csv'),

@@ -6,8 +6,8 @@ import type { AuditContext } from './context.js';
 import { positive, textAnswer } from './schemas.js';
 
 const scope = {
-  size: positive.optional().meta({ description: 'Of the checkpoint to prove it against.' }),
-  since: positive.optional().meta({ description: 'The size of an earlier checkpoint to link to.' }),
+  size: positive.optional().describe('Of the checkpoint to prove it against.'),
+  since: positive.optional().describe('The size of an earlier checkpoint to link to.'),
 };
 
 const proof = { 200: proofSchema };

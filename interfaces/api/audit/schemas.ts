@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import { capabilityKind, count, definition, instant, slug, text } from '../fields.js';
+import { capabilityKind, component, count, definition, instant, slug, text } from '../fields.js';
 import { pageOf } from '../paging.js';
 
 export const tags = ['Audit'];
@@ -14,38 +14,36 @@ const actions = z
 export const filterQuery = {
   team: slug.optional(),
   server: slug.optional(),
-  actor: text(100).optional().meta({ description: "A person's id, or `system`." }),
+  actor: text(100).optional().describe("A person's id, or `system`."),
   action: actions.optional(),
-  except: actions.optional().meta({ description: 'To leave out, such as `calls.seal`.' }),
-  target: text(200).optional().meta({ description: "The target's id." }),
+  except: actions.optional().describe('To leave out, such as `calls.seal`.'),
+  target: text(200).optional().describe("The target's id."),
   requestId: text(100).optional(),
-  from: instant.optional().meta({ description: 'Inclusive.' }),
-  to: instant.optional().meta({ description: 'Exclusive.' }),
+  from: instant.optional().describe('Inclusive.'),
+  to: instant.optional().describe('Exclusive.'),
 };
 
-export const entrySchema = z
-  .object({
-    index: z.number(),
-    at: z.string(),
-    actor: z.string().meta({ description: "A person's id, or `system`." }),
-    actorName: z.string().optional(),
-    action: z.string(),
-    target: z.object({ type: z.string(), id: z.string(), slug: z.string().optional() }),
-    targetName: z.string().optional().meta({ description: 'When the target is a person.' }),
-    team: z.string().optional(),
-    server: z.string().optional(),
-    before: z.unknown().optional(),
-    after: z.unknown(),
-    requestId: z.string(),
-    event: z.object({
-      id: z.string(),
-      type: z.string(),
-      version: z.number(),
-      stream: z.string(),
-      revision: z.number(),
-    }),
-  })
-  .meta({ id: 'AuditEntry' });
+export const entrySchema = component('AuditEntry', {
+  index: z.number(),
+  at: z.string(),
+  actor: z.string().describe("A person's id, or `system`."),
+  actorName: z.string().optional(),
+  action: z.string(),
+  target: z.object({ type: z.string(), id: z.string(), slug: z.string().optional() }),
+  targetName: z.string().optional().describe('When the target is a person.'),
+  team: z.string().optional(),
+  server: z.string().optional(),
+  before: z.unknown().optional(),
+  after: z.unknown(),
+  requestId: z.string(),
+  event: z.object({
+    id: z.string(),
+    type: z.string(),
+    version: z.number(),
+    stream: z.string(),
+    revision: z.number(),
+  }),
+});
 
 const servedItem = z.object({
   server: z.string(),
@@ -56,13 +54,13 @@ const servedItem = z.object({
   definition,
   approval: z
     .object({
-      index: z.number().meta({ description: 'Of its audit entry.' }),
+      index: z.number().describe('Of its audit entry.'),
       at: z.string(),
       actor: z.string(),
       actorName: z.string().optional(),
     })
     .nullable()
-    .meta({ description: "Null where a team's gateway served that team's server as last read." }),
+    .describe("Null where a team's gateway served that team's server as last read."),
 });
 
 export const servedSchema = pageOf(servedItem).extend({
@@ -72,7 +70,7 @@ export const servedSchema = pageOf(servedItem).extend({
     slug: z.string(),
     name: z.string(),
     team: z.string().optional(),
-    teamArchived: z.boolean().meta({ description: 'If so, it was out of service.' }),
+    teamArchived: z.boolean().describe('If so, it was out of service.'),
   }),
 });
 

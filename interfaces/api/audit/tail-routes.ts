@@ -94,8 +94,8 @@ export function tailRoutes(api: Api, context: AuditContext) {
   route.get('/audit/tail', anyPerson, {
     summary: 'Follow the audit entries that you may read, as server-sent events',
     query: z.strictObject({
-      start: count.optional().meta({ description: 'An index. By default, the next entry.' }),
-      limit: positive.optional().meta({ description: 'End after this many entries.' }),
+      start: count.optional().describe('An index. By default, the next entry.'),
+      limit: positive.optional().describe('End after this many entries.'),
       ...filterQuery,
     }),
     headers: z.looseObject({ 'last-event-id': count.optional() }),

@@ -30,16 +30,16 @@ const outcome = z.enum(CALL_OUTCOMES);
 const optionalText = z.string().nullable();
 
 const filters = {
-  team: slug.optional().meta({ description: 'Calls through its gateways or to its servers.' }),
+  team: slug.optional().describe('Calls through its gateways or to its servers.'),
   gateway: slug.optional(),
   server: slug.optional(),
-  caller: id.optional().meta({ description: 'The id of a person or a service account.' }),
+  caller: id.optional().describe('The id of a person or a service account.'),
   kind: capabilityKind.optional(),
-  capability: capabilityName.optional().meta({ description: "The server's own name for it." }),
+  capability: capabilityName.optional().describe("The server's own name for it."),
   fingerprint: sha256.optional(),
   outcome: outcome.optional(),
   from: instant.optional(),
-  to: instant.optional().meta({ description: 'Exclusive.' }),
+  to: instant.optional().describe('Exclusive.'),
 };
 
 export const callSchema = z.object({
@@ -56,8 +56,8 @@ export const callSchema = z.object({
   server: optionalText,
   serverTeam: optionalText,
   kind: capabilityKind,
-  name: z.string().meta({ description: 'As the client gave it.' }),
-  capability: optionalText.meta({ description: "The server's own name for what was served." }),
+  name: z.string().describe('As the client gave it.'),
+  capability: optionalText.describe("The server's own name for what was served."),
   fingerprint: optionalText,
   outcome,
   reason: optionalText,
@@ -71,9 +71,7 @@ const counts = z.object({ calls: z.number(), errors: z.number(), refusals: z.num
 
 const usageSchema = counts.extend({
   meanLatencyMs: z.number().nullable(),
-  series: z
-    .array(counts.extend({ at: z.string() }))
-    .meta({ description: 'Omits empty intervals.' }),
+  series: z.array(counts.extend({ at: z.string() })).describe('Omits empty intervals.'),
 });
 
 const groupSchema = callSchema

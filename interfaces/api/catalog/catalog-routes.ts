@@ -29,7 +29,7 @@ export function catalogRoutes(api: Api, { sql }: ApiContext) {
     query: z.strictObject({
       server: slug.optional(),
       kind: capabilityKind.optional(),
-      q: text(200).optional().meta({ description: 'Words that must all occur.' }),
+      q: text(200).optional().describe('Words that must all occur.'),
       ...pageQuery(z.tuple([slug, capabilityKind, capabilityName])),
     }),
     response: { 200: pageOf(entrySchema) },

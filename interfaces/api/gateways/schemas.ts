@@ -5,7 +5,16 @@ import {
   SELECTION_LABELS,
   type Unserved,
 } from '../../../domain/gateway/selecting.js';
-import { capabilityKind, capabilityName, capabilityRef, id, name, slug, text } from '../fields.js';
+import {
+  capabilityKind,
+  capabilityName,
+  capabilityRef,
+  component,
+  id,
+  name,
+  slug,
+  text,
+} from '../fields.js';
 
 const atMost = (max: number) => [max, `must have at most ${max} entries`] as const;
 
@@ -16,7 +25,7 @@ const capability = z.union(
 
 const selection = z.strictObject({
   slug,
-  serverId: id.optional().meta({ description: 'Needed only to take up a slug that was reused.' }),
+  serverId: id.optional().describe('Needed only to take up a slug that was reused.'),
   capabilities: z
     .array(capability)
     .min(1, "can't be empty: leave it out to select the whole server")
@@ -47,16 +56,16 @@ export const gatewayInput = z.strictObject({
 export const gatewayEdit = z
   .strictObject({
     ...settings,
-    expectedRevision: text(100).meta({
-      description: 'The `revision` that was read. If it has moved on, the answer is 409.',
-    }),
+    expectedRevision: text(100).describe(
+      'The `revision` that was read. If it has moved on, the answer is 409.',
+    ),
   })
   .partial();
 
 const unavailable = z
   .object({ reason: z.enum(Object.keys(SELECTION_LABELS) as Unserved[]), message: z.string() })
   .optional()
-  .meta({ description: 'Why it is not served.' });
+  .describe('Why it is not served.');
 
 const selectionSchema = z.object({
   slug: z.string(),
@@ -64,7 +73,7 @@ const selectionSchema = z.object({
   capabilities: z
     .array(z.object({ kind: capabilityKind, name: z.string() }))
     .optional()
-    .meta({ description: 'Absent when the whole server is selected.' }),
+    .describe('Absent when the whole server is selected.'),
 });
 
 const gateway = {
@@ -72,43 +81,42 @@ const gateway = {
   slug: z.string(),
   name: z.string(),
   description: z.string(),
-  team: z.string().optional().meta({ description: 'Absent on a platform gateway.' }),
+  team: z.string().optional().describe('Absent on a platform gateway.'),
   url: z.string(),
   mayUse: z.boolean(),
   mayManage: z.boolean(),
-  revision: z.string().optional().meta({ description: 'Opaque. For those who may manage it.' }),
-  servers: z.array(selectionSchema).meta({ description: 'As an edit takes them.' }),
+  revision: z.string().optional().describe('Opaque. For those who may manage it.'),
+  servers: z.array(selectionSchema).describe('As an edit takes them.'),
   grants: z
     .array(z.union([z.object({ team: z.string() }), z.object({ person: z.string() })]))
     .optional()
-    .meta({ description: 'Of a platform gateway, for platform admins and auditors.' }),
+    .describe('Of a platform gateway, for platform admins and auditors.'),
 };
 
 export const gatewaySchema = z.object(gateway).meta({ id: 'Gateway' });
 
-export const gatewayDetailSchema = z
-  .object({
-    ...gateway,
-    serving: z
-      .array(
-        z.object({
-          slug: z.string(),
-          serverId: z.string(),
-          unavailable,
-          successorId: z.string().optional().meta({
-            description: "The server that now has a deleted one's slug, if it could be selected.",
+export const gatewayDetailSchema = component('GatewayDetail', {
+  ...gateway,
+  serving: z
+    .array(
+      z.object({
+        slug: z.string(),
+        serverId: z.string(),
+        unavailable,
+        successorId: z
+          .string()
+          .optional()
+          .describe("The server that now has a deleted one's slug, if it could be selected."),
+        capabilities: z.array(
+          z.object({
+            kind: capabilityKind,
+            name: z.string(),
+            served: z.boolean(),
+            fingerprint: z.string().optional(),
+            unavailable,
           }),
-          capabilities: z.array(
-            z.object({
-              kind: capabilityKind,
-              name: z.string(),
-              served: z.boolean(),
-              fingerprint: z.string().optional(),
-              unavailable,
-            }),
-          ),
-        }),
-      )
-      .meta({ description: 'What each entry of `servers` comes to now.' }),
-  })
-  .meta({ id: 'GatewayDetail' });
+        ),
+      }),
+    )
+    .describe('What each entry of `servers` comes to now.'),
+});

@@ -17,7 +17,7 @@ export const importPreviewSchema = z.object({
         z.object({ action: z.literal('skip'), reason: z.enum(SKIP_REASONS), message: z.string() }),
       ]),
     )
-    .meta({ description: 'One for each server, in the order given.' }),
+    .describe('One for each server, in the order given.'),
 });
 
 export function importRoutes(api: Api, { sql }: ApiContext) {

@@ -11,9 +11,9 @@ import { serverSchema } from '../servers/schemas.js';
 import { commandedView } from '../servers/views.js';
 import { connectionSchema, consentLinkSchema } from './schemas.js';
 
-const driftWatch = z.boolean().meta({
-  description: 'The caller agrees that scheduled checks read the server with their connection.',
-});
+const driftWatch = z
+  .boolean()
+  .describe('The caller agrees that scheduled checks read the server with their connection.');
 
 function connectionView(snapshot: Snapshot, connection: Connection) {
   const found = serverAndTermsOf(snapshot, connection);
@@ -75,7 +75,7 @@ export function connectionRoutes(api: Api, context: ApiContext) {
     summary: "Erase one of the caller's connections, and revoke its tokens where possible",
     response: {
       200: z.object({
-        revoked: z.boolean().meta({ description: 'The authorization server confirmed it.' }),
+        revoked: z.boolean().describe('The authorization server confirmed it.'),
       }),
     },
     handler: async ({ params, run }) => ({ revoked: await run(params.id) }),

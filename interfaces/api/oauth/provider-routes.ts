@@ -56,15 +56,9 @@ export function providerRoutes(api: Api, { services }: ApiContext) {
     summary: 'Add a provider',
     body: providerInput,
     response: { 201: providerSchema },
-    async handler({ asker, body, run }) {
-      const {
-        slug: wanted,
-        tokenMethod = 'client_secret_basic',
-        sendsIssuer = false,
-        ...rest
-      } = body;
-      const input = { ...withoutNulls(rest), tokenMethod, sendsIssuer };
-      return view(asker, await run(wanted, input));
+    async handler({ asker, body: { slug: wanted, ...body }, run }) {
+      const { tokenMethod = 'client_secret_basic', sendsIssuer = false } = body;
+      return view(asker, await run(wanted, { ...withoutNulls(body), tokenMethod, sendsIssuer }));
     },
   });
 
@@ -79,10 +73,8 @@ export function providerRoutes(api: Api, { services }: ApiContext) {
     description: 'Another client id, authorization URL or token URL signs everyone out.',
     body: providerEdit,
     response: { 200: providerSchema },
-    async handler({ asker, params, body, run }) {
-      const input = withoutNulls(body);
-      return view(asker, await run(params.slug, input));
-    },
+    handler: async ({ asker, params, body, run }) =>
+      view(asker, await run(params.slug, withoutNulls(body))),
   });
 
   route.delete('/providers/:slug', deleteProvider, {

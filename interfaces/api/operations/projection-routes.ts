@@ -3,29 +3,27 @@ import { rebuildReadModels, type Rebuilds } from '../../../application/rebuild-r
 import { asPlatformReader } from '../../../application/use-case.js';
 import { PROJECTION_STATES, projectionStatuses } from '../../../projections/runner/queries.js';
 import type { Api, ApiContext } from '../api.js';
-import { time } from '../fields.js';
+import { component, time } from '../fields.js';
 import { pageOf } from '../paging.js';
 
-export const projectionSchema = z
-  .object({
-    name: z.string(),
-    version: z.number(),
-    state: z.enum(PROJECTION_STATES),
-    lagSeconds: z
-      .number()
-      .nullable()
-      .meta({ description: 'How long ago it last held the whole log. Null if it never has.' }),
-    error: z.string().nullable().meta({ description: 'Why it has halted.' }),
-    rebuild: z
-      .object({
-        requestedAt: time,
-        events: z.number(),
-        reachedAt: time.nullable().meta({ description: 'When its latest event was written.' }),
-        error: z.string().nullable(),
-      })
-      .optional(),
-  })
-  .meta({ id: 'Projection' });
+export const projectionSchema = component('Projection', {
+  name: z.string(),
+  version: z.number(),
+  state: z.enum(PROJECTION_STATES),
+  lagSeconds: z
+    .number()
+    .nullable()
+    .describe('How long ago it last held the whole log. Null if it never has.'),
+  error: z.string().nullable().describe('Why it has halted.'),
+  rebuild: z
+    .object({
+      requestedAt: time,
+      events: z.number(),
+      reachedAt: time.nullable().describe('When its latest event was written.'),
+      error: z.string().nullable(),
+    })
+    .optional(),
+});
 
 export function projectionRoutes(api: Api, { sql }: ApiContext, rebuilds: Rebuilds) {
   const route = api('Operations');

@@ -135,7 +135,7 @@ export function changeRoutes(api: Api, context: ReviewContext) {
   route.post('/servers/:slug/changes/accept', acceptEdits, {
     summary: 'Accept groups of edits, approving each capability whose edits are all accepted',
     body: z.strictObject({
-      revision: index.meta({ description: 'The one at which the groups were listed.' }),
+      revision: index.describe('The one at which the groups were listed.'),
       groups: z
         .array(
           z.string().regex(new RegExp(`^[\\da-f]{${GROUP_ID_LENGTH}}$`), "must be a group's id"),

@@ -5,58 +5,53 @@ import { TIMELINE_CHANGES } from '../../../domain/review/timeline.js';
 import { WORD_CHANGES } from '../../../domain/review/words.js';
 import { CAPABILITY_STATUSES } from '../../../domain/server/capability-state.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
-import { callerType, capabilityKind, definition, time } from '../fields.js';
+import { callerType, capabilityKind, component, definition, time } from '../fields.js';
 import { pageOf } from '../paging.js';
 import { serverSchema } from '../servers/schemas.js';
 
-const about = (description: string) => ({ description });
 const list = <Item extends z.ZodType>(item: Item) => z.array(item).readonly();
 
 const risk = z.enum(RISKS);
 const ref = z.object({ kind: capabilityKind, name: z.string() });
 
-export const editSchema = z
-  .object({
-    id: z.string().meta(about('The same for the same edit in any definition.')),
-    path: z.string().meta(about('A JSON Pointer. Empty for the definition as a whole.')),
-    before: z.unknown().optional(),
-    after: z.unknown().optional(),
-    summary: z.string(),
-    risk,
-    reasons: list(z.string()).meta(about('Why the risk is high.')),
-    words: list(z.object({ change: z.enum(WORD_CHANGES), text: z.string() }))
-      .optional()
-      .meta(about('How one text became the other.')),
-  })
-  .meta({ id: 'Edit' });
+export const editSchema = component('Edit', {
+  id: z.string().describe('The same for the same edit in any definition.'),
+  path: z.string().describe('A JSON Pointer. Empty for the definition as a whole.'),
+  before: z.unknown().optional(),
+  after: z.unknown().optional(),
+  summary: z.string(),
+  risk,
+  reasons: list(z.string()).describe('Why the risk is high.'),
+  words: list(z.object({ change: z.enum(WORD_CHANGES), text: z.string() }))
+    .optional()
+    .describe('How one text became the other.'),
+});
 
-export const findingSchema = z
-  .object({
-    rule: z.enum(FINDING_RULES),
-    path: z.string(),
-    message: z.string(),
-    in: z.enum(['value', 'key']).meta(about('The string at `path`, or the last key of `path`.')),
-    start: z.number().meta(about('In UTF-16 code units.')),
-    end: z.number(),
-    introduced: z.boolean().meta(about('False if the earlier definition had it too.')),
-  })
-  .meta({ id: 'Finding' });
+export const findingSchema = component('Finding', {
+  rule: z.enum(FINDING_RULES),
+  path: z.string(),
+  message: z.string(),
+  in: z.enum(['value', 'key']).describe('The string at `path`, or the last key of `path`.'),
+  start: z.number().describe('In UTF-16 code units.'),
+  end: z.number(),
+  introduced: z.boolean().describe('False if the earlier definition had it too.'),
+});
 
 const analysis = {
   risk,
   edits: list(editSchema),
   findings: list(findingSchema),
-  findingCount: z.number().meta(about('More than `findings` holds, if there are very many.')),
+  findingCount: z.number().describe('More than `findings` holds, if there are very many.'),
 };
 
 const pendingState = {
   status: z.enum(['changed', 'new']),
   fingerprint: z.string(),
   approvedFingerprint: z.string().optional(),
-  unstable: z.boolean().meta(about('It keeps changing.')),
-  timesChanged: z.number().meta(about('Since it was last approved or first listed.')),
-  rejectionNote: z.string().optional().meta(about('Present if this very change was rejected.')),
-  invalid: z.string().optional().meta(about('Why it is never served.')),
+  unstable: z.boolean().describe('It keeps changing.'),
+  timesChanged: z.number().describe('Since it was last approved or first listed.'),
+  rejectionNote: z.string().optional().describe('Present if this very change was rejected.'),
+  invalid: z.string().optional().describe('Why it is never served.'),
 };
 
 export const pendingSchema = ref.extend(pendingState);
@@ -65,26 +60,24 @@ export const changeSchema = pendingSchema
   .extend({ ...analysis, definition })
   .meta({ id: 'Change' });
 
-export const groupSchema = z
-  .object({
-    id: z.string(),
-    risk,
-    edits: list(editSchema).meta(about('As they are in the first of the capabilities.')),
-    findings: list(findingSchema).meta(about('Those within the edits.')),
-    capabilities: list(pendingSchema),
-  })
-  .meta({ id: 'EditGroup' });
+export const groupSchema = component('EditGroup', {
+  id: z.string(),
+  risk,
+  edits: list(editSchema).describe('As they are in the first of the capabilities.'),
+  findings: list(findingSchema).describe('Those within the edits.'),
+  capabilities: list(pendingSchema),
+});
 
 /** What every page of a review says of the moment that it shows. */
 const reviewFields = {
   revision: z.number(),
-  digest: z.string().meta(about('At that revision.')),
+  digest: z.string().describe('At that revision.'),
   latestRevision: z.number(),
   status: z.enum(SERVER_STATUSES),
   earlierRejection: serverSchema.shape.earlierRejection,
-  total: z.number().meta(about('Over all pages.')),
-  risks: z.record(risk, z.number()).meta(about('How many of the total have each risk.')),
-  settings: list(editSchema).meta(about('How they differ from when the server was last approved.')),
+  total: z.number().describe('Over all pages.'),
+  risks: z.record(risk, z.number()).describe('How many of the total have each risk.'),
+  settings: list(editSchema).describe('How they differ from when the server was last approved.'),
 };
 
 export const stateSchema = serverSchema
@@ -106,69 +99,63 @@ const happened = {
   type: z.string(),
   revision: z.number(),
   at: time,
-  actor: z.string().meta(about("A person's id, or `system`.")),
+  actor: z.string().describe("A person's id, or `system`."),
   actorName: z.string().optional(),
   requestId: z.string(),
   summary: z.string(),
   why: z.string().optional(),
 };
 
-export const timelineEntrySchema = z
-  .object({
-    ...happened,
-    firstRevision: z.number().meta(about('A diff from the revision before shows what it did.')),
-    firstAt: time,
-    times: z.number().meta(about('How many refreshes are folded into it.')),
-    counts: z.partialRecord(z.enum(TIMELINE_CHANGES), z.number()),
-    capabilities: list(ref.extend({ change: z.enum(TIMELINE_CHANGES) })).meta(
-      about('The first of those counted.'),
-    ),
-  })
-  .meta({ id: 'TimelineEntry' });
+export const timelineEntrySchema = component('TimelineEntry', {
+  ...happened,
+  firstRevision: z.number().describe('A diff from the revision before shows what it did.'),
+  firstAt: time,
+  times: z.number().describe('How many refreshes are folded into it.'),
+  counts: z.partialRecord(z.enum(TIMELINE_CHANGES), z.number()),
+  capabilities: list(ref.extend({ change: z.enum(TIMELINE_CHANGES) })).describe(
+    'The first of those counted.',
+  ),
+});
 
-export const capabilityStepSchema = z
-  .object({
-    ...happened,
-    status: z.enum(CAPABILITY_STATUSES),
-    fingerprint: z.string(),
-    risk: risk.optional(),
-    edits: list(editSchema).optional().meta(about('From the version before, if it changed.')),
-  })
-  .meta({ id: 'CapabilityStep' });
+export const capabilityStepSchema = component('CapabilityStep', {
+  ...happened,
+  status: z.enum(CAPABILITY_STATUSES),
+  fingerprint: z.string(),
+  risk: risk.optional(),
+  edits: list(editSchema).optional().describe('From the version before, if it changed.'),
+});
 
-export const impactSchema = z
-  .object({
-    revision: z.number(),
-    changes: z.number().meta(about('How many pending changes this covers.')),
-    gateways: list(
-      z.object({
-        slug: z.string(),
-        name: z.string(),
-        team: z.string().optional(),
-        effect: z.enum(['withheld', 'served']).meta(about('What it does until they are approved.')),
-        capabilities: z.number().meta(about('How many of the changes it selects.')),
-      }),
-    ).meta(about('Those that the caller may read.')),
-    since: time,
-    calls: z.number().optional(),
-    callers: list(
-      z.object({
-        type: callerType,
-        id: z.string(),
-        name: z.string().nullable(),
-        calls: z.number(),
-      }),
-    )
-      .optional()
-      .meta(about('The busiest. Absent if the caller may read no call records.')),
-  })
-  .meta({ id: 'Impact' });
+export const impactSchema = component('Impact', {
+  revision: z.number(),
+  changes: z.number().describe('How many pending changes this covers.'),
+  gateways: list(
+    z.object({
+      slug: z.string(),
+      name: z.string(),
+      team: z.string().optional(),
+      effect: z.enum(['withheld', 'served']).describe('What it does until they are approved.'),
+      capabilities: z.number().describe('How many of the changes it selects.'),
+    }),
+  ).describe('Those that the caller may read.'),
+  since: time,
+  calls: z.number().optional(),
+  callers: list(
+    z.object({
+      type: callerType,
+      id: z.string(),
+      name: z.string().nullable(),
+      calls: z.number(),
+    }),
+  )
+    .optional()
+    .describe('The busiest. Absent if the caller may read no call records.'),
+});
 
 export const groupsPageSchema = pageOf(groupSchema).extend(reviewFields);
 export const changesPageSchema = pageOf(changeSchema).extend(reviewFields);
 
 export const diffPageSchema = pageOf(differenceSchema).extend({
-  from: z.number().meta(about('A revision; -1 is before the registration.')),
+  from: z.number().describe('A revision; -1 is before the registration.'),
   to: z.number(),
   total: z.number(),
   settings: list(editSchema),
@@ -177,7 +164,7 @@ export const diffPageSchema = pageOf(differenceSchema).extend({
 export const acceptedSchema = z.object({
   server: serverSchema,
   approved: list(ref.extend({ fingerprint: z.string() })),
-  waiting: list(ref.extend({ reason: z.enum(['other_edits', 'rejected']) })).meta(
-    about('Touched by those groups, and not approved.'),
+  waiting: list(ref.extend({ reason: z.enum(['other_edits', 'rejected']) })).describe(
+    'Touched by those groups, and not approved.',
   ),
 });

@@ -22,7 +22,7 @@ export const moment = z
     context.addIssue('must be a revision, or an RFC 3339 time such as 2026-01-31T09:00:00Z');
     return z.NEVER;
   })
-  .meta({ description: 'A revision, or an RFC 3339 time.' });
+  .describe('A revision, or an RFC 3339 time.');
 
 /** The revision that `at` names; -1 before the registration. One still to come is refused. */
 export async function resolveMoment(sql: ISql, serverId: string, field: string, at?: Moment) {

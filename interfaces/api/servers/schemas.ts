@@ -12,7 +12,7 @@ import {
 } from '../../../domain/server/header-rules.js';
 import { SERVER_STATUSES } from '../../../domain/server/server.js';
 import { EFFECTS, SERVER_LIMITS, type Effect } from '../../../domain/server/settings.js';
-import { capabilityKind, definition, label, slug, text, time } from '../fields.js';
+import { capabilityKind, component, definition, label, slug, text, time } from '../fields.js';
 import { oauthInput, oauthSchema, signInFields, userAuthorizationInput } from '../oauth/schemas.js';
 
 const unless = (problem: (value: string) => string | undefined) =>
@@ -32,7 +32,7 @@ const authInput = z.discriminatedUnion('mode', [
       .max(HEADER_LIMITS.value)
       .check(unless(headerValueProblem))
       .optional()
-      .meta({ description: 'Never shown again. Leave it out of an edit to keep the stored one.' }),
+      .describe('Never shown again. Leave it out of an edit to keep the stored one.'),
   }),
   oauthInput,
 ]);
@@ -62,43 +62,41 @@ export const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
 export const checkSchema = z.object({
   at: time,
   ...storedCheck.shape,
-  requiresSignIn: storedCheck.shape.requiresSignIn.meta({ description: `${REQUIRES_SIGN_IN}.` }),
+  requiresSignIn: storedCheck.shape.requiresSignIn.describe(`${REQUIRES_SIGN_IN}.`),
 });
 
-export const serverSchema = z
-  .object({
-    id: z.string(),
-    slug: z.string(),
-    team: z.string(),
-    ...settingsSchema.shape,
-    auth: z.discriminatedUnion('mode', [
-      z.object({ mode: z.literal('none') }),
-      z.object({
-        mode: z.literal('header'),
-        name: z.string(),
-        valueSet: z.boolean().meta({ description: 'False if the value cannot be decrypted.' }),
-        lastFour: z.string().optional(),
-      }),
-      oauthSchema,
-    ]),
-    ...signInFields,
-    status: z.enum(SERVER_STATUSES),
-    rejectionNote: z.string().optional(),
-    earlierRejection: z
-      .string()
-      .optional()
-      .meta({ description: 'Why it was rejected, if it has not been approved since.' }),
-    reviewReason: z.string().optional().meta({ description: 'Why it went back to review.' }),
-    publishingPolicy: z.enum(PUBLISHING_POLICIES),
-    revision: z.number(),
-    digest: z.string().meta({ description: 'Names all that approving this revision approves.' }),
-    listed: z.number(),
-    pendingChanges: z.number(),
-    readAt: time.optional(),
-    health: checkSchema.extend({ failingSince: time.optional() }).optional(),
-    permissions: z.array(z.enum(TEAM_PERMISSIONS)).meta({ description: 'What the caller may do.' }),
-  })
-  .meta({ id: 'Server' });
+export const serverSchema = component('Server', {
+  id: z.string(),
+  slug: z.string(),
+  team: z.string(),
+  ...settingsSchema.shape,
+  auth: z.discriminatedUnion('mode', [
+    z.object({ mode: z.literal('none') }),
+    z.object({
+      mode: z.literal('header'),
+      name: z.string(),
+      valueSet: z.boolean().describe('False if the value cannot be decrypted.'),
+      lastFour: z.string().optional(),
+    }),
+    oauthSchema,
+  ]),
+  ...signInFields,
+  status: z.enum(SERVER_STATUSES),
+  rejectionNote: z.string().optional(),
+  earlierRejection: z
+    .string()
+    .optional()
+    .describe('Why it was rejected, if it has not been approved since.'),
+  reviewReason: z.string().optional().describe('Why it went back to review.'),
+  publishingPolicy: z.enum(PUBLISHING_POLICIES),
+  revision: z.number(),
+  digest: z.string().describe('Names all that approving this revision approves.'),
+  listed: z.number(),
+  pendingChanges: z.number(),
+  readAt: time.optional(),
+  health: checkSchema.extend({ failingSince: time.optional() }).optional(),
+  permissions: z.array(z.enum(TEAM_PERMISSIONS)).describe('What the caller may do.'),
+});
 
 export const refreshSchema = z
   .union([
@@ -111,23 +109,21 @@ export const effectsSchema = z.array(
   z.object({ code: z.enum(Object.keys(EFFECTS) as Effect[]), message: z.string() }),
 );
 
-export const capabilitySchema = z
-  .object({
-    kind: capabilityKind,
-    name: z.string(),
-    status: z.enum(CAPABILITY_STATUSES),
-    fingerprint: z.string(),
-    approvedFingerprint: z.string().optional(),
-    invalid: z.string().optional().meta({ description: 'Why it is never served.' }),
-    definition,
-  })
-  .meta({ id: 'Capability' });
+export const capabilitySchema = component('Capability', {
+  kind: capabilityKind,
+  name: z.string(),
+  status: z.enum(CAPABILITY_STATUSES),
+  fingerprint: z.string(),
+  approvedFingerprint: z.string().optional(),
+  invalid: z.string().optional().describe('Why it is never served.'),
+  definition,
+});
 
 export const historyEntrySchema = z.object({
   revision: z.number(),
   type: z.string(),
   at: time,
-  actor: z.string().meta({ description: "A person's id, or `system`." }),
+  actor: z.string().describe("A person's id, or `system`."),
   actorName: z.string().optional(),
   requestId: z.string(),
   data: z.unknown(),

@@ -7,11 +7,12 @@ import {
   issueOwnLink,
 } from '../../../application/sign-in/manage-sign-ins.js';
 import type { Api, ApiContext } from '../api.js';
-import { time } from '../fields.js';
+import { component, time } from '../fields.js';
 
-export const signInLinkSchema = z
-  .object({ url: z.string().meta({ description: 'A secret, shown once.' }), expiresAt: time })
-  .meta({ id: 'SignInLink' });
+export const signInLinkSchema = component('SignInLink', {
+  url: z.string().describe('A secret, shown once.'),
+  expiresAt: time,
+});
 
 export function signInRoutes(api: Api, { browser, services }: ApiContext) {
   const route = api('Signing in');

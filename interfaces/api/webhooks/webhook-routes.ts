@@ -50,19 +50,17 @@ export function webhookRoutes(api: Api, { sql, services }: ApiContext) {
     secret,
   });
 
-  const creation = { body: creationInput, response: { 201: withSecretSchema } };
-
-  route.post('/webhooks', addWebhook, {
-    ...creation,
-    summary: "Create a webhook that hears of every team's servers",
-    handler: async ({ run, body }) => withSecret(await run(body, await allWebhooks(sql))),
-  });
-
-  route.post('/teams/:team/webhooks', addWebhook, {
-    ...creation,
-    summary: "Create a webhook that hears of one team's servers",
-    handler: async ({ run, body }) => withSecret(await run(body, await allWebhooks(sql))),
-  });
+  for (const [path, summary] of [
+    ['/webhooks', "Create a webhook that hears of every team's servers"],
+    ['/teams/:team/webhooks', "Create a webhook that hears of one team's servers"],
+  ] as const) {
+    route.post(path, addWebhook, {
+      summary,
+      body: creationInput,
+      response: { 201: withSecretSchema },
+      handler: async ({ run, body }) => withSecret(await run(body, await allWebhooks(sql))),
+    });
+  }
 
   route.get('/webhooks', anyPerson, {
     summary: 'List the webhooks that you may read, oldest first',
@@ -113,13 +111,8 @@ export function webhookRoutes(api: Api, { sql, services }: ApiContext) {
     summary: "List a webhook's deliveries, newest first",
     query: z.strictObject(pageQuery(z.int())),
     response: { 200: pageOf(deliverySchema) },
-    async handler({ params: { id: webhookId }, query: { cursor, limit } }) {
-      return page(
-        await deliveries.list(webhookId, limit + 1, cursor),
-        limit,
-        (last) => last.sequence,
-      );
-    },
+    handler: async ({ webhook, query: { cursor, limit } }) =>
+      page(await deliveries.list(webhook.id, limit + 1, cursor), limit, (last) => last.sequence),
   });
 
   route.post('/webhooks/:id/deliveries/:delivery/retry', retryDelivery, {
