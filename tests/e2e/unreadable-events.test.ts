@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import t from 'tap';
 import { NEW_CATEGORY_PREFIX } from '../../domain/streams.js';
 import { PROJECTIONS } from '../../projections/index.js';
+import { projectionStatuses } from '../../projections/runner/status-queries.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
@@ -22,7 +23,7 @@ async function haltedBy(t, stream, type, data) {
     { id: randomUUID(), type, data, metadata },
   ]);
   const projections = await eventually('every projection halts', async () => {
-    const all = await ledger.list('/projections');
+    const all = await projectionStatuses(sql);
     return all.every(({ state }) => state === 'halted') && all;
   });
   t.equal(projections.length, PROJECTIONS.length);
@@ -53,6 +54,11 @@ for (const [what, type, data, cause] of [
   });
 }
 
-await t.test("a later release's new kind of stream halts the projections", async (t) => {
-  await haltedBy(t, `${NEW_CATEGORY_PREFIX}later-1`, 'Made', { why: SECRET });
-});
+await t.test(
+  "a later release's new kind of stream halts the projections, and gives nobody rights",
+  async (t) => {
+    const { ledger } = await haltedBy(t, `${NEW_CATEGORY_PREFIX}later-1`, 'Made', { why: SECRET });
+    const answer = await ledger.request('POST', '/keys', { name: 'agent' });
+    t.match(answer, { status: 503, body: { code: 'unreadable_event' } });
+  },
+);
