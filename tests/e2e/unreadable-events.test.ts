@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import t from 'tap';
 import { NEW_CATEGORY_PREFIX } from '../../domain/streams.js';
 import { PROJECTIONS } from '../../projections/index.js';
-import { projectionStatuses } from '../../projections/runner/status-queries.js';
+import { projectionStatuses } from '../../projections/runner/queries.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
