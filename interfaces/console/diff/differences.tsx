@@ -48,7 +48,7 @@ export function Differences({ diff }: { diff: DiffPage }) {
     return <Empty card icon={Equal} title="No definition or setting differs" />;
   }
   return (
-    <div className="changes">
+    <div className="stack changes">
       <SettingsEdits title="Settings" edits={diff.settings} />
       {shown.map((difference) => (
         <DifferenceCard key={keyOf(difference)} difference={difference} />

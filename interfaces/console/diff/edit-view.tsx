@@ -101,7 +101,7 @@ function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Fin
   const Path = keyFound ? 'mark' : 'span';
   const isWhole = path === '' && (before === undefined || after === undefined);
   return (
-    <div className="edit">
+    <div className="stack edit">
       {!isWhole && (
         <div className="row edit-heading">
           <Sentence text={summary} />

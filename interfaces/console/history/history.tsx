@@ -78,7 +78,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
 
   return (
     <>
-      <section className="card replay">
+      <section className="card stack replay">
         <div className="row">
           <div className="row-text">
             <TextIn as="h2" text={entry?.summary ?? 'No step yet'} />

@@ -92,7 +92,7 @@ function Rest({ item: { whole, edits, findings } }: { item: Item }) {
   const isAllShown = edits.some(({ path }) => path === '');
   if (isAllShown && unlisted === 0) return null;
   return (
-    <div className="edit">
+    <div className="stack edit">
       <Warnings reasons={reasons} findings={elsewhere} />
       <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary className="muted">The whole definition</summary>
@@ -109,7 +109,8 @@ function Remarks({ item, state, progress }: Pick<ItemCardProps, 'item' | 'state'
     return [note && `Note to the team: ${note}`, invalid && `Never served: ${invalid}`];
   });
   return [...new Set(remarks)].map(
-    (remark) => remark && <TextIn key={remark} as="p" className="remark" lines text={remark} />,
+    (remark) =>
+      remark && <TextIn key={remark} as="p" className="remark muted" lines text={remark} />,
   );
 }
 

@@ -121,7 +121,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
   });
 
   return (
-    <div className="changes">
+    <div className="stack changes">
       <div className="review-toolbar row">
         {open.length > 0 && (
           <input

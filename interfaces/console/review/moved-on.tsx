@@ -1,12 +1,13 @@
 import { RefreshCw } from 'lucide-react';
 import { useMemo } from 'react';
+import type { DiffPage } from '../../client/types.js';
 import { useWholeList, type GroupsPage, type Server } from '../api.js';
 import { Differences, tally } from '../diff/differences.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { DialogButton } from '../ui/dialog.js';
 import { Notice } from '../ui/notice.js';
-import { Loaded } from '../ui/states.js';
+import { Loaded, type Loadable } from '../ui/states.js';
 
 /** What the server has done since the revision under review. */
 export function useMoves({ id, slug, revision, digest, status }: Server, review: GroupsPage) {
@@ -21,12 +22,7 @@ export function useMoves({ id, slug, revision, digest, status }: Server, review:
   return { moved, diff, keys };
 }
 
-interface MovedOnProps {
-  readonly diff: ReturnType<typeof useMoves>['diff'];
-  readonly onLatest: () => void;
-}
-
-export function MovedOn({ diff, onLatest }: MovedOnProps) {
+export function MovedOn({ diff, onLatest }: { diff: Loadable<DiffPage>; onLatest: () => void }) {
   const counted = diff.data && tally(diff.data);
   const latest = (
     <Button variant="primary" icon={RefreshCw} onClick={onLatest}>

@@ -6,11 +6,7 @@ import { RowTitle, Text } from '../ui/text.js';
 const CALLERS_SHOWN = 5;
 const IMPACT_DAYS = 7;
 
-export interface Tally {
-  readonly approved: number;
-  readonly rejected: number;
-  readonly total: number;
-}
+export type Tally = Readonly<Record<'approved' | 'rejected' | 'total', number>>;
 
 export const ProgressPanel = ({ approved, rejected, total }: Tally) => (
   <section>

@@ -143,7 +143,7 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
         />
       ) : (
         <div className="columns review">
-          <div className="changes">
+          <div className="stack changes">
             {isWhole && (
               <Card title="The server">
                 <ConnectionFacts server={server} />

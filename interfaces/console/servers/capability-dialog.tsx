@@ -28,7 +28,7 @@ function Steps({ slug, kind, name }: CapabilityRef & { slug: string }) {
   return (
     <Loaded query={steps}>
       {(items) => (
-        <div className="changes">
+        <div className="stack changes">
           {items.map((step) => (
             <article key={step.revision} className="card">
               <div className="row change-header">

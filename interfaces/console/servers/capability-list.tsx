@@ -22,7 +22,7 @@ const excerptOf = (text: string) =>
 function Row({ capability, onOpen }: { capability: Capability; onOpen: () => void }) {
   const { kind, name, status, invalid, definition } = capability;
   return (
-    <li>
+    <li className="stack">
       <div className="row">
         <button type="button" aria-haspopup="dialog" onClick={onOpen}>
           <CapabilityName kind={kind} name={name} />

@@ -1,6 +1,6 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
-import { use, useState, type ReactNode } from 'react';
+import { use, useState, type PropsWithChildren, type ReactNode } from 'react';
 import type { ActionOptions } from '../api.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
 import { CodeBlock } from './code.js';
@@ -86,7 +86,7 @@ export function ConfirmButton<Result>(props: Opener & Confirmation<Result>) {
   );
 }
 
-/** The title of a row, which opens the rest. `children` is rendered only while it is open. */
+/** The title of a row, which opens a dialog. `children` is rendered only while that is open. */
 export function DialogLink(props: { label: ReactNode; title: string; children: ReactNode }) {
   const [open, setOpen] = useState(false);
   return (
@@ -101,11 +101,7 @@ export function DialogLink(props: { label: ReactNode; title: string; children: R
   );
 }
 
-interface SecretShownProps {
-  readonly secret: string;
-  readonly label: string;
-  readonly children?: ReactNode;
-}
+type SecretShownProps = PropsWithChildren<{ secret: string; label: string }>;
 
 /** The button that had the focus has gone with the form. */
 const focus = (button: HTMLButtonElement | null) => button?.focus();

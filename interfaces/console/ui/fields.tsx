@@ -28,7 +28,7 @@ export function Field(props: Labelled & { children: (wiring: Wiring) => ReactNod
   const id = useId();
   const described = classes(error && `${id}-error`, !!hint && `${id}-hint`) || undefined;
   return (
-    <div className="field">
+    <div className="stack field">
       <label className="field-label" htmlFor={id}>
         {label}
         {optional && <span className="muted"> (optional)</span>}
@@ -100,7 +100,7 @@ export function SelectField<Value extends string>(props: Choosing<Value> & Bound
 export function SwitchField({ label, hint, error, value, onChange }: Labelled & Bound<boolean>) {
   const id = useId();
   return (
-    <div className="field">
+    <div className="stack field">
       <label className="choice">
         <Switch.Root
           className="switch"
@@ -129,7 +129,7 @@ export function SwitchField({ label, hint, error, value, onChange }: Labelled & 
 
 /** A legend, a hint and an error around several controls. */
 export const FieldGroup = ({ label, hint, error, children }: PropsWithChildren<Labelled>) => (
-  <fieldset className="field">
+  <fieldset className="stack field">
     <legend className="field-label">{label}</legend>
     {children}
     <FieldError error={error} />

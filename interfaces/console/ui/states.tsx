@@ -33,7 +33,7 @@ export function Empty(props: EmptyProps) {
         <Icon />
       </span>
       <strong>{title}</strong>
-      {children && <p>{children}</p>}
+      {children && <p className="muted">{children}</p>}
       {actions && <div className="row">{actions}</div>}
     </div>
   );
@@ -83,7 +83,7 @@ export function Loaded<T>({ query, children }: LoadedProps<T>) {
 
 const AT_ONCE = 100;
 
-/** Asks for more as it scrolls into view, or is pressed. `shown` is how many there are so far. */
+/** A button that also asks for more when scrolled into view. `shown` counts the items so far. */
 function More({ shown, busy, onMore }: { shown: number; busy?: boolean; onMore: () => void }) {
   const element = useRef<HTMLDivElement>(null);
   const more = useEffectEvent(() => !busy && onMore());
@@ -95,7 +95,7 @@ function More({ shown, busy, onMore }: { shown: number; busy?: boolean; onMore: 
     return () => observer.disconnect();
   }, [shown]);
   return (
-    <div className="more" ref={element}>
+    <div className="row more" ref={element}>
       <Button variant="ghost" compact busy={busy} onClick={onMore}>
         Show more
       </Button>
