@@ -1,7 +1,6 @@
 import { createReadStream, writeFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { decode, encode } from '../../infrastructure/backup/format.js';
-import { createTally } from '../../infrastructure/backup/format.js';
+import { createTally, decode, encode } from '../../infrastructure/backup/format.js';
 import { callsThrough, sealNow } from './audit.js';
 import { tool } from './fixture-server.js';
 

@@ -121,7 +121,9 @@ t.test('a withheld URI is known in each of its spellings, and others are not', a
 });
 
 t.test('no choice of characters to encode hides a withheld URI', async (t) => {
-  const characters = fc.array(fc.tuple(fc.constantFrom(...'aB7é/ ?=&#:@.日'), fc.boolean()));
+  const characters = fc.array(
+    fc.tuple(fc.constantFrom(...'aB7é/ ?=&#:@.日'.split('')), fc.boolean()),
+  );
   const encode = (character) => Buffer.from(character).toString('hex').replace(/../g, '%$&');
   const property = fc.property(fc.constantFrom('doc://', 'https://', ''), characters, (head, all) =>
     isWithheld(

@@ -118,7 +118,7 @@ t.test('while every projection is halted, things can be taken out of service', a
     rejected: ['POST', '/reject', { note: 'Dangerous.' }, '200'],
     disabled: ['PATCH', '', { enabled: false }, '200'],
     deleted: ['DELETE', '', undefined, '204'],
-  };
+  } as const;
   const slugs = Object.keys(ways);
   for (const slug of [...slugs, 'kept']) await ledger.publish(slug, fixture);
   const servers = [...slugs, 'kept'].map((slug) => ({ slug }));
