@@ -43,12 +43,6 @@ export interface Loaded<State> {
   readonly position?: Position;
 }
 
-export interface Executed<State, E> extends Loaded<State> {
-  /** The state that was decided on, and what was decided. */
-  readonly before: State;
-  readonly events: readonly E[];
-}
-
 export interface ExecuteOptions {
   /** Each event is true without those after it, so they may take several appends. */
   readonly divisible?: boolean;
@@ -135,7 +129,7 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
   /**
    * Loads a stream, decides, and appends at the revision that was loaded; on a conflict it starts
    * again, so `decide` must be pure. It resolves once reads show the outcome, even if that was
-   * another writer's doing, or marks the command as lagging.
+   * another writer's doing, or marks the command as lagging. `before` is the state decided on.
    */
   async function execute<State, E extends Event>(
     command: Command,
@@ -143,7 +137,7 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
     id: string,
     decide: (state: State) => readonly E[],
     { divisible = false }: ExecuteOptions = {},
-  ): Promise<Executed<State, E>> {
+  ) {
     const stream = streamOf(aggregate, id);
     const executed = await optimistically(async () => {
       let loaded = await load(aggregate, id);

@@ -7,24 +7,25 @@ const LEASE_MS = { least: 3000, most: 15_000 } as const;
 /** How often jobs run that only tidy up. */
 export const UPKEEP_MS = 600_000;
 
-/** Work that one replica repeats. It should end early when `signal` says so. */
+/** Work that one replica repeats. Runs never overlap, and should end early on `signal`. */
 export interface Job {
   readonly name: string;
-  /** From the start of one run to the start of the next. Runs never overlap. */
+  /** From the start of one run to the start of the next, or 0 for a job that is turned off. */
   readonly everyMs: number;
   readonly run: (signal: AbortSignal) => Promise<void>;
 }
 
-/** Runs `job` whenever this replica holds its lease, beginning at once. Gives a way to stop. */
-export function startJob(job: Job, leases: Leases, log: Log): () => Promise<void> {
-  const { name, everyMs } = job;
+export const job = (name: string, everyMs: number, run: Job['run']) => ({ name, everyMs, run });
+
+/** Runs a job whenever this replica holds its lease, beginning at once. Gives a way to stop. */
+export function startJob({ name, everyMs, run }: Job, leases: Leases, log: Log) {
   const leaseMs = Math.min(Math.max(everyMs, LEASE_MS.least), LEASE_MS.most);
   const stopping = new AbortController();
 
   async function repeat(signal: AbortSignal) {
     while (!signal.aborted) {
       const started = performance.now();
-      await job.run(signal).catch((err: unknown) => log.error({ err, job: name }, 'A job failed'));
+      await run(signal).catch((err: unknown) => log.error({ err, job: name }, 'A job failed'));
       await pause(started + everyMs - performance.now(), signal);
     }
   }

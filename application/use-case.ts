@@ -24,7 +24,7 @@ export interface UseCase<Target, Input extends unknown[], Result> {
 export interface Asked {
   readonly services: Services;
   readonly asker: Asker;
-  /** Authorises again by the present rules, and gives them. It follows any wait on a server. */
+  /** Authorises again by the present rules, and gives them. Call it after waiting on a server. */
   readonly reauthorise: () => Promise<Access>;
 }
 

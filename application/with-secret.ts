@@ -2,8 +2,8 @@ import { Refusal } from '../domain/refusal.js';
 import type { Secrets } from './ports/secrets.js';
 
 /**
- * Waits for `write`, and runs `undo` if the rules turn it down. After a failure of the storage the event may
- * have been written, so what it refers to must stay.
+ * Waits for `write`, and runs `undo` if the rules turn it down. After a failure of the storage the
+ * event may have been written, so what it refers to must stay.
  */
 export const undoIfRefused = <Result>(write: Promise<Result>, undo: () => Promise<void>) =>
   write.catch(async (error: unknown) => {

@@ -43,3 +43,9 @@ export const invalid = (field: string, message: string, code = 'invalid_input') 
 
 export const slugTaken = (slug: string) =>
   conflict('slug_taken', `The slug "${slug}" is taken. Choose another.`);
+
+/** Gives `value`, or refuses because there is no such `what`. */
+export function existing<Value>(value: Value | undefined, what: string): Value {
+  if (value === undefined) throw notFound(what);
+  return value;
+}

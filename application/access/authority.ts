@@ -19,21 +19,14 @@ import type { LiveSnapshot } from '../ports/snapshot.js';
 const EVENTS_AT_ONCE = 2000;
 
 /** Where the right to act comes from. Gateways never use it: they read only their snapshot. */
-export interface Authority {
-  /** The latest access rules that this replica has seen, for what is no question of rights. */
-  latest(): Access;
-  /** The rules with all that was acknowledged before the call, whatever the projections' state. */
-  confirmed(): Promise<Access>;
-  /** The rules for a request that changes nothing: the snapshot's, as long as it is fresh. */
-  forReading(): Promise<Access>;
-}
+export type Authority = ReturnType<typeof createAuthority>;
 
 /** Adds to the snapshot's access rules what the log holds beyond it, which is usually nothing. */
 export function createAuthority(
   store: EventStore,
   commands: Commands,
   { snapshot, profiles }: { snapshot: LiveSnapshot; profiles: Profiles },
-): Authority {
+) {
   let ahead = { access: NO_ACCESS, position: '' };
 
   function furthest() {
@@ -83,8 +76,11 @@ export function createAuthority(
     }));
 
   return {
+    /** The latest access rules that this replica has seen, for what is no question of rights. */
     latest: () => furthest().access,
+    /** The rules with all that was acknowledged before the call, even if the projections lag. */
     confirmed,
+    /** The rules for a request that changes nothing: the snapshot's, as long as it is fresh. */
     async forReading() {
       await snapshot.sync();
       return snapshot.isFresh() ? furthest().access : confirmed();

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Asker } from '../../domain/access/access.js';
+import type { Access, Asker } from '../../domain/access/access.js';
 import * as decide from '../../domain/access/invitation-decisions.js';
-import { teams, type TeamRole } from '../../domain/access/team.js';
+import { openInvitations, teams, type TeamRole } from '../../domain/access/team.js';
 import { notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
 import { systemCommand, type Command } from '../command.js';
@@ -79,3 +79,11 @@ export async function forgetExpiredInvitations(services: Services) {
   const expired = await services.addresses.expiredAt(Date.now());
   await dropInvitations(services, systemCommand(), expired, 'expired');
 }
+
+/** The invitations among `addresses` that are still open. */
+export const openAmong = (access: Access, addresses: readonly InvitationAddress[]) =>
+  addresses.flatMap((address) => {
+    const team = access.teams.get(address.team);
+    const found = team && openInvitations(team, Date.now()).find(({ id }) => id === address.id);
+    return found ? [{ ...found, ...address }] : [];
+  });

@@ -1,10 +1,11 @@
 import type { Asker } from '../../domain/access/access.js';
 import { mayOnPlatform, requireInTeam, teamsWhere } from '../../domain/access/permissions.js';
+import type { Fields } from '../../domain/fields.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { forbidden, notFound } from '../../domain/refusal.js';
-import type { AuditFilter } from '../ports/audit.js';
+import { filterQuery, type AuditFilter } from '../ports/audit.js';
 
-type AskedFilter = Omit<AuditFilter, 'teams'> & { readonly team?: string | undefined };
+type AskedFilter = Fields<typeof filterQuery>;
 
 /** Narrows a filter to what the asker may read. Entries of no team are for platform roles. */
 export function permitted({ access, actor }: Asker, { team, ...filter }: AskedFilter): AuditFilter {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { callLeaf, callSeals } from '../../domain/audit/call-seal.js';
 import { growingTree, leafHash } from '../../domain/audit/merkle.js';
-import type { CallRecord } from '../../domain/calls/call-record.js';
+import type { CallRecord } from '../../domain/calls/record-schema.js';
 import { systemCommand, type Commands } from '../command.js';
 import type { CallSeals, SealedBatch } from '../ports/audit.js';
 

@@ -1,26 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { CallRecord } from '../../domain/calls/call-record.js';
-import type { CallWriter } from '../ports/call-records.js';
+import type { CallRecord } from '../../domain/calls/record-schema.js';
+import type { CallRecords } from '../ports/call-records.js';
 import type { Log } from '../ports/log.js';
+
+type CallWriter = Pick<CallRecords, 'insert'>;
 
 const RECORDER_LIMITS = { waiting: 20_000, batch: 1000, delayMs: 80, retryMs: 1000 };
 
-export interface CallRecorder {
-  /** False while too many records wait. No call may then begin. */
-  hasRoom(): boolean;
-  /** Never refuses: a call that has begun is recorded. */
-  add(record: CallRecord): void;
-  waiting(): number;
-  /** Writes all that waits. What cannot be written stays, and is tried again. */
-  flush(): Promise<void>;
-  close(): Promise<void>;
-}
+export type CallRecorder = ReturnType<typeof createCallRecorder>;
 
-export function createCallRecorder(
-  writer: CallWriter,
-  log: Log,
-  limits = RECORDER_LIMITS,
-): CallRecorder {
+export function createCallRecorder(writer: CallWriter, log: Log, limits = RECORDER_LIMITS) {
   const waiting: CallRecord[] = [];
   let timer: NodeJS.Timeout | undefined;
   let writing = Promise.resolve();
@@ -51,12 +40,15 @@ export function createCallRecorder(
   const flush = () => (writing = writing.then(write));
 
   return {
+    /** False while too many records wait. No call may then begin. */
     hasRoom: () => waiting.length < limits.waiting,
-    add(record) {
+    /** Never refuses: a call that has begun is recorded. */
+    add(record: CallRecord) {
       waiting.push(record);
       schedule(limits.delayMs);
     },
     waiting: () => waiting.length,
+    /** Writes all that waits. What cannot be written stays, and is tried again. */
     flush,
     async close() {
       isClosed = true;
@@ -79,4 +71,12 @@ export function newCallId(time: number): string {
     sequence = 0;
   }
   return prefix + (0x7000 + (sequence++ & 0xfff)).toString(16) + randomUUID().slice(18);
+}
+
+/** A batch is small enough that the embedded database's one connection is never held for long. */
+const ERASED_AT_ONCE = 5000;
+
+export async function eraseOldCalls(records: CallRecords, before: number, signal: AbortSignal) {
+  const time = new Date(before).toISOString();
+  while (!signal.aborted && (await records.eraseBefore(time, ERASED_AT_ONCE)) === ERASED_AT_ONCE);
 }

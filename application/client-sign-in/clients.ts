@@ -1,12 +1,21 @@
 import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
 import { credentialDigest } from '../../domain/access/credential.js';
-import { isDocumentId, readRegistration, type Client } from '../../domain/client-sign-in/client.js';
+import {
+  isDocumentId,
+  MAX_METADATA_BYTES,
+  readDocument,
+  readRegistration,
+  requireDocumentAddress,
+  type Client,
+} from '../../domain/client-sign-in/client.js';
 import { oauthError } from '../../domain/client-sign-in/oauth-error.js';
 import { RATE_WINDOW_MS } from '../../domain/gateway/rate-limit.js';
 import { Refusal } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
 import type { ClientStore } from '../ports/client-sign-in.js';
+import { OutboundError, type GuardedFetch } from '../ports/outbound.js';
 import { randomSecret } from '../random-secret.js';
 
 /** Anybody may register. At this rate, a flood takes half an hour to push a registration out. */
@@ -25,7 +34,8 @@ const unknownClient = () =>
       'client, and add it again.',
   );
 
-export function createClients(store: ClientStore, fromDocument: (id: string) => Promise<Client>) {
+export function createClients(store: ClientStore, fetch: GuardedFetch, allowHttp: boolean) {
+  const fromDocument = createDocumentReader(fetch, allowHttp);
   let minute = { endsAt: 0, used: 0 };
 
   function requireAllowance(now: number) {
@@ -69,5 +79,41 @@ export function createClients(store: ClientStore, fromDocument: (id: string) => 
     },
 
     removeAbandoned: () => store.removeAllowedBefore(Date.now() - KEEP_ALLOWED_MS),
+  };
+}
+
+const TIMEOUT_MS = 5000;
+const MAX_CACHED = 500;
+const CACHE_SECONDS = { default: 300, max: 3600 } as const;
+
+function cacheSeconds({ headers }: Response) {
+  const control = headers.get('cache-control') ?? '';
+  if (/no-store|no-cache/i.test(control)) return 0;
+  const maxAge = /\bmax-age=(\d+)/i.exec(control)?.[1] ?? CACHE_SECONDS.default;
+  return Math.min(Number(maxAge), CACHE_SECONDS.max);
+}
+
+/** Gives the client whose id is the address of its metadata document. Failures are never cached. */
+export function createDocumentReader(fetch: GuardedFetch, allowHttp: boolean) {
+  const cache = new LRUCache<string, Client>({ max: MAX_CACHED, ttl: CACHE_SECONDS.max * 1000 });
+  return async (id: string): Promise<Client> => {
+    requireDocumentAddress(id, allowHttp);
+    const cached = cache.get(id);
+    if (cached) return cached;
+    const unreadable = (why: string) =>
+      oauthError('invalid_client', `The client's description at ${id} can't be read. ${why}`);
+    const response = await fetch(id, {
+      headers: { accept: 'application/json' },
+      timeoutMs: TIMEOUT_MS,
+      maxBytes: MAX_METADATA_BYTES,
+    }).catch((error: unknown) => {
+      throw error instanceof OutboundError ? unreadable(error.message) : error;
+    });
+    if (response.status !== 200) throw unreadable(`It answered with HTTP ${response.status}.`);
+    const json = await response.json().catch(() => Promise.reject(unreadable('It is not JSON.')));
+    const client = readDocument(id, json);
+    const seconds = cacheSeconds(response);
+    if (seconds > 0) cache.set(id, client, { ttl: seconds * 1000 });
+    return client;
   };
 }

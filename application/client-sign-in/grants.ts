@@ -33,7 +33,6 @@ const REFRESH_TOKEN = new RegExp(
 );
 
 export interface GrantNeeds {
-  readonly services: Services;
   readonly store: GrantStore;
   readonly accessTokens: AccessTokens;
   readonly appUrl: string;
@@ -58,7 +57,10 @@ function requireMayUse(access: Access, person: string, { gateway }: GrantScope) 
   throw oauthError('invalid_grant', 'The person may no longer use that gateway.');
 }
 
-export function createGrants({ services, store, accessTokens, appUrl, lifetimeMs }: GrantNeeds) {
+export function createGrants(
+  services: Services,
+  { store, accessTokens, appUrl, lifetimeMs }: GrantNeeds,
+) {
   const { commands, authority, log } = services;
 
   function tokens(grant: Issued, secret: string, rotating: string) {

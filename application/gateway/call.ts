@@ -1,4 +1,4 @@
-import type { CallRecord } from '../../domain/calls/call-record.js';
+import type { CallRecord } from '../../domain/calls/record-schema.js';
 import type { CallKind } from '../../domain/capability/capability.js';
 import type { HeaderParameter } from '../../domain/capability/parameter-headers.js';
 import type { RawJson } from '../../domain/json/raw-json.js';

@@ -1,4 +1,5 @@
-import { recordedName, type CallRecord } from '../../domain/calls/call-record.js';
+import { recordedName } from '../../domain/calls/call-record.js';
+import type { CallRecord } from '../../domain/calls/record-schema.js';
 import { newCallId } from '../calls/call-recorder.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import type { Asked, Step } from './call.js';

@@ -8,7 +8,7 @@ import {
   type Candidates,
   type WantedSelection,
 } from '../../domain/gateway/selecting.js';
-import { notFound } from '../../domain/refusal.js';
+import { existing } from '../../domain/refusal.js';
 import { servers } from '../../domain/server/server.js';
 import { anyPerson, useCase, type Asked, type Authorise } from '../use-case.js';
 
@@ -29,8 +29,7 @@ async function save(
       candidates.set(server.slug, { server: withServiceState(asker.access, server), capabilities });
   }
   const { state } = await commands.execute(asker, gateways, slug, (it) => decision(it, candidates));
-  if (state === undefined) throw notFound('gateway');
-  return state;
+  return existing(state, 'gateway');
 }
 
 export const createGateway = useCase(

@@ -9,7 +9,7 @@ import {
 import { identityClaims, type Identity } from '../../domain/identity/claims.js';
 import { nextKeyStart, publishedKeys } from '../../domain/identity/key-schedule.js';
 import { HOUR_MS, MINUTE_MS } from '../../domain/time.js';
-import type { IdentityKey, IdentityKeys, PublicJwk } from '../ports/identity-keys.js';
+import type { IdentityKey, IdentityKeys } from '../ports/identity-keys.js';
 import type { Log } from '../ports/log.js';
 import type { Cipher } from '../ports/secrets.js';
 
@@ -18,15 +18,7 @@ const CLOCK_SKEW_MS = MINUTE_MS;
 /** A rotation looks further ahead than the next rotation, so that no gap opens before it. */
 const LOOK_AHEAD_MS = HOUR_MS;
 
-export interface IdentityTokens {
-  /** A fresh token, or nothing if no key can sign. */
-  sign(identity: Identity): string | undefined;
-  jwks(): { keys: PublicJwk[] };
-  /** Reads the keys again. This is all that a process which may not write them needs. */
-  reload(): Promise<void>;
-  /** Reloads, makes the next key when it is due, and erases those no longer published. */
-  rotate(): Promise<void>;
-}
+export type IdentityTokens = ReturnType<typeof createIdentityTokens>;
 
 interface Needs {
   readonly keys: IdentityKeys;
@@ -44,7 +36,7 @@ interface Loaded extends IdentityKey {
 
 const encode = (value: unknown) => Buffer.from(JSON.stringify(value)).toString('base64url');
 
-export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs): IdentityTokens {
+export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs) {
   let loaded: Loaded[] = [];
 
   const signerAt = (time: number) =>
@@ -62,10 +54,12 @@ export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs):
     return { ...key, header, privateKey: pem === undefined ? undefined : createPrivateKey(pem) };
   }
 
+  /** Reads the keys again. This is all that a process which may not write them needs. */
   async function reload() {
     loaded = (await keys.load()).map(open);
   }
 
+  /** Reloads, makes the next key when it is due, and erases those no longer published. */
   async function rotate() {
     await reload();
     const time = now();
@@ -81,7 +75,8 @@ export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs):
   }
 
   return {
-    sign(identity) {
+    /** Gives a fresh token, or `undefined` if no key can sign. */
+    sign(identity: Identity) {
       const time = now();
       const signer = signerAt(time);
       if (!signer?.privateKey) return undefined;

@@ -1,6 +1,7 @@
+import { z } from 'zod';
 import { mayOnPlatform, teamsWhere } from '../../domain/access/permissions.js';
 import { urlProblem } from '../../domain/address/server-url.js';
-import type { Failure } from '../../domain/health/failure.js';
+import { FAILURE_CODES, type Failure } from '../../domain/health/failure.js';
 import { bearerChallenge, type Challenge } from '../../domain/oauth/challenge.js';
 import {
   DETECTION_LIMITS,
@@ -18,12 +19,14 @@ import { forbidden, invalid, Refusal } from '../../domain/refusal.js';
 import type { Services } from '../services.js';
 import { useCase, type Authorise } from '../use-case.js';
 
-export interface RequestMade {
-  readonly method: 'GET' | 'POST';
-  readonly url: string;
-  readonly status?: number | undefined;
-  readonly error?: Failure | undefined;
-}
+export const requestMadeSchema = z.object({
+  method: z.string(),
+  url: z.string(),
+  status: z.number().optional(),
+  error: z.object({ code: z.enum(FAILURE_CODES), message: z.string() }).optional(),
+});
+
+type RequestMade = z.output<typeof requestMadeSchema>;
 
 export interface Detection {
   readonly result: DetectionResult;

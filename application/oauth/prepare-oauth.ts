@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import {
   clientOptions,
   registeredScopes,
@@ -11,33 +12,15 @@ import {
   type ClientSource,
   type OAuthAuth,
   type ServerClient,
-  type TokenMethod,
 } from '../../domain/oauth/settings.js';
 import { invalid } from '../../domain/refusal.js';
 import type { Services } from '../services.js';
 import { detect } from './detect.js';
+import { oauthInput } from './input.js';
 
-interface EnteredClient {
-  readonly source: 'entered';
-  readonly clientId: string;
-  readonly clientSecret?: string | undefined;
-  readonly tokenMethod?: TokenMethod | undefined;
-}
-
-type ClientInput =
-  | { readonly source: 'metadata_document' }
-  | { readonly source: 'registration'; readonly renew?: boolean | undefined }
-  | { readonly source: 'provider'; readonly provider: string }
-  | EnteredClient;
-
-/** An editor's choices. What is left out stays as it is, or else is what discovery suggests. */
-export interface OAuthInput {
-  readonly mode: 'oauth';
-  readonly client?: ClientInput | undefined;
-  readonly scopes?: readonly string[] | undefined;
-  readonly allowUnlistedScopes?: boolean | undefined;
-  readonly sendResourceIndicator?: boolean | undefined;
-}
+type OAuthInput = z.output<typeof oauthInput>;
+type ClientInput = NonNullable<OAuthInput['client']>;
+type EnteredClient = Extract<ClientInput, { source: 'entered' }>;
 
 export interface Preparation {
   readonly url: string;

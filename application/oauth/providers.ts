@@ -11,7 +11,7 @@ import {
   type ProviderSettings,
 } from '../../domain/oauth/provider.js';
 import { providerOf, termsOf } from '../../domain/oauth/terms.js';
-import { invalid, notFound } from '../../domain/refusal.js';
+import { existing, invalid, notFound } from '../../domain/refusal.js';
 import type { Snapshot } from '../ports/snapshot.js';
 import type { Services } from '../services.js';
 import { asPlatformAdmin, useCase } from '../use-case.js';
@@ -26,9 +26,7 @@ export const serversUsing = ({ catalog }: Snapshot, { id }: Provider) =>
   );
 
 export function requireProvider({ access }: Asker, slug: string): Provider {
-  const provider = access.providers.get(slug);
-  if (provider === undefined) throw notFound('provider');
-  return provider;
+  return existing(access.providers.get(slug), 'provider');
 }
 
 function requireAllowed({ addressPolicy }: Services, input: Partial<Entered>) {

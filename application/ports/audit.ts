@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import type { CallSeal } from '../../domain/audit/call-seal.js';
 import type { TreeHead } from '../../domain/audit/merkle-proofs.js';
 import type { Span } from '../../domain/audit/merkle.js';
-import type { CallRecord } from '../../domain/calls/call-record.js';
+import type { CallRecord } from '../../domain/calls/record-schema.js';
+import { instant, slug, text, type Fields } from '../../domain/fields.js';
 
 /** How far the audit log reached at one moment. */
 export interface Extent {
@@ -59,21 +61,24 @@ export interface CallSeals {
   batchWith(at: string, hash: Buffer): Promise<SealedBatch | undefined>;
 }
 
+const actions = z
+  .string()
+  .regex(/^[a-z_.]{1,100}\*?$/, 'must be an action, such as server.approve, or like server.*');
+
+export const filterQuery = {
+  team: slug.optional(),
+  server: slug.optional(),
+  actor: text(100).optional().describe("A person's id, or `system`."),
+  action: actions.optional(),
+  except: actions.optional().describe('To leave out, such as `calls.seal`.'),
+  target: text(200).optional().describe("The target's id."),
+  requestId: text(100).optional(),
+  from: instant.optional().describe('Inclusive.'),
+  to: instant.optional().describe('Exclusive.'),
+};
+
 /** Every condition that is given must hold. */
-export interface AuditFilter {
+export interface AuditFilter extends Omit<Fields<typeof filterQuery>, 'team'> {
   /** Only entries of these teams. */
   readonly teams?: readonly string[] | undefined;
-  readonly server?: string | undefined;
-  readonly actor?: string | undefined;
-  /** An action, or a family of them, such as `server.*`. */
-  readonly action?: string | undefined;
-  /** An action or a family to leave out. */
-  readonly except?: string | undefined;
-  /** The target's id. */
-  readonly target?: string | undefined;
-  readonly requestId?: string | undefined;
-  /** Inclusive. */
-  readonly from?: string | undefined;
-  /** Exclusive. */
-  readonly to?: string | undefined;
 }

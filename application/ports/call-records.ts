@@ -1,31 +1,37 @@
-import type { CallOutcomeName, CallRecord } from '../../domain/calls/call-record.js';
-import type { CapabilityKind, CapabilityRef } from '../../domain/capability/capability.js';
+import { z } from 'zod';
+import { callRecordSchema, type CallRecord } from '../../domain/calls/record-schema.js';
+import type { CapabilityRef } from '../../domain/capability/capability.js';
+import {
+  capabilityKind,
+  capabilityName,
+  id,
+  instant,
+  sha256,
+  slug,
+  type Fields,
+} from '../../domain/fields.js';
 
-/** All that a gateway needs. */
-export interface CallWriter {
-  /** Writing a record again changes nothing, so a write whose outcome is unknown can be repeated. */
-  insert(records: readonly CallRecord[]): Promise<void>;
-}
+export const callFilters = {
+  team: slug.optional().describe('Calls through its gateways or to its servers.'),
+  gateway: slug.optional(),
+  server: slug.optional(),
+  caller: id.optional().describe('The id of a person or a service account.'),
+  kind: capabilityKind.optional(),
+  capability: capabilityName.optional().describe("The server's own name for it."),
+  fingerprint: sha256.optional(),
+  outcome: callRecordSchema.shape.outcome.optional(),
+  from: instant.optional(),
+  to: instant.optional().describe('Exclusive.'),
+};
 
 /** Every condition that is given must hold. */
-export interface CallFilter {
+export interface CallFilter extends Omit<Fields<typeof callFilters>, 'team'> {
   /** Only calls through these teams' gateways or to their servers. */
   readonly teams?: readonly string[] | undefined;
-  readonly gateway?: string | undefined;
-  readonly server?: string | undefined;
   /** One registration, where a slug may have had several. */
   readonly serverId?: string | undefined;
-  readonly caller?: string | undefined;
-  readonly kind?: CapabilityKind | undefined;
-  readonly capability?: string | undefined;
   /** Any of these. */
   readonly capabilities?: readonly CapabilityRef[] | undefined;
-  readonly fingerprint?: string | undefined;
-  readonly outcome?: CallOutcomeName | undefined;
-  /** Inclusive. */
-  readonly from?: string | undefined;
-  /** Exclusive. */
-  readonly to?: string | undefined;
 }
 
 export const USAGE_GROUPINGS = ['capability', 'server', 'caller', 'gateway', 'outcome'] as const;
@@ -38,24 +44,22 @@ export interface UsageQuery extends CallFilter {
   readonly limit: number;
 }
 
-export interface UsageCounts {
-  readonly calls: number;
+const counts = z.object({
+  calls: z.number(),
   /** `tool_error`, `error` and `failed`. */
-  readonly errors: number;
+  errors: z.number(),
   /** `denied`, `rate_limited` and `refused`. */
-  readonly refusals: number;
-}
+  refusals: z.number(),
+});
 
-export interface UsagePoint extends UsageCounts {
-  /** The start of the interval, in UTC. Intervals with no call are left out. */
-  readonly at: string;
-}
-
-export interface Usage extends UsageCounts {
+export const usageSchema = counts.extend({
   /** Over the calls that were not refused. Null if there were none. */
-  readonly meanLatencyMs: number | null;
-  readonly series: UsagePoint[];
-}
+  meanLatencyMs: z.number().nullable(),
+  /** `at` is the start of an interval, in UTC. */
+  series: z.array(counts.extend({ at: z.string() })).describe('Omits empty intervals.'),
+});
+
+export type Usage = z.output<typeof usageSchema>;
 
 type GroupField =
   'server' | 'kind' | 'capability' | 'gateway' | 'outcome' | 'callerType' | 'callerId';
@@ -63,7 +67,9 @@ type GroupField =
 /** Has the fields that it is grouped by. */
 export type UsageGroup = Usage & Partial<Pick<CallRecord, GroupField>>;
 
-export interface CallRecords extends CallWriter {
+export interface CallRecords {
+  /** Writing a record again changes nothing, so a write of unknown outcome can be repeated. */
+  insert(records: readonly CallRecord[]): Promise<void>;
   /** Newest first, from just after the record `after`. */
   list(
     filter: CallFilter,

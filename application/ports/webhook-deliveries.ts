@@ -1,4 +1,6 @@
-import type { Attempt, DELIVERY_STATUSES } from '../../domain/webhooks/delivery.js';
+import { z } from 'zod';
+import { component, time } from '../../domain/fields.js';
+import { DELIVERY_STATUSES, type Attempt } from '../../domain/webhooks/delivery.js';
 
 export interface Message {
   readonly webhookId: string;
@@ -15,18 +17,19 @@ export interface Claimed extends Message {
   readonly attempts: number;
 }
 
-export interface Delivery {
-  readonly id: string;
-  readonly sequence: number;
-  readonly type: string;
-  readonly status: (typeof DELIVERY_STATUSES)[number];
-  readonly attempts: number;
-  readonly createdAt: string;
-  readonly lastAttemptAt: string | null;
-  readonly nextAttemptAt: string | null;
-  readonly httpStatus: number | null;
-  readonly error: string | null;
-}
+export const deliverySchema = component('WebhookDelivery', {
+  id: z.string().describe('Sent as `webhook-id`.'),
+  type: z.string(),
+  status: z.enum(DELIVERY_STATUSES),
+  attempts: z.number(),
+  createdAt: time,
+  lastAttemptAt: time.nullable(),
+  nextAttemptAt: time.nullable(),
+  httpStatus: z.number().nullable(),
+  error: z.string().nullable(),
+});
+
+export type Delivery = z.output<typeof deliverySchema> & { readonly sequence: number };
 
 /** What each webhook has been sent and is still owed. It is no read model: a rebuild leaves it. */
 export interface WebhookDeliveries {

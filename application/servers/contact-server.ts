@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { CapabilityRef, Reading } from '../../domain/capability/capability.js';
-import { lookOutFor, type Sighting } from '../../domain/capability/listing.js';
+import type { CapabilityRef } from '../../domain/capability/capability.js';
+import { lookOutFor } from '../../domain/capability/listing.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { isExpectedChallenge } from '../../domain/oauth/challenge.js';
 import { LAPSES, mayRead, type Lapse } from '../../domain/oauth/reader.js';
@@ -97,11 +97,7 @@ export async function readServer(
   services: Services,
   server: Server,
   wanted: readonly CapabilityRef[],
-): Promise<{
-  outcome: Outcome<Reading>;
-  seen: readonly Sighting[];
-  serverInfo: string | undefined;
-}> {
+) {
   const lookout = lookOutFor(wanted);
   const secrets: string[] = [];
   let outcome = await contactServer(services, server, (target) => {

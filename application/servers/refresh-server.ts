@@ -1,10 +1,8 @@
+import { z } from 'zod';
+import { failureSchema } from '../../domain/health/check.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { Refusal } from '../../domain/refusal.js';
-import {
-  definitions,
-  type RefreshReport,
-  type RefreshTrigger,
-} from '../../domain/server/events.js';
+import { definitions, reportSchema, type RefreshTrigger } from '../../domain/server/events.js';
 import {
   departures,
   isSign,
@@ -25,8 +23,14 @@ import { recordCheck } from './check-server.js';
 import { readServer } from './contact-server.js';
 import { decideOnServer, loadServer, onServer } from './server-commands.js';
 
-export type Refreshed =
-  ({ readonly ok: true } & RefreshReport) | { readonly ok: false; readonly error: Failure };
+export const refreshSchema = z
+  .union([
+    z.object({ ok: z.literal(true), ...reportSchema.shape }),
+    z.object({ ok: z.literal(false), error: failureSchema }),
+  ])
+  .meta({ id: 'Refresh' });
+
+export type Refreshed = z.output<typeof refreshSchema>;
 
 const SETTINGS_CHANGED: Failure = {
   code: 'settings_problem',

@@ -1,24 +1,71 @@
+import { z } from 'zod';
 import { urlProblem } from '../../domain/address/server-url.js';
+import { label, slug, text } from '../../domain/fields.js';
 import { refuseTwoCredentials } from '../../domain/oauth/edits.js';
 import { scopeSet } from '../../domain/oauth/scopes.js';
 import { invalid } from '../../domain/refusal.js';
+import { settingsSchema } from '../../domain/server/events.js';
+import {
+  HEADER_LIMITS,
+  headerNameProblem,
+  headerValueProblem,
+} from '../../domain/server/header-rules.js';
 import type { Server } from '../../domain/server/server.js';
-import type { ServerAuth, ServerSettings } from '../../domain/server/settings.js';
-import { prepareOAuth, type OAuthInput, type Preparation } from '../oauth/prepare-oauth.js';
+import {
+  SERVER_LIMITS,
+  type ServerAuth,
+  type ServerSettings,
+} from '../../domain/server/settings.js';
+import { oauthInput, userAuthorizationInput } from '../oauth/input.js';
+import { prepareOAuth, type Preparation } from '../oauth/prepare-oauth.js';
 import type { Services } from '../services.js';
 
-export type AuthInput =
-  | { readonly mode: 'none' }
-  /** Without a value, the stored one is kept. */
-  | { readonly mode: 'header'; readonly name: string; readonly value?: string | undefined }
-  | OAuthInput;
+const unless = (problem: (value: string) => string | undefined) =>
+  z.superRefine((value: string, context) => {
+    const message = problem(value);
+    if (message) context.addIssue(message);
+  });
+
+const authInput = z.discriminatedUnion('mode', [
+  z.strictObject({ mode: z.literal('none') }),
+  z.strictObject({
+    mode: z.literal('header'),
+    name: z.string().trim().max(HEADER_LIMITS.name).check(unless(headerNameProblem)),
+    value: z
+      .string()
+      .trim()
+      .max(HEADER_LIMITS.value)
+      .check(unless(headerValueProblem))
+      .optional()
+      .describe('Never shown again. Leave it out of an edit to keep the stored one.'),
+  }),
+  oauthInput,
+]);
+
+const { timeoutSeconds } = SERVER_LIMITS;
+
+/** Settings are entered as they are stored, but for these, which have rules or another form. */
+const settings = z.strictObject({
+  ...settingsSchema.shape,
+  name: label(SERVER_LIMITS.name),
+  url: z.string().trim(),
+  description: text(SERVER_LIMITS.description),
+  timeoutSeconds: z.int().min(timeoutSeconds.min).max(timeoutSeconds.max),
+  auth: authInput,
+  userAuthorization: userAuthorizationInput,
+});
+
+export const editInput = settings.partial();
+export const registrationInput = editInput.extend({
+  name: settings.shape.name,
+  url: settings.shape.url,
+  slug,
+});
+
+type AuthInput = z.output<typeof authInput>;
 
 /** Settings as an editor enters them: with the secret itself, where events hold a reference. */
-export type SettingsInput = Partial<Omit<ServerSettings, 'auth' | 'userAuthorization'>> & {
-  readonly auth?: AuthInput | undefined;
-  readonly userAuthorization?:
-    { readonly provider: string; readonly scopes: readonly string[] } | null | undefined;
-};
+export type SettingsInput = z.output<typeof editInput>;
 
 type Saving = Pick<Preparation, 'url' | 'secretId' | 'isPreview'>;
 

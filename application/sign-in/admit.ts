@@ -4,12 +4,13 @@ import {
   requirePerson,
   type Access,
 } from '../../domain/access/access.js';
-import { openInvitations, teams, type TeamRole } from '../../domain/access/team.js';
+import { teams, type TeamRole } from '../../domain/access/team.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { Claimed } from '../../domain/sign-in/claims.js';
 import { followGroups, rolesFor, type GroupRule } from '../../domain/sign-in/groups.js';
 import { signIns } from '../../domain/sign-in/sign-ins.js';
+import { openAmong } from '../access/invitations.js';
 import { createPerson, updateProfile } from '../access/people.js';
 import type { Command } from '../command.js';
 import type { OidcIdentity } from '../ports/oidc.js';
@@ -24,13 +25,6 @@ export interface Admission extends Services {
 
 const refused = (message: string) => new Refusal('forbidden', 'not_admitted', message);
 
-async function isInvited({ addresses }: Admission, access: Access, email: string | undefined) {
-  return (email === undefined ? [] : await addresses.sentTo(email)).some((address) => {
-    const team = access.teams.get(address.team);
-    return team && openInvitations(team, Date.now()).some(({ id }) => id === address.id);
-  });
-}
-
 /** Binds a subject that is new here to the person with its verified address, or to a new person. */
 async function bind(needs: Admission, command: Command, access: Access, claimed: Claimed) {
   const { issuer, subject, name, email, groups } = claimed;
@@ -39,7 +33,7 @@ async function bind(needs: Admission, command: Command, access: Access, claimed:
     known ||
     needs.signUp === 'open' ||
     rolesFor(needs.rules, groups).size > 0 ||
-    (await isInvited(needs, access, email));
+    (email !== undefined && openAmong(access, await needs.addresses.sentTo(email)).length > 0);
   if (!mayJoin) {
     throw refused(
       email === undefined

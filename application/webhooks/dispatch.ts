@@ -7,11 +7,9 @@ import {
   webhooks as webhookStreams,
   type Webhook,
 } from '../../domain/webhooks/webhook.js';
-import type { Authority } from '../access/authority.js';
-import type { Commands } from '../command.js';
 import { pause } from '../pause.js';
-import type { Log } from '../ports/log.js';
-import { send, SEND_TIMEOUT_MS, type Sender } from './send.js';
+import type { Services } from '../services.js';
+import { send, SEND_TIMEOUT_MS } from './endpoint.js';
 
 const POLL_MS = 500;
 const NOTICES_AT_ONCE = 200;
@@ -21,10 +19,8 @@ const HOLD_SECONDS = (3 * SEND_TIMEOUT_MS) / 1000;
 /** A notice is too old to send long before its delivery is forgotten, so none is sent twice. */
 export const DELIVERIES_KEPT_DAYS = 30;
 
-export interface Dispatch extends Sender {
+export interface Dispatch extends Services {
   readonly webhooks: () => Promise<Webhook[]>;
-  readonly commands: Commands;
-  readonly authority: Authority;
   readonly noticesAfter: (
     after: Position,
     from: string,
@@ -35,7 +31,6 @@ export interface Dispatch extends Sender {
   /** The signed checkpoint of the first `size` entries. */
   readonly checkpoint: (size: number) => Promise<string>;
   readonly appUrl: string;
-  readonly log: Log;
 }
 
 /** Makes deliveries of the notices after `after`, and gives the place of the last. */

@@ -1,20 +1,22 @@
 import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
 import {
   mayOnPlatform,
   requireInTeam,
   requireOnPlatform,
 } from '../../domain/access/permissions.js';
 import { webhookUrlProblem } from '../../domain/address/server-url.js';
-import { conflict, invalid, notFound } from '../../domain/refusal.js';
+import { label } from '../../domain/fields.js';
+import { conflict, existing, invalid, notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
-import type { WebhookEventType } from '../../domain/webhooks/event-types.js';
+import { NOTICE_TYPES, WEBHOOK_EVENTS } from '../../domain/webhooks/event-types.js';
 import {
   changeWebhook,
   createWebhook,
   deleteWebhook,
+  WEBHOOK_FORMATS,
   WEBHOOK_LIMITS,
   webhooks,
-  type WantedSettings,
   type Webhook,
   type WebhookEvent,
 } from '../../domain/webhooks/webhook.js';
@@ -25,17 +27,31 @@ import {
   endpointOf,
   eraseEndpoint,
   newSigningSecret,
+  sendTest,
   withEndpoint,
   type Endpoint,
 } from './endpoint.js';
-import { sendTest } from './send.js';
 
 const ROTATION_OVERLAP_MS = DAY_MS;
 
-export interface NewWebhook extends Pick<Webhook, 'name' | 'format' | 'enabled'> {
-  readonly url: string;
-  readonly events: readonly WebhookEventType[];
-}
+const settings = z.strictObject({
+  name: label(WEBHOOK_LIMITS.name),
+  url: z.string().trim().describe('Kept encrypted. Only its host is shown again.'),
+  format: z.enum(WEBHOOK_FORMATS),
+  events: z.array(z.enum(WEBHOOK_EVENTS)).min(1),
+  enabled: z.boolean(),
+});
+
+export const webhookEdit = settings.partial();
+
+export const webhookInput = settings.extend({
+  format: settings.shape.format.default('standard'),
+  events: settings.shape.events.default([...NOTICE_TYPES]),
+  enabled: z.boolean().default(true),
+});
+
+type NewWebhook = z.output<typeof webhookInput>;
+type WebhookEdit = z.output<typeof webhookEdit>;
 
 function requireAllowed({ addressPolicy }: Services, url: string) {
   const problem = webhookUrlProblem(url, addressPolicy());
@@ -54,19 +70,14 @@ async function decide(
     commands.execute(command, webhooks, id, (webhook) => decision(webhook, secretId)),
   );
   if (before) await eraseEndpoint(secrets, before);
-  return existing(state);
-}
-
-function existing(webhook: Webhook | undefined) {
-  if (webhook === undefined) throw notFound('webhook');
-  return webhook;
+  return existing(state, 'webhook');
 }
 
 /** Finds the webhook in its own stream. */
 export const onWebhook =
   (right: 'read' | 'manage'): Authorise<{ id: string }, { webhook: Webhook }> =>
   async ({ commands }, { access, actor }, { id }) => {
-    const webhook = existing((await commands.load(webhooks, id)).state);
+    const webhook = existing((await commands.load(webhooks, id)).state, 'webhook');
     if (webhook.team !== undefined) {
       const permission = right === 'read' ? 'read_accounts' : 'manage_webhooks';
       requireInTeam(access, actor, webhook.team, permission, 'webhook');
@@ -109,14 +120,13 @@ async function requireEndpoint({ secrets }: Services, webhook: Webhook) {
   throw conflict('settings_problem', message);
 }
 
-type WebhookEdit = Omit<WantedSettings, 'secretId'> & { url?: string | undefined };
-
 export const editWebhook = useCase(asManager, async (asked, { url, ...wanted }: WebhookEdit) => {
   const { services, asker, webhook: seen } = asked;
   const change = (webhook: Webhook | undefined, secretId?: string) =>
     changeWebhook(webhook, seen, { ...wanted, secretId }, new Date().toISOString());
   if (url === undefined) {
-    return existing((await services.commands.execute(asker, webhooks, seen.id, change)).state);
+    const { state } = await services.commands.execute(asker, webhooks, seen.id, change);
+    return existing(state, 'webhook');
   }
   requireAllowed(services, url);
   const endpoint = { ...(await requireEndpoint(services, seen)), url };
@@ -149,7 +159,5 @@ export const testWebhook = useCase(asManager, ({ services, webhook }) =>
 );
 
 export const retryDelivery = useCase(asManager, async ({ services, webhook }, id: string) => {
-  const delivery = await services.deliveries.retry(webhook.id, id);
-  if (delivery === undefined) throw notFound('pending or failed delivery');
-  return delivery;
+  return existing(await services.deliveries.retry(webhook.id, id), 'pending or failed delivery');
 });

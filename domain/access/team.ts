@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { previous } from '../changes.js';
 import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
-import { notFound } from '../refusal.js';
+import { existing } from '../refusal.js';
 import { PUBLISHING_POLICIES } from './platform.js';
 
 /** From the least to the most entitled. Each role may do all that those before it may. */
@@ -136,7 +136,8 @@ export const openInvitations = (team: Team, now: number) =>
   team.invitations.filter(({ expiresAt }) => now < Date.parse(expiresAt));
 
 export function requireServiceAccount(team: Team | undefined, id: string): ServiceAccount {
-  const account = team?.serviceAccounts.find((each) => each.id === id);
-  if (account === undefined) throw notFound('service account');
-  return account;
+  return existing(
+    team?.serviceAccounts.find((each) => each.id === id),
+    'service account',
+  );
 }

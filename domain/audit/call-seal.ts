@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { SEAL_ACTION, type CallRecord } from '../calls/call-record.js';
+import { SEAL_ACTION } from '../calls/call-record.js';
+import type { CallRecord } from '../calls/record-schema.js';
 import { canonical } from '../canonical.js';
 import { eventType, factLog, type Shape } from '../events.js';
 

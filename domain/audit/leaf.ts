@@ -13,13 +13,7 @@ export interface AuditEntry extends AuditNote {
   readonly actor: string;
   readonly requestId: string;
   /** The event that the entry was made from. `version` is the schema version of `after`. */
-  readonly event: {
-    readonly id: string;
-    readonly type: string;
-    readonly version: number;
-    readonly stream: string;
-    readonly revision: number;
-  };
+  readonly event: Pick<Recorded, 'id' | 'type' | 'stream' | 'revision'> & { version: number };
 }
 
 /**

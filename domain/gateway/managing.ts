@@ -47,3 +47,8 @@ export function requireManageable(asker: Asker, state: Gateway | undefined): Gat
 
 /** A revision covers the id, so a gateway on a deleted one's slug shares none with that one. */
 export const revisionOf = (gateway: Gateway) => hash('sha256', canonical(gateway));
+
+export function readableGateways(asker: Asker): Gateway[] {
+  const rights = gatewayRights(asker);
+  return [...asker.access.gateways.values()].filter((gateway) => rights(gateway).read);
+}

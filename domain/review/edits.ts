@@ -5,23 +5,12 @@ import { FINDING_MESSAGES } from './finding-rules.js';
 import { findingsAt } from './findings.js';
 import { meaningOf, quoted } from './meaning.js';
 import type { Place } from './places.js';
-import { riskiest, type Risk } from './risk.js';
+import { riskiest } from './risk.js';
+import type { Edit } from './shapes.js';
 import { urlsIn } from './urls.js';
 import { wordChanges, type Words } from './words.js';
 
 const MAX_URLS_NAMED = 5;
-
-export interface Edit {
-  /** The same edit has the same id in any definition. */
-  readonly id: string;
-  readonly path: string;
-  readonly before?: unknown;
-  readonly after?: unknown;
-  readonly summary: string;
-  readonly risk: Risk;
-  /** Why the risk is high. */
-  readonly reasons: readonly string[];
-}
 
 export const shortHash = (value: unknown) =>
   hash('sha256', canonical(value)).slice(0, GROUP_ID_LENGTH);

@@ -8,6 +8,7 @@ import {
   type FindingRule,
   type Patterns,
 } from './finding-rules.js';
+import type { Finding } from './shapes.js';
 import { codePointLabel } from './visible.js';
 
 export const MAX_FINDINGS = 50;
@@ -16,21 +17,7 @@ const MAX_SPELLED = 200;
 /** A match counts as already there only with this much of the same text on either side. */
 const CONTEXT = 40;
 
-interface Match {
-  readonly rule: FindingRule;
-  /** Offsets are in UTF-16 code units, as `String.prototype.slice` takes them. */
-  readonly start: number;
-  readonly end: number;
-}
-
-interface Finding extends Match {
-  readonly path: string;
-  /** Whether the match is in the string at `path`, or in the last key of `path`. */
-  readonly in: 'value' | 'key';
-  readonly message: string;
-  /** False if the earlier definition had the finding too, in the same place and words. */
-  readonly introduced: boolean;
-}
+type Match = Pick<Finding, 'rule' | 'start' | 'end'>;
 
 function search(text: string, patterns: Patterns, found: Match[]) {
   for (const [rule, pattern] of patterns) {

@@ -1,5 +1,6 @@
-import { shortHash, type Edit } from './edits.js';
+import { shortHash } from './edits.js';
 import { riskiest, riskOf, type Risk } from './risk.js';
+import type { Edit } from './shapes.js';
 
 /** All that ordering and grouping need to know of an edit. */
 type EditMark = Pick<Edit, 'id' | 'risk'>;

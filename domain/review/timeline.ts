@@ -1,5 +1,7 @@
+import { z } from 'zod';
 import type { CapabilityRef } from '../capability/capability.js';
 import type { EventMetadata } from '../events.js';
+import { capabilityKind, component, list, time } from '../fields.js';
 import {
   capabilityStatus,
   meaningOf,
@@ -17,26 +19,33 @@ type Happened = ServerEvent &
 export const TIMELINE_CHANGES = ['added', 'changed', 'gone', 'approved', 'rejected'] as const;
 type Change = (typeof TIMELINE_CHANGES)[number];
 
-/** One event or, for refreshes, a run of them. */
-export interface TimelineEntry {
-  /** An event's type. `Refreshed` is a refresh with all that it found; `QuietRefreshes` found nothing. */
-  readonly type: string;
-  readonly firstRevision: number;
-  readonly revision: number;
-  readonly firstAt: string;
-  readonly at: string;
-  /** The actor and the request are those of the entry's latest event. */
-  readonly actor: string;
-  readonly requestId: string;
-  readonly summary: string;
+/** What a step in a timeline says. A run of events has the actor and request of its latest. */
+export const happened = {
+  /** An event's type, `Refreshed` for a refresh with its findings, or `QuietRefreshes` for none. */
+  type: z.string(),
+  revision: z.number(),
+  at: time,
+  actor: z.string().describe("A person's id, or `system`."),
+  actorName: z.string().optional(),
+  requestId: z.string(),
+  summary: z.string(),
   /** A reviewer's note, a refresh's trigger or error, or the reason for a new review. */
-  readonly why?: string | undefined;
-  /** How many refreshes are folded into the entry. */
-  readonly times: number;
-  readonly counts: Readonly<Partial<Record<Change, number>>>;
-  /** The first `MAX_NAMED_IN_ENTRY` of the capabilities that are counted. */
-  readonly capabilities: readonly (CapabilityRef & { readonly change: Change })[];
-}
+  why: z.string().optional(),
+};
+
+/** One event or, for refreshes, a run of them. */
+export const timelineEntrySchema = component('TimelineEntry', {
+  ...happened,
+  firstRevision: z.number().describe('A diff from the revision before shows what it did.'),
+  firstAt: time,
+  times: z.number().describe('How many refreshes are folded into it.'),
+  counts: z.partialRecord(z.enum(TIMELINE_CHANGES), z.number()),
+  capabilities: list(
+    z.object({ kind: capabilityKind, name: z.string(), change: z.enum(TIMELINE_CHANGES) }),
+  ).describe('The first of those counted.'),
+});
+
+export type TimelineEntry = Readonly<Omit<z.output<typeof timelineEntrySchema>, 'actorName'>>;
 
 const TRIGGERS: Readonly<Record<string, string>> = {
   scheduled: 'A scheduled check',

@@ -6,7 +6,8 @@ import type {
   UsageGroup,
   UsageQuery,
 } from '../../application/ports/call-records.js';
-import { recordedName, type CallRecord } from '../../domain/calls/call-record.js';
+import { recordedName } from '../../domain/calls/call-record.js';
+import type { CallRecord } from '../../domain/calls/record-schema.js';
 import { capabilityKey } from '../../domain/capability/capability.js';
 
 /** Each field's column, and its type. */

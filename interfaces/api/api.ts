@@ -4,9 +4,9 @@ import { z } from 'zod';
 import type { ReadServices } from '../../application/services.js';
 import type { Authorise, Perform, UseCase } from '../../application/use-case.js';
 import type { Asker } from '../../domain/access/access.js';
+import { count, id, slug } from '../../domain/fields.js';
 import type { Browser } from '../pages/browser.js';
 import { identify } from './authentication.js';
-import { PATH_PARAMETERS } from './fields.js';
 import { problemSchema } from './problems.js';
 
 export interface ApiContext {
@@ -25,6 +25,15 @@ declare module 'fastify' {
     found?: object;
   }
 }
+
+/** The schema of each name that can stand in a route's path. */
+const PATH_PARAMETERS = {
+  slug,
+  team: slug,
+  id,
+  index: count,
+  delivery: z.string().regex(/^[\w-]{1,100}$/, "must be a delivery's id"),
+};
 
 type ParameterName = keyof typeof PATH_PARAMETERS;
 type Params<Path> = {
@@ -154,3 +163,4 @@ export const createApi = (app: FastifyInstance, context: ApiContext) => (tag: st
 };
 
 export type Api = ReturnType<typeof createApi>;
+export type Routes = ReturnType<Api>;

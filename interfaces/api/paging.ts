@@ -44,9 +44,6 @@ export function pageInMemory<Row>(
   keyOf: (row: Row) => string,
 ) {
   const later = [...rows].filter((row) => cursor === undefined || keyOf(row) > cursor);
-  return page(
-    later.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)),
-    limit,
-    keyOf,
-  );
+  later.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  return page(later, limit, keyOf);
 }

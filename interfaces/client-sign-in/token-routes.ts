@@ -8,8 +8,7 @@ import { SCOPE } from '../../domain/client-sign-in/resource.js';
 import { Refusal } from '../../domain/refusal.js';
 import { STATUS } from '../api/problems.js';
 import { acceptForms, formOf } from '../pages/forms.js';
-import { allowAnyOrigin } from './any-origin.js';
-import { ENDPOINTS } from './metadata-routes.js';
+import { allowAnyOrigin, ENDPOINTS } from './metadata-routes.js';
 
 /** RFC 6749, section 5.2. `malformed` is the answer to a body that could not be read. */
 const oauthErrors =

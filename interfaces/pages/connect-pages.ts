@@ -2,19 +2,13 @@ import type { FastifyInstance } from 'fastify';
 import { CONSENT_PATH } from '../../application/oauth/connections.js';
 import { beginSignIn, finishSignIn, openLink } from '../../application/oauth/consent.js';
 import type { Refreshed } from '../../application/servers/refresh-server.js';
-import type { Perform } from '../../application/use-case.js';
 import { clientMetadata } from '../../domain/oauth/discovery.js';
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from '../../domain/oauth/settings.js';
 import { Refusal } from '../../domain/refusal.js';
-import type { Browser, Visitor } from './browser.js';
+import type { ApiContext } from '../api/api.js';
+import type { Visitor } from './browser.js';
 import { queryOf } from './forms.js';
 import { html, sendPage, type Page } from './html.js';
-
-interface Needs {
-  readonly perform: Perform;
-  readonly browser: Browser;
-  readonly appUrl: string;
-}
 
 type LinkRoute = { Params: { link: string } };
 
@@ -71,7 +65,7 @@ function outcomeNote(refresh: Refreshed | undefined) {
     ${warnings.map((warning) => html`<p class="warning">${warning}</p>`)}`;
 }
 
-export function connectPages(pages: FastifyInstance, { perform, browser, appUrl }: Needs) {
+export function connectPages(pages: FastifyInstance, { perform, browser, appUrl }: ApiContext) {
   pages.get(CLIENT_DOCUMENT_PATH, (_request, reply) =>
     reply.header('cache-control', 'public, max-age=3600').send({
       client_id: appUrl + CLIENT_DOCUMENT_PATH,

@@ -1,7 +1,5 @@
 import { createAuthority, type Authority } from '../../application/access/authority.js';
 import { createCommands } from '../../application/command.js';
-import type { EventStore } from '../../application/ports/event-store.js';
-import type { Leases } from '../../application/ports/leases.js';
 import type { Services } from '../../application/services.js';
 import { createLinks } from '../../application/sign-in/links.js';
 import { createSessions } from '../../application/sign-in/sessions.js';
@@ -18,9 +16,8 @@ import { createSessionStore } from '../../infrastructure/sign-in/sessions-table.
 import { explainOutage, openStorage } from '../../infrastructure/storage.js';
 import { createWebhookDeliveries } from '../../infrastructure/webhooks/deliveries-table.js';
 import { createReadModels } from '../../projections/runner/read-models.js';
-import type { Runner } from '../../projections/runner/runner.js';
 import { isBesideFirstRelease } from '../../projections/upgrade/watch.js';
-import { createBrowser, type Browser } from '../pages/browser.js';
+import { createBrowser } from '../pages/browser.js';
 import { GATEWAY_GRANTS } from './gateway-grants.js';
 import type { Host } from './host.js';
 import { prepareReadModels, runProjections, stages } from './read-models.js';
@@ -29,16 +26,9 @@ import { openServing, type Serving } from './serving.js';
 const MAX_CONFIRM_MS = 2000;
 
 /** What the features of a full replica are wired from. */
-export interface Core extends Serving {
-  readonly services: Services & Serving['services'];
-  readonly perform: Perform;
-  readonly browser: Browser;
-  readonly store: EventStore;
-  readonly runner: Runner;
-  readonly leases: Leases;
-}
+export type Core = Awaited<ReturnType<typeof openCore>>;
 
-export async function openCore(host: Host): Promise<Core> {
+export async function openCore(host: Host) {
   const { settings, appUrl, log, onClose } = host;
   const { database, store: unguarded } = await openStorage(settings, log, onClose, stages);
   const { sql } = database;
@@ -64,7 +54,7 @@ export async function openCore(host: Host): Promise<Core> {
   const acting = { commands, authority };
   const table = createLinksTable(sql);
   const linkStore = database.embedded ? withLinkFiles(table, settings.DATA_DIR) : table;
-  const services = {
+  const services: Services & Serving['services'] = {
     ...serving.services,
     ...acting,
     addresses: createInvitationAddresses(sql),

@@ -4,7 +4,7 @@ import { mayChange, requireGrants } from '../../infrastructure/database/grants.j
 import { requireMigrated } from '../../infrastructure/database/migrate.js';
 import type { Env } from '../../infrastructure/settings.js';
 import { StartupError } from '../../infrastructure/startup-error.js';
-import { SERVING_FEATURES } from './features/serving.js';
+import { SERVING_FEATURES } from './features/gateway.js';
 import { GATEWAY_GRANTS, SNAPSHOT_TABLES } from './gateway-grants.js';
 import { startHost, type Feature } from './host.js';
 import { stages } from './read-models.js';

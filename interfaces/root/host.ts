@@ -1,15 +1,36 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { FastifyInstance } from 'fastify';
+import { randomUUID } from 'node:crypto';
+import type { IncomingMessage, Server, ServerResponse } from 'node:http';
+import Fastify, { LogController, type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { pino, type DestinationStream } from 'pino';
 import type { Job } from '../../application/jobs.js';
 import type { Log } from '../../application/ports/log.js';
+import { notFound } from '../../domain/refusal.js';
 import { keepHeapSmall } from '../../infrastructure/heap.js';
 import { listen } from '../../infrastructure/listener.js';
 import { createResources, type OnClose } from '../../infrastructure/resources.js';
 import { appUrlOf, readSettings, type Env, type Settings } from '../../infrastructure/settings.js';
 import { storageRefusal } from '../../infrastructure/storage.js';
 import type { Api } from '../api/api.js';
-import { createApp } from '../http-app.js';
+import { MAX_BODY_BYTES, problemHandler, type Explain } from '../api/problems.js';
+
+/** An app with no routes yet. It neither listens nor takes requests from `server`. */
+function createApp(server: Server, loggerInstance: FastifyBaseLogger, explain: Explain) {
+  const onError = problemHandler(explain);
+  const app = Fastify({
+    serverFactory: () => server,
+    loggerInstance,
+    logController: new LogController({ disableRequestLogging: true }),
+    genReqId: () => randomUUID(),
+    bodyLimit: MAX_BODY_BYTES,
+    exposeHeadRoutes: false,
+    frameworkErrors: onError,
+  });
+  app.setErrorHandler(onError);
+  app.setNotFoundHandler(() => {
+    throw notFound('route');
+  });
+  return app;
+}
 
 /** One part of the product, wired. */
 export interface Feature {

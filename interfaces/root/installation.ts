@@ -1,5 +1,5 @@
 import type { DestinationStream } from 'pino';
-import { bootstrap } from '../../application/access/bootstrap.js';
+import { bootstrap } from '../../application/access/platform.js';
 import { systemCommand } from '../../application/command.js';
 import { startJob } from '../../application/jobs.js';
 import type { Env } from '../../infrastructure/settings.js';
@@ -10,10 +10,9 @@ import { VERSION } from '../version.js';
 import { openCore, type Core } from './core.js';
 import { access, clientSignIn, oauth, signIn } from './features/access.js';
 import { audit, webhooks } from './features/audit.js';
-import { health } from './features/health.js';
+import { SERVING_FEATURES } from './features/gateway.js';
 import { controlPort, projections } from './features/operations.js';
-import { registry, review } from './features/registry.js';
-import { SERVING_FEATURES } from './features/serving.js';
+import { health, registry, review } from './features/registry.js';
 import { startHost, type Feature } from './host.js';
 
 const webConsole = (): Feature => ({ site: consolePages });
@@ -49,7 +48,7 @@ export const startInstallation = (env: Env, logTo: DestinationStream = process.s
     // A new log has had no event to be known by until now.
     await bindToLog(core.sql, core.store);
 
-    const jobs = features.flatMap((feature) => feature.jobs ?? []);
+    const jobs = features.flatMap((feature) => feature.jobs ?? []).filter((job) => job.everyMs > 0);
     const stops = jobs.map((job) => startJob(job, core.leases, core.log));
     core.onClose(() => Promise.all(stops.map((stop) => stop())));
     takeRequests();

@@ -1,9 +1,17 @@
+import type { Sql } from 'postgres';
 import { Registry } from 'prom-client';
+import { createPersonalTokens, type Connections } from '../../application/oauth/connections.js';
+import type { GuardedFetch } from '../../application/ports/outbound.js';
+import type { Cipher, Secrets } from '../../application/ports/secrets.js';
 import { headerValueOf } from '../../application/servers/target.js';
 import type { Access } from '../../domain/access/access.js';
 import type { AddressPolicy } from '../../domain/address/address-policy.js';
 import type { Database } from '../../infrastructure/database/database.js';
+import { redactor } from '../../infrastructure/mcp/redaction.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
+import { createAuthorizationServers } from '../../infrastructure/oauth/authorization-servers.js';
+import { createConnectionStore } from '../../infrastructure/oauth/connections-table.js';
+import { createConsentStore } from '../../infrastructure/oauth/consents-table.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createProfiles } from '../../infrastructure/people/profiles-table.js';
 import { createReadingRequests } from '../../infrastructure/replicas/reading-requests.js';
@@ -11,7 +19,6 @@ import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
-import { createConnections } from './connections.js';
 import type { Host } from './host.js';
 
 /** The poll bounds how long another replica's withdrawal goes unseen. An embedded one has none. */
@@ -77,4 +84,18 @@ export function openServing(
   // Features add their own metrics, named `mcp_ledger_*`.
   const metrics = new Registry();
   return { ...host, role, services, sql, database, cipher, outbound, metrics };
+}
+
+export function createConnections(
+  appUrl: string,
+  sql: Sql,
+  cipher: Cipher,
+  secrets: Secrets,
+  fetch: GuardedFetch,
+): Connections {
+  const store = createConnectionStore(sql, cipher);
+  const authorizationServers = createAuthorizationServers(fetch, secrets, appUrl);
+  const tokens = createPersonalTokens(store, authorizationServers);
+  const consents = createConsentStore(sql, cipher);
+  return { appUrl, store, consents, tokens, authorizationServers, redactor };
 }

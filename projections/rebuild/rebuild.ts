@@ -1,11 +1,109 @@
-import type { ISql } from 'postgres';
-import type { Position, Recorded } from '../../domain/events.js';
-import { reasonOf, type Projecting } from '../projection.js';
+import type { ISql, Sql } from 'postgres';
+import type { EventStore } from '../../application/ports/event-store.js';
+import { streamCategory, type Position, type Recorded } from '../../domain/events.js';
+import { health } from '../../domain/health/check.js';
+import { applyBatch, reasonOf, type Projecting, type Projection } from '../projection.js';
 import { together } from '../rows.js';
-import { checkpointOf, readCheckpoints, readRebuilds } from '../runner/queries.js';
-import { homeSchema, schemasOf } from '../runner/tables.js';
-import { batchesAfter } from './batches.js';
-import { advance, begin, swap, type Target } from './shadow-tables.js';
+import { checkpointOf, lastEvent, readCheckpoints, readRebuilds } from '../runner/queries.js';
+import {
+  createBeside,
+  homeSchema,
+  inSchema,
+  replaceTables,
+  schemasOf,
+  unlessInUse,
+} from '../runner/tables.js';
+
+/** Checks write one row a server however many there are, so they are cheapest in large batches. */
+const READ_EVENTS = 20_000;
+/** Any other event makes several rows, and those are what a rebuild holds in memory. */
+const MAX_BUT_CHECKS = 4000;
+
+function inBatches(events: readonly Recorded[]) {
+  const batches = [];
+  let [start, weight] = [0, 0];
+  for (const [index, { stream }] of events.entries()) {
+    if (streamCategory(stream) === health.category || ++weight <= MAX_BUT_CHECKS) continue;
+    batches.push(events.slice(start, index));
+    [start, weight] = [index, 1];
+  }
+  return [...batches, events.slice(start)];
+}
+
+/** The log from `from` to at least its present head, read while what came before is used. */
+export async function* batchesAfter(store: EventStore, from: Position) {
+  const head = (await store.head()) ?? '';
+  let reading = store.readAll(from || undefined, READ_EVENTS);
+  for (let atHead = false; !atHead;) {
+    const events = await reading;
+    const to = events.at(-1)?.position ?? head;
+    atHead = to >= head;
+    if (!atHead) {
+      reading = store.readAll(to, READ_EVENTS);
+      reading.catch(() => undefined);
+    }
+    const batches = inBatches(events);
+    for (const batch of batches) yield { batch, isLast: atHead && batch === batches.at(-1) };
+  }
+}
+
+/** A read model, with its checkpoint's key and its schemas. A rebuild fills a second copy of it. */
+interface Target extends Projection {
+  readonly key: string;
+  readonly live: string;
+  readonly shadow: string;
+}
+
+/** Makes the empty tables, unless another replica has. */
+async function begin(sql: Sql, target: Target) {
+  const { key, version, shadow } = target;
+  await sql.begin(async (tx) => {
+    const claimed = await tx`
+      update projection_rebuilds set version = ${version}, position = '', events = 0
+      where name = ${key} and version is distinct from ${version}`;
+    if (claimed.count === 0) return;
+    // A vacuum would take its share of the machine, and then hold up the swap until it ends.
+    await createBeside(tx, shadow, target, false);
+  });
+}
+
+/**
+ * As in the runner, rows and checkpoint commit together, so a rebuild resumes after a crash. It
+ * gives the position reached, or nothing if the tables were not at `from`.
+ */
+async function advance(sql: Sql, target: Target, from: Position, batch: Recorded[]) {
+  const last = batch.at(-1);
+  if (last === undefined) return from;
+  return sql.begin(async (tx) => {
+    const claimed = await tx`
+      update projection_rebuilds set position = ${last.position},
+        last_event = ${lastEvent(tx, last)}, events = events + ${batch.length},
+        reached_at = ${last.metadata.at}
+      where name = ${target.key} and version = ${target.version} and position = ${from}
+      returning set_config('search_path', quote_ident(${target.shadow}), true),
+        set_config('synchronous_commit', 'off', true)`;
+    if (claimed.count === 0) return undefined;
+    await applyBatch(tx, target, batch);
+    return last.position;
+  });
+}
+
+/** Puts the new tables in place of the live ones, provided that they hold all that those do. */
+async function swap(sql: Sql, { key, version, tables, live, shadow }: Target) {
+  const old = inSchema(live, Object.keys(tables));
+  await unlessInUse(sql, old, async (tx) => {
+    const ready = await tx`
+      select from projection_checkpoints c join projection_rebuilds r using (name)
+      where name = ${key} and c.version = ${version} and r.position >= c.position for update`;
+    if (ready.length === 0) return;
+    await replaceTables(tx, old, inSchema(shadow, Object.keys(tables)), live);
+    await tx`
+      update projection_checkpoints c set position = r.position, last_event = r.last_event,
+        generation = generation + 1, halted = null
+      from projection_rebuilds r where c.name = ${key} and r.name = ${key}`;
+    await tx`delete from projection_rebuilds where name = ${key}`;
+  });
+}
 
 /** Each worker takes a connection, and the rest of the pool is left to withdrawals and requests. */
 const AT_ONCE = 4;

@@ -12,8 +12,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import * as serverV2 from '@modelcontextprotocol/server';
 import t from 'tap';
 import { z } from 'zod';
-import { newCallId } from '../../application/calls/call-recorder.js';
-import { eraseOldCalls } from '../../application/calls/erase-old-calls.js';
+import { eraseOldCalls, newCallId } from '../../application/calls/call-recorder.js';
 import { visibleTeams } from '../../application/calls/visible-calls.js';
 import { createIdentityTokens } from '../../application/identity/identity-tokens.js';
 import { createCallRecords } from '../../infrastructure/calls/call-records-table.js';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import t from 'tap';
 import { systemCommand } from '../../application/command.js';
-import { trimChecks } from '../../application/servers/trim-checks.js';
+import { trimChecks } from '../../application/servers/check-server.js';
 import { watchServers } from '../../application/servers/watch-servers.js';
 import { health, nextCheck } from '../../domain/health/check.js';
 import { allHealthStatuses } from '../../projections/health/queries.js';

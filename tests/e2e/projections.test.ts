@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
-import { batchesAfter } from '../../projections/rebuild/batches.js';
+import { batchesAfter } from '../../projections/rebuild/rebuild.js';
 import { deleteRows, findRows, together, upsertRows } from '../../projections/rows.js';
 import { createTables } from '../../projections/runner/tables.js';
 import { replayServers } from '../../projections/server-replay/replay.js';

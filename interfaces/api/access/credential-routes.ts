@@ -1,20 +1,31 @@
 import { z } from 'zod';
-import { createOwnCredential, revokeCredential } from '../../../application/access/credentials.js';
-import { redeemEnrolmentCode } from '../../../application/access/enrolment.js';
-import { anyPerson, asPlatformReader } from '../../../application/use-case.js';
-import { requirePerson } from '../../../domain/access/access.js';
-import type { Api, ApiContext } from '../api.js';
-import { name, text } from '../fields.js';
-import { pageOf } from '../paging.js';
 import {
+  createOwnCredential,
+  redeemEnrolmentCode,
+  revokeCredential,
+} from '../../../application/access/credentials.js';
+import {
+  createAccountKey,
+  createServiceAccount,
+  deleteServiceAccount,
+} from '../../../application/access/teams.js';
+import { anyPerson, asPlatformReader, inTeam } from '../../../application/use-case.js';
+import { requirePerson } from '../../../domain/access/access.js';
+import { requireServiceAccount } from '../../../domain/access/team.js';
+import { component, name, text } from '../../../domain/fields.js';
+import type { ApiContext, Routes } from '../api.js';
+import { pageInMemory, pageOf } from '../paging.js';
+import {
+  byName,
   clientGrantSchema,
   credentialInput,
+  credentialPage,
   credentialSchema,
+  credentialView,
   listQuery,
   newKeySchema,
   newTokenSchema,
-} from './schemas.js';
-import { credentialPage, credentialView } from './views.js';
+} from './views.js';
 
 const KINDS = {
   key: { path: 'keys', noun: 'gateway key', listed: credentialSchema },
@@ -22,8 +33,7 @@ const KINDS = {
   client_grant: { path: 'client-grants', noun: 'client grant', listed: clientGrantSchema },
 } as const;
 
-function creationRoute(api: Api, kind: 'key' | 'token') {
-  const route = api('Keys and tokens');
+function creationRoute(route: Routes, kind: 'key' | 'token') {
   const { path, noun } = KINDS[kind];
   const created = kind === 'key' ? newKeySchema : newTokenSchema;
 
@@ -39,8 +49,7 @@ function creationRoute(api: Api, kind: 'key' | 'token') {
   });
 }
 
-function routesOfKind(api: Api, kind: keyof typeof KINDS) {
-  const route = api('Keys and tokens');
+function routesOfKind(route: Routes, kind: keyof typeof KINDS) {
   const { path, noun, listed } = KINDS[kind];
   const listing = { query: listQuery, response: { 200: pageOf(listed) } };
 
@@ -67,11 +76,10 @@ function routesOfKind(api: Api, kind: keyof typeof KINDS) {
   });
 }
 
-export function credentialRoutes(api: Api, { perform, services }: ApiContext) {
-  const route = api('Keys and tokens');
-  creationRoute(api, 'key');
-  creationRoute(api, 'token');
-  for (const kind of ['key', 'token', 'client_grant'] as const) routesOfKind(api, kind);
+export function credentialRoutes(route: Routes, { perform, services }: ApiContext) {
+  creationRoute(route, 'key');
+  creationRoute(route, 'token');
+  for (const kind of ['key', 'token', 'client_grant'] as const) routesOfKind(route, kind);
 
   route.public('POST', '/enrol', {
     summary: 'Exchange an enrolment code for a management token, revoking any others',
@@ -81,6 +89,54 @@ export function credentialRoutes(api: Api, { perform, services }: ApiContext) {
       const { issued, secret } = await perform(redeemEnrolmentCode, request.id, code, token);
       const view = credentialView(services.authority.latest(), issued);
       return { ...view, token: secret, person: issued.holder.id };
+    },
+  });
+}
+
+const reading = inTeam('read_accounts');
+
+export const accountSchema = component('ServiceAccount', { id: z.string(), name: z.string() });
+
+export function serviceAccountRoutes(route: Routes) {
+  route.post('/teams/:team/service-accounts', createServiceAccount, {
+    summary: 'Create a service account',
+    body: z.strictObject({ name }),
+    response: { 201: accountSchema },
+    handler: ({ body, run }) => run(body.name),
+  });
+
+  route.get('/teams/:team/service-accounts', reading, {
+    summary: "List a team's service accounts by name",
+    query: listQuery,
+    response: { 200: pageOf(accountSchema) },
+    handler({ asker, params, query }) {
+      const team = asker.access.teams.get(params.team);
+      return pageInMemory(team?.serviceAccounts ?? [], query, byName);
+    },
+  });
+
+  route.delete('/teams/:team/service-accounts/:id', deleteServiceAccount, {
+    summary: 'Delete a service account and revoke its keys',
+    handler: ({ params, run }) => run(params.id),
+  });
+
+  route.post('/teams/:team/service-accounts/:id/keys', createAccountKey, {
+    summary: 'Create a gateway key for a service account',
+    body: credentialInput,
+    response: { 201: newKeySchema },
+    async handler({ asker, params, body, run }) {
+      const { issued, secret } = await run(params.id, body);
+      return { ...credentialView(asker.access, issued), key: secret };
+    },
+  });
+
+  route.get('/teams/:team/service-accounts/:id/keys', reading, {
+    summary: "List a service account's gateway keys",
+    query: listQuery,
+    response: { 200: pageOf(credentialSchema) },
+    handler({ asker: { access }, params, query }) {
+      const { id } = requireServiceAccount(access.teams.get(params.team), params.id);
+      return credentialPage(access, id, 'key', query);
     },
   });
 }

@@ -1,34 +1,33 @@
 import { z } from 'zod';
-import { issueEnrolmentCode } from '../../../application/access/enrolment.js';
-import { erasePerson } from '../../../application/access/erase-person.js';
-import { addPerson, editPerson } from '../../../application/access/people.js';
+import { issueEnrolmentCode } from '../../../application/access/credentials.js';
+import { addPerson, editPerson, erasePerson } from '../../../application/access/people.js';
 import { setPlatformRole, setSuspended } from '../../../application/access/platform.js';
 import { anyPerson, asPlatformReader } from '../../../application/use-case.js';
 import { requirePerson, teamsOf, type Access } from '../../../domain/access/access.js';
 import { mayOnPlatform } from '../../../domain/access/permissions.js';
 import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
-import { notFound } from '../../../domain/refusal.js';
-import type { Api } from '../api.js';
-import { name, text } from '../fields.js';
+import { name, text } from '../../../domain/fields.js';
+import { existing } from '../../../domain/refusal.js';
+import type { Routes } from '../api.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
+  byName,
   email,
   enrolmentCodeSchema,
   listQuery,
   meSchema,
   personSchema,
+  personView,
   platformPermission,
-  platformRole,
-} from './schemas.js';
-import { byName, personView, teamView } from './views.js';
+  platformRoleSchema,
+  teamView,
+} from './views.js';
 
 const response = { 200: personSchema };
 
 const viewOf = (access: Access, id: string) => personView(access, requirePerson(access, id));
 
-export function peopleRoutes(api: Api) {
-  const route = api('People');
-
+export function peopleRoutes(route: Routes) {
   route.get('/me', anyPerson, {
     summary: 'Say who the caller is, and what they may do',
     response: { 200: meSchema },
@@ -68,15 +67,14 @@ export function peopleRoutes(api: Api) {
     summary: 'Read a person',
     response,
     handler({ asker: { access }, params }) {
-      const person = access.people.get(params.id);
-      if (person === undefined) throw notFound('person');
+      const person = existing(access.people.get(params.id), 'person');
       return personView(access, person);
     },
   });
 
   route.put('/people/:id/platform-role', setPlatformRole, {
     summary: 'Give a platform role, or with null take it away',
-    body: z.strictObject({ role: platformRole }),
+    body: z.strictObject({ role: platformRoleSchema }),
     response,
     async handler({ params: { id }, body, run }) {
       return viewOf(await run(id, body.role), id);

@@ -6,10 +6,10 @@ import {
 } from '../../../application/access/platform.js';
 import { asPlatformReader } from '../../../application/use-case.js';
 import { normalHost } from '../../../domain/address/network-rule.js';
-import type { Api } from '../api.js';
-import { component, label } from '../fields.js';
+import { component, label } from '../../../domain/fields.js';
+import type { Routes } from '../api.js';
 import { pageInMemory, pageOf } from '../paging.js';
-import { listQuery, publishingPolicy } from './schemas.js';
+import { listQuery, publishingPolicy } from './views.js';
 
 const settings = {
   publishingPolicy,
@@ -25,9 +25,7 @@ export const networkSchema = component('NetworkRule', {
   allowHttp: z.boolean(),
 });
 
-export function platformRoutes(api: Api) {
-  const route = api('Platform');
-
+export function platformRoutes(route: Routes) {
   route.get('/settings', asPlatformReader, {
     summary: "Read the platform's settings",
     response: { 200: settingsSchema },

@@ -1,5 +1,12 @@
 import { z } from 'zod';
 import {
+  addressedTo,
+  answerInvitation,
+  openAmong,
+  revokeInvitation,
+  sendInvitation,
+} from '../../../application/access/invitations.js';
+import {
   changeTeam,
   createTeam,
   leaveTeam,
@@ -7,23 +14,29 @@ import {
   setArchived,
   setRole,
 } from '../../../application/access/teams.js';
+import type { InvitationAddress } from '../../../application/ports/invitation-addresses.js';
 import { anyPerson, inTeam } from '../../../application/use-case.js';
-import { accessWith, type Asker } from '../../../domain/access/access.js';
+import { accessWith, type Access, type Asker } from '../../../domain/access/access.js';
 import { mayInTeam } from '../../../domain/access/permissions.js';
-import type { Team } from '../../../domain/access/team.js';
+import { INVITATION_DAYS, type Invitation, type Team } from '../../../domain/access/team.js';
+import { component, id, name, slug, time } from '../../../domain/fields.js';
 import { notFound } from '../../../domain/refusal.js';
-import type { Api } from '../api.js';
-import { id, name, slug } from '../fields.js';
+import type { ApiContext, Routes } from '../api.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
+  byName,
+  email,
   listQuery,
   memberSchema,
+  memberViews,
+  personRef,
+  personRefSchema,
   publishingPolicy,
   teamDetailSchema,
-  teamRole,
+  teamRoleSchema,
   teamSchema,
-} from './schemas.js';
-import { byName, memberViews, teamView } from './views.js';
+  teamView,
+} from './views.js';
 
 const response = { 200: teamDetailSchema };
 
@@ -35,9 +48,7 @@ function detail(asker: Asker, team: Team | undefined) {
 
 const named = (asker: Asker, team: string) => detail(asker, asker.access.teams.get(team));
 
-export function teamRoutes(api: Api) {
-  const route = api('Teams');
-
+export function teamRoutes(route: Routes) {
   route.post('/teams', createTeam, {
     summary: 'Create a team, owned by the caller unless `owner` is given',
     body: z.strictObject({ slug, name, owner: id.optional() }),
@@ -92,7 +103,7 @@ export function teamRoutes(api: Api) {
 
   route.put('/teams/:team/members/:id', setRole, {
     summary: "Set a member's role. A platform admin can also add a member so",
-    body: z.strictObject({ role: teamRole }),
+    body: z.strictObject({ role: teamRoleSchema }),
     response,
     handler: async ({ asker, params, body, run }) => detail(asker, await run(params.id, body.role)),
   });
@@ -106,4 +117,77 @@ export function teamRoutes(api: Api) {
     summary: 'Leave a team',
     handler: ({ run }) => run(),
   });
+}
+
+const invitationSchema = component('Invitation', {
+  id: z.string(),
+  team: z.string(),
+  teamName: z.string(),
+  email: z.string(),
+  role: teamRoleSchema,
+  invitedBy: personRefSchema,
+  expiresAt: time,
+});
+
+const listing = { query: listQuery, response: { 200: pageOf(invitationSchema) } };
+
+const invitationView = (access: Access, invitation: Invitation & InvitationAddress) => ({
+  ...invitation,
+  teamName: access.teams.get(invitation.team)?.name ?? invitation.team,
+  invitedBy: personRef(access, invitation.invitedBy),
+});
+
+/** The open invitations among `addresses`, the first to expire first. */
+function pageOfOpen(
+  access: Access,
+  addresses: InvitationAddress[],
+  query: z.output<typeof listQuery>,
+) {
+  const open = openAmong(access, addresses).map((each) => invitationView(access, each));
+  return pageInMemory(open, query, ({ expiresAt, id }) => expiresAt + id);
+}
+
+export function invitationRoutes(route: Routes, { services }: ApiContext) {
+  route.post('/teams/:team/invitations', sendInvitation, {
+    summary: 'Invite an email address, replacing any open invitation to it. No mail is sent',
+    body: z.strictObject({
+      email,
+      role: teamRoleSchema.default('member'),
+      expiresInDays: z.int().min(1).max(INVITATION_DAYS.max).default(INVITATION_DAYS.default),
+    }),
+    response: { 201: invitationSchema },
+    handler: async ({ asker, body, run }) => invitationView(asker.access, await run(body)),
+  });
+
+  route.get('/teams/:team/invitations', inTeam('read_accounts'), {
+    ...listing,
+    summary: "List a team's open invitations",
+    async handler({ asker, params, query }) {
+      const addresses = await services.addresses.inTeam(params.team);
+      return pageOfOpen(asker.access, addresses, query);
+    },
+  });
+
+  route.delete('/teams/:team/invitations/:id', revokeInvitation, {
+    summary: 'Revoke an invitation',
+    handler: ({ params, run }) => run(params.id),
+  });
+
+  route.get('/invitations', anyPerson, {
+    ...listing,
+    summary: "List the open invitations to the caller's email address",
+    async handler({ asker, query }) {
+      return pageOfOpen(asker.access, await addressedTo(services, asker), query);
+    },
+  });
+
+  for (const [answer, summary] of [
+    ['accept', 'Accept an invitation, and join its team'],
+    ['decline', 'Decline an invitation'],
+  ] as const) {
+    route.post(`/invitations/:id/${answer}`, answerInvitation, {
+      summary,
+      handler: ({ params, run }) => run(params.id, answer),
+    });
+  }
 }

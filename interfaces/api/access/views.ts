@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import {
   credentialsOf,
   isActivePerson,
@@ -7,6 +7,8 @@ import {
   type Asker,
 } from '../../../domain/access/access.js';
 import {
+  CREDENTIAL_DAYS,
+  CREDENTIAL_STATUSES,
   credentialStatus,
   type CredentialKind,
   type Issued,
@@ -15,18 +17,98 @@ import {
   permissionsIn,
   platformRole,
   policyOf,
+  TEAM_PERMISSIONS,
   teamRole,
 } from '../../../domain/access/permissions.js';
-import type { Person, Profile } from '../../../domain/access/person.js';
-import type { Team } from '../../../domain/access/team.js';
-import { pageInMemory } from '../paging.js';
-import type {
-  credentialSchema,
-  listQuery,
-  memberSchema,
-  personSchema,
-  teamSchema,
-} from './schemas.js';
+import { MAX_EMAIL_LENGTH, type Person, type Profile } from '../../../domain/access/person.js';
+import { PLATFORM_ROLES, PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
+import { TEAM_ROLES, type Team } from '../../../domain/access/team.js';
+import { component, name, time } from '../../../domain/fields.js';
+import { pageInMemory, pageQuery } from '../paging.js';
+
+export const email = z
+  .string()
+  .trim()
+  .max(MAX_EMAIL_LENGTH, { error: `must be at most ${MAX_EMAIL_LENGTH} characters`, abort: true })
+  .regex(z.regexes.html5Email, 'must be an email address, such as editor@example.com');
+export const teamRoleSchema = z.enum(TEAM_ROLES);
+export const platformRoleSchema = z.enum(PLATFORM_ROLES).nullable();
+export const platformPermission = z.enum(['read_platform', 'manage_platform']);
+export const publishingPolicy = z.enum(PUBLISHING_POLICIES);
+
+export const listQuery = z.strictObject(pageQuery(z.string()));
+
+export const personRefSchema = component('PersonRef', { id: z.string(), name: z.string() });
+
+const person = {
+  id: z.string(),
+  name: z.string(),
+  email: z.string().optional(),
+  status: z.enum(['active', 'suspended', 'erased']),
+  platformRole: platformRoleSchema,
+  enrolment: z
+    .object({ by: personRefSchema, at: time })
+    .optional()
+    .describe('When an enrolment code was last used, and who gave it out.'),
+};
+
+export const personSchema = component('Person', {
+  ...person,
+  teams: z.array(z.object({ slug: z.string(), name: z.string(), role: teamRoleSchema })),
+});
+
+const team = {
+  slug: z.string(),
+  name: z.string(),
+  archived: z.boolean(),
+  publishingPolicy: publishingPolicy.nullable().describe("Overrides the platform's."),
+  effectivePublishingPolicy: publishingPolicy,
+  memberCount: z.int(),
+  role: teamRoleSchema.nullable().describe("The caller's."),
+  permissions: z.array(z.enum(TEAM_PERMISSIONS)).describe("The caller's."),
+};
+
+export const teamSchema = z.object(team).meta({ id: 'Team' });
+
+export const meSchema = component('Me', {
+  ...person,
+  platformPermissions: z.array(platformPermission),
+  teams: z.array(teamSchema),
+});
+
+export const memberSchema = personSchema
+  .pick({ id: true, name: true, email: true, status: true })
+  .extend({ role: teamRoleSchema })
+  .meta({ id: 'Member' });
+
+export const teamDetailSchema = component('TeamDetail', {
+  ...team,
+  members: z.array(memberSchema),
+});
+
+export const credentialInput = z.strictObject({
+  name,
+  expiresInDays: z.int().min(1).max(CREDENTIAL_DAYS.max).default(CREDENTIAL_DAYS.default),
+});
+
+export const credentialSchema = component('Credential', {
+  id: z.string(),
+  name: z.string(),
+  status: z.enum(CREDENTIAL_STATUSES),
+  issuedBy: personRefSchema.optional(),
+  createdAt: time,
+  expiresAt: time,
+});
+
+export const clientGrantSchema = credentialSchema
+  .omit({ issuedBy: true })
+  .extend({ clientId: z.string(), gateway: z.string().describe('Its slug.') })
+  .meta({ id: 'ClientGrant', description: "`name` is the client's own claim." });
+
+const secret = z.string().describe('Shown only this once.');
+export const newKeySchema = credentialSchema.extend({ key: secret }).meta({ id: 'NewKey' });
+export const newTokenSchema = credentialSchema.extend({ token: secret }).meta({ id: 'NewToken' });
+export const enrolmentCodeSchema = component('EnrolmentCode', { code: secret, expiresAt: time });
 
 export const personRef = ({ people }: Access, id: string) => ({
   id,
@@ -37,7 +119,7 @@ export const personRef = ({ people }: Access, id: string) => ({
 export const byName = ({ name, id }: { name: string; id: string }) =>
   `${name.toLowerCase()}\0${id}`;
 
-function statusOf(access: Access, id: string) {
+function statusOf(access: Access, id: string): z.output<typeof person.status> {
   if (access.people.get(id)?.erased) return 'erased';
   return isActivePerson(access, id) ? 'active' : 'suspended';
 }
@@ -72,15 +154,12 @@ export const teamView = ({ access, actor }: Asker, team: Team): z.output<typeof 
 
 export const memberViews = (access: Access, team: Team): z.output<typeof memberSchema>[] =>
   Object.entries(team.members)
-    .map(
-      ([id, role]) =>
-        ({
-          ...personRef(access, id),
-          email: access.people.get(id)?.email,
-          status: statusOf(access, id),
-          role,
-        }) as const,
-    )
+    .map(([id, role]) => ({
+      ...personRef(access, id),
+      email: access.people.get(id)?.email,
+      status: statusOf(access, id),
+      role,
+    }))
     .sort((a, b) => (byName(a) < byName(b) ? -1 : 1));
 
 export function credentialView(

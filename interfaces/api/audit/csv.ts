@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { clip } from '../../../domain/clip.js';
-import type { EntryView } from './views.js';
+import type { EntryView } from './context.js';
 
 /** In code points, of two units at most. Past 32,767 units a spreadsheet spills into new cells. */
 const MAX_CELL = 16_000;

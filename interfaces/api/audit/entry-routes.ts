@@ -1,15 +1,70 @@
 import { z } from 'zod';
-import { permitted } from '../../../application/audit/rights.js';
+import { requireWithin } from '../../../application/audit/proofs.js';
+import { permitted, permittedExport } from '../../../application/audit/rights.js';
+import { filterQuery } from '../../../application/ports/audit.js';
 import { anyPerson } from '../../../application/use-case.js';
-import { readLeaves } from '../../../projections/audit-log/queries.js';
-import type { Api, ApiContext } from '../api.js';
+import type { Access } from '../../../domain/access/access.js';
+import { component, count } from '../../../domain/fields.js';
+import { readLeaves, scanLeaves, type Leaf } from '../../../projections/audit-log/queries.js';
+import type { Routes } from '../api.js';
 import { cursorOf, pageOf, pageQuery } from '../paging.js';
-import { entrySchema, filterQuery } from './schemas.js';
-import { entryView } from './views.js';
+import { bodyOf, entryView, recheck, textAnswer, type AuditContext } from './context.js';
+import { CSV_HEADER, csvRows } from './csv.js';
+import { ocsfEvent } from './ocsf.js';
 
-export function entryRoutes(api: Api, { sql }: ApiContext) {
-  const route = api('Audit');
+const entrySchema = component('AuditEntry', {
+  index: z.number(),
+  at: z.string(),
+  actor: z.string().describe("A person's id, or `system`."),
+  actorName: z.string().optional(),
+  action: z.string(),
+  target: z.object({ type: z.string(), id: z.string(), slug: z.string().optional() }),
+  targetName: z.string().optional().describe('When the target is a person.'),
+  team: z.string().optional(),
+  server: z.string().optional(),
+  before: z.unknown().optional(),
+  after: z.unknown(),
+  requestId: z.string(),
+  event: z.object({
+    id: z.string(),
+    type: z.string(),
+    version: z.number(),
+    stream: z.string(),
+    revision: z.number(),
+  }),
+});
 
+interface Format {
+  readonly type: string;
+  readonly file: string;
+  readonly header?: string;
+  readonly write: (leaves: readonly Leaf[], access: Access) => string;
+}
+
+const NDJSON = 'application/x-ndjson';
+const formatName = z.enum(['ndjson', 'csv', 'ocsf']);
+
+const FORMATS: Record<z.output<typeof formatName>, Format> = {
+  ndjson: {
+    type: NDJSON,
+    file: 'audit.ndjson',
+    write: (leaves) => leaves.map(({ leaf }) => `${leaf}\n`).join(''),
+  },
+  csv: {
+    type: 'text/csv',
+    file: 'audit.csv',
+    header: CSV_HEADER,
+    write: (leaves, access) => csvRows(leaves.map((leaf) => entryView(access, leaf))),
+  },
+  ocsf: {
+    type: NDJSON,
+    file: 'audit.ocsf.ndjson',
+    write: (leaves, access) =>
+      leaves.map((leaf) => `${JSON.stringify(ocsfEvent(entryView(access, leaf)))}\n`).join(''),
+  },
+};
+
+export function entryRoutes(route: Routes, context: AuditContext) {
   route.get('/audit', anyPerson, {
     summary: 'List the audit entries that you may read',
     query: z.strictObject({
@@ -22,11 +77,41 @@ export function entryRoutes(api: Api, { sql }: ApiContext) {
       const range =
         order === 'newest' ? { newestFirst: true, end: cursor } : { start: (cursor ?? -1) + 1 };
       const filter = permitted(asker, asked);
-      const { leaves, more } = await readLeaves(sql, { ...range, limit }, filter);
+      const { leaves, more } = await readLeaves(context.sql, { ...range, limit }, filter);
       return {
         items: leaves.map((leaf) => entryView(asker.access, leaf)),
         next: more ? cursorOf(leaves.at(-1)?.index) : null,
       };
+    },
+  });
+
+  route.get('/audit/export', anyPerson, {
+    summary: 'Download the audit log, oldest first',
+    query: z.strictObject({
+      format: formatName.default('ndjson'),
+      size: count.optional().describe('Only what a checkpoint of this size covers.'),
+      start: count.optional().describe('The index to begin at.'),
+      ...filterQuery,
+    }),
+    response: textAnswer('In NDJSON, each line is one Merkle leaf.', NDJSON, 'text/csv'),
+    async handler({ request, reply, asker, query: { format, size, start = 0, ...asked } }) {
+      const filter = permittedExport(asker, asked);
+      const whole = await context.tree.complete();
+      const extent = { ...whole, size: size ?? whole.size };
+      requireWithin(whole.size, 'size', extent.size);
+      const { type, file, header, write } = FORMATS[format];
+
+      // A failure from here on cuts the connection, so a part is never taken for the whole.
+      async function* chunks() {
+        if (header) yield header;
+        for await (const leaves of scanLeaves(context.sql, extent, start, filter)) {
+          yield write(leaves, await recheck(context, request, filter));
+        }
+      }
+      return reply
+        .type(`${type}; charset=utf-8`)
+        .header('content-disposition', `attachment; filename="${file}"`)
+        .send(bodyOf(chunks()));
     },
   });
 }

@@ -1,20 +1,14 @@
 import { z } from 'zod';
+import { proofScope } from '../../../application/audit/proofs.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { proofSchema } from '../../../domain/audit/proof.js';
-import type { Api } from '../api.js';
-import type { AuditContext } from './context.js';
-import { positive, textAnswer } from './schemas.js';
-
-const scope = {
-  size: positive.optional().describe('Of the checkpoint to prove it against.'),
-  since: positive.optional().describe('The size of an earlier checkpoint to link to.'),
-};
+import { positive } from '../../../domain/fields.js';
+import type { Routes } from '../api.js';
+import { textAnswer, type AuditContext } from './context.js';
 
 const proof = { 200: proofSchema };
 
-export function proofRoutes(api: Api, { checkpoints, proofs }: AuditContext) {
-  const route = api('Audit');
-
+export function proofRoutes(route: Routes, { checkpoints, proofs }: AuditContext) {
   route.public('GET', '/audit/key', {
     summary: 'Get the key that verifies checkpoints',
     response: textAnswer('A C2SP verifier key, on one line.', 'text/plain'),
@@ -29,21 +23,21 @@ export function proofRoutes(api: Api, { checkpoints, proofs }: AuditContext) {
 
   route.get('/audit/consistency', anyPerson, {
     summary: 'Prove that the log extends an earlier checkpoint',
-    query: z.strictObject({ ...scope, since: positive }),
+    query: z.strictObject({ ...proofScope, since: positive }),
     response: proof,
     handler: ({ query }) => proofs.consistency(query),
   });
 
   route.get('/audit/entries/:index/proof', anyPerson, {
     summary: 'Prove that an entry is in the log',
-    query: z.strictObject(scope),
+    query: z.strictObject(proofScope),
     response: proof,
     handler: ({ asker, params, query }) => proofs.entry(asker, params.index, query),
   });
 
   route.get('/audit/calls/:id/proof', anyPerson, {
     summary: "Prove a call, the definition that it was served under, and that one's approval",
-    query: z.strictObject(scope),
+    query: z.strictObject(proofScope),
     response: proof,
     handler: ({ asker, params, query }) => proofs.call(asker, params.id, query),
   });

@@ -2,6 +2,14 @@ import type { ISql } from 'postgres';
 import { z } from 'zod';
 import { requirePastGateway } from '../../../application/audit/rights.js';
 import { anyPerson } from '../../../application/use-case.js';
+import {
+  capabilityKind,
+  capabilityName,
+  definition,
+  instant,
+  text,
+  TIME_RANGE,
+} from '../../../domain/fields.js';
 import type { Gateway, Selection } from '../../../domain/gateway/gateway.js';
 import { servedBy } from '../../../domain/gateway/selecting.js';
 import { invalid } from '../../../domain/refusal.js';
@@ -14,12 +22,10 @@ import {
 } from '../../../projections/audit-log/serving-queries.js';
 import { requireSameBuild } from '../../../projections/audit-log/tree-queries.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
-import type { Api } from '../api.js';
-import { capabilityKind, capabilityName, instant, text, TIME_RANGE } from '../fields.js';
-import { page, pageQuery } from '../paging.js';
-import { withDefinitions } from '../servers/past.js';
+import type { Routes } from '../api.js';
+import { page, pageOf, pageQuery } from '../paging.js';
+import { withDefinitions } from '../servers/lookups.js';
 import type { AuditContext } from './context.js';
-import { servedSchema } from './schemas.js';
 
 /** How far ahead of this replica's clock the asker's may be. */
 const CLOCK_AHEAD_MS = 60_000;
@@ -31,6 +37,35 @@ const cursorKey = z.tuple([
   capabilityKind,
   capabilityName,
 ]);
+
+const servedItem = z.object({
+  server: z.string(),
+  serverId: z.string(),
+  kind: capabilityKind,
+  name: z.string(),
+  fingerprint: z.string(),
+  definition,
+  approval: z
+    .object({
+      index: z.number().describe('Of its audit entry.'),
+      at: z.string(),
+      actor: z.string(),
+      actorName: z.string().optional(),
+    })
+    .nullable()
+    .describe("Null where a team's gateway served that team's server as last read."),
+});
+
+const servedSchema = pageOf(servedItem).extend({
+  at: z.string(),
+  gateway: z.object({
+    id: z.string(),
+    slug: z.string(),
+    name: z.string(),
+    team: z.string().optional(),
+    teamArchived: z.boolean().describe('If so, it was out of service.'),
+  }),
+});
 
 const keyOf = ({ slug, serverId }: Selection) => `${slug} ${serverId}`;
 
@@ -54,9 +89,7 @@ async function servedOf(
   }));
 }
 
-export function servedRoutes(api: Api, { sql, tree }: AuditContext) {
-  const route = api('Audit');
-
+export function servedRoutes(route: Routes, { sql, tree }: AuditContext) {
   route.get('/audit/gateways/:slug/served', anyPerson, {
     summary: 'List what a gateway could serve at a time, and who approved each item',
     query: z.strictObject({ at: instant.optional(), ...pageQuery(cursorKey) }),

@@ -2,18 +2,16 @@ import { finished } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { requireWithin } from '../../../application/audit/checkpoints.js';
+import { requireWithin } from '../../../application/audit/proofs.js';
 import { permittedTail } from '../../../application/audit/rights.js';
-import type { AuditFilter } from '../../../application/ports/audit.js';
+import { filterQuery, type AuditFilter } from '../../../application/ports/audit.js';
 import { anyPerson } from '../../../application/use-case.js';
+import { count, positive } from '../../../domain/fields.js';
 import { Refusal } from '../../../domain/refusal.js';
 import { scanLeaves } from '../../../projections/audit-log/queries.js';
 import { extentPast } from '../../../projections/audit-log/tree-queries.js';
-import type { Api } from '../api.js';
-import { count } from '../fields.js';
-import { recheck, type AuditContext } from './context.js';
-import { bodyOf, filterQuery, positive, textAnswer } from './schemas.js';
-import { entryView } from './views.js';
+import type { Routes } from '../api.js';
+import { bodyOf, entryView, recheck, textAnswer, type AuditContext } from './context.js';
 
 const POLL_MS = 500;
 const KEEP_ALIVE_MS = 15_000;
@@ -74,8 +72,7 @@ async function* messages(context: AuditContext, tail: Tail) {
   }
 }
 
-export function tailRoutes(api: Api, context: AuditContext) {
-  const route = api('Audit');
+export function tailRoutes(route: Routes, context: AuditContext) {
   const open = new Set<{ readonly person: string }>();
 
   /** Gives the way to free the place. */

@@ -1,24 +1,18 @@
 import { z } from 'zod';
 import { callerName, visibleTeams } from '../../../application/calls/visible-calls.js';
 import {
+  callFilters,
   USAGE_GROUPINGS,
   USAGE_INTERVALS,
+  usageSchema,
   type CallRecords,
 } from '../../../application/ports/call-records.js';
 import { anyPerson } from '../../../application/use-case.js';
-import { CALL_OUTCOMES } from '../../../domain/calls/call-record.js';
+import { callRecordSchema } from '../../../domain/calls/record-schema.js';
+import { id, instant } from '../../../domain/fields.js';
 import { invalid } from '../../../domain/refusal.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../domain/time.js';
-import type { Api } from '../api.js';
-import {
-  callerType,
-  capabilityKind,
-  capabilityName,
-  id,
-  instant,
-  sha256,
-  slug,
-} from '../fields.js';
+import type { Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
 const INTERVAL_MS = { minute: MINUTE_MS, hour: HOUR_MS, day: DAY_MS } as const;
@@ -26,53 +20,10 @@ const DEFAULT_INTERVALS = { minute: 60, hour: 24, day: 30 } as const;
 const MAX_INTERVALS = 1500;
 const GROUPS = { default: 10, max: 100 } as const;
 
-const outcome = z.enum(CALL_OUTCOMES);
-const optionalText = z.string().nullable();
-
-const filters = {
-  team: slug.optional().describe('Calls through its gateways or to its servers.'),
-  gateway: slug.optional(),
-  server: slug.optional(),
-  caller: id.optional().describe('The id of a person or a service account.'),
-  kind: capabilityKind.optional(),
-  capability: capabilityName.optional().describe("The server's own name for it."),
-  fingerprint: sha256.optional(),
-  outcome: outcome.optional(),
-  from: instant.optional(),
-  to: instant.optional().describe('Exclusive.'),
-};
-
-export const callSchema = z.object({
-  id: z.string(),
-  at: z.string(),
-  callerType,
-  callerId: z.string(),
-  callerName: optionalText,
-  credentialId: z.string(),
-  gatewayId: z.string(),
-  gateway: z.string(),
-  gatewayTeam: optionalText,
-  serverId: optionalText,
-  server: optionalText,
-  serverTeam: optionalText,
-  kind: capabilityKind,
-  name: z.string().describe('As the client gave it.'),
-  capability: optionalText.describe("The server's own name for what was served."),
-  fingerprint: optionalText,
-  outcome,
-  reason: optionalText,
-  latencyMs: z.number(),
-  requestBytes: z.number(),
-  responseBytes: z.number(),
-  traceId: optionalText,
-});
-
-const counts = z.object({ calls: z.number(), errors: z.number(), refusals: z.number() });
-
-const usageSchema = counts.extend({
-  meanLatencyMs: z.number().nullable(),
-  series: z.array(counts.extend({ at: z.string() })).describe('Omits empty intervals.'),
-});
+/** An answer gives the caller's name beside their id. */
+const callSchema = callRecordSchema
+  .pick({ id: true, at: true, callerType: true, callerId: true })
+  .extend({ callerName: z.string().nullable(), ...callRecordSchema.shape });
 
 const groupSchema = callSchema
   .pick({
@@ -88,7 +39,7 @@ const groupSchema = callSchema
   .partial()
   .extend(usageSchema.shape);
 
-export const usageReportSchema = z.object({
+const usageReportSchema = z.object({
   from: z.string(),
   to: z.string(),
   interval: z.enum(USAGE_INTERVALS),
@@ -109,12 +60,10 @@ function periodOf(interval: keyof typeof INTERVAL_MS, from?: string, to?: string
 }
 
 /** `flush` writes this replica's waiting records, so that a call just made is among those read. */
-export function callRoutes(api: Api, records: CallRecords, flush: () => Promise<void>) {
-  const route = api('Calls');
-
+export function callRoutes(route: Routes, records: CallRecords, flush: () => Promise<void>) {
   route.get('/calls', anyPerson, {
     summary: 'List the call records that you may read, newest first',
-    query: z.strictObject({ ...filters, ...pageQuery(z.object({ at: instant, id })) }),
+    query: z.strictObject({ ...callFilters, ...pageQuery(z.object({ at: instant, id })) }),
     response: { 200: pageOf(callSchema) },
     async handler({ asker: { access, actor }, query: { team, cursor, limit, ...filter } }) {
       const teams = visibleTeams(access, actor, team);
@@ -128,7 +77,7 @@ export function callRoutes(api: Api, records: CallRecords, flush: () => Promise<
   route.get('/usage', anyPerson, {
     summary: 'Count calls over time, in all and for the busiest groups',
     query: z.strictObject({
-      ...filters,
+      ...callFilters,
       by: z.enum(USAGE_GROUPINGS).default('capability'),
       interval: z.enum(USAGE_INTERVALS).default('day'),
       limit: z.coerce.number().int().min(1).max(GROUPS.max).default(GROUPS.default),

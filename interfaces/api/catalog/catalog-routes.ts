@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { anyPerson } from '../../../application/use-case.js';
+import { capabilityKind, capabilityName, definition, slug, text } from '../../../domain/fields.js';
 import { catalogServers, searchCatalog } from '../../../projections/approved-catalog/queries.js';
-import type { Api, ApiContext } from '../api.js';
-import { capabilityKind, capabilityName, definition, slug, text } from '../fields.js';
+import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
 export const entrySchema = z.object({
@@ -21,9 +21,7 @@ export const catalogServerSchema = z.object({
   capabilities: z.number(),
 });
 
-export function catalogRoutes(api: Api, { sql }: ApiContext) {
-  const route = api('Catalog');
-
+export function catalogRoutes(route: Routes, { sql }: ApiContext) {
   route.get('/catalog', anyPerson, {
     summary: 'Search the approved capabilities',
     query: z.strictObject({

@@ -1,15 +1,21 @@
 import { z } from 'zod';
 import { linkToConnect, linkToRead, setReaderWatch } from '../../../application/oauth/consent.js';
+import { detectSignIn } from '../../../application/oauth/detect.js';
 import { disconnect, serverAndTermsOf } from '../../../application/oauth/disconnect.js';
 import type { Snapshot } from '../../../application/ports/snapshot.js';
 import { anyPerson } from '../../../application/use-case.js';
+import { slug } from '../../../domain/fields.js';
 import { isUsable, type Connection } from '../../../domain/oauth/connection.js';
-import type { Api, ApiContext } from '../api.js';
-import { slug } from '../fields.js';
+import {
+  clientOptions,
+  DETECTION_LABELS,
+  suggestedScopes,
+  supportedScopes,
+} from '../../../domain/oauth/discovery.js';
+import type { ApiContext, Routes } from '../api.js';
 import { pageInMemory, pageOf, pageQuery } from '../paging.js';
-import { serverSchema } from '../servers/schemas.js';
-import { commandedView } from '../servers/views.js';
-import { connectionSchema, consentLinkSchema } from './schemas.js';
+import { commandedView, serverSchema } from '../servers/views.js';
+import { connectionSchema, consentLinkSchema, detectionSchema } from './schemas.js';
 
 const driftWatch = z
   .boolean()
@@ -34,9 +40,31 @@ function connectionView(snapshot: Snapshot, connection: Connection) {
   };
 }
 
-export function connectionRoutes(api: Api, context: ApiContext) {
+export function connectionRoutes(route: Routes, context: ApiContext) {
   const { services } = context;
-  const route = api('Signing in to servers');
+
+  route.post('/detect', detectSignIn, {
+    summary: 'Ask a server how clients sign in, without saving anything',
+    body: z.strictObject({ url: z.string().trim() }),
+    response: { 200: detectionSchema },
+    async handler({ asker: { access }, body, run }) {
+      const { discovered, ...detection } = await run(body.url);
+      const { result, problem } = detection;
+      const { callbackUrl, documentUrl } = services.connections.authorizationServers;
+      const suggestedUrl = problem && 'suggestedUrl' in problem ? problem.suggestedUrl : undefined;
+      const common = { ...detection, label: DETECTION_LABELS[result], suggestedUrl, callbackUrl };
+      if (discovered === undefined) return common;
+      const { issuer, server } = discovered;
+      return {
+        ...common,
+        authorizationServer: { ...issuer, ...issuer.authorizationServer, pkceS256: true as const },
+        resource: server.resource,
+        supportedScopes: supportedScopes(discovered),
+        suggestedScopes: suggestedScopes(discovered),
+        clientOptions: clientOptions(issuer, access.providers.values(), documentUrl),
+      };
+    },
+  });
 
   route.post('/servers/:slug/authorize', linkToRead, {
     summary: 'Get a link by which the caller becomes the person as whom an OAuth server is read',

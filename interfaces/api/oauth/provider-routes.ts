@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { providerEdit, providerInput } from '../../../application/oauth/input.js';
 import {
   addProvider,
   deleteProvider,
@@ -9,12 +10,12 @@ import {
 import { anyPerson } from '../../../application/use-case.js';
 import type { Asker } from '../../../domain/access/access.js';
 import { teamsWhere } from '../../../domain/access/permissions.js';
+import { slug } from '../../../domain/fields.js';
 import { providerSecretOwner, type Provider } from '../../../domain/oauth/provider.js';
-import type { Api, ApiContext } from '../api.js';
-import { slug } from '../fields.js';
+import type { ApiContext, Routes } from '../api.js';
 import { pageInMemory, pageOf, pageQuery } from '../paging.js';
-import { providerEdit, providerInput, providerSchema } from './schemas.js';
-import { isSecretSet } from './views.js';
+import { isSecretSet } from '../servers/views.js';
+import { providerSchema } from './schemas.js';
 
 /** A null takes a setting away. */
 function withoutNulls<Body extends z.output<typeof providerEdit>>(body: Body) {
@@ -26,8 +27,7 @@ function withoutNulls<Body extends z.output<typeof providerEdit>>(body: Body) {
   };
 }
 
-export function providerRoutes(api: Api, { services }: ApiContext) {
-  const route = api('Providers');
+export function providerRoutes(route: Routes, { services }: ApiContext) {
   async function view({ access, actor }: Asker, provider: Provider) {
     const readable = teamsWhere(access, actor, 'read');
     const users = serversUsing(services.snapshot.current(), provider);

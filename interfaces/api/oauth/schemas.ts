@@ -1,66 +1,14 @@
 import { z } from 'zod';
+import { requestMadeSchema } from '../../../application/oauth/detect.js';
+import { tokenMethod } from '../../../application/oauth/input.js';
+import { component, list, time } from '../../../domain/fields.js';
 import { FAILURE_CODES } from '../../../domain/health/failure.js';
 import { DETECTION_LABELS, type DetectionResult } from '../../../domain/oauth/discovery.js';
-import { FLAW_CODES, isEndpointUrl } from '../../../domain/oauth/metadata.js';
+import { FLAW_CODES } from '../../../domain/oauth/metadata.js';
 import { LAPSES, type Lapse } from '../../../domain/oauth/reader.js';
-import { isScope, SCOPE_LIMITS } from '../../../domain/oauth/scopes.js';
-import {
-  CLIENT_LIMITS,
-  CLIENT_SOURCES,
-  isPrintable,
-  TOKEN_METHODS,
-} from '../../../domain/oauth/settings.js';
-import { component, name, slug, time } from '../fields.js';
+import { CLIENT_SOURCES } from '../../../domain/oauth/settings.js';
 
-const printable = (max: number) =>
-  z.string().trim().max(max).refine(isPrintable, 'must be printable ASCII on one line');
-
-const clientId = printable(CLIENT_LIMITS.id).min(1, "can't be empty");
-const clientSecret = printable(CLIENT_LIMITS.secret)
-  .optional()
-  .describe('Never shown again. Leave it out of an edit to keep the stored one.');
-const tokenMethod = z.enum(TOKEN_METHODS);
 const words = z.array(z.string()).readonly();
-
-const scopes = z
-  .array(z.string().trim().refine(isScope, 'must be one scope, without spaces or quotes'))
-  .max(SCOPE_LIMITS.count);
-
-const endpointUrl = z
-  .string()
-  .trim()
-  .refine(isEndpointUrl, 'must be a full https URL, with no password, fragment or space');
-
-export const oauthInput = z.strictObject({
-  mode: z.literal('oauth'),
-  client: z
-    .discriminatedUnion('source', [
-      z.strictObject({ source: z.literal('metadata_document') }),
-      z.strictObject({
-        source: z.literal('registration'),
-        renew: z.boolean().optional().describe('Replace the registered client.'),
-      }),
-      z.strictObject({ source: z.literal('provider'), provider: slug }),
-      z.strictObject({
-        source: z.literal('entered'),
-        clientId,
-        clientSecret,
-        tokenMethod: tokenMethod.optional(),
-      }),
-    ])
-    .optional()
-    .describe('By default the present client, or else an automatic one.'),
-  scopes: scopes
-    .optional()
-    .describe("By default the present or suggested ones. None is the issuer's default access."),
-  allowUnlistedScopes: z.boolean().optional(),
-  sendResourceIndicator: z.boolean().optional(),
-});
-
-export const userAuthorizationInput = z
-  .strictObject({ provider: slug, scopes: scopes.default([]) })
-  .nullable()
-  .describe("Each call must carry the caller's token at this provider.");
 
 const endpoints = {
   authorizationUrl: z.string(),
@@ -132,16 +80,7 @@ export const detectionSchema = component('Detection', {
     )
     .optional(),
   callbackUrl: z.string(),
-  requests: z
-    .array(
-      z.object({
-        method: z.string(),
-        url: z.string(),
-        status: z.number().optional(),
-        error: z.object({ code: z.enum(FAILURE_CODES), message: z.string() }).optional(),
-      }),
-    )
-    .readonly(),
+  requests: list(requestMadeSchema),
 });
 
 export const consentLinkSchema = z
@@ -160,21 +99,6 @@ export const connectionSchema = component('Connection', {
   usable: z.boolean().describe('False if the next call will ask for consent.'),
   readsServer: z.boolean().describe("The server's capabilities are read with it."),
 });
-
-const providerSettings = z.strictObject({
-  name,
-  authorizationUrl: endpointUrl,
-  tokenUrl: endpointUrl,
-  revocationUrl: endpointUrl.nullish(),
-  issuer: endpointUrl.nullish().describe('Compared with the `iss` of an answer.'),
-  sendsIssuer: z.boolean().optional().describe('Refuse an answer that has no `iss`.'),
-  clientId,
-  clientSecret,
-  tokenMethod: tokenMethod.optional(),
-});
-
-export const providerInput = providerSettings.extend({ slug });
-export const providerEdit = providerSettings.partial();
 
 export const providerSchema = component('Provider', {
   slug: z.string(),

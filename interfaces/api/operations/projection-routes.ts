@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { rebuildReadModels, type Rebuilds } from '../../../application/rebuild-read-models.js';
 import { asPlatformReader } from '../../../application/use-case.js';
+import { component, time } from '../../../domain/fields.js';
 import { PROJECTION_STATES, projectionStatuses } from '../../../projections/runner/queries.js';
-import type { Api, ApiContext } from '../api.js';
-import { component, time } from '../fields.js';
+import type { ApiContext, Routes } from '../api.js';
 import { pageOf } from '../paging.js';
 
 export const projectionSchema = component('Projection', {
@@ -25,8 +25,7 @@ export const projectionSchema = component('Projection', {
     .optional(),
 });
 
-export function projectionRoutes(api: Api, { sql }: ApiContext, rebuilds: Rebuilds) {
-  const route = api('Operations');
+export function projectionRoutes(route: Routes, { sql }: ApiContext, rebuilds: Rebuilds) {
   const statuses = async () => ({ items: await projectionStatuses(sql), next: null });
 
   route.get('/projections', asPlatformReader, {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { acceptEdits } from '../../../application/review/accept-edits.js';
+import { component, definition, list } from '../../../domain/fields.js';
 import {
   isUnstable,
   rejectionNote,
@@ -9,29 +10,70 @@ import {
 import { GROUP_ID_LENGTH, isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
 import type { Risk } from '../../../domain/review/risk.js';
+import { editSchema, findingSchema, risk } from '../../../domain/review/shapes.js';
 import { serverDigest } from '../../../domain/server/digest.js';
-import type { ServerRef } from '../../../domain/server/server.js';
+import { SERVER_STATUSES, type ServerRef } from '../../../domain/server/server.js';
 import { serverAt, type Moment } from '../../../projections/history/queries.js';
 import { lastApproval } from '../../../projections/timeline/queries.js';
-import type { Api } from '../api.js';
-import { pageQuery } from '../paging.js';
-import { readsServer } from '../servers/guards.js';
-import { moment, resolveMoment } from '../servers/past.js';
-import { commandedView } from '../servers/views.js';
+import type { Routes } from '../api.js';
+import { pageOf, pageQuery } from '../paging.js';
+import { moment, readsServer, resolveMoment } from '../servers/lookups.js';
+import { commandedView, serverSchema } from '../servers/views.js';
 import {
+  analysis,
   capabilityFilter,
   cursorAfter,
   matching,
   pageful,
   pendingAt,
+  ref,
   type ReviewContext,
 } from './context.js';
-import {
-  acceptedSchema,
-  changesPageSchema,
-  groupsPageSchema,
-  type pendingSchema,
-} from './schemas.js';
+
+const pendingFields = {
+  status: z.enum(['changed', 'new']),
+  fingerprint: z.string(),
+  approvedFingerprint: z.string().optional(),
+  unstable: z.boolean().describe('It keeps changing.'),
+  timesChanged: z.number().describe('Since it was last approved or first listed.'),
+  rejectionNote: z.string().optional().describe('Present if this very change was rejected.'),
+  invalid: z.string().optional().describe('Why it is never served.'),
+};
+
+const pendingSchema = ref.extend(pendingFields);
+
+const changeSchema = pendingSchema.extend({ ...analysis, definition }).meta({ id: 'Change' });
+
+const groupSchema = component('EditGroup', {
+  id: z.string(),
+  risk,
+  edits: list(editSchema).describe('As they are in the first of the capabilities.'),
+  findings: list(findingSchema).describe('Those within the edits.'),
+  capabilities: list(pendingSchema),
+});
+
+/** What every page of a review says of the moment that it shows. */
+const reviewFields = {
+  revision: z.number(),
+  digest: z.string().describe('At that revision.'),
+  latestRevision: z.number(),
+  status: z.enum(SERVER_STATUSES),
+  earlierRejection: serverSchema.shape.earlierRejection,
+  total: z.number().describe('Over all pages.'),
+  risks: z.record(risk, z.number()).describe('How many of the total have each risk.'),
+  settings: list(editSchema).describe('How they differ from when the server was last approved.'),
+};
+
+const groupsPageSchema = pageOf(groupSchema).extend(reviewFields);
+const changesPageSchema = pageOf(changeSchema).extend(reviewFields);
+
+const acceptedSchema = z.object({
+  server: serverSchema,
+  approved: list(ref.extend({ fingerprint: z.string() })),
+  waiting: list(ref.extend({ reason: z.enum(['other_edits', 'rejected']) })).describe(
+    'Touched by those groups, and not approved.',
+  ),
+});
 
 const MAX_GROUPS_AT_ONCE = 20_000;
 /** About what a capability adds to a group, besides its name. */
@@ -59,8 +101,7 @@ function totals(rated: readonly { risk: Risk }[]) {
   return { total: rated.length, risks };
 }
 
-export function changeRoutes(api: Api, context: ReviewContext) {
-  const route = api('Review');
+export function changeRoutes(route: Routes, context: ReviewContext) {
   const { sql, analyser } = context;
 
   /** The cursor holds the revision, so every page shows the same moment. */

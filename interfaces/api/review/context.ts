@@ -1,11 +1,13 @@
+import { z } from 'zod';
 import type { Analyser } from '../../../application/review/analyser.js';
 import type { CapabilityKind, CapabilityRef } from '../../../domain/capability/capability.js';
+import { capabilityKind, capabilityName, list } from '../../../domain/fields.js';
 import { awaitingDecision } from '../../../domain/review/changes.js';
+import { editSchema, findingSchema, risk } from '../../../domain/review/shapes.js';
 import { capabilitiesAt, type Moment } from '../../../projections/history/queries.js';
 import type { ApiContext } from '../api.js';
-import { capabilityKind, capabilityName } from '../fields.js';
 import { cursorOf } from '../paging.js';
-import { serverThen } from '../servers/past.js';
+import { serverThen } from '../servers/lookups.js';
 
 /** A page ends early once its JSON is about this long. */
 const MAX_PAGE_CHARACTERS = 2_000_000;
@@ -49,3 +51,12 @@ export async function pageful<Item extends { size: number }>(
 /** The cursor after the first `shown` of `total` items, in a list that `moment` fixes. */
 export const cursorAfter = (moment: readonly number[], shown: number, total: number) =>
   shown < total ? cursorOf([...moment, shown]) : null;
+
+export const ref = z.object({ kind: capabilityKind, name: z.string() });
+
+export const analysis = {
+  risk,
+  edits: list(editSchema),
+  findings: list(findingSchema),
+  findingCount: z.number().describe('More than `findings` holds, if there are very many.'),
+};

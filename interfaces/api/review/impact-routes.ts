@@ -5,20 +5,44 @@ import {
   visibleTeams,
 } from '../../../application/calls/visible-calls.js';
 import type { CallRecords } from '../../../application/ports/call-records.js';
-import { gatewayRights } from '../../../domain/gateway/managing.js';
+import { callerType, component, list, time } from '../../../domain/fields.js';
+import { readableGateways } from '../../../domain/gateway/managing.js';
 import { affectedGateways } from '../../../domain/review/impact.js';
 import { DAY_MS } from '../../../domain/time.js';
-import type { Api, ApiContext } from '../api.js';
-import { readsServer } from '../servers/guards.js';
+import type { ApiContext, Routes } from '../api.js';
+import { readsServer } from '../servers/lookups.js';
 import { capabilityFilter, matching, pendingAt } from './context.js';
-import { impactSchema } from './schemas.js';
 
 const DAYS = { default: 7, max: 90 } as const;
 const MAX_CALLERS = 100;
 
-export function impactRoutes(api: Api, context: ApiContext, records: CallRecords) {
-  const route = api('Review');
+const impactSchema = component('Impact', {
+  revision: z.number(),
+  changes: z.number().describe('How many pending changes this covers.'),
+  gateways: list(
+    z.object({
+      slug: z.string(),
+      name: z.string(),
+      team: z.string().optional(),
+      effect: z.enum(['withheld', 'served']).describe('What it does until they are approved.'),
+      capabilities: z.number().describe('How many of the changes it selects.'),
+    }),
+  ).describe('Those that the caller may read.'),
+  since: time,
+  calls: z.number().optional(),
+  callers: list(
+    z.object({
+      type: callerType,
+      id: z.string(),
+      name: z.string().nullable(),
+      calls: z.number(),
+    }),
+  )
+    .optional()
+    .describe('The busiest. Absent if the caller may read no call records.'),
+});
 
+export function impactRoutes(route: Routes, context: ApiContext, records: CallRecords) {
   route.get('/servers/:slug/impact', readsServer(context.sql), {
     summary: 'List the gateways and recent callers that pending changes affect',
     query: z.strictObject({
@@ -32,23 +56,17 @@ export function impactRoutes(api: Api, context: ApiContext, records: CallRecords
       const capabilities = pending
         .filter(matching(query))
         .map(({ kind, name }) => ({ kind, name }));
-      const rights = gatewayRights(asker);
-      const readable = [...access.gateways.values()]
-        .filter((gateway) => rights(gateway).read)
-        .sort((a, b) => (a.slug < b.slug ? -1 : 1));
+      const readable = readableGateways(asker).sort((a, b) => (a.slug < b.slug ? -1 : 1));
       const from = new Date(Date.now() - query.days * DAY_MS).toISOString();
       const gateways = affectedGateways(readable, server, capabilities);
       const impact = { revision, changes: capabilities.length, gateways, since: from };
       if (!readsAnyCalls(access, actor)) return impact;
-      const filter = {
+      const usage = await records.usage({
         teams: visibleTeams(access, actor),
         server: server.slug,
         serverId,
         capabilities,
         from,
-      };
-      const usage = await records.usage({
-        ...filter,
         by: 'caller',
         interval: 'day',
         limit: MAX_CALLERS,

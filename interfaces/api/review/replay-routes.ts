@@ -1,4 +1,13 @@
 import { z } from 'zod';
+import {
+  capabilityKind,
+  capabilityName,
+  capabilityRef,
+  component,
+  definition,
+  list,
+  time,
+} from '../../../domain/fields.js';
 import { notFound } from '../../../domain/refusal.js';
 import {
   pairsBetween,
@@ -7,22 +16,87 @@ import {
   type Pair,
 } from '../../../domain/review/changes.js';
 import { withWords } from '../../../domain/review/edits.js';
-import { describeStep } from '../../../domain/review/timeline.js';
-import { capabilityStatus } from '../../../domain/server/capability-state.js';
-import { capabilitiesAt, capabilitySteps, serverAt } from '../../../projections/history/queries.js';
-import { serverTimeline } from '../../../projections/timeline/queries.js';
-import type { Api } from '../api.js';
-import { capabilityRef } from '../fields.js';
-import { page, pageOf, pageQuery } from '../paging.js';
-import { readsServer } from '../servers/guards.js';
-import { LATEST, moment, resolveMoment, serverThen } from '../servers/past.js';
-import { capabilityFilter, cursorAfter, matching, pageful, type ReviewContext } from './context.js';
+import { editSchema, risk } from '../../../domain/review/shapes.js';
+import { describeStep, happened, timelineEntrySchema } from '../../../domain/review/timeline.js';
+import { CAPABILITY_STATUSES, capabilityStatus } from '../../../domain/server/capability-state.js';
 import {
-  capabilityStepSchema,
-  diffPageSchema,
-  stateSchema,
-  timelineEntrySchema,
-} from './schemas.js';
+  capabilitiesAt,
+  capabilitySteps,
+  serverAt,
+  serverHistory,
+} from '../../../projections/history/queries.js';
+import { serverTimeline } from '../../../projections/timeline/queries.js';
+import type { Routes } from '../api.js';
+import { page, pageOf, pageQuery } from '../paging.js';
+import {
+  LATEST,
+  moment,
+  readsServer,
+  resolveMoment,
+  serverThen,
+  withDefinitions,
+} from '../servers/lookups.js';
+import { serverSchema } from '../servers/views.js';
+import {
+  analysis,
+  capabilityFilter,
+  cursorAfter,
+  matching,
+  pageful,
+  ref,
+  type ReviewContext,
+} from './context.js';
+
+const capabilitySchema = component('Capability', {
+  kind: capabilityKind,
+  name: z.string(),
+  status: z.enum(CAPABILITY_STATUSES),
+  fingerprint: z.string(),
+  approvedFingerprint: z.string().optional(),
+  invalid: z.string().optional().describe('Why it is never served.'),
+  definition,
+});
+
+const historyEntrySchema = z.object({
+  revision: z.number(),
+  type: z.string(),
+  at: time,
+  actor: z.string().describe("A person's id, or `system`."),
+  actorName: z.string().optional(),
+  requestId: z.string(),
+  data: z.unknown(),
+  before: z.unknown().optional(),
+});
+
+const stateSchema = serverSchema
+  .pick({ revision: true, name: true, description: true, url: true, enabled: true, status: true })
+  .extend({ authMode: z.enum(['none', 'header', 'oauth']) })
+  .meta({ id: 'ServerState' });
+
+const differenceSchema = ref
+  .extend({
+    change: z.enum(['added', 'changed', 'gone']),
+    fromFingerprint: z.string().optional(),
+    toFingerprint: z.string().optional(),
+    ...analysis,
+    definition: definition.optional(),
+  })
+  .meta({ id: 'Difference' });
+
+const capabilityStepSchema = component('CapabilityStep', {
+  ...happened,
+  status: z.enum(CAPABILITY_STATUSES),
+  fingerprint: z.string(),
+  risk: risk.optional(),
+  edits: list(editSchema).optional().describe('From the version before, if it changed.'),
+});
+
+const diffPageSchema = pageOf(differenceSchema).extend({
+  from: z.number().describe('A revision; -1 is before the registration.'),
+  to: z.number(),
+  total: z.number(),
+  settings: list(editSchema),
+});
 
 const changeOf = ({ from, to }: Pair) =>
   from === undefined
@@ -31,8 +105,41 @@ const changeOf = ({ from, to }: Pair) =>
       ? ('gone' as const)
       : ('changed' as const);
 
-export function replayRoutes(api: Api, { sql, analyser }: ReviewContext) {
-  const route = api('History');
+export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
+  route.get('/servers/:slug/capabilities', readsServer(sql), {
+    summary: "List a server's capabilities, now or at any moment",
+    query: z.strictObject({
+      at: moment.optional(),
+      kind: capabilityKind.optional(),
+      ...pageQuery(z.tuple([z.int().min(0), capabilityKind, capabilityName])),
+    }),
+    response: { 200: pageOf(capabilitySchema).extend({ revision: z.number() }) },
+    async handler({ server: { id }, query: { at, kind, cursor, limit } }) {
+      // The cursor holds the revision, so every page shows the same moment.
+      const revision = cursor?.[0] ?? (await resolveMoment(sql, id, 'at', at));
+      const after = cursor && ([cursor[1], cursor[2]] as const);
+      const rows = await capabilitiesAt(sql, id, revision, { kind, after, limit: limit + 1 });
+      const { items, next } = page(rows, limit, (last) => [revision, last.kind, last.name]);
+      const views = (await withDefinitions(sql, items)).map((capability) => ({
+        ...capability,
+        status: capabilityStatus(capability),
+        approvedFingerprint: capability.approved,
+      }));
+      return { items: views, next, revision };
+    },
+  });
+
+  route.get('/servers/:slug/history', readsServer(sql), {
+    summary: "List a server's events, oldest first",
+    query: z.strictObject(pageQuery(z.int())),
+    response: { 200: pageOf(historyEntrySchema) },
+    async handler({ asker, server, query: { cursor = -1, limit } }) {
+      const { people } = asker.access;
+      const rows = await serverHistory(sql, server.id, cursor, limit + 1);
+      const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));
+      return page(named, limit, ({ revision }) => revision);
+    },
+  });
 
   route.get('/servers/:slug/diff', readsServer(sql), {
     summary: "Compare a server's capabilities and settings at two moments, riskiest first",

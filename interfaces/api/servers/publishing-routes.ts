@@ -6,25 +6,25 @@ import {
   rejectChange,
   rejectServer,
   withdrawServer,
-} from '../../../application/servers/publishing.js';
+} from '../../../application/servers/server-commands.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { teamsWhere } from '../../../domain/access/permissions.js';
+import { capabilityRef, sha256, slug, text } from '../../../domain/fields.js';
+import { SERVER_LIMITS } from '../../../domain/server/settings.js';
 import { currentServers } from '../../../projections/history/server-queries.js';
 import { awaitingReview } from '../../../projections/pending-changes/queries.js';
-import type { Api, ApiContext } from '../api.js';
-import { capabilityRef, sha256, slug } from '../fields.js';
+import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-import { note, serverSchema } from './schemas.js';
-import { commandedView, serverViews } from './views.js';
+import { commandedView, serverSchema, serverViews } from './views.js';
 
 const MAX_APPROVED_AT_ONCE = 2000;
+
+const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
 
 const shared = { response: { 200: serverSchema } };
 const reviewed = capabilityRef.extend({ fingerprint: sha256 });
 
-export function publishingRoutes(api: Api, context: ApiContext) {
-  const route = api('Publishing');
-
+export function publishingRoutes(route: Routes, context: ApiContext) {
   route.post('/servers/:slug/publish', publishServer, {
     ...shared,
     summary: 'Ask for review or, under self-publish, approve what is listed',

@@ -1,29 +1,50 @@
 import { z } from 'zod';
-import { deleteServer, editServer, previewEdit } from '../../../application/servers/edit-server.js';
-import { registerServer } from '../../../application/servers/register-server.js';
+import { checkNow } from '../../../application/servers/check-server.js';
+import {
+  deleteServer,
+  editServer,
+  previewEdit,
+  previewImport,
+  registerServer,
+} from '../../../application/servers/manage-servers.js';
+import { refreshNow, refreshSchema } from '../../../application/servers/refresh-server.js';
+import { editInput, registrationInput } from '../../../application/servers/settings-input.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { teamsWhere } from '../../../domain/access/permissions.js';
-import { notFound } from '../../../domain/refusal.js';
-import { SERVER_STATUSES } from '../../../domain/server/server.js';
+import { MAX_URL_LENGTH } from '../../../domain/address/server-url.js';
+import { slug } from '../../../domain/fields.js';
+import { CHECKS_KEPT, type Check } from '../../../domain/health/check.js';
+import { IMPORT_LIMITS, SKIP_REASONS } from '../../../domain/import/entry.js';
+import { existing } from '../../../domain/refusal.js';
+import { SERVER_STATUSES, type Server } from '../../../domain/server/server.js';
 import { EFFECTS, type Effect } from '../../../domain/server/settings.js';
-import { currentServers } from '../../../projections/history/server-queries.js';
-import type { Api, ApiContext } from '../api.js';
-import { slug } from '../fields.js';
+import { allServers, currentServers } from '../../../projections/history/server-queries.js';
+import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-import { findsServer } from './guards.js';
-import {
-  editInput,
-  effectsSchema,
-  refreshSchema,
-  registrationInput,
-  serverSchema,
-} from './schemas.js';
-import { commandedView, serverViews } from './views.js';
+import { findsServer, readsServer } from './lookups.js';
+import { checkSchema, commandedView, serverSchema, serverViews } from './views.js';
+
+const effectsSchema = z.array(
+  z.object({ code: z.enum(Object.keys(EFFECTS) as Effect[]), message: z.string() }),
+);
 
 const explained = (effects: Effect[]) => effects.map((code) => ({ code, message: EFFECTS[code] }));
 
-export function serverRoutes(api: Api, context: ApiContext) {
-  const route = api('Servers');
+const wanted = z.strictObject({ slug, url: z.string().max(MAX_URL_LENGTH) });
+
+export const importPreviewSchema = z.object({
+  standings: z
+    .array(
+      z.discriminatedUnion('action', [
+        z.object({ action: z.literal('register') }),
+        z.object({ action: z.literal('keep'), slug: z.string() }),
+        z.object({ action: z.literal('skip'), reason: z.enum(SKIP_REASONS), message: z.string() }),
+      ]),
+    )
+    .describe('One for each server, in the order given.'),
+});
+
+export function serverRoutes(route: Routes, context: ApiContext) {
   const { sql } = context;
 
   route.post('/teams/:team/servers', registerServer, {
@@ -61,8 +82,7 @@ export function serverRoutes(api: Api, context: ApiContext) {
       if (loaded) return commandedView(context, asker, loaded);
       const rows = await currentServers(sql, { ids: [server.id], limit: 1 });
       const [view] = await serverViews(context, asker, rows);
-      if (view === undefined) throw notFound('server');
-      return view;
+      return existing(view, 'server');
     },
   });
 
@@ -90,13 +110,44 @@ export function serverRoutes(api: Api, context: ApiContext) {
     summary: 'Say what an edit would cause, without saving it',
     body: editInput,
     response: { 200: z.object({ effects: effectsSchema }) },
-    handler: async ({ body, run }) => ({
-      effects: explained(await run(body)),
-    }),
+    handler: async ({ body, run }) => ({ effects: explained(await run(body)) }),
   });
 
   route.delete('/servers/:slug', deleteServer, {
     summary: 'Delete a server',
     handler: ({ run }) => run(),
+  });
+
+  route.post('/teams/:team/import-preview', previewImport, {
+    summary: 'Say which servers could be registered, without saving or contacting any',
+    body: z.strictObject({ servers: z.array(wanted).max(IMPORT_LIMITS.entries) }),
+    response: { 200: importPreviewSchema },
+    handler: async ({ body, run }) => ({
+      standings: await run(body.servers, await allServers(sql)),
+    }),
+  });
+}
+
+export function readingRoutes(
+  route: Routes,
+  { sql }: ApiContext,
+  checksOf: (server: Server) => Promise<(Check & { at: string })[]>,
+) {
+  route.post('/servers/:slug/refresh', refreshNow, {
+    summary: 'Read a server again, and withdraw what has changed',
+    response: { 200: refreshSchema },
+    handler: ({ run }) => run(),
+  });
+
+  route.post('/servers/:slug/checks', checkNow, {
+    summary: 'Test the connection now',
+    response: { 200: checkSchema },
+    handler: async ({ run }) => ({ ...(await run()), at: new Date().toISOString() }),
+  });
+
+  route.get('/servers/:slug/checks', readsServer(sql), {
+    summary: `List the latest ${CHECKS_KEPT} checks, newest first`,
+    response: { 200: pageOf(checkSchema) },
+    handler: async ({ server }) => ({ items: await checksOf(server), next: null }),
   });
 }

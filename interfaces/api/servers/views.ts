@@ -1,18 +1,81 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import { readerLapse } from '../../../application/servers/contact-server.js';
 import type { LoadedServer } from '../../../application/servers/server-commands.js';
 import { headerValueOf } from '../../../application/servers/target.js';
+import type { ReadServices } from '../../../application/services.js';
 import type { Access, Asker } from '../../../domain/access/access.js';
-import { permissionsOver, policyOf } from '../../../domain/access/permissions.js';
+import { permissionsOver, policyOf, TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
+import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
+import { component, time } from '../../../domain/fields.js';
+import { checkSchema as storedCheck } from '../../../domain/health/check.js';
+import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
+import { LAPSES } from '../../../domain/oauth/reader.js';
+import type { Client } from '../../../domain/oauth/settings.js';
+import { termsOf } from '../../../domain/oauth/terms.js';
 import { awaitsApproval } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
-import { lastFour } from '../../../domain/server/header-rules.js';
-import { pendingChanges, type Server } from '../../../domain/server/server.js';
+import { settingsSchema } from '../../../domain/server/events.js';
+import { callHeaders, lastFour } from '../../../domain/server/header-rules.js';
+import { pendingChanges, SERVER_STATUSES, type Server } from '../../../domain/server/server.js';
 import { healthStatuses } from '../../../projections/health/queries.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
-import { oauthView, signInView } from '../oauth/views.js';
-import type { serverSchema } from './schemas.js';
+import { oauthSchema, signInFields } from '../oauth/schemas.js';
+
+export const checkSchema = z.object({
+  at: time,
+  ...storedCheck.shape,
+  requiresSignIn: storedCheck.shape.requiresSignIn.describe(`${REQUIRES_SIGN_IN}.`),
+});
+
+export const serverSchema = component('Server', {
+  id: z.string(),
+  slug: z.string(),
+  team: z.string(),
+  ...settingsSchema.shape,
+  auth: z.discriminatedUnion('mode', [
+    z.object({ mode: z.literal('none') }),
+    z.object({
+      mode: z.literal('header'),
+      name: z.string(),
+      valueSet: z.boolean().describe('False if the value cannot be decrypted.'),
+      lastFour: z.string().optional(),
+    }),
+    oauthSchema,
+  ]),
+  ...signInFields,
+  status: z.enum(SERVER_STATUSES),
+  rejectionNote: z.string().optional(),
+  earlierRejection: z
+    .string()
+    .optional()
+    .describe('Why it was rejected, if it has not been approved since.'),
+  reviewReason: z.string().optional().describe('Why it went back to review.'),
+  publishingPolicy: z.enum(PUBLISHING_POLICIES),
+  revision: z.number(),
+  digest: z.string().describe('Names all that approving this revision approves.'),
+  listed: z.number(),
+  pendingChanges: z.number(),
+  readAt: time.optional(),
+  health: checkSchema.extend({ failingSince: time.optional() }).optional(),
+  permissions: z.array(z.enum(TEAM_PERMISSIONS)).describe('What the caller may do.'),
+});
+
+export const isSecretSet = async ({ secrets }: ReadServices, owner: string, { secretId }: Client) =>
+  secretId !== undefined && (await secrets.reveal(owner, secretId)) !== undefined;
+
+async function signInView(services: ReadServices, access: Access, server: Server) {
+  const { id, auth, reader } = server;
+  const terms = termsOf(server, access.providers);
+  const code = auth.mode === 'oauth' ? await readerLapse(services, server) : undefined;
+  return {
+    reader: reader && { ...reader, name: access.people.get(reader.person)?.name },
+    readerLapse: code && { code, message: LAPSES[code] },
+    connections: terms && (await services.connections.store.count(id, terms.binding)),
+    callHeaders: callHeaders(server),
+  };
+}
 
 type ServerView = z.output<typeof serverSchema>;
 
@@ -23,7 +86,12 @@ async function authView(
 ): Promise<ServerView['auth']> {
   const { auth } = server;
   if (auth.mode === 'none') return auth;
-  if (auth.mode === 'oauth') return oauthView(services, access, server, auth);
+  if (auth.mode === 'oauth') {
+    const terms = termsOf(server, access.providers);
+    const secretSet = !!terms && (await isSecretSet(services, terms.secretOwner, terms.client));
+    const { callbackUrl } = services.connections.authorizationServers;
+    return { ...auth, client: { ...terms?.client, ...auth.client, secretSet }, callbackUrl };
+  }
   const value = await headerValueOf(services.secrets, server);
   const shown = { valueSet: value !== undefined, lastFour: lastFour(value ?? '') };
   return { mode: auth.mode, name: auth.name, ...shown };
@@ -33,12 +101,14 @@ async function view(
   context: ApiContext,
   asker: Asker,
   { server, revision, listed }: CurrentServer,
-  condition: Pick<ServerView, 'pendingChanges' | 'health'>,
+  pending: number,
+  health: ServerView['health'],
 ): Promise<ServerView> {
   const { access } = asker;
   return {
     ...server,
-    ...condition,
+    pendingChanges: pending,
+    health,
     ...(await signInView(context.services, access, server)),
     auth: await authView(context, access, server),
     publishingPolicy: policyOf(access, server.team),
@@ -56,20 +126,12 @@ export async function serverViews(
   current: readonly CurrentServer[],
 ): Promise<ServerView[]> {
   const servers = current.map(({ server }) => server);
-  const counts = await pendingCounts(
-    context.sql,
-    servers.map(({ id }) => id),
-  );
+  const ids = servers.map(({ id }) => id);
+  const counts = await pendingCounts(context.sql, ids);
   const health = await healthStatuses(context.sql, servers);
-  return Promise.all(
-    current.map((each) => {
-      const { id } = each.server;
-      return view(context, asker, each, {
-        pendingChanges: counts.get(id) ?? 0,
-        health: health.get(id),
-      });
-    }),
-  );
+  const viewOf = (each: CurrentServer) =>
+    view(context, asker, each, counts.get(each.server.id) ?? 0, health.get(each.server.id));
+  return Promise.all(current.map(viewOf));
 }
 
 /** A server as a command left it, which is right even while the read models lag. */
@@ -77,13 +139,6 @@ export async function commandedView(context: ApiContext, asker: Asker, loaded: L
   const { server, revision } = loaded;
   const listed = [...loaded.capabilities.values()];
   const health = asker.lagging ? undefined : await healthStatuses(context.sql, [server]);
-  return view(
-    context,
-    asker,
-    { server, revision, listed },
-    {
-      pendingChanges: pendingChanges(server, listed.filter(awaitsApproval).length),
-      health: health?.get(server.id),
-    },
-  );
+  const pending = pendingChanges(server, listed.filter(awaitsApproval).length);
+  return view(context, asker, { server, revision, listed }, pending, health?.get(server.id));
 }

@@ -6,16 +6,15 @@ import {
   issueLinkFor,
   issueOwnLink,
 } from '../../../application/sign-in/manage-sign-ins.js';
-import type { Api, ApiContext } from '../api.js';
-import { component, time } from '../fields.js';
+import { component, time } from '../../../domain/fields.js';
+import type { ApiContext, Routes } from '../api.js';
 
 export const signInLinkSchema = component('SignInLink', {
   url: z.string().describe('A secret, shown once.'),
   expiresAt: time,
 });
 
-export function signInRoutes(api: Api, { browser, services }: ApiContext) {
-  const route = api('Signing in');
+export function signInRoutes(route: Routes, { browser, services }: ApiContext) {
   const { issuer } = services.links;
   const response = { 201: signInLinkSchema };
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { deliverySchema } from '../../../application/ports/webhook-deliveries.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { endpointOf } from '../../../application/webhooks/endpoint.js';
 import {
@@ -9,24 +10,37 @@ import {
   retryDelivery,
   rotateSecret,
   testWebhook,
+  webhookEdit,
+  webhookInput,
 } from '../../../application/webhooks/manage-webhooks.js';
 import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
-import { AUDIT_ENTRIES } from '../../../domain/webhooks/event-types.js';
-import { eventTypesOf, type Webhook } from '../../../domain/webhooks/webhook.js';
+import { component, slug, time } from '../../../domain/fields.js';
+import { AUDIT_ENTRIES, WEBHOOK_EVENTS } from '../../../domain/webhooks/event-types.js';
+import { eventTypesOf, WEBHOOK_FORMATS, type Webhook } from '../../../domain/webhooks/webhook.js';
 import { allWebhooks } from '../../../projections/webhooks/queries.js';
-import type { Api, ApiContext } from '../api.js';
-import { slug } from '../fields.js';
+import type { ApiContext, Routes } from '../api.js';
 import { page, pageInMemory, pageOf, pageQuery } from '../paging.js';
-import {
-  creationInput,
-  deliverySchema,
-  editInput,
-  webhookSchema,
-  withSecretSchema,
-} from './schemas.js';
 
-export function webhookRoutes(api: Api, { sql, services }: ApiContext) {
-  const route = api('Webhooks');
+const webhookSchema = component('Webhook', {
+  id: z.string(),
+  name: z.string(),
+  team: z.string().optional().describe('Absent on a platform webhook.'),
+  host: z.string().nullable().describe('Null if the URL cannot be decrypted.'),
+  format: z.enum(WEBHOOK_FORMATS),
+  events: z.array(z.enum(WEBHOOK_EVENTS)),
+  enabled: z.boolean(),
+  createdAt: time,
+  pending: z.number().describe('Deliveries that are still being tried.'),
+  failed: z.number().describe('Deliveries that were given up.'),
+  lastDelivery: deliverySchema.optional().describe('The one last attempted.'),
+  auditEntriesDelivered: z.number().optional(),
+});
+
+const withSecretSchema = webhookSchema.extend({
+  secret: z.string().describe('Signs its deliveries. It is shown only here.'),
+});
+
+export function webhookRoutes(route: Routes, { sql, services }: ApiContext) {
   const { deliveries } = services;
 
   async function view(webhook: Webhook): Promise<z.output<typeof webhookSchema>> {
@@ -56,7 +70,7 @@ export function webhookRoutes(api: Api, { sql, services }: ApiContext) {
   ] as const) {
     route.post(path, addWebhook, {
       summary,
-      body: creationInput,
+      body: webhookInput,
       response: { 201: withSecretSchema },
       handler: async ({ run, body }) => withSecret(await run(body, await allWebhooks(sql))),
     });
@@ -85,7 +99,7 @@ export function webhookRoutes(api: Api, { sql, services }: ApiContext) {
 
   route.patch('/webhooks/:id', editWebhook, {
     summary: 'Change a webhook',
-    body: editInput,
+    body: webhookEdit,
     response: { 200: webhookSchema },
     handler: async ({ body, run }) => view(await run(body)),
   });

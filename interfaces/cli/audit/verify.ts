@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { openCheckpoint, type Checkpoint } from '../../../domain/audit/checkpoint.js';
 import type { AuditEntry } from '../../../domain/audit/leaf.js';
 import { proofSchema } from '../../../domain/audit/proof.js';
@@ -12,10 +13,56 @@ import { exportVerifier } from '../../../domain/audit/verify-export.js';
 import { verifyProof } from '../../../domain/audit/verify-proof.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
 import type { Cli } from '../cli.js';
-import { CliError, EXIT, usageError } from '../exit.js';
+import { CliError, EXIT, fileError, usageError } from '../exit.js';
 import { fields } from '../output/table.js';
 import { count, indent, jsonLines, paint, type Line } from '../output/text.js';
-import { inFile, linesOf, textOf } from './files.js';
+
+/** The limit on a text's characters: several times the largest entry, and more than any proof. */
+const MAX_TEXT = 8 * 1024 * 1024;
+/** A final CR may be half of a CRLF that the next chunk completes. */
+const LINE_END = /\r\n|\n|\r(?!$)/;
+
+/** Runs `check`, and puts the file's name before the reason if it fails. */
+async function inFile<Result>(file: string, check: () => Result | Promise<Result>) {
+  try {
+    return await check();
+  } catch (error) {
+    throw error instanceof Unverified ? new Unverified(`${file}: ${error.message}`) : error;
+  }
+}
+
+/**
+ * A file's lines, in batches and trimmed. No leaf, note or key has a CR in it or a space at either
+ * end of a line, so what an editor or a checkout adds there can be dropped without doubt.
+ */
+async function* linesOf(file: string, source?: Readable): AsyncGenerator<string[]> {
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  let rest = '';
+  try {
+    for await (const chunk of source ?? createReadStream(file)) {
+      const lines = (rest + decoder.decode(chunk as Buffer, { stream: true })).split(LINE_END);
+      rest = lines.pop() ?? '';
+      if (rest.length > MAX_TEXT) throw new Unverified('It has a line longer than any entry.');
+      yield lines.map((line) => line.trim());
+    }
+    yield [(rest + decoder.decode()).trim()];
+  } catch (error) {
+    throw fileError('read', file, error);
+  }
+}
+
+/** All of a short file, with one newline at its end. */
+async function textOf(batches: AsyncIterable<string[]>): Promise<string> {
+  let text = '';
+  for await (const lines of batches) {
+    text += lines.map((line) => `${line}\n`).join('');
+    if (text.length > MAX_TEXT)
+      throw new Unverified(
+        'It is too long for a key, a checkpoint or a proof, and is no NDJSON export.',
+      );
+  }
+  return `${text.trim()}\n`;
+}
 
 export interface VerifyOptions {
   readonly key: readonly string[];

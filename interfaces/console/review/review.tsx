@@ -1,23 +1,62 @@
-import { CircleCheck, History } from 'lucide-react';
+import { CircleCheck, History, RefreshCw } from 'lucide-react';
 import { useMemo } from 'react';
+import type { DiffPage } from '../../client/types.js';
 import { may, path, useWholeList, type GroupsPage, type Server } from '../api.js';
-import { SettingsEdits } from '../diff/differences.js';
+import { Differences, SettingsEdits, tally } from '../diff/differences.js';
 import { RISKS } from '../diff/edit-view.js';
 import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
 import { Button, LinkButton } from '../ui/button.js';
+import { keyOf } from '../ui/capability.js';
+import { DialogButton } from '../ui/dialog.js';
 import { Segmented, useParams } from '../ui/filters.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Card, PageHeader } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
+import { Empty, Loaded, type Loadable } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { ItemList } from './item-list.js';
 import { itemOfChange, noteOn, stateOf, waitingIn, type Item, type Progress } from './items.js';
-import { MovedOn, useMoves } from './moved-on.js';
 import { ImpactPanel, KeysPanel, ProgressPanel, type Tally } from './rail.js';
 import { ServerDecision } from './server-decision.js';
 import { useDecisions } from './use-decisions.js';
+
+/** What the server has done since the revision under review. */
+function useMoves({ id, slug, revision, digest, status }: Server, review: GroupsPage) {
+  const moved =
+    revision > review.revision && (digest !== review.digest || status !== review.status);
+  const diff = useWholeList(
+    '/servers/{slug}/diff',
+    { slug, from: review.revision, to: revision },
+    { enabled: moved, fixed: id, keepPrevious: moved },
+  );
+  const keys = useMemo(() => new Set(diff.data?.items.map(keyOf)), [diff.data]);
+  return { moved, diff, keys };
+}
+
+function MovedOn({ diff, onLatest }: { diff: Loadable<DiffPage>; onLatest: () => void }) {
+  const counted = diff.data && tally(diff.data);
+  const latest = (
+    <Button variant="primary" icon={RefreshCw} onClick={onLatest}>
+      Review the latest
+    </Button>
+  );
+  const actions = (
+    <>
+      <DialogButton wide label="Show what is new" title="New since you began">
+        <Loaded query={diff}>{(page) => <Differences diff={page} />}</Loaded>
+        <div className="row form-actions">{latest}</div>
+      </DialogButton>
+      {latest}
+    </>
+  );
+  const title = `The server moved on during this review${counted ? `: ${counted}` : ''}`;
+  return (
+    <Notice tone="warn" title={title} actions={actions}>
+      Below is what you began with. Nothing that you have not seen can be approved from here.
+    </Notice>
+  );
+}
 
 const VIEWS = { '': 'By edit', capability: 'By capability' };
 

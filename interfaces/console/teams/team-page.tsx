@@ -1,19 +1,88 @@
+import { Mail, MailOpen } from 'lucide-react';
 import { differing } from '../../../domain/changes.js';
-import { api, may, path, useApi, withQuery, type Team, type TeamDetail } from '../api.js';
+import {
+  api,
+  may,
+  path,
+  useApi,
+  usePages,
+  withQuery,
+  type Invitation,
+  type Team,
+  type TeamDetail,
+} from '../api.js';
+import { INVITATION_COLUMNS } from '../me/invitations.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
-import { ConfirmButton } from '../ui/dialog.js';
+import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { RadioField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
 import { ActionRow, Card, PageHeader } from '../ui/page.js';
-import { Loaded } from '../ui/states.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Tabs } from '../ui/tabs.js';
+import { Text } from '../ui/text.js';
 import { Webhooks } from '../webhooks/webhooks.js';
-import { POLICIES } from './choices.js';
-import { TeamInvitations } from './invitations.js';
+import { mayManage, POLICIES, rolesToGive, type Role } from './choices.js';
 import { Members } from './members.js';
 import { ServiceAccounts } from './service-accounts.js';
+
+function InviteForm({ team }: { team: Team }) {
+  const form = useForm({
+    initial: { email: '', role: 'member' as Role },
+    submit: (invitation) =>
+      api.post('/teams/{team}/invitations', { team: team.slug, body: invitation }),
+    blame: { already_member: 'email' },
+    success: 'Invited',
+  });
+  return (
+    <Form form={form} submitLabel="Invite">
+      <TextField
+        label="Email address"
+        inputMode="email"
+        hint="No mail is sent, so tell them. They find it under My keys when they sign in."
+        {...form.field('email')}
+      />
+      <RadioField label="Role" options={rolesToGive(team)} {...form.field('role')} />
+    </Form>
+  );
+}
+
+function TeamInvitations({ team }: { team: Team }) {
+  const columns: Column<Invitation>[] = [
+    { header: 'Address', cell: ({ email }) => <Text>{email}</Text> },
+    ...INVITATION_COLUMNS,
+    actionsColumn(
+      ({ id, email, role }) =>
+        mayManage(team, role) && (
+          <ConfirmButton
+            variant="danger"
+            label="Revoke"
+            title={`Revoke the invitation to ${email}?`}
+            action={() => api.delete('/teams/{team}/invitations/{id}', { team: team.slug, id })}
+            success="Invitation revoked"
+          >
+            It can no longer be accepted.
+          </ConfirmButton>
+        ),
+    ),
+  ];
+  const inviting = may(team, 'manage_members') && (
+    <DialogButton icon={Mail} label="Invite" title={`Invite to ${team.name}`}>
+      <InviteForm team={team} />
+    </DialogButton>
+  );
+  return (
+    <TableCard
+      title="Invitations"
+      actions={inviting}
+      rows={usePages('/teams/{team}/invitations', { team: team.slug })}
+      columns={columns}
+      empty={<Empty icon={MailOpen} title="No open invitations" />}
+    />
+  );
+}
 
 const CHOICES = { '': 'As the platform', ...POLICIES };
 

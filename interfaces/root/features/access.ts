@@ -1,24 +1,20 @@
 import { forgetExpiredInvitations } from '../../../application/access/invitations.js';
 import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
 import { createClients } from '../../../application/client-sign-in/clients.js';
-import { createDocumentReader } from '../../../application/client-sign-in/documents.js';
 import { createGrants } from '../../../application/client-sign-in/grants.js';
-import { UPKEEP_MS } from '../../../application/jobs.js';
+import { job, UPKEEP_MS } from '../../../application/jobs.js';
 import { sweepConnections } from '../../../application/oauth/disconnect.js';
 import { admit, forgetErased } from '../../../application/sign-in/admit.js';
 import { HOUR_MS } from '../../../domain/time.js';
 import { createClientStore } from '../../../infrastructure/client-sign-in/clients-table.js';
 import { createGrantStore } from '../../../infrastructure/client-sign-in/grant-tables.js';
 import { createOidcProvider } from '../../../infrastructure/sign-in/oidc-provider.js';
-import { credentialRoutes } from '../../api/access/credential-routes.js';
-import { invitationRoutes } from '../../api/access/invitation-routes.js';
+import { credentialRoutes, serviceAccountRoutes } from '../../api/access/credential-routes.js';
 import { peopleRoutes } from '../../api/access/people-routes.js';
 import { platformRoutes } from '../../api/access/platform-routes.js';
-import { serviceAccountRoutes } from '../../api/access/service-account-routes.js';
-import { teamRoutes } from '../../api/access/team-routes.js';
+import { invitationRoutes, teamRoutes } from '../../api/access/team-routes.js';
 import { gatewayRoutes } from '../../api/gateways/gateway-routes.js';
 import { connectionRoutes } from '../../api/oauth/connection-routes.js';
-import { detectRoutes } from '../../api/oauth/detect-routes.js';
 import { providerRoutes } from '../../api/oauth/provider-routes.js';
 import { signInRoutes } from '../../api/sign-in/sign-in-routes.js';
 import { authorizeRoutes } from '../../client-sign-in/authorize-routes.js';
@@ -30,21 +26,18 @@ import { signInPages } from '../../pages/sign-in-pages.js';
 import type { Core } from '../core.js';
 import type { Feature } from '../host.js';
 
-export const access = (core: Core): Feature => {
-  const run = () => forgetExpiredInvitations(core.services);
-  return {
-    api(api) {
-      peopleRoutes(api);
-      teamRoutes(api);
-      invitationRoutes(api, core);
-      serviceAccountRoutes(api);
-      credentialRoutes(api, core);
-      platformRoutes(api);
-      gatewayRoutes(api, core);
-    },
-    jobs: [{ name: 'expired invitations', everyMs: HOUR_MS, run }],
-  };
-};
+export const access = (core: Core): Feature => ({
+  api(api) {
+    peopleRoutes(api('People'));
+    teamRoutes(api('Teams'));
+    invitationRoutes(api('Invitations'), core);
+    serviceAccountRoutes(api('Service accounts'));
+    credentialRoutes(api('Keys and tokens'), core);
+    platformRoutes(api('Platform'));
+    gatewayRoutes(api('Gateways'), core);
+  },
+  jobs: [job('expired invitations', HOUR_MS, () => forgetExpiredInvitations(core.services))],
+});
 
 function providerOf({ settings, appUrl, outbound, log }: Core) {
   const { OIDC_ISSUER: issuer, OIDC_CLIENT_ID: clientId } = settings;
@@ -74,30 +67,24 @@ export const signIn = (core: Core): Feature => {
     await forgetErased(services);
   }
   return {
-    api: (api) => signInRoutes(api, core),
+    api: (api) => signInRoutes(api('Signing in'), core),
     site: (app) =>
       mountPages(app, browser, (pages) => {
         signInPages(pages, browser, services.links);
         if (provider) oidcPages(pages, { ...core, provider, admit: admit.bind(null, admission) });
       }),
-    jobs: [{ name: 'expired sign-ins', everyMs: UPKEEP_MS, run }],
+    jobs: [job('expired sign-ins', UPKEEP_MS, run)],
   };
 };
 
 export const clientSignIn = (core: Core): Feature => {
   const { services, browser, settings, sql, appUrl } = core;
   const lifetimeMs = settings.CLIENT_GRANT_LIFETIME;
-  const clients = createClients(
-    createClientStore(sql),
-    createDocumentReader(core.outbound.fetch, settings.ALLOW_LOOPBACK_SERVERS),
-  );
-  const grants = createGrants({
-    services,
-    store: createGrantStore(sql),
-    accessTokens: createAccessTokens(core.cipher),
-    appUrl,
-    lifetimeMs,
-  });
+  const allowHttp = settings.ALLOW_LOOPBACK_SERVERS;
+  const clients = createClients(createClientStore(sql), services.fetch, allowHttp);
+  const store = createGrantStore(sql);
+  const accessTokens = createAccessTokens(core.cipher);
+  const grants = createGrants(services, { store, accessTokens, appUrl, lifetimeMs });
   async function run() {
     await grants.removeExpired();
     await clients.removeAbandoned();
@@ -109,20 +96,18 @@ export const clientSignIn = (core: Core): Feature => {
         authorizeRoutes(pages, { browser, clients, grants, appUrl, lifetimeMs }),
       );
     },
-    jobs: [{ name: 'expired client sign-ins', everyMs: UPKEEP_MS, run }],
+    jobs: [job('expired client sign-ins', UPKEEP_MS, run)],
   };
 };
 
 /** Setting up and ending people's connections to servers. Gateways use them without any of this. */
-export const oauth = (core: Core): Feature => {
-  const run = (signal: AbortSignal) => sweepConnections(core.services, signal);
-  return {
-    api(api) {
-      detectRoutes(api, core);
-      connectionRoutes(api, core);
-      providerRoutes(api, core);
-    },
-    site: (app) => mountPages(app, core.browser, (pages) => connectPages(pages, core)),
-    jobs: [{ name: 'left-over connections', everyMs: UPKEEP_MS, run }],
-  };
-};
+export const oauth = (core: Core): Feature => ({
+  api(api) {
+    connectionRoutes(api('Signing in to servers'), core);
+    providerRoutes(api('Providers'), core);
+  },
+  site: (app) => mountPages(app, core.browser, (pages) => connectPages(pages, core)),
+  jobs: [
+    job('left-over connections', UPKEEP_MS, (signal) => sweepConnections(core.services, signal)),
+  ],
+});

@@ -1,7 +1,6 @@
-import { createCheckpoints } from '../../../application/audit/checkpoints.js';
-import { createProofs } from '../../../application/audit/proofs.js';
+import { createCheckpoints, createProofs } from '../../../application/audit/proofs.js';
 import { sealCalls } from '../../../application/audit/seal-calls.js';
-import { UPKEEP_MS } from '../../../application/jobs.js';
+import { job, UPKEEP_MS } from '../../../application/jobs.js';
 import {
   DELIVERIES_KEPT_DAYS,
   dispatchWebhooks,
@@ -14,7 +13,6 @@ import { createAuditTree } from '../../../projections/audit-log/tree.js';
 import { noticesAfter } from '../../../projections/pending-changes/queries.js';
 import { allWebhooks } from '../../../projections/webhooks/queries.js';
 import { entryRoutes } from '../../api/audit/entry-routes.js';
-import { exportRoutes } from '../../api/audit/export-routes.js';
 import { proofRoutes } from '../../api/audit/proof-routes.js';
 import { servedRoutes } from '../../api/audit/served-routes.js';
 import { tailRoutes } from '../../api/audit/tail-routes.js';
@@ -35,17 +33,15 @@ export const audit = (core: Core): Feature => {
   const proofs = createProofs(tree, checkpoints, seals);
   const stopping = new AbortController();
   const context = { ...core, tree, checkpoints, proofs, stopping: stopping.signal };
-  const run = (signal: AbortSignal) =>
-    sealCalls({ seals, commands: core.services.commands }, signal);
+  const run = (signal: AbortSignal) => sealCalls({ ...core.services, seals }, signal);
   return {
     api(api) {
-      entryRoutes(api, context);
-      exportRoutes(api, context);
-      tailRoutes(api, context);
-      proofRoutes(api, context);
-      servedRoutes(api, context);
+      entryRoutes(api('Audit'), context);
+      tailRoutes(api('Audit'), context);
+      proofRoutes(api('Audit'), context);
+      servedRoutes(api('Audit'), context);
     },
-    jobs: [{ name: 'call seals', everyMs: core.settings.CALL_SEAL_INTERVAL, run }],
+    jobs: [job('call seals', core.settings.CALL_SEAL_INTERVAL, run)],
     endStreams: () => stopping.abort(),
   };
 };
@@ -65,18 +61,10 @@ export const webhooks = (core: Core): Feature => {
     appUrl: core.appUrl,
   };
   return {
-    api: (api) => webhookRoutes(api, core),
+    api: (api) => webhookRoutes(api('Webhooks'), core),
     jobs: [
-      {
-        name: 'webhooks',
-        everyMs: WEBHOOKS_RESTART_MS,
-        run: (signal) => dispatchWebhooks(dispatch, signal),
-      },
-      {
-        name: 'webhook upkeep',
-        everyMs: UPKEEP_MS,
-        run: () => services.deliveries.prune(DELIVERIES_KEPT_DAYS),
-      },
+      job('webhooks', WEBHOOKS_RESTART_MS, (signal) => dispatchWebhooks(dispatch, signal)),
+      job('webhook upkeep', UPKEEP_MS, () => services.deliveries.prune(DELIVERIES_KEPT_DAYS)),
     ],
   };
 };

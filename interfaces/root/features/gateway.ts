@@ -1,16 +1,18 @@
-import { createCallRecorder } from '../../../application/calls/call-recorder.js';
-import { eraseOldCalls } from '../../../application/calls/erase-old-calls.js';
+import { createCallRecorder, eraseOldCalls } from '../../../application/calls/call-recorder.js';
 import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
 import { createDriftWatches } from '../../../application/gateway/drift.js';
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
-import { UPKEEP_MS, type Job } from '../../../application/jobs.js';
+import { job, UPKEEP_MS } from '../../../application/jobs.js';
 import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
 import { endOfTurn } from '../../../infrastructure/end-of-turn.js';
 import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
+import { isSameSecret } from '../../../infrastructure/secrets/cipher.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
+import { metadataRoutes } from '../../client-sign-in/metadata-routes.js';
 import { createEndpoint } from '../../gateway/endpoint.js';
 import { jwksRoute } from '../../gateway/jwks-route.js';
+import { probeRoutes } from '../../probes.js';
 import { VERSION } from '../../version.js';
 import type { Feature } from '../host.js';
 import type { Serving } from '../serving.js';
@@ -19,7 +21,7 @@ const KEY_RELOAD_MS = 60_000;
 /** Calls get less time than the listener waits, so that one which is cut short is still answered. */
 const CALL_GRACE_MS = 8000;
 
-export const gateway = async (core: Serving): Promise<Feature> => {
+const gateway = async (core: Serving): Promise<Feature> => {
   const { settings, appUrl, sql, cipher, log, onClose } = core;
   const now = Date.now;
 
@@ -63,18 +65,29 @@ export const gateway = async (core: Serving): Promise<Feature> => {
   });
   onClose(() => endpoint.close(0));
 
-  const jobs: Job[] = [{ name: 'identity keys', everyMs: UPKEEP_MS, run: () => tokens.rotate() }];
-  if (settings.CALL_RETENTION > 0) {
-    const run: Job['run'] = (signal) =>
-      eraseOldCalls(records, Math.max(0, now() - settings.CALL_RETENTION), signal);
-    jobs.push({ name: 'call retention', everyMs: UPKEEP_MS, run });
-  }
-
+  const trim = (signal: AbortSignal) =>
+    eraseOldCalls(records, Math.max(0, now() - settings.CALL_RETENTION), signal);
   return {
     take: endpoint.take,
     site: (app) => jwksRoute(app, tokens),
-    api: (api) => callRoutes(api, records, () => recorder.flush()),
+    api: (api) => callRoutes(api('Calls'), records, () => recorder.flush()),
     endStreams: () => void endpoint.close(CALL_GRACE_MS),
-    jobs,
+    jobs: [
+      job('identity keys', UPKEEP_MS, tokens.rotate),
+      job('call retention', settings.CALL_RETENTION > 0 ? UPKEEP_MS : 0, trim),
+    ],
   };
 };
+
+function probes({ settings: { METRICS_TOKEN: token }, services, ...serving }: Serving): Feature {
+  const isMetricsToken =
+    token === undefined ? undefined : (given: string) => isSameSecret(given, token);
+  return { site: (app) => probeRoutes(app, { ...serving, ...services, isMetricsToken }) };
+}
+
+const clientDiscovery = ({ appUrl }: Serving): Feature => ({
+  site: (app) => metadataRoutes(app, appUrl),
+});
+
+/** What both roles run. The gateway role serves their sites, and neither API nor jobs. */
+export const SERVING_FEATURES = [probes, gateway, clientDiscovery];

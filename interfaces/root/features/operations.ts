@@ -1,3 +1,4 @@
+import { job } from '../../../application/jobs.js';
 import type { Rebuilds } from '../../../application/rebuild-read-models.js';
 import { takeBackup } from '../../../infrastructure/backup/take-backup.js';
 import { openControlPort } from '../../../infrastructure/database/control-port.js';
@@ -29,15 +30,13 @@ export const projections = (core: Core): Feature => {
     request: (names) => requestRebuild(sql, names),
   };
   return {
-    api: (api) => projectionRoutes(api, core, rebuilds),
+    api: (api) => projectionRoutes(api('Operations'), core, rebuilds),
     // Each release has leases of its own for these, since it looks after its own read models.
     jobs: [
-      { name: `rebuilds ${RELEASE.version}`, everyMs: LOOK_EVERY_MS, run },
-      {
-        name: `upgrade ${RELEASE.version}`,
-        everyMs: LOOK_EVERY_MS,
-        run: (signal) => watchUpgrade(sql, RELEASE, core.settings.MAX_STALENESS, signal),
-      },
+      job(`rebuilds ${RELEASE.version}`, LOOK_EVERY_MS, run),
+      job(`upgrade ${RELEASE.version}`, LOOK_EVERY_MS, (signal) =>
+        watchUpgrade(sql, RELEASE, core.settings.MAX_STALENESS, signal),
+      ),
     ],
   };
 };

@@ -1,22 +1,22 @@
+import { job } from '../../../application/jobs.js';
 import { createAnalyser } from '../../../application/review/analyser.js';
-import { latestChecks } from '../../../application/servers/check-server.js';
+import { latestChecks, trimChecks } from '../../../application/servers/check-server.js';
 import { rejudgingJob } from '../../../application/servers/rejudge-definitions.js';
+import { readOnRequest, watchServers } from '../../../application/servers/watch-servers.js';
 import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
 import { createComparer } from '../../../infrastructure/review/comparer.js';
 import {
   listedDefinitions,
   serverRevisions,
 } from '../../../projections/approved-catalog/queries.js';
+import { allHealthStatuses } from '../../../projections/health/queries.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
 import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
-import { importRoutes } from '../../api/import/import-routes.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
 import { impactRoutes } from '../../api/review/impact-routes.js';
 import { replayRoutes } from '../../api/review/replay-routes.js';
-import { historyRoutes } from '../../api/servers/history-routes.js';
 import { publishingRoutes } from '../../api/servers/publishing-routes.js';
-import { readingRoutes } from '../../api/servers/reading-routes.js';
-import { serverRoutes } from '../../api/servers/server-routes.js';
+import { readingRoutes, serverRoutes } from '../../api/servers/server-routes.js';
 import type { Core } from '../core.js';
 import type { Feature } from '../host.js';
 
@@ -28,12 +28,10 @@ export const registry = (core: Core): Feature => ({
     }),
   ],
   api(api) {
-    serverRoutes(api, core);
-    readingRoutes(api, core, (server) => latestChecks(core.store, server));
-    publishingRoutes(api, core);
-    historyRoutes(api, core);
-    catalogRoutes(api, core);
-    importRoutes(api, core);
+    serverRoutes(api('Servers'), core);
+    readingRoutes(api('Refreshes and checks'), core, (server) => latestChecks(core.store, server));
+    publishingRoutes(api('Publishing'), core);
+    catalogRoutes(api('Catalog'), core);
   },
 });
 
@@ -45,9 +43,26 @@ export const review = (core: Core): Feature => {
   const context = { ...core, analyser };
   return {
     api(api) {
-      changeRoutes(api, context);
-      replayRoutes(api, context);
-      impactRoutes(api, core, createCallRecords(core.sql));
+      changeRoutes(api('Review'), context);
+      replayRoutes(api('History'), context);
+      impactRoutes(api('Review'), core, createCallRecords(core.sql));
     },
+  };
+};
+
+const RETRY_MS = 3000;
+const TRIM_EVERY_MS = 86_400_000;
+
+/** Scheduled checks, the readings that gateways ask for, and the removal of old checks. */
+export const health = ({ settings, services, store, sql }: Core): Feature => {
+  const { HEALTH_CHECK_INTERVAL: everyMs, HEALTH_RETENTION: retentionMs } = settings;
+  const trim = async (signal: AbortSignal) =>
+    trimChecks(store, await allHealthStatuses(sql), retentionMs, signal);
+  return {
+    jobs: [
+      job('requested readings', RETRY_MS, (signal) => readOnRequest(services, signal)),
+      job('health checks', everyMs, (signal) => watchServers(services, signal)),
+      job('health retention', retentionMs > 0 ? TRIM_EVERY_MS : 0, trim),
+    ],
   };
 };

@@ -4,7 +4,7 @@ import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
 import { planImport, withVerdicts } from '../../../domain/import/plan.js';
 import { importVerdicts } from '../../../domain/import/verdict.js';
 import { Refusal } from '../../../domain/refusal.js';
-import { registrationInput } from '../../../interfaces/api/servers/schemas.js';
+import { registrationInput } from '../../../application/servers/settings-input.js';
 
 const SECRET = 's3cret-value';
 const url = 'https://docs.example.com/mcp';

@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
-import { newCallId } from '../../../application/calls/call-recorder.js';
-import { eraseOldCalls } from '../../../application/calls/erase-old-calls.js';
+import { eraseOldCalls, newCallId } from '../../../application/calls/call-recorder.js';
 import { createCallSeals } from '../../../infrastructure/audit/call-seals-table.js';
 import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
 import { callsThrough, sealNow } from '../../support/audit.js';

@@ -1,4 +1,4 @@
-import { createConnections } from '../../../interfaces/root/connections.js';
+import { createConnections } from '../../../interfaces/root/serving.js';
 import { termsOf } from '../../../domain/oauth/terms.js';
 import { eventually } from '../../support/eventually.js';
 import { tool } from '../../support/fixture-server.js';

@@ -3,8 +3,10 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import t from 'tap';
 import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
-import { REGISTRATIONS_PER_MINUTE } from '../../../application/client-sign-in/clients.js';
-import { createDocumentReader } from '../../../application/client-sign-in/documents.js';
+import {
+  createDocumentReader,
+  REGISTRATIONS_PER_MINUTE,
+} from '../../../application/client-sign-in/clients.js';
 import { createClientStore } from '../../../infrastructure/client-sign-in/clients-table.js';
 import { createOutbound } from '../../../infrastructure/outbound/outbound.js';
 import { createTestBrowser, signedInBrowser, textOf } from '../../support/browser.js';

@@ -15,7 +15,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import t from 'tap';
 import { openDatabase } from '../../../infrastructure/database/database.js';
-import { upkeep } from '../../../infrastructure/database/upkeep.js';
+import { upkeep } from '../../../infrastructure/database/embedded.js';
 import { StartupError } from '../../../infrastructure/startup-error.js';
 import { eventually } from '../../support/eventually.js';
 import { silentLog } from '../../support/storage.js';

@@ -1,15 +1,84 @@
 import { ScanSearch } from 'lucide-react';
 import { SERVER_LIMITS } from '../../../../domain/server/settings.js';
-import { api, teamsWhere, useAction, useMe, type Server } from '../../api.js';
+import { api, teamsWhere, useAction, useMe, type Detection, type Server } from '../../api.js';
 import { Button } from '../../ui/button.js';
 import { NameAndSlug, SelectField, SwitchField, TextField } from '../../ui/fields.js';
 import { Form, useForm } from '../../ui/form.js';
+import { Notice, type Tone } from '../../ui/notice.js';
 import { namedOption } from '../../ui/options.js';
-import { Card } from '../../ui/page.js';
+import { Card, Facts } from '../../ui/page.js';
+import { Text, TextIn } from '../../ui/text.js';
+import { Scopes } from '../connection-facts.js';
 import { toastRefresh } from '../notices.js';
 import { AuthFields } from './auth-fields.js';
-import { DetectionResult } from './detection-result.js';
-import { BLAME, clientKey, settingsOf, valuesOf, type ServerForm } from './values.js';
+import {
+  BLAME,
+  CLIENT_SOURCES,
+  clientKey,
+  settingsOf,
+  valuesOf,
+  type ServerForm,
+} from './values.js';
+
+const RESULTS: Record<Detection['result'], { tone: Tone; advice?: string }> = {
+  open: {
+    tone: 'good',
+    advice: 'Use None, or Static header if it needs a key that it does not ask for.',
+  },
+  oauth: { tone: 'good' },
+  credentials_required: { tone: 'warn', advice: 'Use a Static header.' },
+  unreachable: { tone: 'bad' },
+  address_not_allowed: { tone: 'bad' },
+};
+
+function DetectionResult(props: { detection: Detection; onUrl: (url: string) => void }) {
+  const { result, label, problem, suggestedUrl, authorizationServer, requests } = props.detection;
+  const { supportedScopes = [], clientOptions = [] } = props.detection;
+  const { tone, advice } = RESULTS[result];
+  const clients = new Set(clientOptions.map(({ source }) => CLIENT_SOURCES[source]));
+  return (
+    <Notice tone={tone} title={label}>
+      <div className="stack tight">
+        {problem && <Text>{problem.message}</Text>}
+        {suggestedUrl ? (
+          <div className="row">
+            <Text mono>{suggestedUrl}</Text>
+            <Button compact onClick={() => props.onUrl(suggestedUrl)}>
+              Use this URL
+            </Button>
+          </div>
+        ) : (
+          advice
+        )}
+        {authorizationServer && (
+          <Facts
+            facts={{
+              'Authorization server': <Text mono>{authorizationServer.issuer}</Text>,
+              'PKCE S256': 'Supported',
+              Scopes: <Scopes scopes={supportedScopes} none="None listed" />,
+              Client: <Text lines>{[...clients].join('\n')}</Text>,
+            }}
+          />
+        )}
+        {requests.length > 0 && (
+          <details>
+            <summary className="muted">Requests made ({requests.length})</summary>
+            <ol>
+              {requests.map(({ method, url, status, error }, index) => (
+                <TextIn
+                  key={index}
+                  as="li"
+                  mono
+                  text={`${method} ${url} → ${status ?? error?.message}`}
+                />
+              ))}
+            </ol>
+          </details>
+        )}
+      </div>
+    </Notice>
+  );
+}
 
 const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { MAX_NAME_LENGTH } from '../../domain/access/person.js';
-import { CAPABILITY_KINDS, MAX_IDENTIFIER_LENGTH } from '../../domain/capability/capability.js';
-import { MAX_SLUG_LENGTH } from '../../domain/slug.js';
+import { MAX_NAME_LENGTH } from './access/person.js';
+import { CAPABILITY_KINDS, MAX_IDENTIFIER_LENGTH } from './capability/capability.js';
+import { MAX_SLUG_LENGTH } from './slug.js';
 
 export const slug = z
   .string()
@@ -73,15 +73,13 @@ export const callerType = z.enum(['user', 'service_account']);
 /** Passed through untouched: parsing it as an object would drop keys such as `__proto__`. */
 export const definition = z.unknown().describe('The definition that was hashed.');
 
-/** The schema of each name that can stand in a route's path. */
-export const PATH_PARAMETERS = {
-  slug,
-  team: slug,
-  id,
-  index: count,
-  delivery: z.string().regex(/^[\w-]{1,100}$/, "must be a delivery's id"),
-};
-
 /** An object that the OpenAPI document names, as the client's types then do. */
 export const component = <Shape extends z.ZodRawShape>(id: string, shape: Shape) =>
   z.object(shape).meta({ id });
+
+export const list = <Item extends z.ZodType>(item: Item) => z.array(item).readonly();
+
+/** The values that the fields of `Shape` have once they are parsed. */
+export type Fields<Shape extends z.ZodRawShape> = Readonly<z.output<z.ZodObject<Shape>>>;
+
+export const positive = count.refine((size) => size > 0, 'must be 1 or more');
