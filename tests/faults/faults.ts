@@ -16,14 +16,12 @@ const holding = ({ postgres }, table, mode, work) =>
   });
 
 /** The replica that is in a writing transaction, with a lock that meets `condition`. */
-function replicaWithLock({ postgres: { sql }, replicas }, condition) {
-  return aim(`a replica has a lock where ${condition}`, async () => {
-    const rows = await sql.unsafe(`
-      select application_name as name from pg_locks join pg_stat_activity using (pid)
-        join pg_class c on c.oid = relation
-      where backend_xid is not null and ${condition}`);
-    return replicas.find(({ name }) => rows.some((row) => row.name === name));
-  });
+async function replicaWithLock({ postgres: { sql }, replicas }, condition) {
+  const rows = await sql.unsafe(`
+    select application_name as name from pg_locks join pg_stat_activity using (pid)
+      join pg_class c on c.oid = relation
+    where backend_xid is not null and ${condition}`);
+  return replicas.find(({ name }) => rows.some((row) => row.name === name));
 }
 
 const REBUILD_MOMENTS = {
@@ -37,7 +35,9 @@ async function duringRebuild({ cluster, random, sample }, harm) {
   const moment = random.pick(Object.keys(REBUILD_MOMENTS));
   const replica = await holding(cluster, 'audit_entries', 'access share', async () => {
     await cluster.replicas[0].client.api('POST', '/projections/rebuild');
-    const rebuilding = await replicaWithLock(cluster, REBUILD_MOMENTS[moment]);
+    const rebuilding = await aim(`a rebuild is ${moment}`, () =>
+      replicaWithLock(cluster, REBUILD_MOMENTS[moment]),
+    );
     await harm(rebuilding);
     return rebuilding;
   });
@@ -115,11 +115,15 @@ export const FAULTS = {
   /** With some of a batch's rows written, or all of them but not the checkpoint. */
   async 'kill-projection'({ cluster, random }) {
     const table = random.pick(['catalog_changes', 'audit_entries', 'projection_checkpoints']);
-    const replica = await holding(cluster, table, 'share', async () => {
-      const projecting = await replicaWithLock(cluster, `relname = '${table}' and not granted`);
-      await projecting.kill();
-      return projecting;
-    });
+    // The lock can stop both runners between batches instead, so it is let go after each miss.
+    const replica = await aim(`a batch waits for ${table}`, () =>
+      holding(cluster, table, 'share', async () => {
+        await sleep(1000);
+        const projecting = await replicaWithLock(cluster, `relname = '${table}' and not granted`);
+        await projecting?.kill();
+        return projecting;
+      }),
+    );
     await replica.start();
     return { replica: replica.name, moment: table };
   },
