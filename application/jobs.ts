@@ -10,7 +10,7 @@ export const UPKEEP_MS = 600_000;
 /** Work that one replica repeats. Runs never overlap, and should end early on `signal`. */
 export interface Job {
   readonly name: string;
-  /** From the start of one run to the start of the next, or 0 for a job that is turned off. */
+  /** The time from the start of one run to the start of the next. 0 turns the job off. */
   readonly everyMs: number;
   readonly run: (signal: AbortSignal) => Promise<void>;
 }

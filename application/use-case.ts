@@ -46,7 +46,7 @@ export function useCase<Target, Found extends object, Input extends unknown[], R
   return Object.assign(perform, { authorise });
 }
 
-/** For the asker's own things, and for decisions that can judge only once they have the input. */
+/** Lets anyone in: the use case concerns their own things, or judges once it has the input. */
 export const anyPerson: Authorise<unknown, object> = () => ({});
 
 const onPlatform =

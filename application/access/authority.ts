@@ -34,7 +34,7 @@ export function createAuthority(
     return position >= ahead.position ? { access: snapshot.current().access, position } : ahead;
   }
 
-  /** An unreadable stream gives no rights. The platform's holds suspensions, so nothing does then. */
+  /** An unreadable stream gives no rights. The platform's holds suspensions, so it stops all. */
   async function statesChangedBy(events: readonly Recorded[]) {
     // A kind of stream from a later release could take rights away, so it stops this reader too.
     for (const event of events) if (event.stream.startsWith(NEW_CATEGORY_PREFIX)) readEvent(event);
@@ -76,7 +76,7 @@ export function createAuthority(
     }));
 
   return {
-    /** The latest access rules that this replica has seen, for what is no question of rights. */
+    /** The latest access rules that this replica has seen. They must not decide anyone's rights. */
     latest: () => furthest().access,
     /** The rules with all that was acknowledged before the call, even if the projections lag. */
     confirmed,

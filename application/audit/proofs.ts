@@ -61,7 +61,7 @@ export function createCheckpoints(parts: {
      * a log that does not extend the largest one that it has signed. `note` is a C2SP signed note.
      */
     async sign(size?: number) {
-      // Read first, so that whatever another replica has signed is within the extent.
+      // The signer's state is read first, so the extent covers all that other replicas signed.
       const { verifierKey, owner, sealed, signed } = await loadKey();
       const pem = cipher.open(owner, sealed);
       if (pem === undefined) {

@@ -17,7 +17,7 @@ export function permitted({ access, actor }: Asker, { team, ...filter }: AskedFi
   return { ...filter, teams: teamsWhere(access, actor, 'read_audit') };
 }
 
-/** An export that was narrowed in silence would pass for the whole log. */
+/** Refuses an export that would be narrowed in silence, since it would pass for the whole log. */
 export function permittedExport(asker: Asker, asked: AskedFilter) {
   const filter = permitted(asker, asked);
   if (filter.teams === undefined || asked.team !== undefined) return filter;
@@ -40,7 +40,7 @@ export function requireStillPermitted(asker: Asker, { teams }: AuditFilter) {
   throw forbidden('You may no longer read all of these entries.');
 }
 
-/** The team that had the gateway then decides, not the one that has its slug now. */
+/** Rights to a gateway's past are those of the team that had it then, whoever has its slug now. */
 export function requirePastGateway(
   { access, actor }: Asker,
   gateway: Gateway | undefined,

@@ -75,7 +75,7 @@ export function createGrants(
     };
   }
 
-  /** Two parties hold the same secret, and there is no telling which is the client. */
+  /** Revokes a grant whose secret two parties hold: there is no telling which is the client. */
   async function revokeAsReplayed(grant: string, requestId: string) {
     log.warn({ grant, requestId }, 'A code or refresh token was replayed. Its grant is revoked');
     await commands.execute({ actor: SYSTEM_ACTOR, requestId }, credentials, grant, (state) =>

@@ -15,7 +15,7 @@ export interface Flight {
   readonly request: RequestRef;
   readonly serverId: string;
   isStopped: boolean;
-  /** With `refused` the caller is told why; without, it asked for this or is gone. */
+  /** Ends the call. `refused` tells the caller why, unless they cancelled it or are gone. */
   readonly stop: (refused?: Refused) => void;
 }
 

@@ -30,7 +30,7 @@ interface Needs {
 
 interface Loaded extends IdentityKey {
   readonly header: string;
-  /** Absent if it cannot be decrypted. */
+  /** The private key is absent if it cannot be decrypted. */
   readonly privateKey: KeyObject | undefined;
 }
 
@@ -97,7 +97,7 @@ function generateKey(cipher: Cipher): Omit<IdentityKey, 'generation' | 'signsFro
     privateKeyEncoding: { type: 'pkcs8', format: 'pem' },
   });
   const { x = '', y = '' } = createPrivateKey(pem).export({ format: 'jwk' });
-  // In the order that an RFC 7638 thumbprint needs.
+  // The members are in the order that an RFC 7638 thumbprint needs.
   const point = { crv: 'P-256', kty: 'EC', x, y } as const;
   const kid = hash('sha256', JSON.stringify(point), 'base64url');
   const publicJwk = { ...point, kid, alg: 'ES256', use: 'sig' } as const;

@@ -21,7 +21,7 @@ const LOCK_MS = 30_000;
 const STORING = { tries: 6, stepMs: 200 } as const;
 const WAIT = { stepMs: 50, atMostMs: 12_000 } as const;
 
-/** With no `failure`, the person has to consent. With one, their connection is kept. */
+/** Why a person has no token: they must consent, or a `failure` left their connection as it was. */
 export interface NoToken {
   readonly connection?: undefined;
   readonly failure?: Failure;
@@ -144,7 +144,7 @@ export interface Connections {
   readonly redactor: (secrets: readonly string[]) => (text: string) => string;
 }
 
-/** With `driftWatch`, the person who follows the link becomes the server's reader. */
+/** Makes a consent link. With `driftWatch`, whoever follows it becomes the server's reader. */
 export async function consentLink(
   { appUrl, consents }: Connections,
   terms: Terms,

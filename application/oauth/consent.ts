@@ -91,7 +91,7 @@ async function subjectOf({ snapshot, commands, authority }: Services, consent: C
   return { server, terms, driftWatch: consent.driftWatch };
 }
 
-/** Looking uses nothing up, so neither a link preview nor a stranger can spoil a link. */
+/** Opens a consent link without using it up, so neither a preview nor a stranger spoils it. */
 export async function openLink(services: Services, link: string, person: string) {
   const consent = await services.connections.consents.findLink(link);
   if (consent === undefined || consent.expiresAt <= Date.now()) throw spent('link');
@@ -162,7 +162,7 @@ export async function finishSignIn(
   );
   if ('failure' in issued) throw new Refusal('invalid', 'no_token', issued.failure.message);
 
-  // Again, since the token request may have taken seconds.
+  // The subject is checked again, since the token request may have taken seconds.
   const subject = await subjectOf(services, signIn);
   const { server, driftWatch } = subject;
   const command = { actor: session.person, requestId };

@@ -39,7 +39,7 @@ export interface Detection {
 interface Options {
   /** Some servers let anyone initialize, and give their challenge only when they are listed. */
   readonly evenIfOpen?: boolean;
-  /** Tried first, if the server still names it. */
+  /** The authorization server to try first, if the server still names it. */
   readonly issuer?: string | undefined;
 }
 

@@ -21,7 +21,7 @@ export function serverAndTermsOf(
   return server && terms?.binding === binding ? { server, terms } : undefined;
 }
 
-/** Revokes where that is possible. What takes long goes on after the caller has been answered. */
+/** Revokes tokens where that is possible. A slow revocation goes on after the answer. */
 async function revoke(services: Services, terms: Terms, erased: readonly Connection[]) {
   if (erased.length === 0) return true;
   const revokeOne = await services.connections.authorizationServers.revoker(terms);
@@ -40,7 +40,7 @@ export async function signEveryoneOut(services: Services, terms: Terms | undefin
   await revoke(services, terms, erased);
 }
 
-/** Ends one of the asker's own. Says whether the authorization server confirmed the revocation. */
+/** Ends a connection of the asker's, and says whether its authorization server revoked it. */
 export const disconnect = useCase(anyPerson, async ({ services, asker }, id: string) => {
   const { store } = services.connections;
   const { actor: person } = asker;
@@ -66,13 +66,13 @@ export async function disconnectPerson(services: Services, person: string) {
   });
 }
 
-/** Erases what a crash or a race has left behind. None of it could still be used. */
+/** Erases the unusable connections that a crash or a race has left behind. */
 export async function sweepConnections({ connections, snapshot }: Services, signal: AbortSignal) {
   const { store, consents } = connections;
   await consents.removeExpired(Date.now());
   for (let after = ''; !signal.aborted;) {
     const keys = await store.keys(after, SWEPT_AT_ONCE);
-    // After the rows, so that it knows whatever they were made under.
+    // The snapshot is read after the connections, so that it holds the terms of each.
     const current = await snapshot.sync();
     if (keys.length === 0 || !snapshot.isFresh()) return;
     const isLeftOver = (key: ConnectionKey) =>

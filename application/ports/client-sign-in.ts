@@ -18,7 +18,7 @@ export interface ClientStore {
 export interface GrantStore {
   addCode(digest: string, consent: Consent): Promise<void>;
   findCode(digest: string): Promise<Consent | undefined>;
-  /** Of any number who spend the same code, one gets true. It can still be found afterwards. */
+  /** Spends a code, which can still be found afterwards. Only its first spender gets true. */
   spendCode(digest: string): Promise<boolean>;
   addChain(grant: string, chain: Chain, expiresAt: number): Promise<void>;
   findChain(grant: string): Promise<Chain | undefined>;

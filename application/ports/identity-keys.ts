@@ -20,7 +20,7 @@ export interface IdentityKey {
 
 /** The keys that sign identity tokens. */
 export interface IdentityKeys {
-  /** In the order in which they sign. */
+  /** Gives the keys in the order in which they sign. */
   load(): Promise<IdentityKey[]>;
   /** Does nothing if the generation exists: of replicas that rotate at once, one wins. */
   add(key: IdentityKey): Promise<void>;

@@ -12,9 +12,9 @@ export class OutboundError extends Error {
 }
 
 export interface FetchLimits {
-  /** For the whole exchange, body included. 10 seconds unless given. */
+  /** The time limit of the whole exchange, body included. It is 10 seconds unless given. */
   readonly timeoutMs?: number;
-  /** For the answer's body. 1 MiB unless given. */
+  /** The size limit of the answer's body. It is 1 MiB unless given. */
   readonly maxBytes?: number;
 }
 

@@ -5,7 +5,7 @@ export interface LinkStore {
   /** Replaces the earlier link that an admin made for the same person. */
   add(digest: string, link: Link): Promise<void>;
   find(digest: string): Promise<Link | undefined>;
-  /** Of any number who take the same link, one gets true. */
+  /** Spends a link. Only one of the callers who spend the same link gets true. */
   take(digest: string): Promise<boolean>;
   removeExpired(now: number): Promise<void>;
 }

@@ -28,7 +28,7 @@ export interface ServedServer {
  */
 export interface Snapshot {
   readonly access: Access;
-  /** By server id. */
+  /** The served servers, by id. */
   readonly catalog: ReadonlyMap<string, ServedServer>;
 }
 

@@ -77,7 +77,7 @@ async function trimStream(store: EventStore, stream: string, before: string) {
       (each) => each.revision > firstShown || each.metadata.at >= before,
     );
     const old = end === -1 ? checks : checks.slice(0, end);
-    // The last of the old ones stays, so that a rebuild takes nothing recent for a beginning.
+    // The newest of the old checks stays, so that a rebuild takes no recent check for the first.
     const kept = old.at(-1);
     if (kept && old.length > 1) await store.trim(stream, kept.revision);
     if (end !== -1) return;

@@ -42,7 +42,7 @@ export const registerServer = useCase(
     const { services, asker, team } = asked;
     const { slug, ...input } = entered;
     const { commands, secrets } = services;
-    // Before a client is registered for a server that cannot be.
+    // A registration that would be refused must not leave an OAuth client behind.
     if (input.auth?.mode === 'oauth')
       requireFreeSlug((await commands.load(servers, slug)).state, slug);
     const ref = { id: randomUUID(), slug };

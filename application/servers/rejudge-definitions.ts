@@ -30,7 +30,7 @@ export function rejudgingJob(services: Services, stored: StoredDefinitions): Job
     for (const { text, ...listed } of await stored.listedBy(server.id)) {
       const invalid = invalidReason(listed.kind, JSON.parse(text) as Record<string, unknown>);
       if (invalid !== listed.invalid) verdicts.push({ ...listed, invalid });
-      // This replica also serves calls.
+      // The job yields between definitions, since this replica also serves calls.
       await nextTurn();
     }
     if (verdicts.length === 0) return;

@@ -63,7 +63,7 @@ async function mapTeams(
   const isMember = (team: string) => authority.latest().teams.get(team)?.members[person];
   const followed = [...new Set([...mappedTeams, ...[...roles.keys()].filter((t) => !isMember(t))])];
   if (followed.length === 0) return;
-  // Noted first: a membership that was made and not noted would outlast the group.
+  // The teams are noted first: a membership that was made and not noted would outlast the group.
   await identities.setMappedTeams(issuer, person, followed);
   const kept: string[] = [];
   for (const slug of followed) {

@@ -40,7 +40,7 @@ export function createSessions(
   return {
     limits,
 
-    /** Gives the cookie's secret and its proof. The audit entry comes first, so none lacks one. */
+    /** Audits a sign-in, then starts its session. Gives the cookie's secret and its proof. */
     async begin(person: string, how: SignInMethod, requestId: string) {
       if (!isActivePerson(await authority.confirmed(), person)) throw notActive();
       const id = randomUUID();

@@ -39,7 +39,7 @@ async function queueNotices(dispatch: Dispatch, after: Position): Promise<Positi
   const found = await dispatch.noticesAfter(after, from, NOTICES_AT_ONCE);
   const last = found.at(-1);
   if (last === undefined) return after;
-  // Read after the notices, so that no webhook which is older than one of them is missed.
+  // The webhooks are read after the notices, so that none that is older than a notice is missed.
   const webhooks = await dispatch.webhooks();
   const messages = found.flatMap(({ notice }) =>
     webhooks
@@ -63,7 +63,7 @@ async function queueEntries(dispatch: Dispatch, { id: webhookId }: Webhook) {
   const auditSize = delivered + leaves.length;
   const checkpoint = await dispatch.checkpoint(auditSize);
   const body = auditBody(new Date().toISOString(), delivered, leaves, checkpoint);
-  // Named by where it starts, so two replicas that both make it store one batch.
+  // A batch is named by where it starts, so two replicas that both make it store only one.
   const id = `audit_${webhookId}_${delivered}`;
   await dispatch.deliveries.add([{ webhookId, id, type: AUDIT_ENTRIES, body, auditSize }]);
 }
@@ -76,7 +76,7 @@ async function deliver(dispatch: Dispatch, id: string, signal: AbortSignal) {
     if (webhook.events[AUDIT_ENTRIES]) await queueEntries(dispatch, webhook);
     const message = await dispatch.deliveries.claim(id, eventTypesOf(webhook), HOLD_SECONDS);
     if (message === undefined) return;
-    // The network rules, which the request must pass, are among these.
+    // The request must pass the network rules, so those have to be fresh.
     await dispatch.authority.forReading();
     // Shutdown waits for the answer: a request that was cut off would have to be sent again.
     const { error } = await send(dispatch, webhook, message);

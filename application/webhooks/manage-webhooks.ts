@@ -89,7 +89,7 @@ export const onWebhook =
 
 const asManager = onWebhook('manage');
 
-/** For a webhook of `team`, or without one of the platform. */
+/** Lets in those who manage the webhooks of `team` or, with no team, of the platform. */
 const asOwner: Authorise<{ team?: string }, { team?: string }> = (services, asker, { team }) =>
   team === undefined
     ? asPlatformAdmin(services, asker, {})

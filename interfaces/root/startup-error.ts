@@ -1,2 +1,2 @@
-// For the CLI, which must be able to tell this error without loading anything else.
+// The CLI must be able to tell this error without loading anything else.
 export { StartupError } from '../../infrastructure/startup-error.js';

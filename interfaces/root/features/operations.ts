@@ -31,7 +31,7 @@ export const projections = (core: Core): Feature => {
   };
   return {
     api: (api) => projectionRoutes(api('Operations'), core, rebuilds),
-    // Each release has leases of its own for these, since it looks after its own read models.
+    // Each release leases these jobs apart, since it looks after its own read models.
     jobs: [
       job(`rebuilds ${RELEASE.version}`, LOOK_EVERY_MS, run),
       job(`upgrade ${RELEASE.version}`, LOOK_EVERY_MS, (signal) =>
