@@ -22,7 +22,7 @@ const options = new Command('npm run test:faults --')
   .option('--seed <number>', 'decides the faults and the load', positive, 1)
   .option(
     '--faults <number>',
-    `on each store (default: ${KINDS.length}; on a mutant, ${FAULTS_PER_MUTANT})`,
+    `on each store (default: ${KINDS.length}; on most mutants, ${FAULTS_PER_MUTANT})`,
     positive,
   )
   .addOption(new Option('--store <names...>', 'event stores').choices(STORES).default(STORES))
@@ -81,7 +81,7 @@ if (options.check) {
   for (const name of options.mutants === true ? Object.keys(MUTANTS) : options.mutants) {
     const mutant = MUTANTS[name];
     console.log(`\n# The mutant ${name}, seed ${seed}`);
-    const count = options.faults ?? FAULTS_PER_MUTANT;
+    const count = options.faults ?? mutant.faults ?? FAULTS_PER_MUTANT;
     const run = { mutant, storeKind: 'postgres', kinds: [mutant.kind], count };
     await trial(run, `--mutants ${name}`, (_, { violations }) => {
       const caught = violations.some(({ rule }) => rule === mutant.rule);

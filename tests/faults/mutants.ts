@@ -65,12 +65,14 @@ export const MUTANTS = {
     from: 'store.append(stream, loaded.revision, run)',
     to: '$&.catch((error) => { if (error instanceof RevisionConflict) throw error; return loaded; })',
     kind: 'cut-store',
+    // Few cuts outlast an append's retries, so this mutant needs more of them.
+    faults: 9,
     rule: 'lost',
   },
   'retries-as-new': {
     file: 'infrastructure/event-store/postgres-event-store.js',
     from: '${ids}::uuid[]',
-    to: '${ids.map(() => crypto.randomUUID())}::uuid[]',
+    to: '${(ids.tries = (ids.tries ?? 0) + 1) > 1 ? ids.map(() => crypto.randomUUID()) : ids}::uuid[]',
     kind: 'lose-reply',
     rule: 'twice',
   },
