@@ -5,10 +5,10 @@ import {
   withStates,
   type StreamState,
 } from '../../domain/access/access-states.js';
-import type { Access } from '../../domain/access/access.js';
 import { people } from '../../domain/access/person.js';
 import { platform } from '../../domain/access/platform.js';
 import { streamCategory, streamId, type Recorded } from '../../domain/events.js';
+import { createSharedRuns } from '../../domain/shared-runs.js';
 import { NEW_CATEGORY_PREFIX, readEvent } from '../../domain/streams.js';
 import { UnreadableEvent } from '../../domain/upcast.js';
 import type { Commands } from '../command.js';
@@ -64,16 +64,7 @@ export function createAuthority(
     return furthest().access;
   }
 
-  // One catch-up runs at a time, and all who ask meanwhile share the one that follows it.
-  let running: Promise<unknown> = Promise.resolve();
-  let next: Promise<Access> | undefined;
-  const confirmed = () =>
-    (next ??= running.then(() => {
-      next = undefined;
-      const result = catchUp();
-      running = result.catch(() => undefined);
-      return result;
-    }));
+  const confirmed = createSharedRuns(catchUp).run;
 
   return {
     /** The latest access rules that this replica has seen. They must not decide anyone's rights. */

@@ -7,6 +7,7 @@ import { people } from '../../domain/access/person.js';
 import { withChanges } from '../../domain/changes.js';
 import type { Position } from '../../domain/events.js';
 import type { Server } from '../../domain/server/server.js';
+import { createSharedRuns } from '../../domain/shared-runs.js';
 import { accessProjection } from '../access/projection.js';
 import { loadCatalogChanges } from '../approved-catalog/load.js';
 import { approvedCatalog } from '../approved-catalog/projection.js';
@@ -123,22 +124,11 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     return snapshot;
   }
 
-  // One refresh runs at a time, and all who ask meanwhile share the one that follows it.
-  let running: Promise<unknown> = Promise.resolve();
-  let next: Promise<Snapshot> | undefined;
-  function sync() {
-    next ??= running.then(() => {
-      next = undefined;
-      const refreshing = refresh();
-      running = refreshing.catch(() => undefined);
-      return refreshing;
-    });
-    return next;
-  }
+  const { run: sync, isQueued, finished } = createSharedRuns(refresh);
 
   let failing = false;
   const poll = setInterval(() => {
-    if (next) return;
+    if (isQueued()) return;
     sync().then(
       () => (failing = false),
       (error: unknown) => {
@@ -167,8 +157,7 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     setClosed: (closed) => void (isClosed = closed),
     async stop() {
       clearInterval(poll);
-      await next?.catch(() => undefined);
-      await running;
+      await finished();
     },
   };
 }
