@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually } from './eventually.js';
 import { apiClient } from './ledger.js';
@@ -48,6 +48,7 @@ export async function startServeProcess(settings, args = []) {
       const bytes = (field) => 1024 * Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1]);
       return { now: bytes('VmRSS'), peak: bytes('VmHWM') };
     },
+    resetPeak: () => writeFileSync(`/proc/${run.child.pid}/clear_refs`, '5'),
     async stop(signal = 'SIGTERM') {
       run.child.kill(signal);
       await run.ended;
