@@ -33,6 +33,8 @@ export interface Command {
   readonly requestId: string;
   /** Set when its events are stored but the read models had not caught up in time. */
   lagging?: true;
+  /** Nobody waits to read its outcome, so it waits only for what gateways serve. */
+  readonly isUnattended?: true;
 }
 
 export const systemCommand = (): Command => ({ actor: SYSTEM_ACTOR, requestId: randomUUID() });
@@ -123,7 +125,9 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
   }
 
   async function settle(command: Command, position: Position | undefined) {
-    if (position !== undefined && !(await readModels.catchUp(position))) command.lagging = true;
+    if (position === undefined) return;
+    const catchUp = command.isUnattended ? 'catchUpServing' : 'catchUp';
+    if (!(await readModels[catchUp](position))) command.lagging = true;
   }
 
   /**
@@ -161,12 +165,14 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
   /**
    * Adds a fact that no decision depends on to the end of a stream, without loading the stream. It
    * may be given as a function of the stream's last event, which can also decline to add one.
+   * A fact that is `shownBy` one projection alone waits for no other, nor do gateways wait for it.
    */
   async function record<State, E extends Event>(
     command: Command,
     aggregate: Aggregate<State, E>,
     id: string,
     fact: E | ((last: Recorded<E> | undefined) => E | undefined),
+    { shownBy }: { readonly shownBy?: string } = {},
   ): Promise<void> {
     const stream = streamOf(aggregate, id);
     const place = await optimistically(async () => {
@@ -177,7 +183,9 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
       const events = stamp(command, aggregate, aggregate.initial, [event]);
       return store.append(stream, last?.revision ?? NO_STREAM, events);
     });
-    await settle(command, place?.position);
+    if (shownBy === undefined) return settle(command, place?.position);
+    if (place === undefined || command.isUnattended) return;
+    if (!(await readModels.keepPace(place.position, shownBy))) command.lagging = true;
   }
 
   /** Writes the only event of a stream, unless it is there. It does not wait for the reads. */

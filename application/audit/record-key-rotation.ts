@@ -9,7 +9,8 @@ import type { EventStore } from '../ports/event-store.js';
 import type { ReadModels } from '../ports/read-models.js';
 
 /** The replicas project the entry, now or when they next start. */
-const UNAWAITED: ReadModels = { catchUp: async () => true, keepPace: async () => true };
+const done = async () => true;
+const UNAWAITED: ReadModels = { catchUp: done, catchUpServing: done, keepPace: done };
 
 export const recordKeyRotation = (store: EventStore, rotation: KeyRotation) =>
   createCommands(store, UNAWAITED).record(systemCommand(), keyRotations, KEY_ROTATIONS_ID, (last) =>

@@ -9,6 +9,8 @@ export interface ReadModels {
    * up to `position`. False if they do not; gateways on this replica then wait for it too.
    */
   catchUp(position: Position): Promise<boolean>;
-  /** Waits likewise for the projections alone, and makes nothing else wait. */
-  keepPace(position: Position): Promise<unknown>;
+  /** Does the same, but waits only for the projections that the snapshot is made from. */
+  catchUpServing(position: Position): Promise<boolean>;
+  /** Waits likewise for the projections alone, or for one, and makes nothing else wait. */
+  keepPace(position: Position, projection?: string): Promise<boolean>;
 }

@@ -22,9 +22,12 @@ export interface ReadingRequests {
   /** Does nothing if a recent reading had `serverInfo`. */
   askForVersion(serverId: string, serverInfo: string): Promise<void>;
   /** The requests that are due. Each stays until it is finished, so a crash loses none. */
-  claim(limit: number, exceptServers: readonly string[]): Promise<ReadingRequest[]>;
+  claim(exceptServers: readonly string[]): Promise<ReadingRequest[]>;
   /** An `unwatched` server's digests are forgotten, so that no call waits for it. */
   finish(request: ReadingRequest, outcome: 'read' | 'failed' | 'unwatched'): Promise<void>;
   /** Notes the `serverInfo` of a reading, once what that reading withdrew is in the catalog. */
   remember(serverId: string, serverInfo: string): Promise<void>;
+  /** The ids of the servers about which anything is kept. */
+  servers(): Promise<string[]>;
+  forget(serverIds: readonly string[]): Promise<void>;
 }

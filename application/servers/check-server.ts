@@ -31,7 +31,9 @@ export async function recordCheck(
   const latencyMs = Math.round(outcome.latencyMs);
   const check = { ok, latencyMs, trigger, httpStatus, error, requiresSignIn };
   const data = { ...check, slug, endpoint };
-  await commands.record(command, health, id, (last) => nextCheck(last, data));
+  await commands.record(command, health, id, (last) => nextCheck(last, data), {
+    shownBy: 'health',
+  });
   return check;
 }
 

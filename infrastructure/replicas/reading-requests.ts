@@ -31,12 +31,12 @@ export const createReadingRequests = (sql: Sql): ReadingRequests => ({
       where ${serverInfo} <> all(w.server_infos)`;
   },
 
-  claim: (limit, exceptServers) => sql<ReadingRequest[]>`
+  claim: (exceptServers) => sql<ReadingRequest[]>`
     update server_watch set due_at = now() + ${PAUSE}::interval where server_id in (
       select server_id from server_watch
       where (has_new_version or notices > 0) and due_at <= now()
         and server_id <> all(${exceptServers}::text[])
-      order by due_at limit ${limit} for update skip locked)
+      for update skip locked)
     returning server_id as "serverId", has_new_version as "hasNewVersion", notices`,
 
   async finish({ serverId, notices }, outcome) {
@@ -59,5 +59,12 @@ export const createReadingRequests = (sql: Sql): ReadingRequests => ({
           [:${RECENT.versions}] end
       where w.server_infos[1] is distinct from ${serverInfo}
         or w.changed_at < now() - ${RECENT.aloneFor}::interval`;
+  },
+
+  servers: async () =>
+    (await sql<{ id: string }[]>`select server_id as id from server_watch`).map(({ id }) => id),
+
+  async forget(serverIds) {
+    await sql`delete from server_watch where server_id = any(${serverIds}::text[])`;
   },
 });

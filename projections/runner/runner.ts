@@ -180,10 +180,13 @@ export function startRunner(options: RunnerOptions) {
   const running = Promise.all([run(), listen()]);
 
   return {
-    /** Whether every projection reaches `position` in time. It does not wait for a halted one. */
-    async reach(position: Position, timeoutMs: number) {
+    /** Whether every projection, or each `named`, reaches `position` in time or before it halts. */
+    async reach(position: Position, timeoutMs: number, named?: readonly string[]) {
       const deadline = performance.now() + timeoutMs;
-      const behind = () => followers.filter((each) => each.position < position);
+      const awaited = followers.filter(
+        ({ projection }) => named?.includes(projection.name) ?? true,
+      );
+      const behind = () => awaited.filter((each) => each.position < position);
       if (behind().length > 0) work.ring();
       while (behind().some((each) => !each.halt) && !stopping.signal.aborted) {
         const left = deadline - performance.now();

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import t from 'tap';
 import { systemCommand } from '../../application/command.js';
 import { trimChecks } from '../../application/servers/check-server.js';
-import { watchServers } from '../../application/servers/watch-servers.js';
 import { health, nextCheck } from '../../domain/health/check.js';
 import { allHealthStatuses } from '../../projections/health/queries.js';
+import { checkAsScheduled } from '../support/checks.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
@@ -14,7 +14,7 @@ const newKey = () => randomBytes(32).toString('base64');
 const ledger = await startLedger(t, { ENCRYPTION_KEY: newKey() });
 const { api, list } = ledger;
 
-const round = () => watchServers(ledger.core.services, new AbortController().signal);
+const round = () => checkAsScheduled(ledger);
 const check = (slug) => api('POST', `/servers/${slug}/checks`);
 const answering = (status) => (_, response) => response.writeHead(status).end();
 
@@ -167,27 +167,6 @@ t.test(
     t.equal((await list('/catalog')).length, 4);
   },
 );
-
-t.test('scheduled checks run four at a time', async (t) => {
-  const fixture = await startFixture(t);
-  for (let i = 0; i < 6; i++) {
-    await ledger.register(`s${i}`, fixture, { driftWatch: false });
-    t.teardown(() => api('DELETE', `/servers/s${i}`));
-  }
-  const waiting = [];
-  let most = 0;
-  fixture.intercept = async ({ method }) => {
-    if (method !== 'initialize') return;
-    await new Promise((go) => (most = Math.max(most, waiting.push(go))));
-  };
-  const running = round();
-  for (const expected of [4, 4, 4, 3, 2, 1]) {
-    await eventually(`${expected} are under way`, () => waiting.length >= expected);
-    waiting.shift()();
-  }
-  await running;
-  t.equal(most, 4);
-});
 
 t.test(
   'after a restart the schedule runs by itself, and a lost key is a settings problem',

@@ -1,11 +1,11 @@
 import t from 'tap';
 import { systemCommand } from '../../application/command.js';
-import { watchServers } from '../../application/servers/watch-servers.js';
 import { servers } from '../../domain/server/server.js';
 import { noticesAfter } from '../../projections/pending-changes/queries.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { failStoringAfter } from '../support/failing-store.js';
+import { checkAsScheduled } from '../support/checks.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
 import { wholeLog } from '../support/whole-log.js';
@@ -127,11 +127,11 @@ t.test('a scheduled reading that fails withdraws too, and reviewers are told', a
   const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
   await ledger.publish('watched', fixture);
   Object.assign(fixture, { tools: [changed('a')], intercept: failing('prompts/list') });
-  await watchServers(ledger.core.services, new AbortController().signal);
+  await checkAsScheduled(ledger);
   t.same(await served('watched'), ['b']);
   t.equal((await noticesOf('watched', 'change.waiting')).length, 1);
   const { length } = await eventsOf('watched');
-  await watchServers(ledger.core.services, new AbortController().signal);
+  await checkAsScheduled(ledger);
   t.equal((await eventsOf('watched')).length, length, 'the same failure again records nothing');
 });
 

@@ -23,7 +23,7 @@ export const MUTANTS = {
   },
   'answers-early': {
     file: 'projections/runner/read-models.js',
-    from: 'async catchUp(position) {',
+    from: 'async function catchUp(position, projections) {',
     to: '$& await runner.reach(position, 1e4); return true;',
     kind: 'lose-reply',
     rule: 'withdrawn-own',

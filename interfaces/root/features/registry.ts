@@ -1,15 +1,18 @@
-import { job } from '../../../application/jobs.js';
+import { job, UPKEEP_MS } from '../../../application/jobs.js';
 import { createAnalyser } from '../../../application/review/analyser.js';
 import { latestChecks, trimChecks } from '../../../application/servers/check-server.js';
 import { rejudgingJob } from '../../../application/servers/rejudge-definitions.js';
-import { readOnRequest, watchServers } from '../../../application/servers/watch-servers.js';
+import {
+  createServerWatch,
+  forgetDeletedServers,
+} from '../../../application/servers/watch-servers.js';
 import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
 import { createComparer } from '../../../infrastructure/review/comparer.js';
 import {
   listedDefinitions,
   serverRevisions,
 } from '../../../projections/approved-catalog/queries.js';
-import { allHealthStatuses } from '../../../projections/health/queries.js';
+import { allHealthStatuses, healthStatuses } from '../../../projections/health/queries.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
 import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
@@ -58,10 +61,13 @@ export const health = ({ settings, services, store, sql }: Core): Feature => {
   const { HEALTH_CHECK_INTERVAL: everyMs, HEALTH_RETENTION: retentionMs } = settings;
   const trim = async (signal: AbortSignal) =>
     trimChecks(store, await allHealthStatuses(sql), retentionMs, signal);
+  const watch = createServerWatch(services, (servers) => healthStatuses(sql, servers));
+  const check = (signal: AbortSignal) => watch.checkOnSchedule(everyMs, signal);
   return {
     jobs: [
-      job('requested readings', RETRY_MS, (signal) => readOnRequest(services, signal)),
-      job('health checks', everyMs, (signal) => watchServers(services, signal)),
+      job('requested readings', RETRY_MS, watch.readOnRequest),
+      job('health checks', everyMs > 0 ? RETRY_MS : 0, check),
+      job('readings of deleted servers', UPKEEP_MS, () => forgetDeletedServers(services)),
       job('health retention', retentionMs > 0 ? TRIM_EVERY_MS : 0, trim),
     ],
   };

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import t from 'tap';
-import { watchServers } from '../../../application/servers/watch-servers.js';
 import { PROJECTIONS } from '../../../projections/index.js';
 import { eventually } from '../../support/eventually.js';
+import { checkAsScheduled } from '../../support/checks.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { apiClient, startLedger, TEAM } from '../../support/ledger.js';
 import { addPerson, outcome } from '../../support/people.js';
@@ -88,7 +88,7 @@ t.test('a scheduled check does not go by rules that have gone stale', async (t) 
   await ledger.api('POST', '/networks', { pattern: '10.30.0.0/16' });
   const mend = await halt(ledger, 'access');
   await ledger.api('DELETE', '/networks?pattern=10.30.0.0/16');
-  await watchServers(services, new AbortController().signal);
+  await checkAsScheduled(ledger);
   t.same(services.addressPolicy().networks, []);
   await mend();
 });

@@ -1,5 +1,5 @@
-import { watchServers } from '../../../application/servers/watch-servers.js';
 import { textOf } from '../../support/browser.js';
+import { checkAsScheduled } from '../../support/checks.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { TEAM } from '../../support/ledger.js';
 import { outcome } from '../../support/people.js';
@@ -11,13 +11,9 @@ export async function reading(
 ) {
   const check = (slug) => ledger.api('POST', `/servers/${slug}/checks`);
 
-  /** A round of scheduled checks in which only `slug` is due. Gives its health. */
+  /** Makes a scheduled check, and gives the server's health. */
   async function scheduled(slug) {
-    const { services } = ledger.core;
-    const current = await services.snapshot.sync();
-    const catalog = new Map([...current.catalog].filter(([, { server }]) => server.slug === slug));
-    const snapshot = { ...services.snapshot, sync: async () => ({ ...current, catalog }) };
-    await watchServers({ ...services, snapshot }, new AbortController().signal);
+    await checkAsScheduled(ledger, slug);
     return (await view(slug)).health;
   }
 
