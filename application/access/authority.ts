@@ -1,6 +1,7 @@
 import {
   ACCESS_AGGREGATES,
   NO_ACCESS,
+  personNamedBy,
   statesOf,
   withStates,
   type StreamState,
@@ -17,6 +18,7 @@ import type { Profiles } from '../ports/profiles.js';
 import type { LiveSnapshot } from '../ports/snapshot.js';
 
 const EVENTS_AT_ONCE = 2000;
+const NOT_AHEAD = { access: NO_ACCESS, position: '' };
 
 /** Where the right to act comes from. Gateways never use it: they read only their snapshot. */
 export type Authority = ReturnType<typeof createAuthority>;
@@ -27,11 +29,13 @@ export function createAuthority(
   commands: Commands,
   { snapshot, profiles }: { snapshot: LiveSnapshot; profiles: Profiles },
 ) {
-  let ahead = { access: NO_ACCESS, position: '' };
+  let ahead = NOT_AHEAD;
 
   function furthest() {
     const position = snapshot.accessPosition();
-    return position >= ahead.position ? { access: snapshot.current().access, position } : ahead;
+    if (position < ahead.position) return ahead;
+    ahead = NOT_AHEAD;
+    return { access: snapshot.current().access, position };
   }
 
   /** An unreadable stream gives no rights. The platform's holds suspensions, so it stops all. */
@@ -39,13 +43,18 @@ export function createAuthority(
     // A kind of stream from a later release could take rights away, so it stops this reader too.
     for (const event of events) if (event.stream.startsWith(NEW_CATEGORY_PREFIX)) readEvent(event);
     const states: StreamState[] = [];
-    for (const stream of new Set(events.map((event) => event.stream))) {
+    const namedIn = new Map(events.map(({ stream }) => [stream, [] as string[]]));
+    for (const event of events) {
+      const person = personNamedBy(event);
+      if (person !== undefined) namedIn.get(event.stream)?.push(person);
+    }
+    for (const [stream, named] of namedIn) {
       const kind = ACCESS_AGGREGATES.find(({ category }) => category === streamCategory(stream));
       if (kind === undefined) continue;
       const loaded = await commands.load(kind, streamId(stream)).catch((error: unknown) => {
         if (!(error instanceof UnreadableEvent) || kind.category === platform.category) throw error;
       });
-      states.push({ stream, state: loaded?.state });
+      states.push({ stream, state: loaded?.state, named });
     }
     return states;
   }

@@ -88,8 +88,7 @@ export const erasePerson = useCase(asPlatformAdmin, async ({ services, asker }, 
   for (const { slug } of memberships) {
     await commands.execute(asker, teams, slug, (team) => dropMember(team, id));
   }
-  for (const granting of access.gateways.values()) {
-    if (dropGrant(granting, id).length === 0) continue;
+  for (const granting of access.gateways.by('grantee').inGroup(id)) {
     await commands.execute(asker, gateways, granting.slug, (gateway) => dropGrant(gateway, id));
   }
   await revokeCredentials(services, asker, id);

@@ -23,9 +23,6 @@ export function visibleTeams(access: Access, person: string, team?: string): str
 export function callerName({ people, teams }: Access, id: string): string | null {
   const person = people.get(id);
   if (person) return person.erased ? null : person.name;
-  for (const { serviceAccounts } of teams.values()) {
-    const account = serviceAccounts.find((candidate) => candidate.id === id);
-    if (account) return account.name;
-  }
-  return null;
+  const accounts = teams.by('account').get(id)?.serviceAccounts;
+  return accounts?.find((candidate) => candidate.id === id)?.name ?? null;
 }

@@ -5,6 +5,7 @@ import {
   credentialDigest,
   credentials,
   revoke,
+  type Credential,
   type GrantScope,
   type Issued,
 } from '../../domain/access/credential.js';
@@ -13,13 +14,13 @@ import {
   provenConsent,
   requireSameGateway,
   unusableCode,
-  usableGateways,
   type Consent,
 } from '../../domain/client-sign-in/authorization.js';
 import { oauthError, required } from '../../domain/client-sign-in/oauth-error.js';
 import { SCOPE } from '../../domain/client-sign-in/resource.js';
 import { newChain, rotate } from '../../domain/client-sign-in/rotation.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
+import { mayUseGateway, principalOf } from '../../domain/gateway/use.js';
 import { DAY_MS } from '../../domain/time.js';
 import { issueCredential, newSecret } from '../access/credentials.js';
 import type { GrantStore } from '../ports/client-sign-in.js';
@@ -35,6 +36,8 @@ const REFRESH_TOKEN = new RegExp(
 export interface GrantNeeds {
   readonly store: GrantStore;
   readonly accessTokens: AccessTokens;
+  /** Finds a credential in the read model, which keeps those that have ended. */
+  readonly findEnded: (digest: string) => Promise<Credential | undefined>;
   readonly appUrl: string;
   readonly lifetimeMs: number;
 }
@@ -52,14 +55,16 @@ const ended = () =>
   oauthError('invalid_grant', 'The refresh token is unknown, expired or revoked. Sign in again.');
 
 function requireMayUse(access: Access, person: string, { gateway }: GrantScope) {
-  const mayUse = usableGateways(access, person).some(({ id }) => id === gateway.id);
+  const current = access.gateways.get(gateway.slug);
+  const principal = principalOf(access, { type: 'user', id: person });
+  const mayUse = current?.id === gateway.id && mayUseGateway(principal, current);
   if (mayUse && isActivePerson(access, person)) return;
   throw oauthError('invalid_grant', 'The person may no longer use that gateway.');
 }
 
 export function createGrants(
   services: Services,
-  { store, accessTokens, appUrl, lifetimeMs }: GrantNeeds,
+  { store, accessTokens, findEnded, appUrl, lifetimeMs }: GrantNeeds,
 ) {
   const { commands, authority, log } = services;
 
@@ -151,7 +156,9 @@ export function createGrants(
       const token = required(form, 'token');
       const [, secret] = REFRESH_TOKEN.exec(token) ?? [];
       const digest = secret ? credentialDigest(secret) : accessTokens.read(token)?.digest;
-      const grant = (await authority.confirmed()).credentials.get(digest ?? '');
+      if (digest === undefined) return;
+      const grant =
+        (await authority.confirmed()).credentials.get(digest) ?? (await findEnded(digest));
       if (grant?.scope === undefined) return;
       if (grant.scope.clientId !== clientId) {
         throw oauthError('invalid_grant', 'That token was issued to another client.');

@@ -60,7 +60,7 @@ async function mapTeams(
   { issuer, person, mappedTeams }: OidcIdentity & { issuer: string },
   roles: ReadonlyMap<string, TeamRole>,
 ) {
-  const isMember = (team: string) => authority.latest().teams.get(team)?.members[person];
+  const isMember = (team: string) => authority.latest().teams.get(team)?.members.has(person);
   const followed = [...new Set([...mappedTeams, ...[...roles.keys()].filter((t) => !isMember(t))])];
   if (followed.length === 0) return;
   // The teams are noted first: a membership that was made and not noted would outlast the group.
@@ -70,7 +70,7 @@ async function mapTeams(
     const { state } = await commands.execute(command, teams, slug, (team) =>
       followGroups(team, person, roles.get(slug)),
     );
-    if (state?.members[person]) kept.push(slug);
+    if (state?.members.has(person)) kept.push(slug);
   }
   await identities.setMappedTeams(issuer, person, kept);
 }
@@ -99,8 +99,8 @@ export async function admit(needs: Admission, claimed: Claimed, requestId: strin
 
 /** A subject can name a person, so it goes when they are erased. */
 export async function forgetErased({ identities, authority }: Services) {
-  const erased = [...authority.latest().people.values()].filter((each) => each.erased);
-  if (erased.length > 0) await identities.forget(erased.map(({ id }) => id));
+  const erased = [...authority.latest().people.by('erased').keys()];
+  if (erased.length > 0) await identities.forget(erased);
 }
 
 /** Unlinking also ends the memberships that groups gave, which nothing else would end later. */

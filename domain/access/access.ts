@@ -1,6 +1,7 @@
 import type { Gateway } from '../gateway/gateway.js';
 import type { Providers } from '../oauth/provider.js';
 import { notFound } from '../refusal.js';
+import { keyOf, type SortedMap } from '../sorted-map.js';
 import {
   credentialDigest,
   isUsable,
@@ -12,16 +13,31 @@ import type { Person, Profile } from './person.js';
 import type { Platform } from './platform.js';
 import type { Team } from './team.js';
 
-/** The access rules at one moment. A part that has not changed stays the same object. */
+/** A person in a team. The team itself decides who is a member: this only helps to find them. */
+export interface Membership {
+  readonly id: string;
+  readonly name: string;
+  readonly team: string;
+}
+
+/**
+ * The access rules at one moment. A part that has not changed stays the same object. `NO_ACCESS`
+ * defines the keys of the indexes.
+ */
 export interface Access {
   readonly platform: Platform;
-  readonly people: ReadonlyMap<string, Person & Profile>;
-  readonly teams: ReadonlyMap<string, Team>;
-  readonly gateways: ReadonlyMap<string, Gateway>;
+  readonly people: SortedMap<Person & Profile, 'name' | 'email' | 'erased'>;
+  readonly teams: SortedMap<Team, 'account'>;
+  /** The key is of the person's id and the team's slug. */
+  readonly memberships: SortedMap<Membership, 'team'>;
+  readonly gateways: SortedMap<Gateway, 'team' | 'grantee'>;
   readonly providers: Providers;
-  /** The key is the digest of the credential's secret. */
-  readonly credentials: ReadonlyMap<string, Credential>;
+  /** The key is the digest of the secret. One that was revoked or has expired may be absent. */
+  readonly credentials: SortedMap<Credential, 'holder' | 'end'>;
 }
+
+/** Orders by name, whatever its case, and tells namesakes apart. */
+export const byName = ({ name, id }: { name: string; id: string }) => keyOf(name.toLowerCase(), id);
 
 /** A person who asks for something, and the access rules that were confirmed for that request. */
 export interface Asker {
@@ -32,10 +48,10 @@ export interface Asker {
   lagging?: true;
 }
 
-/** The access rules with `team`, in the state that is being decided on, as their only team. */
+/** The access rules with `team` in the state that is being decided on. */
 export const accessWith = (access: Access, team: Team): Access => ({
   ...access,
-  teams: new Map([[team.slug, team]]),
+  teams: access.teams.with([[team.slug, team]]),
 });
 
 /** A person who has not been erased. */
@@ -47,20 +63,16 @@ export function requirePerson({ people }: Access, id: string): Person & Profile 
 
 /** An email address belongs to one person, in any letter case. */
 export function personWithEmail({ people }: Access, email: string | undefined) {
-  const wanted = email?.toLowerCase();
-  return wanted
-    ? [...people.values()].find((each) => each.email?.toLowerCase() === wanted)
-    : undefined;
+  const [person] = email ? people.by('email').inGroup(email.toLowerCase()) : [];
+  return person;
 }
 
-/** Every credential that a person or service account has ever held, or only those of `kind`. */
+/** What a person or service account holds, or only of `kind`. All that are usable are among it. */
 export const credentialsOf = ({ credentials }: Access, holder: string, kind?: CredentialKind) =>
-  [...credentials.values()].filter(
-    (each) => each.holder.id === holder && (kind === undefined || each.kind === kind),
-  );
+  [...credentials.by('holder').inGroup(holder)].filter((each) => (kind ?? each.kind) === each.kind);
 
 export function isActivePerson({ people, platform }: Access, id: string): boolean {
-  return people.get(id)?.erased === false && !platform.suspended.includes(id);
+  return people.get(id)?.erased === false && !platform.suspended.has(id);
 }
 
 function isActive(access: Access, holder: Holder): boolean {
@@ -84,9 +96,11 @@ export function workingCredential(
 export const authenticate = (access: Access, kind: CredentialKind, secret: string, now: number) =>
   workingCredential(access, kind, credentialDigest(secret), now);
 
-/** The teams that `holder` belongs to, archived ones included. */
-export function teamsOf({ teams }: Access, holder: Holder): Team[] {
-  return [...teams.values()].filter(({ slug, members }) =>
-    holder.type === 'user' ? Object.hasOwn(members, holder.id) : slug === holder.team,
-  );
+/** The teams that `holder` belongs to, archived ones included, in the order of their slugs. */
+export function teamsOf({ teams, memberships }: Access, holder: Holder): Team[] {
+  if (holder.type !== 'user') return [teams.get(holder.team) ?? []].flat();
+  return [...memberships.inGroup(holder.id)].flatMap(({ team: slug }) => {
+    const team = teams.get(slug);
+    return team?.members.has(holder.id) ? [team] : [];
+  });
 }

@@ -60,8 +60,11 @@ export type CredentialEvent = EventOf<typeof EVENTS>;
 
 export const credentialDigest = (secret: string) => hash('sha256', secret);
 
-export const isUsable = (credential: Credential, now: number) =>
-  !credential.revoked && now < Date.parse(credential.expiresAt);
+/** The time from which a credential no longer works. A revoked one works at no time. */
+export const endOf = ({ revoked, expiresAt }: Credential) =>
+  revoked ? 0 : Date.parse(expiresAt) || 0;
+
+export const isUsable = (credential: Credential, now: number) => now < endOf(credential);
 
 export const CREDENTIAL_STATUSES = ['active', 'expired', 'revoked'] as const;
 

@@ -1,6 +1,6 @@
 import { conflict, forbidden, notFound, Refusal } from '../refusal.js';
 import type { Server } from '../server/server.js';
-import { isActivePerson, type Access, type Asker } from './access.js';
+import { isActivePerson, teamsOf, type Access, type Asker } from './access.js';
 import type { Credential } from './credential.js';
 import type { PlatformRole, PublishingPolicy } from './platform.js';
 import { isAtLeast, type Team, type TeamRole } from './team.js';
@@ -39,9 +39,9 @@ export const TEAM_PERMISSIONS = Object.keys(TEAM_RULES) as TeamPermission[];
 
 export type PlatformPermission = 'read_platform' | 'manage_platform';
 
-export const platformRole = ({ platform }: Access, person: string) => platform.roles[person];
+export const platformRole = ({ platform }: Access, person: string) => platform.roles.get(person);
 
-export const teamRole = (team: Team, person: string) => team.members[person];
+export const teamRole = (team: Team, person: string) => team.members.get(person);
 
 export function mayOnPlatform(access: Access, person: string, permission: PlatformPermission) {
   const role = platformRole(access, person);
@@ -93,16 +93,22 @@ function judge(access: Access, person: string, team: Team, permission: TeamPermi
 
 /** Leaving a team makes nobody independent of the servers that it had by then. */
 function wasInTeamOf({ access, actor }: Asker, { team, registered }: Server) {
-  const leftAt = access.teams.get(team)?.leftAt[actor];
+  const leftAt = access.teams.get(team)?.leftAt.get(actor);
   return registered?.by === actor || (leftAt !== undefined && leftAt >= (registered?.at ?? ''));
 }
 
 export const mayInTeam = (access: Access, person: string, team: Team, permission: TeamPermission) =>
   judge(access, person, team, permission) === 'allowed';
 
+/** The teams that `person` may read, in the order of their slugs: all, or those `after` one. */
+export function readableTeams(access: Access, person: string, after?: string): Iterable<Team> {
+  if (mayOnPlatform(access, person, 'read_platform')) return access.teams.values(after);
+  return teamsOf(access, { type: 'user', id: person }).filter(({ slug }) => slug > (after ?? ''));
+}
+
 /** The slugs of the teams in which `person` has `permission`. */
 export const teamsWhere = (access: Access, person: string, permission: TeamPermission) =>
-  [...access.teams.values()]
+  [...readableTeams(access, person)]
     .filter((team) => mayInTeam(access, person, team, permission))
     .map(({ slug }) => slug);
 

@@ -13,10 +13,8 @@ import {
 const MAX_NETWORKS = 200;
 
 function keepingAnAdmin(state: Platform, event: PlatformEvent): PlatformEvent[] {
-  const { roles, suspended } = platform.fold(state, [event]);
-  if (Object.entries(roles).some(([id, role]) => role === 'admin' && !suspended.includes(id))) {
-    return [event];
-  }
+  const { admins, suspended } = platform.fold(state, [event]);
+  for (const id of admins.keys()) if (!suspended.has(id)) return [event];
   throw conflict('last_admin', 'That is the last platform admin. Appoint another one first.');
 }
 
@@ -57,12 +55,12 @@ export function removeNetwork(state: Platform, pattern: string): PlatformEvent[]
 }
 
 export function setPlatformRole(state: Platform, person: string, role: PlatformRole | null) {
-  if ((state.roles[person] ?? null) === role) return [];
+  if ((state.roles.get(person) ?? null) === role) return [];
   return keepingAnAdmin(state, { type: 'PlatformRoleChanged', data: { person, role } });
 }
 
 export function setSuspended(state: Platform, person: string, suspended: boolean) {
-  if (state.suspended.includes(person) === suspended) return [];
+  if (state.suspended.has(person) === suspended) return [];
   const type = suspended ? 'PersonSuspended' : 'PersonReinstated';
   return keepingAnAdmin(state, { type, data: { person } });
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { NetworkRule } from '../address/address-policy.js';
 import { previous } from '../changes.js';
 import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
+import { SortedMap } from '../sorted-map.js';
 
 export const PUBLISHING_POLICIES = ['approval_required', 'self_publish'] as const;
 export type PublishingPolicy = (typeof PUBLISHING_POLICIES)[number];
@@ -16,11 +17,17 @@ const settingsSchema = z.object({
 });
 export type PlatformSettings = Shape<typeof settingsSchema>;
 
+/** The parts of the platform that grow with its people. */
+export const NO_PLATFORM_ROSTERS = {
+  roles: SortedMap.empty<PlatformRole>(),
+  admins: SortedMap.empty<true>(),
+  suspended: SortedMap.empty<true>(),
+} as const;
+type Rosters = typeof NO_PLATFORM_ROSTERS;
+
 /** Roles and suspensions share a stream, so that an admin who can act is always left. */
-export interface Platform extends PlatformSettings {
+export interface Platform extends PlatformSettings, Rosters {
   readonly installationId?: string | undefined;
-  readonly roles: Readonly<Record<string, PlatformRole>>;
-  readonly suspended: readonly string[];
   readonly networks: readonly NetworkRule[];
 }
 
@@ -37,21 +44,25 @@ const EVENTS = {
 };
 export type PlatformEvent = EventOf<typeof EVENTS>;
 
+const withRole = (state: Platform, person: string, role: PlatformRole | null): Platform => ({
+  ...state,
+  roles: state.roles.with([[person, role ?? undefined]]),
+  admins: state.admins.with([[person, role === 'admin' || undefined]]),
+});
+
 function evolve(state: Platform, { type, data }: PlatformEvent): Platform {
   switch (type) {
     case 'PlatformInitialised':
-      return { ...state, installationId: data.installationId, roles: { [data.admin]: 'admin' } };
+      return { ...withRole(state, data.admin, 'admin'), installationId: data.installationId };
     case 'PlatformSettingsChanged':
     case 'NetworksChanged':
       return { ...state, ...data };
-    case 'PlatformRoleChanged': {
-      const { [data.person]: _, ...others } = state.roles;
-      return { ...state, roles: data.role ? { ...others, [data.person]: data.role } : others };
-    }
+    case 'PlatformRoleChanged':
+      return withRole(state, data.person, data.role);
     case 'PersonSuspended':
-      return { ...state, suspended: [...state.suspended, data.person] };
+      return { ...state, suspended: state.suspended.with([[data.person, true]]) };
     case 'PersonReinstated':
-      return { ...state, suspended: state.suspended.filter((id) => id !== data.person) };
+      return { ...state, suspended: state.suspended.with([[data.person, undefined]]) };
   }
 }
 
@@ -66,7 +77,7 @@ function audit({ type, data }: PlatformEvent, state: Platform): AuditNote {
     case 'NetworksChanged':
       return { action: 'platform.networks', target, before: previous(state, data) };
     case 'PlatformRoleChanged': {
-      const before = { role: state.roles[data.person] ?? null };
+      const before = { role: state.roles.get(data.person) ?? null };
       return { action: 'person.role', target: person(data.person), before };
     }
     case 'PersonSuspended':
@@ -79,8 +90,7 @@ function audit({ type, data }: PlatformEvent, state: Platform): AuditNote {
 const initial: Platform = {
   publishingPolicy: 'approval_required',
   independentReview: false,
-  roles: {},
-  suspended: [],
+  ...NO_PLATFORM_ROSTERS,
   networks: [],
 };
 

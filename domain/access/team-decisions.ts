@@ -33,10 +33,8 @@ export function requireInService({ archived, slug }: Team) {
   if (archived) throw teamArchived(slug);
 }
 
-export function isLastOwner({ members }: Team, person: string) {
-  const owners = Object.keys(members).filter((id) => members[id] === 'owner');
-  return owners.length === 1 && owners[0] === person;
-}
+export const isLastOwner = ({ owners }: Team, person: string) =>
+  owners.size === 1 && owners.has(person);
 
 export function requireAnotherOwner(team: Team, person: string) {
   if (!isLastOwner(team, person)) return;

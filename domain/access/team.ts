@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { previous } from '../changes.js';
 import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
 import { existing } from '../refusal.js';
+import { SortedMap } from '../sorted-map.js';
 import { PUBLISHING_POLICIES } from './platform.js';
 
 /** From the least to the most entitled. Each role may do all that those before it may. */
@@ -32,13 +33,19 @@ export type Invitation = Shape<typeof invitationSchema>;
 const accountSchema = z.object({ id: z.string(), name: z.string() });
 export type ServiceAccount = Shape<typeof accountSchema>;
 
+/** The parts of a team that grow with its people. */
+export const NO_TEAM_ROSTERS = {
+  members: SortedMap.empty<TeamRole>(),
+  owners: SortedMap.empty<true>(),
+  /** When each person who has ever left the team last did. */
+  leftAt: SortedMap.empty<string>(),
+} as const;
+type Rosters = typeof NO_TEAM_ROSTERS;
+
 /** Teams are archived, never deleted, so a slug identifies one for good. */
-export interface Team extends TeamSettings {
+export interface Team extends TeamSettings, Rosters {
   readonly slug: string;
   readonly archived: boolean;
-  readonly members: Readonly<Record<string, TeamRole>>;
-  /** When each person who has ever left the team last did. */
-  readonly leftAt: Readonly<Record<string, string | undefined>>;
   readonly invitations: readonly Invitation[];
   readonly serviceAccounts: readonly ServiceAccount[];
 }
@@ -62,11 +69,17 @@ export type TeamEvent = EventOf<typeof EVENTS>;
 const without = <T extends { id: string }>(items: readonly T[], id: string) =>
   items.filter((item) => item.id !== id);
 
+const withRole = (team: Team, person: string, role: TeamRole | undefined): Team => ({
+  ...team,
+  members: team.members.with([[person, role]]),
+  owners: team.owners.with([[person, role === 'owner' || undefined]]),
+});
+
 function evolve(team: Team | undefined, { type, data, metadata }: TeamEvent): Team | undefined {
   if (type === 'TeamCreated') {
     const { slug, name, owner } = data;
     const fresh = { publishingPolicy: null, archived: false, invitations: [], serviceAccounts: [] };
-    return { ...fresh, slug, name, members: { [owner]: 'owner' }, leftAt: {} };
+    return withRole({ ...fresh, ...NO_TEAM_ROSTERS, slug, name }, owner, 'owner');
   }
   if (team === undefined) return undefined;
   switch (type) {
@@ -76,10 +89,10 @@ function evolve(team: Team | undefined, { type, data, metadata }: TeamEvent): Te
     case 'TeamRestored':
       return { ...team, archived: type === 'TeamArchived' };
     case 'MemberRoleSet':
-      return { ...team, members: { ...team.members, [data.person]: data.role } };
+      return withRole(team, data.person, data.role);
     case 'MemberRemoved': {
-      const { [data.person]: _, ...members } = team.members;
-      return { ...team, members, leftAt: { ...team.leftAt, [data.person]: metadata?.at } };
+      const leftAt = team.leftAt.with([[data.person, metadata?.at]]);
+      return { ...withRole(team, data.person, undefined), leftAt };
     }
     case 'InvitationSent':
       return { ...team, invitations: [...team.invitations, data] };
@@ -111,9 +124,11 @@ function audit({ type, data }: TeamEvent, team: Team | undefined): AuditNote | u
     case 'TeamRestored':
       return note('team.restore', 'team', team.slug, { archived: true });
     case 'MemberRoleSet':
-      return note('member.set', 'person', data.person, { role: team.members[data.person] ?? null });
+      return note('member.set', 'person', data.person, {
+        role: team.members.get(data.person) ?? null,
+      });
     case 'MemberRemoved':
-      return note('member.remove', 'person', data.person, { role: team.members[data.person] });
+      return note('member.remove', 'person', data.person, { role: team.members.get(data.person) });
     case 'InvitationSent':
       return note('invitation.send', 'invitation', data.id);
     case 'InvitationClosed':

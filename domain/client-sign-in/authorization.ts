@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { Access } from '../access/access.js';
 import type { GrantScope } from '../access/credential.js';
 import type { Gateway } from '../gateway/gateway.js';
-import { mayUseGateway, principalOf } from '../gateway/use.js';
+import { firstGateways, gatewaysNear, mayUseGateway, principalOf } from '../gateway/use.js';
 import { MINUTE_MS } from '../time.js';
 import type { Client } from './client.js';
 import { oauthError, optional, required } from './oauth-error.js';
@@ -60,7 +60,9 @@ export function challengeOf(request: URLSearchParams): string {
 
 export function usableGateways(access: Access, person: string): Gateway[] {
   const principal = principalOf(access, { type: 'user', id: person });
-  return [...access.gateways.values()].filter((gateway) => mayUseGateway(principal, gateway));
+  return firstGateways(gatewaysNear(access, person), Infinity, (gateway) =>
+    mayUseGateway(principal, gateway),
+  );
 }
 
 /** The gateway that the client names. Older clients name none, and then the person chooses. */

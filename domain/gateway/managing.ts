@@ -9,7 +9,7 @@ import {
 import { canonical } from '../canonical.js';
 import { notFound } from '../refusal.js';
 import type { Gateway } from './gateway.js';
-import { mayUseGateway, principalOf } from './use.js';
+import { firstGateways, gatewaysNear, mayUseGateway, principalOf } from './use.js';
 
 export const MAX_GRANTS = 500;
 
@@ -48,7 +48,18 @@ export function requireManageable(asker: Asker, state: Gateway | undefined): Gat
 /** A revision covers the id, so a gateway on a deleted one's slug shares none with that one. */
 export const revisionOf = (gateway: Gateway) => hash('sha256', canonical(gateway));
 
-export function readableGateways(asker: Asker): Gateway[] {
+/** The gateways that the asker may read, by slug: all, or a page of them, or only one team's. */
+export function readableGateways(
+  asker: Asker,
+  { team, after, limit = Infinity }: { team?: string; after?: string; limit?: number } = {},
+): Gateway[] {
+  const { access, actor } = asker;
   const rights = gatewayRights(asker);
-  return [...asker.access.gateways.values()].filter((gateway) => rights(gateway).read);
+  const anyTeams = () =>
+    mayOnPlatform(access, actor, 'read_platform')
+      ? [access.gateways.values(after)]
+      : gatewaysNear(access, actor, after);
+  const sources =
+    team === undefined ? anyTeams() : [access.gateways.by('team').inGroup(team, after)];
+  return firstGateways(sources, limit, (gateway) => rights(gateway).read);
 }

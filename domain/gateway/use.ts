@@ -2,6 +2,7 @@ import { teamsOf, type Access } from '../access/access.js';
 import type { Holder } from '../access/credential.js';
 import type { Server } from '../server/server.js';
 import type { Audience } from '../server/serving.js';
+import { firstOf } from '../sorted-map.js';
 import type { Gateway } from './gateway.js';
 
 /** A person or service account, as gateways and servers know them. */
@@ -17,7 +18,7 @@ export interface Principal {
 export function principalOf(access: Access, holder: Holder): Principal {
   const { type, id } = holder;
   const memberships = teamsOf(access, holder).filter(({ archived }) => !archived);
-  const teams = memberships.map(({ slug }) => slug).sort();
+  const teams = memberships.map(({ slug }) => slug);
   if (type === 'user') {
     const person = access.people.get(id);
     return { type, id, name: person?.name ?? '', email: person?.email, teams };
@@ -32,6 +33,25 @@ export function mayUseGateway({ type, id, teams }: Principal, gateway: Gateway):
   return gateway.grants.some((grant) =>
     'team' in grant ? teams.includes(grant.team) : type === 'user' && grant.person === id,
   );
+}
+
+/** The gateways, in the order of their slugs, of each team or grant that could let `person` in. */
+export function gatewaysNear(access: Access, person: string, after?: string): Iterable<Gateway>[] {
+  const teams = teamsOf(access, { type: 'user', id: person }).map(({ slug }) => slug);
+  return [
+    ...teams.map((team) => access.gateways.by('team').inGroup(team, after)),
+    ...[...teams, person].map((grantee) => access.gateways.by('grantee').inGroup(grantee, after)),
+  ];
+}
+
+/** The first `limit` gateways by slug, each once, that are in any of `sources` and pass `test`. */
+export function firstGateways(
+  sources: readonly Iterable<Gateway>[],
+  limit: number,
+  test: (gateway: Gateway) => boolean,
+) {
+  const found = new Set(sources.flatMap((source) => firstOf(source, limit, test)));
+  return [...found].sort((a, b) => (a.slug < b.slug ? -1 : 1)).slice(0, limit);
 }
 
 /** A team's gateway gets that team's servers as last read. All else comes from the catalog. */

@@ -22,9 +22,10 @@ export function followGroups(
   person: string,
   role: TeamRole | undefined,
 ): TeamEvent[] {
-  if (team === undefined || team.members[person] === role || isLastOwner(team, person)) return [];
+  if (team === undefined || team.members.get(person) === role || isLastOwner(team, person))
+    return [];
   if (role === undefined) return [{ type: 'MemberRemoved', data: { person } }];
-  return team.archived && team.members[person] === undefined
+  return team.archived && !team.members.has(person)
     ? []
     : [{ type: 'MemberRoleSet', data: { person, role } }];
 }

@@ -43,7 +43,7 @@ export function personOfLink(access: Access, link: Link | undefined, now: number
   const isAdmin = (id: string) => isActiveAdmin(access, id);
   if (link.source === 'admin' && !isAdmin(link.issuedBy)) throw unusableLink();
   const wanted = link.person.toLowerCase();
-  const id = wanted === ANY_ADMIN ? Object.keys(access.platform.roles).find(isAdmin) : wanted;
+  const id = wanted === ANY_ADMIN ? [...access.platform.admins.keys()].find(isAdmin) : wanted;
   const person = access.people.get(id ?? '') ?? personWithEmail(access, wanted);
   if (person && isActivePerson(access, person.id)) return { link, person };
   throw refused('This link is for an account that does not exist, or is suspended.');

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { firstOf } from '../../domain/sorted-map.js';
 
 export const PAGE_SIZE = { default: 100, max: 500 } as const;
 
@@ -37,7 +38,15 @@ export function page<Row>(rows: readonly Row[], limit: number, keyOf: (row: Row)
   return { items, next };
 }
 
-/** A page of a list that is held in memory, in the order of its text keys. */
+/** A page of `rows`, which begin after the cursor and are in order. Only the page is looked at. */
+export const pageInOrder = <Row>(
+  rows: Iterable<Row>,
+  limit: number,
+  keyOf: (row: Row) => string,
+  isListed?: (row: Row) => boolean,
+) => page(firstOf(rows, limit + 1, isListed), limit, keyOf);
+
+/** A page of a short list that is held in memory, in the order of its text keys. */
 export function pageInMemory<Row>(
   rows: Iterable<Row>,
   { cursor, limit }: { cursor?: string | undefined; limit: number },

@@ -1,18 +1,17 @@
-import type { ISql, Sql } from 'postgres';
+import type { Sql } from 'postgres';
 import type { Log } from '../../application/ports/log.js';
 import type { Profiles } from '../../application/ports/profiles.js';
 import type { LiveSnapshot, ServedServer, Snapshot } from '../../application/ports/snapshot.js';
-import { NO_ACCESS, statesOf, withStates } from '../../domain/access/access-states.js';
-import { people } from '../../domain/access/person.js';
+import { NO_ACCESS } from '../../domain/access/access-states.js';
 import { withChanges } from '../../domain/changes.js';
 import type { Position } from '../../domain/events.js';
 import type { Server } from '../../domain/server/server.js';
 import { createSharedRuns } from '../../domain/shared-runs.js';
+import { readAccessChanges, withAccessChanges } from '../access/load.js';
 import { accessProjection } from '../access/projection.js';
 import { loadCatalogChanges } from '../approved-catalog/load.js';
 import { approvedCatalog } from '../approved-catalog/projection.js';
 import type { Projection } from '../projection.js';
-import { parseState } from '../rows.js';
 import { checkpointOf, readCheckpoints, type Checkpoint } from '../runner/queries.js';
 
 interface SnapshotOptions {
@@ -49,18 +48,14 @@ function placesIn(checkpoints: readonly Checkpoint[]) {
   return { catalog: of(approvedCatalog), access: of(accessProjection) };
 }
 
-async function loadAccessChanges(tx: ISql, since: Position) {
-  const rows = await tx<{ stream: string; state: string }[]>`
-    select stream, coalesce(state, 'null') as state from access_states where position > ${since}`;
-  return rows.map((row) => ({ stream: row.stream, state: parseState<unknown>(row) }));
-}
-
 /** Follows approved-catalog and access in the database. It never reads the log. */
 export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
   const { sql, profiles, headerValue, pollMs, maxStalenessMs, log } = options;
   const listeners = new Set<(snapshot: Snapshot) => void>();
   let snapshot = EMPTY;
   let held = { catalog: NOWHERE, access: NOWHERE };
+  /** The snapshot holds no credential that had expired by this time. */
+  let sweptAt = 0;
   let required: Position = '';
   let freshUntil = -Infinity;
   let isClosed = false;
@@ -70,10 +65,22 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     places.catalog.position < held.catalog.position ||
     places.access.position < held.access.position;
 
-  async function load() {
+  function publish(next: Snapshot) {
+    if (next.catalog === snapshot.catalog && next.access === snapshot.access) return;
+    snapshot = next;
+    for (const listener of listeners) listener(snapshot);
+  }
+
+  async function sweep(now: number) {
+    const access = await withAccessChanges(snapshot.access, [], profiles, now);
+    sweptAt = now;
+    publish({ ...snapshot, access });
+  }
+
+  async function load(now: number) {
     const read = await sql.begin('isolation level repeatable read read only', async (tx) => {
       // Taken before the first read, so that a rebuild cannot swap tables in under it.
-      await tx`lock table catalog_changes, access_states in access share mode`;
+      await tx`lock table catalog_changes, access_states, access_credentials in access share mode`;
       const places = placesIn(await readCheckpoints(tx));
       if (isBehind(places)) return undefined;
       // What has been rebuilt is loaded whole, since it may mend what is held.
@@ -86,7 +93,11 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
         places,
         base: { catalog: catalog.base, access: access.base },
         servers: await loadCatalogChanges(tx, catalog.since, catalog.base),
-        states: await loadAccessChanges(tx, access.since),
+        states: await readAccessChanges(
+          tx,
+          { position: access.since, time: sweptAt },
+          { position: places.access.position, time: now },
+        ),
       };
     });
     if (read === undefined) return;
@@ -95,12 +106,9 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
       servers.push([id, served && { ...served, headerValue: await headerValue(served.server) }]);
     }
     const catalog = withChanges<ServedServer>(read.base.catalog, servers);
-    const names = await profiles.load(statesOf(people, read.states).map(([id]) => id));
-    const access = withStates(read.base.access, read.states, names);
-    held = read.places;
-    if (catalog === snapshot.catalog && access === snapshot.access) return;
-    snapshot = { access, catalog };
-    for (const listener of listeners) listener(snapshot);
+    const access = await withAccessChanges(read.base.access, read.states, profiles, now);
+    [held, sweptAt] = [read.places, now];
+    publish({ access, catalog });
   }
 
   async function refresh(): Promise<Snapshot> {
@@ -116,7 +124,9 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
       freshUntil = -Infinity;
       return snapshot;
     }
-    if (!samePlace(catalog, held.catalog) || !samePlace(access, held.access)) await load();
+    const now = Date.now();
+    const hasMoved = !samePlace(catalog, held.catalog) || !samePlace(access, held.access);
+    await (hasMoved || now < sweptAt ? load(now) : sweep(now));
     const age = Math.max(catalog.unconfirmedMs ?? Infinity, access.unconfirmedMs ?? Infinity);
     const holdsIt =
       held.catalog.position >= catalog.position && held.access.position >= access.position;

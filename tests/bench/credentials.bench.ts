@@ -13,7 +13,7 @@ const ROUNDS = 41;
 const tokens = createAccessTokens(createCipher(randomBytes(32)));
 const gateway = { id: 'gateway', slug: 'main' };
 const access = {
-  platform: { suspended: [] },
+  platform: { suspended: new Set() },
   people: new Map([['person', { erased: false }]]),
   gateways: new Map([['main', gateway]]),
   credentials: new Map(),

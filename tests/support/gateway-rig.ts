@@ -3,7 +3,9 @@ import { Registry } from 'prom-client';
 import { createCallRecorder } from '../../application/calls/call-recorder.js';
 import { createAccessTokens } from '../../application/client-sign-in/access-tokens.js';
 import { createIdentityTokens } from '../../application/identity/identity-tokens.js';
+import { NO_ACCESS, withStates } from '../../domain/access/access-states.js';
 import { credentialDigest } from '../../domain/access/credential.js';
+import { teams } from '../../domain/access/team.js';
 import { canonical } from '../../domain/canonical.js';
 import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
 import { endOfTurn } from '../../infrastructure/end-of-turn.js';
@@ -47,9 +49,7 @@ const capabilitiesOf = (lists, audienceOf) =>
  * The person `ada` is in the team `blue`, which owns servers unless told otherwise.
  */
 export async function startRig(t, options = {}) {
-  const platform = { roles: {}, suspended: [], networks: [] };
-  const maps = { people: new Map(), teams: new Map(), gateways: new Map(), credentials: new Map() };
-  let current = { access: { platform, ...maps }, catalog: new Map() };
+  let current = { access: NO_ACCESS, catalog: new Map() };
   const listeners = new Set();
   const errors = [];
   const log = { debug() {}, info() {}, warn() {}, error: (fields) => errors.push(fields) };
@@ -74,9 +74,17 @@ export async function startRig(t, options = {}) {
 
     /** Sets or, with no value, removes one entry of `access[part]`. */
     set: (part, key, value) =>
-      publish({ access: { ...current.access, [part]: changed(current.access[part], key, value) } }),
-    team: (slug, rest) =>
-      rig.set('teams', slug, { slug, archived: false, members: {}, serviceAccounts: [], ...rest }),
+      publish({ access: { ...current.access, [part]: current.access[part].with([[key, value]]) } }),
+    team(slug, { members = {}, ...rest } = {}) {
+      const roles = Object.entries(members).map(([person, role]) => ({
+        type: 'MemberRoleSet',
+        data: { person, role },
+      }));
+      const created = { type: 'TeamCreated', data: { slug, name: slug, owner: 'founder' } };
+      const state = { ...teams.fold(undefined, [created, ...roles]), ...rest };
+      const states = [{ stream: `team-${slug}`, state, named: Object.keys(members) }];
+      publish({ access: withStates(current.access, states, new Map()) });
+    },
     person: (id) =>
       rig.set('people', id, { id, erased: false, name: id, email: `${id}@example.com` }),
 

@@ -10,13 +10,12 @@ import {
   deleteServiceAccount,
 } from '../../../application/access/teams.js';
 import { anyPerson, asPlatformReader, inTeam } from '../../../application/use-case.js';
-import { requirePerson } from '../../../domain/access/access.js';
+import { byName, requirePerson } from '../../../domain/access/access.js';
 import { requireServiceAccount } from '../../../domain/access/team.js';
 import { component, name, text } from '../../../domain/fields.js';
 import type { ApiContext, Routes } from '../api.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import {
-  byName,
   clientGrantSchema,
   credentialInput,
   credentialPage,
@@ -49,7 +48,7 @@ function creationRoute(route: Routes, kind: 'key' | 'token') {
   });
 }
 
-function routesOfKind(route: Routes, kind: keyof typeof KINDS) {
+function routesOfKind(route: Routes, { sql }: ApiContext, kind: keyof typeof KINDS) {
   const { path, noun, listed } = KINDS[kind];
   const listing = { query: listQuery, response: { 200: pageOf(listed) } };
 
@@ -57,7 +56,7 @@ function routesOfKind(route: Routes, kind: keyof typeof KINDS) {
     ...listing,
     summary: `List the caller's ${noun}s`,
     handler({ asker: { access, actor }, query }) {
-      return credentialPage(access, actor, kind, query);
+      return credentialPage(sql, access, actor, kind, query);
     },
   });
 
@@ -66,7 +65,7 @@ function routesOfKind(route: Routes, kind: keyof typeof KINDS) {
     summary: `List a person's ${noun}s`,
     handler({ asker: { access }, params, query }) {
       const { id } = requirePerson(access, params.id);
-      return credentialPage(access, id, kind, query);
+      return credentialPage(sql, access, id, kind, query);
     },
   });
 
@@ -76,10 +75,11 @@ function routesOfKind(route: Routes, kind: keyof typeof KINDS) {
   });
 }
 
-export function credentialRoutes(route: Routes, { perform, services }: ApiContext) {
+export function credentialRoutes(route: Routes, context: ApiContext) {
+  const { perform, services } = context;
   creationRoute(route, 'key');
   creationRoute(route, 'token');
-  for (const kind of ['key', 'token', 'client_grant'] as const) routesOfKind(route, kind);
+  for (const kind of ['key', 'token', 'client_grant'] as const) routesOfKind(route, context, kind);
 
   route.public('POST', '/enrol', {
     summary: 'Exchange an enrolment code for a management token, revoking any others',
@@ -97,7 +97,7 @@ const reading = inTeam('read_accounts');
 
 export const accountSchema = component('ServiceAccount', { id: z.string(), name: z.string() });
 
-export function serviceAccountRoutes(route: Routes) {
+export function serviceAccountRoutes(route: Routes, { sql }: ApiContext) {
   route.post('/teams/:team/service-accounts', createServiceAccount, {
     summary: 'Create a service account',
     body: z.strictObject({ name }),
@@ -136,7 +136,7 @@ export function serviceAccountRoutes(route: Routes) {
     response: { 200: pageOf(credentialSchema) },
     handler({ asker: { access }, params, query }) {
       const { id } = requireServiceAccount(access.teams.get(params.team), params.id);
-      return credentialPage(access, id, 'key', query);
+      return credentialPage(sql, access, id, 'key', query);
     },
   });
 }

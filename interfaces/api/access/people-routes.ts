@@ -3,15 +3,14 @@ import { issueEnrolmentCode } from '../../../application/access/credentials.js';
 import { addPerson, editPerson, erasePerson } from '../../../application/access/people.js';
 import { setPlatformRole, setSuspended } from '../../../application/access/platform.js';
 import { anyPerson, asPlatformReader } from '../../../application/use-case.js';
-import { requirePerson, teamsOf, type Access } from '../../../domain/access/access.js';
+import { byName, requirePerson, teamsOf, type Access } from '../../../domain/access/access.js';
 import { mayOnPlatform } from '../../../domain/access/permissions.js';
 import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
 import { name, text } from '../../../domain/fields.js';
 import { existing } from '../../../domain/refusal.js';
 import type { Routes } from '../api.js';
-import { pageInMemory, pageOf } from '../paging.js';
+import { pageInOrder, pageOf } from '../paging.js';
 import {
-  byName,
   email,
   enrolmentCodeSchema,
   listQuery,
@@ -41,7 +40,7 @@ export function peopleRoutes(route: Routes) {
         platformPermissions: platformPermission.options.filter((each) =>
           mayOnPlatform(access, actor, each),
         ),
-        teams: teams.sort((a, b) => (a.slug < b.slug ? -1 : 1)),
+        teams,
       };
     },
   });
@@ -54,11 +53,12 @@ export function peopleRoutes(route: Routes) {
     response: { 200: pageOf(personSchema) },
     handler({ asker: { access }, query }) {
       const sought = query.q.trim().toLowerCase();
-      const found = [...access.people.values()].filter(
-        (each) =>
-          !each.erased && `${each.name}\0${each.email ?? ''}`.toLowerCase().includes(sought),
+      const { items, next } = pageInOrder(
+        access.people.by('name').values(query.cursor),
+        query.limit,
+        byName,
+        ({ name, email = '' }) => `${name}\0${email}`.toLowerCase().includes(sought),
       );
-      const { items, next } = pageInMemory(found, query, byName);
       return { items: items.map((person) => personView(access, person)), next };
     },
   });

@@ -16,19 +16,18 @@ import {
 } from '../../../application/access/teams.js';
 import type { InvitationAddress } from '../../../application/ports/invitation-addresses.js';
 import { anyPerson, inTeam } from '../../../application/use-case.js';
-import { accessWith, type Access, type Asker } from '../../../domain/access/access.js';
-import { mayInTeam } from '../../../domain/access/permissions.js';
+import { accessWith, byName, type Access, type Asker } from '../../../domain/access/access.js';
+import { readableTeams } from '../../../domain/access/permissions.js';
 import { INVITATION_DAYS, type Invitation, type Team } from '../../../domain/access/team.js';
 import { component, id, name, slug, time } from '../../../domain/fields.js';
-import { notFound } from '../../../domain/refusal.js';
+import { existing } from '../../../domain/refusal.js';
 import type { ApiContext, Routes } from '../api.js';
-import { pageInMemory, pageOf } from '../paging.js';
+import { pageInMemory, pageInOrder, pageOf } from '../paging.js';
 import {
-  byName,
   email,
   listQuery,
   memberSchema,
-  memberViews,
+  memberView,
   personRef,
   personRefSchema,
   publishingPolicy,
@@ -40,13 +39,16 @@ import {
 
 const response = { 200: teamDetailSchema };
 
-function detail(asker: Asker, team: Team | undefined) {
-  if (team === undefined) throw notFound('team');
-  const view = teamView({ ...asker, access: accessWith(asker.access, team) }, team);
-  return { ...view, members: memberViews(asker.access, team) };
+/** `state` may be a command's outcome, which the asker's access rules do not hold yet. */
+function detail(asker: Asker, state: Team | undefined) {
+  const team = existing(state, 'team');
+  const access = accessWith(asker.access, team);
+  const members = Array.from(team.members.keys(), (id) => personRef(access, id))
+    .map((person) => ({ person, key: byName(person) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .flatMap(({ person }) => memberView(access, team, person));
+  return { ...teamView({ ...asker, access }, team), members };
 }
-
-const named = (asker: Asker, team: string) => detail(asker, asker.access.teams.get(team));
 
 export function teamRoutes(route: Routes) {
   route.post('/teams', createTeam, {
@@ -61,11 +63,8 @@ export function teamRoutes(route: Routes) {
     query: listQuery,
     response: { 200: pageOf(teamSchema) },
     handler({ asker, query }) {
-      const { access, actor } = asker;
-      const readable = [...access.teams.values()].filter((team) =>
-        mayInTeam(access, actor, team, 'read'),
-      );
-      const { items, next } = pageInMemory(readable, query, (team) => team.slug);
+      const readable = readableTeams(asker.access, asker.actor, query.cursor);
+      const { items, next } = pageInOrder(readable, query.limit, (team) => team.slug);
       return { items: items.map((team) => teamView(asker, team)), next };
     },
   });
@@ -73,7 +72,7 @@ export function teamRoutes(route: Routes) {
   route.get('/teams/:team', inTeam('read'), {
     summary: 'Read a team, with its members',
     response,
-    handler: ({ asker, team }) => named(asker, team),
+    handler: ({ asker, team }) => detail(asker, asker.access.teams.get(team)),
   });
 
   route.patch('/teams/:team', changeTeam, {
@@ -98,7 +97,12 @@ export function teamRoutes(route: Routes) {
     summary: "List a team's members by name",
     query: listQuery,
     response: { 200: pageOf(memberSchema) },
-    handler: ({ asker, team, query }) => pageInMemory(named(asker, team).members, query, byName),
+    handler({ asker: { access }, team: slug, query }) {
+      const team = existing(access.teams.get(slug), 'team');
+      const members = access.memberships.by('team').inGroup(slug, query.cursor);
+      const { items, next } = pageInOrder(members, query.limit, byName);
+      return { items: items.flatMap((member) => memberView(access, team, member)), next };
+    },
   });
 
   route.put('/teams/:team/members/:id', setRole, {

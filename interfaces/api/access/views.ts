@@ -1,3 +1,4 @@
+import type { ISql } from 'postgres';
 import { z } from 'zod';
 import {
   credentialsOf,
@@ -24,6 +25,7 @@ import { MAX_EMAIL_LENGTH, type Person, type Profile } from '../../../domain/acc
 import { PLATFORM_ROLES, PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { TEAM_ROLES, type Team } from '../../../domain/access/team.js';
 import { component, name, time } from '../../../domain/fields.js';
+import { credentialsEverHeld } from '../../../projections/access/queries.js';
 import { pageInMemory, pageQuery } from '../paging.js';
 
 export const email = z
@@ -115,10 +117,6 @@ export const personRef = ({ people }: Access, id: string) => ({
   name: people.get(id)?.name ?? id,
 });
 
-/** Orders by name, whatever its case, and tells namesakes apart. */
-export const byName = ({ name, id }: { name: string; id: string }) =>
-  `${name.toLowerCase()}\0${id}`;
-
 function statusOf(access: Access, id: string): z.output<typeof person.status> {
   if (access.people.get(id)?.erased) return 'erased';
   return isActivePerson(access, id) ? 'active' : 'suspended';
@@ -140,27 +138,28 @@ export function personView(
     status: statusOf(access, id),
     platformRole: platformRole(access, id) ?? null,
     enrolment: enrolment && { by: personRef(access, enrolment.by), at: enrolment.at },
-    teams: teams.sort((a, b) => (a.slug < b.slug ? -1 : 1)),
+    teams,
   };
 }
 
 export const teamView = ({ access, actor }: Asker, team: Team): z.output<typeof teamSchema> => ({
   ...team,
   effectivePublishingPolicy: policyOf(access, team.slug),
-  memberCount: Object.keys(team.members).length,
+  memberCount: team.members.size,
   role: teamRole(team, actor) ?? null,
   permissions: permissionsIn(access, actor, team.slug),
 });
 
-export const memberViews = (access: Access, team: Team): z.output<typeof memberSchema>[] =>
-  Object.entries(team.members)
-    .map(([id, role]) => ({
-      ...personRef(access, id),
-      email: access.people.get(id)?.email,
-      status: statusOf(access, id),
-      role,
-    }))
-    .sort((a, b) => (byName(a) < byName(b) ? -1 : 1));
+/** The view of a member of `team`, or none if the person is not one. */
+export function memberView(
+  access: Access,
+  team: Team,
+  { id, name }: z.output<typeof personRefSchema>,
+): z.output<typeof memberSchema>[] {
+  const role = teamRole(team, id);
+  const email = access.people.get(id)?.email;
+  return role ? [{ id, name, email, status: statusOf(access, id), role }] : [];
+}
 
 export function credentialView(
   access: Access,
@@ -178,14 +177,19 @@ export function credentialView(
   };
 }
 
-/** Oldest first. */
-export function credentialPage(
+/** Oldest first. Only the read model has those that ended, and `access` may be ahead of it. */
+export async function credentialPage(
+  sql: ISql,
   access: Access,
   holder: string,
   kind: CredentialKind,
   query: z.output<typeof listQuery>,
 ) {
-  const held = credentialsOf(access, holder, kind);
-  const { items, next } = pageInMemory(held, query, ({ createdAt, id }) => createdAt + id);
+  const range = { after: query.cursor, limit: query.limit + 1 };
+  const held = new Map(credentialsOf(access, holder, kind).map((each) => [each.id, each]));
+  for (const stored of await credentialsEverHeld(sql, holder, kind, range)) {
+    if (!held.get(stored.id)?.revoked) held.set(stored.id, stored);
+  }
+  const { items, next } = pageInMemory(held.values(), query, ({ createdAt, id }) => createdAt + id);
   return { items: items.map((each) => credentialView(access, each)), next };
 }

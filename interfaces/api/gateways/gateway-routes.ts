@@ -6,7 +6,7 @@ import {
 } from '../../../application/gateways/manage-gateways.js';
 import { anyPerson, type Authorise } from '../../../application/use-case.js';
 import type { Asker } from '../../../domain/access/access.js';
-import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
+import { mayOnPlatform, permissionsIn } from '../../../domain/access/permissions.js';
 import { capabilityKey } from '../../../domain/capability/capability.js';
 import {
   capabilityKind,
@@ -36,7 +36,7 @@ import {
 } from '../../../domain/gateway/selecting.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
 import type { ApiContext, Routes } from '../api.js';
-import { pageInMemory, pageOf, pageQuery } from '../paging.js';
+import { page, pageOf, pageQuery } from '../paging.js';
 import { LATEST } from '../servers/lookups.js';
 
 const atMost = (max: number) => [max, `must have at most ${max} entries`] as const;
@@ -174,7 +174,6 @@ async function gatewayDetail(
   const { access, actor } = asker;
   const { catalog } = context.services.snapshot.current();
   const bySlug = new Map(Array.from(catalog.values(), ({ server }) => [server.slug, server]));
-  const readable = new Set(teamsWhere(access, actor, 'read'));
   const teamArchived = access.teams.get(gateway.team ?? '')?.archived === true;
   const serving = [];
   for (const selection of gateway.servers) {
@@ -187,7 +186,7 @@ async function gatewayDetail(
       { team: gateway.team, teamArchived },
       selection,
       server && { server, capabilities: new Map(listed.map((c) => [capabilityKey(c), c])) },
-      server !== undefined && readable.has(server.team),
+      server !== undefined && permissionsIn(access, actor, server.team).includes('read'),
     );
     serving.push({
       slug,
@@ -223,8 +222,9 @@ export function gatewayRoutes(route: Routes, context: ApiContext) {
     query: z.strictObject({ team: slug.optional(), ...pageQuery(slug) }),
     response: { 200: pageOf(gatewaySchema) },
     handler({ asker, query }) {
-      const readable = readableGateways(asker).filter(({ team }) => (query.team ?? team) === team);
-      const { items, next } = pageInMemory(readable, query, (gateway) => gateway.slug);
+      const { team, cursor: after, limit } = query;
+      const readable = readableGateways(asker, { team, after, limit: limit + 1 });
+      const { items, next } = page(readable, limit, (gateway) => gateway.slug);
       return { items: items.map((gateway) => gatewayView(context, asker, gateway)), next };
     },
   });

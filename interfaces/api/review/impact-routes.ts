@@ -56,7 +56,7 @@ export function impactRoutes(route: Routes, context: ApiContext, records: CallRe
       const capabilities = pending
         .filter(matching(query))
         .map(({ kind, name }) => ({ kind, name }));
-      const readable = readableGateways(asker).sort((a, b) => (a.slug < b.slug ? -1 : 1));
+      const readable = readableGateways(asker);
       const from = new Date(Date.now() - query.days * DAY_MS).toISOString();
       const gateways = affectedGateways(readable, server, capabilities);
       const impact = { revision, changes: capabilities.length, gateways, since: from };

@@ -9,6 +9,7 @@ import { HOUR_MS } from '../../../domain/time.js';
 import { createClientStore } from '../../../infrastructure/client-sign-in/clients-table.js';
 import { createGrantStore } from '../../../infrastructure/client-sign-in/grant-tables.js';
 import { createOidcProvider } from '../../../infrastructure/sign-in/oidc-provider.js';
+import { credentialWithDigest } from '../../../projections/access/queries.js';
 import { credentialRoutes, serviceAccountRoutes } from '../../api/access/credential-routes.js';
 import { peopleRoutes } from '../../api/access/people-routes.js';
 import { platformRoutes } from '../../api/access/platform-routes.js';
@@ -31,7 +32,7 @@ export const access = (core: Core): Feature => ({
     peopleRoutes(api('People'));
     teamRoutes(api('Teams'));
     invitationRoutes(api('Invitations'), core);
-    serviceAccountRoutes(api('Service accounts'));
+    serviceAccountRoutes(api('Service accounts'), core);
     credentialRoutes(api('Keys and tokens'), core);
     platformRoutes(api('Platform'));
     gatewayRoutes(api('Gateways'), core);
@@ -84,7 +85,8 @@ export const clientSignIn = (core: Core): Feature => {
   const clients = createClients(createClientStore(sql), services.fetch, allowHttp);
   const store = createGrantStore(sql);
   const accessTokens = createAccessTokens(core.cipher);
-  const grants = createGrants(services, { store, accessTokens, appUrl, lifetimeMs });
+  const findEnded = (digest: string) => credentialWithDigest(sql, digest);
+  const grants = createGrants(services, { store, accessTokens, findEnded, appUrl, lifetimeMs });
   async function run() {
     await grants.removeExpired();
     await clients.removeAbandoned();

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { NO_ACCESS } from '../../../domain/access/access-states.js';
 import { acceptInvitation, invite } from '../../../domain/access/invitation-decisions.js';
 import { platform } from '../../../domain/access/platform.js';
 import { createTeam, removeMember, setRole } from '../../../domain/access/team-decisions.js';
@@ -14,11 +15,10 @@ const first = teams.fold(
 
 /** It never moves on from `first`, as a replica's snapshot may not have. */
 const access = {
-  platform: { ...platform.initial, roles: { platform: 'admin' as const } },
-  gateways: new Map(),
-  credentials: new Map(),
-  people: new Map(PEOPLE.map((id) => [id, { id, name: id, erased: false }])),
-  teams: new Map([['tools', first]]),
+  ...NO_ACCESS,
+  platform: { ...platform.initial, roles: platform.initial.roles.with([['platform', 'admin']]) },
+  people: NO_ACCESS.people.with(PEOPLE.map((id) => [id, { id, name: id, erased: false }])),
+  teams: NO_ACCESS.teams.with([['tools', first]]),
 };
 
 const anybody = fc.constantFrom(...PEOPLE);
@@ -42,7 +42,7 @@ function decide(team, { verb, actor, person, role }) {
   return [...sent, ...acceptInvitation(teams.fold(team, sent), { access, actor: person }, 'i', 0)];
 }
 
-const owners = ({ members }) => PEOPLE.filter((id) => members[id] === 'owner');
+const owners = ({ members }) => PEOPLE.filter((id) => members.get(id) === 'owner');
 
 t.test('whatever is tried, an owner remains, and only those entitled change roles', async (t) => {
   let changesOfOwner = 0;
@@ -56,7 +56,7 @@ t.test('whatever is tried, an owner remains, and only those entitled change role
         if (error instanceof Refusal) continue;
         throw error;
       }
-      const role = each.actor === 'platform' ? 'owner' : before.members[each.actor];
+      const role = each.actor === 'platform' ? 'owner' : before.members.get(each.actor);
       const isLeaving = each.verb === 'remove' && each.actor === each.person;
       const ownersChanged = String(owners(team)) !== String(owners(before));
       if (ownersChanged) changesOfOwner++;

@@ -48,7 +48,8 @@ t.test('a bad credential is 401 with a challenge, whether or not the gateway exi
 
 t.test('only members, their service accounts and those granted may use a gateway', async (t) => {
   for (const id of ['bob', 'root']) rig.person(id);
-  rig.snapshot().access.platform.roles.root = 'admin';
+  const { access } = rig.snapshot();
+  access.platform = { ...access.platform, roles: access.platform.roles.with([['root', 'admin']]) };
   const red = { members: { bob: 'owner' }, serviceAccounts: [{ id: 'bot', name: 'Bot' }] };
   rig.team('red', red);
   const keys = [
