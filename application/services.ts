@@ -13,6 +13,7 @@ import type { Secrets } from './ports/secrets.js';
 import type { LiveSnapshot } from './ports/snapshot.js';
 import type { Upstream } from './ports/upstream.js';
 import type { WebhookDeliveries } from './ports/webhook-deliveries.js';
+import type { Judge } from './servers/judge.js';
 import type { Links } from './sign-in/links.js';
 import type { Sessions } from './sign-in/sessions.js';
 
@@ -22,6 +23,7 @@ export interface Services {
   readonly authority: Authority;
   readonly snapshot: LiveSnapshot;
   readonly upstream: Upstream;
+  readonly judge: Judge;
   readonly readingRequests: ReadingRequests;
   readonly secrets: Secrets;
   readonly connections: Connections;

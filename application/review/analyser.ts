@@ -1,16 +1,23 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Pair } from '../../domain/review/changes.js';
-import type { Analysis, Rating, Versions } from '../../domain/review/comparison.js';
-import { createGrouping } from '../../domain/review/groups.js';
+import {
+  ratingOf,
+  uncompared,
+  type Analysis,
+  type Rating,
+  type Versions,
+} from '../../domain/review/comparison.js';
+import { createGrouping, inReviewOrder, type Group } from '../../domain/review/groups.js';
 import { riskiest } from '../../domain/review/risk.js';
-import type { Comparer } from '../ports/comparer.js';
+import { paced } from '../paced.js';
+import type { TextWork } from '../ports/text-work.js';
 
 /** Enough for the largest change that one server can have. */
 const CACHED_MARKS = 250_000;
 const CACHED_CHARACTERS = 16_000_000;
 const PAIRS_LOADED_AT_ONCE = 10;
-const TURN_MS = 5;
+/** A comparison that passed its deadline is tried again once a reviewer has had time to decide. */
+const RETRY_MS = 600_000;
 
 /** Canonical texts by fingerprint. */
 export type DefinitionTexts = (fingerprints: string[]) => Promise<ReadonlyMap<string, string>>;
@@ -28,26 +35,36 @@ function versionsOf({ kind, from, to }: Pair, texts: ReadonlyMap<string, string>
   return { kind, earlier, later };
 }
 
+interface Comparing<Result extends {}> {
+  readonly cache: LRUCache<string, Result>;
+  /** Gives nothing if it passes its deadline. */
+  readonly work: (serverId: string, versions: Versions, key: string) => Promise<Result | undefined>;
+  readonly instead: (analysis: Analysis) => Result;
+}
+
 /** Gives each pair with its result, in order. A result is worked out once, whoever asks for it. */
-function remembering<Result extends object>(
+function remembering<Result extends {}>(
   textsOf: DefinitionTexts,
-  cache: LRUCache<string, Result>,
-  work: (versions: Versions) => Promise<Result>,
+  { cache, work, instead }: Comparing<Result>,
 ) {
   const underWay = new Map<string, Promise<Result>>();
 
-  function begin(key: string, versions: Versions) {
-    const working = work(versions)
-      .then((result) => (cache.set(key, result), result))
-      .finally(() => underWay.delete(key));
+  async function compare(serverId: string, versions: Versions, key: string) {
+    const finished = await work(serverId, versions, key);
+    const result = finished ?? instead(uncompared(versions));
+    cache.set(key, result, finished ? {} : { ttl: RETRY_MS });
+    return result;
+  }
+
+  function begin(serverId: string, versions: Versions, key: string) {
+    const working = compare(serverId, versions, key).finally(() => underWay.delete(key));
     underWay.set(key, working);
     return working;
   }
 
-  return async function* each<P extends Pair>(pairs: readonly P[]): AsyncGenerator<P & Result> {
-    let turnEnds = performance.now() + TURN_MS;
+  return async function* each<P extends Pair>(serverId: string, pairs: readonly P[]) {
     let loaded = { until: 0, texts: new Map() as ReadonlyMap<string, string> };
-    for (const [at, pair] of pairs.entries()) {
+    for await (const [at, pair] of paced(pairs.entries())) {
       const key = keyOf(pair);
       const known = () => cache.get(key) ?? underWay.get(key);
       if (at >= loaded.until && known() === undefined) {
@@ -57,10 +74,9 @@ function remembering<Result extends object>(
           .flatMap(({ from, to }) => [from ?? [], to ?? []].flat());
         loaded = { until, texts: await textsOf(wanted) };
       }
-      yield { ...pair, ...(await (known() ?? begin(key, versionsOf(pair, loaded.texts)))) };
-      if (performance.now() < turnEnds) continue;
-      await nextTurn();
-      turnEnds = performance.now() + TURN_MS;
+      const result: Result = await (known() ??
+        begin(serverId, versionsOf(pair, loaded.texts), key));
+      yield { pair, result };
     }
   };
 }
@@ -70,32 +86,49 @@ function remembering<Result extends object>(
  * Ordering and grouping need a little about every change, and a page needs all about a few; the
  * two are kept apart so that large definitions cannot push the first out.
  */
-export function createAnalyser(textsOf: DefinitionTexts, comparer: Comparer) {
+export function createAnalyser(textsOf: DefinitionTexts, textWork: TextWork) {
   const ratings = new LRUCache<string, Rating>({
     maxSize: CACHED_MARKS,
     sizeCalculation: ({ edits }) => edits.length + 2,
   });
-  const analyses = new LRUCache<string, Analysis>({
-    maxSize: CACHED_CHARACTERS,
-    sizeCalculation: ({ size }) => size,
+  const rated = remembering<Rating>(textsOf, {
+    cache: ratings,
+    work: async (serverId, versions) => (await textWork.run(serverId, 'rate', versions)).value,
+    instead: (analysis) => ({ ...ratingOf(analysis.edits), isUncompared: true }),
   });
-  const rated = remembering(textsOf, ratings, comparer.rate);
+  const analysed = remembering<string>(textsOf, {
+    cache: new LRUCache({ maxSize: CACHED_CHARACTERS, sizeCalculation: ({ length }) => length }),
+    // A change that was ranked without a comparison is shown that way too.
+    work: async (serverId, versions, key) =>
+      ratings.get(key)?.isUncompared
+        ? undefined
+        : (await textWork.run(serverId, 'analyse', versions)).value,
+    instead: (analysis) => JSON.stringify(analysis),
+  });
 
   return {
     /** Every pair with its risk and the ids of its edits, riskiest first and otherwise in order. */
-    async ranked<P extends Pair>(pairs: readonly P[]) {
+    async ranked<P extends Pair>(serverId: string, pairs: readonly P[]) {
       const all: (P & Rating)[] = [];
-      for await (const pair of rated(pairs)) all.push(pair);
+      for await (const { pair, result } of rated(serverId, pairs)) all.push({ ...pair, ...result });
       return all.sort(riskiest);
     },
 
-    async grouped<P extends Pair>(pairs: readonly P[]) {
+    async grouped<P extends Pair>(serverId: string, pairs: readonly P[]) {
       const grouping = createGrouping<P & Rating>();
-      for await (const pair of rated(pairs)) grouping.add(pair);
-      return grouping.groups();
+      for await (const { pair, result } of rated(serverId, pairs)) {
+        grouping.add({ ...pair, ...result });
+      }
+      const groups: Group<P & Rating>[] = [];
+      for await (const group of paced(grouping.groups())) groups.push(group);
+      return groups.sort(inReviewOrder);
     },
 
-    /** The pairs in full, for as long as the caller reads on. */
-    analysed: remembering(textsOf, analyses, comparer.analyse),
+    /** The pairs in full, for as long as the caller reads on. `size` is the length of the JSON. */
+    async *analysed<P extends Pair>(serverId: string, pairs: readonly P[]) {
+      for await (const { pair, result } of analysed(serverId, pairs)) {
+        yield { ...pair, ...(JSON.parse(result) as Analysis), size: result.length };
+      }
+    },
   };
 }

@@ -1,6 +1,5 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CapabilityRef } from '../../domain/capability/capability.js';
-import { lookOutFor } from '../../domain/capability/listing.js';
+import { lookOutFor, type Sighting } from '../../domain/capability/listing.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { isExpectedChallenge } from '../../domain/oauth/challenge.js';
 import { LAPSES, mayRead, type Lapse } from '../../domain/oauth/reader.js';
@@ -76,19 +75,6 @@ export function contactServer<Value>(
   });
 }
 
-/** Those of `texts` that hold any of `secrets`. */
-async function echoesAmong({ connections }: Services, texts: string[], secrets: string[]) {
-  const echoes = new Set<string | undefined>();
-  if (secrets.length === 0) return echoes;
-  const redact = connections.redactor(secrets);
-  for (const text of texts) {
-    if (redact(text) !== text) echoes.add(text);
-    // A reading can be over 100 MB, and this replica also serves calls.
-    await nextTurn();
-  }
-  return echoes;
-}
-
 /**
  * Reads a server. If that fails, `seen` is what it did show of the `wanted` capabilities. What is
  * read goes into the log for good, and on to other people, so no text that holds a secret is given.
@@ -99,22 +85,18 @@ export async function readServer(
   wanted: readonly CapabilityRef[],
 ) {
   const lookout = lookOutFor(wanted);
-  const secrets: string[] = [];
+  const { secrets, echoes } = lookout;
+  const isEcho = ({ fingerprint = '' }: Sighting) => echoes.has(fingerprint);
   let outcome = await contactServer(services, server, (target) => {
     const isToken = server.auth.mode === 'oauth';
     secrets.push(...(isToken ? target.secrets : target.secrets.flatMap(keysIn)));
     return services.upstream.read(target, lookout);
   });
-  const { definitions, ...remarks } = outcome.ok ? outcome.value : { definitions: lookout.seen };
-  const texts = [JSON.stringify(remarks), ...definitions.flatMap(({ text }) => text ?? [])];
-  const echoes = await echoesAmong(services, texts, secrets);
-  if (outcome.ok && echoes.size > 0) {
+  if (outcome.ok && outcome.value.definitions.some(isEcho)) {
     const { latencyMs, httpStatus } = outcome;
     outcome = { ok: false, failure: echoed(server), latencyMs, httpStatus };
   }
-  const seen = lookout.seen.map((each) =>
-    echoes.has(each.text) ? { ...each, text: undefined } : each,
-  );
+  const seen = lookout.seen.map((each) => (isEcho(each) ? { ...each, text: undefined } : each));
   // A version is known once all that is approved has been compared with it, even if a list failed.
   const isCompared = outcome.ok || seen.length === wanted.length;
   return { outcome, seen, serverInfo: isCompared ? lookout.serverInfo : undefined };

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { failureSchema } from '../../domain/health/check.js';
 import type { Failure } from '../../domain/health/failure.js';
@@ -42,6 +43,39 @@ const SUPERSEDED = 'A reading that began later was recorded first, so this one w
 /** A change of this many definitions is stored in a moment, and its events fit one append. */
 const SMALL_CHANGE = 50;
 
+/** How long the withdrawal of a changed definition waits for the verdicts on the new texts. */
+const PATIENCE_MS = 500;
+
+/** Takes every approved definition that differs out of service, before its new text is recorded. */
+async function withdrawDeparted(services: Services, command: Command, taken: AnyReading) {
+  // Replicas of the first release stop at the single event, so beside them it is never written.
+  const divisible = await services.isBesideFirstRelease();
+  const withdrawWith = (outdate: typeof outdateAll) =>
+    decideOnServer(services, command, taken.of.server, (state) => outdate(state, taken), {
+      divisible,
+    });
+  await withdrawWith(outdateEach).catch((error: unknown) => {
+    if (error instanceof Refusal && error.code === 'too_large') return withdrawWith(outdateAll);
+    throw error;
+  });
+}
+
+/** Gives the reading with its verdicts. If they take long, what differs is withdrawn meanwhile. */
+async function withVerdicts(services: Services, command: Command, taken: AnyReading) {
+  const found =
+    'reading' in taken
+      ? taken.reading.definitions
+      : taken.seen.filter((each) => each.text !== undefined);
+  const judging = services.judge(taken.of.server.id, found, async (some) => some);
+  if (!(await Promise.race([judging, sleep(PATIENCE_MS, false, { ref: false })]))) {
+    await withdrawDeparted(services, command, taken);
+  }
+  const judged = await judging;
+  return 'reading' in taken
+    ? { ...taken, reading: { ...taken.reading, definitions: judged } }
+    : { ...taken, seen: [...judged, ...taken.seen.filter((each) => each.text === undefined)] };
+}
+
 /**
  * Stores the new texts of a reading, which must come before the events that name them. Unless that
  * takes only a moment, every approved definition that differs is withdrawn first.
@@ -58,16 +92,7 @@ async function withdrawAndStore(services: Services, command: Command, taken: Any
   );
   const lacksText = departed.some((each) => each.found && each.found.text === undefined);
   if (lacksText || Math.max(lot.length, departed.length) > SMALL_CHANGE) {
-    // Replicas of the first release stop at the single event, so beside them it is never written.
-    const divisible = await services.isBesideFirstRelease();
-    const withdrawWith = (outdate: typeof outdateAll) =>
-      decideOnServer(services, command, known.server, (state) => outdate(state, taken), {
-        divisible,
-      });
-    await withdrawWith(outdateEach).catch((error: unknown) => {
-      if (error instanceof Refusal && error.code === 'too_large') return withdrawWith(outdateAll);
-      throw error;
-    });
+    await withdrawDeparted(services, command, taken);
   }
   await services.commands.recordEachOnce(command, definitions, lot);
 }
@@ -112,7 +137,8 @@ export async function refreshServer(
   const attempt = { of: known, startedAt: new Date().toISOString(), trigger };
   const { outcome, seen, serverInfo } = await readServer(services, server, withApproval(known));
   const result = outcome.ok ? { reading: outcome.value } : { failure: outcome.failure, seen };
-  const refreshed = await record(services, command, { ...attempt, ...result }, serverInfo);
+  const taken = await withVerdicts(services, command, { ...attempt, ...result });
+  const refreshed = await record(services, command, taken, serverInfo);
   // Replicas of the first release cannot show a check that has a trigger they do not know.
   await recordCheck(services, command, server, isSign(trigger) ? 'refresh' : trigger, outcome);
   return refreshed;

@@ -1,6 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Definition, Listed } from '../../domain/capability/capability.js';
-import { invalidReason } from '../../domain/capability/validity.js';
+import { isProvisional, type Definition, type Listed } from '../../domain/capability/capability.js';
 import { Refusal } from '../../domain/refusal.js';
 import { rejudge } from '../../domain/server/refreshing.js';
 import type { Registered, ServerRef } from '../../domain/server/server.js';
@@ -12,38 +10,37 @@ import { decideOnServer } from './server-commands.js';
 const EVERY_MS = 60_000;
 
 export interface StoredDefinitions {
-  servers(): Promise<readonly (ServerRef & { readonly revision: number })[]>;
+  readonly servers: () => Promise<readonly (ServerRef & { readonly revision: number })[]>;
   /** What a server lists, each with the verdict that was recorded for it. */
-  listedBy(serverId: string): Promise<readonly Definition[]>;
+  readonly listedBy: (serverId: string) => Promise<readonly Listed[]>;
+  readonly withTexts: (listed: readonly Listed[]) => Promise<readonly Definition[]>;
 }
 
 /**
  * Applies this release's rules of validity to stored definitions, without asking any server. It
- * judges all after a start, then those of servers that have moved on, which a replica of an earlier
- * release may have read.
+ * judges all after a start. Later it judges the servers with a check that did not finish, and those
+ * that have moved on, which a replica of an earlier release may have read.
  */
 export function rejudgingJob(services: Services, stored: StoredDefinitions): Job {
   const judgedAt = new Map<string, number>();
 
-  async function judge(server: ServerRef) {
-    const verdicts: Listed[] = [];
-    for (const { text, ...listed } of await stored.listedBy(server.id)) {
-      const invalid = invalidReason(listed.kind, JSON.parse(text) as Record<string, unknown>);
-      if (invalid !== listed.invalid) verdicts.push({ ...listed, invalid });
-      // The job yields between definitions, since this replica also serves calls.
-      await nextTurn();
+  /** Says whether every verdict is final. */
+  async function judge(server: ServerRef, signal: AbortSignal) {
+    const listed = await stored.listedBy(server.id);
+    const judged = await services.judge(server.id, listed, stored.withTexts, signal);
+    const verdicts = judged.filter(({ invalid }, at) => invalid !== listed[at]?.invalid);
+    if (verdicts.length > 0) {
+      const decide = (state: Registered) => rejudge(state, verdicts);
+      await decideOnServer(services, systemCommand(), server, decide, { divisible: true });
     }
-    if (verdicts.length === 0) return;
-    const decide = (state: Registered) => rejudge(state, verdicts);
-    await decideOnServer(services, systemCommand(), server, decide, { divisible: true });
+    return !judged.some(isProvisional);
   }
 
   async function run(signal: AbortSignal) {
     for (const server of await stored.servers()) {
       if (signal.aborted || judgedAt.get(server.id) === server.revision) continue;
       try {
-        await judge(server);
-        judgedAt.set(server.id, server.revision);
+        if (await judge(server, signal)) judgedAt.set(server.id, server.revision);
       } catch (err) {
         // A refusal means that the server is busy or was deleted. The next run sees to it.
         if (!(err instanceof Refusal))

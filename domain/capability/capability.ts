@@ -102,6 +102,14 @@ export interface Listed extends CapabilityRef {
   readonly invalid?: string | undefined;
 }
 
+// Events hold these two reasons and decisions compare them, so their wording must not change.
+export const PAST_DEADLINE = 'checking it took too long and passed the deadline; it is tried again';
+export const NOT_CHECKED = "checking its server's definitions took too long; its turn is to come";
+
+/** Whether the verdict says only that the check has not finished. */
+export const isProvisional = ({ invalid }: Listed) =>
+  invalid === PAST_DEADLINE || invalid === NOT_CHECKED;
+
 export interface Definition extends Listed {
   /** The canonical JSON that was hashed. */
   readonly text: string;
@@ -114,7 +122,7 @@ export interface Skipped {
   readonly count: number;
 }
 
-/** All that a server listed at one time. */
+/** All that a server listed at one time. The MCP client gives the definitions without verdicts. */
 export interface Reading {
   readonly definitions: readonly Definition[];
   readonly skipped: readonly Skipped[];

@@ -9,21 +9,20 @@ import {
   type CapabilityKind,
   type Definition,
 } from './capability.js';
-import { invalidReason } from './validity.js';
 
 const MAX_DEFINITION_BYTES = 64 * 1024;
 const MAX_TITLE_LENGTH = 200;
 const MAX_DESCRIPTION_LENGTH = 10_000;
 
 /** What becomes of one listed entry. One that is `overLimit` fails the whole reading. */
-type Entry =
+export type Entry =
   | { readonly definition: Definition }
   | { readonly skipped: string }
   | { readonly overLimit: string };
 
 export const fingerprintOf = (text: string) => hash('sha256', text);
 
-/** Nothing in the result refers to `json`, so the page that it is a slice of can be freed. */
+/** Makes an entry's canonical text and fingerprint. Its validity is judged later, from that text. */
 export function readEntry(kind: CapabilityKind, json: RawJson): Entry {
   if (nestsDeeperThan(json, MAX_JSON_DEPTH)) {
     return { overLimit: `A definition is nested deeper than ${MAX_JSON_DEPTH} levels.` };
@@ -49,9 +48,7 @@ export function readEntry(kind: CapabilityKind, json: RawJson): Entry {
   if (Buffer.byteLength(text) > MAX_DEFINITION_BYTES) {
     return { overLimit: `A definition is larger than ${MAX_DEFINITION_BYTES / 1024} KiB: ${name}` };
   }
-  const invalid = invalidReason(kind, entry);
-  const fingerprint = fingerprintOf(text);
-  return { definition: { kind, name, fingerprint, text, ...(invalid && { invalid }) } };
+  return { definition: { kind, name, fingerprint: fingerprintOf(text), text } };
 }
 
 const isOverlong = (value: unknown) =>

@@ -1,4 +1,3 @@
-import { members, stringOf, type RawJson } from '../json/raw-json.js';
 import {
   byKind,
   KINDS,
@@ -7,9 +6,9 @@ import {
   type Definition,
   type Reading,
 } from './capability.js';
-import { fingerprintOf, readEntry } from './definition.js';
+import { fingerprintOf, type Entry } from './definition.js';
+import { MAX_ENTRIES, type Page } from './page.js';
 
-const MAX_ENTRIES = 500;
 const MAX_PAGES = 500;
 
 /** A capability as a reading saw it. It has no `text` if that may not be recorded. */
@@ -24,7 +23,10 @@ export function lookOutFor(wanted: readonly CapabilityRef[]) {
     seen,
     /** The digest of the `serverInfo` of the server that is being read, once it has been greeted. */
     serverInfo: undefined as string | undefined,
-    awaits: ({ kind, name }: CapabilityRef) => unseen[kind].has(name),
+    /** The credentials that were sent, and the fingerprints of the definitions that hold one. */
+    secrets: [] as string[],
+    echoes: new Set<string>(),
+    awaited: (kind: CapabilityKind): ReadonlySet<string> => unseen[kind],
     awaitsAny: (kind: CapabilityKind) => unseen[kind].size > 0,
     note(sighting: Sighting) {
       if (unseen[sighting.kind].delete(sighting.name)) seen.push(sighting);
@@ -53,7 +55,6 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
   let overLimit: string | undefined;
 
   const skip = (reason: string) => skips.set(reason, (skips.get(reason) ?? 0) + 1);
-  const refOf = (json: RawJson) => ({ kind, name: stringOf(members(json)?.get(field)) ?? '' });
 
   function keep(definition: Definition) {
     const first = definitions.get(definition.name);
@@ -63,9 +64,7 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
     if (first?.fingerprint !== definition.fingerprint) entries++;
   }
 
-  function add(json: RawJson) {
-    const entry = readEntry(kind, json);
-    lookout.note('definition' in entry ? entry.definition : refOf(json));
+  function add(entry: Entry) {
     if ('definition' in entry) keep(entry.definition);
     else if ('overLimit' in entry) overLimit ??= entry.overLimit;
     else {
@@ -85,9 +84,15 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
   }
 
   return {
-    addPage(page: readonly RawJson[]) {
-      if (page.length > MAX_ENTRIES) overLimit ??= tooMany;
-      for (const json of page) if (!overLimit || lookout.awaits(refOf(json))) add(json);
+    isOverLimit: () => overLimit !== undefined,
+
+    addPage(page: Page) {
+      if ((page.length ?? 0) > MAX_ENTRIES) overLimit ??= tooMany;
+      for (const name of page.unreadable) lookout.note({ kind, name });
+      for (const entry of page.entries) {
+        if ('definition' in entry) lookout.note(entry.definition);
+        if (!overLimit) add(entry);
+      }
     },
 
     next(cursor: string | undefined): NextStep {

@@ -1,9 +1,17 @@
 // The v1 client compiles every `outputSchema` with Ajv while listing, and one that does not compile
 // fails the whole list. This predicts that in one pass: compiling a server's schemas here would
 // generate and run code from untrusted text, at a cost that the server chooses.
-import { isRecord, memberOf, pointerKey } from '../json/parsed-json.js';
+import { isRecord, keysOf, memberOf, pointerKey } from '../json/parsed-json.js';
 
 type Schema = Record<string, unknown>;
+
+// These limits keep the check itself cheap. A deadline cannot interrupt the engine's own parsers.
+const MAX_UNICODE_CLASSES = 1000;
+const MAX_URI_LENGTH = 2048;
+const MAX_URI_CHARACTERS = 500_000;
+
+/** Ends a check that has passed one of its limits. */
+class TooCostly extends Error {}
 
 const TYPES: readonly unknown[] = 'string number integer boolean null object array'.split(' ');
 const ANCHOR = /^[a-z_][-a-z0-9._]*$/i;
@@ -64,15 +72,37 @@ const KEYWORDS = new Map<string, Test>([
 const APPLIED = new Set(`${ONE_SCHEMA} ${SCHEMA_LISTS} items`.split(' '));
 const APPLIED_BY_NAME = new Set(SCHEMA_MAPS.split(' '));
 
-/** Why a client could not compile `root`. Definitions that nothing refers to are not compiled. */
+/** Why a client could not compile `root`, or why finding that out would take too long. */
 export function outputSchemaProblem(root: Schema): string | undefined {
-  const index = indexOf(root);
+  try {
+    return compileProblem(root);
+  } catch (error) {
+    if (error instanceof TooCostly) return `checking it would take too long: ${error.message}`;
+    throw error;
+  }
+}
+
+/** Counts `\p{…}` and `\P{…}`, each of which the engine expands to hundreds of ranges. */
+function unicodeClassesIn({ pattern, patternProperties }: Schema) {
+  const patterns = [pattern, ...keysOf(patternProperties)].filter(isString);
+  return patterns.join().match(/\\p\{/gi)?.length ?? 0;
+}
+
+/** Definitions that nothing refers to are not compiled. */
+function compileProblem(root: Schema): string | undefined {
+  const locate = createLocator();
+  const index = indexOf(root, locate);
   if (index.isAmbiguous) return 'an $id or $anchor is malformed or repeated';
   const reached = new Set([root]);
   const reach = (value: unknown) => isRecord(value) && reached.add(value);
   /** Schemas that only refer to another. A ring of these never resolves. */
   const aliases = new Map<unknown, unknown>();
+  let classes = 0;
   for (const schema of reached) {
+    classes += unicodeClassesIn(schema);
+    if (classes > MAX_UNICODE_CLASSES) {
+      throw new TooCostly(`its patterns have more than ${MAX_UNICODE_CLASSES} Unicode classes`);
+    }
     for (const [keyword, value] of Object.entries(schema)) {
       if (KEYWORDS.get(keyword)?.(value, schema) === false) {
         return `clients cannot compile its "${keyword}" keyword`;
@@ -82,7 +112,8 @@ export function outputSchemaProblem(root: Schema): string | undefined {
     }
     if (!isString(schema.$ref)) continue;
     if (schema !== root && '$id' in schema) return 'clients cannot compile an $id beside a $ref';
-    const target = resolve(schema.$ref, index.baseOf.get(schema) ?? '', index.named);
+    const place = locate(schema.$ref.replace(/#\/$/, '#'), index.baseOf.get(schema) ?? '');
+    const target = place && schemaAt(place, index.named);
     if (!isSchema(target)) return 'a $ref leads to no schema inside it';
     reach(target);
     if (schema !== root) aliases.set(schema, target);
@@ -104,20 +135,38 @@ const ROOT_BASE = 'https://schema.invalid/';
 const HOLDS_DATA = new Set(['const', 'default', 'enum', 'examples']);
 const HOLDS_NAMED = new Set([...APPLIED_BY_NAME, '$defs', 'definitions']);
 
-/** A reference as a document and a fragment. */
-function locate(reference: string, base: string): [string, string] | undefined {
-  if (reference.startsWith('#')) return [base, reference.slice(1)];
-  if (!URL.canParse(reference, base)) return undefined;
-  const [document = '', fragment = ''] = new URL(reference, base).href.split('#');
-  return [document, fragment];
+type Place = readonly [document: string, fragment: string];
+type Locate = (reference: string, base: string) => Place | undefined;
+
+/** Resolves the references of one schema, within the limits on URIs. */
+function createLocator(): Locate {
+  let characters = 0;
+  function count({ length }: string) {
+    characters += length;
+    if (length > MAX_URI_LENGTH) {
+      throw new TooCostly(`an $id or $ref is longer than ${MAX_URI_LENGTH} characters`);
+    }
+    if (characters > MAX_URI_CHARACTERS) {
+      throw new TooCostly(`resolving its URIs reads more than ${MAX_URI_CHARACTERS} characters`);
+    }
+  }
+  return (reference, base) => {
+    if (reference.startsWith('#')) return [base, reference.slice(1)];
+    [reference, base].forEach(count);
+    if (!URL.canParse(reference, base)) return undefined;
+    const { href } = new URL(reference, base);
+    count(href);
+    const [document = '', fragment = ''] = href.split('#');
+    return [document, fragment];
+  };
 }
 
 /** The document that each subschema is in, and the subschemas that `$id` and anchors name. */
-function indexOf(root: Schema) {
+function indexOf(root: Schema, locate: Locate) {
   const baseOf = new Map<Schema, string>();
   const named = new Map<string, Schema>([[`${ROOT_BASE}#`, root]]);
   let isAmbiguous = false;
-  function name(place: string[] | undefined, schema: Schema) {
+  function name(place: Place | undefined, schema: Schema) {
     const key = place?.join('#');
     if (key === undefined || (schema !== root && named.has(key))) isAmbiguous = true;
     else named.set(key, schema);
@@ -142,8 +191,7 @@ function indexOf(root: Schema) {
   return { baseOf, named, isAmbiguous };
 }
 
-function resolve(reference: string, base: string, named: ReadonlyMap<string, Schema>): unknown {
-  const [document, fragment = ''] = locate(reference.replace(/#\/$/, '#'), base) ?? [];
+function schemaAt([document, fragment]: Place, named: ReadonlyMap<string, Schema>): unknown {
   if (!fragment.startsWith('/')) return named.get(`${document}#${fragment}`);
   try {
     const keys = fragment.split('/').slice(1).map(decodeURIComponent).map(pointerKey);

@@ -1,7 +1,8 @@
 import type { CapabilityKind } from '../capability/capability.js';
-import { editsBetween, withWords } from './edits.js';
+import { editsBetween, shortHash, withWords } from './edits.js';
 import { findingsOf } from './findings.js';
-import { riskOf } from './risk.js';
+import { riskOf, type Risk } from './risk.js';
+import type { Edit } from './shapes.js';
 
 /** The canonical texts of two versions of a capability. One is absent if it was not listed. */
 export interface Versions {
@@ -12,19 +13,38 @@ export interface Versions {
 
 const parsed = (text: string | undefined): unknown => text && JSON.parse(text);
 
+const UNCOMPARED =
+  'Took too long to compare and search, and passed the deadline. Read the whole text';
+
 /** The part of a change's analysis that is needed to order and group it. */
-export function rate({ kind, earlier, later }: Versions) {
-  const edits = editsBetween(kind, parsed(earlier), parsed(later));
-  return { risk: riskOf(edits), edits: edits.map(({ id, risk }) => ({ id, risk })) };
+export interface Rating {
+  readonly risk: Risk;
+  readonly edits: readonly Pick<Edit, 'id' | 'risk'>[];
+  /** Set if it stands for a comparison that did not finish. */
+  readonly isUncompared?: true;
 }
 
-/** All that a reviewer is shown of a change. `size` is its length as JSON. */
+export const ratingOf = (edits: readonly Edit[]): Rating => ({
+  risk: riskOf(edits),
+  edits: edits.map(({ id, risk }) => ({ id, risk })),
+});
+
+export const rate = ({ kind, earlier, later }: Versions) =>
+  ratingOf(editsBetween(kind, parsed(earlier), parsed(later)));
+
+/** All that a reviewer is shown of a change. */
 export function analyse({ kind, earlier, later }: Versions) {
   const [was, definition] = [parsed(earlier), parsed(later)];
   const edits = editsBetween(kind, was, definition).map(withWords);
-  const analysis = { risk: riskOf(edits), edits, ...findingsOf(definition, was), definition };
-  return { ...analysis, size: JSON.stringify(analysis).length };
+  return { risk: riskOf(edits), edits, ...findingsOf(definition, was), definition };
 }
 
-export type Rating = ReturnType<typeof rate>;
 export type Analysis = ReturnType<typeof analyse>;
+
+/** Stands for an analysis that did not finish: one edit of high risk, with both texts whole. */
+export function uncompared(versions: Versions): Analysis {
+  const [before, after] = [parsed(versions.earlier), parsed(versions.later)];
+  const [id, summary, risk] = [shortHash(versions), 'not compared', 'high'] as const;
+  const edits = [{ id, path: '', before, after, summary, risk, reasons: [UNCOMPARED] }];
+  return { risk, edits, findings: [], findingCount: 0, definition: after };
+}

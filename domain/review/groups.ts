@@ -31,8 +31,8 @@ function listOf<Change>(latest: Touched<Change>) {
 }
 
 /**
- * Gives each distinct edit once, riskiest and then widest first. Edits that touch exactly the same
- * capabilities share a group, since accepting only some of them could approve nothing.
+ * Gives each distinct edit once. Edits that touch exactly the same capabilities share a group,
+ * since accepting only some of them could approve nothing.
  */
 export function createGrouping<Change extends Edited>() {
   const known = new Map<string, { readonly edit: EditMark; by: Touched<Change> }>();
@@ -48,20 +48,23 @@ export function createGrouping<Change extends Edited>() {
       }
     },
 
-    groups(): Group<Change>[] {
+    /** There can be 200,000 groups, so they are made one at a time. */
+    *groups(): Generator<Group<Change>> {
       const alike = new Map<Touched<Change>, EditMark[]>();
       for (const { edit, by } of known.values()) {
         if (!alike.get(by)?.push(edit)) alike.set(by, [edit]);
       }
-      return Array.from(alike, ([by, edits]) => ({
-        id: shortHash(edits.map(({ id }) => id).join()),
-        risk: riskOf(edits),
-        edits,
-        changes: listOf(by),
-      })).sort((a, b) => riskiest(a, b) || b.changes.length - a.changes.length);
+      for (const [by, edits] of alike) {
+        const id = shortHash(edits.map((edit) => edit.id).join());
+        yield { id, risk: riskOf(edits), edits, changes: listOf(by) };
+      }
     },
   };
 }
+
+/** Riskiest first, and then widest. */
+export const inReviewOrder = (a: Group<unknown>, b: Group<unknown>) =>
+  riskiest(a, b) || b.changes.length - a.changes.length;
 
 /** The changes that `accepted` touches: those with all of their edits accepted, and the rest. */
 export function coveredBy<Change extends Edited>(accepted: readonly Group<Change>[]) {

@@ -1,5 +1,7 @@
 import {
   capabilityKey,
+  isProvisional,
+  NOT_CHECKED,
   type CapabilityRef,
   type Listed,
   type Reading,
@@ -94,13 +96,17 @@ export function outdateAll(state: Registered, taken: AnyReading): ServerEvent[] 
   return definitions.length > 0 ? [{ type: 'CapabilitiesOutdated', data: { definitions } }] : [];
 }
 
-/** Records the verdicts of today's rules of validity, where earlier rules gave another. */
+/** A check that did not finish never replaces one that got further, so a stall withdraws nothing. */
+const replaces = (verdict: Listed, known: Listed) =>
+  known.invalid !== verdict.invalid && (!isProvisional(verdict) || known.invalid === NOT_CHECKED);
+
+/** Records the verdicts of today's rules of validity, where an earlier check gave another. */
 export const rejudge = ({ capabilities }: Registered, judged: readonly Listed[]) =>
   judged
     .filter((verdict) => {
       const known = capabilities.get(capabilityKey(verdict));
       if (known?.fingerprint !== verdict.fingerprint || known.outdated) return false;
-      return known.invalid !== verdict.invalid;
+      return replaces(verdict, known);
     })
     .map((verdict) => changeTo(verdict, 'rejudged'));
 

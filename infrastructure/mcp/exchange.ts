@@ -64,7 +64,7 @@ export class Exchange implements Listener {
   readonly #context: Context;
   readonly #callHeaders: Call['headers'];
   readonly #headers: string[];
-  readonly #startedAt = performance.now();
+  #startedAt = performance.now();
   #deadline: NodeJS.Timeout;
   #wwwAuthenticate: string | undefined;
   #sessionId: string | undefined;
@@ -146,6 +146,16 @@ export class Exchange implements Listener {
     return work.finally(() => (this.#deadline = this.#startClock()));
   }
 
+  /** Counts only `ms` of the wait for `work` towards the latency and the timeout. */
+  async chargeOnly<Work extends { readonly ms: number }>(work: Promise<Work>): Promise<Work> {
+    const began = performance.now();
+    clearTimeout(this.#deadline);
+    const done = await work;
+    this.#startedAt += Math.max(0, performance.now() - began - done.ms);
+    this.#deadline = this.#startClock(this.latencyMs);
+    return done;
+  }
+
   /** Gives up on the current request only. */
   interrupt(error: Error): void {
     this.#waiting?.fail(error);
@@ -211,9 +221,9 @@ export class Exchange implements Listener {
     else if (method && LIST_CHANGED.test(method)) this.signs?.onListChanged();
   }
 
-  #startClock() {
+  #startClock(spentMs = 0) {
     const { timeoutMs } = this.target;
-    return setTimeout(() => this.#stop(timedOut(timeoutMs)), timeoutMs);
+    return setTimeout(() => this.#stop(timedOut(timeoutMs)), Math.max(0, timeoutMs - spentMs));
   }
 
   #reply(id: string, method: string | undefined) {

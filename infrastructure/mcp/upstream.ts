@@ -1,4 +1,5 @@
 import type { Log } from '../../application/ports/log.js';
+import type { TextWork } from '../../application/ports/text-work.js';
 import type { Outcome, Target, Upstream } from '../../application/ports/upstream.js';
 import type { Outbound } from '../outbound/outbound.js';
 import { CallSession } from './call.js';
@@ -6,7 +7,7 @@ import { createEras, tryInitialize } from './eras.js';
 import { type Context, Exchange } from './exchange.js';
 import { readAll } from './read.js';
 
-export function createUpstream(outbound: Outbound, log: Log): Upstream {
+export function createUpstream(outbound: Outbound, textWork: TextWork, log: Log): Upstream {
   const eras = createEras();
   const unfinished = new Set<Promise<unknown>>();
   const context: Context = {
@@ -41,6 +42,7 @@ export function createUpstream(outbound: Outbound, log: Log): Upstream {
     read: (target, lookout) =>
       readAll(
         (use) => inExchange(target, async (exchange) => use(exchange, await eras.greet(exchange))),
+        textWork,
         lookout,
       ),
 

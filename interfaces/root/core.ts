@@ -1,5 +1,6 @@
 import { createAuthority, type Authority } from '../../application/access/authority.js';
 import { createCommands } from '../../application/command.js';
+import { createJudge } from '../../application/servers/judge.js';
 import type { Services } from '../../application/services.js';
 import { createLinks } from '../../application/sign-in/links.js';
 import { createSessions } from '../../application/sign-in/sessions.js';
@@ -64,6 +65,7 @@ export async function openCore(host: Host) {
       lifetimeMs: settings.SESSION_LIFETIME,
     }),
     links: createLinks(acting, linkStore, { appUrl, issuer: settings.OIDC_ISSUER }),
+    judge: createJudge(serving.textWork),
     deliveries: createWebhookDeliveries(sql),
     fetch: serving.outbound.fetch,
     countDetection: createDetectionCounter(sql),

@@ -18,6 +18,7 @@ import { createReadingRequests } from '../../infrastructure/replicas/reading-req
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
+import { createTextWork } from '../../infrastructure/text-work/threads.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
 import type { Host } from './host.js';
 
@@ -65,7 +66,8 @@ export function openServing(
   const addressPolicy = addressPolicyFrom(accessNow, settings.ALLOW_LOOPBACK_SERVERS);
   const outbound = createOutbound(addressPolicy);
   onClose(() => outbound.close());
-  const upstream = createUpstream(outbound, log);
+  const textWork = createTextWork(log);
+  const upstream = createUpstream(outbound, textWork, log);
   onClose(() => upstream.close());
   const connections = createConnections(appUrl, sql, cipher, secrets, outbound.fetch);
   onClose(() => connections.tokens.close());
@@ -83,7 +85,7 @@ export function openServing(
   };
   // Features add their own metrics, named `mcp_ledger_*`.
   const metrics = new Registry();
-  return { ...host, role, services, sql, database, cipher, outbound, metrics };
+  return { ...host, role, services, sql, database, cipher, outbound, textWork, metrics };
 }
 
 export function createConnections(

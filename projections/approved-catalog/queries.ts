@@ -4,7 +4,6 @@ import type { Capability } from '../../domain/server/capability-state.js';
 import type { ServerRef } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
 import { parseServer } from '../server-replay/tables.js';
-import { withTexts } from './load.js';
 
 const IDENTIFIERS = Object.values(KINDS).map(({ identifier }) => identifier);
 const SEARCHED_FIELDS = [...new Set(['name', 'title', 'description', ...IDENTIFIERS])];
@@ -60,9 +59,8 @@ export const serverRevisions = (sql: ISql) =>
     select id, slug, revision from catalog_servers where not deleted`;
 
 /** All that a server lists, whether or not it may be served. */
-export async function listedDefinitions(sql: ISql, serverId: string): Promise<Definition[]> {
+export async function listedCapabilities(sql: ISql, serverId: string) {
   const rows = await sql<{ state: string }[]>`
     select state from catalog_capabilities where server_id = ${serverId}`;
-  const listed = rows.map(parseState<Capability>).filter(({ gone }) => !gone);
-  return withTexts(sql, listed, new Map());
+  return rows.map(parseState<Capability>).filter(({ gone }) => !gone);
 }

@@ -40,7 +40,7 @@ function review(earlier, later) {
     }));
   const grouping = createGrouping();
   for (const change of changes) grouping.add(change);
-  const groups = grouping.groups();
+  const groups = [...grouping.groups()];
   return {
     new: [...later.keys()].filter((key) => !earlier.has(key)).length,
     changed: changes.length,

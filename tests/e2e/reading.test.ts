@@ -83,6 +83,19 @@ const FAILURES = {
   'its neighbour holds the key': ['a', { tools: [tool('x', { title: KEY }), changed('a')] }],
   'it is too large itself': ['a', { tools: [tool('a', huge)] }],
   'it is too deep itself': ['a', { tools: [tool('a', nested(100))] }],
+  'it is 100,000 levels deep': [
+    'a',
+    {
+      intercept: (r) =>
+        r.method === 'tools/list' &&
+        r.reply(`{"tools":[{"name":"a","x":${'['.repeat(100_000)}${']'.repeat(100_000)}}]}`),
+    },
+  ],
+  'it is too large for its page': [
+    'a',
+    { tools: [tool('b'), tool('a', { padding: 'x'.repeat(2 ** 20) })], pageSize: 1 },
+  ],
+  'it is too large, and repeated as it was': ['a', { tools: [tool('a', huge), tool('a')] }],
   'it holds the key itself': ['a', { tools: [tool('a', { title: KEY })] }],
 };
 

@@ -11,6 +11,7 @@ import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
 import { endOfTurn } from '../../infrastructure/end-of-turn.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
+import { createTextWork } from '../../infrastructure/text-work/threads.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { createEndpoint } from '../../interfaces/gateway/endpoint.js';
 import { startFixture } from './fixture-server.js';
@@ -159,7 +160,7 @@ export async function startRig(t, options = {}) {
   };
 
   const outbound = createOutbound(() => LOOPBACK);
-  const upstream = createUpstream(outbound, log);
+  const upstream = createUpstream(outbound, createTextWork(log), log);
   const writer = {
     async insert(records) {
       if (rig.isDatabaseDown) throw new Error('The database is down');

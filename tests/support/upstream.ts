@@ -1,5 +1,6 @@
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
+import { createTextWork } from '../../infrastructure/text-work/threads.js';
 import { startFixture } from './fixture-server.js';
 import { LOOPBACK } from './loopback.js';
 
@@ -8,7 +9,7 @@ export function upstreamFor(t, url) {
   const outbound = createOutbound(() => LOOPBACK);
   const quiet = () => {};
   const log = { debug: quiet, info: quiet, warn: quiet, error: ({ err }) => t.error(err) };
-  const upstream = createUpstream(outbound, log);
+  const upstream = createUpstream(outbound, createTextWork(log), log);
   t.teardown(() => outbound.close());
   const target = { serverId: 'server', url, timeoutMs: 60_000, headers: {}, secrets: [] };
   function start(given) {

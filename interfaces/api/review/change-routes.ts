@@ -9,7 +9,7 @@ import {
 } from '../../../domain/review/changes.js';
 import { GROUP_ID_LENGTH, isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
-import type { Risk } from '../../../domain/review/risk.js';
+import { riskOf, type Risk } from '../../../domain/review/risk.js';
 import { editSchema, findingSchema, risk } from '../../../domain/review/shapes.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import { SERVER_STATUSES, type ServerRef } from '../../../domain/server/server.js';
@@ -131,9 +131,9 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     response: { 200: changesPageSchema },
     async handler({ server, query }) {
       const { pending, fields, offset } = await review(server, query);
-      const ranked = await analyser.ranked(pending.filter(matching(query)));
+      const ranked = await analyser.ranked(server.id, pending.filter(matching(query)));
       const wanted: PendingChange[] = ranked.slice(offset, offset + query.limit);
-      const shown = await pageful(analyser.analysed(wanted));
+      const shown = await pageful(analyser.analysed(server.id, wanted));
       return {
         ...fields,
         ...totals(ranked),
@@ -149,20 +149,23 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     response: { 200: groupsPageSchema },
     async handler({ server, query }) {
       const { pending, fields, offset } = await review(server, query);
-      const groups = await analyser.grouped(pending);
+      const groups = await analyser.grouped(server.id, pending);
       const firsts = groups.slice(offset, offset + query.limit).flatMap((group) => {
         const [first] = group.changes;
         return first
           ? { kind: first.kind, name: first.name, from: first.from, to: first.to, group }
           : [];
       });
-      const shown = await pageful(analyser.analysed(firsts), ({ group }) =>
+      const shown = await pageful(analyser.analysed(server.id, firsts), ({ group }) =>
         group.changes.reduce((sum, { name }) => sum + name.length + CAPABILITY_CHARACTERS, 0),
       );
       const items = shown.map(({ group, edits: all, findings }) => {
-        const edits = all.filter(({ id }) => group.edits.some((edit) => edit.id === id));
+        const own = all.filter(({ id }) => group.edits.some((edit) => edit.id === id));
+        // The ids differ if a deadline cut the rating or the analysis short. Then all is shown.
+        const edits = own.length === group.edits.length ? own : all;
         return {
           ...group,
+          risk: riskOf([group, ...edits]),
           edits,
           findings: findings.filter(({ path }) => edits.some((edit) => isWithin(path, edit.path))),
           capabilities: group.changes.map(pendingState),
@@ -187,7 +190,7 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     response: { 200: acceptedSchema },
     async handler({ asker, body: { revision, groups }, run }) {
       const seen = async ({ id }: ServerRef) =>
-        analyser.grouped((await pendingAt(context, id, 'revision', { revision })).pending);
+        analyser.grouped(id, (await pendingAt(context, id, 'revision', { revision })).pending);
       const { after, ...outcome } = await run(seen, groups);
       return { ...outcome, server: await commandedView(context, asker, after) };
     },

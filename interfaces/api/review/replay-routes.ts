@@ -160,8 +160,10 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
         await capabilitiesAt(sql, id, from),
         await capabilitiesAt(sql, id, to),
       );
-      const ranked: Pair[] = await analyser.ranked(pairs.filter(matching(query)));
-      const shown = await pageful(analyser.analysed(ranked.slice(offset, offset + query.limit)));
+      const ranked: Pair[] = await analyser.ranked(id, pairs.filter(matching(query)));
+      const shown = await pageful(
+        analyser.analysed(id, ranked.slice(offset, offset + query.limit)),
+      );
       const settings = settingsEdits(await serverAt(sql, id, from), await serverAt(sql, id, to));
       return {
         from,
@@ -216,7 +218,7 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
         const from = changed ? rows[index + 1]?.capability.fingerprint : to;
         return { kind, name, from, to, changed, step };
       });
-      const shown = await pageful(analyser.analysed(steps));
+      const shown = await pageful(analyser.analysed(id, steps));
       const items = shown.map(({ step, changed, risk, edits }) => ({
         ...step,
         actorName: people.get(step.actor)?.name,

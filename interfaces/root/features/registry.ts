@@ -7,9 +7,9 @@ import {
   forgetDeletedServers,
 } from '../../../application/servers/watch-servers.js';
 import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
-import { createComparer } from '../../../infrastructure/review/comparer.js';
+import { withTexts } from '../../../projections/approved-catalog/load.js';
 import {
-  listedDefinitions,
+  listedCapabilities,
   serverRevisions,
 } from '../../../projections/approved-catalog/queries.js';
 import { allHealthStatuses, healthStatuses } from '../../../projections/health/queries.js';
@@ -27,7 +27,8 @@ export const registry = (core: Core): Feature => ({
   jobs: [
     rejudgingJob(core.services, {
       servers: () => serverRevisions(core.sql),
-      listedBy: (id) => listedDefinitions(core.sql, id),
+      listedBy: (id) => listedCapabilities(core.sql, id),
+      withTexts: (listed) => withTexts(core.sql, listed, new Map()),
     }),
   ],
   api(api) {
@@ -41,7 +42,7 @@ export const registry = (core: Core): Feature => ({
 export const review = (core: Core): Feature => {
   const analyser = createAnalyser(
     (fingerprints) => definitionTexts(core.sql, fingerprints),
-    createComparer(),
+    core.textWork,
   );
   const context = { ...core, analyser };
   return {

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { readEntry } from '../../../domain/capability/definition.js';
 import { lookOutFor, startListing } from '../../../domain/capability/listing.js';
+import { readPage } from '../../../domain/capability/page.js';
 import {
   headerParameters,
   parameterHeaders,
@@ -82,7 +83,11 @@ t.test('a definition may have 64 KiB and 64 levels, and no more', async (t) => {
 
 function listingTools() {
   const listing = startListing('tool', lookOutFor([]));
-  return (entries, cursor) => (listing.addPage(entries), listing.next(cursor));
+  return (entries, cursor) => {
+    const result = `{"tools":[${entries.join()}]}`;
+    listing.addPage(readPage({ kind: 'tool', result, awaited: new Set(), isOverLimit: false }));
+    return listing.next(cursor);
+  };
 }
 
 t.test('the first of a repeated identifier is kept, and skips are counted by reason', async (t) => {

@@ -4,11 +4,11 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
 import fc from 'fast-check';
 import t from 'tap';
-import { readEntry } from '../../../domain/capability/definition.js';
 import { outputSchemaProblem } from '../../../domain/capability/output-schema.js';
+import { invalidReason } from '../../../domain/capability/validity.js';
 import { MODERN, startFixture, tool } from '../../support/fixture-server.js';
 
-const reasonFor = (kind, entry) => readEntry(kind, JSON.stringify(entry)).definition.invalid;
+const reasonFor = (kind, entry) => invalidReason(kind, JSON.parse(JSON.stringify(entry)));
 const input = (rest) => tool('a', { inputSchema: { type: 'object', ...rest } });
 const output = (rest) => tool('a', { outputSchema: { type: 'object', ...rest } });
 const mirrored = (name, type = 'string') => ({ type, 'x-mcp-header': name });
@@ -99,6 +99,26 @@ t.test('an entry is invalid just when an official client rejects it', async (t) 
 t.test('an outputSchema that describes no object is not invalid', async (t) => {
   for (const outputSchema of [null, 'text', [], {}, { type: 'array', pattern: '(' }]) {
     t.equal(reasonFor('tool', tool('a', { outputSchema })), undefined);
+  }
+});
+
+t.test('an outputSchema is checked up to each limit on its cost, and no further', async (t) => {
+  const classes = (count) => '\\p{Lu}'.repeat(count);
+  const id = (length) => 'https://a.example/'.padEnd(length, 'a/');
+  const ids = (length) => Array.from({ length }, (_, n) => ({ $id: `${n}` }));
+  const patterns = (last) => ({
+    properties: { a: { pattern: classes(500) } },
+    patternProperties: { [classes(499) + last]: {} },
+  });
+  const limits = [
+    [patterns('\\P{L}'), patterns('\\P{L}\\P{L}'), /too long: .*1000 Unicode classes/],
+    [{ $id: id(2048) }, { $id: id(2049) }, /too long: .*2048 characters/],
+    [{ $id: id(2040), not: { $id: 'x' } }, { $id: id(2040), not: { $id: 'éé' } }, /2048/],
+    [{ $id: id(100), allOf: ids(2000) }, { $id: id(200), allOf: ids(2000) }, /500000 characters/],
+  ];
+  for (const [within, past, reason] of limits) {
+    t.equal(reasonFor('tool', output(within)), undefined);
+    t.match(reasonFor('tool', output(past)), reason);
   }
 });
 

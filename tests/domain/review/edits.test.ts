@@ -5,7 +5,7 @@ import { canonical } from '../../../domain/canonical.js';
 import { keysOf, memberOf } from '../../../domain/json/parsed-json.js';
 import { isWithin, MAX_EDITS, pointerStep, valueAt } from '../../../domain/review/differences.js';
 import { editsBetween } from '../../../domain/review/edits.js';
-import { coveredBy, createGrouping } from '../../../domain/review/groups.js';
+import { coveredBy, createGrouping, inReviewOrder } from '../../../domain/review/groups.js';
 import { riskOf } from '../../../domain/review/risk.js';
 import { wordChanges } from '../../../domain/review/words.js';
 
@@ -194,7 +194,7 @@ t.test('the words of a change join to both texts', async (t) => {
 function groupsOf(changes) {
   const grouping = createGrouping();
   for (const change of changes) grouping.add(change);
-  return grouping.groups();
+  return [...grouping.groups()].sort(inReviewOrder);
 }
 
 t.test('the same edit is one group, wherever it is made', async (t) => {

@@ -62,8 +62,8 @@ t.test('a schema with definitions, $defs and a recursive $ref is kept unchanged'
   const node = { properties: { next: { $ref: '#/$defs/node' } } };
   const inputSchema = { type: 'object', ...node, $defs: { node }, definitions: { node } };
   const { read } = await startPair(t, { tools: [tool('a', { inputSchema })] });
-  const [{ text, invalid }] = (await read()).value.definitions;
-  t.strictSame([JSON.parse(text), invalid], [tool('a', { inputSchema }), undefined]);
+  const [{ text }] = (await read()).value.definitions;
+  t.strictSame(JSON.parse(text), tool('a', { inputSchema }));
 });
 
 t.test('a second page that fails in any way fails the reading, and ends the session', async (t) => {

@@ -1,0 +1,31 @@
+import { parentPort } from 'node:worker_threads';
+import type { Tasks } from '../../application/ports/text-work.js';
+import { readPage } from '../../domain/capability/page.js';
+import { invalidReason } from '../../domain/capability/validity.js';
+import { analyse, rate } from '../../domain/review/comparison.js';
+import { redactor } from '../mcp/redaction.js';
+import { startStopwatch } from './stopwatch.js';
+
+const TASKS: Tasks = {
+  readPage({ secrets, ...text }) {
+    const page = readPage(text);
+    const redact = redactor(secrets);
+    const echoes = page.entries
+      .flatMap((entry) => ('definition' in entry ? entry.definition : []))
+      .filter(({ text }) => redact(text) !== text)
+      .map(({ fingerprint }) => fingerprint);
+    return { ...page, echoes };
+  },
+  judge: ({ kind, text }) => ({
+    invalid: invalidReason(kind, JSON.parse(text) as Record<string, unknown>),
+  }),
+  rate,
+  analyse: (versions) => JSON.stringify(analyse(versions)),
+};
+
+parentPort?.on('message', ({ name, input }: { name: keyof Tasks; input: never }) => {
+  const elapsed = startStopwatch();
+  const value = TASKS[name](input);
+  parentPort?.postMessage({ value, ms: elapsed() }, []);
+});
+parentPort?.postMessage('ready', []);
