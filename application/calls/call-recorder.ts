@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { CallRecord } from '../../domain/calls/record-schema.js';
-import type { CallRecords } from '../ports/call-records.js';
+import type { CallKey, CallRecords } from '../ports/call-records.js';
 import type { Log } from '../ports/log.js';
 
 type CallWriter = Pick<CallRecords, 'insert'>;
@@ -78,5 +78,6 @@ const ERASED_AT_ONCE = 5000;
 
 export async function eraseOldCalls(records: CallRecords, before: number, signal: AbortSignal) {
   const time = new Date(before).toISOString();
-  while (!signal.aborted && (await records.eraseBefore(time, ERASED_AT_ONCE)) === ERASED_AT_ONCE);
+  let last: CallKey | undefined;
+  while (!signal.aborted && (last = await records.eraseOldest(time, ERASED_AT_ONCE, last)));
 }

@@ -67,17 +67,19 @@ type GroupField =
 /** Has the fields that it is grouped by. */
 export type UsageGroup = Usage & Partial<Pick<CallRecord, GroupField>>;
 
+/** Records are ordered by this. */
+export type CallKey = Pick<CallRecord, 'at' | 'id'>;
+
 export interface CallRecords {
   /** Writing a record again changes nothing, so a write of unknown outcome can be repeated. */
   insert(records: readonly CallRecord[]): Promise<void>;
   /** Newest first, from just after the record `after`. */
-  list(
-    filter: CallFilter,
-    limit: number,
-    after?: Pick<CallRecord, 'at' | 'id'>,
-  ): Promise<CallRecord[]>;
+  list(filter: CallFilter, limit: number, after?: CallKey): Promise<CallRecord[]>;
   /** `total` covers every group, given or not. */
   usage(query: UsageQuery): Promise<{ total: Usage; groups: UsageGroup[] }>;
-  /** Erases at most `limit` of the sealed records from before `time`, and says how many. */
-  eraseBefore(time: string, limit: number): Promise<number>;
+  /**
+   * Looks at the `limit` oldest records that follow `after` and precede the time `before`, and
+   * erases those that are sealed. Gives the last that it looked at.
+   */
+  eraseOldest(before: string, limit: number, after?: CallKey): Promise<CallKey | undefined>;
 }

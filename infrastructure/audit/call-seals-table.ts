@@ -2,11 +2,7 @@ import type { Sql } from 'postgres';
 import type { CallSeals } from '../../application/ports/audit.js';
 import type { CallSeal } from '../../domain/audit/call-seal.js';
 import { HASH_BYTES } from '../../domain/audit/merkle.js';
-import {
-  CALL_RECORD_COLUMNS,
-  callRecordOf,
-  type CallRecordRow,
-} from '../calls/call-records-table.js';
+import { CALL_RECORD_COLUMNS, callRecordOf, type CallRecordRow } from '../calls/call-columns.js';
 import { isoTime } from '../database/driver.js';
 
 const SEAL_COLUMNS = `

@@ -3,8 +3,11 @@ import { quoted } from '../database/driver.js';
 import { StartupError } from '../startup-error.js';
 import type { Row, Table } from './format.js';
 
-/** The log, which a backup holds as events, and what is true of one database or one store only. */
+/** The log, which a backup holds as events, what is derived, and what is true of one store only. */
 const NOT_CARRIED = [
+  'call_changes',
+  'call_summaries',
+  'call_summary_cells',
   'events',
   'event_counter',
   'log_identity',

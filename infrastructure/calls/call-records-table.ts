@@ -1,46 +1,22 @@
-import type postgres from 'postgres';
-import type {
-  CallFilter,
-  CallRecords,
-  Usage,
-  UsageGroup,
-  UsageQuery,
-} from '../../application/ports/call-records.js';
-import { recordedName } from '../../domain/calls/call-record.js';
-import type { CallRecord } from '../../domain/calls/record-schema.js';
-import { capabilityKey } from '../../domain/capability/capability.js';
-
-/** Each field's column, and its type. */
-const COLUMNS = {
-  id: ['id', 'uuid'],
-  at: ['at', 'timestamptz'],
-  callerType: ['caller_type', 'text'],
-  callerId: ['caller_id', 'text'],
-  credentialId: ['credential_id', 'text'],
-  gatewayId: ['gateway_id', 'text'],
-  gateway: ['gateway', 'text'],
-  gatewayTeam: ['gateway_team', 'text'],
-  serverId: ['server_id', 'text'],
-  server: ['server', 'text'],
-  serverTeam: ['server_team', 'text'],
-  kind: ['kind', 'text'],
-  name: ['name', 'text'],
-  capability: ['capability', 'text'],
-  fingerprint: ['fingerprint', 'text'],
-  outcome: ['outcome', 'text'],
-  reason: ['reason', 'text'],
-  latencyMs: ['latency_ms', 'integer'],
-  requestBytes: ['request_bytes', 'integer'],
-  responseBytes: ['response_bytes', 'integer'],
-  traceId: ['trace_id', 'text'],
-} as const satisfies Record<keyof CallRecord, readonly [string, string]>;
-
-type Field = keyof CallRecord;
-
-const FIELDS = Object.keys(COLUMNS) as Field[];
-const columns = (fields: readonly Field[]) => fields.map((field) => COLUMNS[field][0]).join(', ');
-const selected = (fields: readonly Field[]) =>
-  fields.map((field) => `${COLUMNS[field][0]} as "${field}"`).join(', ');
+import type { ISql, Sql } from 'postgres';
+import type { CallFilter, CallKey, CallRecords } from '../../application/ports/call-records.js';
+import { quoted } from '../database/driver.js';
+import {
+  atOneMoment,
+  CALL_RECORD_COLUMNS,
+  callRecordOf,
+  COLUMNS,
+  columns,
+  equal,
+  FIELDS,
+  matching,
+  multirange,
+  periodsOf,
+  testedFields,
+  type CallRecordRow,
+} from './call-columns.js';
+import { cover, matchingCells } from './summaries.js';
+import { readUsage } from './usage.js';
 
 /** One parameter for a whole batch, so that the driver has nothing to do for each value. */
 const INSERT = `
@@ -49,103 +25,98 @@ const INSERT = `
     as record (${FIELDS.map((field) => `"${field}" ${COLUMNS[field][1]}`).join(', ')})
   on conflict do nothing`;
 
-/** What to select from `call_records` for `callRecordOf`. */
-export const CALL_RECORD_COLUMNS = selected(FIELDS);
+/** How many summaries of each span a page consults. Those of days reach past the usual retention. */
+const SUMMARIES_CONSULTED = 100;
+/** With more teams than this, a page tests each record's teams and does not search team by team. */
+const TEAMS_SEARCHED_APART = 8;
 
-export type CallRecordRow = Omit<CallRecord, 'at'> & { at: Date };
-
-export const callRecordOf = (row: CallRecordRow): CallRecord => ({
-  ...row,
-  at: row.at.toISOString(),
-});
-
-const GROUPS: Record<UsageQuery['by'], readonly Field[]> = {
-  capability: ['server', 'kind', 'capability'],
-  server: ['server'],
-  caller: ['callerType', 'callerId'],
-  gateway: ['gateway'],
-  outcome: ['outcome'],
-};
-
-function matching(sql: postgres.Sql, filter: CallFilter) {
-  const { teams, from, to } = filter;
-  const keys = filter.capabilities?.map((ref) => recordedName(capabilityKey(ref)));
-  const equal = (field: Field, value: string | undefined) =>
-    value === undefined ? sql`` : sql`and ${sql(COLUMNS[field][0])} = ${value}`;
-  return sql`
-    ${teams ? sql`(gateway_team = any(${teams}::text[]) or server_team = any(${teams}::text[]))` : sql`true`}
-    ${equal('gateway', filter.gateway)} ${equal('server', filter.server)}
-    ${equal('callerId', filter.caller)} ${equal('kind', filter.kind)}
-    ${equal('capability', filter.capability)} ${equal('fingerprint', filter.fingerprint)}
-    ${equal('outcome', filter.outcome)} ${equal('serverId', filter.serverId)}
-    ${keys ? sql`and kind || ':' || capability = any(${keys}::text[])` : sql``}
-    ${from === undefined ? sql`` : sql`and at >= ${from}`}
-    ${to === undefined ? sql`` : sql`and at < ${to}`}`;
+/**
+ * The periods in which a page can have records. No index finds two common values that seldom come
+ * together, so the periods whose summaries show no such call are left out.
+ */
+async function periodsToSearch(sql: ISql, filter: CallFilter, after?: CallKey) {
+  const fields = testedFields(filter);
+  const periods = periodsOf(filter, after?.at);
+  if (fields.length === 0 && filter.outcome === undefined) return periods;
+  const passing = sql`(
+    select true from call_summary_cells where summary = candidate.id ${matchingCells(sql, filter)}
+    limit 1) is null`;
+  const only = { newest: SUMMARIES_CONSULTED, passing };
+  return (await cover(sql, { periods, fields, longest: '24 h', only })).rest;
 }
 
-/** The calls are read once, into cells of one group and one interval; the rest sums those. */
-async function usage(sql: postgres.Sql, query: UsageQuery) {
-  const fields = GROUPS[query.by];
-  const key = sql.unsafe(
-    `jsonb_build_object(${fields.map((f) => `'${f}', ${COLUMNS[f][0]}`).join(', ')})`,
-  );
-  const sums = () => sql`
-    sum(calls)::bigint as calls, sum(errors)::bigint as errors, sum(refusals)::bigint as refusals`;
-  const rows = await sql<({ key: object | null } & Usage)[]>`
-    with cells as (
-      select ${key} as key, date_trunc(${query.interval}, at at time zone 'UTC') as start,
-        count(*) as calls,
-        count(*) filter (where outcome in ('tool_error', 'error', 'failed')) as errors,
-        count(*) filter (where refused) as refusals,
-        sum(latency_ms) filter (where not refused) as latency
-      from call_records, lateral (select outcome in ('denied', 'rate_limited', 'refused')) r (refused)
-      where ${matching(sql, query)}
-      group by ${sql.unsafe(columns(fields))}, start
-    ), busiest as (
-      select key from cells group by key order by sum(calls) desc, key limit ${query.limit}
-    ), points as (
-      select key, start, calls, errors, refusals, latency from cells join busiest using (key)
-      union all
-      select null, start, ${sums()}, sum(latency) from cells group by start
-    )
-    select key, ${sums()},
-      round(sum(latency) / nullif(sum(calls - refusals), 0), 1)::float8 as "meanLatencyMs",
-      json_agg(json_build_object(
-        'at', to_char(start, 'YYYY-MM-DD"T"HH24:MI:SS".000Z"'),
-        'calls', calls, 'errors', errors, 'refusals', refusals
-      ) order by start) as series
-    from points group by key order by key is not null, sum(calls) desc, key`;
-  const none: Usage = { calls: 0, errors: 0, refusals: 0, meanLatencyMs: null, series: [] };
-  const [total = none, ...groups] = rows.map(({ key, ...rest }): UsageGroup => ({
-    ...key,
-    ...rest,
-  }));
-  return { total, groups };
+async function readPage(sql: ISql, filter: CallFilter, limit: number, after?: CallKey) {
+  const periods = await periodsToSearch(sql, filter, after);
+  const { teams } = filter;
+  const isApart = teams?.length && teams.length <= TEAMS_SEARCHED_APART;
+  const search = (side = sql``) => sql`(
+    select record.* from unnest(array(
+      select unnest(${multirange(sql, periods)}) order by 1 desc
+    )) with ordinality periods (period, place), lateral (
+      select * from call_records
+      where at >= lower(period) and at < upper(period) ${side}
+        ${matching(sql, isApart ? { ...filter, teams: undefined } : filter)}
+        ${equal(sql, 'outcome', filter.outcome)}
+        ${after ? sql`and (at, id) < (${after.at}::timestamptz, ${after.id}::uuid)` : sql``}
+      order by at desc, id desc limit ${limit}
+    ) record
+    order by place, at desc, id desc limit ${limit})`;
+  // An index gives its order for one value only, so each side of each team is searched by itself.
+  const searches = isApart
+    ? teams.flatMap((team) => [equal(sql, 'gatewayTeam', team), equal(sql, 'serverTeam', team)])
+    : [undefined];
+  // A plan that sorts would read every matching record to give the first of them.
+  await sql`set local enable_sort = off`;
+  const rows = await sql<CallRecordRow[]>`
+    select distinct on (at, id) ${sql.unsafe(CALL_RECORD_COLUMNS)}
+    from (${searches.map(search).reduce((all, next) => sql`${all} union all ${next}`)}) found
+    order by at desc, id desc limit ${limit}`;
+  return rows.map(callRecordOf);
 }
 
-export const createCallRecords = (sql: postgres.Sql): CallRecords => ({
+export const createCallRecords = (sql: Sql): CallRecords => ({
   async insert(records) {
     await sql.unsafe(INSERT, [JSON.stringify(records)]);
   },
 
-  async list(filter, limit, after) {
-    const rows = await sql<CallRecordRow[]>`
-      select ${sql.unsafe(CALL_RECORD_COLUMNS)} from call_records
-      where ${matching(sql, filter)}
-        ${after ? sql`and (at, id) < (${after.at}::timestamptz, ${after.id}::uuid)` : sql``}
-      order by at desc, id desc limit ${limit}`;
-    return rows.map(callRecordOf);
-  },
+  list: (filter, limit, after) => atOneMoment(sql, (tx) => readPage(tx, filter, limit, after)),
 
-  usage: (query) => usage(sql, query),
+  usage: (query) => atOneMoment(sql, (tx) => readUsage(tx, query)),
 
-  async eraseBefore(time, limit) {
-    const { count } = await sql`
-      delete from call_records where (at, id) in (
-        select at, id from call_records call where at < ${time}
-          and not exists (select from unsealed_calls where at = call.at and id = call.id)
-        order by at limit ${limit}
-      )`;
-    return count;
+  async eraseOldest(before, limit, after) {
+    const [last] = await sql<{ at: Date; id: string }[]>`
+      with oldest as (
+        select ctid, at, id from call_records
+        where at < ${before}
+          ${after ? sql`and (at, id) > (${after.at}::timestamptz, ${after.id}::uuid)` : sql``}
+        order by at, id limit ${limit}
+      ), erased as (
+        delete from call_records where ctid = any(array(
+          select ctid from oldest
+          where (select true from unsealed_calls where at = oldest.at and id = oldest.id) is null))
+      )
+      select at, id from oldest order by at desc, id desc limit 1`;
+    return last && { at: last.at.toISOString(), id: last.id };
   },
 });
+
+/** Builds the indexes that a migration has left for later, while records go on being written. */
+export async function indexCallRecords(sql: Sql, signal?: AbortSignal) {
+  const missing = await sql<{ name: string; definition: string }[]>`
+    select name, definition from call_indexes
+    where not exists (select from pg_index where indexrelid = to_regclass(name) and indisvalid)
+      and not exists (
+        select from pg_stat_progress_create_index
+        where datname = current_database() and relid = 'call_records'::regclass)`;
+  // The query timeout does not apply to a cursor.
+  const run = (statement: string) =>
+    sql
+      .unsafe(statement)
+      .signal(signal)
+      .cursor(() => {});
+  for (const { name, definition } of missing) {
+    // A build that was interrupted leaves an index that no query can use.
+    await run(`drop index concurrently if exists ${quoted(name)}`);
+    await run(`create index concurrently ${quoted(name)} on call_records ${definition}`);
+  }
+}

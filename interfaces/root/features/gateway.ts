@@ -3,7 +3,11 @@ import { createAccessTokens } from '../../../application/client-sign-in/access-t
 import { createDriftWatches } from '../../../application/gateway/drift.js';
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
 import { job, UPKEEP_MS } from '../../../application/jobs.js';
-import { createCallRecords } from '../../../infrastructure/calls/call-records-table.js';
+import {
+  createCallRecords,
+  indexCallRecords,
+} from '../../../infrastructure/calls/call-records-table.js';
+import { summariseCalls } from '../../../infrastructure/calls/summarise.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
 import { endOfTurn } from '../../../infrastructure/end-of-turn.js';
 import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
@@ -18,6 +22,7 @@ import type { Feature } from '../host.js';
 import type { Serving } from '../serving.js';
 
 const KEY_RELOAD_MS = 60_000;
+const SUMMARISE_MS = 5000;
 /** Calls get less time than the listener waits, so that one which is cut short is still answered. */
 const CALL_GRACE_MS = 8000;
 
@@ -33,6 +38,8 @@ const gateway = async (core: Serving): Promise<Feature> => {
   }, KEY_RELOAD_MS);
   onClose(async () => clearInterval(reloading));
 
+  // A build would hold the embedded database's one connection, so it comes before any request.
+  if (core.database.embedded) await indexCallRecords(sql);
   const records = createCallRecords(sql);
   const recorder = createCallRecorder(records, log);
   onClose(() => recorder.close());
@@ -74,6 +81,8 @@ const gateway = async (core: Serving): Promise<Feature> => {
     endStreams: () => void endpoint.close(CALL_GRACE_MS),
     jobs: [
       job('identity keys', UPKEEP_MS, tokens.rotate),
+      job('call indexes', UPKEEP_MS, (signal) => indexCallRecords(sql, signal)),
+      job('call summaries', SUMMARISE_MS, (signal) => summariseCalls(sql, signal)),
       job('call retention', settings.CALL_RETENTION > 0 ? UPKEEP_MS : 0, trim),
     ],
   };
