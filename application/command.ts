@@ -9,7 +9,7 @@ import {
   type Position,
   type Recorded,
 } from '../domain/events.js';
-import { conflict, Refusal } from '../domain/refusal.js';
+import { conflict, diskFull, Refusal } from '../domain/refusal.js';
 import { eventsOf, versionToWrite } from '../domain/upcast.js';
 import { concurrently } from './concurrently.js';
 import {
@@ -106,8 +106,15 @@ async function optimistically<Result>(attempt: () => Promise<Result>): Promise<R
   throw conflict('busy', 'Too many others are changing this at once. Try again.');
 }
 
-/** The one way in which events are written. */
-export function createCommands(store: EventStore, readModels: ReadModels) {
+/**
+ * The one way in which events are written. While the disk `isOnReserve`, nothing new is made, so
+ * that what room is left goes to withdrawals, revocations and other changes to what exists.
+ */
+export function createCommands(
+  store: EventStore,
+  readModels: ReadModels,
+  isOnReserve = () => false,
+) {
   // A cached state is only a place to resume from: every load reads what came after it.
   const cache = new LRUCache<string, Loaded<unknown>>({ max: CACHED_STREAMS });
 
@@ -147,6 +154,9 @@ export function createCommands(store: EventStore, readModels: ReadModels) {
       let loaded = await load(aggregate, id);
       const before = loaded.state;
       const events = decide(before);
+      if (events.length > 0 && loaded.revision === NO_STREAM && isOnReserve()) {
+        throw diskFull('Nothing new can be made until there is room.');
+      }
       const runs = appendable(audited(stamp(command, aggregate, before, events)));
       if (runs.length > 1 && !divisible) {
         throw new Refusal('too_large', 'too_large', 'That is too much to record in one step.');

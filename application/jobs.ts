@@ -1,8 +1,8 @@
 import { pause } from './pause.js';
-import type { Leases } from './ports/leases.js';
+import { LONGEST_LEASE_MS, type Leases } from './ports/leases.js';
 import type { Log } from './ports/log.js';
 
-const LEASE_MS = { least: 3000, most: 15_000 } as const;
+const SHORTEST_LEASE_MS = 3000;
 
 /** How often jobs run that only tidy up. */
 export const UPKEEP_MS = 600_000;
@@ -19,7 +19,7 @@ export const job = (name: string, everyMs: number, run: Job['run']) => ({ name, 
 
 /** Runs a job whenever this replica holds its lease, beginning at once. Gives a way to stop. */
 export function startJob({ name, everyMs, run }: Job, leases: Leases, log: Log) {
-  const leaseMs = Math.min(Math.max(everyMs, LEASE_MS.least), LEASE_MS.most);
+  const leaseMs = Math.min(Math.max(everyMs, SHORTEST_LEASE_MS), LONGEST_LEASE_MS);
   const stopping = new AbortController();
 
   async function repeat(signal: AbortSignal) {

@@ -44,6 +44,11 @@ export const invalid = (field: string, message: string, code = 'invalid_input') 
 export const slugTaken = (slug: string) =>
   conflict('slug_taken', `The slug "${slug}" is taken. Choose another.`);
 
+export const diskFull = (consequence: string) =>
+  new Refusal('unavailable', 'storage_unavailable', `The database's disk is full. ${consequence}`, {
+    reason: 'disk_full',
+  });
+
 /** Gives `value`, or refuses because there is no such `what`. */
 export function existing<Value>(value: Value | undefined, what: string): Value {
   if (value === undefined) throw notFound(what);

@@ -5,10 +5,10 @@ import {
   type EventStore,
 } from '../application/ports/event-store.js';
 import type { Log } from '../application/ports/log.js';
-import { Refusal } from '../domain/refusal.js';
+import { diskFull, Refusal } from '../domain/refusal.js';
 import { requireNoUnfinishedRestore } from './backup/restore-marks.js';
 import { openDatabase, type Database } from './database/database.js';
-import { isOutage } from './database/driver.js';
+import { isDiskFull, isOutage } from './database/driver.js';
 import { migrate, migrationState, NOT_PERMITTED } from './database/migrate.js';
 import type { SchemasFirst } from './database/server.js';
 import { createPostgresEventStore } from './event-store/postgres-event-store.js';
@@ -136,7 +136,9 @@ export function storageRefusal(error: unknown): Refusal | undefined {
     const message = 'That is too much to record in one step. Do it in parts.';
     return new Refusal('too_large', 'too_large', message);
   }
+  const doubt = 'A change may or may not have been recorded.';
+  if (isDiskFull(error)) return diskFull(doubt);
   if (!(error instanceof StoreUnavailable) && !isOutage(error)) return undefined;
-  const message = 'The storage is not answering. A change may or may not have been recorded.';
+  const message = `The storage is not answering. ${doubt}`;
   return new Refusal('unavailable', 'storage_unavailable', message);
 }

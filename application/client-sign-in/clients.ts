@@ -38,7 +38,8 @@ export function createClients(store: ClientStore, fetch: GuardedFetch, allowHttp
   const fromDocument = createDocumentReader(fetch, allowHttp);
   let minute = { endsAt: 0, used: 0 };
 
-  function requireAllowance(now: number) {
+  function requireAllowance() {
+    const now = performance.now();
     if (now >= minute.endsAt) minute = { endsAt: now + RATE_WINDOW_MS, used: 0 };
     if (minute.used++ < REGISTRATIONS_PER_MINUTE) return;
     const retryAfterSeconds = Math.ceil((minute.endsAt - now) / 1000);
@@ -55,7 +56,7 @@ export function createClients(store: ClientStore, fetch: GuardedFetch, allowHttp
   return {
     async register(json: unknown) {
       const { authMethod, ...described } = readRegistration(json);
-      requireAllowance(Date.now());
+      requireAllowance();
       const secret = authMethod === 'none' ? undefined : randomSecret(CLIENT_SECRET_PREFIX);
       const client = { ...described, id: randomUUID() };
       const secretDigest = secret === undefined ? null : credentialDigest(secret);

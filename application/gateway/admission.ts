@@ -106,8 +106,8 @@ export const MAX_RECORDED_RATE_REFUSALS = 100;
 /** Counts a request, or refuses it. `what` names the requests that share this allowance. */
 export function createThrottle(limits: RateLimits, what: string) {
   const limiter = createRateLimiter(limits);
-  return ({ credentialId, principal }: Admitted, now: number) => {
-    const exceeded = limiter(credentialId, principal, now);
+  return ({ credentialId, principal }: Admitted) => {
+    const exceeded = limiter(credentialId, principal, performance.now());
     if (exceeded === undefined) return undefined;
     const { limit, of, retryAfterSeconds, refused } = exceeded;
     const rule = `This ${of} may make ${limit} ${what} a minute.`;

@@ -39,7 +39,7 @@ export interface CallRequest extends Pick<Outgoing, 'method' | 'arguments' | 'me
 /** All that the steps work with. None of it reads the event store. */
 export interface CallNeeds {
   readonly admission: Admission;
-  readonly throttle: (caller: Admitted, now: number) => Refused | undefined;
+  readonly throttle: (caller: Admitted) => Refused | undefined;
   readonly inFlight: InFlight;
   readonly drift: DriftWatches;
   readonly tokens: IdentityTokens;

@@ -25,8 +25,8 @@ const NO_TOKENS = unavailable(
 );
 
 async function awaitConsent({ flight }: Call, hasConsented: () => Promise<boolean>) {
-  const until = Date.now() + CONSENT_WAIT.atMostMs;
-  while (!flight?.isStopped && Date.now() < until && !(await hasConsented())) {
+  const until = performance.now() + CONSENT_WAIT.atMostMs;
+  while (!flight?.isStopped && performance.now() < until && !(await hasConsented())) {
     await sleep(CONSENT_WAIT.stepMs);
   }
 }

@@ -30,7 +30,7 @@ const NO_KEY = refusal('identity_unavailable', 'The gateway cannot sign an ident
 /** A call needs room in its caller's allowance, and among the records that wait to be written. */
 export const limitRate: Step<Asked> = (asked, next) => {
   const { throttle, recorder } = asked.needs;
-  const limited = throttle(asked.request.caller, asked.time);
+  const limited = throttle(asked.request.caller);
   if (limited?.outcome !== 'unrecorded' && !recorder.hasRoom()) return NO_ROOM;
   return limited ?? next(asked);
 };

@@ -8,13 +8,11 @@ import {
 } from 'node:crypto';
 import { identityClaims, type Identity } from '../../domain/identity/claims.js';
 import { nextKeyStart, publishedKeys } from '../../domain/identity/key-schedule.js';
-import { HOUR_MS, MINUTE_MS } from '../../domain/time.js';
+import { HOUR_MS } from '../../domain/time.js';
 import type { IdentityKey, IdentityKeys } from '../ports/identity-keys.js';
 import type { Log } from '../ports/log.js';
 import type { Cipher } from '../ports/secrets.js';
 
-/** A key that is needed at once is dated back, so that replicas with slower clocks use it too. */
-const CLOCK_SKEW_MS = MINUTE_MS;
 /** A rotation looks further ahead than the next rotation, so that no gap opens before it. */
 const LOOK_AHEAD_MS = HOUR_MS;
 
@@ -39,8 +37,11 @@ const encode = (value: unknown) => Buffer.from(JSON.stringify(value)).toString('
 export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs) {
   let loaded: Loaded[] = [];
 
-  const signerAt = (time: number) =>
-    publishedKeys(loaded, time).findLast((key) => key.privateKey && key.signsFrom <= time);
+  /** If no key has begun to sign, the clock is behind the one that dated them: the first signs. */
+  function signerAt(time: number) {
+    const usable = publishedKeys(loaded, time).filter((key) => key.privateKey);
+    return usable.findLast((key) => key.signsFrom <= time) ?? usable[0];
+  }
 
   function open(key: IdentityKey): Loaded {
     const { kid } = key.publicJwk;
@@ -64,7 +65,7 @@ export function createIdentityTokens({ keys, cipher, issuer, log, now }: Needs) 
     await reload();
     const time = now();
     const canSign = signerAt(time) && signerAt(time + LOOK_AHEAD_MS);
-    const signsFrom = canSign ? nextKeyStart(loaded, time) : time - CLOCK_SKEW_MS;
+    const signsFrom = canSign ? nextKeyStart(loaded, time) : time;
     if (signsFrom !== undefined) {
       const generation = Math.max(0, ...loaded.map((key) => key.generation)) + 1;
       await keys.add({ generation, signsFrom, ...generateKey(cipher) });

@@ -78,7 +78,8 @@ export function createPersonalTokens(store: ConnectionStore, servers: Authorizat
   }
 
   async function refreshOrWait(terms: Terms, stale: Usable, refreshToken: string): Promise<Held> {
-    for (const until = Date.now() + WAIT.atMostMs; Date.now() < until; await sleep(WAIT.stepMs)) {
+    const until = performance.now() + WAIT.atMostMs;
+    for (; performance.now() < until; await sleep(WAIT.stepMs)) {
       if (await store.lock(stale, LOCK_MS)) return refreshLocked(terms, stale, refreshToken);
       const held = await find(terms, stale.person);
       if (held.connection?.id !== stale.id || held.connection.version > stale.version) return held;

@@ -27,7 +27,8 @@ const successor = (token: string, salt: string) =>
  */
 export function rotate(chain: Chain, token: string, salt: string, now: number) {
   const digest = credentialDigest(token);
-  const recent = chain.steps.filter(({ at }) => now - at < REPEAT_MS);
+  // A clock that is set back must not make a replay look like a retry.
+  const recent = chain.steps.filter(({ at }) => Math.abs(now - at) < REPEAT_MS);
   if (digest === chain.current) {
     const next = successor(token, salt);
     const steps = [...recent, { digest, salt, at: now }].slice(-MAX_STEPS);

@@ -20,7 +20,7 @@ interface Window {
 
 /**
  * Counts a request against its key and its holder, or says which of them is used up. A minute
- * begins with its first request. A refused request uses up nothing.
+ * begins with its first request. A refused request uses up nothing. `now` must never go back.
  */
 export function createRateLimiter({ perKey, perPerson, perServiceAccount }: RateLimits) {
   const windows = new Map<string, Window>();

@@ -6,6 +6,8 @@ export interface Database {
   sql: postgres.Sql;
   /** There is one connection: inside a transaction, a query on the outer `sql` cannot run. */
   embedded: boolean;
+  /** Whether the embedded database has only its reserve left. A server's disk cannot be seen. */
+  isOnReserve?: () => boolean;
   close(): Promise<void>;
 }
 

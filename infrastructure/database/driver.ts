@@ -21,6 +21,7 @@ export const driverOptions: postgres.Options<Record<string, postgres.PostgresTyp
 const PASSING_STATE = /^(08|40|53|57|58|25006|25P03|55P03)/;
 /** The system's errors and those of Node's sockets. Its other `ERR_` codes are faults of ours. */
 const NETWORK_FAULT = /^(E(?!RR_)[A-Z_]+|ERR_(SOCKET|STREAM|SSL|TLS)_\w+)$/;
+const NO_ROOM_CODES = new Set<unknown>(['53100', 'ENOSPC', 'EDQUOT']);
 const DRIVER_FAULT = /^(CONNECT(ION)?_\w+|(QUERY|QUEUE)_TIMEOUT|CANCEL_\w+|57014)$/;
 
 /** Whether `error` says that the database could not answer, not that the query was wrong. */
@@ -33,8 +34,22 @@ export function isOutage(error: unknown): boolean {
   return [NETWORK_FAULT, DRIVER_FAULT].some((fault) => fault.test(String(error.code)));
 }
 
+/** Whether `error`, or what caused it, says that a disk has no room left. */
+export const isDiskFull = (error: unknown): boolean =>
+  error instanceof Error &&
+  (('code' in error && NO_ROOM_CODES.has(error.code)) || isDiskFull(error.cause));
+
 /** SQL that gives a time as `Date.toISOString` does. */
 export const isoTime = (column: string) =>
   `to_char(${column} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+
+/**
+ * SQL that says whether the deadline in `column`, which was set at most `longestMs` ahead, has
+ * passed. PostgreSQL has no monotonic clock, so one that lies further ahead dates from before the clock was
+ * set back, and has passed too.
+ */
+export const hasPassed = (sql: postgres.ISql, column: string, longestMs: number) => sql`
+  ${sql(column)} - clock_timestamp()
+    not between interval '0' and ${longestMs}::float8 * interval '1 millisecond'`;
 
 export const quoted = (name: string) => `"${name.replaceAll('"', '""')}"`;

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import postgres from 'postgres';
 import type { Log } from '../../application/ports/log.js';
+import { createResources } from '../resources.js';
 import { StartupError } from '../startup-error.js';
+import { keepReserve } from './disk-reserve.js';
 import { CLOSE_TIMEOUT_SECONDS, driverOptions } from './driver.js';
 import { lockFolder } from './folder-lock.js';
 import { startSession, type Session } from './pglite-session.js';
@@ -31,6 +33,13 @@ const QUEUE_TIMEOUT_SECONDS = 60;
 
 const isCluster = (folder: string) => existsSync(join(folder, 'PG_VERSION'));
 
+/** A database that cannot be started again is an outage. PGlite gives the cause only in words. */
+function asOutage(cause: unknown): never {
+  const isFull = /No space left on device|Quota exceeded/.test(String(cause));
+  const error = new Error('The embedded database cannot be started', { cause });
+  throw Object.assign(error, { code: isFull ? 'ENOSPC' : 'CONNECTION_FAILED' });
+}
+
 /** Hands out one connection at a time. After a crash, the next one recovers the database. */
 function connections(folder: string, first: Session, log: Log) {
   let unused: Session | undefined = first;
@@ -52,7 +61,7 @@ function connections(folder: string, first: Session, log: Log) {
       if ((await latest)?.socket.writable) throw new Error('PGlite takes only one connection');
       const started = restart(latest);
       latest = started.catch(() => undefined);
-      return (await started).socket;
+      return (await started.catch(asOutage)).socket;
     },
     async end() {
       const session = await latest;
@@ -62,7 +71,7 @@ function connections(folder: string, first: Session, log: Log) {
   };
 }
 
-async function open(dataDir: string, log: Log, unlock: () => void) {
+async function open(dataDir: string, log: Log) {
   const folder = join(dataDir, 'postgres');
   const create = !existsSync(folder);
   if (!create && !isCluster(folder)) throw new Error(`${folder} is not a database`);
@@ -98,18 +107,22 @@ async function open(dataDir: string, log: Log, unlock: () => void) {
     await shutDown();
     throw error;
   }
-  let closed: Promise<void> | undefined;
-  return { sql, close: () => (closed ??= shutDown().finally(unlock)) };
+  return { sql, shutDown };
 }
 
 export async function openEmbedded(dataDir: string, log: Log) {
   const path = resolve(dataDir);
-  let unlock: (() => void) | undefined;
+  const { onClose, close } = createResources(log);
   try {
-    unlock = lockFolder(path);
-    return await open(path, log, unlock);
+    const unlock = lockFolder(path);
+    onClose(async () => unlock());
+    const { isOnReserve, stop } = keepReserve(path, log);
+    onClose(stop);
+    const { sql, shutDown } = await open(path, log);
+    onClose(shutDown);
+    return { sql, isOnReserve, close };
   } catch (error) {
-    unlock?.();
+    await close();
     if (error instanceof StartupError || !(error instanceof Error)) throw error;
     throw new StartupError(`Cannot open the database in DATA_DIR (${path}): ${error.message}`);
   }

@@ -97,11 +97,11 @@ export function createEras() {
 
   function eraOf({ serverId, url }: Target): Era | undefined {
     const entry = known.get(serverId);
-    return entry?.url === url && entry.until > Date.now() ? entry.era : undefined;
+    return entry?.url === url && entry.until > performance.now() ? entry.era : undefined;
   }
 
   function learn({ target: { serverId, url }, isModern }: Exchange, introduction: Introduction) {
-    const until = isModern ? Infinity : Date.now() + LEGACY_MEMORY_MS;
+    const until = isModern ? Infinity : performance.now() + LEGACY_MEMORY_MS;
     known.set(serverId, { url, era: isModern ? 'modern' : 'legacy', until });
     return introduction;
   }

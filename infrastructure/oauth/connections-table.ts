@@ -2,6 +2,7 @@ import type { Sql } from 'postgres';
 import type { ConnectionKey, ConnectionStore } from '../../application/ports/connections.js';
 import type { Cipher } from '../../application/ports/secrets.js';
 import type { Connection, Tokens } from '../../domain/oauth/connection.js';
+import { hasPassed } from '../database/driver.js';
 
 type Row = Omit<Connection, 'tokens' | 'connectedAt'> & { connectedAt: Date; sealed: string };
 
@@ -69,7 +70,7 @@ export function createConnectionStore(sql: Sql, cipher: Cipher): ConnectionStore
     async lock(connection, ms) {
       const { count } = await sql`
         update connections set locked_until = now() + ${ms}::float8 * interval '1 millisecond'
-        where ${asRead(connection)} and (locked_until is null or locked_until < now())`;
+        where ${asRead(connection)} and (locked_until is null or ${hasPassed(sql, 'locked_until', ms)})`;
       return count === 1;
     },
     async unlock(connection) {

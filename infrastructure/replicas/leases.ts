@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Leases } from '../../application/ports/leases.js';
+import { LONGEST_LEASE_MS, type Leases } from '../../application/ports/leases.js';
 import type { Database } from '../database/database.js';
+import { hasPassed } from '../database/driver.js';
 
 export function createLeases({ sql, embedded }: Database): Leases {
   // The data folder's lock admits one process.
@@ -12,7 +13,7 @@ export function createLeases({ sql, embedded }: Database): Leases {
         insert into leases as l (name, holder, held_until)
         values (${name}, ${holder}, now() + ${ms}::float8 * interval '1 millisecond')
         on conflict (name) do update set holder = excluded.holder, held_until = excluded.held_until
-        where l.holder = excluded.holder or l.held_until < now()`;
+        where l.holder = excluded.holder or ${hasPassed(sql, 'l.held_until', LONGEST_LEASE_MS)}`;
       return taken.count === 1;
     },
     async release(name) {

@@ -4,9 +4,11 @@ import type {
   ReadingRequests,
   WatchState,
 } from '../../application/ports/reading-requests.js';
+import { hasPassed } from '../database/driver.js';
 
 /** The least time between two readings that one server causes. */
-const PAUSE = '5 seconds';
+const PAUSE_MS = 5000;
+const PAUSE = `${PAUSE_MS} milliseconds`;
 /** Several versions count as recent during a rolling deploy, until one has been read alone. */
 const RECENT = { versions: 16, aloneFor: '1 hour' } as const;
 
@@ -34,7 +36,7 @@ export const createReadingRequests = (sql: Sql): ReadingRequests => ({
   claim: (exceptServers) => sql<ReadingRequest[]>`
     update server_watch set due_at = now() + ${PAUSE}::interval where server_id in (
       select server_id from server_watch
-      where (has_new_version or notices > 0) and due_at <= now()
+      where (has_new_version or notices > 0) and ${hasPassed(sql, 'due_at', PAUSE_MS)}
         and server_id <> all(${exceptServers}::text[])
       for update skip locked)
     returning server_id as "serverId", has_new_version as "hasNewVersion", notices`,

@@ -13,6 +13,10 @@ const COLUMNS = `
   ${isoTime('created_at')} as "createdAt", ${isoTime('last_attempt_at')} as "lastAttemptAt",
   ${isoTime('next_attempt_at')} as "nextAttemptAt"`;
 
+/** A wait that seems not to have begun yet dates from before the clock was set back. */
+const IS_DUE = `status = 'pending' and (
+  next_attempt_at <= now() or coalesce(last_attempt_at, created_at) > clock_timestamp())`;
+
 /** Times are the database's, so replicas' clocks need not agree. */
 export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
   async add(messages) {
@@ -27,7 +31,7 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
   async due() {
     const rows = await sql<{ webhook_id: string }[]>`
       select distinct webhook_id from webhook_deliveries
-      where status = 'pending' and next_attempt_at <= now()`;
+      where ${sql.unsafe(IS_DUE)}`;
     return rows.map((row) => row.webhook_id);
   },
 
@@ -37,7 +41,7 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
       set attempts = attempts + 1, next_attempt_at = now() + ${holdSeconds}::int * interval '1 second'
       where webhook_id = ${webhookId} and id = (
         select id from webhook_deliveries
-        where webhook_id = ${webhookId} and status = 'pending' and next_attempt_at <= now()
+        where webhook_id = ${webhookId} and ${sql.unsafe(IS_DUE)}
           and type = any(${[...types]})
         order by sequence limit 1 for update skip locked)
       returning webhook_id as "webhookId", id, type, body, attempts`;

@@ -50,8 +50,12 @@ export function validate(schema: z.ZodType, part: string, input: unknown) {
 
 type Problem = { status: number; code: string; detail: string } & Record<string, unknown>;
 
-/** Gives the refusal that stands for a failure of the storage, if `error` is one. */
-export type Explain = (error: unknown) => Refusal | undefined;
+declare module 'fastify' {
+  interface FastifyInstance {
+    /** Gives the refusal that stands for a failure of the storage, if `error` is one. */
+    storageRefusal(error: unknown): Refusal | undefined;
+  }
+}
 
 function problemOf(error: FastifyError | Refusal): Problem {
   if (error instanceof Refusal) {
@@ -76,14 +80,16 @@ function problemOf(error: FastifyError | Refusal): Problem {
 }
 
 /** Answers every error as problem details. */
-export const problemHandler =
-  (explain: Explain) =>
-  (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply) => {
-    const problem = problemOf(explain(error) ?? error);
-    const { status, retryAfterSeconds } = problem;
-    if (status >= 500) request.log.error({ err: error }, 'A request failed');
-    if (status === 401) reply.header('www-authenticate', 'Bearer');
-    if (typeof retryAfterSeconds === 'number') reply.header('retry-after', retryAfterSeconds);
-    const body = { title: STATUS_CODES[status], ...problem, requestId: request.id };
-    void reply.status(status).type('application/problem+json').send(JSON.stringify(body));
-  };
+export function answerProblem(
+  error: FastifyError | Refusal,
+  request: FastifyRequest,
+  reply: FastifyReply,
+) {
+  const problem = problemOf(request.server.storageRefusal(error) ?? error);
+  const { status, retryAfterSeconds } = problem;
+  if (status >= 500) request.log.error({ err: error }, 'A request failed');
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (typeof retryAfterSeconds === 'number') reply.header('retry-after', retryAfterSeconds);
+  const body = { title: STATUS_CODES[status], ...problem, requestId: request.id };
+  void reply.status(status).type('application/problem+json').send(JSON.stringify(body));
+}

@@ -14,10 +14,12 @@ import { allowAnyOrigin, ENDPOINTS } from './metadata-routes.js';
 const oauthErrors =
   (malformed: Refusal) =>
   (error: FastifyError | Refusal, request: FastifyRequest, reply: FastifyReply) => {
-    if (!(error instanceof Refusal) && (error.statusCode ?? 500) >= 500) {
+    const status = error instanceof Refusal ? STATUS[error.kind] : (error.statusCode ?? 500);
+    if (status >= 500) {
       request.log.error({ err: error }, 'A request failed');
       // Never `invalid_grant`, on which a client would throw away tokens that are still good.
-      const error_description = 'Something failed here. Try again in a moment.';
+      const refusal = error instanceof Refusal ? error : request.server.storageRefusal(error);
+      const error_description = refusal?.message ?? 'Something failed here. Try again in a moment.';
       return reply.status(503).send({ error: 'temporarily_unavailable', error_description });
     }
     const { kind, code, message, details } = error instanceof Refusal ? error : malformed;

@@ -73,8 +73,7 @@ export function createEndpoint(needs: EndpointNeeds) {
   const throttle = createThrottle(needs.rateLimits, 'calls');
   const callNeeds = { ...needs, admission, throttle, inFlight, metrics };
   // Other requests have an allowance of their own, so that connecting and listing use up no calls.
-  const throttleOthers = createThrottle(needs.rateLimits, 'requests other than calls');
-  const overLimit = (caller: Admitted) => throttleOthers(caller, now());
+  const overLimit = createThrottle(needs.rateLimits, 'requests other than calls');
   let callsUnderWay = 0;
   const isServing = () => callsUnderWay > 0;
   let isClosing = false;

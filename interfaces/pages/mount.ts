@@ -35,7 +35,7 @@ export async function mountPages(
       browser.requireOwnOrigin(request);
     });
     pages.setErrorHandler((error: FastifyError | Refusal, request, reply) => {
-      const { status, message } = explain(error);
+      const { status, message } = explain(app.storageRefusal(error) ?? error);
       if (status >= 500) request.log.error({ err: error }, 'A page failed');
       const body = html`<p>${message}</p>
         <p class="actions"><a class="button secondary" href="/">Go to the start page</a></p>

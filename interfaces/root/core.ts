@@ -46,7 +46,7 @@ export async function openCore(host: Host) {
   const serving = openServing(host, database, 'all', () => authority.latest());
   const { snapshot } = serving.services;
   const readModels = createReadModels(runner, snapshot, store.rememberLatest);
-  const commands = createCommands(store, readModels);
+  const commands = createCommands(store, readModels, database.isOnReserve);
   const authority: Authority = createAuthority(store, commands, serving.services);
   await runner.filled().catch(explainOutage(store));
   // What an earlier process stored and did not project may be a withdrawal.

@@ -11,11 +11,10 @@ import { createResources, type OnClose } from '../../infrastructure/resources.js
 import { appUrlOf, readSettings, type Env, type Settings } from '../../infrastructure/settings.js';
 import { storageRefusal } from '../../infrastructure/storage.js';
 import type { Api } from '../api/api.js';
-import { MAX_BODY_BYTES, problemHandler, type Explain } from '../api/problems.js';
+import { answerProblem, MAX_BODY_BYTES } from '../api/problems.js';
 
 /** An app with no routes yet. It neither listens nor takes requests from `server`. */
-function createApp(server: Server, loggerInstance: FastifyBaseLogger, explain: Explain) {
-  const onError = problemHandler(explain);
+function createApp(server: Server, loggerInstance: FastifyBaseLogger) {
   const app = Fastify({
     serverFactory: () => server,
     loggerInstance,
@@ -23,9 +22,10 @@ function createApp(server: Server, loggerInstance: FastifyBaseLogger, explain: E
     genReqId: () => randomUUID(),
     bodyLimit: MAX_BODY_BYTES,
     exposeHeadRoutes: false,
-    frameworkErrors: onError,
+    frameworkErrors: answerProblem,
   });
-  app.setErrorHandler(onError);
+  app.decorate('storageRefusal', storageRefusal);
+  app.setErrorHandler(answerProblem);
   app.setNotFoundHandler(() => {
     throw notFound('route');
   });
@@ -80,7 +80,7 @@ export async function startHost<Started>(
   const { onClose, close } = createResources(log);
   const listener = await listen(settings.HOST, settings.PORT);
   const { port } = listener;
-  const app = createApp(listener.server, log, storageRefusal);
+  const app = createApp(listener.server, log);
 
   async function mount(features: readonly Feature[]) {
     for (const { site } of features) if (site) await app.register(async (scope) => site(scope));

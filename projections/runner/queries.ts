@@ -20,15 +20,17 @@ export interface Checkpoint {
   readonly halted: string | null;
   /** Whether the log has lost events, and has not been recovered since. */
   readonly rolledBack: boolean;
-  /** How long ago it last held the whole log, by the database's clock. Null if it never has. */
+  /** When it last held the whole log, by the database's clock. Null if it never has. */
+  readonly confirmedAt: Date | null;
+  /** How far that is from now, in either direction: a clock that is set back confirms nothing. */
   readonly unconfirmedMs: number | null;
 }
 
 /** The checkpoints of every release that has read models in the database. */
 export const allCheckpoints = (sql: ISql) => sql<Checkpoint[]>`
   select name as key, split_part(name, '@', 1) as name, version, tables, release, position,
-    generation, halted, rolled_back as "rolledBack",
-    (extract(epoch from clock_timestamp() - confirmed_at) * 1000)::float8 as "unconfirmedMs"
+    generation, halted, rolled_back as "rolledBack", confirmed_at as "confirmedAt",
+    abs(extract(epoch from clock_timestamp() - confirmed_at) * 1000)::float8 as "unconfirmedMs"
   from projection_checkpoints`;
 
 /** The checkpoints of the tables that this connection sees: staged ones hide their predecessors. */
@@ -85,7 +87,7 @@ export async function projectionStatuses(sql: ISql) {
       name,
       version,
       state: halted === null ? running : 'halted',
-      lagSeconds: unconfirmedMs === null ? null : Math.max(0, Math.round(unconfirmedMs) / 1000),
+      lagSeconds: unconfirmedMs === null ? null : Math.round(unconfirmedMs) / 1000,
       error: halted,
       rebuild: rebuild && {
         requestedAt: rebuild.requestedAt.toISOString(),

@@ -115,7 +115,8 @@ export function startRunner(options: RunnerOptions) {
       const reached = followers.filter((each) => each.mark === mark && each.position >= head);
       if (reached.length === 0) continue;
       await sql`
-        update projection_checkpoints set confirmed_at = greatest(confirmed_at, ${at})
+        update projection_checkpoints set confirmed_at = case
+          when confirmed_at between ${at} and clock_timestamp() then confirmed_at else ${at} end
         where name in (select name from projection_checkpoints
           where name = any(${keysOf(reached)}::text[]) and position >= ${head} order by name for update)`;
       for (const follower of reached) follower.mark = undefined;

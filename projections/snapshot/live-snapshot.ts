@@ -52,6 +52,7 @@ function placesIn(checkpoints: readonly Checkpoint[]) {
 export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
   const { sql, profiles, headerValue, pollMs, maxStalenessMs, log } = options;
   const listeners = new Set<(snapshot: Snapshot) => void>();
+  const confirmations = new Map<string, { stamp: number | undefined; time: number }>();
   let snapshot = EMPTY;
   let held = { catalog: NOWHERE, access: NOWHERE };
   /** The snapshot holds no credential that had expired by this time. */
@@ -111,6 +112,19 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     publish({ access, catalog });
   }
 
+  /**
+   * When a read model last held the whole log, by the monotonic clock. Each confirmation is dated
+   * when it is first seen, so that no change of the database's clock can make it younger.
+   */
+  function confirmedTime({ name, confirmedAt, unconfirmedMs }: Checkpoint, asked: number) {
+    const known = confirmations.get(name);
+    const stamp = confirmedAt?.getTime();
+    if (known && known.stamp === stamp) return known.time;
+    const time = asked - (unconfirmedMs ?? Infinity);
+    confirmations.set(name, { stamp, time });
+    return time;
+  }
+
   async function refresh(): Promise<Snapshot> {
     const asked = performance.now();
     const { catalog, access } = placesIn(await readCheckpoints(sql));
@@ -127,10 +141,10 @@ export function startSnapshot(options: SnapshotOptions): RunningSnapshot {
     const now = Date.now();
     const hasMoved = !samePlace(catalog, held.catalog) || !samePlace(access, held.access);
     await (hasMoved || now < sweptAt ? load(now) : sweep(now));
-    const age = Math.max(catalog.unconfirmedMs ?? Infinity, access.unconfirmedMs ?? Infinity);
+    const confirmed = Math.min(confirmedTime(catalog, asked), confirmedTime(access, asked));
     const holdsIt =
       held.catalog.position >= catalog.position && held.access.position >= access.position;
-    if (holdsIt && !isHalted) freshUntil = Math.max(freshUntil, asked - age + maxStalenessMs);
+    if (holdsIt && !isHalted) freshUntil = Math.max(freshUntil, confirmed + maxStalenessMs);
     return snapshot;
   }
 

@@ -1,14 +1,14 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import Fastify from 'fastify';
 import t from 'tap';
-import { problemHandler } from '../../interfaces/api/problems.js';
+import { answerProblem } from '../../interfaces/api/problems.js';
 import { consolePages } from '../../interfaces/pages/console.js';
 
 const FIRST_LOAD_BYTES = 250_000;
 const ASSETS = new URL('../../console/assets/', import.meta.url);
 
 const app = Fastify();
-app.setErrorHandler(problemHandler(() => undefined));
+app.decorate('storageRefusal', () => undefined).setErrorHandler(answerProblem);
 await app.register(consolePages);
 t.teardown(() => app.close());
 

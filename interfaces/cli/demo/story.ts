@@ -87,12 +87,12 @@ async function lookBack(stage: Stage, approved: Server) {
 /** Calls are sealed into the audit log in batches, and can be proved from then on. */
 async function sealedCall({ admin }: Stage) {
   const [{ id } = { id: '' }] = await admin.api.list('/calls', { limit: 1 });
-  for (const deadline = Date.now() + SEAL_WAIT_MS; ; await sleep(SEAL_POLL_MS)) {
+  for (const deadline = performance.now() + SEAL_WAIT_MS; ; await sleep(SEAL_POLL_MS)) {
     try {
       await admin.api.get('/audit/calls/{id}/proof', { id });
       return id;
     } catch (error) {
-      if (!hasCode(error, 'not_sealed_yet') || Date.now() > deadline) throw error;
+      if (!hasCode(error, 'not_sealed_yet') || performance.now() > deadline) throw error;
     }
   }
 }

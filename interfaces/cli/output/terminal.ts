@@ -67,9 +67,9 @@ export function createTerminal(io: Io) {
       label: string,
       work: (update: (label: string) => void) => Promise<Result>,
     ) {
-      const started = Date.now();
+      const started = performance.now();
       let timer = setTimeout(function tick() {
-        const status = `${visible(label)}… ${Math.round((Date.now() - started) / 1000)} s`;
+        const status = `${visible(label)}… ${Math.round((performance.now() - started) / 1000)} s`;
         const inPlace = isCapable(stderr);
         write(stderr, inPlace ? status.slice(0, (stderr.columns || 80) - 1) : `${status}\n`);
         progressShown = inPlace;

@@ -37,7 +37,7 @@ const outcomeOf = (sent) =>
       const body = Buffer.concat(await response.toArray());
       if (body.includes(RESULT.subarray(1, -1))) return resolve('whole');
       const { error } = JSON.parse(body);
-      equal(error.code, -32010, `Neither an answer nor a refusal: ${body}`);
+      equal(error.code, -32010, `Neither an answer nor a refusal: ${body.toString()}`);
       resolve(error.data.reason);
     });
   });

@@ -78,5 +78,5 @@ export const times = (length, make) => Array.from({ length }, (_, index) => make
 /** How often each value occurs, as "3 a, 1 b". */
 export const tally = (values) =>
   [...new Set(values)]
-    .map((value) => `${values.filter((each) => each === value).length} ${value}`)
+    .map((value) => `${values.filter((each) => each === value).length} ${String(value)}`)
     .join(', ');

@@ -5,6 +5,7 @@ import { concurrently } from '../../../application/concurrently.js';
 import { eventually } from '../../support/eventually.js';
 import { tool } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
+import { TEAM } from '../../support/ledger.js';
 import { atMost, timed } from '../report.js';
 import { times } from './rig.js';
 
@@ -86,9 +87,16 @@ const listeners = {
     const hangUp = new AbortController();
     teardown(() => hangUp.abort());
     const clients = [];
+    const keys = await Promise.all(times(10, () => ledger.api('POST', '/keys', { name: 'key' })));
     for (const n of times(500, Number)) {
-      const { url, key } = await ledger.gateway(`g${n}`, { servers });
-      const client = gatewayClient(url, key);
+      const slug = `g${n}`;
+      await ledger.api('POST', '/gateways', {
+        slug,
+        name: slug,
+        servers,
+        grants: [{ team: TEAM }],
+      });
+      const client = gatewayClient(`${ledger.url}/mcp/${slug}`, keys[n % keys.length].key);
       clients.push({ client, stream: await client.listen({}, { signal: hangUp.signal }) });
     }
     return async () => {

@@ -88,3 +88,8 @@ t.test('any token gives the newest one just after its use, and nothing later', a
   });
   t.doesNotThrow(() => fc.assert(property, { seed: 1, numRuns: 300 }));
 });
+
+t.test('a clock that is set back does not let a used token in again', async (t) => {
+  const { chain } = rotate(newChain('first'), 'first', 'salt', 7_200_000);
+  t.equal(rotate(chain, 'first', 'salt', 0), undefined);
+});

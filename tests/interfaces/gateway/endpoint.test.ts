@@ -231,7 +231,12 @@ t.test('calls are limited by key and by person, with Retry-After', async (t) => 
     ({ outcome }) => outcome === 'rate_limited',
   );
   t.equal(refusals.length, 1 + MAX_RECORDED_RATE_REFUSALS);
-  rig.clockOffset = headers.get('retry-after') * 1000;
+  for (rig.clockOffset of [-7_200_000, 7_200_000, 0]) {
+    const wait = Number((await second.call('rate__a')).headers.get('retry-after'));
+    t.ok(wait > 0 && wait <= 60, 'setting the clock neither lengthens nor ends the wait');
+  }
+  const elapsed = performance.now.bind(performance);
+  performance.now = () => elapsed() + headers.get('retry-after') * 1000;
   t.ok((await second.call('rate__a')).result);
 });
 
