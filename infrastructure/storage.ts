@@ -38,7 +38,7 @@ export async function openStore(
   const { EVENTSTORE_URL: url } = settings;
   const store =
     url === undefined
-      ? createPostgresEventStore(database, log)
+      ? createPostgresEventStore({ ...database, sql: database.essential }, log)
       : (await import('./event-store/eventstoredb-event-store.js')).connectEventStoreDb(url, log);
   onClose(() => store.close());
   return store;

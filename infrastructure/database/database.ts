@@ -1,9 +1,18 @@
 import type postgres from 'postgres';
 import type { Log } from '../../application/ports/log.js';
-import { connectToServer, type SchemasFirst } from './server.js';
+import { givingWay } from './giving-way.js';
+import { connectToServer, POOL_SIZE, type SchemasFirst } from './server.js';
 
+/** Three pools, so that no amount of one kind of work leaves another without a connection. */
 export interface Database {
+  /** For what gateways and withdrawals need: the log, projections, snapshot, leases, recorder. */
+  essential: postgres.Sql;
+  /** For reads that can be slow, and that anyone can ask for. */
+  reports: postgres.Sql;
+  /** For everything else. */
   sql: postgres.Sql;
+  /** How many connections a pool has, or is treated as having. */
+  poolSize: number;
   /** There is one connection: inside a transaction, a query on the outer `sql` cannot run. */
   embedded: boolean;
   /** Whether the embedded database has only its reserve left. A server's disk cannot be seen. */
@@ -20,5 +29,7 @@ export async function openDatabase(
     return { ...(await connectToServer(where.url, where.schemasFirst)), embedded: false };
   // Loaded on demand, so that only the embedded database needs the native file lock.
   const { openEmbedded } = await import('./embedded.js');
-  return { ...(await openEmbedded(where.dataDir, log)), embedded: true };
+  const opened = await openEmbedded(where.dataDir, log);
+  const pools = { essential: opened.sql, reports: givingWay(opened.sql), poolSize: POOL_SIZE };
+  return { ...opened, ...pools, embedded: true };
 }

@@ -4,6 +4,10 @@ import { CLOSE_TIMEOUT_SECONDS, driverOptions, quoted } from './driver.js';
 
 /** These are in seconds. A parameter of the same name in the URL overrides each. */
 const TIMEOUTS = { connect_timeout: 10, queue_timeout: 30, query_timeout: 30, keep_alive: 10 };
+/** A report ends sooner than the wait for a turn does, so the next in line can still be answered. */
+const REPORT_TIMEOUTS = { ...TIMEOUTS, query_timeout: 20 };
+/** The connections of each of the three pools. `max` in the URL gives their sum instead. */
+export const POOL_SIZE = 4;
 const MAX_RECONNECT_DELAY_SECONDS = 1;
 /** After this long the server frees the locks of a replica that froze inside a transaction. */
 const IDLE_TRANSACTION_MS = 60_000;
@@ -12,11 +16,14 @@ const IDLE_TRANSACTION_MS = 60_000;
 const HOST = String.raw`(\[[^\]]*\]|[^/?@:,]*)(:\d*)?`;
 const URL_SHAPE = new RegExp(`^postgres(ql)?://([^/?]*@)?${HOST}(,${HOST})*([/?][^@]*)?$`);
 
-function createPool(url: string) {
-  const given = new URLSearchParams(url.split('?')[1]);
+const parametersOf = (url: string) => new URLSearchParams(url.split('?')[1]);
+
+function createPool(url: string, max: number, timeouts = TIMEOUTS) {
+  const given = parametersOf(url);
   return postgres(url, {
     ...driverOptions,
-    ...Object.fromEntries(Object.entries(TIMEOUTS).filter(([name]) => !given.has(name))),
+    ...Object.fromEntries(Object.entries(timeouts).filter(([name]) => !given.has(name))),
+    max,
     backoff: (attempts) => Math.min(0.05 * 2 ** attempts, MAX_RECONNECT_DELAY_SECONDS),
     connection: {
       application_name: 'mcp-ledger',
@@ -39,9 +46,13 @@ export async function connectToServer(url: string, schemasFirst: SchemasFirst = 
         '"/", "?" or "@" in the password percent-encoded.',
     );
   }
+  const total = Number(parametersOf(url).get('max') ?? 3 * POOL_SIZE);
+  if (!Number.isSafeInteger(total) || total < 1) {
+    throw new StartupError('In DATABASE_URL, max must be a whole number from 1.');
+  }
   let probe: postgres.Sql | undefined;
   try {
-    probe = createPool(url);
+    probe = createPool(url, 1);
     const [{ encoding, home }] = await probe<[{ encoding: string; home: string | null }]>`
       select current_setting('server_encoding') as encoding, (
         select nspname from pg_class c join pg_namespace n on n.oid = relnamespace
@@ -49,10 +60,20 @@ export async function connectToServer(url: string, schemasFirst: SchemasFirst = 
         union all select current_schema() limit 1) as home`;
     if (encoding !== 'UTF8') throw new Error(`its encoding is ${encoding}, not UTF8`);
     if (home === null) throw new Error('its user may use no schema of the search path');
-    const sql = createPool(url);
+    const poolSize = Math.max(1, Math.floor(total / 3));
+    const pools = {
+      essential: createPool(url, Math.max(1, total - 2 * poolSize)),
+      reports: createPool(url, poolSize, REPORT_TIMEOUTS),
+      sql: createPool(url, poolSize),
+    };
+    const all = Object.values(pools);
     // Set afterwards, since a `search_path` in the URL would override the option.
-    sql.options.connection.search_path = [...schemasFirst(home), home].map(quoted).join();
-    return { sql, close: () => sql.end({ timeout: CLOSE_TIMEOUT_SECONDS }) };
+    const searchPath = [...schemasFirst(home), home].map(quoted).join();
+    for (const { options } of all) options.connection.search_path = searchPath;
+    async function close() {
+      await Promise.all(all.map((pool) => pool.end({ timeout: CLOSE_TIMEOUT_SECONDS })));
+    }
+    return { ...pools, poolSize, close };
   } catch (error) {
     throw new StartupError(`Cannot use the database at DATABASE_URL: ${reason(error)}`);
   } finally {

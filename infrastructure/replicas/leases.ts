@@ -3,7 +3,7 @@ import { LONGEST_LEASE_MS, type Leases } from '../../application/ports/leases.js
 import type { Database } from '../database/database.js';
 import { hasPassed } from '../database/driver.js';
 
-export function createLeases({ sql, embedded }: Database): Leases {
+export function createLeases({ essential: sql, embedded }: Database): Leases {
   // The data folder's lock admits one process.
   if (embedded) return { hold: async () => true, release: async () => undefined };
   const holder = randomUUID();

@@ -8,12 +8,14 @@ import { count, id, slug } from '../../domain/fields.js';
 import type { Browser } from '../pages/browser.js';
 import { identify } from './authentication.js';
 import { problemSchema } from './problems.js';
+import type { ReadTurns } from './read-turns.js';
 
 export interface ApiContext {
   readonly perform: Perform;
   readonly services: ReadServices;
   /** For the projections' queries. */
   readonly sql: ISql;
+  readonly readTurns: ReadTurns;
   readonly appUrl: string;
   readonly browser: Browser;
 }
@@ -67,6 +69,9 @@ type Runs<Input extends unknown[], Result> = { run: (...input: Input) => Promise
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 type AnyRoute = Route<never, unknown, unknown, unknown>;
 
+/** A read that has waited this long for its turn is authorised again. */
+const GUARD_AGAIN_MS = 50;
+
 const NO_CONTENT = { 204: z.undefined().describe('Done.') };
 
 function paramsOf(path: string) {
@@ -114,53 +119,68 @@ function optionsOf(
   return { url, schema, handler };
 }
 
+/** Those who read through one pool of connections take the same turns. */
+type Pool = Pick<ApiContext, 'readTurns'>;
+
 /** Gives, for a tag of the OpenAPI document, the only ways in which a route can be declared. */
-export const createApi = (app: FastifyInstance, context: ApiContext) => (tag: string) => {
-  /** A route that changes something is guarded by its use case, which the handler can `run`. */
-  const changing =
-    (method: Method) =>
-    <Path extends string, Input extends unknown[], Result, Query, Body, Schema>(
-      url: Path,
-      useCase: UseCase<Params<Path>, Input, Result>,
-      route: Route<Guarded<Path> & Runs<Input, Result>, Query, Body, Schema>,
-    ) => {
-      const runner = ({ asker, params }: FastifyRequest) => ({
-        run: (...input: Input) =>
-          context.perform(useCase, asker as Asker, params as Params<Path>, ...input),
-      });
-      app.route({
-        method,
-        ...optionsOf(tag, url, route, runner),
-        ...guardHooks(context, url, useCase.authorise),
-      });
+export const createApi =
+  (app: FastifyInstance, context: ApiContext) => (tag: string, pool?: Pool) => {
+    const { readTurns } = pool ?? context;
+
+    /** A route that changes something is guarded by its use case, which the handler can `run`. */
+    const changing =
+      (method: Method) =>
+      <Path extends string, Input extends unknown[], Result, Query, Body, Schema>(
+        url: Path,
+        useCase: UseCase<Params<Path>, Input, Result>,
+        route: Route<Guarded<Path> & Runs<Input, Result>, Query, Body, Schema>,
+      ) => {
+        const runner = ({ asker, params }: FastifyRequest) => ({
+          run: (...input: Input) =>
+            context.perform(useCase, asker as Asker, params as Params<Path>, ...input),
+        });
+        app.route({
+          method,
+          ...optionsOf(tag, url, route, runner),
+          ...guardHooks(context, url, useCase.authorise),
+        });
+      };
+
+    return {
+      post: changing('POST'),
+      put: changing('PUT'),
+      patch: changing('PATCH'),
+      delete: changing('DELETE'),
+
+      /** The handler is given what `authorise` found. */
+      get<Path extends string, Found extends object, Query, Schema>(
+        url: Path,
+        authorise: Authorise<Params<Path>, Found>,
+        route: Route<Guarded<Path> & Found, Query, unknown, Schema>,
+      ) {
+        const options = optionsOf(tag, url, route, ({ found = {} }) => found);
+        const guard = guardHooks(context, url, authorise);
+        const onSend = async (_: FastifyRequest, reply: FastifyReply) => readTurns.onSend(reply);
+        function handler(request: FastifyRequest, reply: FastifyReply) {
+          const guardedAt = performance.now();
+          return readTurns.answer(reply, async () => {
+            if (performance.now() - guardedAt > GUARD_AGAIN_MS) await guard.onRequest(request);
+            return options.handler(request, reply);
+          });
+        }
+        app.route({ method: 'GET', ...options, ...guard, onSend, handler });
+      },
+
+      public<Query, Body, Schema>(
+        method: Method,
+        url: string,
+        route: Route<unknown, Query, Body, Schema>,
+      ) {
+        const options = optionsOf(tag, url, route);
+        app.route({ method, ...options, schema: { ...options.schema, security: [] } });
+      },
     };
-
-  return {
-    post: changing('POST'),
-    put: changing('PUT'),
-    patch: changing('PATCH'),
-    delete: changing('DELETE'),
-
-    /** The handler is given what `authorise` found. */
-    get<Path extends string, Found extends object, Query, Schema>(
-      url: Path,
-      authorise: Authorise<Params<Path>, Found>,
-      route: Route<Guarded<Path> & Found, Query, unknown, Schema>,
-    ) {
-      const options = optionsOf(tag, url, route, ({ found = {} }) => found);
-      app.route({ method: 'GET', ...options, ...guardHooks(context, url, authorise) });
-    },
-
-    public<Query, Body, Schema>(
-      method: Method,
-      url: string,
-      route: Route<unknown, Query, Body, Schema>,
-    ) {
-      const options = optionsOf(tag, url, route);
-      app.route({ method, ...options, schema: { ...options.schema, security: [] } });
-    },
   };
-};
 
 export type Api = ReturnType<typeof createApi>;
 export type Routes = ReturnType<Api>;

@@ -8,6 +8,7 @@ import type { Perform } from '../../application/use-case.js';
 import { grantTo } from '../../infrastructure/database/grants.js';
 import { createDetectionCounter } from '../../infrastructure/oauth/detections-table.js';
 import { createInvitationAddresses } from '../../infrastructure/people/invitation-addresses-table.js';
+import { createProfiles } from '../../infrastructure/people/profiles-table.js';
 import { createLeases } from '../../infrastructure/replicas/leases.js';
 import { guardLog } from '../../infrastructure/replicas/rollback.js';
 import { withLinkFiles } from '../../infrastructure/sign-in/link-files.js';
@@ -32,22 +33,25 @@ export type Core = Awaited<ReturnType<typeof openCore>>;
 export async function openCore(host: Host) {
   const { settings, appUrl, log, onClose } = host;
   const { database, store: unguarded } = await openStorage(settings, log, onClose, stages);
-  const { sql } = database;
-  const store = guardLog(sql, unguarded, (isClosed) =>
+  const { sql, essential } = database;
+  const store = guardLog(essential, unguarded, (isClosed) =>
     serving.services.snapshot.setClosed(isClosed),
   );
   await prepareReadModels(sql, database.embedded);
   const role = settings.GATEWAY_DATABASE_ROLE;
   if (role !== undefined) await grantTo(sql, role, GATEWAY_GRANTS);
   const confirmEveryMs = Math.min(settings.MAX_STALENESS / 4, MAX_CONFIRM_MS);
-  const runner = runProjections(sql, store, confirmEveryMs, log);
+  const runner = runProjections(essential, store, confirmEveryMs, log);
   onClose(() => runner.stop());
 
   const serving = openServing(host, database, 'all', () => authority.latest());
   const { snapshot } = serving.services;
   const readModels = createReadModels(runner, snapshot, store.rememberLatest);
   const commands = createCommands(store, readModels, database.isOnReserve);
-  const authority: Authority = createAuthority(store, commands, serving.services);
+  const authority: Authority = createAuthority(store, commands, {
+    snapshot,
+    profiles: createProfiles(essential),
+  });
   await runner.filled().catch(explainOutage(store));
   // What an earlier process stored and did not project may be a withdrawal.
   await readModels.catchUp((await store.head()) ?? '');
@@ -69,7 +73,7 @@ export async function openCore(host: Host) {
     deliveries: createWebhookDeliveries(sql),
     fetch: serving.outbound.fetch,
     countDetection: createDetectionCounter(sql),
-    isBesideFirstRelease: () => isBesideFirstRelease(sql),
+    isBesideFirstRelease: () => isBesideFirstRelease(essential),
   };
   const perform: Perform = (work, ...input) => work(services, ...input);
   const browser = createBrowser(services, appUrl);

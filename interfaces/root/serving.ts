@@ -20,6 +20,7 @@ import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
 import { createTextWork } from '../../infrastructure/text-work/threads.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
+import { createReadTurns } from '../api/read-turns.js';
 import type { Host } from './host.js';
 
 /** The poll bounds how long another replica's withdrawal goes unseen. An embedded one has none. */
@@ -47,15 +48,16 @@ export function openServing(
   latestAccess?: () => Access,
 ) {
   const { settings, appUrl, log, onClose } = host;
-  const { sql } = database;
+  const { sql, essential, poolSize } = database;
   const keys = encryptionKeys(settings);
   const cipher = createCipher(keys.current, keys.previous);
   const secrets = createSecrets(sql, cipher);
   const profiles = createProfiles(sql);
+  const headerValues = createSecrets(essential, cipher);
   const snapshot = startSnapshot({
-    sql,
-    profiles,
-    headerValue: (server) => headerValueOf(secrets, server),
+    sql: essential,
+    profiles: createProfiles(essential),
+    headerValue: (server) => headerValueOf(headerValues, server),
     pollMs: database.embedded ? POLL_MS.embedded : POLL_MS.shared,
     maxStalenessMs: settings.MAX_STALENESS,
     log,
@@ -85,7 +87,11 @@ export function openServing(
   };
   // Features add their own metrics, named `mcp_ledger_*`.
   const metrics = new Registry();
-  return { ...host, role, services, sql, database, cipher, outbound, textWork, metrics };
+  // A route that can be slow is given `reports` in place of `lookups`.
+  const lookups = { sql, readTurns: createReadTurns(poolSize) };
+  const reports = { sql: database.reports, readTurns: createReadTurns(poolSize) };
+  const pools = { ...lookups, reports, database };
+  return { ...host, ...pools, role, services, cipher, outbound, textWork, metrics };
 }
 
 export function createConnections(

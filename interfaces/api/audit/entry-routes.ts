@@ -108,10 +108,11 @@ export function entryRoutes(route: Routes, context: AuditContext) {
           yield write(leaves, await recheck(context, request, filter));
         }
       }
+      const body = bodyOf(context.readTurns.paced(reply, chunks()));
       return reply
         .type(`${type}; charset=utf-8`)
         .header('content-disposition', `attachment; filename="${file}"`)
-        .send(bodyOf(chunks()));
+        .send(body);
     },
   });
 }

@@ -67,7 +67,9 @@ export function publishingRoutes(route: Routes, context: ApiContext) {
     handler: async ({ asker, body, run }) =>
       commandedView(context, asker, await run(body, body.note)),
   });
+}
 
+export function reviewQueueRoute(route: Routes, context: ApiContext) {
   route.get('/review-queue', anyPerson, {
     summary: 'List the readable servers that wait for review or have pending changes',
     query: z.strictObject(pageQuery(slug)),

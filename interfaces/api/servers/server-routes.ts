@@ -44,19 +44,7 @@ export const importPreviewSchema = z.object({
     .describe('One for each server, in the order given.'),
 });
 
-export function serverRoutes(route: Routes, context: ApiContext) {
-  const { sql } = context;
-
-  route.post('/teams/:team/servers', registerServer, {
-    summary: 'Register a server and read it',
-    body: registrationInput,
-    response: { 201: z.object({ server: serverSchema, refresh: refreshSchema }) },
-    async handler({ asker, body, run }) {
-      const { loaded, refresh } = await run(body);
-      return { server: await commandedView(context, asker, loaded), refresh };
-    },
-  });
-
+export function serverListRoute(route: Routes, context: ApiContext) {
   route.get('/servers', anyPerson, {
     summary: 'List the servers that the caller may read',
     query: z.strictObject({
@@ -68,9 +56,23 @@ export function serverRoutes(route: Routes, context: ApiContext) {
     async handler({ asker, query: { team, status, cursor: after, limit } }) {
       const readable = teamsWhere(asker.access, asker.actor, 'read');
       const teams = readable.filter((each) => team === undefined || each === team);
-      const rows = await currentServers(sql, { teams, status, after, limit: limit + 1 });
+      const rows = await currentServers(context.sql, { teams, status, after, limit: limit + 1 });
       const { items, next } = page(rows, limit, ({ server }) => server.slug);
       return { items: await serverViews(context, asker, items), next };
+    },
+  });
+}
+
+export function serverRoutes(route: Routes, context: ApiContext) {
+  const { sql } = context;
+
+  route.post('/teams/:team/servers', registerServer, {
+    summary: 'Register a server and read it',
+    body: registrationInput,
+    response: { 201: z.object({ server: serverSchema, refresh: refreshSchema }) },
+    async handler({ asker, body, run }) {
+      const { loaded, refresh } = await run(body);
+      return { server: await commandedView(context, asker, loaded), refresh };
     },
   });
 

@@ -28,18 +28,19 @@ export function auditLogOf({ sql, store, runner, cipher, services: { snapshot } 
 }
 
 export const audit = (core: Core): Feature => {
-  const { tree, checkpoints } = auditLogOf(core);
+  const reporting = { ...core, ...core.reports };
+  const { tree, checkpoints } = auditLogOf(reporting);
   const seals = createCallSeals(core.sql);
-  const proofs = createProofs(tree, checkpoints, seals);
+  const proofs = createProofs(tree, checkpoints, createCallSeals(reporting.sql));
   const stopping = new AbortController();
-  const context = { ...core, tree, checkpoints, proofs, stopping: stopping.signal };
+  const context = { ...reporting, tree, checkpoints, proofs, stopping: stopping.signal };
   const run = (signal: AbortSignal) => sealCalls({ ...core.services, seals }, signal);
   return {
     api(api) {
-      entryRoutes(api('Audit'), context);
-      tailRoutes(api('Audit'), context);
-      proofRoutes(api('Audit'), context);
-      servedRoutes(api('Audit'), context);
+      entryRoutes(api('Audit', context), context);
+      tailRoutes(api('Audit', context), context);
+      proofRoutes(api('Audit', context), context);
+      servedRoutes(api('Audit', context), context);
     },
     jobs: [job('call seals', core.settings.CALL_SEAL_INTERVAL, run)],
     endStreams: () => stopping.abort(),

@@ -41,7 +41,7 @@ const gateway = async (core: Serving): Promise<Feature> => {
   // A build would hold the embedded database's one connection, so it comes before any request.
   if (core.database.embedded) await indexCallRecords(sql);
   const records = createCallRecords(sql);
-  const recorder = createCallRecorder(records, log);
+  const recorder = createCallRecorder(createCallRecords(core.database.essential), log);
   onClose(() => recorder.close());
 
   const { snapshot, upstream, connections } = core.services;
@@ -77,7 +77,10 @@ const gateway = async (core: Serving): Promise<Feature> => {
   return {
     take: endpoint.take,
     site: (app) => jwksRoute(app, tokens),
-    api: (api) => callRoutes(api('Calls'), records, () => recorder.flush()),
+    api: (api) =>
+      callRoutes(api('Calls', core.reports), createCallRecords(core.reports.sql), () =>
+        recorder.flush(),
+      ),
     endStreams: () => void endpoint.close(CALL_GRACE_MS),
     jobs: [
       job('identity keys', UPKEEP_MS, tokens.rotate),

@@ -4,6 +4,7 @@ import { takeBackup } from '../../../infrastructure/backup/take-backup.js';
 import { openControlPort } from '../../../infrastructure/database/control-port.js';
 import { isOutage } from '../../../infrastructure/database/driver.js';
 import { examineRunning } from '../../../infrastructure/doctor/examine.js';
+import { createPostgresEventStore } from '../../../infrastructure/event-store/postgres-event-store.js';
 import { withRoomyHeap } from '../../../infrastructure/heap.js';
 import { PROJECTIONS } from '../../../projections/index.js';
 import { requestRebuild, runRebuilds } from '../../../projections/rebuild/rebuild.js';
@@ -42,14 +43,12 @@ export const projections = (core: Core): Feature => {
 };
 
 /** Runs `backup` and `doctor` for the commands, which cannot open an embedded database in use. */
-export const controlPort = async ({
-  settings,
-  database,
-  store,
-  log,
-  onClose,
-}: Core): Promise<Feature> => {
-  if (!database.embedded) return {};
+export const controlPort = async (core: Core): Promise<Feature> => {
+  const { settings, log, onClose } = core;
+  if (!core.database.embedded) return {};
+  const database = { ...core.database, sql: core.database.reports };
+  const store = createPostgresEventStore(database, log);
+  onClose(() => store.close());
   async function* findings() {
     yield JSON.stringify(await examineRunning(settings, database, store, READ_MODEL_CHECKS));
   }

@@ -18,8 +18,8 @@ import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
 import { impactRoutes } from '../../api/review/impact-routes.js';
 import { replayRoutes } from '../../api/review/replay-routes.js';
-import { publishingRoutes } from '../../api/servers/publishing-routes.js';
-import { readingRoutes, serverRoutes } from '../../api/servers/server-routes.js';
+import { publishingRoutes, reviewQueueRoute } from '../../api/servers/publishing-routes.js';
+import { readingRoutes, serverListRoute, serverRoutes } from '../../api/servers/server-routes.js';
 import type { Core } from '../core.js';
 import type { Feature } from '../host.js';
 
@@ -35,21 +35,24 @@ export const registry = (core: Core): Feature => ({
     serverRoutes(api('Servers'), core);
     readingRoutes(api('Refreshes and checks'), core, (server) => latestChecks(core.store, server));
     publishingRoutes(api('Publishing'), core);
-    catalogRoutes(api('Catalog'), core);
+    const reporting = { ...core, ...core.reports };
+    serverListRoute(api('Servers', reporting), reporting);
+    reviewQueueRoute(api('Publishing', reporting), reporting);
+    catalogRoutes(api('Catalog', reporting), reporting);
   },
 });
 
 export const review = (core: Core): Feature => {
   const analyser = createAnalyser(
-    (fingerprints) => definitionTexts(core.sql, fingerprints),
+    (fingerprints) => definitionTexts(core.reports.sql, fingerprints),
     core.textWork,
   );
-  const context = { ...core, analyser };
+  const context = { ...core, ...core.reports, analyser };
   return {
     api(api) {
-      changeRoutes(api('Review'), context);
-      replayRoutes(api('History'), context);
-      impactRoutes(api('Review'), core, createCallRecords(core.sql));
+      changeRoutes(api('Review', context), context);
+      replayRoutes(api('History', context), context);
+      impactRoutes(api('Review', context), context, createCallRecords(context.sql));
     },
   };
 };
