@@ -74,7 +74,7 @@ export function openServing(
   const connections = createConnections(appUrl, sql, cipher, secrets, outbound.fetch);
   onClose(() => connections.tokens.close());
 
-  const readingRequests = createReadingRequests(sql);
+  const readingRequests = createReadingRequests(essential);
   const services = {
     snapshot,
     upstream,

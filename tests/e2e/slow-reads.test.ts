@@ -17,7 +17,7 @@ const times = (length, make) => Array.from({ length }, (_, index) => make(index)
 await t.test('one person’s pile of reports leaves turns for other reads', async (t) => {
   const other = await addPerson(ledger, { platformRole: 'auditor' });
   const leaving = await addPerson(ledger, { platformRole: 'auditor' });
-  // A proof waits for the audit log to reach the head, which here it does when the test says so.
+  // A checkpoint asks for the head of the log, and gets it only when the test says so.
   const released = deferred();
   const { store } = ledger.core;
   const { head } = store;
