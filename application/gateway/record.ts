@@ -44,7 +44,7 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
   const { caller, kind, name, trace } = request;
   const { principal, credentialId, gateway } = caller;
   // A call that was refused before its name was looked up is still recorded under its server.
-  const resolved = asked.resolved ?? resolve(caller, kind, name);
+  const resolved = asked.resolved ?? (await resolve(caller, kind, name));
   const server = resolved?.served.server;
   const capability = outcome === 'denied' ? undefined : resolved?.capability;
   const record: CallRecord = {

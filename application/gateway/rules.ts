@@ -4,7 +4,7 @@ import { isObject } from '../../domain/json/raw-json.js';
 import { IDENTITY_HEADER, identityHeader } from '../../domain/server/header-rules.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import { targetOf, UNREADABLE_HEADER } from '../servers/target.js';
-import type { Asked, Call, Step } from './call.js';
+import type { Asked, Call, Next, Step } from './call.js';
 import {
   CANCELLED,
   DENIED,
@@ -16,7 +16,7 @@ import {
 } from './ending.js';
 import type { Flight } from './in-flight.js';
 import { memoized } from './memo.js';
-import { resolve } from './offers.js';
+import { resolve, type Resolved } from './offers.js';
 
 const NO_ROOM = unavailable(
   'records_backlog',
@@ -35,11 +35,18 @@ export const limitRate: Step<Asked> = (asked, next) => {
   return limited ?? next(asked);
 };
 
-/** Builds the outgoing call afresh from what is served. No more of the request goes with it. */
 export const resolveName: Step<Asked, Call> = (asked, next) => {
-  const { caller, method, kind, name, arguments: args, meta, trace, progress } = asked.request;
-  if (asked.request.fault) return asked.request.fault;
-  const resolved = (asked.resolved = resolve(caller, kind, name));
+  const { caller, kind, name, fault } = asked.request;
+  if (fault) return fault;
+  const found = resolve(caller, kind, name);
+  if (found instanceof Promise) return found.then((resolved) => buildCall(asked, resolved, next));
+  return buildCall(asked, found, next);
+};
+
+/** Builds the outgoing call afresh from what is served. No more of the request goes with it. */
+function buildCall(asked: Asked, resolved: Resolved | undefined, next: Next<Call>) {
+  const { method, arguments: args, meta, trace, progress } = asked.request;
+  asked.resolved = resolved;
   const capability = resolved?.capability;
   if (!capability) return DENIED;
   if (args !== undefined && !isObject(args)) return invalidParams('arguments must be an object.');
@@ -48,7 +55,7 @@ export const resolveName: Step<Asked, Call> = (asked, next) => {
   const headers = { ...trace?.headers };
   const outgoing = { method, name: resolved.own, arguments: args, meta, headers, progress };
   return next(Object.assign(asked, { resolved, capability, target, outgoing }));
-};
+}
 
 const parametersOf = memoized(({ kind, text }: ServedCapability) =>
   kind === 'tool' ? headerParameters(text) : [],

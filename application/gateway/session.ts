@@ -1,8 +1,8 @@
 import { termsOf } from '../../domain/oauth/terms.js';
 import type { Admitted } from './admission.js';
 import type { Call, Next, OpenCall, Step } from './call.js';
-import { CANCELLED, DENIED, isRefused, refusal } from './ending.js';
-import { resolve } from './offers.js';
+import { CANCELLED, DENIED, isRefused, refusal, type Ending } from './ending.js';
+import { resolve, type Resolved } from './offers.js';
 
 /** Gives the call a session of its own, with a handshake if the server needs one. */
 export const openSession: Step<Call, OpenCall> = async (call, next) => {
@@ -32,8 +32,7 @@ export const awaitReading: Step<OpenCall> = (call, next) => {
 };
 
 /** Whether the name still leads to the same definition, at the same server and sign-in. */
-function isStillServed({ request, resolved, capability }: Call, caller: Admitted) {
-  const now = resolve(caller, request.kind, request.name);
+function isStillServed({ request, resolved, capability }: Call, caller: Admitted, now?: Resolved) {
   if (now?.capability?.fingerprint !== capability.fingerprint) return false;
   const [was, is] = [resolved.served.server, now.served.server];
   if (is.id !== was.id || is.url !== was.url) return false;
@@ -42,12 +41,26 @@ function isStillServed({ request, resolved, capability }: Call, caller: Admitted
 }
 
 /** The steps before may have waited, and a withdrawal or a loss of access meanwhile must hold. */
-export function checkAgain<Given extends Call>(call: Given, next: Next<Given>) {
+export function checkAgain<Given extends Call>(
+  call: Given,
+  next: Next<Given>,
+  last?: { readonly caller: Admitted; readonly resolved: Resolved },
+): Ending | Promise<Ending> {
   if (call.flight?.isStopped) return CANCELLED;
-  const earlier = call.request.caller;
+  const { caller: earlier, kind, name } = call.request;
   const caller = call.needs.admission.readmit(earlier, true);
   if (isRefused(caller)) return caller;
-  return caller.snapshot === earlier.snapshot || isStillServed(call, caller) ? next(call) : DENIED;
+  if (caller.snapshot === earlier.snapshot) return next(call);
+  const known = last?.resolved ?? call.resolved;
+  const isKnown =
+    caller.gateway === (last?.caller ?? earlier).gateway &&
+    caller.snapshot.catalog.get(known.served.server.id) === known.served;
+  const now = isKnown ? known : resolve(caller, kind, name);
+  // Matching a template is one more wait.
+  if (now instanceof Promise) {
+    return now.then((resolved) => checkAgain(call, next, { caller, resolved }));
+  }
+  return isStillServed(call, caller, now) ? next(call) : DENIED;
 }
 
 export const forward: Next<OpenCall> = ({ session, outgoing }) => session.send(outgoing);

@@ -1,9 +1,9 @@
-/**
- * Whether a URI is an expansion of an RFC 6570 template. The answer grants access, and both sides
- * come from outside, so this follows every possibility at once instead of backtracking as a regular
- * expression would: the time taken is the URI's length times the number of variables.
- */
-export const TEMPLATE_LIMITS = { uri: 2048, variables: 32 } as const;
+// Whether a URI is an expansion of an RFC 6570 template. The answer grants access, and both sides
+// come from outside, so nothing here backtracks: all the offsets that a template can have reached
+// are the bits of one integer, and a variable costs at most a dozen operations on that integer.
+import { TextIndex, type Offsets } from './text-index.js';
+
+export const MAX_TEMPLATE_VARIABLES = 32;
 
 /** How an operator expands. `stops` are the characters that a value cannot hold unencoded. */
 const SIMPLE = { first: '', separator: ',', named: false, stops: '/\\?#' };
@@ -17,107 +17,116 @@ const OPERATORS: Readonly<Record<string, typeof SIMPLE>> = {
   '&': { first: '&', separator: '&', named: true, stops: '#&' },
 };
 
-const MAX_DECODINGS = 4;
-const ENCODED = /(?:%[0-9a-f]{2})+/gi;
-const DOT_SEGMENT = /(?:^|[/\\?#;:=&,])\.\.?(?:$|[/\\?#;&,])|\.\.[/\\]/;
-/** URL parsers drop some of these, which would join the dots on either side. */
-const IGNORABLE = /[\p{Cc} ]/gu;
-
-const decodeOnce = (text: string) =>
-  text.replace(ENCODED, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
-
-/** Whether `.` or `..` stands as a segment or a value, however many times it was encoded. */
-function hasDotSegment(uri: string): boolean {
-  let text = uri;
-  for (let round = 0; round <= MAX_DECODINGS; round++) {
-    if (DOT_SEGMENT.test(text.replace(IGNORABLE, ''))) return true;
-    const decoded = decodeOnce(text);
-    if (decoded === text) return false;
-    text = decoded;
-  }
-  return true;
+interface Variable {
+  /** The text before the value when that is its expression's first, and when it is a later one. */
+  readonly first: string;
+  readonly later: string;
+  readonly stops: string;
+  readonly mayBeEmpty: boolean;
 }
 
-/** Whether any template may stand for `uri`. Ask this before `matchesTemplate`. */
-export const isMatchable = (uri: string) =>
-  uri.length <= TEMPLATE_LIMITS.uri && !/\p{Cc}/u.test(uri) && !hasDotSegment(uri);
+type Expression = readonly Variable[];
 
-/** One text for all the spellings of a URI that a server might take for the same. */
-export function plainUri(uri: string): string {
-  let text = uri;
-  for (let round = 0; round < MAX_DECODINGS; round++) text = decodeOnce(text);
-  const url = URL.parse(text.normalize('NFKC').replaceAll('\\', '/'));
-  if (url) {
-    url.username = url.password = '';
-    url.hostname = url.hostname.replace(/\.$/, '');
-    url.searchParams.sort();
-  }
-  return decodeOnce(url?.href ?? text)
-    .toLowerCase()
-    .replace(/[+\s]/g, '')
-    .replace(/\/+/g, '/')
-    .replace(/\/(?=$|[?#])/g, '');
+export interface Template {
+  /** The literal text before each expression, and after the last. */
+  readonly texts: readonly string[];
+  readonly expressions: readonly Expression[];
 }
 
-/** Whether `uri` spells one of the `plainUris`, perhaps with a query or a fragment added. */
-export function isAmong(plainUris: ReadonlySet<string>, uri: string): boolean {
-  if (plainUris.size === 0) return false;
-  const plain = plainUri(uri);
-  return [plain, ...plain.split('#', 1), ...plain.split(/[?#]/, 1)].some((form) =>
-    plainUris.has(form),
-  );
-}
-
-/** The offsets in the URI at which the template, so far, can end. Ascending. */
-type Ends = readonly number[];
-
-export function matchesTemplate(template: string, uri: string): boolean {
-  let ends: Ends = [0];
-  let variables = 0;
-  for (const [index, part] of template.split(/\{([^{}]*)\}/).entries()) {
-    if (index % 2 === 0) ends = afterText(uri, ends, part);
-    else {
-      variables += part.split(',').length;
-      if (variables > TEMPLATE_LIMITS.variables) return false;
-      ends = afterExpression(uri, ends, part);
-    }
-    if (ends.length === 0) return false;
-  }
-  return ends.at(-1) === uri.length;
-}
-
-function afterExpression(uri: string, starts: Ends, expression: string): Ends {
-  const operator = OPERATORS[expression.charAt(0)];
+function parseExpression(text: string): Expression {
+  const operator = OPERATORS[text.charAt(0)];
   const { first, separator, named, stops } = operator ?? SIMPLE;
-  let ends: Ends = [];
-  for (const variable of expression.slice(operator ? 1 : 0).split(',')) {
-    const isExploded = variable.endsWith('*');
-    const label = named && !isExploded ? `${variable.replace(/:\d+$/, '')}=` : '';
+  // One value that may hold the separator matches all that several would.
+  const names = stops.includes(separator) ? text.slice(1).split(',') : [''];
+  return names.map((name) => {
+    const isExploded = name.endsWith('*');
+    const label = named && !isExploded ? `${name.replace(/:\d+$/, '')}=` : '';
+    return {
+      first: first + label,
+      later: separator + label,
+      stops: isExploded ? stops.replace(separator, '') : stops,
+      mayBeEmpty: named,
+    };
+  });
+}
+
+/**
+ * Gives a parser for one set of templates, whose equal expressions become one object. A template
+ * with too many variables is parsed as `undefined`.
+ */
+export function createTemplateParser() {
+  const known = new Map<string, Expression>();
+  function expressionOf(text: string) {
+    const parsed = parseExpression(text);
+    const key = parsed.map(({ first, stops }) => `${first}{${stops}}`).join('');
+    if (!known.has(key)) known.set(key, parsed);
+    return known.get(key) ?? parsed;
+  }
+  return (template: string): Template | undefined => {
+    const parts = template.split(/\{([^{}]*)\}/);
+    const expressions = parts.filter((_, index) => index % 2 === 1);
+    if (expressions.join().split(',').length > MAX_TEMPLATE_VARIABLES) return undefined;
+    const texts = parts.filter((_, index) => index % 2 === 0);
+    return { texts, expressions: expressions.map(expressionOf) };
+  };
+}
+
+const union = (left: Offsets, right: Offsets) => (left && right ? left | right : left || right);
+
+/** `found` is where the occurrences of `text` end. */
+const afterText = (starts: Offsets, text: string, found: Offsets): Offsets =>
+  text === '' ? starts : starts && found && (starts << BigInt(text.length)) & found;
+
+function afterExpression(uri: TextIndex, starts: Offsets, expression: Expression): Offsets {
+  let ends = 0n;
+  for (const { first, later, stops, mayBeEmpty } of expression) {
     const values = union(
-      afterText(uri, starts, first + label),
-      afterText(uri, ends, separator + label),
+      first === '' ? starts : afterText(starts, first, uri.endsOf(first)),
+      ends && afterText(ends, later, uri.endsOf(later)),
     );
-    const filled = afterValue(uri, values, isExploded ? stops.replace(separator, '') : stops);
-    ends = union(ends, named ? union(values, filled) : filled);
+    if (values === 0n) continue;
+    const allowed = uri.offsetsWithout(stops);
+    const begun = values & allowed;
+    // The sum carries from each beginning to the end of its run of allowed characters.
+    const flipped = (begun + allowed) ^ allowed;
+    ends = union(ends, mayBeEmpty ? flipped | values : flipped ^ begun);
   }
   // Only an expression with a leading character of its own may be left out.
-  return first === '' ? ends : union(starts, ends);
+  return expression[0]?.first === '' ? ends : union(starts, ends);
 }
 
-const afterText = (uri: string, starts: Ends, text: string): Ends =>
-  starts.filter((at) => uri.startsWith(text, at)).map((at) => at + text.length);
+/**
+ * Gives a test of whether `uri` matches a template. A template is followed only if the URI has all
+ * its literal text, and then only from where it differs from the one that was followed before.
+ */
+export function matcherOf(uri: string): (template: Template) => boolean {
+  const index = new TextIndex(uri);
+  let followed: Template | undefined;
+  /** The offsets after each expression of `followed`. */
+  const reached: Offsets[] = [];
 
-function afterValue(uri: string, starts: Ends, stops: string): Ends {
-  const ends: number[] = [];
-  let at = 0;
-  for (const start of starts) {
-    at = Math.max(at, start);
-    while (at < uri.length && !stops.includes(uri.charAt(at))) ends.push(++at);
-  }
-  return ends;
+  return (template) => {
+    const { texts, expressions } = template;
+    const [head = '', tail = ''] = [texts[0], texts.at(-1)];
+    if (expressions.length === 0) return uri === head;
+    if (!uri.endsWith(tail) || !uri.startsWith(head)) return false;
+    const found = [1n << BigInt(head.length)];
+    for (const text of texts.slice(1, -1)) {
+      found.push(text === '' ? 1n : index.endsOf(text));
+      if (found.at(-1) === 0n) return false;
+    }
+    let isShared = true;
+    let ends = 1n;
+    expressions.forEach((expression, at) => {
+      const text = texts[at] ?? '';
+      isShared &&= followed?.texts[at] === text && followed.expressions[at] === expression;
+      if (!isShared) {
+        reached[at] =
+          ends && afterExpression(index, afterText(ends, text, found[at] ?? 0n), expression);
+      }
+      ends = reached[at] ?? 0n;
+    });
+    followed = template;
+    return ((ends >> BigInt(uri.length - tail.length)) & 1n) === 1n;
+  };
 }
-
-const union = (left: Ends, right: Ends): Ends =>
-  left.length === 0 || right.length === 0
-    ? [...left, ...right]
-    : [...new Set([...left, ...right])].sort((a, b) => a - b);

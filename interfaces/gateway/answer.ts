@@ -55,10 +55,11 @@ export function respondWithError(response: ServerResponse, id: RawJson, error: R
 }
 
 /** Sends a result that was serialised ahead, without copying it. */
-export function respondWithBytes(response: ServerResponse, id: RawJson, result: Buffer) {
+export function respondWithBytes(response: ServerResponse, id: RawJson, result: readonly Buffer[]) {
   const head = `{"jsonrpc":"2.0","id":${id},"result":`;
-  jsonHead(response, 200, Buffer.byteLength(head) + result.length + 1).cork();
+  const bytes = result.reduce((sum, { length }) => sum + length, Buffer.byteLength(head) + 1);
+  jsonHead(response, 200, bytes).cork();
   response.write(head);
-  response.write(result);
+  for (const piece of result) response.write(piece);
   response.end('}');
 }

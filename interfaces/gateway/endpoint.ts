@@ -20,7 +20,15 @@ import { bearerToken } from '../bearer.js';
 import { respondWithError } from './answer.js';
 import { callRequestOf, isCall } from './call.js';
 import { isRpcError, rpcError, rpcErrorOf, type Rejection, type RpcError } from './errors.js';
-import { eraOf, parseMessage, readBody, sessionOf, type Message } from './message.js';
+import { answerList, LISTED_BY } from './lists.js';
+import {
+  eraOf,
+  parseMessage,
+  readBody,
+  sessionOf,
+  type Exchange,
+  type Message,
+} from './message.js';
 import { answerLocally } from './methods.js';
 import { createGatewayMetrics } from './metrics.js';
 import { createStreams } from './streams.js';
@@ -109,7 +117,7 @@ export function createEndpoint(needs: EndpointNeeds) {
     earlier: Admitted,
     message: Message | RpcError,
     requestBytes: number,
-  ) {
+  ): Promise<void> | void {
     // A body can take long to arrive, and a withdrawal made meanwhile must hold.
     const isCurrent = snapshot.isFresh() && snapshot.current() === earlier.snapshot;
     const caller = isCurrent ? earlier : admission.readmit(earlier);
@@ -131,12 +139,17 @@ export function createEndpoint(needs: EndpointNeeds) {
 
     const exchange = { request, response, caller, era, id, params, meta };
     if (isCall(method)) return void call(response, callRequestOf(exchange, method, requestBytes));
-    const error =
-      overLimit(caller) ??
-      (era === 'modern' && method === 'subscriptions/listen'
-        ? streams.listen(exchange)
-        : answerLocally(exchange, method, needs.version));
-    reject(response, error, id);
+    const error = overLimit(caller) ?? answer(exchange, method);
+    if (error instanceof Promise) return error.then((late) => reject(response, late, id));
+    return reject(response, error, id);
+  }
+
+  function answer(exchange: Exchange, method: string) {
+    const kind = LISTED_BY.get(method);
+    if (kind) return answerList(exchange, kind, admission);
+    return exchange.era === 'modern' && method === 'subscriptions/listen'
+      ? streams.listen(exchange)
+      : answerLocally(exchange, method, needs.version);
   }
 
   function get(request: IncomingMessage, response: ServerResponse, caller: Admitted) {
@@ -162,16 +175,18 @@ export function createEndpoint(needs: EndpointNeeds) {
     });
   }
 
+  const failedStreams = (err: unknown) => log.error({ err }, 'Open streams could not be reviewed');
+
   /** Whoever may no longer use a gateway loses its streams and the calls that it is waiting for. */
   function review() {
-    streams.review();
+    streams.review(snapshot.current()).catch(failedStreams);
     inFlight.review(admission);
   }
 
   const stopWatching = snapshot.onChange(review);
   const timer = setInterval(() => {
     review();
-    streams.keepAlive();
+    streams.keepAlive().catch(failedStreams);
   }, KEEP_ALIVE_MS).unref();
 
   return {

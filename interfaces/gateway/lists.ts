@@ -1,87 +1,92 @@
-import { hash } from 'node:crypto';
+import type { Admission, Admitted } from '../../application/gateway/admission.js';
+import { invalidParams, isRefused, type Refused } from '../../application/gateway/ending.js';
 import { memoized } from '../../application/gateway/memo.js';
-import { offered, type Offer } from '../../application/gateway/offers.js';
-import type { ServedServer, Snapshot } from '../../application/ports/snapshot.js';
-import { KINDS, type CapabilityKind } from '../../domain/capability/capability.js';
+import { offeringOf } from '../../application/gateway/offers.js';
+import type { Snapshot } from '../../application/ports/snapshot.js';
+import { isTurnOver, nextTurn } from '../../application/main-thread.js';
+import {
+  CAPABILITY_KINDS,
+  KINDS,
+  type CapabilityKind,
+} from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
-import { presentDefinition } from '../../domain/gateway/presenting.js';
-import type { Era } from '../../domain/gateway/revisions.js';
+import { RENAMING } from '../../domain/gateway/names.js';
+import { stringOf } from '../../domain/json/raw-json.js';
+import { respondWithBytes } from './answer.js';
+import type { Exchange } from './message.js';
+import { bytesOf, cachedPage, pageOf, readCursor, serialise } from './pages.js';
 
-/** Pages are large because some clients read only the first. */
-export const PAGE_LIMITS = { entries: 1000, characters: 2 * 1024 * 1024 } as const;
+export const LISTED_BY = new Map<unknown, CapabilityKind>(
+  CAPABILITY_KINDS.map((kind) => [KINDS[kind].listMethod, kind]),
+);
 
-/** A withdrawal must not be hidden by a cache, and the next caller may not be allowed in. */
-export const UNCACHED = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' } as const;
+/** A page that waits for a turn stands back by its size, so small ones pass a crowd of large. */
+const CHARACTERS_PER_WEIGHT = 20_000;
 
-interface Lists {
-  catalog?: WeakRef<Snapshot['catalog']>;
-  /** The selected servers, as they were when `byKind` was filled. */
-  servers: readonly (ServedServer | undefined)[];
-  byKind: Partial<Record<CapabilityKind, ReturnType<typeof createList>>>;
+/** Each server's entries stand together in a list, since their names all begin with its slug. */
+const inListOrder = memoized(({ servers }: Gateway) => {
+  const sorted = ({ qualify }: (typeof RENAMING)['uri' | 'name']) =>
+    servers.toSorted((a, b) => (qualify(a.slug, '') < qualify(b.slug, '') ? -1 : 1));
+  return { name: sorted(RENAMING.name), uri: sorted(RENAMING.uri) };
+});
+
+function* offeringsOf({ snapshot, gateway }: Admitted, kind: CapabilityKind) {
+  for (const selection of inListOrder(gateway)[KINDS[kind].calledBy]) {
+    const served = snapshot.catalog.get(selection.serverId);
+    if (served) yield offeringOf(gateway, selection, served, kind);
+  }
 }
 
-const listsOf = memoized((_: Gateway): Lists => ({ servers: [], byKind: {} }));
+/** The cache keys of a gateway's first pages, which spare most lists all other work. */
+const firstPagesOf = memoized((_: Snapshot['catalog']) =>
+  memoized((_: Gateway) => new Map<string, string | undefined>()),
+);
 
-/** A list is built on first use, and kept until the gateway or one of its own servers changes. */
-export function listOf({ catalog }: Snapshot, gateway: Gateway, kind: CapabilityKind) {
-  const lists = listsOf(gateway);
-  if (lists.catalog?.deref() !== catalog) {
-    const servers = gateway.servers.map(({ serverId }) => catalog.get(serverId));
-    if (servers.some((served, index) => served !== lists.servers[index])) lists.byKind = {};
-    lists.servers = servers;
-    lists.catalog = new WeakRef(catalog);
+/** Answers a request for a list, or says why not. Unless it is cached, it is prepared in turns. */
+export function answerList(
+  exchange: Exchange,
+  kind: CapabilityKind,
+  admission: Admission,
+): Refused | undefined | Promise<Refused | undefined> {
+  const { response, caller, era, id, params } = exchange;
+  const given = params.get('cursor') ?? 'null';
+  const cursor = given === 'null' ? '' : stringOf(given);
+  const after = cursor === undefined ? undefined : readCursor(kind, cursor);
+  if (after === undefined) return invalidParams('cursor is not one that this list gave.');
+  const firstPages = after ? undefined : firstPagesOf(caller.snapshot.catalog)(caller.gateway);
+  const cached = cachedPage(firstPages?.get(kind + era));
+  if (cached) {
+    respondWithBytes(response, id, [cached]);
+    return undefined;
   }
-  return (lists.byKind[kind] ??= createList(
-    kind,
-    gateway.servers.flatMap((selection, index) => {
-      const served = lists.servers[index];
-      return served ? offered(gateway, selection, served, kind) : [];
-    }),
-  ));
+
+  return prepare(exchange, kind, after).then((prepared) => {
+    firstPages?.set(kind + era, prepared.key);
+    // A withdrawal, or a loss of access, holds for a list that was waiting when it was made.
+    const now = admission.readmit(caller, true);
+    if (isRefused(now)) return now;
+    const isSame =
+      now.snapshot.catalog === caller.snapshot.catalog && now.gateway === caller.gateway;
+    const page = isSame ? prepared : pageOf([...offeringsOf(now, kind)], kind, era, after);
+    respondWithBytes(response, id, bytesOf(page));
+    return undefined;
+  });
 }
 
-const presented = memoized((offer: Offer) => presentDefinition(offer.capability, offer.listedAs));
-
-function createList(kind: CapabilityKind, offers: Offer[]) {
-  offers.sort((a, b) => (a.listedAs < b.listedAs ? -1 : 1));
-  /** The pages, by the index at which each starts. Only those reached from the first are kept. */
-  const pages = new Map<number, Partial<Record<Era, Buffer>>>([[0, {}]]);
-
-  function serialise(era: Era, start: number): Buffer {
-    const texts: string[] = [];
-    let characters = 0;
-    for (const offer of offers.slice(start, start + PAGE_LIMITS.entries)) {
-      if ((characters += offer.capability.text.length) > PAGE_LIMITS.characters && texts[0]) break;
-      texts.push(presented(offer));
-    }
-    const end = start + texts.length;
-    const last = end < offers.length ? offers[end - 1] : undefined;
-    if (last && pages.has(start) && !pages.has(end)) pages.set(end, {});
-    const rest = JSON.stringify({
-      nextCursor: last && Buffer.from(`${kind}:${last.listedAs}`).toString('base64url'),
-      ...(era === 'modern' && UNCACHED),
-    });
-    const tail = rest === '{}' ? '}' : `,${rest.slice(1)}`;
-    return Buffer.from(`{"${KINDS[kind].listKey}":[${texts.join(',')}]${tail}`);
+/** Works out a page and serialises its blocks. It resolves within a turn, for the page to be sent. */
+async function prepare({ caller, era }: Exchange, kind: CapabilityKind, after: string) {
+  const { id: owner } = caller.principal;
+  const offerings = [];
+  if (isTurnOver()) await nextTurn(owner);
+  for (const offering of offeringsOf(caller, kind)) {
+    offerings.push(offering);
+    if (isTurnOver()) await nextTurn(owner);
   }
-
-  /** A cursor names the last entry seen, so it holds on any replica and across changes. */
-  function startOf(cursor: string | undefined): number | undefined {
-    if (!cursor) return 0;
-    const text = Buffer.from(cursor, 'base64url').toString();
-    if (!text.startsWith(`${kind}:`)) return undefined;
-    const last = text.slice(kind.length + 1);
-    return offers.findLastIndex(({ listedAs }) => listedAs <= last) + 1;
+  const page = pageOf(offerings, kind, era, after);
+  if (page.key === undefined) await nextTurn(owner, page.characters / CHARACTERS_PER_WEIGHT);
+  for (const { block } of page.runs) {
+    if (isTurnOver()) await nextTurn(owner);
+    serialise(block);
   }
-
-  return {
-    /** The version differs whenever a client would see something else. */
-    version: hash('sha256', offers.map((o) => o.listedAs + o.capability.fingerprint).join()),
-    /** The result for `cursor`, unless that is not a cursor of this kind of list. */
-    page(era: Era, cursor: string | undefined) {
-      const start = startOf(cursor);
-      if (start === undefined) return undefined;
-      return ((pages.get(start) ?? {})[era] ??= serialise(era, start));
-    },
-  };
+  return page;
 }

@@ -6,16 +6,23 @@ import {
   refusal,
   type Refused,
 } from '../../application/gateway/ending.js';
-import { CAPABILITY_KINDS, KINDS, TOPICS } from '../../domain/capability/capability.js';
+import { changedTopics, type Topic, type View } from '../../application/gateway/list-changes.js';
+import { memoized } from '../../application/gateway/memo.js';
+import { isTurnOver, nextTurn } from '../../application/main-thread.js';
+import type { Snapshot } from '../../application/ports/snapshot.js';
+import { TOPICS } from '../../domain/capability/capability.js';
+import type { Gateway } from '../../domain/gateway/gateway.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
 import { members, type RawJson } from '../../domain/json/raw-json.js';
 import { notify, openStream, respond, respondWithError } from './answer.js';
-import { listOf } from './lists.js';
 import type { Exchange } from './message.js';
 
 export const MAX_STREAMS_PER_CREDENTIAL = 100;
 
-type Topic = (typeof TOPICS)[number];
+/** When more snapshots than this wait to be reviewed, the newest takes the place of the last. */
+const MAX_WAITING_REVIEWS = 16;
+/** All the work for listeners waits for its turns as one owner. */
+const OWNER = 'listeners';
 
 const TOO_MANY = refusal(
   'too_many_streams',
@@ -30,14 +37,12 @@ interface Listener extends Pick<Exchange, 'response'> {
   caller: Admitted;
   /** The id of the `subscriptions/listen` request. A legacy client's GET has none. */
   readonly id: RawJson | undefined;
-  /** What each list was when the client last had reason to read it. */
-  readonly seen: Map<Topic, string>;
+  readonly topics: readonly Topic[];
+  /** What the lists were when the client last had reason to read them. */
+  seen: View;
+  /** The reviews up to this number were asked for before the stream was opened. */
+  readonly openedAfter: number;
 }
-
-const versionOf = ({ snapshot, gateway }: Admitted, topic: Topic) =>
-  CAPABILITY_KINDS.filter((kind) => KINDS[kind].topic === topic)
-    .map((kind) => listOf(snapshot, gateway, kind).version)
-    .join();
 
 const subscriptionMeta = (id: RawJson) => `"_meta":{"${META_KEYS.subscriptionId}":${id}}`;
 
@@ -45,14 +50,17 @@ const subscriptionMeta = (id: RawJson) => `"_meta":{"${META_KEYS.subscriptionId}
 export function createStreams({ readmit }: Admission) {
   const listeners = new Set<Listener>();
   const countByCredential = new Map<string, number>();
+  /** The first of these is under way. */
+  const reviews: { readonly snapshot: Snapshot; readonly number: number }[] = [];
+  let reviewCount = 0;
 
   function add(connection: Connection, caller: Admitted, topics: Topic[], id?: RawJson) {
     const { request, response } = connection;
     const { credentialId } = caller;
     const count = countByCredential.get(credentialId) ?? 0;
     if (count >= MAX_STREAMS_PER_CREDENTIAL) return TOO_MANY;
-    const seen = new Map(topics.map((topic) => [topic, versionOf(caller, topic)]));
-    const listener = { response, caller, id, seen };
+    const seen = { catalog: caller.snapshot.catalog, gateway: caller.gateway };
+    const listener = { response, caller, id, topics, seen, openedAfter: reviewCount };
     listeners.add(listener);
     countByCredential.set(credentialId, count + 1);
     // The socket is watched too, since a response that is queued behind another never closes.
@@ -78,18 +86,33 @@ export function createStreams({ readmit }: Admission) {
     else respond(response, id, 'result', `{"resultType":"complete",${subscriptionMeta(id)}}`);
   }
 
-  function review(listener: Listener) {
-    const { response, id, seen } = listener;
+  function tell(listener: Listener, view: View, changed: ReadonlySet<Topic> | undefined) {
+    const { response, id, topics } = listener;
     const caller = readmit(listener.caller);
     // An outage passes, and not every client would come back. Nothing is sent meanwhile.
     if (isRefused(caller)) return caller === STALE ? undefined : end(listener, caller);
     if (caller.gateway.id !== listener.caller.gateway.id) return end(listener);
     listener.caller = caller;
-    for (const [topic, before] of seen) {
-      const version = versionOf(caller, topic);
-      if (version === before) continue;
-      seen.set(topic, version);
+    listener.seen = view;
+    for (const topic of topics.filter((each) => changed?.has(each))) {
       notify(response, `notifications/${topic}/list_changed`, id && `{${subscriptionMeta(id)}}`);
+    }
+  }
+
+  async function reviewAgainst({ catalog, access }: Snapshot, number: number) {
+    /** A gateway's lists are compared once, however many listen to it. */
+    const changesSince = memoized((_: View['catalog']) => new Map<Gateway, Set<Topic>>());
+    for (const listener of listeners) {
+      if (isTurnOver()) await nextTurn(OWNER);
+      if (number <= listener.openedAfter) continue;
+      const { seen } = listener;
+      const view = { catalog, gateway: access.gateways.get(seen.gateway.slug) ?? seen.gateway };
+      const known = changesSince(seen.catalog);
+      const mayDiffer = catalog !== seen.catalog || view.gateway !== seen.gateway;
+      if (mayDiffer && !known.has(seen.gateway)) {
+        known.set(seen.gateway, await changedTopics(seen, view));
+      }
+      if (listeners.has(listener)) tell(listener, view, known.get(seen.gateway));
     }
   }
 
@@ -117,14 +140,30 @@ export function createStreams({ readmit }: Admission) {
       return undefined;
     },
 
-    /** Tells each client what has changed for it, and ends the streams of those who lost access. */
-    review: () => listeners.forEach(review),
+    /**
+     * Tells each client what has changed for it, and ends the streams of those who lost access.
+     * Snapshots are reviewed in order, since a client may have listed one that is already undone.
+     */
+    async review(snapshot: Snapshot) {
+      const isUnderWay = reviews.length > 0;
+      reviews[Math.min(reviews.length, MAX_WAITING_REVIEWS)] = { snapshot, number: ++reviewCount };
+      if (isUnderWay) return;
+      try {
+        for (let next; (next = reviews[0]); reviews.shift()) {
+          await reviewAgainst(next.snapshot, next.number);
+        }
+      } finally {
+        reviews.length = 0;
+      }
+    },
 
     /** Keeps proxies from closing quiet streams, and drops clients that have stopped reading. */
-    keepAlive() {
-      for (const { response } of listeners) {
-        if (response.writableNeedDrain) response.destroy();
-        else response.write(':\n\n');
+    async keepAlive() {
+      for (const listener of listeners) {
+        if (isTurnOver()) await nextTurn(OWNER);
+        if (!listeners.has(listener)) continue;
+        if (listener.response.writableNeedDrain) listener.response.destroy();
+        else listener.response.write(':\n\n');
       }
     },
 

@@ -5,9 +5,12 @@ import type { Position } from '../../domain/events.js';
 import { parseServer } from '../server-replay/tables.js';
 
 type Entry = Omit<ServedCapability, 'text'> & { server_id: string };
+type Changed = { id: string; deleted: boolean; state: string; size: number };
 
 /** Texts are fetched in runs, so that a large catalog is never held twice. */
 const TEXTS_AT_ONCE = 200;
+/** Servers are loaded in runs of about this many rows, and other work goes on between two runs. */
+const ROWS_AT_ONCE = 2000;
 
 /** Gives each entry its text, fetching those that `texts` lacks. */
 export async function withTexts<Listed extends { fingerprint: string }>(
@@ -34,16 +37,33 @@ export async function loadCatalogChanges(
   since: Position,
   known: ReadonlyMap<string, ServedServer>,
 ): Promise<Map<string, ServedServer | undefined>> {
-  const rows = await tx<{ id: string; deleted: boolean; state: string }[]>`
-    select s.id, s.deleted, s.state
+  const rows = await tx<Changed[]>`
+    select s.id, s.deleted, s.state, (
+      1 + (select count(*) from catalog_entries where server_id = s.id)
+        + (select count(*) from catalog_withheld where server_id = s.id))::int as size
     from catalog_changes c join catalog_servers s on s.id = c.server_id where c.position > ${since}`;
-  if (rows.length === 0) return new Map();
+  const changes = new Map<string, ServedServer | undefined>();
+  const texts = new Map<string, string>();
+  let run: Changed[] = [];
+  let size = 0;
+  for (const row of rows) {
+    for (const { fingerprint, text } of known.get(row.id)?.capabilities ?? []) {
+      texts.set(fingerprint, text);
+    }
+    run.push(row);
+    if ((size += row.size) < ROWS_AT_ONCE && row !== rows.at(-1)) continue;
+    const loaded = await loadServers(tx, run, texts);
+    for (const { id } of run) changes.set(id, loaded.get(id));
+    [run, size] = [[], 0];
+  }
+  return changes;
+}
+
+async function loadServers(tx: ISql, rows: readonly Changed[], texts: Map<string, string>) {
   const ids = rows.map(({ id }) => id);
   const entries = await tx<Entry[]>`
     select server_id, kind, name, fingerprint, audience from catalog_entries
     where server_id = any(${ids}) order by server_id, kind, name`;
-  const held = ids.flatMap((id) => known.get(id)?.capabilities ?? []);
-  const texts = new Map(held.map(({ fingerprint, text }) => [fingerprint, text]));
   const withheld = await tx<(CapabilityRef & { server_id: string })[]>`
     select server_id, kind, name from catalog_withheld
     where server_id = any(${ids}) order by server_id, kind, name`;
@@ -60,5 +80,5 @@ export async function loadCatalogChanges(
     loaded.get(id)?.capabilities.push(entry);
   }
   for (const { server_id: id, ...ref } of withheld) loaded.get(id)?.withheld.push(ref);
-  return new Map(ids.map((id) => [id, loaded.get(id)]));
+  return loaded;
 }

@@ -2,12 +2,21 @@ import { UriTemplate } from '@modelcontextprotocol/sdk/shared/uriTemplate.js';
 import fc from 'fast-check';
 import t from 'tap';
 import {
-  isAmong,
-  plainUri,
   isMatchable,
-  matchesTemplate,
-  TEMPLATE_LIMITS,
+  MAX_MATCHED_URI,
+  spellingKey,
+  spellingKeys,
+} from '../../../domain/gateway/uri-spelling.js';
+import {
+  createTemplateParser,
+  matcherOf,
+  MAX_TEMPLATE_VARIABLES,
 } from '../../../domain/gateway/uri-template.js';
+
+function matchesTemplate(template, uri) {
+  const parsed = createTemplateParser()(template);
+  return parsed !== undefined && matcherOf(uri)(parsed);
+}
 
 t.test('a template matches its expansions and nothing beyond them', async (t) => {
   const cases = [
@@ -84,7 +93,7 @@ t.test('dot segments are refused in every spelling', async (t) => {
 });
 
 t.test('a template that would make a regular expression backtrack is answered', async (t) => {
-  const { uri, variables } = TEMPLATE_LIMITS;
+  const [uri, variables] = [MAX_MATCHED_URI, MAX_TEMPLATE_VARIABLES];
   const text = 'a'.repeat(uri);
   t.notOk(matchesTemplate(`${'{x}'.repeat(variables)}!`, text));
   t.ok(matchesTemplate('{x}'.repeat(variables), text));
@@ -92,7 +101,7 @@ t.test('a template that would make a regular expression backtrack is answered', 
   t.same([isMatchable(text), isMatchable(`${text}a`)], [true, false]);
 });
 
-const isWithheld = (withheld, uri) => isAmong(new Set([plainUri(withheld)]), uri);
+const isWithheld = (withheld, uri) => spellingKeys(uri).includes(spellingKey(withheld));
 
 t.test('a withheld URI is known in each of its spellings, and others are not', async (t) => {
   const spellings = {

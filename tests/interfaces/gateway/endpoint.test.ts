@@ -287,6 +287,7 @@ t.test('listeners hear of changes to what they may use, and of nothing else', as
   rig.serve('news', { ...server, tools: [...tools, tool('draft')] }, { unapproved: ['draft'] });
   rig.serve('news', { ...server, prompts: [{ name: 'p' }] });
   rig.gateway('news', [{ slug: 'news', capabilities: [{ kind: 'prompt', name: 'p' }] }]);
+  await eventually('both are told', () => legacy.messages[1] && modern.messages[1]);
   rig.revoke(client.key);
 
   const heard = async (stream) =>

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { listOf, PAGE_LIMITS } from '../../../interfaces/gateway/lists.js';
+import { PAGE_LIMITS } from '../../../interfaces/gateway/pages.js';
 import { MODERN, startFixture, tool } from '../../support/fixture-server.js';
 import { startRig } from '../../support/gateway-rig.js';
 
@@ -242,17 +242,6 @@ t.test('a long list is paged in order, and a cursor survives a change', async (t
   for (const cursor of ['nonsense', 7]) {
     t.equal((await client.rpc('tools/list', { cursor })).error.code, -32602);
   }
-});
-
-t.test('a change to another server leaves a serialised list in place', async (t) => {
-  const { server } = await rig.expose('still', { tools: [tool('a')] });
-  const page = () => {
-    const snapshot = rig.snapshot();
-    return listOf(snapshot, snapshot.access.gateways.get('still'), 'tool').page('legacy');
-  };
-  const before = page();
-  rig.serve('elsewhere', server);
-  t.equal(page(), before);
 });
 
 t.test('nothing was logged as an error', async (t) => t.same(rig.errors, []));

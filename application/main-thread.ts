@@ -1,0 +1,52 @@
+// Long or plentiful work on the main thread takes turns, so that the event loop gets to other
+// requests every few milliseconds. Before each piece: `if (isTurnOver()) await nextTurn(owner)`.
+
+/** How long such work may go on, all of it together, in one round of the event loop. */
+const TURN_MS = 4;
+
+/** The waiting work, by its place in the line. */
+const line: { place: number; owner: string; wake: () => void }[] = [];
+const waitingByOwner = new Map<string, number>();
+/** Newcomers count their places from here. It reaches a place as the last job there is woken. */
+let front = 0;
+let turnEndsAt: number | undefined;
+
+/** Begins this round's turn if nothing has yet, and gives the time at which it ends. */
+function currentTurn(): number {
+  if (turnEndsAt === undefined) setImmediate(() => void wakeInOrder());
+  return (turnEndsAt ??= performance.now() + TURN_MS);
+}
+
+export const isTurnOver = () => currentTurn() < performance.now();
+
+/** Resolves when the promise callbacks that are due have run, in the same round of the loop. */
+const settled = () => new Promise((resolve) => process.nextTick(resolve));
+
+async function wakeInOrder() {
+  turnEndsAt = undefined;
+  await settled();
+  for (let job; (job = line.shift());) {
+    currentTurn();
+    front += (job.place - front) / (line.length + 1);
+    const left = (waitingByOwner.get(job.owner) ?? 1) - 1;
+    if (left > 0) waitingByOwner.set(job.owner, left);
+    else waitingByOwner.delete(job.owner);
+    job.wake();
+    await settled();
+    if (isTurnOver()) return;
+  }
+}
+
+/**
+ * Waits for a turn. A job stands back by its `weight`, which is about the milliseconds that it may
+ * take, and by as much again for each waiting job of its owner. So light jobs pass heavy ones,
+ * nobody waits behind another's backlog, and every job is reached in the end.
+ */
+export function nextTurn(owner: string, weight = 1): Promise<void> {
+  currentTurn();
+  const waiting = (waitingByOwner.get(owner) ?? 0) + 1;
+  waitingByOwner.set(owner, waiting);
+  const place = front + weight * waiting;
+  const at = line.findLastIndex((other) => other.place <= place) + 1;
+  return new Promise((wake) => line.splice(at, 0, { place, owner, wake }));
+}
