@@ -72,13 +72,13 @@ t.test("a database's clock that is set back", async (t) => {
       await readings.askAfterListChanged('server');
       await deliveries.add([{ webhookId: 'hook', id: 'msg', type: 'test', body: '{}' }]);
       await deliveries.record({ webhookId: 'hook', id: 'msg', body: '{}' }, { error: 'No' }, 60);
-      t.equal((await readings.claim(1, [])).length, 1);
-      t.same([...(await readings.claim(1, [])), ...(await deliveries.due())], []);
+      t.equal((await readings.claim([])).length, 1);
+      t.same([...(await readings.claim([])), ...(await deliveries.due())], []);
       await tx`update server_watch set due_at = due_at + interval '2 hours'`;
       await tx`
         update webhook_deliveries set next_attempt_at = next_attempt_at + interval '2 hours',
           last_attempt_at = last_attempt_at + interval '2 hours'`;
-      t.equal((await readings.claim(1, [])).length, 1);
+      t.equal((await readings.claim([])).length, 1);
       t.same(await deliveries.due(), ['hook']);
       throw rolledBack;
     });
