@@ -1,8 +1,9 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { storageRefusal } from '../../infrastructure/storage.js';
+import { signedInBrowser } from '../support/browser.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { gatewayClient } from '../support/gateway-client.js';
@@ -25,6 +26,8 @@ t.test('an installation whose disk fills', { skip }, async (t) => {
   const { url, key } = await ledger.gateway('docs');
   const spare = await ledger.api('POST', '/keys', { name: 'spare' });
   const client = gatewayClient(url, key);
+  const session = (await signedInBrowser(ledger)).jarOf(ledger.url).get('mcp_ledger_session');
+  const cookie = `mcp_ledger_session=${session}`;
   const addTeam = (slug) => ledger.request('POST', '/teams', { slug, name: slug });
   const hasReserve = () => existsSync(join(disk.path, 'reserve'));
 
@@ -53,7 +56,7 @@ t.test('an installation whose disk fills', { skip }, async (t) => {
     const refusal = () => writeLog().then(() => undefined, storageRefusal);
     await eventually('it is refused', async () => (await refusal())?.details.reason);
     t.match(await addTeam('more'), { status: 503, body: FULL });
-    const page = await fetch(`${ledger.url}/oauth/authorize?client_id=${randomUUID()}`);
+    const page = await fetch(`${ledger.url}/oauth/authorize`, { headers: { cookie } });
     t.match([page.status, await page.text()], [503, FULL.detail]);
   });
 

@@ -5,12 +5,16 @@ import { appendFileSync, cpSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { concurrently } from '../../../application/concurrently.js';
-import { HOUR_MS } from '../../../domain/time.js';
+import { DAY_MS, HOUR_MS } from '../../../domain/time.js';
+import { openDatabase } from '../../../infrastructure/database/database.js';
+import { migrate } from '../../../infrastructure/database/migrate.js';
 import { movableClock } from '../../support/clock.js';
 import { eventually } from '../../support/eventually.js';
 import { tool } from '../../support/fixture-server.js';
+import { silentLog } from '../../support/storage.js';
+import { seedCalls, summariseNow } from '../call-seeding.js';
 import { cpuMeter } from '../gateway/processes.js';
-import { atMost } from '../report.js';
+import { atMost, timed } from '../report.js';
 import { times } from './rig.js';
 
 /** The steady caller stays within this many calls a minute. */
@@ -48,6 +52,30 @@ const people = {
       atMost('CPU of making and revoking a key', key, 1.25, '×');
       atMost('CPU of a page of people', page, 1.25, '×');
       return `a key ${key.toFixed(2)}×, a page ${page.toFixed(2)}×`;
+    };
+  },
+};
+
+const reports = {
+  name: '36 reports on a million calls',
+  async before({ DATABASE_URL: url, DATA_DIR: dataDir }) {
+    const { sql, close } = await openDatabase(url ? { url } : { dataDir }, silentLog);
+    await migrate(sql);
+    await seedCalls(sql, 1_000_000, { spanMs: 89 * DAY_MS });
+    await summariseNow(sql);
+    await sql`vacuum analyze`;
+    await close();
+  },
+  async prepare({ ledger }) {
+    const from = new Date(Date.now() - 90 * DAY_MS).toISOString();
+    const fingerprint = 'f'.repeat(64);
+    return async () => {
+      const ms = await timed(async () => {
+        const report = () => ledger.api('GET', `/usage?by=caller&from=${from}`);
+        for (const { total } of await Promise.all(times(36, report))) ok(total.calls >= 1_000_000);
+        equal((await ledger.list(`/calls?fingerprint=${fingerprint}`)).length, 0);
+      });
+      return `all answered in ${(ms / 1000).toFixed(1)} s`;
     };
   },
 };
@@ -108,4 +136,4 @@ const fullDisk = {
   },
 };
 
-export const HOST_ROWS = [people, clockSetBack, fullDisk];
+export const HOST_ROWS = [reports, people, clockSetBack, fullDisk];
