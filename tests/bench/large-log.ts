@@ -52,7 +52,7 @@ export async function writeLargeLog(store, count, team, url) {
     const reading = { definitions: server.listed, skipped: [], warnings: [] };
     const startedAt = new Date().toISOString();
     await decide(server, (state) =>
-      recordReading(state, { reading, of: state.server, startedAt, trigger: 'refresh' }),
+      recordReading(state, { reading, of: state, startedAt, trigger: 'refresh' }),
     );
   }
 
