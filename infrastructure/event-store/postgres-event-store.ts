@@ -3,7 +3,7 @@ import { RevisionConflict, type EventStore } from '../../application/ports/event
 import type { Log } from '../../application/ports/log.js';
 import { createBell } from '../../domain/bell.js';
 import type { EventMetadata, Position, Recorded } from '../../domain/events.js';
-import { OUR_STREAMS } from '../../domain/streams.js';
+import { isOurStream, OUR_STREAMS } from '../../domain/streams.js';
 import type { Database } from '../database/database.js';
 import { isOutage } from '../database/driver.js';
 import { following } from './reading.js';
@@ -145,8 +145,13 @@ export function createPostgresEventStore(database: Database, log: Log): EventSto
   const isLast = (rows: Row[]) =>
     rows.length < BATCH_EVENTS && (rows.at(-1)?.bytes ?? 0) < BATCH_BYTES;
 
-  const rowsAfter = (after: Position | undefined, limit: number) =>
-    batch(() => sql`position > ${fromPosition(after)} and ${isOurs(sql)}`, 'position', limit);
+  /** PostgreSQL's matching of names would triple the cost of a read, so it is left until needed. */
+  async function rowsAfter(after: Position | undefined, limit: number) {
+    const isLater = () => sql`position > ${fromPosition(after)}`;
+    const rows = await batch(isLater, 'position', limit);
+    if (rows.every(({ stream }) => isOurStream(stream))) return rows;
+    return batch(() => sql`${isLater()} and ${isOurs(sql)}`, 'position', limit);
+  }
 
   async function* readOrWait(after: Position | undefined, stop: AbortSignal) {
     const wokenUp = wakeUps.expect();
