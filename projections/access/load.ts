@@ -9,7 +9,7 @@ import { parseState, together } from '../rows.js';
 import { joinRosters } from './rosters.js';
 
 /** Requests have their turn after this many rows or ended credentials. */
-const ROWS_AT_ONCE = 1000;
+const ROWS_AT_ONCE = 500;
 
 interface StateRow {
   readonly stream: string;

@@ -29,7 +29,7 @@ async function install(size) {
   await database.sql`vacuum analyze`;
 
   const ledger = await startServeProcess(settings);
-  await eventually('it is ready', async () => (await fetch(`${ledger.url}/readyz`)).ok);
+  await eventually('it is ready', async () => (await fetch(`${ledger.url}/readyz`)).ok, 300);
   const cpuMs = cpuMeter(ledger.run.child.pid, database.sql);
   console.log(
     `${size} people: a start takes ${Math.round(await cpuMs())} ms of CPU and ${Math.round(ledger.memory().now / 2 ** 20)} MiB`,

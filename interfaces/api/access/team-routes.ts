@@ -37,13 +37,21 @@ import {
   teamView,
 } from './views.js';
 
-const response = { 200: teamDetailSchema };
+const detailQuery = z.strictObject({
+  members: z
+    .enum(['true', 'false'])
+    .optional()
+    .describe('`false` leaves `members` empty, so that the answer does not grow with the team.'),
+});
+const withDetail = { query: detailQuery, response: { 200: teamDetailSchema } };
 
 /** `state` may be a command's outcome, which the asker's access rules do not hold yet. */
-function detail(asker: Asker, state: Team | undefined) {
+function detail(asker: Asker, state: Team | undefined, query: z.output<typeof detailQuery> = {}) {
   const team = existing(state, 'team');
   const access = accessWith(asker.access, team);
-  const members = Array.from(team.members.keys(), (id) => personRef(access, id))
+  const members = Array.from(query.members === 'false' ? [] : team.members.keys(), (id) =>
+    personRef(access, id),
+  )
     .map((person) => ({ person, key: byName(person) }))
     .sort((a, b) => (a.key < b.key ? -1 : 1))
     .flatMap(({ person }) => memberView(access, team, person));
@@ -71,15 +79,15 @@ export function teamRoutes(route: Routes) {
 
   route.get('/teams/:team', inTeam('read'), {
     summary: 'Read a team, with its members',
-    response,
-    handler: ({ asker, team }) => detail(asker, asker.access.teams.get(team)),
+    ...withDetail,
+    handler: ({ asker, team, query }) => detail(asker, asker.access.teams.get(team), query),
   });
 
   route.patch('/teams/:team', changeTeam, {
     summary: 'Rename a team, or override its publishing policy',
     body: z.strictObject({ name, publishingPolicy: publishingPolicy.nullable() }).partial(),
-    response,
-    handler: async ({ asker, body, run }) => detail(asker, await run(body)),
+    ...withDetail,
+    handler: async ({ asker, body, query, run }) => detail(asker, await run(body), query),
   });
 
   for (const [verb, summary] of [
@@ -88,8 +96,8 @@ export function teamRoutes(route: Routes) {
   ] as const) {
     route.post(`/teams/:team/${verb}`, setArchived, {
       summary,
-      response,
-      handler: async ({ asker, run }) => detail(asker, await run(verb === 'archive')),
+      ...withDetail,
+      handler: async ({ asker, query, run }) => detail(asker, await run(verb === 'archive'), query),
     });
   }
 
@@ -108,8 +116,9 @@ export function teamRoutes(route: Routes) {
   route.put('/teams/:team/members/:id', setRole, {
     summary: "Set a member's role. A platform admin can also add a member so",
     body: z.strictObject({ role: teamRoleSchema }),
-    response,
-    handler: async ({ asker, params, body, run }) => detail(asker, await run(params.id, body.role)),
+    ...withDetail,
+    handler: async ({ asker, params, body, query, run }) =>
+      detail(asker, await run(params.id, body.role), query),
   });
 
   route.delete('/teams/:team/members/:id', removeMember, {
