@@ -5,6 +5,7 @@ import type { RawJson } from '../../domain/json/raw-json.js';
 import type { CallRecorder } from '../calls/call-recorder.js';
 import type { IdentityTokens } from '../identity/identity-tokens.js';
 import type { Connections } from '../oauth/connections.js';
+import type { Budget, Hold } from '../ports/budget.js';
 import type { Log } from '../ports/log.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import type { Call as Outgoing, Session, Target, Upstream } from '../ports/upstream.js';
@@ -41,6 +42,7 @@ export interface CallNeeds {
   readonly admission: Admission;
   readonly throttle: (caller: Admitted) => Refused | undefined;
   readonly inFlight: InFlight;
+  readonly budget: Budget;
   readonly drift: DriftWatches;
   readonly tokens: IdentityTokens;
   readonly connections: Connections;
@@ -69,6 +71,8 @@ export interface Call extends Asked {
     readonly headers: Record<string, string>;
     progress: Outgoing['progress'];
   };
+  /** The call's room for its server's answers. */
+  readonly hold: Hold;
   target: Target;
 }
 

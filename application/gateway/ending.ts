@@ -39,6 +39,12 @@ export const refusal = (reason: string, message: string, more?: Partial<Refused>
 export const unavailable = (reason: string, message: string, outcome?: Refused['outcome']) =>
   refusal(reason, message, { retryAfterSeconds: 1, ...(outcome && { outcome }) });
 
+export const OVER_BUDGET = refusal(
+  'over_budget',
+  'Too many large messages are in flight, or answers unread, to take this one. Try again.',
+  { retryAfterSeconds: 1 },
+);
+
 export const invalidParams = (message: string) => refusal('invalid_params', message);
 
 export const isRefused = (value: object): value is Refused =>

@@ -14,6 +14,8 @@ interface RequestRef {
 export interface Flight {
   readonly request: RequestRef;
   readonly serverId: string;
+  /** Whether the call counts among its server's. */
+  hasPlace: boolean;
   isStopped: boolean;
   /** Ends the call. `refused` tells the caller why, unless they cancelled it or are gone. */
   readonly stop: (refused?: Refused) => void;
@@ -32,6 +34,21 @@ export function createInFlight(perServer: number, cancellations: Broadcast) {
   /** A flight's name is worked out when a cancellation comes, since most calls never see one. */
   const names = new WeakMap<Flight, string>();
 
+  /**
+   * One caller may take all of a server's places, but not shut others out by it. For a caller with
+   * under a tenth of them, no other caller's calls count as more than a tenth.
+   */
+  function hasPlaceFor({ request }: Flight, flights: readonly Flight[]) {
+    const taken = new Map<string, number>();
+    for (const { hasPlace, request: other } of flights) {
+      const { id } = other.caller.principal;
+      if (hasPlace) taken.set(id, (taken.get(id) ?? 0) + 1);
+    }
+    const tenth = Math.floor(perServer / 10);
+    const most = (taken.get(request.caller.principal.id) ?? 0) < tenth ? tenth : Infinity;
+    return [...taken.values()].reduce((sum, count) => sum + Math.min(count, most), 0) < perServer;
+  }
+
   /** If several requests bear the name, there is no telling whose is meant, and none is stopped. */
   function cancelNamed(name: string): boolean {
     const named = all().filter((flight) => {
@@ -45,7 +62,11 @@ export function createInFlight(perServer: number, cancellations: Broadcast) {
 
   return {
     all,
-    hasRoom: (serverId: string) => (byServer.get(serverId)?.length ?? 0) < perServer,
+
+    takePlace(flight: Flight) {
+      const flights = byServer.get(flight.serverId) ?? [];
+      return (flight.hasPlace = flights.length <= perServer || hasPlaceFor(flight, flights));
+    },
 
     add(flight: Flight) {
       const flights = byServer.get(flight.serverId);

@@ -1,7 +1,14 @@
 import type { Asked, Next, Step } from './call.js';
 import { answerAndRecord } from './record.js';
 import { withPersonalToken } from './personal-token.js';
-import { holdPlace, identifyCaller, limitRate, mirrorParameters, resolveName } from './rules.js';
+import {
+  holdPlace,
+  identifyCaller,
+  limitRate,
+  mirrorParameters,
+  resolveName,
+  trackCall,
+} from './rules.js';
 import { awaitReading, checkAgain, forward, openSession } from './session.js';
 
 /** Joins steps once, at start-up. No step can come before the one that adds what it needs. */
@@ -17,6 +24,7 @@ export const serveCall = steps<Asked>((first) => first)
   .step(limitRate)
   .step(resolveName)
   .step(mirrorParameters)
+  .step(trackCall)
   .step(holdPlace)
   .step(identifyCaller)
   .step(withPersonalToken)

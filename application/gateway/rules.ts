@@ -2,6 +2,7 @@ import { headerParameters, parameterHeaders } from '../../domain/capability/para
 import { deferred } from '../../domain/deferred.js';
 import { isObject } from '../../domain/json/raw-json.js';
 import { IDENTITY_HEADER, identityHeader } from '../../domain/server/header-rules.js';
+import { MAX_MESSAGE_BYTES } from '../ports/budget.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import { targetOf, UNREADABLE_HEADER } from '../servers/target.js';
 import type { Asked, Call, Next, Step } from './call.js';
@@ -9,6 +10,7 @@ import {
   CANCELLED,
   DENIED,
   invalidParams,
+  OVER_BUDGET,
   refusal,
   unavailable,
   type Ending,
@@ -54,7 +56,8 @@ function buildCall(asked: Asked, resolved: Resolved | undefined, next: Next<Call
   if (target === undefined) return UNREADABLE;
   const headers = { ...trace?.headers };
   const outgoing = { method, name: resolved.own, arguments: args, meta, headers, progress };
-  return next(Object.assign(asked, { resolved, capability, target, outgoing }));
+  const hold = asked.needs.budget.answers.hold(asked.request.caller.principal.id, target.serverId);
+  return next(Object.assign(asked, { resolved, capability, target, outgoing, hold }));
 }
 
 const parametersOf = memoized(({ kind, text }: ServedCapability) =>
@@ -71,11 +74,10 @@ export const mirrorParameters: Step = (call, next) => {
   return call.request.compareHeaders(parameters, made.headers) ?? next(call);
 };
 
-/** Counts the call among those that wait for its server. Stopping it ends it at once. */
-export const holdPlace: Step = async (call, next) => {
+/** Lets the call be stopped, which ends it at once. */
+export const trackCall: Step = async (call, next) => {
   const { request, needs } = call;
   const serverId = call.resolved.served.server.id;
-  if (!needs.inFlight.hasRoom(serverId)) return BUSY;
   const { promise: ending, resolve: end, reject: fail } = deferred<Ending>();
   // `stop` is declared, not assigned to the flight: V8 would put that closure in its old space,
   // where it keeps the whole call alive until a full collection.
@@ -84,7 +86,13 @@ export const holdPlace: Step = async (call, next) => {
     end(refused ? { ...refused, outcome: 'cancelled' } : CANCELLED);
     call.session?.cancel();
   }
-  const flight: Flight = (call.flight = { request, serverId, isStopped: false, stop });
+  const flight: Flight = (call.flight = {
+    request,
+    serverId,
+    hasPlace: false,
+    isStopped: false,
+    stop,
+  });
   needs.inFlight.add(flight);
   try {
     // A hang-up stops the call in either era: no stream resumes, so the answer reaches nobody.
@@ -93,7 +101,19 @@ export const holdPlace: Step = async (call, next) => {
     return await ending;
   } finally {
     needs.inFlight.remove(flight);
+    call.hold.release();
   }
+};
+
+/**
+ * Takes one of the server's places. While the caller's earlier answers from that server wait for
+ * room, the call first waits for room for its own: until it is sent, it can still be refused.
+ */
+export const holdPlace: Step = (call, next) => {
+  const { hold, needs, flight } = call;
+  const proceed = () => (flight && needs.inFlight.takePlace(flight) ? next(call) : BUSY);
+  const wait = hold.isBehind ? hold.reserve(MAX_MESSAGE_BYTES, 'brief') : undefined;
+  return wait ? wait.then((hasRoom) => (hasRoom ? proceed() : OVER_BUDGET)) : proceed();
 };
 
 /** Tells the server who is calling, if it wants to know. */

@@ -9,7 +9,7 @@ export const openSession: Step<Call, OpenCall> = async (call, next) => {
   if (call.flight?.isStopped) return CANCELLED;
   const { upstream, drift } = call.needs;
   const watch = drift.of(call.resolved.served.server);
-  const session = upstream.session(call.target, call.outgoing.headers, watch);
+  const session = upstream.session(call.target, call.hold, call.outgoing.headers, watch);
   const open = Object.assign(call, { session });
   try {
     const ending = (await session.open()) ?? (await next(open));

@@ -2,6 +2,7 @@ import type { CallMethod, Reading } from '../../domain/capability/capability.js'
 import type { Lookout } from '../../domain/capability/listing.js';
 import type { Failure } from '../../domain/health/failure.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
+import type { Hold } from './budget.js';
 
 /** A server, and how to reach it. */
 export interface Target {
@@ -108,8 +109,8 @@ export interface Upstream {
    * was listed even if the reading fails.
    */
   read(target: Target, lookout?: Lookout): Promise<Outcome<Reading>>;
-  /** `headers` are those of the call that is to be made. */
-  session(target: Target, headers: Call['headers'], signs?: SignListener): Session;
+  /** `headers` are those of the call that is to be made. Its answers draw on `hold`. */
+  session(target: Target, hold: Hold, headers: Call['headers'], signs?: SignListener): Session;
   /** Waits until the sessions that were opened have been ended. Close the outbound after this. */
   close(): Promise<void>;
 }

@@ -1,6 +1,11 @@
-import { StringDecoder } from 'node:string_decoder';
-import { createParser } from 'eventsource-parser';
+import { createParser, type EventSourceParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
+import {
+  MAX_MESSAGE_BYTES,
+  SMALL_BYTES,
+  type Hold,
+  type Intake,
+} from '../../application/ports/budget.js';
 import { OutboundError } from '../../application/ports/outbound.js';
 import { deferred } from '../../domain/deferred.js';
 import {
@@ -12,19 +17,23 @@ import {
   type RawJson,
   stringOf,
 } from '../../domain/json/raw-json.js';
-import { endOfTurn } from '../end-of-turn.js';
-import { networkError } from '../outbound/network-error.js';
+import { networkError, SHREDDED } from '../outbound/network-error.js';
 import type { ResponseHandler } from '../outbound/fetch.js';
 import { type Answer, isRedirect, isSuccess, rpcErrorOf, unexpected } from './answer.js';
+import { endsEvent, wholeEvents } from './event-stream.js';
 
-const MAX_RESPONSE_BYTES = 1024 * 1024;
 /** A definition lies three levels inside its message. */
 const MAX_MESSAGE_DEPTH = MAX_JSON_DEPTH + 3;
 /** How long a stream may go on after its answer. One that ends in time keeps its connection. */
 const LINGER_MS = 1000;
+/** Events are processed this many bytes at a time, so that a flood of them takes turns. */
+const EVENTS_AT_ONCE = 32 * 1024;
+/** An interim response has no body, and counts towards the answer's size as this much. */
+const INTERIM_BYTES = 16 * 1024;
 
 const utf8 = new TextDecoder();
 const ABANDONED = new Error('The rest of the answer is not needed');
+const TOO_LARGE = 'The answer is larger than 1 MiB.';
 
 type Fields = Record<string, string | string[] | undefined>;
 export type Message = ReadonlyMap<string, RawJson>;
@@ -33,31 +42,45 @@ export interface Listener {
   onHead(status: number, sessionId: string | undefined): void;
   /** A request or a notification from the server. */
   onMessage(message: Message): void;
+  /** The answer is waiting for this replica, and not for the server, until `wait` ends. */
+  onDelay(wait: Promise<unknown>): void;
 }
 
 const field = (value: Fields[string]) => (Array.isArray(value) ? value.join(', ') : value);
 
-/** Reads the answer to one HTTP request, from JSON or an event stream, as it arrives. */
+/**
+ * Reads the answer to one HTTP request, from JSON or an event stream. What has arrived stays bytes
+ * until a whole message is there and has its turn. While `hold` has no room, the server waits.
+ */
 export class AnswerReader implements ResponseHandler {
+  /** How much of the body has arrived. */
+  bytes = 0;
   readonly #outcome = deferred<Answer>();
+  readonly #hold: Hold;
   /** Undefined when only the status matters, as for a notification. */
   readonly #id: string | undefined;
   readonly #listener: Listener | undefined;
-  readonly #chunks: Buffer[] = [];
   readonly #maxDepth: number;
   #controller: Dispatcher.DispatchController | undefined;
-  #feed: ((chunk: Buffer | undefined) => void) | undefined;
+  #intake: Intake | undefined;
+  #events: EventSourceParser | undefined;
   #linger: NodeJS.Timeout | undefined;
   #status = 0;
-  #bytes = 0;
+  #declaredBytes = Infinity;
+  #lastByte: number | undefined;
   #contentType = '';
   #wwwAuthenticate: string | undefined;
   #lastEventId: string | undefined;
   #retryMs: number | undefined;
+  #error: Error | undefined;
+  #waits = 0;
+  #hasBegun = false;
+  #hasTurn = false;
   #isSettled = false;
   #hasEnded = false;
 
-  constructor(id?: string, listener?: Listener, maxDepth = MAX_MESSAGE_DEPTH) {
+  constructor(hold: Hold, id?: string, listener?: Listener, maxDepth = MAX_MESSAGE_DEPTH) {
+    this.#hold = hold;
     this.#maxDepth = maxDepth;
     this.#id = id;
     this.#listener = listener;
@@ -72,98 +95,147 @@ export class AnswerReader implements ResponseHandler {
     if (this.#isSettled) return;
     this.#isSettled = true;
     this.#outcome.reject(error);
-    this.#abort();
+    this.#abandon();
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
     this.#controller = controller;
-    if (this.#isSettled) this.#abort();
+    if (this.#isSettled) this.#abandon();
   }
 
   onResponseStart(_: unknown, status: number, fields: Fields): void {
-    if (status < 200) return;
+    if (status < 200) {
+      if ((this.bytes += INTERIM_BYTES) > MAX_MESSAGE_BYTES) this.#refuse(TOO_LARGE);
+      return;
+    }
+    this.bytes = 0;
     this.#status = status;
     this.#contentType = field(fields['content-type'])?.toLowerCase() ?? '';
     this.#wwwAuthenticate = field(fields['www-authenticate']);
+    this.#declaredBytes = Number(fields['content-length']) || Infinity;
     this.#listener?.onHead(status, field(fields['mcp-session-id']));
-    if (isRedirect(status)) this.#settle({});
-    else if (this.#contentType.startsWith('text/event-stream')) {
-      if (this.#id === undefined) this.#settle({});
-      else this.#feed = this.#eventFeed();
-    }
+    const isStream = this.#contentType.startsWith('text/event-stream');
+    if (isRedirect(status) || (isStream && this.#id === undefined)) return this.#settle({});
+    if (isStream) this.#events = this.#eventParser();
+    this.#intake = this.#hold.gather(Math.min(this.#declaredBytes, MAX_MESSAGE_BYTES), 'unlimited');
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
-    this.#bytes += chunk.length;
-    if (this.#bytes > MAX_RESPONSE_BYTES) {
-      if (!isSuccess(this.#status)) this.#settle({});
-      this.fail(new OutboundError('too_large', 'The answer is larger than 1 MiB.'));
-      this.#abort();
-    } else if (this.#feed) this.#feed(chunk);
-    else if (!this.#isSettled) this.#chunks.push(chunk);
+    const intake = this.#intake;
+    this.bytes += chunk.length;
+    if (this.bytes > MAX_MESSAGE_BYTES) return this.#refuse(TOO_LARGE);
+    // Only a message that somebody waits for is worth room in the budget.
+    const isAwaited = this.#id !== undefined && !this.#isSettled;
+    if (!isAwaited && (intake?.bytes.length ?? this.bytes) + chunk.length > SMALL_BYTES) {
+      this.#settle({});
+      return this.#abandon();
+    }
+    if (!intake) return;
+    const wait = intake.add(chunk);
+    if (intake.isShredded) return this.#refuse(SHREDDED);
+    // undici would take a connection that closes during a pause after the last byte for a failure.
+    if (wait && this.bytes < this.#declaredBytes) this.#holdBack(wait);
+    if (!this.#events) return;
+    if (endsEvent(this.#lastByte, chunk)) this.#readInTurn();
+    this.#lastByte = chunk.at(-1) ?? this.#lastByte;
   }
 
   onResponseEnd(): void {
-    this.#end();
-    this.#feed?.(undefined);
-    if (this.#isSettled) return;
-    if (!this.#feed && this.#bytes > 0) this.#readBody();
-    this.#settleUnanswered();
+    this.#hasEnded = true;
+    clearTimeout(this.#linger);
+    this.#readInTurn();
   }
 
   onResponseError(_: unknown, error: Error): void {
-    this.#end();
-    if (this.#isSettled) return;
-    const hasAnswered = this.#status !== 0;
-    if (this.#lastEventId || (hasAnswered && !isSuccess(this.#status))) this.#settleUnanswered();
-    else this.fail(networkError(error, hasAnswered));
+    this.#error = error;
+    this.onResponseEnd();
   }
 
-  #end() {
-    this.#hasEnded = true;
-    clearTimeout(this.#linger);
+  #holdBack(wait: Promise<unknown>) {
+    this.#waits++;
+    this.#controller?.pause();
+    this.#listener?.onDelay(wait);
+    void wait.then(() => {
+      if (--this.#waits === 0 && !this.#hasEnded) this.#controller?.resume();
+    });
   }
 
-  #abort() {
+  #refuse(why: string) {
+    if (this.#status !== 0 && !isSuccess(this.#status)) this.#settle({});
+    this.fail(new OutboundError('too_large', why));
+    this.#abandon();
+  }
+
+  #abandon() {
+    this.#intake = undefined;
     if (!this.#hasEnded) this.#controller?.abort(ABANDONED);
   }
 
   #settle(content: Omit<Answer, 'status'>) {
     if (this.#isSettled) return;
     this.#isSettled = true;
-    if (!this.#hasEnded) this.#linger = setTimeout(() => this.#abort(), LINGER_MS).unref();
-    const answer = { status: this.#status, wwwAuthenticate: this.#wwwAuthenticate, ...content };
-    void endOfTurn().then(() => this.#outcome.resolve(answer));
+    if (!this.#hasEnded) this.#linger = setTimeout(() => this.#abandon(), LINGER_MS).unref();
+    this.#outcome.resolve({
+      status: this.#status,
+      wwwAuthenticate: this.#wwwAuthenticate,
+      ...content,
+    });
   }
 
-  #settleUnanswered() {
-    const lastEventId = isSuccess(this.#status) && this.#lastEventId;
-    this.#settle(lastEventId ? { resume: { lastEventId, retryMs: this.#retryMs } } : {});
+  /** Processes the next part of what has arrived, and after the last part concludes. */
+  #readInTurn() {
+    if (this.#hasTurn) return;
+    const arrived = this.#intake?.bytes;
+    const events = arrived && this.#events ? wholeEvents(arrived, EVENTS_AT_ONCE) : 0;
+    if (events === 0 && !this.#hasEnded) return;
+    const length = events || (this.#error ? 0 : (arrived?.length ?? 0));
+    const turn = this.#hold.turn(length);
+    this.#hasTurn = true;
+    if (length > SMALL_BYTES) this.#listener?.onDelay(turn);
+    void turn.then(() => {
+      this.#hasTurn = false;
+      try {
+        const bytes = length > 0 ? this.#intake?.take(length) : undefined;
+        if (bytes) this.#read(bytes);
+        if (events > 0) this.#readInTurn();
+        else this.#conclude();
+      } catch (error) {
+        this.fail(error as Error);
+      }
+    });
   }
 
-  /** Takes the stream's chunks, then `undefined`: some servers leave out the last blank line. */
-  #eventFeed() {
-    const decoder = new StringDecoder();
-    const parser = createParser({
+  #read(bytes: Buffer) {
+    if (!this.#events) return this.#readBody(bytes);
+    const text = this.#hasBegun ? bytes.toString() : utf8.decode(bytes);
+    this.#hasBegun = true;
+    // Some servers leave out the last blank line, and one more does no harm.
+    this.#events.feed(text.endsWith('\n\n') ? text : `${text}\n\n`);
+  }
+
+  #conclude() {
+    if (this.#isSettled) return;
+    const [hasAnswered, isOk] = [this.#status !== 0, isSuccess(this.#status)];
+    const lastEventId = this.#lastEventId;
+    if (this.#error && !lastEventId && (isOk || !hasAnswered)) {
+      return this.fail(networkError(this.#error, hasAnswered));
+    }
+    this.#settle(isOk && lastEventId ? { resume: { lastEventId, retryMs: this.#retryMs } } : {});
+  }
+
+  #eventParser() {
+    return createParser({
       onRetry: (retryMs) => (this.#retryMs = retryMs),
       onEvent: ({ id, event = 'message', data }) => {
         this.#lastEventId = id ?? this.#lastEventId;
         if (event === 'message' && data.trim()) this.#readMessages(data);
       },
     });
-    let hasBegun = false;
-    return (chunk: Buffer | undefined) => {
-      const text = chunk ? decoder.write(chunk) : '\n\n';
-      parser.feed(!hasBegun && text.startsWith('\uFEFF') ? text.slice(1) : text);
-      hasBegun ||= text !== '';
-    };
   }
 
-  #readBody() {
+  #readBody(bytes: Buffer) {
     if (this.#id === undefined && isSuccess(this.#status)) return;
-    const text = utf8.decode(
-      this.#chunks.length > 1 ? Buffer.concat(this.#chunks) : this.#chunks[0],
-    );
+    const text = utf8.decode(bytes);
     this.#readMessages(text);
     // An error page's markup says nothing that its status does not.
     if (!isSuccess(this.#status)) this.#settle(this.#contentType.includes('html') ? {} : { text });

@@ -1,3 +1,4 @@
+import type { Hold } from '../../application/ports/budget.js';
 import type { Log } from '../../application/ports/log.js';
 import { OutboundError } from '../../application/ports/outbound.js';
 import type {
@@ -15,6 +16,7 @@ import { timedOut } from '../outbound/network-error.js';
 import type { Outbound } from '../outbound/outbound.js';
 import { AnswerReader, type Listener, type Message } from './answer-reader.js';
 import { failureOf, isSuccess, unexpected, type Answer } from './answer.js';
+import { Deadline } from './deadline.js';
 import { exchangeHeaders, secretsOf } from './headers.js';
 import { joined, MODERN_META, nextRequestId } from './protocol.js';
 import { safeMessage } from './redaction.js';
@@ -65,12 +67,14 @@ export class Exchange implements Listener {
   readonly #callHeaders: Call['headers'];
   readonly #headers: string[];
   #startedAt = performance.now();
-  #deadline: NodeJS.Timeout;
+  readonly #hold: Hold;
+  readonly #deadline: Deadline;
   #wwwAuthenticate: string | undefined;
   #sessionId: string | undefined;
   /** The request that the server may still be working on. */
   #open: { readonly id: string; readonly request: Request } | undefined;
   #waiting: { fail(error: Error): void } | undefined;
+  #reader: AnswerReader | undefined;
   #stopped: Error | undefined;
   #serverRequests = 0;
   #hasEnded = false;
@@ -79,6 +83,7 @@ export class Exchange implements Listener {
   constructor(
     context: Context,
     target: Target,
+    hold: Hold,
     callHeaders?: Call['headers'],
     signs?: SignListener,
   ) {
@@ -87,7 +92,8 @@ export class Exchange implements Listener {
     this.#context = context;
     this.#callHeaders = callHeaders;
     this.#headers = exchangeHeaders(target.headers, callHeaders);
-    this.#deadline = this.#startClock();
+    this.#hold = hold;
+    this.#deadline = new Deadline(target.timeoutMs, () => this.#stop(timedOut(target.timeoutMs)));
   }
 
   get isModern(): boolean {
@@ -104,6 +110,11 @@ export class Exchange implements Listener {
 
   get secrets(): string[] {
     return secretsOf(this.target, this.#callHeaders);
+  }
+
+  /** The size of the latest answer. */
+  protected get answerBytes(): number {
+    return this.#reader?.bytes ?? 0;
   }
 
   /** Rejects when no answer comes. An HTTP or JSON-RPC error is an answer. */
@@ -142,17 +153,17 @@ export class Exchange implements Listener {
 
   /** The server gets its whole timeout anew after `work`. */
   pauseFor<Value>(work: Promise<Value>): Promise<Value> {
-    clearTimeout(this.#deadline);
-    return work.finally(() => (this.#deadline = this.#startClock()));
+    this.#deadline.clear();
+    return work.finally(() => this.#deadline.start(this.target.timeoutMs));
   }
 
   /** Counts only `ms` of the wait for `work` towards the latency and the timeout. */
   async chargeOnly<Work extends { readonly ms: number }>(work: Promise<Work>): Promise<Work> {
     const began = performance.now();
-    clearTimeout(this.#deadline);
+    this.#deadline.clear();
     const done = await work;
     this.#startedAt += Math.max(0, performance.now() - began - done.ms);
-    this.#deadline = this.#startClock(this.latencyMs);
+    this.#deadline.start(this.target.timeoutMs - this.latencyMs);
     return done;
   }
 
@@ -170,8 +181,7 @@ export class Exchange implements Listener {
     if (this.#open?.request.method !== 'initialize') return this.#stop(CANCELLED);
     // The answer names the session that has to be ended, so it gets a moment to arrive.
     this.#stopped = CANCELLED;
-    clearTimeout(this.#deadline);
-    this.#deadline = setTimeout(() => this.#stop(CANCELLED), ASIDE_TIMEOUT_MS);
+    this.#deadline.start(ASIDE_TIMEOUT_MS);
   }
 
   /** The error to throw for `answer`, which may be an earlier one than the latest. */
@@ -202,7 +212,8 @@ export class Exchange implements Listener {
   end(): void {
     this.#hasEnded = true;
     this.#onEnd?.(undefined);
-    clearTimeout(this.#deadline);
+    this.#deadline.clear();
+    this.#hold.release();
     // A modern server takes the closed connection as the cancellation.
     const abandoned = this.isModern || this.revision === undefined ? undefined : this.#open?.id;
     if (abandoned ?? this.#sessionId) this.#context.background(this.#leave(abandoned));
@@ -221,9 +232,8 @@ export class Exchange implements Listener {
     else if (method && LIST_CHANGED.test(method)) this.signs?.onListChanged();
   }
 
-  #startClock(spentMs = 0) {
-    const { timeoutMs } = this.target;
-    return setTimeout(() => this.#stop(timedOut(timeoutMs)), Math.max(0, timeoutMs - spentMs));
+  onDelay(wait: Promise<unknown>): void {
+    this.#deadline.extendBy(wait);
   }
 
   #reply(id: string, method: string | undefined) {
@@ -263,8 +273,8 @@ export class Exchange implements Listener {
 
   #send(method: string, headers: string[], body: string | undefined, id?: string) {
     if (this.#stopped) throw this.#stopped;
-    const reader = new AnswerReader(id, this, this.#open?.request.maxDepth);
-    this.#waiting = reader;
+    const reader = new AnswerReader(this.#hold, id, this, this.#open?.request.maxDepth);
+    this.#waiting = this.#reader = reader;
     this.httpStatus = undefined;
     return this.#dispatch(method, headers, body, reader);
   }
@@ -298,7 +308,7 @@ export class Exchange implements Listener {
 
   async #aside(method: string, body?: string) {
     const { serverId } = this.target;
-    const reader = new AnswerReader();
+    const reader = new AnswerReader(this.#hold);
     const timer = setTimeout(() => reader.fail(timedOut(ASIDE_TIMEOUT_MS)), ASIDE_TIMEOUT_MS);
     try {
       await this.#dispatch(method, this.#protocolHeaders(), body, reader);

@@ -1,13 +1,44 @@
+import { SMALL_BYTES, type Hold, type Pool } from '../../application/ports/budget.js';
 import type { Log } from '../../application/ports/log.js';
 import type { TextWork } from '../../application/ports/text-work.js';
 import type { Outcome, Target, Upstream } from '../../application/ports/upstream.js';
 import type { Outbound } from '../outbound/outbound.js';
+import type { Answer } from './answer.js';
 import { CallSession } from './call.js';
 import { createEras, tryInitialize } from './eras.js';
-import { type Context, Exchange } from './exchange.js';
+import { type Context, Exchange, type Request } from './exchange.js';
 import { readAll } from './read.js';
 
-export function createUpstream(outbound: Outbound, textWork: TextWork, log: Log): Upstream {
+/** A reading keeps every page until it ends, so each page needs room for all before it too. */
+class ReadingExchange extends Exchange {
+  readonly #hold: Hold;
+  #kept = 0;
+
+  constructor(context: Context, target: Target, hold: Hold) {
+    super(context, target, hold);
+    this.#hold = hold;
+  }
+
+  override async request(request: Request): Promise<Answer> {
+    if (this.#kept > SMALL_BYTES) {
+      const wait = this.#hold.reserve(this.#kept + SMALL_BYTES, 'unlimited');
+      if (wait) this.onDelay(wait);
+      await wait;
+    }
+    const answer = await super.request(request);
+    this.#kept += this.answerBytes;
+    if (this.#kept > SMALL_BYTES) this.#hold.keep(this.#kept);
+    return answer;
+  }
+}
+
+/** All exchanges but calls draw on `readings`. */
+export function createUpstream(
+  outbound: Outbound,
+  readings: Pool,
+  textWork: TextWork,
+  log: Log,
+): Upstream {
   const eras = createEras();
   const unfinished = new Set<Promise<unknown>>();
   const context: Context = {
@@ -23,7 +54,7 @@ export function createUpstream(outbound: Outbound, textWork: TextWork, log: Log)
     target: Target,
     use: (exchange: Exchange) => Promise<Value>,
   ): Promise<Outcome<Value>> {
-    const exchange = new Exchange(context, target);
+    const exchange = new ReadingExchange(context, target, readings.hold(target.serverId));
     try {
       const value = await use(exchange);
       // Not the last status: that may be a notification's 202, or the 404 of a kind it lacks.
@@ -46,7 +77,8 @@ export function createUpstream(outbound: Outbound, textWork: TextWork, log: Log)
         lookout,
       ),
 
-    session: (target, headers, signs) => new CallSession(eras, context, target, headers, signs),
+    session: (target, hold, headers, signs) =>
+      new CallSession(eras, context, target, hold, headers, signs),
 
     async close() {
       while (unfinished.size > 0) await Promise.all(unfinished);

@@ -1,7 +1,8 @@
 import type { Dispatcher } from 'undici';
 import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
 import { deferred } from '../../domain/deferred.js';
-import { networkError, timedOut } from './network-error.js';
+import { Gathered } from '../budget/gathered.js';
+import { networkError, SHREDDED, timedOut } from './network-error.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;
 const DEFAULT_MAX_BYTES = 1024 * 1024;
@@ -45,8 +46,7 @@ export function fetchThrough(dispatch: Dispatch): GuardedFetch {
     signal?.throwIfAborted();
 
     const { promise, resolve, reject } = deferred<Response>();
-    const chunks: Buffer[] = [];
-    let bytes = 0;
+    const body = new Gathered(maxBytes);
     let head: { status: number; headers: [string, string][] } | undefined;
     let running: Dispatcher.DispatchController | undefined;
     let stopped: Error | undefined;
@@ -72,14 +72,15 @@ export function fetchThrough(dispatch: Dispatch): GuardedFetch {
           head = { status, headers };
         },
         onResponseData(_, chunk) {
-          bytes += chunk.length;
-          if (bytes <= maxBytes) chunks.push(chunk);
-          else stop(new OutboundError('too_large', `The answer is over ${maxBytes} bytes.`));
+          body.append(chunk);
+          if (body.length > maxBytes) {
+            stop(new OutboundError('too_large', `The answer is over ${maxBytes} bytes.`));
+          } else if (body.isShredded) stop(new OutboundError('too_large', SHREDDED));
         },
         onResponseEnd() {
           try {
             const isBodiless = head && BODILESS_STATUSES.includes(head.status);
-            resolve(new Response(isBodiless ? null : Buffer.concat(chunks), head));
+            resolve(new Response(isBodiless ? null : new Uint8Array(body.bytes), head));
           } catch {
             reject(new OutboundError('unexpected_response', 'The answer is not valid HTTP.'));
           }

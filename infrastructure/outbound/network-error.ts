@@ -32,3 +32,5 @@ export function networkError(error: Error, hasAnswered: boolean): OutboundError 
 
 export const timedOut = (timeoutMs: number) =>
   new OutboundError('timeout', `No complete answer within ${timeoutMs / 1000} s.`);
+
+export const SHREDDED = 'The answer comes in too many tiny pieces.';

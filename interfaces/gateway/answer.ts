@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { SMALL_BYTES } from '../../application/ports/budget.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
 import { rpcErrorOf, type Rejection } from './errors.js';
 
@@ -15,12 +16,15 @@ export function openStream(response: ServerResponse) {
 /** In JSON a line break can only be white space, but in an event it would end the data. */
 const event = (message: RawJson) => `event: message\ndata: ${message.replace(/[\r\n]/g, ' ')}\n\n`;
 
+/** A long text waits for its client as bytes, outside the heap and at no more than its size. */
+const toSend = (text: string) => (text.length > SMALL_BYTES ? Buffer.from(text) : text);
+
 /** Sends a notification, which makes the answer an event stream. */
 export function notify(response: ServerResponse, method: string, params?: RawJson) {
   if (response.writableEnded) return;
   openStream(response);
   const rest = params === undefined ? '' : `,"params":${params}`;
-  response.write(event(`{"jsonrpc":"2.0","method":"${method}"${rest}}`));
+  response.write(toSend(event(`{"jsonrpc":"2.0","method":"${method}"${rest}}`)));
 }
 
 function jsonHead(
@@ -43,9 +47,13 @@ export function respond(
   headers?: OutgoingHttpHeaders,
 ): number {
   const message = `{"jsonrpc":"2.0","id":${id},"${member}":${value}}`;
-  const bytes = Buffer.byteLength(message);
-  if (response.headersSent) response.end(event(message));
-  else jsonHead(response, status, bytes, headers).end(message);
+  if (response.headersSent) {
+    response.end(toSend(event(message)));
+    return Buffer.byteLength(message);
+  }
+  const body = toSend(message);
+  const bytes = Buffer.byteLength(body);
+  jsonHead(response, status, bytes, headers).end(body);
   return bytes;
 }
 

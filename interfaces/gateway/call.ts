@@ -9,6 +9,8 @@ import { isToken, mirroredText, sessionOf, type Exchange } from './message.js';
 
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 const TRACESTATE = /^[ -~]{1,512}$/;
+/** A client that is this far behind misses progress, which the next report would outdate. */
+const MAX_UNREAD_PROGRESS = 128 * 1024;
 const NUMBER = /^-?\d+(\.\d+)?$/;
 
 export const isCall = (method: string): method is CallMethod => Object.hasOwn(CALLED_WITH, method);
@@ -25,7 +27,13 @@ function progressOf({ meta, request, response }: Exchange): CallRequest['progres
   const token = meta?.get('progressToken');
   if (token === undefined || !isToken(token)) return undefined;
   if (!/text\/event-stream|\*\/\*/.test(request.headers.accept ?? '*/*')) return undefined;
-  return { token, report: (params) => notify(response, 'notifications/progress', params) };
+  return {
+    token,
+    report(params) {
+      if (response.writableLength > MAX_UNREAD_PROGRESS) return;
+      notify(response, 'notifications/progress', params);
+    },
+  };
 }
 
 /** A client that lies about the person's answer to a consent link only makes itself wait. */

@@ -8,15 +8,17 @@ import {
   type Admitted,
 } from '../../application/gateway/admission.js';
 import type { CallNeeds, CallRequest } from '../../application/gateway/call.js';
-import { isRefused, refusal, unavailable } from '../../application/gateway/ending.js';
+import { isRefused, OVER_BUDGET, refusal, unavailable } from '../../application/gateway/ending.js';
 import { createInFlight } from '../../application/gateway/in-flight.js';
 import { serveCall } from '../../application/gateway/pipeline.js';
 import type { Broadcast } from '../../application/ports/broadcast.js';
+import { MAX_MESSAGE_BYTES, type Hold } from '../../application/ports/budget.js';
 import { isSlugLike, RESOURCE_METADATA_PATH, SCOPE } from '../../domain/client-sign-in/resource.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import type { RateLimits } from '../../domain/gateway/rate-limit.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { bearerToken } from '../bearer.js';
+import { holdUnread } from '../bodies.js';
 import { respondWithError } from './answer.js';
 import { callRequestOf, isCall } from './call.js';
 import { isRpcError, rpcError, rpcErrorOf, type Rejection, type RpcError } from './errors.js';
@@ -24,7 +26,7 @@ import { answerList, LISTED_BY } from './lists.js';
 import {
   eraOf,
   parseMessage,
-  readBody,
+  readJsonBody,
   sessionOf,
   type Exchange,
   type Message,
@@ -55,8 +57,6 @@ interface EndpointNeeds
   readonly version: string;
   readonly rateLimits: RateLimits;
   readonly callsPerServer: number;
-  /** Resolves when the event loop's turn ends, so that its requests are handled together. */
-  readonly endOfTurn: () => Promise<void>;
 }
 
 /** The `WWW-Authenticate` header of a 401. */
@@ -68,12 +68,12 @@ const challengeAt = (appUrl: string) => (slug: string, wasPresented: boolean) =>
 };
 
 export function createEndpoint(needs: EndpointNeeds) {
-  const { snapshot, recorder, log, now, endOfTurn } = needs;
+  const { snapshot, recorder, log, now, budget } = needs;
   const { origin: ownOrigin } = new URL(needs.appUrl);
   const admission = createAdmission(needs, challengeAt(needs.appUrl));
   const inFlight = createInFlight(needs.callsPerServer, needs.cancellations);
   const streams = createStreams(admission);
-  const metrics = createGatewayMetrics(needs.registry, {
+  const metrics = createGatewayMetrics(needs.registry, budget, {
     callsInFlight: () => inFlight.all().length,
     openStreams: streams.count,
     waitingRecords: () => recorder.waiting(),
@@ -130,15 +130,14 @@ export function createEndpoint(needs: EndpointNeeds) {
       if (limited) return reject(response, limited);
       const cancelled = method === 'notifications/cancelled' ? params.get('requestId') : undefined;
       if (cancelled) inFlight.cancel({ caller, session: sessionOf(request), id: cancelled });
-      response.writeHead(202, { 'content-length': 0 }).end();
-      return;
+      return void response.writeHead(202, { 'content-length': 0 }).end();
     }
     if (isClosing) return reject(response, SHUTTING_DOWN, id);
     const era = eraOf(message, request.headers);
     if (typeof era !== 'string') return reject(response, overLimit(caller) ?? era, id);
 
     const exchange = { request, response, caller, era, id, params, meta };
-    if (isCall(method)) return void call(response, callRequestOf(exchange, method, requestBytes));
+    if (isCall(method)) return call(response, callRequestOf(exchange, method, requestBytes));
     const error = overLimit(caller) ?? answer(exchange, method);
     if (error instanceof Promise) return error.then((late) => reject(response, late, id));
     return reject(response, error, id);
@@ -150,6 +149,35 @@ export function createEndpoint(needs: EndpointNeeds) {
     return exchange.era === 'modern' && method === 'subscriptions/listen'
       ? streams.listen(exchange)
       : answerLocally(exchange, method, needs.version);
+  }
+
+  /** The request keeps its room until it is answered, and then the answer until it is read. */
+  async function serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    caller: Admitted,
+    body: Buffer,
+    hold: Hold,
+  ) {
+    const { id: callerId } = caller.principal;
+    let room: Hold | undefined;
+    try {
+      await hold.turn(body.length);
+      const message = parseMessage(body);
+      if (!isRpcError(message) && LISTED_BY.has(message.method)) {
+        // Lists have a share of their own, so that a backlog of results does not hold them up.
+        room = budget.answers.hold(`lists of ${callerId}`);
+        const wait = room.reserve(MAX_MESSAGE_BYTES, 'brief');
+        if (wait && !(await wait)) return reject(response, OVER_BUDGET, message.id);
+      }
+      const answering = post(request, response, caller, message, body.length);
+      if (answering) await answering;
+    } catch (err) {
+      fail(response, err);
+    } finally {
+      hold.release();
+      holdUnread(room ?? budget.answers.hold(callerId), response);
+    }
   }
 
   function get(request: IncomingMessage, response: ServerResponse, caller: Admitted) {
@@ -166,12 +194,10 @@ export function createEndpoint(needs: EndpointNeeds) {
     if (isRefused(caller)) return reject(response, caller);
     if (request.method === 'GET') return reject(response, get(request, response, caller));
     if (request.method !== 'POST') return reject(response, NOT_ALLOWED);
-    readBody(request, (body) => {
-      if (!Buffer.isBuffer(body)) return reject(response, body);
-      endOfTurn()
-        .then(() => parseMessage(body))
-        .then((message) => post(request, response, caller, message, body.length))
-        .catch((err: unknown) => fail(response, err));
+    const hold = budget.requests.hold(caller.principal.id);
+    readJsonBody(request, hold, (body) => {
+      if (Buffer.isBuffer(body)) void serve(request, response, caller, body, hold);
+      else reject(response, body);
     });
   }
 

@@ -33,6 +33,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   too_large: 413,
   rate_limited: 429,
   too_many_streams: 429,
+  over_budget: 429,
 };
 
 export function rpcErrorOf(rejection: Rejection): RpcError {

@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import type { Admitted } from '../../application/gateway/admission.js';
-import { invalidParams, quoted, refusal } from '../../application/gateway/ending.js';
+import { invalidParams, OVER_BUDGET, quoted, refusal } from '../../application/gateway/ending.js';
+import { MAX_MESSAGE_BYTES, type Hold } from '../../application/ports/budget.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import {
   LEGACY_REVISIONS,
@@ -18,6 +19,7 @@ import {
   stringOf,
   type RawJson,
 } from '../../domain/json/raw-json.js';
+import { readBody, SHREDDED_BODY } from '../bodies.js';
 import { headerMismatch, rpcError, type Rejection, type RpcError } from './errors.js';
 
 type Members = ReadonlyMap<string, RawJson>;
@@ -49,31 +51,29 @@ export const sessionOf = ({ headers }: IncomingMessage) => headers[SESSION_HEADE
 
 const NO_PARAMS: Members = new Map();
 const MAX_ID_LENGTH = 1024;
-const MAX_REQUEST_BYTES = 1024 * 1024;
+/** A member costs ten times its bytes in memory, for as long as its call lasts. */
+const MAX_MEMBERS = 256;
 
-const TOO_LARGE = refusal('too_large', 'A request may be at most 1 MiB.');
+const BODY_REFUSALS = {
+  too_large: refusal('too_large', 'A request may be at most 1 MiB.'),
+  shredded: refusal('too_large', SHREDDED_BODY),
+  over_budget: OVER_BUDGET,
+};
 const NOT_JSON = rpcError(415, CODES.invalidRequest, 'Content-Type must be application/json.');
 
 const invalid = (message: string) => rpcError(400, CODES.invalidRequest, message);
 
-/**
- * Calls `done` once, unless the caller hangs up first. The rest of a refused body is discarded as
- * it arrives: closing the connection instead would lose the answer for a client still sending.
- */
-export function readBody(request: IncomingMessage, done: (body: Buffer | Rejection) => void) {
-  const { 'content-type': type = '', 'content-length': declared } = request.headers;
-  if (!/^application\/json\s*(;|$)/i.test(type)) return done(NOT_JSON);
-  if (Number(declared) > MAX_REQUEST_BYTES) return done(TOO_LARGE);
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  const onEnd = () => done(chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks));
-  function onData(chunk: Buffer) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) <= MAX_REQUEST_BYTES) return;
-    request.off('data', onData).off('end', onEnd);
-    done(TOO_LARGE);
-  }
-  request.on('data', onData).on('end', onEnd);
+/** Reads a request's body as `readBody` does, if it is JSON. */
+export function readJsonBody(
+  request: IncomingMessage,
+  hold: Hold,
+  done: (body: Buffer | Rejection) => void,
+) {
+  if (!/^application\/json\s*(;|$)/i.test(request.headers['content-type'] ?? ''))
+    return done(NOT_JSON);
+  readBody(request, hold, MAX_MESSAGE_BYTES, (body) =>
+    done(typeof body === 'string' ? BODY_REFUSALS[body] : body),
+  );
 }
 
 /** Whether a value can be a request id or a progress token. */
@@ -101,7 +101,11 @@ export function parseMessage(body: Buffer): Message | RpcError {
   const given = fields.get('params');
   const params = given === undefined || given === 'null' ? NO_PARAMS : members(given);
   if (!params) return invalid('params must be an object.');
-  return { id, method, params, meta: members(params.get('_meta')) };
+  const meta = members(params.get('_meta'));
+  if (Math.max(params.size, meta?.size ?? 0) > MAX_MEMBERS) {
+    return invalid(`params and its _meta may each have at most ${MAX_MEMBERS} members.`);
+  }
+  return { id, method, params, meta };
 }
 
 const BAD_INPUT_RESPONSES = invalidParams('inputResponses must be an object of objects.');

@@ -1,4 +1,5 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import type { Budget } from '../../application/ports/budget.js';
 import type { CallRecord } from '../../domain/calls/record-schema.js';
 
 const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
@@ -6,7 +7,7 @@ const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
 type Levels = Record<'callsInFlight' | 'openStreams' | 'waitingRecords', () => number>;
 
 /** Labels hold only slugs and fixed words, so no caller can make the series multiply. */
-export function createGatewayMetrics(registry: Registry, levels: Levels) {
+export function createGatewayMetrics(registry: Registry, budget: Budget, levels: Levels) {
   const registers = [registry];
   const calls = new Counter({
     name: 'mcp_ledger_calls_total',
@@ -39,6 +40,28 @@ export function createGatewayMetrics(registry: Registry, levels: Levels) {
   gauge('mcp_ledger_calls_in_flight', 'Calls waiting for a server.', levels.callsInFlight);
   gauge('mcp_ledger_open_streams', 'Clients listening for changes.', levels.openStreams);
   gauge('mcp_ledger_call_records_waiting', 'Call records not yet written.', levels.waitingRecords);
+
+  const ofPools = (name: string, help: string, level: 'held' | 'waiting') =>
+    new Gauge({
+      name,
+      help,
+      labelNames: ['pool'],
+      registers,
+      collect() {
+        for (const [pool, each] of Object.entries(budget)) this.set({ pool }, each.levels()[level]);
+      },
+    });
+  ofPools('mcp_ledger_budget_held_bytes', 'Bytes that messages in flight hold.', 'held');
+  ofPools('mcp_ledger_budget_waiting', 'Messages that wait for room.', 'waiting');
+  const refusals: Counter = new Counter({
+    name: 'mcp_ledger_budget_refusals_total',
+    help: 'Requests that were refused for want of room.',
+    registers,
+    collect() {
+      refusals.reset();
+      for (const pool of Object.values(budget)) refusals.inc(pool.levels().refused);
+    },
+  });
 
   return {
     called({ gateway, server, kind, outcome, latencyMs }: CallRecord, wasForwarded: boolean) {

@@ -3,8 +3,10 @@ import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import Fastify, { LogController, type FastifyBaseLogger, type FastifyInstance } from 'fastify';
 import { pino, type DestinationStream } from 'pino';
 import type { Job } from '../../application/jobs.js';
+import type { Budget } from '../../application/ports/budget.js';
 import type { Log } from '../../application/ports/log.js';
 import { notFound } from '../../domain/refusal.js';
+import { createBudget } from '../../infrastructure/budget/budget.js';
 import { keepHeapSmall } from '../../infrastructure/heap.js';
 import { listen } from '../../infrastructure/listener.js';
 import { createResources, type OnClose } from '../../infrastructure/resources.js';
@@ -12,6 +14,7 @@ import { appUrlOf, readSettings, type Env, type Settings } from '../../infrastru
 import { storageRefusal } from '../../infrastructure/storage.js';
 import type { Api } from '../api/api.js';
 import { answerProblem, MAX_BODY_BYTES } from '../api/problems.js';
+import { drawOnBudget } from '../bodies.js';
 
 /** An app with no routes yet. It neither listens nor takes requests from `server`. */
 function createApp(server: Server, loggerInstance: FastifyBaseLogger) {
@@ -54,6 +57,7 @@ export interface Host {
   readonly port: number;
   readonly log: Log;
   readonly app: FastifyInstance;
+  readonly budget: Budget;
   /** Closing runs in the reverse order, after the last request has been answered. */
   readonly onClose: OnClose;
   /** Adds the sites of `features` to `app`. Gives the function that begins to take requests. */
@@ -80,7 +84,9 @@ export async function startHost<Started>(
   const { onClose, close } = createResources(log);
   const listener = await listen(settings.HOST, settings.PORT);
   const { port } = listener;
+  const budget = createBudget(settings.MAX_MIB_IN_FLIGHT * 1024 * 1024);
   const app = createApp(listener.server, log);
+  drawOnBudget(app, budget);
 
   async function mount(features: readonly Feature[]) {
     for (const { site } of features) if (site) await app.register(async (scope) => site(scope));
@@ -100,7 +106,11 @@ export async function startHost<Started>(
 
   try {
     const appUrl = appUrlOf(settings, port);
-    return { ...(await start({ settings, appUrl, port, log, app, onClose, mount })), app, close };
+    return {
+      ...(await start({ settings, appUrl, port, log, app, budget, onClose, mount })),
+      app,
+      close,
+    };
   } catch (error) {
     await Promise.all([listener.drain(), close()]);
     throw error;

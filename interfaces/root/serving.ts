@@ -69,7 +69,7 @@ export function openServing(
   const outbound = createOutbound(addressPolicy);
   onClose(() => outbound.close());
   const textWork = createTextWork(log);
-  const upstream = createUpstream(outbound, textWork, log);
+  const upstream = createUpstream(outbound, host.budget.readings, textWork, log);
   onClose(() => upstream.close());
   const connections = createConnections(appUrl, sql, cipher, secrets, outbound.fetch);
   onClose(() => connections.tokens.close());

@@ -8,7 +8,8 @@ import { credentialDigest } from '../../domain/access/credential.js';
 import { teams } from '../../domain/access/team.js';
 import { canonical } from '../../domain/canonical.js';
 import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
-import { endOfTurn } from '../../infrastructure/end-of-turn.js';
+import { createBudget } from '../../infrastructure/budget/budget.js';
+import { listen } from '../../infrastructure/listener.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createTextWork } from '../../infrastructure/text-work/threads.js';
@@ -16,7 +17,7 @@ import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { createEndpoint } from '../../interfaces/gateway/endpoint.js';
 import { startFixture } from './fixture-server.js';
 import { gatewayClient } from './gateway-client.js';
-import { LOOPBACK, serveOnLoopback } from './loopback.js';
+import { LOOPBACK } from './loopback.js';
 
 const LISTS = [
   ['tool', 'tools', 'name'],
@@ -160,7 +161,8 @@ export async function startRig(t, options = {}) {
   };
 
   const outbound = createOutbound(() => LOOPBACK);
-  const upstream = createUpstream(outbound, createTextWork(log), log);
+  const { budget = createBudget(192 * 2 ** 20) } = options;
+  const upstream = createUpstream(outbound, budget.readings, createTextWork(log), log);
   const writer = {
     async insert(records) {
       if (rig.isDatabaseDown) throw new Error('The database is down');
@@ -197,15 +199,18 @@ export async function startRig(t, options = {}) {
       callsPerServer: 100,
       upstream,
       recorder,
-      endOfTurn,
+      budget,
       registry,
       log,
       now,
       ...options,
     });
-    const { origin, close } = await serveOnLoopback(endpoint.take);
+    const listener = await listen('127.0.0.1', 0, options.checkMs);
+    const { server, port } = listener;
+    listener.serve(endpoint.take);
+    const close = () => new Promise((closed) => server.close(closed).closeAllConnections());
     stops.push(() => endpoint.close(0).then(close));
-    return { url: origin, endpoint, registry };
+    return { url: `http://127.0.0.1:${port}`, endpoint, registry };
   }
 
   t.teardown(async () => {

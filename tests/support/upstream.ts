@@ -1,3 +1,4 @@
+import { createBudget } from '../../infrastructure/budget/budget.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createTextWork } from '../../infrastructure/text-work/threads.js';
@@ -5,16 +6,16 @@ import { startFixture } from './fixture-server.js';
 import { LOOPBACK } from './loopback.js';
 
 /** The MCP client, aimed at `url`. Anything that it logs as an error fails the test. */
-export function upstreamFor(t, url) {
+export function upstreamFor(t, url, budget = createBudget(192 * 2 ** 20)) {
   const outbound = createOutbound(() => LOOPBACK);
   const quiet = () => {};
   const log = { debug: quiet, info: quiet, warn: quiet, error: ({ err }) => t.error(err) };
-  const upstream = createUpstream(outbound, createTextWork(log), log);
+  const upstream = createUpstream(outbound, budget.readings, createTextWork(log), log);
   t.teardown(() => outbound.close());
   const target = { serverId: 'server', url, timeoutMs: 60_000, headers: {}, secrets: [] };
   function start(given) {
     const call = { method: 'tools/call', name: 'a', ...given };
-    const session = upstream.session(target, call.headers);
+    const session = upstream.session(target, budget.answers.hold('caller'), call.headers);
     async function make() {
       const outcome = (await session.open()) ?? (await session.send(call));
       return session.wasReopened ? session.send(call) : outcome;

@@ -9,7 +9,6 @@ import {
 } from '../../../infrastructure/calls/call-records-table.js';
 import { summariseCalls } from '../../../infrastructure/calls/summarise.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
-import { endOfTurn } from '../../../infrastructure/end-of-turn.js';
 import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
 import { isSameSecret } from '../../../infrastructure/secrets/cipher.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
@@ -65,7 +64,7 @@ const gateway = async (core: Serving): Promise<Feature> => {
     },
     tokens,
     recorder,
-    endOfTurn,
+    budget: core.budget,
     appUrl,
     log,
     now,

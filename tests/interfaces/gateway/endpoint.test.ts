@@ -317,17 +317,20 @@ t.test('a credential can hold only so many streams, and gets them back', async (
   rig.revoke(caller.key);
 });
 
-t.test('streams that were pipelined on one connection are all freed when it closes', async (t) => {
-  const { url, registry } = await rig.startReplica();
-  const open = (count) => async () =>
-    (await registry.metrics()).includes(`open_streams ${count}\n`);
-  const socket = connect(new URL(url).port, '127.0.0.1').resume();
-  const headers = `Host: a\r\nAuthorization: Bearer ${client.key}\r\nAccept: text/event-stream`;
-  socket.write(`GET /mcp/main HTTP/1.1\r\n${headers}\r\n\r\n`.repeat(3));
-  await eventually('three are open', open(3));
-  socket.destroy();
-  t.ok(await eventually('none is open', open(0)));
-});
+t.test(
+  'streams that were pipelined on one connection leave nothing open when it closes',
+  async (t) => {
+    const { url, registry } = await rig.startReplica();
+    const open = (count) => async () =>
+      (await registry.metrics()).includes(`open_streams ${count}\n`);
+    const socket = connect(new URL(url).port, '127.0.0.1').resume();
+    const headers = `Host: a\r\nAuthorization: Bearer ${client.key}\r\nAccept: text/event-stream`;
+    socket.write(`GET /mcp/main HTTP/1.1\r\n${headers}\r\n\r\n`.repeat(3));
+    await eventually('the first is open', open(1));
+    socket.destroy();
+    t.ok(await eventually('none is open', open(0)));
+  },
+);
 
 t.test('revoking a key stops the call that it is waiting for', async (t) => {
   const { server, client } = await rig.expose('cut', hanging);
