@@ -3,7 +3,9 @@ import type { FastifyInstance } from 'fastify';
 import type { ISql } from 'postgres';
 import { collectDefaultMetrics, Gauge, type Registry } from 'prom-client';
 import type { LiveSnapshot } from '../application/ports/snapshot.js';
+import { overdueSince } from '../domain/health/schedule.js';
 import { Refusal } from '../domain/refusal.js';
+import { healthStatuses } from '../projections/health/queries.js';
 import { projectionStatuses } from '../projections/runner/queries.js';
 import { bearerToken } from './bearer.js';
 
@@ -13,22 +15,68 @@ const HEAD_TOO = { exposeHeadRoute: true };
 
 type Statuses = Awaited<ReturnType<typeof projectionStatuses>>;
 
-/** The projections as last seen. Probes are public, and must answer while the database does not. */
-function lastSeen(sql: ISql) {
-  let statuses: Statuses = [];
+/** What `ask` last gave. Probes are public, and must answer while the database does not. */
+function lastSeen<Seen>(ask: () => Promise<Seen>, unknown: Seen) {
+  let latest = unknown;
   let askedAt = -Infinity;
   let asking: Promise<unknown> | undefined;
+  let answeredOrLate: Promise<unknown> | undefined;
   return async () => {
     if (asking === undefined && performance.now() - askedAt > STATUS_EVERY_MS) {
       askedAt = performance.now();
-      asking = projectionStatuses(sql)
-        .then((seen) => (statuses = seen))
-        .catch(() => (statuses = []))
+      asking = ask()
+        .then((seen) => (latest = seen))
+        .catch(() => (latest = unknown))
         .finally(() => (asking = undefined));
-      await Promise.race([asking, sleep(STATUS_EVERY_MS / 2)]);
+      answeredOrLate = Promise.race([asking, sleep(STATUS_EVERY_MS / 2)]);
     }
-    return statuses;
+    await answeredOrLate;
+    return latest;
   };
+}
+
+/** The checks that are overdue. They follow from the recorded checks, whichever replica makes them. */
+export function overdueMetrics(
+  metrics: Registry,
+  sql: ISql,
+  snapshot: LiveSnapshot,
+  everyMs: number,
+) {
+  const recorded = lastSeen(
+    async () => ({ at: Date.now(), checks: await healthStatuses(sql) }),
+    undefined,
+  );
+
+  /** For how many seconds each overdue check has been due. Nothing, if the database cannot say. */
+  async function overdue() {
+    const seen = await recorded();
+    if (seen === undefined) return undefined;
+    const { access, catalog } = snapshot.current();
+    return [...catalog.values()].flatMap(({ server }) => {
+      const since = overdueSince(access, server, seen.checks.get(server.id), everyMs, seen.at);
+      return since === undefined ? [] : { server: server.slug, seconds: (seen.at - since) / 1000 };
+    });
+  }
+
+  new Gauge({
+    name: 'mcp_ledger_checks_overdue',
+    help: 'Servers whose scheduled check is overdue.',
+    registers: [metrics],
+    async collect() {
+      this.set((await overdue())?.length ?? NaN);
+    },
+  });
+  new Gauge({
+    name: 'mcp_ledger_check_overdue_seconds',
+    help: 'Time since the scheduled check of a server was due, while it is overdue.',
+    labelNames: ['server'],
+    registers: [metrics],
+    async collect() {
+      const late = (await overdue()) ?? [];
+      this.reset();
+      for (const { server, seconds } of late) this.set({ server }, seconds);
+    },
+  });
 }
 
 interface Probed {
@@ -43,7 +91,7 @@ interface Probed {
 /** `/healthz`, `/readyz`, and `/metrics` with whatever any feature has put in `metrics`. */
 export function probeRoutes(app: FastifyInstance, probed: Probed) {
   const { role, sql, snapshot, metrics, isMetricsToken } = probed;
-  const statuses = lastSeen(sql);
+  const statuses = lastSeen(() => projectionStatuses(sql), []);
   const gauge = (name: string, help: string, value: (status: Statuses[number]) => number) =>
     new Gauge({
       name: `mcp_ledger_projection_${name}`,

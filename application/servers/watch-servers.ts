@@ -1,10 +1,8 @@
-import type { Access } from '../../domain/access/access.js';
-import { withServiceState } from '../../domain/gateway/selecting.js';
 import type { HealthStatus } from '../../domain/health/check.js';
+import { isChecked } from '../../domain/health/schedule.js';
 import { Refusal } from '../../domain/refusal.js';
 import type { RefreshTrigger } from '../../domain/server/events.js';
 import type { Server } from '../../domain/server/server.js';
-import { serverUnavailable } from '../../domain/server/serving.js';
 import { hasDriftWatch } from '../../domain/server/settings.js';
 import { systemCommand, type Command } from '../command.js';
 import { pause } from '../pause.js';
@@ -23,9 +21,6 @@ const SPREAD_MS = 20;
 const GRACE_MS = 500;
 /** Checks that use the storage at once. Those of all failing servers together are one party. */
 const STORAGE_TURNS = { atOnce: 4, each: 3 } as const;
-
-export const isInService = (access: Access, server: Server) =>
-  !serverUnavailable(withServiceState(access, server), 'team');
 
 /** An OAuth server is watched only while its reader can still read it. */
 const isWatched = async (services: Services, server: Server) =>
@@ -48,7 +43,7 @@ export function createServerWatch(
   async function serverInService(id: string) {
     const access = snapshot.isFresh() ? authority.latest() : await authority.confirmed();
     const server = snapshot.current().catalog.get(id)?.server;
-    return server && isInService(access, server) ? server : undefined;
+    return server && isChecked(access, server) ? server : undefined;
   }
 
   /**
@@ -148,7 +143,7 @@ export function createServerWatch(
         const current = snapshot.current();
         if (current === known) continue;
         const due = Array.from(current.catalog.values(), ({ server }) => server).filter((server) =>
-          isInService(current.access, server),
+          isChecked(current.access, server),
         );
         const ids = new Set(due.map(({ id }) => id));
         for (const [id, schedule] of scheduled) {

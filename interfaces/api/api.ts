@@ -16,6 +16,8 @@ export interface ApiContext {
   /** For the projections' queries. */
   readonly sql: ISql;
   readonly readTurns: ReadTurns;
+  /** The time between a server's scheduled checks. 0 if there are none. */
+  readonly checkEveryMs: () => number;
   readonly appUrl: string;
   readonly browser: Browser;
 }

@@ -77,5 +77,7 @@ export async function openCore(host: Host) {
   };
   const perform: Perform = (work, ...input) => work(services, ...input);
   const browser = createBrowser(services, appUrl);
-  return { ...serving, services, perform, browser, store, runner, leases: createLeases(database) };
+  const leases = createLeases(database);
+  const checkEveryMs = () => settings.HEALTH_CHECK_INTERVAL;
+  return { ...serving, services, perform, browser, store, runner, leases, checkEveryMs };
 }

@@ -1,4 +1,5 @@
 import { audit, button, field } from '../support/console.js';
+import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { TEAM } from '../support/ledger.js';
 import { addPerson } from '../support/people.js';
@@ -47,6 +48,18 @@ export async function servers(t, ledger, browser) {
     await ledger.api('PUT', `/teams/${TEAM}/members/${editor.id}`, { role: 'member' });
     await page.reload();
     t.match(await state.innerText(), /Drift watch\s+Off/, 'a lapsed reader watches nothing');
+  });
+
+  await t.test('an overdue check shows on the server’s page', async (t) => {
+    await ledger.register('late', await startFixture(t), { timeoutSeconds: 1 });
+    t.teardown(() => ledger.api('DELETE', '/servers/late'));
+    t.intercept(ledger.core.settings, 'HEALTH_CHECK_INTERVAL', { value: 1 });
+    const isOverdue = async () => (await ledger.api('GET', '/servers/late')).checkOverdueSince;
+    await eventually('its check is overdue', isOverdue);
+    const page = await browser.open(t, '/servers/late');
+    await page.getByText('Check overdue since').waitFor();
+    t.match(await page.locator('.facts').first().innerText(), /Health\s+Check overdue/);
+    await audit(t, page);
   });
 
   await t.test('a tool that works only as a task is shown with that reason', async (t) => {

@@ -3,7 +3,7 @@ import t from 'tap';
 import { systemCommand } from '../../application/command.js';
 import { trimChecks } from '../../application/servers/check-server.js';
 import { health, nextCheck } from '../../domain/health/check.js';
-import { allHealthStatuses } from '../../projections/health/queries.js';
+import { healthStatuses } from '../../projections/health/queries.js';
 import { checkAsScheduled } from '../support/checks.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
@@ -97,7 +97,7 @@ t.test(
     });
     async function keptAfter(hours) {
       const { signal } = new AbortController();
-      await trimChecks(store, await allHealthStatuses(sql), hours * HOUR_MS, signal);
+      await trimChecks(store, await healthStatuses(sql), hours * HOUR_MS, signal);
       let kept = 0;
       for await (const batch of store.readStream(stream)) kept += batch.length;
       return kept;

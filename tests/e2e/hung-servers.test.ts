@@ -2,6 +2,7 @@ import t from 'tap';
 import { forgetDeletedServers } from '../../application/servers/watch-servers.js';
 import { history } from '../../projections/history/projection.js';
 import { checkAsScheduled } from '../support/checks.js';
+import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
@@ -65,6 +66,46 @@ await t.test('what was kept about a deleted server is removed, and no more', asy
   t.same(await kept(), new Set([healthyId, ids.deleted, ids.disabled]));
   await forgetDeletedServers(services);
   t.same(await kept(), new Set([healthyId, ids.disabled]));
+});
+
+await t.test('a check is overdue while nobody makes it, unless none is to be made', async (t) => {
+  const METRICS_TOKEN = 'm'.repeat(32);
+  const settings = { timeoutSeconds: 1 };
+  await ledger.api('POST', '/teams', { slug: 'old', name: 'Old' });
+  await ledger.register('archived', healthy, settings, 'old');
+  await ledger.api('POST', '/teams/old/archive');
+  await api('PATCH', '/servers/disabled', settings);
+  await ledger.register('late', healthy, settings);
+  const overdue = async () =>
+    (await list('/servers')).flatMap(({ slug, checkOverdueSince }) =>
+      checkOverdueSince ? slug : [],
+    );
+  async function metrics() {
+    const headers = { authorization: `Bearer ${METRICS_TOKEN}` };
+    const text = await (await fetch(`${ledger.url}/metrics`, { headers })).text();
+    return text.match(/^mcp_ledger_checks?_overdue.*/gm).join();
+  }
+
+  await ledger.restart({ HEALTH_CHECK_INTERVAL: '1s', METRICS_TOKEN });
+  const { store } = ledger.core;
+  const { append } = store;
+  const lost = t.capture(store, 'append', (stream, revision, events) =>
+    events[0].data.slug === 'late'
+      ? Promise.reject(new Error('Lost.'))
+      : append(stream, revision, events),
+  );
+  t.same(await eventually('it is overdue', async () => (await overdue()).join()), 'late');
+  const { health, checkOverdueSince } = await api('GET', '/servers/late');
+  t.equal(Date.parse(checkOverdueSince) - Date.parse(health.at), 1000);
+  t.match(await metrics(), /^mcp_ledger_checks_overdue 1,\w+_seconds\{server="late"\} [\d.]+$/);
+  t.match((await cliOf(ledger)('servers show late')).stdout, /check overdue\nCheck due since/);
+  t.intercept(ledger.core.settings, 'HEALTH_CHECK_INTERVAL', { value: 0 });
+  t.same(await overdue(), [], 'none is overdue while checks are off');
+
+  lost.restore();
+  const isMade = async () => (await metrics()) === 'mcp_ledger_checks_overdue 0';
+  await eventually('the check is made', isMade);
+  await ledger.restart({ HEALTH_CHECK_INTERVAL: '0' });
 });
 
 const HUNG = 36;

@@ -7,8 +7,9 @@ import type { Access, Asker } from '../../../domain/access/access.js';
 import { permissionsOver, policyOf, TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { component, time } from '../../../domain/fields.js';
-import { checkSchema as storedCheck } from '../../../domain/health/check.js';
+import { checkSchema as storedCheck, type HealthStatus } from '../../../domain/health/check.js';
 import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
+import { overdueSince } from '../../../domain/health/schedule.js';
 import { LAPSES } from '../../../domain/oauth/reader.js';
 import type { Client } from '../../../domain/oauth/settings.js';
 import { termsOf } from '../../../domain/oauth/terms.js';
@@ -59,6 +60,9 @@ export const serverSchema = component('Server', {
   pendingChanges: z.number(),
   readAt: time.optional(),
   health: checkSchema.extend({ failingSince: time.optional() }).optional(),
+  checkOverdueSince: time
+    .optional()
+    .describe('When a scheduled check was due, if none has been recorded long after that.'),
   permissions: z.array(z.enum(TEAM_PERMISSIONS)).describe('What the caller may do.'),
 });
 
@@ -102,13 +106,16 @@ async function view(
   asker: Asker,
   { server, revision, listed }: CurrentServer,
   pending: number,
-  health: ServerView['health'],
+  checks: ReadonlyMap<string, HealthStatus> | undefined,
 ): Promise<ServerView> {
   const { access } = asker;
+  const last = checks?.get(server.id);
+  const overdue = checks && overdueSince(access, server, last, context.checkEveryMs(), Date.now());
   return {
     ...server,
     pendingChanges: pending,
-    health,
+    health: last?.endpoint === server.endpoint ? last : undefined,
+    checkOverdueSince: overdue === undefined ? undefined : new Date(overdue).toISOString(),
     ...(await signInView(context.services, access, server)),
     auth: await authView(context, access, server),
     publishingPolicy: policyOf(access, server.team),
@@ -130,7 +137,7 @@ export async function serverViews(
   const counts = await pendingCounts(context.sql, ids);
   const health = await healthStatuses(context.sql, servers);
   const viewOf = (each: CurrentServer) =>
-    view(context, asker, each, counts.get(each.server.id) ?? 0, health.get(each.server.id));
+    view(context, asker, each, counts.get(each.server.id) ?? 0, health);
   return Promise.all(current.map(viewOf));
 }
 
@@ -140,5 +147,5 @@ export async function commandedView(context: ApiContext, asker: Asker, loaded: L
   const listed = [...loaded.capabilities.values()];
   const health = asker.lagging ? undefined : await healthStatuses(context.sql, [server]);
   const pending = pendingChanges(server, listed.filter(awaitsApproval).length);
-  return view(context, asker, { server, revision, listed }, pending, health?.get(server.id));
+  return view(context, asker, { server, revision, listed }, pending, health);
 }

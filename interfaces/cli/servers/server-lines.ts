@@ -37,8 +37,9 @@ export const resultOf = ({ error, requiresSignIn }: Check) =>
 
 export const scopesText = (scopes: readonly string[]) => scopes.join(' ') || 'default access';
 
-function healthOf({ enabled, health }: Server): Line | undefined {
+function healthOf({ enabled, health, checkOverdueSince }: Server): Line | undefined {
   if (!enabled) return paint('dim', 'disabled');
+  if (checkOverdueSince) return paint('yellow', 'check overdue');
   return health && resultOf(health);
 }
 
@@ -97,6 +98,7 @@ export function serverLines(server: Server): Line[] {
     'In review because': server.reviewReason,
     Policy: server.publishingPolicy,
     Health: healthOf(server),
+    'Check due since': server.checkOverdueSince && shortTime(server.checkOverdueSince),
     'Failing since': health?.failingSince && shortTime(health.failingSince),
     Error: health?.error?.message,
     'Last read': server.readAt ? shortTime(server.readAt) : 'never',

@@ -24,8 +24,9 @@ export const CapabilityBadge = ({ status }: Pick<Capability, 'status'>) => (
   <Badge tone={CAPABILITY_STATUSES[status].tone}>{CAPABILITY_STATUSES[status].label}</Badge>
 );
 
-export function Health({ server: { enabled, health } }: { server: Server }) {
+export function Health({ server: { enabled, health, checkOverdueSince } }: { server: Server }) {
   if (!enabled) return <Status>Disabled</Status>;
+  if (checkOverdueSince) return <Status tone="warn">Check overdue</Status>;
   if (health === undefined) return <Status>Not checked</Status>;
   return health.ok ? (
     <Status tone="good">

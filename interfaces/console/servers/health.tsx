@@ -8,7 +8,7 @@ import { Card, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { TextIn, Time } from '../ui/text.js';
-import { FailingNotice } from './notices.js';
+import { FailingNotice, OverdueNotice } from './notices.js';
 
 const WATCH_MS = 30_000;
 
@@ -90,6 +90,7 @@ export function HealthTab({ server }: { server: Server }) {
     <Loaded query={checks}>
       {({ items }) => (
         <>
+          <OverdueNotice server={server} />
           <FailingNotice server={server} />
           {items.length > 0 && <Summary checks={items} />}
           <TableCard label="Checks" columns={COLUMNS} rows={items} empty={empty} />

@@ -15,6 +15,14 @@ export const FailingNotice = ({ server: { enabled, health } }: { server: Server 
     </Notice>
   );
 
+export const OverdueNotice = ({ server: { checkOverdueSince } }: { server: Server }) =>
+  checkOverdueSince && (
+    <Notice tone="warn" title={`Check overdue since ${dateTime(checkOverdueSince)}`}>
+      A change to this server can go unnoticed until it is checked again. If this lasts, tell
+      whoever runs mcp-ledger.
+    </Notice>
+  );
+
 export const LapseNotice = ({ server }: { server: Server }) =>
   server.readerLapse && (
     <Notice tone="warn" actions={may(server, 'edit_servers') && <Authorize server={server} />}>
@@ -49,6 +57,7 @@ export function Notices({ server }: { server: Server }) {
         </Notice>
       )}
       <LapseNotice server={server} />
+      <OverdueNotice server={server} />
       <FailingNotice server={server} />
     </>
   );

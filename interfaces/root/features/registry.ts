@@ -12,7 +12,7 @@ import {
   listedCapabilities,
   serverRevisions,
 } from '../../../projections/approved-catalog/queries.js';
-import { allHealthStatuses, healthStatuses } from '../../../projections/health/queries.js';
+import { healthStatuses } from '../../../projections/health/queries.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
 import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
@@ -20,6 +20,7 @@ import { impactRoutes } from '../../api/review/impact-routes.js';
 import { replayRoutes } from '../../api/review/replay-routes.js';
 import { publishingRoutes, reviewQueueRoute } from '../../api/servers/publishing-routes.js';
 import { readingRoutes, serverListRoute, serverRoutes } from '../../api/servers/server-routes.js';
+import { overdueMetrics } from '../../probes.js';
 import type { Core } from '../core.js';
 import type { Feature } from '../host.js';
 
@@ -61,10 +62,11 @@ const RETRY_MS = 3000;
 const TRIM_EVERY_MS = 86_400_000;
 
 /** Scheduled checks, the readings that gateways ask for, and the removal of old checks. */
-export const health = ({ settings, services, store, sql }: Core): Feature => {
+export const health = ({ settings, services, store, sql, metrics }: Core): Feature => {
   const { HEALTH_CHECK_INTERVAL: everyMs, HEALTH_RETENTION: retentionMs } = settings;
   const trim = async (signal: AbortSignal) =>
-    trimChecks(store, await allHealthStatuses(sql), retentionMs, signal);
+    trimChecks(store, await healthStatuses(sql), retentionMs, signal);
+  overdueMetrics(metrics, sql, services.snapshot, everyMs);
   const watch = createServerWatch(services, (servers) => healthStatuses(sql, servers));
   const check = (signal: AbortSignal) => watch.checkOnSchedule(everyMs, signal);
   return {
