@@ -21,9 +21,9 @@ export interface Worked<Value> {
 
 /** Works on servers' text apart from the thread that serves requests. `run` never rejects. */
 export interface TextWork {
-  run<Name extends keyof Tasks>(
+  readonly run: <Name extends keyof Tasks>(
     serverId: string,
     name: Name,
     input: Parameters<Tasks[Name]>[0],
-  ): Promise<Worked<ReturnType<Tasks[Name]>>>;
+  ) => Promise<Worked<ReturnType<Tasks[Name]>>>;
 }

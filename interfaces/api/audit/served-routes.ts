@@ -23,6 +23,7 @@ import {
 import { requireSameBuild } from '../../../projections/audit-log/tree-queries.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
 import type { Routes } from '../api.js';
+import { pageful } from '../large-pages.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 import { withDefinitions } from '../servers/lookups.js';
 import type { AuditContext } from './context.js';
@@ -110,13 +111,13 @@ export function servedRoutes(route: Routes, { sql, tree }: AuditContext) {
           cursor?.[1] === keyOf(selection) ? ([cursor[2], cursor[3]] as const) : undefined;
         if (rows.push(...(await servedOf(sql, { gateway, at }, selection, after))) > limit) break;
       }
-      const { items, next } = page(rows, limit, (row) => [
+      const defined = await pageful(withDefinitions(sql, rows.slice(0, limit)));
+      const { next } = page(rows, defined.length, (row) => [
         at,
         keyOf(row.selection),
         row.kind,
         row.name,
       ]);
-      const defined = await withDefinitions(sql, items);
       await requireSameBuild(sql, extent);
 
       const { people } = asker.access;

@@ -3,6 +3,7 @@ import { anyPerson } from '../../../application/use-case.js';
 import { capabilityKind, capabilityName, definition, slug, text } from '../../../domain/fields.js';
 import { catalogServers, searchCatalog } from '../../../projections/approved-catalog/queries.js';
 import type { ApiContext, Routes } from '../api.js';
+import { pageful, parsedDefinitions } from '../large-pages.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
 export const entrySchema = z.object({
@@ -33,8 +34,9 @@ export function catalogRoutes(route: Routes, { sql }: ApiContext) {
     response: { 200: pageOf(entrySchema) },
     async handler({ query: { q: search, cursor: after, limit, ...filter } }) {
       const rows = await searchCatalog(sql, { ...filter, search, after, limit: limit + 1 });
-      const entries = rows.map((row) => ({ ...row, definition: JSON.parse(row.text) as unknown }));
-      return page(entries, limit, ({ server, kind, name }) => [server, kind, name]);
+      const items = await pageful(parsedDefinitions(rows.slice(0, limit)));
+      const { next } = page(rows, items.length, ({ server, kind, name }) => [server, kind, name]);
+      return { items, next };
     },
   });
 

@@ -16,6 +16,7 @@ import { SERVER_STATUSES, type ServerRef } from '../../../domain/server/server.j
 import { serverAt, type Moment } from '../../../projections/history/queries.js';
 import { lastApproval } from '../../../projections/timeline/queries.js';
 import type { Routes } from '../api.js';
+import { pageful } from '../large-pages.js';
 import { pageOf, pageQuery } from '../paging.js';
 import { moment, readsServer, resolveMoment } from '../servers/lookups.js';
 import { commandedView, serverSchema } from '../servers/views.js';
@@ -24,7 +25,6 @@ import {
   capabilityFilter,
   cursorAfter,
   matching,
-  pageful,
   pendingAt,
   ref,
   type ReviewContext,

@@ -9,9 +9,6 @@ import type { ApiContext } from '../api.js';
 import { cursorOf } from '../paging.js';
 import { serverThen } from '../servers/lookups.js';
 
-/** A page ends early once its JSON is about this long. */
-const MAX_PAGE_CHARACTERS = 2_000_000;
-
 export interface ReviewContext extends ApiContext {
   readonly analyser: Analyser;
 }
@@ -31,21 +28,6 @@ export async function pendingAt({ sql }: ApiContext, serverId: string, field: st
   const { server, revision } = await serverThen(sql, serverId, field, at);
   const capabilities = await capabilitiesAt(sql, serverId, revision);
   return { server, revision, capabilities, pending: awaitingDecision(server, capabilities) };
-}
-
-/** As many of `analysed` as fit a page, and always at least one. */
-export async function pageful<Item extends { size: number }>(
-  analysed: AsyncIterable<Item>,
-  besides = (_: Item) => 0,
-) {
-  const items: Item[] = [];
-  let characters = 0;
-  for await (const item of analysed) {
-    items.push(item);
-    characters += item.size + besides(item);
-    if (characters > MAX_PAGE_CHARACTERS) break;
-  }
-  return items;
 }
 
 /** The cursor after the first `shown` of `total` items, in a list that `moment` fixes. */

@@ -27,6 +27,7 @@ import {
 } from '../../../projections/history/queries.js';
 import { serverTimeline } from '../../../projections/timeline/queries.js';
 import type { Routes } from '../api.js';
+import { pageful } from '../large-pages.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 import {
   LATEST,
@@ -42,7 +43,6 @@ import {
   capabilityFilter,
   cursorAfter,
   matching,
-  pageful,
   ref,
   type ReviewContext,
 } from './context.js';
@@ -119,8 +119,9 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
       const revision = cursor?.[0] ?? (await resolveMoment(sql, id, 'at', at));
       const after = cursor && ([cursor[1], cursor[2]] as const);
       const rows = await capabilitiesAt(sql, id, revision, { kind, after, limit: limit + 1 });
-      const { items, next } = page(rows, limit, (last) => [revision, last.kind, last.name]);
-      const views = (await withDefinitions(sql, items)).map((capability) => ({
+      const shown = await pageful(withDefinitions(sql, rows.slice(0, limit)));
+      const { next } = page(rows, shown.length, (last) => [revision, last.kind, last.name]);
+      const views = shown.map((capability) => ({
         ...capability,
         status: capabilityStatus(capability),
         approvedFingerprint: capability.approved,

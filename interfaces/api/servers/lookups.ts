@@ -13,6 +13,9 @@ import {
   type Moment,
 } from '../../../projections/history/queries.js';
 import { findServer } from '../../../projections/history/server-queries.js';
+import { parsedDefinitions } from '../large-pages.js';
+
+const TEXTS_AT_ONCE = 100;
 
 /** Finds a server that the asker may read. It is `loaded` from the log if no read model has it. */
 export const findsServer =
@@ -67,14 +70,15 @@ export async function serverThen(sql: ISql, serverId: string, field: string, at?
 }
 
 /** Each of `items` with the definition that its fingerprint stands for. */
-export async function withDefinitions<Item extends { fingerprint: string }>(
+export async function* withDefinitions<Item extends { fingerprint: string }>(
   sql: ISql,
   items: readonly Item[],
 ) {
-  const fingerprints = items.map(({ fingerprint }) => fingerprint);
-  const texts = await definitionTexts(sql, fingerprints);
-  return items.map((item) => ({
-    ...item,
-    definition: JSON.parse(texts.get(item.fingerprint) ?? '') as unknown,
-  }));
+  for (let from = 0; from < items.length; from += TEXTS_AT_ONCE) {
+    const some = items.slice(from, from + TEXTS_AT_ONCE);
+    const fingerprints = some.map(({ fingerprint }) => fingerprint);
+    const texts = await definitionTexts(sql, fingerprints);
+    const rows = some.map((item) => ({ ...item, text: texts.get(item.fingerprint) ?? '' }));
+    yield* parsedDefinitions(rows);
+  }
 }
