@@ -12,6 +12,9 @@ const SEAL_COLUMNS = `
 /** A call's id begins with its time, which is the first part of the records' key. */
 const timeInId = (id: string) => parseInt(id.replace('-', '').slice(0, 12), 16);
 
+/** A seal holds up to 160 KB, and the embedded database's one connection must not be held long. */
+const PRUNED_AT_ONCE = 100;
+
 class Taken extends Error {}
 
 export const createCallSeals = (sql: Sql): CallSeals => ({
@@ -54,7 +57,12 @@ export const createCallSeals = (sql: Sql): CallSeals => ({
   async prune() {
     const oldest = () => sql`coalesce((select min(at) from call_records), 'infinity')`;
     await sql`delete from unsealed_calls where at < ${oldest()}`;
-    await sql`delete from call_seals where recorded and period << tstzrange(${oldest()}, null)`;
+    for (let count = PRUNED_AT_ONCE; count === PRUNED_AT_ONCE;) {
+      ({ count } = await sql`
+        delete from call_seals where id = any(array(
+          select id from call_seals where recorded and period << tstzrange(${oldest()}, null)
+          limit ${PRUNED_AT_ONCE}))`);
+    }
   },
 
   async find(id) {

@@ -64,6 +64,19 @@ export const testedFields = (filter: CallFilter): Field[] =>
     filter[name as keyof CallFilter] === undefined ? [] : fields,
   );
 
+/** Whether an index other than those of the teams serves the filter. */
+export const hasOtherIndex = ({
+  gateway,
+  server,
+  caller,
+  capability,
+  fingerprint,
+  ...filter
+}: CallFilter) =>
+  (gateway ?? server ?? caller ?? capability ?? fingerprint) !== undefined ||
+  (filter.kind ?? 'tool') !== 'tool' ||
+  (filter.outcome ?? 'ok') !== 'ok';
+
 export const equal = (sql: ISql, field: Field, value: string | undefined) =>
   value === undefined ? sql`` : sql`and ${sql(columnOf(field))} = ${value}`;
 

@@ -9,13 +9,14 @@ import {
   columns,
   equal,
   FIELDS,
+  hasOtherIndex,
   matching,
   multirange,
   periodsOf,
   testedFields,
   type CallRecordRow,
 } from './call-columns.js';
-import { cover, matchingCells } from './summaries.js';
+import { cover, matchingCells, SPANS } from './summaries.js';
 import { readUsage } from './usage.js';
 
 /** One parameter for a whole batch, so that the driver has nothing to do for each value. */
@@ -25,8 +26,8 @@ const INSERT = `
     as record (${FIELDS.map((field) => `"${field}" ${COLUMNS[field][1]}`).join(', ')})
   on conflict do nothing`;
 
-/** How many summaries of each span a page consults. Those of days reach past the usual retention. */
-const SUMMARIES_CONSULTED = 100;
+/** How many summaries a page consults: of days, and of each shorter span. */
+const CONSULTED = { days: 100, others: 12 };
 /** With more teams than this, a page tests each record's teams and does not search team by team. */
 const TEAMS_SEARCHED_APART = 8;
 
@@ -41,14 +42,17 @@ async function periodsToSearch(sql: ISql, filter: CallFilter, after?: CallKey) {
   const passing = sql`(
     select true from call_summary_cells where summary = candidate.id ${matchingCells(sql, filter)}
     limit 1) is null`;
-  const only = { newest: SUMMARIES_CONSULTED, passing };
+  const newest = SPANS.map((span) => (span === '24 h' ? CONSULTED.days : CONSULTED.others));
+  const only = { newest, passing };
   return (await cover(sql, { periods, fields, longest: '24 h', only })).rest;
 }
 
 async function readPage(sql: ISql, filter: CallFilter, limit: number, after?: CallKey) {
+  // A plan that sorts would read every matching record to give the first of them.
+  await sql`set local enable_sort = off`;
   const periods = await periodsToSearch(sql, filter, after);
   const { teams } = filter;
-  const isApart = teams?.length && teams.length <= TEAMS_SEARCHED_APART;
+  const isApart = teams?.length && teams.length <= TEAMS_SEARCHED_APART && !hasOtherIndex(filter);
   const search = (side = sql``) => sql`(
     select record.* from unnest(array(
       select unnest(${multirange(sql, periods)}) order by 1 desc
@@ -65,8 +69,6 @@ async function readPage(sql: ISql, filter: CallFilter, limit: number, after?: Ca
   const searches = isApart
     ? teams.flatMap((team) => [equal(sql, 'gatewayTeam', team), equal(sql, 'serverTeam', team)])
     : [undefined];
-  // A plan that sorts would read every matching record to give the first of them.
-  await sql`set local enable_sort = off`;
   const rows = await sql<CallRecordRow[]>`
     select distinct on (at, id) ${sql.unsafe(CALL_RECORD_COLUMNS)}
     from (${searches.map(search).reduce((all, next) => sql`${all} union all ${next}`)}) found
@@ -96,6 +98,11 @@ export const createCallRecords = (sql: Sql): CallRecords => ({
           where (select true from unsealed_calls where at = oldest.at and id = oldest.id) is null))
       )
       select at, id from oldest order by at desc, id desc limit 1`;
+    // Passing over the erased records' index entries marks them as dead. Done batch by batch,
+    // that spares the next query for the oldest call a visit to every record that was erased.
+    await sql`
+      select at from call_records where at >= ${after?.at ?? '-infinity'}::text::timestamptz
+      order by at limit 1`;
     return last && { at: last.at.toISOString(), id: last.id };
   },
 });

@@ -2,11 +2,19 @@
 import type { Fragment, ISql } from 'postgres';
 import type { CallFilter } from '../../application/ports/call-records.js';
 import { CALL_OUTCOMES, type CallOutcomeName } from '../../domain/calls/call-record.js';
-import { columnOf, matching, multirange, type Field, type Periods } from './call-columns.js';
+import {
+  columnOf,
+  hasOtherIndex,
+  matching,
+  multirange,
+  type Field,
+  type Periods,
+} from './call-columns.js';
 
 /** The lengths of summarised periods. Each divides the next, and all count from the epoch. */
 export const SPANS = ['5 s', '1 min', '10 min', '1 h', '6 h', '24 h'] as const;
 export type Span = (typeof SPANS)[number];
+export const SPAN_OF = { minute: '1 min', hour: '1 h', day: '24 h' } as const;
 
 export const ERRORS: readonly CallOutcomeName[] = ['tool_error', 'error', 'failed'];
 export const REFUSALS: readonly CallOutcomeName[] = ['denied', 'rate_limited', 'refused'];
@@ -27,8 +35,8 @@ interface Wanted {
   readonly longest: Span;
   /** Also takes summaries that are out of date. */
   readonly evenStale?: boolean;
-  /** Looks only at this many of the newest summaries of each span, and takes those that pass. */
-  readonly only?: { readonly newest: number; readonly passing: Fragment };
+  /** Looks only at this many of the newest summaries of each of `SPANS`, and takes those that pass. */
+  readonly only?: { readonly newest: number[]; readonly passing: Fragment };
 }
 
 /** Tiles `periods` with summaries: the longest first, and for each period the smallest. */
@@ -51,12 +59,14 @@ export async function cover(sql: ISql, { periods, fields, longest, evenStale, on
           from (
             select smallest.*
             from (select unnest(rest - stale.periods) as gap order by 1 desc) gaps, lateral (
-              select distinct on (start) id, start, cells from call_summaries
-              where span = length and start >= lower(gap) and start <= upper(gap) - length
-                and shape @> ${fields.map(columnOf)}::text[]
-              order by start desc, cells
+              select distinct on (start) * from (
+                select id, start, cells from call_summaries
+                where span = length and start >= lower(gap) and start <= upper(gap) - length
+                  and shape @> ${fields.map(columnOf)}::text[]
+                order by start desc, cells
+              ) fitting order by start desc, cells
             ) smallest
-            limit ${only?.newest ?? null}
+            limit (${only?.newest ?? []}::int[])[level]
           ) candidate
           where ${only?.passing ?? true}
         ) taken
@@ -70,11 +80,12 @@ export async function cover(sql: ISql, { periods, fields, longest, evenStale, on
 export function matchingCells(sql: ISql, filter: CallFilter) {
   const { outcome } = filter;
   return sql`${matching(sql, filter)}
+    ${filter.teams || hasOtherIndex(filter) ? sql`` : sql`and calls > 0`}
     ${outcome === undefined ? sql`` : sql`and ${sql(outcome)} > 0`}
     ${outcome === undefined || outcome === 'ok' ? sql`` : sql`and calls > ok`}`;
 }
 
 /** The cells of `summaries`, each with the time `at` which its period starts. */
-export const cellsIn = (sql: ISql, summaries: readonly number[], conditions = sql``) => sql`
+export const cellsIn = (sql: ISql, summaries: readonly number[], conditions: Fragment) => sql`
   (select id, start as at from call_summaries where id = any(${summaries}::bigint[])) period,
   lateral (select * from call_summary_cells where summary = period.id ${conditions} offset 0) cell`;

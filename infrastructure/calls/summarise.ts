@@ -5,41 +5,13 @@ import {
   columnOf,
   columns,
   multirange,
-  NO_PERIODS,
   planForIndexes,
   recordsIn,
   type Field,
   type Periods,
 } from './call-columns.js';
-import { cellsIn, cover, SPANS, TIMED, type Span } from './summaries.js';
-
-const TEAMS = ['gatewayTeam', 'serverTeam'] as const;
-const GATEWAY = ['gatewayId', 'gateway', 'gatewayTeam'] as const;
-const SERVER = ['serverId', 'server', 'serverTeam'] as const;
-const CAPABILITY = [...SERVER, 'kind', 'capability'] as const;
-const CALLER = ['callerType', 'callerId'] as const;
-
-/**
- * The sets of fields that calls are counted by, each before those that it contains. The name that
- * a client gave is in none, so nothing that a caller invents makes a cell.
- */
-const SHAPES = (
-  [
-    [...GATEWAY, ...CAPABILITY, 'fingerprint', ...CALLER, 'credentialId'],
-    [...GATEWAY, ...CAPABILITY, 'fingerprint'],
-    [...GATEWAY, ...SERVER, 'kind', ...CALLER],
-    [...TEAMS, ...CAPABILITY, ...CALLER],
-    [...TEAMS, ...CAPABILITY],
-    [...GATEWAY, ...SERVER, 'kind'],
-    [...TEAMS, 'kind', ...CALLER],
-    [...GATEWAY, ...CALLER],
-    [...SERVER, ...CALLER],
-    CAPABILITY,
-    CALLER,
-    SERVER,
-    GATEWAY,
-  ] satisfies (readonly Field[])[]
-).map((shape): Field[] => [...new Set(shape)]);
+import { SAVING, SHAPES, TERMS, worthKeeping, type Terms } from './shapes.js';
+import { cellsIn, cover, SPAN_OF, SPANS, TIMED, type Span } from './summaries.js';
 
 const LIMITS = {
   /** A period is summarised once it is over and its records have not changed for this long. */
@@ -48,14 +20,9 @@ const LIMITS = {
   callsPerStep: 8000,
   /** No summary is made from more rows than this, which bounds the time of a statement. */
   rowsPerSummary: 50_000,
-  /** A summary is kept only if it counts this many calls, and this many for each of its cells. */
-  leastCalls: 32,
-  callsPerCell: 4,
-  /** Its cells must also be this many times fewer than the rows that it was made from. */
-  saving: 1.5,
 };
 
-type Limits = typeof LIMITS;
+type Limits = typeof LIMITS & Terms;
 
 /** Each of a cell's counts, with what one call record adds to it. */
 const COUNTS = Object.entries({
@@ -130,6 +97,7 @@ async function dropOutdated(tx: ISql, span: Span, shorter: string, periods: Peri
           offset 0) found)) returning id
     ), cells as (
       delete from call_summary_cells where summary = any(array(select id from outdated))
+        and calls > 0
     )
     insert into call_changes (periods, summarised_to, noted_at)
     select range_agg(periods), ${length(tx, shorter)}, min(noted_at) from changes
@@ -137,22 +105,32 @@ async function dropOutdated(tx: ISql, span: Span, shorter: string, periods: Peri
   return joined?.id;
 }
 
-/** A period's calls, and how many values some fields have among them. */
-type Busy = { period: string; calls: number } & Partial<Record<Field, number>>;
-
 /** The periods that have enough calls for a summary. It reads at most one call more than a step's. */
-async function busyPeriods(sql: ISql, span: Span, periods: Periods, limits: Limits) {
-  const byPeriod = (some: Periods, fields: Field[]) => sql`
-    select tstzrange(start, start + ${length(sql, span)}) as period, count(*) as calls
-      ${sql.unsafe(fields.map((f) => `, count(distinct hashtext(${columnOf(f)})) as "${f}"`).join(''))}
-    from (
-      select ${startOf(sql, span, sql`at`)} as start, record.*
-      from ${recordsIn(sql, some, ['at', ...fields], sql`order by at`)}
-      limit ${limits.callsPerStep + 1}
-    ) calls group by start having count(*) >= ${limits.leastCalls}`;
+async function survey(sql: ISql, span: Span, periods: Periods, limits: Limits) {
+  const byPeriod = (some: Periods, shapes: readonly Field[][]) => {
+    const fields = [...new Set(shapes.flat())];
+    const hashes = fields.map(
+      (field, seed) => `, coalesce(hashtextextended(${columnOf(field)}, ${seed}), 0) as "${field}"`,
+    );
+    const cells = shapes.map((shape) => `count(distinct "${shape.join('" # "')}")`);
+    return sql`
+      select tstzrange(start, start + ${length(sql, span)}) as period, count(*) as calls,
+        array[${sql.unsafe(cells.join())}]::int[] as cells
+      from (
+        select ${startOf(sql, span, sql`at`)} as start ${sql.unsafe(hashes.join(''))}
+        from ${recordsIn(sql, some, ['at', ...fields], sql`order by at`)}
+        limit ${limits.callsPerStep + 1}
+      ) calls group by start having count(*) >= ${limits.leastCalls}`;
+  };
   const [{ busy }] = await sql<[{ busy: Periods | null }]>`
     select range_agg(period)::text as busy from (${byPeriod(periods, [])}) counted`;
-  return busy === null ? [] : sql<Busy[]>`${byPeriod(busy, ['callerId', 'server', 'capability'])}`;
+  if (busy === null) return [];
+  const found = await sql<{ period: string; calls: number; cells: number[] }[]>`
+    ${byPeriod(busy, SHAPES)}`;
+  return found.map(({ period, calls, cells }) => ({
+    period,
+    shapes: calls > limits.callsPerStep ? SHAPES : worthKeeping(calls, cells, limits),
+  }));
 }
 
 async function summarise(tx: ISql, span: Span, shape: Field[], periods: Periods, limits: Limits) {
@@ -165,7 +143,7 @@ async function summarise(tx: ISql, span: Span, shape: Field[], periods: Periods,
       select ${startOf(tx, span, tx`at`)} as start, ${fields}, count(*) as sources,
         ${eachCount(tx, (name) => `sum(${name}) as ${name}`)}
       from (
-        select at, ${fields}, ${eachCount(tx, (name) => name)} from ${cellsIn(tx, source.summaries)}
+        select at, ${fields}, ${eachCount(tx, (name) => name)} from ${cellsIn(tx, source.summaries, tx`and calls > 0`)}
         union all
         select at, ${fields}, ${eachCount(tx, (_, ofRecord) => ofRecord)}
         from ${recordsIn(tx, source.rest, [...shape, 'at', 'outcome', 'latencyMs'])}
@@ -179,50 +157,56 @@ async function summarise(tx: ISql, span: Span, shape: Field[], periods: Periods,
       select ${length(tx, span)}, start, ${shape.map(columnOf)}::text[], count(*)
       from cells group by start
       having sum(calls) >= count(*) * ${limits.callsPerCell}::float8
-        and sum(sources) >= count(*) * ${limits.saving}::float8
+        and sum(sources) >= count(*) * ${SAVING}::float8
         and sum(calls) = sum(${tx.unsafe(CALL_OUTCOMES.join(' + '))})
       on conflict do nothing returning id, start
     )
     insert into call_summary_cells (summary, ${fields}, ${eachCount(tx, (name) => name)})
     select id, ${fields}, ${eachCount(tx, (name) => name)} from cells join kept using (start)
-    order by id`;
+    order by id, ${fields}`;
+}
+
+/** Takes the changes in `periods` off the row `change`, and passes them on to the next span. */
+async function markDone(tx: ISql, span: Span, periods: Periods, change: number) {
+  const done = multirange(tx, periods);
+  await tx`update call_changes set periods = periods - ${done} where id = ${change}`;
+  await tx`delete from call_changes where id = ${change} and isempty(periods)`;
+  if (span === SPANS.at(-1)) return;
+  await tx`insert into call_changes (periods, summarised_to) values (${done}, ${length(tx, span)})`;
+}
+
+/** Whether a period of `span` that is over has changed. This is all that an idle run asks. */
+async function hasWork(sql: Sql, span: Span, shorter: string) {
+  const found = await sql`
+    select from call_changes where summarised_to = ${length(sql, shorter)}
+      and lower(periods) < ${startOf(sql, span, sql`now()`)} limit 1`;
+  return found.length > 0;
 }
 
 /** Summarises every period that is due, the shortest first. A run can stop or die at any point. */
-export async function summariseCalls(sql: Sql, signal: AbortSignal, changed: Partial<Limits> = {}) {
-  const limits = { ...LIMITS, ...changed };
+export async function summariseCalls(sql: Sql, signal: AbortSignal, given: Partial<Limits> = {}) {
   for (const [level, span] of SPANS.entries()) {
     const shorter = SPANS[level - 1] ?? '0';
-    while (!signal.aborted) {
+    const isInterval = Object.values<Span>(SPAN_OF).includes(span);
+    const limits = { ...LIMITS, ...(isInterval ? TERMS.intervals : TERMS.edges), ...given };
+    while (!signal.aborted && (await hasWork(sql, span, shorter))) {
       const step = await inTurn(sql, async (tx) => {
         const periods = await nextDue(tx, span, shorter, limits);
         if (periods === undefined) return undefined;
-        const change = await dropOutdated(tx, span, shorter, periods);
-        return { periods, change, busy: await busyPeriods(tx, span, periods, limits) };
+        return { periods, change: await dropOutdated(tx, span, shorter, periods) };
       });
       if (step?.change === undefined) break;
-      const { periods, change, busy } = step;
+      const { periods, change } = step;
+      const busy = await inTurn(sql, (tx) => survey(tx, span, periods, limits));
       for (const shape of SHAPES) {
-        // A shape has at least as many cells as any one of its fields has values.
-        const hopeful = busy.filter(
-          ({ calls, ...values }) =>
-            calls > limits.callsPerStep ||
-            shape.every((field) => (values[field] ?? 1) * limits.callsPerCell <= calls),
-        );
-        const some = `{${hopeful.map(({ period }) => period).join()}}`;
         if (signal.aborted) return;
-        if (some !== NO_PERIODS)
-          await inTurn(sql, (tx) => summarise(tx, span, shape, some, limits));
+        const some = busy
+          .filter(({ shapes }) => shapes.includes(shape))
+          .map(({ period }) => period);
+        if (some.length === 0) continue;
+        await inTurn(sql, (tx) => summarise(tx, span, shape, `{${some.join()}}`, limits));
       }
-      await inTurn(sql, async (tx) => {
-        await tx`
-          update call_changes set periods = periods - ${multirange(tx, periods)} where id = ${change}`;
-        await tx`delete from call_changes where id = ${change} and isempty(periods)`;
-        if (span === SPANS.at(-1)) return;
-        await tx`
-          insert into call_changes (periods, summarised_to)
-          values (${multirange(tx, periods)}, ${length(tx, span)})`;
-      });
+      await inTurn(sql, (tx) => markDone(tx, span, periods, change));
     }
   }
 }

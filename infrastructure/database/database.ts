@@ -33,3 +33,6 @@ export async function openDatabase(
   const pools = { essential: opened.sql, reports: givingWay(opened.sql), poolSize: POOL_SIZE };
   return { ...opened, ...pools, embedded: true };
 }
+
+/** For long jobs. On one connection they give way; on a server no report can hold them up. */
+export const forJobs = ({ embedded, reports, sql }: Database) => (embedded ? reports : sql);

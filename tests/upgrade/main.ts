@@ -9,6 +9,7 @@ import { promisify } from 'node:util';
 import postgres from 'postgres';
 import t from 'tap';
 import { PROJECTIONS } from '../../projections/index.js';
+import { seedCalls } from '../bench/call-seeding.js';
 import { breakingChanges } from '../compatibility/api-changes.js';
 import { HEADER } from '../support/backups.js';
 import { eventually } from '../support/eventually.js';
@@ -25,6 +26,8 @@ if (!SERVER_URL) throw new Error('The upgrade test needs PostgreSQL. Set TEST_DA
 const STALENESS_MS = 10_000;
 /** Longer than read models last after their last confirmation. */
 const SIDE_BY_SIDE_MS = STALENESS_MS + 10_000;
+/** Too many for the migration to index, so that is done while the old replicas insert. */
+const EARLIER_CALLS = 15_000;
 const TOKEN = randomBytes(32).toString('base64url');
 
 t.setTimeout(600_000);
@@ -177,6 +180,8 @@ async function rollOut(t, eventStore) {
 
   const old = await launch(t, OLD, full).ready();
   const { key, changing } = await fill(t, old);
+  const seededUntil = Date.now() - 3_600_000;
+  await seedCalls(sql, EARLIER_CALLS, { end: seededUntil, spanMs: 3 * 86_400_000, callers: 20 });
   const oldGateway = await launch(t, OLD, alone, 'gateway').ready();
   const isAsBefore = await remember(t, old);
   const built = await versions();
@@ -252,6 +257,12 @@ async function rollOut(t, eventStore) {
   t.has(await versions(), built, 'the old read models stay while they are used');
 
   for (const stopCalling of oldCalls) await stopCalling('calls to an old replica');
+  const reportsOf = async ({ api }, to) => ({
+    usage: await api('GET', `/usage?by=caller&to=${to}`),
+    page: await api('GET', `/calls?server=s1&kind=tool&to=${to}`),
+  });
+  const to = new Date(Date.now() - 5000).toISOString();
+  t.strictSame(await reportsOf(next, to), await reportsOf(old, to), 'both releases count alike');
   await sql`alter table catalog_changes add constraint broken check (false) not valid`;
   await next.api('POST', '/servers/changing/withdraw');
   await eventually('a halt of the old catalog stops its gateway', () => oldGatewayLists(''));
@@ -274,6 +285,20 @@ async function rollOut(t, eventStore) {
     90,
   );
   t.same(await versions(), wanted);
+  await eventually(
+    'the earlier calls are indexed and summarised',
+    async () => {
+      const done = await sql`
+      select from call_indexes
+      having count(*) = count((select true from pg_index
+          where indexrelid = to_regclass(name) and indisvalid))
+        and exists (select from call_summaries where span = '24 h')`;
+      return done.length > 0;
+    },
+    90,
+  );
+  const { total } = await next.api('GET', `/usage?to=${new Date(seededUntil).toISOString()}`);
+  t.equal(total.calls, EARLIER_CALLS);
   await republish(next);
   await allServe(true, [next, nextGateway]);
   for (const stopCalling of nextCalls) await stopCalling('calls to a new replica');

@@ -42,7 +42,9 @@ create table call_summary_cells (
   cancelled_ms float8 not null
 );
 
-create index on call_summary_cells (summary);
+-- Every cell has calls. A query says so to use this index, and so one with a filter cannot take it
+-- in place of the filter's own, to read a whole summary for a few of its cells.
+create index on call_summary_cells (summary) where calls > 0;
 create index on call_summary_cells (summary) where calls > ok;
 create index on call_summary_cells (kind, summary) where kind <> 'tool';
 create index on call_summary_cells (caller_id, summary) where caller_id is not null;

@@ -8,6 +8,7 @@ import {
 } from '../../../application/webhooks/dispatch.js';
 import { createCallSeals } from '../../../infrastructure/audit/call-seals-table.js';
 import { createAuditSigner } from '../../../infrastructure/audit/signer-table.js';
+import { forJobs } from '../../../infrastructure/database/database.js';
 import { readLeaves } from '../../../projections/audit-log/queries.js';
 import { createAuditTree } from '../../../projections/audit-log/tree.js';
 import { noticesAfter } from '../../../projections/pending-changes/queries.js';
@@ -30,11 +31,11 @@ export function auditLogOf({ sql, store, runner, cipher, services: { snapshot } 
 export const audit = (core: Core): Feature => {
   const reporting = { ...core, ...core.reports };
   const { tree, checkpoints } = auditLogOf(reporting);
-  const seals = createCallSeals(core.sql);
   const proofs = createProofs(tree, checkpoints, createCallSeals(reporting.sql));
   const stopping = new AbortController();
   const context = { ...reporting, tree, checkpoints, proofs, stopping: stopping.signal };
-  const run = (signal: AbortSignal) => sealCalls({ ...core.services, seals }, signal);
+  const sealing = { ...core.services, seals: createCallSeals(forJobs(core.database)) };
+  const run = (signal: AbortSignal) => sealCalls(sealing, signal);
   return {
     api(api) {
       entryRoutes(api('Audit', context), context);

@@ -9,6 +9,7 @@ import {
 } from '../../../infrastructure/calls/call-records-table.js';
 import { summariseCalls } from '../../../infrastructure/calls/summarise.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
+import { forJobs } from '../../../infrastructure/database/database.js';
 import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
 import { isSameSecret } from '../../../infrastructure/secrets/cipher.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
@@ -39,7 +40,8 @@ const gateway = async (core: Serving): Promise<Feature> => {
 
   // A build would hold the embedded database's one connection, so it comes before any request.
   if (core.database.embedded) await indexCallRecords(sql);
-  const records = createCallRecords(sql);
+  const background = forJobs(core.database);
+  const records = createCallRecords(background);
   const recorder = createCallRecorder(createCallRecords(core.database.essential), log);
   onClose(() => recorder.close());
 
@@ -84,7 +86,7 @@ const gateway = async (core: Serving): Promise<Feature> => {
     jobs: [
       job('identity keys', UPKEEP_MS, tokens.rotate),
       job('call indexes', UPKEEP_MS, (signal) => indexCallRecords(sql, signal)),
-      job('call summaries', SUMMARISE_MS, (signal) => summariseCalls(sql, signal)),
+      job('call summaries', SUMMARISE_MS, (signal) => summariseCalls(background, signal)),
       job('call retention', settings.CALL_RETENTION > 0 ? UPKEEP_MS : 0, trim),
     ],
   };

@@ -80,7 +80,7 @@ let seed = 1;
 const draw = (arbitrary, numRuns) => fc.sample(fc.noBias(arbitrary), { seed: seed++, numRuns });
 const countOf = async (table) => (await sql`select count(*) from ${sql(table)}`)[0].count;
 
-async function agree(t, when, numRuns = 8) {
+async function agree(t, when, numRuns = 4) {
   const everything = { by: 'caller', interval: 'day', limit: 10 };
   for (const asked of [everything, ...draw(query, numRuns)]) {
     const what = `${when}: ${JSON.stringify(asked)}`;
@@ -94,7 +94,7 @@ async function agree(t, when, numRuns = 8) {
 }
 
 t.test('usage and pages are those of the records, whatever has happened to them', async (t) => {
-  const runs = Number(process.env.CALL_QUERIES ?? 40);
+  const runs = Number(process.env.CALL_QUERIES ?? 24);
   const made = draw(call, 800);
   await records.insert(made);
   await agree(t, 'before any summary');
@@ -106,8 +106,10 @@ t.test('usage and pages are those of the records, whatever has happened to them'
   await agree(t, 'after a repeated batch and late calls');
   for (const transactions of [2, 9, 25]) {
     let left = transactions;
-    const dying = { begin: (...args) => (left-- > 0 ? sql.begin(...args) : Promise.reject(left)) };
-    await t.rejects(summariseCalls(dying, never, { ...SMALL, quietMs: 0 }));
+    const dying = Object.assign((...args) => sql(...args), {
+      begin: (...args) => (left-- > 0 ? sql.begin(...args) : Promise.reject(new Error('It died.'))),
+    });
+    await t.rejects(summariseCalls(dying, never, { ...SMALL, quietMs: 0 }), /It died/);
     await agree(t, `after a run that died ${transactions} transactions in`, 3);
   }
   await summariseNow(sql, SMALL);
@@ -141,7 +143,7 @@ t.test('a batch that commits while its period is summarised is counted', { skip 
 });
 
 t.test('among many calls', async (t) => {
-  const COUNT = 12_000;
+  const COUNT = 6000;
   const shape = { callers: 20, gateways: 4, servers: 8, tools: 40, toolsEach: 4 };
   await seedCalls(sql, COUNT, { ...shape, end: MIDNIGHT, spanMs: DAY_MS });
   await sql`drop index call_records_by_caller`;

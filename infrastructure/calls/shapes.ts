@@ -1,0 +1,60 @@
+// Which summaries a period gets.
+import type { Field } from './call-columns.js';
+
+const TEAMS = ['gatewayTeam', 'serverTeam'] as const;
+const GATEWAY = ['gatewayId', 'gateway', 'gatewayTeam'] as const;
+const SERVER = ['serverId', 'server', 'serverTeam'] as const;
+const CAPABILITY = [...SERVER, 'kind', 'capability'] as const;
+const CALLER = ['callerType', 'callerId'] as const;
+
+/**
+ * The sets of fields that calls are counted by, each before those that it contains. The name that
+ * a client gave is in none, so nothing that a caller invents makes a cell.
+ */
+export const SHAPES = (
+  [
+    [...GATEWAY, ...CAPABILITY, 'fingerprint', ...CALLER, 'credentialId'],
+    [...GATEWAY, ...CAPABILITY, 'fingerprint'],
+    [...GATEWAY, ...SERVER, 'kind', ...CALLER],
+    [...TEAMS, ...CAPABILITY, ...CALLER],
+    [...TEAMS, ...CAPABILITY],
+    [...GATEWAY, ...SERVER, 'kind'],
+    [...TEAMS, 'kind', ...CALLER],
+    [...GATEWAY, ...CALLER],
+    [...SERVER, ...CALLER],
+    [...TEAMS, 'kind'],
+    CAPABILITY,
+    CALLER,
+    SERVER,
+    GATEWAY,
+  ] satisfies (readonly Field[])[]
+).map((shape): Field[] => [...new Set(shape)]);
+
+/** A summary is kept only if it counts this many calls, and this many for each of its cells. */
+export interface Terms {
+  readonly leastCalls: number;
+  readonly callsPerCell: number;
+}
+
+export const TERMS = {
+  /** For the spans that are intervals of usage. */
+  intervals: { leastCalls: 50, callsPerCell: 4 },
+  /** For the other spans, which serve only the edges of a query's period. */
+  edges: { leastCalls: 500, callsPerCell: 8 },
+} satisfies Record<string, Terms>;
+
+/** A summary's cells must also be this many times fewer than the rows that it would replace. */
+export const SAVING = 1.5;
+
+/** The shapes to summarise a period by, given how many cells each of `SHAPES` would have. */
+export function worthKeeping(calls: number, cells: readonly number[], { callsPerCell }: Terms) {
+  const kept = new Map<Field[], number>();
+  for (const [index, shape] of SHAPES.entries()) {
+    const size = cells[index] ?? calls;
+    const isServed = [...kept].some(
+      ([wider, its]) => its < size * SAVING && shape.every((field) => wider.includes(field)),
+    );
+    if (size * callsPerCell <= calls && !isServed) kept.set(shape, size);
+  }
+  return [...kept.keys()];
+}
