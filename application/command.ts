@@ -215,12 +215,12 @@ export function createCommands(
   async function recordEachOnce<E extends Event>(
     command: Command,
     aggregate: Aggregate<undefined, E>,
-    lot: readonly (readonly [id: string, event: E])[],
+    lot: readonly (readonly [id: string, event: () => E])[],
   ): Promise<void> {
     for (let from = 0; from < lot.length; from += LOT.run) {
       if (from > 0) await readModels.keepPace((await store.head()) ?? '');
       await concurrently(lot.slice(from, from + LOT.run), LOT.atOnce, ([id, event]) =>
-        recordOnce(command, aggregate, id, event),
+        recordOnce(command, aggregate, id, event()),
       );
     }
   }

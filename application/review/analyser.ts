@@ -11,11 +11,14 @@ import { createGrouping, inReviewOrder, type Group } from '../../domain/review/g
 import { riskiest } from '../../domain/review/risk.js';
 import { paced } from '../paced.js';
 import type { TextWork } from '../ports/text-work.js';
+import { createTurns } from '../turns.js';
 
 /** Enough for the largest change that one server can have. */
 const CACHED_MARKS = 250_000;
 const CACHED_CHARACTERS = 16_000_000;
 const PAIRS_LOADED_AT_ONCE = 10;
+/** The groups of the largest change take tens of megabytes while they are made. */
+const GROUPINGS = { atOnce: 2, each: 1 } as const;
 /** A comparison that passed its deadline is tried again once a reviewer has had time to decide. */
 const RETRY_MS = 600_000;
 
@@ -81,6 +84,14 @@ function remembering<Result extends {}>(
   };
 }
 
+async function groupsOf<Change extends Rating>(changes: readonly Change[]) {
+  const grouping = createGrouping<Change>();
+  for await (const change of paced(changes)) grouping.add(change);
+  const groups: Group<Change>[] = [];
+  for await (const group of paced(grouping.groups())) groups.push(group);
+  return groups.sort(inReviewOrder);
+}
+
 /**
  * Compares versions of definitions. The result depends only on the two fingerprints, so it is kept.
  * Ordering and grouping need a little about every change, and a page needs all about a few; the
@@ -106,22 +117,22 @@ export function createAnalyser(textsOf: DefinitionTexts, textWork: TextWork) {
     instead: (analysis) => JSON.stringify(analysis),
   });
 
+  const groupings = createTurns(GROUPINGS);
+
+  async function allRated<P extends Pair>(serverId: string, pairs: readonly P[]) {
+    const all: (P & Rating)[] = [];
+    for await (const { pair, result } of rated(serverId, pairs)) all.push({ ...pair, ...result });
+    return all;
+  }
+
   return {
     /** Every pair with its risk and the ids of its edits, riskiest first and otherwise in order. */
-    async ranked<P extends Pair>(serverId: string, pairs: readonly P[]) {
-      const all: (P & Rating)[] = [];
-      for await (const { pair, result } of rated(serverId, pairs)) all.push({ ...pair, ...result });
-      return all.sort(riskiest);
-    },
+    ranked: async <P extends Pair>(serverId: string, pairs: readonly P[]) =>
+      (await allRated(serverId, pairs)).sort(riskiest),
 
     async grouped<P extends Pair>(serverId: string, pairs: readonly P[]) {
-      const grouping = createGrouping<P & Rating>();
-      for await (const { pair, result } of rated(serverId, pairs)) {
-        grouping.add({ ...pair, ...result });
-      }
-      const groups: Group<P & Rating>[] = [];
-      for await (const group of paced(grouping.groups())) groups.push(group);
-      return groups.sort(inReviewOrder);
+      const changes = await allRated(serverId, pairs);
+      return groupings.run(serverId, () => groupsOf(changes));
     },
 
     /** The pairs in full, for as long as the caller reads on. `size` is the length of the JSON. */

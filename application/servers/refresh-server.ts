@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import type { ReadDefinition } from '../../domain/capability/capability.js';
+import { textOf } from '../../domain/capability/definition.js';
 import { failureSchema } from '../../domain/health/check.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { Refusal } from '../../domain/refusal.js';
@@ -46,6 +48,11 @@ const SMALL_CHANGE = 50;
 /** How long the withdrawal of a changed definition waits for the verdicts on the new texts. */
 const PATIENCE_MS = 500;
 
+const definitionsIn = (taken: AnyReading) =>
+  'reading' in taken
+    ? taken.reading.definitions
+    : taken.seen.filter((each) => each.text !== undefined);
+
 /** Takes every approved definition that differs out of service, before its new text is recorded. */
 async function withdrawDeparted(services: Services, command: Command, taken: AnyReading) {
   // Replicas of the first release stop at the single event, so beside them it is never written.
@@ -62,11 +69,9 @@ async function withdrawDeparted(services: Services, command: Command, taken: Any
 
 /** Gives the reading with its verdicts. If they take long, what differs is withdrawn meanwhile. */
 async function withVerdicts(services: Services, command: Command, taken: AnyReading) {
-  const found =
-    'reading' in taken
-      ? taken.reading.definitions
-      : taken.seen.filter((each) => each.text !== undefined);
-  const judging = services.judge(taken.of.server.id, found, async (some) => some);
+  const judging = services.judge(taken.of.server.id, definitionsIn(taken), async (some) =>
+    some.map((each) => ({ ...each, text: textOf(each) })),
+  );
   if (!(await Promise.race([judging, sleep(PATIENCE_MS, false, { ref: false })]))) {
     await withdrawDeparted(services, command, taken);
   }
@@ -84,12 +89,11 @@ async function withdrawAndStore(services: Services, command: Command, taken: Any
   const known = await loadServer(services, taken.of.server);
   const departed = departures(known, taken);
   const stored = new Set(Array.from(known.capabilities.values(), ({ fingerprint }) => fingerprint));
-  const found = 'reading' in taken ? taken.reading.definitions : taken.seen;
-  const lot = found.flatMap(({ fingerprint, text }) =>
-    text === undefined || stored.has(fingerprint)
-      ? []
-      : [[fingerprint, { type: 'DefinitionStored', data: { text } }] as const],
-  );
+  const storing = (found: ReadDefinition) => () =>
+    ({ type: 'DefinitionStored', data: { text: textOf(found) } }) as const;
+  const lot = definitionsIn(taken)
+    .filter(({ fingerprint }) => !stored.has(fingerprint))
+    .map((found) => [found.fingerprint, storing(found)] as const);
   const lacksText = departed.some((each) => each.found && each.found.text === undefined);
   if (lacksText || Math.max(lot.length, departed.length) > SMALL_CHANGE) {
     await withdrawDeparted(services, command, taken);

@@ -115,6 +115,11 @@ export interface Definition extends Listed {
   readonly text: string;
 }
 
+/** A reading holds its texts as UTF-8, outside the heap. As strings they could take 256 MiB of it. */
+export interface ReadDefinition extends Listed {
+  readonly text: Uint8Array;
+}
+
 /** Entries that a reading left out, counted by kind and reason. */
 export interface Skipped {
   readonly kind: CapabilityKind;
@@ -124,7 +129,7 @@ export interface Skipped {
 
 /** All that a server listed at one time. The MCP client gives the definitions without verdicts. */
 export interface Reading {
-  readonly definitions: readonly Definition[];
+  readonly definitions: readonly ReadDefinition[];
   readonly skipped: readonly Skipped[];
   readonly warnings: readonly string[];
   /** The `serverInfoDigest` of what the server said of itself, if it said anything. */

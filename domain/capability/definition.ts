@@ -7,7 +7,7 @@ import {
   KINDS,
   MAX_IDENTIFIER_LENGTH,
   type CapabilityKind,
-  type Definition,
+  type ReadDefinition,
 } from './capability.js';
 
 const MAX_DEFINITION_BYTES = 64 * 1024;
@@ -16,11 +16,15 @@ const MAX_DESCRIPTION_LENGTH = 10_000;
 
 /** What becomes of one listed entry. One that is `overLimit` fails the whole reading. */
 export type Entry =
-  | { readonly definition: Definition }
+  | { readonly definition: ReadDefinition }
   | { readonly skipped: string }
   | { readonly overLimit: string };
 
-export const fingerprintOf = (text: string) => hash('sha256', text);
+export const fingerprintOf = (text: string | Uint8Array) => hash('sha256', text);
+
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
+
+export const textOf = ({ text }: ReadDefinition) => decoder.decode(text);
 
 /** Makes an entry's canonical text and fingerprint. Its validity is judged later, from that text. */
 export function readEntry(kind: CapabilityKind, json: RawJson): Entry {
@@ -44,8 +48,8 @@ export function readEntry(kind: CapabilityKind, json: RawJson): Entry {
   if (typeof entry.description === 'string') {
     entry.description = clip(entry.description, MAX_DESCRIPTION_LENGTH);
   }
-  const text = canonical(entry);
-  if (Buffer.byteLength(text) > MAX_DEFINITION_BYTES) {
+  const text = encoder.encode(canonical(entry));
+  if (text.length > MAX_DEFINITION_BYTES) {
     return { overLimit: `A definition is larger than ${MAX_DEFINITION_BYTES / 1024} KiB: ${name}` };
   }
   return { definition: { kind, name, fingerprint: fingerprintOf(text), text } };

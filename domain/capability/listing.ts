@@ -3,7 +3,7 @@ import {
   KINDS,
   type CapabilityKind,
   type CapabilityRef,
-  type Definition,
+  type ReadDefinition,
   type Reading,
 } from './capability.js';
 import { fingerprintOf, type Entry } from './definition.js';
@@ -12,7 +12,8 @@ import { MAX_ENTRIES, type Page } from './page.js';
 const MAX_PAGES = 500;
 
 /** A capability as a reading saw it. It has no `text` if that may not be recorded. */
-export type Sighting = Definition | (CapabilityRef & { fingerprint?: string; text?: undefined });
+export type Sighting =
+  ReadDefinition | (CapabilityRef & { fingerprint?: string; text?: undefined });
 
 /** Keeps what a reading sees of the `wanted` capabilities, for the case that the reading fails. */
 export function lookOutFor(wanted: readonly CapabilityRef[]) {
@@ -47,7 +48,7 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
   const plural = `${KINDS[kind].one.toLowerCase()}s`;
   const tooMany = `The server lists more than ${MAX_ENTRIES} ${plural}.`;
   const field = KINDS[kind].identifier;
-  const definitions = new Map<string, Definition>();
+  const definitions = new Map<string, ReadDefinition>();
   const skips = new Map<string, number>();
   /** Cursors are kept as hashes, because one can be as long as its page. */
   const cursors = new Set<string>();
@@ -56,7 +57,7 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
 
   const skip = (reason: string) => skips.set(reason, (skips.get(reason) ?? 0) + 1);
 
-  function keep(definition: Definition) {
+  function keep(definition: ReadDefinition) {
     const first = definitions.get(definition.name);
     if (first) skip(`repeated ${field}`);
     else definitions.set(definition.name, definition);

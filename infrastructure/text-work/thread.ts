@@ -1,5 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import type { Tasks } from '../../application/ports/text-work.js';
+import { textOf } from '../../domain/capability/definition.js';
 import { readPage } from '../../domain/capability/page.js';
 import { invalidReason } from '../../domain/capability/validity.js';
 import { analyse, rate } from '../../domain/review/comparison.js';
@@ -7,12 +8,13 @@ import { redactor } from '../mcp/redaction.js';
 import { startStopwatch } from './stopwatch.js';
 
 const TASKS: Tasks = {
-  readPage({ secrets, ...text }) {
-    const page = readPage(text);
+  readPage({ secrets, ...pageText }) {
+    const page = readPage(pageText);
     const redact = redactor(secrets);
+    const holdsSecret = (text: string) => redact(text) !== text;
     const echoes = page.entries
       .flatMap((entry) => ('definition' in entry ? entry.definition : []))
-      .filter(({ text }) => redact(text) !== text)
+      .filter((definition) => secrets.length > 0 && holdsSecret(textOf(definition)))
       .map(({ fingerprint }) => fingerprint);
     return { ...page, echoes };
   },

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { capabilityKey } from '../../domain/capability/capability.js';
-import { readEntry } from '../../domain/capability/definition.js';
+import { readEntry, textOf } from '../../domain/capability/definition.js';
 import { editsBetween } from '../../domain/review/edits.js';
 import { findingsOf } from '../../domain/review/findings.js';
 import { createGrouping } from '../../domain/review/groups.js';
@@ -29,7 +29,7 @@ function readRelease(file) {
       (entry) => readEntry(kind, JSON.stringify(entry)).definition ?? [],
     ),
   );
-  return new Map(definitions.map((each) => [capabilityKey(each), each]));
+  return new Map(definitions.map((each) => [capabilityKey(each), { ...each, text: textOf(each) }]));
 }
 
 function review(earlier, later) {

@@ -149,8 +149,12 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     response: { 200: groupsPageSchema },
     async handler({ server, query }) {
       const { pending, fields, offset } = await review(server, query);
-      const groups = await analyser.grouped(server.id, pending);
-      const firsts = groups.slice(offset, offset + query.limit).flatMap((group) => {
+      // Only this page's groups are kept while their changes are analysed.
+      const { wanted, ...counts } = await analyser.grouped(server.id, pending).then((groups) => ({
+        wanted: groups.slice(offset, offset + query.limit),
+        ...totals(groups),
+      }));
+      const firsts = wanted.flatMap((group) => {
         const [first] = group.changes;
         return first
           ? { kind: first.kind, name: first.name, from: first.from, to: first.to, group }
@@ -171,8 +175,8 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
           capabilities: group.changes.map(pendingState),
         };
       });
-      const next = cursorAfter([fields.revision], offset + items.length, groups.length);
-      return { ...fields, ...totals(groups), items, next };
+      const next = cursorAfter([fields.revision], offset + items.length, counts.total);
+      return { ...fields, ...counts, items, next };
     },
   });
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import t from 'tap';
-import { readEntry } from '../../../domain/capability/definition.js';
+import { readEntry, textOf } from '../../../domain/capability/definition.js';
 import { lookOutFor, startListing } from '../../../domain/capability/listing.js';
 import { readPage } from '../../../domain/capability/page.js';
 import {
@@ -22,7 +22,7 @@ t.test('the fingerprint is the SHA-256 of sorted keys without the top _meta', as
   t.strictSame(readEntry('prompt', json).definition, {
     kind: 'prompt',
     name: 'a',
-    text: '{"__proto__":{"_meta":2,"z":1},"name":"a"}',
+    text: new TextEncoder().encode('{"__proto__":{"_meta":2,"z":1},"name":"a"}'),
     fingerprint: '1d60ab048b602305d3ba42d6014c658b8a53091763ad6d295fb0043cbbbbe213',
   });
 });
@@ -33,11 +33,12 @@ t.test('key order and spacing never change a fingerprint, and any other field do
       ? Object.fromEntries(Object.entries(v).reverse())
       : v;
   const holds = (extra) => {
-    const { fingerprint, text } = read(tool('a', { extra })).definition;
+    const { definition } = read(tool('a', { extra }));
+    const [fingerprint, text] = [definition.fingerprint, textOf(definition)];
     const respelled = readEntry('tool', JSON.stringify(tool('a', { extra }), reversed, 2));
     return (
       respelled.definition.fingerprint === fingerprint &&
-      readEntry('tool', text).definition.text === text &&
+      textOf(readEntry('tool', text).definition) === text &&
       read(tool('a', { extra: [extra] })).definition.fingerprint !== fingerprint
     );
   };

@@ -96,7 +96,10 @@ for (const [name, makeHandler, options] of SERVERS) {
     t.ok(['echo', 'greet', 'memo:a'].every(named));
     t.notOk(definitions.some(({ invalid }) => invalid));
     const args = '{"text":" Grüße\\n"}';
-    const { headers } = parameterHeaders(headerParameters(named('echo').text), args);
+    const { headers } = parameterHeaders(
+      headerParameters(Buffer.from(named('echo').text).toString()),
+      args,
+    );
     t.equal(textOf(await call({ name: 'echo', arguments: args, headers })), ' Grüße\n');
     t.equal((await call({ method: 'prompts/get', name: 'greet' })).kind, 'result');
     t.match(await call({ method: 'prompts/get', name: 'absent' }), { kind: 'error', code: -32602 });

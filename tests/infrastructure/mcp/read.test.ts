@@ -1,4 +1,5 @@
 import t from 'tap';
+import { textOf } from '../../../domain/capability/definition.js';
 import { LEGACY, MODERN, startFixture, tool } from '../../support/fixture-server.js';
 import { startPair } from '../../support/upstream.js';
 
@@ -62,8 +63,8 @@ t.test('a schema with definitions, $defs and a recursive $ref is kept unchanged'
   const node = { properties: { next: { $ref: '#/$defs/node' } } };
   const inputSchema = { type: 'object', ...node, $defs: { node }, definitions: { node } };
   const { read } = await startPair(t, { tools: [tool('a', { inputSchema })] });
-  const [{ text }] = (await read()).value.definitions;
-  t.strictSame(JSON.parse(text), tool('a', { inputSchema }));
+  const [definition] = (await read()).value.definitions;
+  t.strictSame(JSON.parse(textOf(definition)), tool('a', { inputSchema }));
 });
 
 t.test('a second page that fails in any way fails the reading, and ends the session', async (t) => {
