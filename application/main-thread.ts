@@ -1,8 +1,12 @@
 // Long or plentiful work on the main thread takes turns, so that the event loop gets to other
 // requests every few milliseconds. Before each piece: `if (isTurnOver()) await nextTurn(owner)`.
 
+import { setTimeout as sleep } from 'node:timers/promises';
+
 /** How long such work may go on, all of it together, in one round of the event loop. */
 const TURN_MS = 4;
+/** A job that took longer is followed by a rest of half its time, for small calls to finish in. */
+const LONG_JOB_MS = 20;
 
 /** The waiting work, by its place in the line. */
 const line: { place: number; owner: string; wake: () => void }[] = [];
@@ -10,6 +14,7 @@ const waitingByOwner = new Map<string, number>();
 /** Newcomers count their places from here. It reaches a place as the last job there is woken. */
 let front = 0;
 let turnEndsAt: number | undefined;
+let restUntil = 0;
 
 /** Begins this round's turn if nothing has yet, and gives the time at which it ends. */
 function currentTurn(): number {
@@ -23,6 +28,7 @@ export const isTurnOver = () => currentTurn() < performance.now();
 const settled = () => new Promise((resolve) => process.nextTick(resolve));
 
 async function wakeInOrder() {
+  if (restUntil > performance.now()) await sleep(restUntil - performance.now());
   turnEndsAt = undefined;
   await settled();
   for (let job; (job = line.shift());) {
@@ -31,8 +37,11 @@ async function wakeInOrder() {
     const left = (waitingByOwner.get(job.owner) ?? 1) - 1;
     if (left > 0) waitingByOwner.set(job.owner, left);
     else waitingByOwner.delete(job.owner);
+    const began = performance.now();
     job.wake();
     await settled();
+    const took = performance.now() - began;
+    if (took > LONG_JOB_MS) restUntil = began + 1.5 * took;
     if (isTurnOver()) return;
   }
 }
@@ -50,3 +59,18 @@ export function nextTurn(owner: string, weight = 1): Promise<void> {
   const at = line.findLastIndex((other) => other.place <= place) + 1;
   return new Promise((wake) => line.splice(at, 0, { place, owner, wake }));
 }
+
+let ending: Promise<void> | undefined;
+
+/**
+ * Resolves once the event loop has read all that is ready. Calls that wait for it go through each
+ * later promise stage back to back, while that stage's code and tables are in the processor's
+ * cache. Under load this saves a good part of a call's CPU time, and a lone call waits for nothing.
+ */
+export const endOfTurn = () =>
+  (ending ??= new Promise((resolve) =>
+    setImmediate(() => {
+      ending = undefined;
+      resolve();
+    }),
+  ));

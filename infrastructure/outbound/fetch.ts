@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import { type GuardedFetch, OutboundError } from '../../application/ports/outbound.js';
 import { deferred } from '../../domain/deferred.js';
-import { Gathered } from '../budget/gathered.js';
+import { Gathered } from '../../domain/gathered.js';
 import { networkError, SHREDDED, timedOut } from './network-error.js';
 
 const DEFAULT_TIMEOUT_MS = 10_000;

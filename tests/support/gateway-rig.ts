@@ -8,7 +8,7 @@ import { credentialDigest } from '../../domain/access/credential.js';
 import { teams } from '../../domain/access/team.js';
 import { canonical } from '../../domain/canonical.js';
 import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
-import { createBudget } from '../../infrastructure/budget/budget.js';
+import { createBudget } from '../../application/budget.js';
 import { listen } from '../../infrastructure/listener.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';

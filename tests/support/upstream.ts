@@ -1,4 +1,4 @@
-import { createBudget } from '../../infrastructure/budget/budget.js';
+import { createBudget } from '../../application/budget.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
 import { createOutbound } from '../../infrastructure/outbound/outbound.js';
 import { createTextWork } from '../../infrastructure/text-work/threads.js';

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import Fastify from 'fastify';
 import t from 'tap';
-import { createBudget } from '../../../infrastructure/budget/budget.js';
+import { createBudget } from '../../../application/budget.js';
 import { answerProblem } from '../../../interfaces/api/problems.js';
 import { drawOnBudget } from '../../../interfaces/bodies.js';
 import { eventually } from '../../support/eventually.js';
@@ -258,7 +258,10 @@ t.test('readings that together pass their pool take turns, and all end whole', a
 t.test("other routes' large bodies and answers draw on the budget too", async (t) => {
   const budget = createBudget(9 * MIB, 20);
   const app = Fastify({ forceCloseConnections: true }).setErrorHandler(answerProblem);
-  drawOnBudget(app, budget);
+  drawOnBudget(
+    app.decorate('storageRefusal', () => {}),
+    budget,
+  );
   app.get('/text', ({ query }) => 'x'.repeat(Number(query.length)));
   app.post('/echo', ({ body }) => body);
   const url = await app.listen({ host: '127.0.0.1', port: 0 });

@@ -1,3 +1,5 @@
+import { FREE_PIECES, Gathered } from '../domain/gathered.js';
+import { endOfTurn, nextTurn } from './main-thread.js';
 import {
   SMALL_BYTES,
   type Budget,
@@ -6,14 +8,16 @@ import {
   type Patience,
   type Pool,
   type Wait,
-} from '../../application/ports/budget.js';
-import { FREE_PIECES, Gathered } from './gathered.js';
-import { turnFor } from './turns.js';
+} from './ports/budget.js';
 
 /** A brief wait ends after a period in which none of its caller's messages got room. */
 const PATIENCE_MS = 5000;
 /** A request's body must have arrived within a minute, its wait included. */
 const MAX_PERIODS = 8;
+/** A message of up to this size costs about as much as the rest of its call, and takes no turn. */
+const LIGHT_BYTES = 4 * 1024;
+/** About this much of a message is processed in a millisecond. */
+const BYTES_PER_MS = 50_000;
 
 /** Divides `bytes` evenly among the three pools. */
 export const createBudget = (bytes: number, patienceMs = PATIENCE_MS): Budget => ({
@@ -187,7 +191,8 @@ class PoolHold implements Hold {
   }
 
   turn(bytes: number): Promise<void> {
-    return turnFor(bytes, this.caller, this.server);
+    if (bytes <= LIGHT_BYTES) return endOfTurn();
+    return nextTurn(`${this.caller} ${this.server ?? ''}`, bytes / BYTES_PER_MS);
   }
 }
 

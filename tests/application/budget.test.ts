@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
-import { createBudget } from '../../../infrastructure/budget/budget.js';
-import { Gathered } from '../../../infrastructure/budget/gathered.js';
-import { turnFor } from '../../../infrastructure/budget/turns.js';
+import { createBudget } from '../../application/budget.js';
+import { Gathered } from '../../domain/gathered.js';
 
 const MIB = 2 ** 20;
 const SEEDED = { seed: 13, numRuns: 100 };
@@ -84,16 +83,19 @@ t.test('gathered bytes come out as they went in', async (t) => {
   t.doesNotThrow(() => fc.assert(property, SEEDED));
 });
 
-t.test('large messages get a turn each, and a backlog delays no other party', async (t) => {
+t.test('slow messages get a turn each, and a backlog delays no other caller', async (t) => {
+  const { answers } = createBudget(3 * MIB);
   const order = [];
-  const backlog = Array.from({ length: 4 }, async () => {
-    await turnFor(MIB, 'greedy');
+  const backlog = Array.from({ length: 3 }, async () => {
+    await answers.hold('greedy').turn(MIB);
+    for (const until = performance.now() + 25; performance.now() < until;);
     order.push('large');
     setImmediate(() => order.push('loop'));
   });
-  const others = [100, 50_000].map((bytes) =>
-    turnFor(bytes, 'modest').then(() => order.push(bytes)),
-  );
-  await Promise.all([...backlog, ...others]);
-  t.equal(order.slice(0, 9).join(' '), '50000 100 large loop large loop large loop large');
+  const modest = answers
+    .hold('modest')
+    .turn(50_000)
+    .then(() => order.push('modest'));
+  await Promise.all([...backlog, modest]);
+  t.equal(order.join(' '), 'modest large loop large loop large');
 });
