@@ -26,7 +26,9 @@ t.test('an installation whose disk fills', { skip }, async (t) => {
   const { url, key } = await ledger.gateway('docs');
   const spare = await ledger.api('POST', '/keys', { name: 'spare' });
   const client = gatewayClient(url, key);
-  const session = (await signedInBrowser(ledger)).jarOf(ledger.url).get('mcp_ledger_session');
+  const session = (await signedInBrowser(ledger, ledger.first.admin))
+    .jarOf(ledger.url)
+    .get('mcp_ledger_session');
   const cookie = `mcp_ledger_session=${session}`;
   const addTeam = (slug) => ledger.request('POST', '/teams', { slug, name: slug });
   const hasReserve = () => existsSync(join(disk.path, 'reserve'));
