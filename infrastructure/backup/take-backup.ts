@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ISql } from 'postgres';
+import type { ISql, Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Position } from '../../domain/events.js';
 import { RESTORE_STREAM } from '../../domain/streams.js';
@@ -15,6 +15,8 @@ import { createTally, encode, type Part, type Row } from './format.js';
 import { beginBulkWork, primaryTables } from './primary-tables.js';
 
 const MAX_ROWS_AT_ONCE = 2000;
+const CALLS_AT_ONCE = 500;
+const NIL_UUID = '00000000-0000-0000-0000-000000000000';
 const QUIET_MOMENT = { tries: 200, pauseMs: 100 } as const;
 
 /**
@@ -54,6 +56,28 @@ async function* fetchRows(sql: ISql, cursor: string) {
 }
 
 /**
+ * The call records that were written before the transaction `moment`, a page at a time. No record
+ * is ever changed, so this needs no copy of the one table that can hold millions. Newest come first,
+ * so that what retention erases meanwhile leaves no gap.
+ */
+async function* callRecordsBefore(sql: Sql, cells: string, moment: string) {
+  for (let last = { time: 'infinity', id: NIL_UUID }; ;) {
+    const { time, id } = last;
+    const found = await sql.begin(async (tx) => {
+      await beginBulkWork(tx);
+      return tx<{ cells: string; time: string; id: string }[]>`
+        select ${tx.unsafe(cells)} as cells, at::text as time, id from call_records
+        where (at, id) < (${time}::text::timestamptz, ${id}::uuid)
+          and age(xmin) not between 0 and age(${moment}::text::xid)
+        order by at desc, id desc limit ${CALLS_AT_ONCE}`;
+    });
+    yield found.map((row) => JSON.parse(row.cells) as Row);
+    if (found.length < CALLS_AT_ONCE) return;
+    last = found.at(-1) ?? last;
+  }
+}
+
+/**
  * Gives the header and the rows, and returns the head of the log that goes with them. The embedded
  * database has one connection, which a running installation needs back: there the cursors are
  * held, so the commit copies their rows to temporary files, to be fetched between other queries.
@@ -69,25 +93,29 @@ async function* tableParts({ sql, embedded }: Database, store: EventStore, relea
     const { applied: migrations } = await migrationState(session);
     const header = { release, createdAt: new Date().toISOString(), migrations };
     const tables = await primaryTables(session);
-    const cursors = tables.map(({ name, columns }, index) => ({
+    const [{ moment }] = await session<[{ moment: string }]>`
+      select pg_snapshot_xmax(pg_current_snapshot())::xid::text as moment`;
+    const sources = tables.map(({ name, columns }, index) => ({
       table: { name, columns },
-      cursor: `${prefix}_${index}`,
+      cells: `to_json(array[${columns.map((column) => `${quoted(column)}::text`).join()}])::text`,
+      cursor: embedded && name === 'call_records' ? undefined : `${prefix}_${index}`,
     }));
-    for (const { table, cursor } of cursors) {
-      const cells = table.columns.map((column) => `${quoted(column)}::text`);
+    for (const { table, cells, cursor } of sources) {
+      if (cursor === undefined) continue;
       await session.unsafe(`
         declare ${cursor} no scroll cursor ${embedded ? 'with hold' : ''} for
-        select to_json(array[${cells.join()}])::text as cells from ${quoted(table.name)}`);
+        select ${cells} as cells from ${quoted(table.name)}`);
     }
     if (embedded) {
       await session`commit`;
-      held.push(...cursors.map(({ cursor }) => cursor));
+      held.push(...sources.flatMap(({ cursor }) => cursor ?? []));
       session.release();
       reader = sql;
     }
     yield { header };
-    for (const { table, cursor } of cursors) {
-      for await (const rows of fetchRows(reader, cursor)) yield { table, rows };
+    for (const { table, cells, cursor } of sources) {
+      const pages = cursor ? fetchRows(reader, cursor) : callRecordsBefore(sql, cells, moment);
+      for await (const rows of pages) yield { table, rows };
     }
     return head;
   } finally {
