@@ -3,12 +3,14 @@ import type { Log } from '../../application/ports/log.js';
 import { givingWay } from './giving-way.js';
 import { connectToServer, POOL_SIZE, type SchemasFirst } from './server.js';
 
-/** Three pools, so that no amount of one kind of work leaves another without a connection. */
+/** Four pools, so that no amount of one kind of work leaves another without a connection. */
 export interface Database {
   /** For what gateways and withdrawals need: the log, projections, snapshot, leases, recorder. */
   essential: postgres.Sql;
   /** For reads that can be slow, and that anyone can ask for. */
   reports: postgres.Sql;
+  /** For the jobs that work through many rows. */
+  bulk: postgres.Sql;
   /** For everything else. */
   sql: postgres.Sql;
   /** How many connections a pool has, or is treated as having. */
@@ -30,9 +32,7 @@ export async function openDatabase(
   // Loaded on demand, so that only the embedded database needs the native file lock.
   const { openEmbedded } = await import('./embedded.js');
   const opened = await openEmbedded(where.dataDir, log);
-  const pools = { essential: opened.sql, reports: givingWay(opened.sql), poolSize: POOL_SIZE };
+  const slow = givingWay(opened.sql);
+  const pools = { essential: opened.sql, reports: slow, bulk: slow, poolSize: POOL_SIZE };
   return { ...opened, ...pools, embedded: true };
 }
-
-/** For long jobs. On one connection they give way; on a server no report can hold them up. */
-export const forJobs = ({ embedded, reports, sql }: Database) => (embedded ? reports : sql);

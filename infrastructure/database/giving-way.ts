@@ -16,7 +16,7 @@ const isQuery = (value: unknown): value is Query => value instanceof Promise && 
  * `sql`, for work that gives way to all other users of its one connection. Its statements go one at
  * a time, and after each the others have the connection for as long as that statement took, unless
  * they leave it idle. So a command, which is many short statements, waits for about one slow
- * statement in all, and not for one before each of its own.
+ * statement in all, and not for one before each of its own. It cannot iterate over a cursor.
  */
 export function givingWay(sql: Sql): Sql {
   let last = Promise.resolve();

@@ -4,10 +4,13 @@ import { CLOSE_TIMEOUT_SECONDS, driverOptions, quoted } from './driver.js';
 
 /** These are in seconds. A parameter of the same name in the URL overrides each. */
 const TIMEOUTS = { connect_timeout: 10, queue_timeout: 30, query_timeout: 30, keep_alive: 10 };
+/** All pools but the essential one give back the connections that they no longer use. */
+const SPARING_TIMEOUTS = { ...TIMEOUTS, idle_timeout: 60 };
 /** A report ends sooner than the wait for a turn does, so the next in line can still be answered. */
-const REPORT_TIMEOUTS = { ...TIMEOUTS, query_timeout: 20 };
-/** The connections of each of the three pools. `max` in the URL gives their sum instead. */
+const REPORT_TIMEOUTS = { ...SPARING_TIMEOUTS, query_timeout: 20 };
+/** The connections of each pool. `max` in the URL gives their sum instead. */
 export const POOL_SIZE = 4;
+const POOLS = 4;
 const MAX_RECONNECT_DELAY_SECONDS = 1;
 /** After this long the server frees the locks of a replica that froze inside a transaction. */
 const IDLE_TRANSACTION_MS = 60_000;
@@ -18,7 +21,7 @@ const URL_SHAPE = new RegExp(`^postgres(ql)?://([^/?]*@)?${HOST}(,${HOST})*([/?]
 
 const parametersOf = (url: string) => new URLSearchParams(url.split('?')[1]);
 
-function createPool(url: string, max: number, timeouts = TIMEOUTS) {
+function createPool(url: string, max: number, timeouts: Record<string, number>) {
   const given = parametersOf(url);
   return postgres(url, {
     ...driverOptions,
@@ -46,13 +49,13 @@ export async function connectToServer(url: string, schemasFirst: SchemasFirst = 
         '"/", "?" or "@" in the password percent-encoded.',
     );
   }
-  const total = Number(parametersOf(url).get('max') ?? 3 * POOL_SIZE);
+  const total = Number(parametersOf(url).get('max') ?? POOLS * POOL_SIZE);
   if (!Number.isSafeInteger(total) || total < 1) {
     throw new StartupError('In DATABASE_URL, max must be a whole number from 1.');
   }
   let probe: postgres.Sql | undefined;
   try {
-    probe = createPool(url, 1);
+    probe = createPool(url, 1, TIMEOUTS);
     const [{ encoding, home }] = await probe<[{ encoding: string; home: string | null }]>`
       select current_setting('server_encoding') as encoding, (
         select nspname from pg_class c join pg_namespace n on n.oid = relnamespace
@@ -60,11 +63,12 @@ export async function connectToServer(url: string, schemasFirst: SchemasFirst = 
         union all select current_schema() limit 1) as home`;
     if (encoding !== 'UTF8') throw new Error(`its encoding is ${encoding}, not UTF8`);
     if (home === null) throw new Error('its user may use no schema of the search path');
-    const poolSize = Math.max(1, Math.floor(total / 3));
+    const poolSize = Math.max(1, Math.floor(total / POOLS));
     const pools = {
-      essential: createPool(url, Math.max(1, total - 2 * poolSize)),
+      essential: createPool(url, Math.max(1, total - (POOLS - 1) * poolSize), TIMEOUTS),
       reports: createPool(url, poolSize, REPORT_TIMEOUTS),
-      sql: createPool(url, poolSize),
+      bulk: createPool(url, poolSize, SPARING_TIMEOUTS),
+      sql: createPool(url, poolSize, SPARING_TIMEOUTS),
     };
     const all = Object.values(pools);
     // Set afterwards, since a `search_path` in the URL would override the option.

@@ -65,6 +65,9 @@ t.test('every table is in a backup, or is a read model, or is known to be left o
     select tablename from pg_tables
     where schemaname = current_schema() and tablename <> all(${accounted}::text[])`;
   t.same(rest.map(({ tablename }) => tablename).sort(), [
+    'call_changes',
+    'call_summaries',
+    'call_summary_cells',
     'event_counter',
     'events',
     'leases',

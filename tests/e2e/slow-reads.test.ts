@@ -48,7 +48,7 @@ const onServer = { skip: database.embedded && 'needs TEST_DATABASE_URL' };
 
 await t.test('calls and withdrawals need no connection of another pool', onServer, async (t) => {
   const takeAll = (pool) => Promise.all(times(database.poolSize, () => pool.reserve()));
-  const reports = await takeAll(database.reports);
+  const reports = [...(await takeAll(database.reports)), ...(await takeAll(database.bulk))];
   const others = await takeAll(database.sql);
   const confirmed = () => database.essential`select min(confirmed_at) from projection_checkpoints`;
   const [before] = await confirmed();
@@ -59,7 +59,7 @@ await t.test('calls and withdrawals need no connection of another pool', onServe
   const withdrawal = ledger.request('POST', '/servers/docs/withdraw');
   await eventually('it is withdrawn', async () => (await client.toolNames()).length === 0);
   for (const connection of others) connection.release();
-  t.equal((await withdrawal).status, 200, 'its answer needs none of the reports’ either');
+  t.equal((await withdrawal).status, 200, 'its answer needs none of those for reports and jobs');
   for (const connection of reports) connection.release();
 });
 

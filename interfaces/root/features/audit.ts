@@ -8,7 +8,6 @@ import {
 } from '../../../application/webhooks/dispatch.js';
 import { createCallSeals } from '../../../infrastructure/audit/call-seals-table.js';
 import { createAuditSigner } from '../../../infrastructure/audit/signer-table.js';
-import { forJobs } from '../../../infrastructure/database/database.js';
 import { readLeaves } from '../../../projections/audit-log/queries.js';
 import { createAuditTree } from '../../../projections/audit-log/tree.js';
 import { noticesAfter } from '../../../projections/pending-changes/queries.js';
@@ -34,7 +33,7 @@ export const audit = (core: Core): Feature => {
   const proofs = createProofs(tree, checkpoints, createCallSeals(reporting.sql));
   const stopping = new AbortController();
   const context = { ...reporting, tree, checkpoints, proofs, stopping: stopping.signal };
-  const sealing = { ...core.services, seals: createCallSeals(forJobs(core.database)) };
+  const sealing = { ...core.services, seals: createCallSeals(core.database.bulk) };
   const run = (signal: AbortSignal) => sealCalls(sealing, signal);
   return {
     api(api) {

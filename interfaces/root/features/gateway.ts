@@ -9,7 +9,6 @@ import {
 } from '../../../infrastructure/calls/call-records-table.js';
 import { summariseCalls } from '../../../infrastructure/calls/summarise.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
-import { forJobs } from '../../../infrastructure/database/database.js';
 import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
 import { isSameSecret } from '../../../infrastructure/secrets/cipher.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
@@ -28,6 +27,7 @@ const CALL_GRACE_MS = 8000;
 
 const gateway = async (core: Serving): Promise<Feature> => {
   const { settings, appUrl, sql, cipher, log, onClose } = core;
+  const { essential, bulk } = core.database;
   const now = Date.now;
 
   const keys = createIdentityKeys(sql);
@@ -40,9 +40,8 @@ const gateway = async (core: Serving): Promise<Feature> => {
 
   // A build would hold the embedded database's one connection, so it comes before any request.
   if (core.database.embedded) await indexCallRecords(sql);
-  const background = forJobs(core.database);
-  const records = createCallRecords(background);
-  const recorder = createCallRecorder(createCallRecords(core.database.essential), log);
+  const records = createCallRecords(bulk);
+  const recorder = createCallRecorder(createCallRecords(essential), log);
   onClose(() => recorder.close());
 
   const { snapshot, upstream, connections } = core.services;
@@ -85,8 +84,8 @@ const gateway = async (core: Serving): Promise<Feature> => {
     endStreams: () => void endpoint.close(CALL_GRACE_MS),
     jobs: [
       job('identity keys', UPKEEP_MS, tokens.rotate),
-      job('call indexes', UPKEEP_MS, (signal) => indexCallRecords(sql, signal)),
-      job('call summaries', SUMMARISE_MS, (signal) => summariseCalls(background, signal)),
+      job('call indexes', UPKEEP_MS, (signal) => indexCallRecords(bulk, signal)),
+      job('call summaries', SUMMARISE_MS, (signal) => summariseCalls(bulk, signal)),
       job('call retention', settings.CALL_RETENTION > 0 ? UPKEEP_MS : 0, trim),
     ],
   };

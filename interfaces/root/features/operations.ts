@@ -23,7 +23,7 @@ export const projections = (core: Core): Feature => {
   const { sql, store } = core;
   async function run(signal: AbortSignal) {
     if ((await readRebuilds(sql)).every(({ error }) => error !== null)) return;
-    const options = { sql, store, projections: PROJECTIONS, isOutage };
+    const options = { sql: core.database.bulk, store, projections: PROJECTIONS, isOutage };
     await withRoomyHeap(() => runRebuilds(options, signal));
   }
   const rebuilds: Rebuilds = {
