@@ -1,6 +1,7 @@
 // The v1 client compiles every `outputSchema` with Ajv while listing, and one that does not compile
 // fails the whole list. This predicts that in one pass: compiling a server's schemas here would
 // generate and run code from untrusted text, at a cost that the server chooses.
+import uri from 'fast-uri';
 import { isRecord, keysOf, memberOf, pointerKey } from '../json/parsed-json.js';
 
 type Schema = Record<string, unknown>;
@@ -92,7 +93,10 @@ function unicodeClassesIn({ pattern, patternProperties }: Schema) {
 function compileProblem(root: Schema): string | undefined {
   const locate = createLocator();
   const index = indexOf(root, locate);
-  if (index.isAmbiguous) return 'an $id or $anchor is malformed or repeated';
+  const rootId = isString(root.$id) ? withoutEmptyFragment(root.$id) : '';
+  if (index.isAmbiguous || !suitsItsScheme(rootId)) {
+    return 'an $id or $anchor is malformed or repeated';
+  }
   const reached = new Set([root]);
   const reach = (value: unknown) => isRecord(value) && reached.add(value);
   /** Schemas that only refer to another. A ring of these never resolves. */
@@ -110,11 +114,16 @@ function compileProblem(root: Schema): string | undefined {
       if (APPLIED.has(keyword)) [value].flat().forEach(reach);
       if (APPLIED_BY_NAME.has(keyword) && isRecord(value)) Object.values(value).forEach(reach);
     }
+    const base = index.baseOf.get(schema);
+    if (base === undefined && '$id' in schema) return 'an $id lies where clients do not look';
     if (!isString(schema.$ref)) continue;
     if (schema !== root && '$id' in schema) return 'clients cannot compile an $id beside a $ref';
-    const place = locate(schema.$ref.replace(/#\/$/, '#'), index.baseOf.get(schema) ?? '');
+    const place = base === undefined ? undefined : locateTarget(schema.$ref, base, locate);
     const target = place && schemaAt(place, index.named);
     if (!isSchema(target)) return 'a $ref leads to no schema inside it';
+    // Apart from `#`, the client knows the root only by its id as that is spelled.
+    const isMisnamed = target === root && !/^#\/?$/.test(schema.$ref) && place?.[0] !== rootId;
+    if (isMisnamed) return 'a $ref names the root by an $id that is not in its normal form';
     reach(target);
     if (schema !== root) aliases.set(schema, target);
   }
@@ -131,14 +140,39 @@ function hasRing(next: ReadonlyMap<unknown, unknown>): boolean {
   return false;
 }
 
-const ROOT_BASE = 'https://schema.invalid/';
-const HOLDS_DATA = new Set(['const', 'default', 'enum', 'examples']);
+/** The client holds the meta-schema under these ids, which no subschema may take. */
+const TAKEN = new Set([
+  'http://json-schema.org/draft-07/schema#',
+  'http://json-schema.org/schema#',
+]);
+const HOLDS_DATA = new Set(['const', 'default', 'enum']);
+const HOLDS_LIST = new Set(`${SCHEMA_LISTS} items`.split(' '));
 const HOLDS_NAMED = new Set([...APPLIED_BY_NAME, '$defs', 'definitions']);
 
 type Place = readonly [document: string, fragment: string];
 type Locate = (reference: string, base: string) => Place | undefined;
 
-/** Resolves the references of one schema, within the limits on URIs. */
+const withoutEmptyFragment = (reference: string) => reference.replace(/#\/?$/, '');
+
+function placeOf(href: string): Place {
+  const [document = '', fragment = ''] = withoutEmptyFragment(href).split(/#(.*)/s);
+  return [document, fragment];
+}
+
+/** The client also applies a scheme's own rules, such as those of `urn:`, to what it looks up. */
+function suitsItsScheme(document: string) {
+  try {
+    uri.serialize(uri.parse(document));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Resolves the references of one schema, within the limits on URIs. It uses the client's own
+ * library, since `URL` takes much that this refuses.
+ */
 function createLocator(): Locate {
   let characters = 0;
   function count({ length }: string) {
@@ -151,43 +185,63 @@ function createLocator(): Locate {
     }
   }
   return (reference, base) => {
-    if (reference.startsWith('#')) return [base, reference.slice(1)];
     [reference, base].forEach(count);
-    if (!URL.canParse(reference, base)) return undefined;
-    const { href } = new URL(reference, base);
+    let href;
+    try {
+      href = uri.resolve(base, withoutEmptyFragment(reference));
+    } catch {
+      return undefined;
+    }
     count(href);
-    const [document = '', fragment = ''] = href.split('#');
-    return [document, fragment];
+    return placeOf(href);
   };
+}
+
+/** Where a `$ref` leads. A plain pointer in a schema without ids, the usual kind, is not resolved. */
+function locateTarget(reference: string, base: string, locate: Locate): Place | undefined {
+  if (base === '' && /^#[\w/$.~-]*$/.test(reference)) return placeOf(reference);
+  const place = locate(reference, base);
+  return place && suitsItsScheme(place[0]) ? place : undefined;
 }
 
 /** The document that each subschema is in, and the subschemas that `$id` and anchors name. */
 function indexOf(root: Schema, locate: Locate) {
   const baseOf = new Map<Schema, string>();
-  const named = new Map<string, Schema>([[`${ROOT_BASE}#`, root]]);
+  const named = new Map<string, Schema>();
   let isAmbiguous = false;
   function name(place: Place | undefined, schema: Schema) {
     const key = place?.join('#');
-    if (key === undefined || (schema !== root && named.has(key))) isAmbiguous = true;
-    else named.set(key, schema);
+    if (key === undefined || (schema !== root && (named.has(key) || TAKEN.has(key)))) {
+      isAmbiguous = true;
+    } else named.set(key, schema);
   }
-  function visit(schema: unknown, outer: string) {
+  /** A pointer can lead into any list, but the client learns names only where it `isSearched`. */
+  function visit(schema: unknown, outer: string, isSearched: boolean) {
     if (!isRecord(schema)) return;
-    const place = isString(schema.$id) ? locate(schema.$id, outer) : undefined;
-    if (isString(schema.$id)) name(schema === root && place ? [place[0], ''] : place, schema);
+    const { $id } = schema;
+    const place = isString($id) ? locate($id, outer) : undefined;
     const base = place?.[0] ?? outer;
+    if (isString($id) && (isSearched || !place)) {
+      // With no base to resolve it against, the client keeps an id as it is spelled.
+      name(place && outer === '' && schema !== root ? placeOf($id) : place, schema);
+    }
     baseOf.set(schema, base);
+    if (schema === root) name([base, ''], root);
     for (const anchor of [schema.$anchor, schema.$dynamicAnchor].filter(isString)) {
       // Ajv checks the root's anchors no further, and cannot refer to them.
-      if (schema !== root) name(ANCHOR.test(anchor) ? [base, anchor] : undefined, schema);
+      if (schema === root || !isSearched) continue;
+      name(ANCHOR.test(anchor) ? [base, anchor] : undefined, schema);
     }
     for (const [keyword, value] of Object.entries(schema)) {
-      if (HOLDS_DATA.has(keyword)) continue;
+      if (HOLDS_DATA.has(keyword) || (keyword === 'examples' && !isRecord(value))) continue;
       const inner = HOLDS_NAMED.has(keyword) && isRecord(value) ? Object.values(value) : [value];
-      for (const child of inner.flat()) visit(child, base);
+      for (const each of inner) {
+        const isListed = !Array.isArray(each) || (each === value && HOLDS_LIST.has(keyword));
+        for (const child of [each].flat()) visit(child, base, isSearched && isListed);
+      }
     }
   }
-  visit(root, ROOT_BASE);
+  visit(root, '', true);
   return { baseOf, named, isAmbiguous };
 }
 
