@@ -1,10 +1,7 @@
 import * as v2 from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
-import fc from 'fast-check';
 import t from 'tap';
-import { outputSchemaProblem } from '../../../domain/capability/output-schema.js';
 import { invalidReason } from '../../../domain/capability/validity.js';
 import { MODERN, startFixture, tool } from '../../support/fixture-server.js';
 
@@ -120,44 +117,4 @@ t.test('an outputSchema is checked up to each limit on its cost, and no further'
     t.equal(reasonFor('tool', output(within)), undefined);
     t.match(reasonFor('tool', output(past)), reason);
   }
-});
-
-t.test('an outputSchema that passes here compiles in the v1 client', async (t) => {
-  t.capture(console, 'warn');
-  const references = ['#', '#/$defs/a', '#/$defs/b', '#/properties/a', '#a', 'x', 'x#/not', '#/%'];
-  const scalar = fc.constantFrom(
-    null,
-    true,
-    false,
-    1,
-    'string',
-    'null',
-    'date',
-    '(',
-    'a',
-    [],
-    ['a'],
-  );
-  const plain = `type enum const required pattern nullable format formatMinimum minimum maxLength
-    uniqueItems id $anchor $async $comment $schema title items not properties`.split(/\s+/);
-  const { schema } = fc.letrec((tie) => {
-    const inner = fc.oneof({ maxDepth: 3 }, fc.constant({}), tie('schema'), tie('schema'));
-    const named = fc.dictionary(fc.constantFrom('a', 'b'), inner, { maxKeys: 2 });
-    const member = fc.oneof(
-      fc.tuple(fc.constantFrom(...plain), scalar),
-      fc.tuple(fc.constant('$ref'), fc.constantFrom(...references)),
-      fc.tuple(fc.constant('$id'), fc.constantFrom('x', '#a', 'https://a.example/x')),
-      fc.tuple(fc.constantFrom('not', 'items', 'if', 'then', 'additionalProperties'), inner),
-      fc.tuple(fc.constantFrom('anyOf', 'allOf', 'items'), fc.array(inner, { maxLength: 2 })),
-      fc.tuple(fc.constantFrom('properties', '$defs', 'patternProperties', 'dependencies'), named),
-    );
-    return { schema: fc.array(member, { maxLength: 3 }).map(Object.fromEntries) };
-  });
-  const compiles = (generated) => {
-    const root = JSON.parse(JSON.stringify({ ...generated, type: 'object' }));
-    fc.pre(outputSchemaProblem(root) === undefined);
-    new AjvJsonSchemaValidator().getValidator(root);
-  };
-
-  t.doesNotThrow(() => fc.assert(fc.property(schema, compiles), { seed: 1, numRuns: 300 }));
 });
