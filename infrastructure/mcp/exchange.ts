@@ -77,6 +77,7 @@ export class Exchange implements Listener {
   #reader: AnswerReader | undefined;
   #stopped: Error | undefined;
   #serverRequests = 0;
+  #replies: Promise<void> | undefined;
   #hasEnded = false;
   #onEnd: ((value: undefined) => void) | undefined;
 
@@ -243,7 +244,12 @@ export class Exchange implements Listener {
       this.#stop(unexpected(`The server sent more than ${MAX_SERVER_REQUESTS} requests.`));
     } else {
       const reply = method === 'ping' ? '"result":{}' : `"error":${REFUSAL}`;
-      this.#context.background(this.#aside('POST', `{"jsonrpc":"2.0","id":${id},${reply}}`));
+      const send = async () => {
+        if (!this.#hasEnded) await this.#aside('POST', `{"jsonrpc":"2.0","id":${id},${reply}}`);
+      };
+      // Replies go one after another, or each call could open a hundred connections.
+      this.#replies = this.#replies?.then(send) ?? send();
+      this.#context.background(this.#replies);
     }
   }
 
