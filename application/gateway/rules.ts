@@ -82,6 +82,8 @@ export const trackCall: Step = async (call, next) => {
   // `stop` is declared, not assigned to the flight: V8 would put that closure in its old space,
   // where it keeps the whole call alive until a full collection.
   function stop(refused?: Refused) {
+    // Every response closes in the end, and settling a promise twice is slow in Node.
+    if (flight.isStopped) return;
     flight.isStopped = true;
     end(refused ? { ...refused, outcome: 'cancelled' } : CANCELLED);
     call.session?.cancel();
@@ -100,6 +102,7 @@ export const trackCall: Step = async (call, next) => {
     Promise.resolve(next(call)).then(end, fail);
     return await ending;
   } finally {
+    flight.isStopped = true;
     needs.inFlight.remove(flight);
     call.hold.release();
   }

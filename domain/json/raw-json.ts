@@ -1,3 +1,5 @@
+import { isWellFormed } from './well-formed.js';
+
 /**
  * JSON kept as text, so that numbers keep their digits on the way through. Text from outside goes
  * through `jsonProblem` once; the other functions rely on that and take it, or slices of it.
@@ -15,18 +17,13 @@ const CLOSE_ARRAY = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
-/** Why `text` is not one strict JSON value. Nesting is refused before anything is built. */
+/** Why `text` is not one strict JSON value. */
 export function jsonProblem(
   text: string,
   maxDepth = MAX_JSON_DEPTH,
 ): 'malformed' | 'too_deep' | undefined {
-  if (nestsDeeperThan(text, maxDepth)) return 'too_deep';
-  try {
-    JSON.parse(text);
-    return undefined;
-  } catch {
-    return 'malformed';
-  }
+  if (isWellFormed(text, maxDepth)) return undefined;
+  return nestsDeeperThan(text, maxDepth) ? 'too_deep' : 'malformed';
 }
 
 /** `{}` and `[]` have depth 1. This function is safe on text that has not been checked. */

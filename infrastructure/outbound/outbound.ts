@@ -23,6 +23,9 @@ interface Network {
 const resolveBySystem: Resolver = async (hostname) =>
   (await lookup(hostname, { all: true })).map(({ address }) => address);
 
+/** Node would allocate this much for every read, only to copy the few bytes that came. */
+const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);
+
 const dialPinned: Dialer = (addresses, options) => {
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
   // Answered later, as a real lookup is: a socket that fails at once has no listener yet.
@@ -33,6 +36,12 @@ const dialPinned: Dialer = (addresses, options) => {
     autoSelectFamilyAttemptTimeout: ADDRESS_ATTEMPT_MS,
     timeout: CONNECT_TIMEOUT_MS,
     maxCachedSessions: 0,
+    onread: {
+      buffer: READ_BUFFER,
+      callback(this: Socket, length: number) {
+        return this.push(Buffer.from(READ_BUFFER.subarray(0, length)));
+      },
+    },
   });
   return new Promise((resolve, reject) => {
     connect(options, (error, socket) => (error ? reject(error) : resolve(socket)));

@@ -13,7 +13,10 @@ const TRACESTATE = /^[ -~]{1,512}$/;
 const MAX_UNREAD_PROGRESS = 128 * 1024;
 const NUMBER = /^-?\d+(\.\d+)?$/;
 
-export const isCall = (method: string): method is CallMethod => Object.hasOwn(CALLED_WITH, method);
+const CALL_METHODS = Object.keys(CALLED_WITH) as CallMethod[];
+
+/** Gives the constant, which is a faster key than the request's own text. */
+export const callMethodOf = (method: string) => CALL_METHODS.find((known) => known === method);
 
 /** A W3C trace context, if it is well formed. */
 function traceFrom(traceparent: unknown, tracestate: unknown): CallRequest['trace'] {

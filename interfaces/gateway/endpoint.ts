@@ -20,7 +20,7 @@ import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { bearerToken } from '../bearer.js';
 import { holdUnread } from '../bodies.js';
 import { respondWithError } from './answer.js';
-import { callRequestOf, isCall } from './call.js';
+import { callMethodOf, callRequestOf } from './call.js';
 import { isRpcError, rpcError, rpcErrorOf, type Rejection, type RpcError } from './errors.js';
 import { answerList, LISTED_BY } from './lists.js';
 import {
@@ -137,7 +137,8 @@ export function createEndpoint(needs: EndpointNeeds) {
     if (typeof era !== 'string') return reject(response, overLimit(caller) ?? era, id);
 
     const exchange = { request, response, caller, era, id, params, meta };
-    if (isCall(method)) return call(response, callRequestOf(exchange, method, requestBytes));
+    const calling = callMethodOf(method);
+    if (calling) return call(response, callRequestOf(exchange, calling, requestBytes));
     const error = overLimit(caller) ?? answer(exchange, method);
     if (error instanceof Promise) return error.then((late) => reject(response, late, id));
     return reject(response, error, id);
@@ -163,7 +164,8 @@ export function createEndpoint(needs: EndpointNeeds) {
     let room: Hold | undefined;
     try {
       await hold.turn(body.length);
-      const message = parseMessage(body);
+      // This wait makes parsing a stage of its own, which a turn's requests pass back to back.
+      const message = await Promise.resolve(parseMessage(body));
       if (!isRpcError(message) && LISTED_BY.has(message.method)) {
         // Lists have a share of their own, so that a backlog of results does not hold them up.
         room = budget.answers.hold(`lists of ${callerId}`);

@@ -4,6 +4,9 @@ import type { CallRecord } from '../../domain/calls/record-schema.js';
 
 const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
 
+/** Calls are counted this many at a time, and at each scrape, which costs far less than singly. */
+const BATCH = 256;
+
 type Levels = Record<'callsInFlight' | 'openStreams' | 'waitingRecords', () => number>;
 
 /** Labels hold only slugs and fixed words, so no caller can make the series multiply. */
@@ -14,6 +17,7 @@ export function createGatewayMetrics(registry: Registry, budget: Budget, levels:
     help: 'Calls through gateways, refused ones included.',
     labelNames: ['gateway', 'server', 'kind', 'outcome'],
     registers,
+    collect: countCalls,
   });
   const durations = new Histogram({
     name: 'mcp_ledger_call_duration_seconds',
@@ -21,7 +25,17 @@ export function createGatewayMetrics(registry: Registry, budget: Budget, levels:
     labelNames: ['server'],
     buckets: DURATION_BUCKETS,
     registers,
+    collect: countCalls,
   });
+  const uncounted: [CallRecord, boolean][] = [];
+  function countCalls() {
+    for (const [{ gateway, server, kind, outcome, latencyMs }, wasForwarded] of uncounted.splice(
+      0,
+    )) {
+      calls.inc({ gateway, server: server ?? '', kind, outcome });
+      if (wasForwarded) durations.observe({ server: server ?? '' }, latencyMs / 1000);
+    }
+  }
   const rejections = new Counter({
     name: 'mcp_ledger_gateway_rejections_total',
     help: 'Requests to gateways that were turned away without a call record.',
@@ -64,9 +78,8 @@ export function createGatewayMetrics(registry: Registry, budget: Budget, levels:
   });
 
   return {
-    called({ gateway, server, kind, outcome, latencyMs }: CallRecord, wasForwarded: boolean) {
-      calls.inc({ gateway, server: server ?? '', kind, outcome });
-      if (wasForwarded) durations.observe({ server: server ?? '' }, latencyMs / 1000);
+    called(record: CallRecord, wasForwarded: boolean) {
+      if (uncounted.push([record, wasForwarded]) === BATCH) countCalls();
     },
     rejected: (status: number) => rejections.inc({ status }),
   };

@@ -63,6 +63,33 @@ t.test('anything but one strict JSON value is malformed', async (t) => {
   }
 });
 
+t.test('a text is well formed exactly when JSON.parse takes it', async (t) => {
+  const piece = fc.constantFrom(
+    ...'{}[]:,"\\ \n\t\v\0-+.0e1uEé'.split(''),
+    'true',
+    'nul',
+    '"a":',
+    '\\u00e9',
+    '',
+  );
+  const edited = fc
+    .tuple(value, fc.nat(), fc.nat(2), fc.array(piece, { maxLength: 3 }))
+    .map(([v, place, cut, pieces]) => {
+      const text = JSON.stringify(v);
+      const at = place % (text.length + 1);
+      return text.slice(0, at) + pieces.join('') + text.slice(at + cut);
+    });
+  function agrees(text) {
+    try {
+      JSON.parse(text);
+    } catch {
+      return jsonProblem(text) === 'malformed';
+    }
+    return jsonProblem(text) === undefined;
+  }
+  t.doesNotThrow(() => fc.assert(fc.property(edited, agrees), { ...SEEDED, numRuns: 3000 }));
+});
+
 t.test('depth is exact, ignores brackets in strings, and needs no stack', async (t) => {
   const holds = (v) =>
     jsonProblem(JSON.stringify([v]), depthOf(v) + 1) === undefined &&
