@@ -55,7 +55,7 @@ t.test('the search finds a planted wrong result, and makes its input small', asy
 t.test('the search finds a planted quadratic cost, and passes a linear one', async (t) => {
   const target = { ...TARGETS.json, maxBytes: 16_384, run() {}, check() {} };
   const commas = (text) => text.split(',').length;
-  const search = (cost) => findSlow(target, 1, 100, (_, text) => cost(commas(text)));
+  const search = (cost) => findSlow(target, 1, 30, (_, text) => cost(commas(text)));
   t.match((await search((count) => count ** 2 / 1e4)).find.problem, /^(Slow|Steep): /);
   t.equal((await search((count) => count / 1e3)).find, undefined);
 });

@@ -41,7 +41,7 @@ export function pumpOf(input, random, tokens) {
   if (typeof value === 'string') {
     const at = random.pick([value.length, random.below(value.length), random.below(value.length)]);
     const own = value.slice(Math.max(0, at - 1 - random.below(random.pick([2, 8, 64]))), at);
-    const piece = random.pick([own, own, random.pick(tokens)]);
+    const piece = random.pick([own, value.slice(0, 64), random.pick(tokens)]);
     const copies = (count) => (isNumbered ? marks(count).join(piece) : piece.repeat(count));
     return (count) => replaced(input, path, value.slice(0, at) + copies(count) + value.slice(at));
   }

@@ -11,6 +11,8 @@ import { createRandom, mutated, pumpOf, sizeOf } from './mutations.js';
 /** The oracles are slow, so they judge only inputs up to this size. */
 const MAX_CHECKED_BYTES = 4096;
 const SLOWEST_KEPT = 8;
+/** A step tries this many pumps of one input with few copies, and goes on with the dearest. */
+const PROBES = { pumps: 12, copies: 32 };
 /** Four times the copies take 4 times as long if the cost is linear, and 16 if it is quadratic. */
 const GROWTH = { copies: 4, atMost: 10 };
 
@@ -74,6 +76,21 @@ async function steepness(target, pump, count, measure) {
   return isSteep ? { input: pump(count), problem } : undefined;
 }
 
+/** Of several ways to pump `parent`, the one whose copies add the most time for each byte. */
+async function dearestPump(target, parent, random, measure) {
+  const [base, size] = [await measure(target, parent), sizeOf(parent)];
+  let dearest;
+  for (let probe = 0; probe < PROBES.pumps; probe++) {
+    const pump = pumpOf(parent, random, target.tokens);
+    const input = pump(PROBES.copies);
+    const added = sizeOf(input) - size;
+    if (added === 0 || !fits(target, input)) continue;
+    const cost = ((await measure(target, input)) - base) / (added + 256);
+    if (!dearest || cost > dearest.cost) dearest = { pump, cost };
+  }
+  return dearest?.pump;
+}
+
 /**
  * Keeps the inputs that use most of their allowance, and pumps or mutates one of them `steps`
  * times. Gives a `find` that is slow, steep or wrong if there is one, and the `slowest` input.
@@ -86,9 +103,13 @@ export async function findSlow(target, seed, steps, measure = cpuMs) {
   let kept = fresh.slice(0, SLOWEST_KEPT).map((input) => ({ input, ms: 0, share: 0 }));
   for (let step = 0; step < steps; step++) {
     const parent = random.below(2) === 0 ? random.pick(kept).input : random.pick(fresh);
-    const pump = random.below(3) > 0 ? pumpOf(parent, random, target.tokens) : undefined;
+    const isPumped = random.below(4) > 0;
+    const isProbed = isPumped && sizeOf(parent) <= MAX_CHECKED_BYTES;
+    const pump = isProbed
+      ? await dearestPump(target, parent, random, measure)
+      : isPumped && pumpOf(parent, random, target.tokens);
     let count = 2 ** (14 - random.below(random.pick([3, 15])));
-    let input = pump?.(1) ?? mutated(parent, random.pick(fresh), random, target.tokens);
+    let input = pump ? pump(1) : mutated(parent, random.pick(fresh), random, target.tokens);
     if (pump) {
       const room =
         (target.maxBytes - sizeOf(parent)) / Math.max(1, sizeOf(pump(2)) - sizeOf(input));
