@@ -2,8 +2,8 @@
 import { deepStrictEqual } from 'node:assert/strict';
 import { setImmediate as nextRound } from 'node:timers/promises';
 import fc from 'fast-check';
+import { createBudget } from '../../../application/budget.js';
 import { objectText } from '../../../domain/json/raw-json.js';
-import { createBudget } from '../../../infrastructure/budget/budget.js';
 import { AnswerReader } from '../../../infrastructure/mcp/answer-reader.js';
 
 const LINE_ENDS = ['\n', '\r\n', '\r'];
