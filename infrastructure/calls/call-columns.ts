@@ -82,15 +82,18 @@ export const equal = (sql: ISql, field: Field, value: string | undefined) =>
 
 /** The conditions on `testedFields`, which hold for a call record and for a summary's cell alike. */
 export function matching(sql: ISql, filter: CallFilter) {
-  const { teams, capability } = filter;
+  const { teams } = filter;
+  // The indexes of these two hold hashes.
+  const hashed = (field: 'fingerprint' | 'capability', value = filter[field]) =>
+    value === undefined
+      ? sql``
+      : sql`and hashtext(${sql(field)}) = hashtext(${value}) ${equal(sql, field, value)}`;
   const keys = filter.capabilities?.map((ref) => recordedName(capabilityKey(ref)));
   return sql`
     ${teams ? sql`and (gateway_team = any(${teams}::text[]) or server_team = any(${teams}::text[]))` : sql``}
     ${equal(sql, 'gateway', filter.gateway)} ${equal(sql, 'server', filter.server)}
     ${equal(sql, 'callerId', filter.caller)} ${equal(sql, 'kind', filter.kind)}
-    ${equal(sql, 'fingerprint', filter.fingerprint)} ${equal(sql, 'serverId', filter.serverId)}
-    ${equal(sql, 'capability', capability)}
-    ${capability === undefined ? sql`` : sql`and hashtext(capability) = hashtext(${capability})`}
+    ${hashed('fingerprint')} ${hashed('capability')} ${equal(sql, 'serverId', filter.serverId)}
     ${keys ? sql`and kind || ':' || capability = any(${keys}::text[])` : sql``}`;
 }
 

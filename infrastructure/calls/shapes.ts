@@ -1,5 +1,6 @@
 // Which summaries a period gets.
 import type { Field } from './call-columns.js';
+import type { Span } from './summaries.js';
 
 const TEAMS = ['gatewayTeam', 'serverTeam'] as const;
 const GATEWAY = ['gatewayId', 'gateway', 'gatewayTeam'] as const;
@@ -30,24 +31,24 @@ export const SHAPES = (
   ] satisfies (readonly Field[])[]
 ).map((shape): Field[] => [...new Set(shape)]);
 
-/** A summary is kept only if it counts this many calls, and this many for each of its cells. */
-export interface Terms {
-  readonly leastCalls: number;
-  readonly callsPerCell: number;
-}
+/** A period needs this many calls. More where its span serves only the edges of a query's period. */
+export const LEAST_CALLS: Record<Span, number> = {
+  '5 s': 500,
+  '1 min': 50,
+  '10 min': 500,
+  '1 h': 50,
+  '6 h': 500,
+  '24 h': 50,
+};
 
-export const TERMS = {
-  /** For the spans that are intervals of usage. */
-  intervals: { leastCalls: 50, callsPerCell: 4 },
-  /** For the other spans, which serve only the edges of a query's period. */
-  edges: { leastCalls: 500, callsPerCell: 8 },
-} satisfies Record<string, Terms>;
+/** A summary is kept only if it counts this many calls for each of its cells. */
+export const CALLS_PER_CELL = 4;
 
 /** A summary's cells must also be this many times fewer than the rows that it would replace. */
 export const SAVING = 1.5;
 
 /** The shapes to summarise a period by, given how many cells each of `SHAPES` would have. */
-export function worthKeeping(calls: number, cells: readonly number[], { callsPerCell }: Terms) {
+export function worthKeeping(calls: number, cells: readonly number[], callsPerCell: number) {
   const kept = new Map<Field[], number>();
   for (const [index, shape] of SHAPES.entries()) {
     const size = cells[index] ?? calls;

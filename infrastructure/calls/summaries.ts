@@ -14,7 +14,6 @@ import {
 /** The lengths of summarised periods. Each divides the next, and all count from the epoch. */
 export const SPANS = ['5 s', '1 min', '10 min', '1 h', '6 h', '24 h'] as const;
 export type Span = (typeof SPANS)[number];
-export const SPAN_OF = { minute: '1 min', hour: '1 h', day: '24 h' } as const;
 
 export const ERRORS: readonly CallOutcomeName[] = ['tool_error', 'error', 'failed'];
 export const REFUSALS: readonly CallOutcomeName[] = ['denied', 'rate_limited', 'refused'];

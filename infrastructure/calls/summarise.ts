@@ -10,8 +10,8 @@ import {
   type Field,
   type Periods,
 } from './call-columns.js';
-import { SAVING, SHAPES, TERMS, worthKeeping, type Terms } from './shapes.js';
-import { cellsIn, cover, SPAN_OF, SPANS, TIMED, type Span } from './summaries.js';
+import { CALLS_PER_CELL, LEAST_CALLS, SAVING, SHAPES, worthKeeping } from './shapes.js';
+import { cellsIn, cover, SPANS, TIMED, type Span } from './summaries.js';
 
 const LIMITS = {
   /** A period is summarised once it is over and its records have not changed for this long. */
@@ -20,9 +20,10 @@ const LIMITS = {
   callsPerStep: 8000,
   /** No summary is made from more rows than this, which bounds the time of a statement. */
   rowsPerSummary: 50_000,
+  callsPerCell: CALLS_PER_CELL,
 };
 
-type Limits = typeof LIMITS & Terms;
+type Limits = typeof LIMITS & { leastCalls: number };
 
 /** Each of a cell's counts, with what one call record adds to it. */
 const COUNTS = Object.entries({
@@ -105,13 +106,14 @@ async function dropOutdated(tx: ISql, span: Span, shorter: string, periods: Peri
   return joined?.id;
 }
 
-/** The periods that have enough calls for a summary. It reads at most one call more than a step's. */
+/** The periods that have enough calls for a summary, each with the shapes that are worth making. */
 async function survey(sql: ISql, span: Span, periods: Periods, limits: Limits) {
   const byPeriod = (some: Periods, shapes: readonly Field[][]) => {
     const fields = [...new Set(shapes.flat())];
     const hashes = fields.map(
       (field, seed) => `, coalesce(hashtextextended(${columnOf(field)}, ${seed}), 0) as "${field}"`,
     );
+    // Counting distinct hashes costs far less than making each summary to see its size.
     const cells = shapes.map((shape) => `count(distinct "${shape.join('" # "')}")`);
     return sql`
       select tstzrange(start, start + ${length(sql, span)}) as period, count(*) as calls,
@@ -122,14 +124,16 @@ async function survey(sql: ISql, span: Span, periods: Periods, limits: Limits) {
         limit ${limits.callsPerStep + 1}
       ) calls group by start having count(*) >= ${limits.leastCalls}`;
   };
-  const [{ busy }] = await sql<[{ busy: Periods | null }]>`
-    select range_agg(period)::text as busy from (${byPeriod(periods, [])}) counted`;
-  if (busy === null) return [];
+  const [{ busy, most }] = await sql<[{ busy: Periods | null; most: number | null }]>`
+    select range_agg(period)::text as busy, max(calls) as most from (${byPeriod(periods, [])}) counted`;
+  if (busy === null || most === null) return [];
+  // A period with more calls than a step is the step's only one, and tries every shape.
+  if (most > limits.callsPerStep) return [{ period: busy.slice(1, -1), shapes: SHAPES }];
   const found = await sql<{ period: string; calls: number; cells: number[] }[]>`
     ${byPeriod(busy, SHAPES)}`;
   return found.map(({ period, calls, cells }) => ({
     period,
-    shapes: calls > limits.callsPerStep ? SHAPES : worthKeeping(calls, cells, limits),
+    shapes: worthKeeping(calls, cells, limits.callsPerCell),
   }));
 }
 
@@ -187,8 +191,7 @@ async function hasWork(sql: Sql, span: Span, shorter: string) {
 export async function summariseCalls(sql: Sql, signal: AbortSignal, given: Partial<Limits> = {}) {
   for (const [level, span] of SPANS.entries()) {
     const shorter = SPANS[level - 1] ?? '0';
-    const isInterval = Object.values<Span>(SPAN_OF).includes(span);
-    const limits = { ...LIMITS, ...(isInterval ? TERMS.intervals : TERMS.edges), ...given };
+    const limits = { ...LIMITS, leastCalls: LEAST_CALLS[span], ...given };
     while (!signal.aborted && (await hasWork(sql, span, shorter))) {
       const step = await inTurn(sql, async (tx) => {
         const periods = await nextDue(tx, span, shorter, limits);

@@ -11,16 +11,7 @@ import {
   testedFields,
   type Field,
 } from './call-columns.js';
-import {
-  cellsIn,
-  cover,
-  ERRORS,
-  matchingCells,
-  REFUSALS,
-  SPAN_OF,
-  TIMED,
-  type Span,
-} from './summaries.js';
+import { cellsIn, cover, ERRORS, matchingCells, REFUSALS, TIMED, type Span } from './summaries.js';
 
 const GROUPS: Record<UsageQuery['by'], readonly Field[]> = {
   capability: ['server', 'kind', 'capability'],
@@ -29,6 +20,8 @@ const GROUPS: Record<UsageQuery['by'], readonly Field[]> = {
   gateway: ['gateway'],
   outcome: ['outcome'],
 };
+
+const SPAN_OF = { minute: '1 min', hour: '1 h', day: '24 h' } as const;
 
 const NONE: Usage = { calls: 0, errors: 0, refusals: 0, meanLatencyMs: null, series: [] };
 

@@ -1,13 +1,13 @@
 // What `/usage` and filtered pages of `/calls` cost among 100,000 and a million call records.
 // CALLS=<part of a name> chooses among the layouts, and CALLS_ALL=1 prints every request's figure.
 import { hash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { USAGE_GROUPINGS } from '../../application/ports/call-records.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../domain/time.js';
 import { cursorOf } from '../../interfaces/api/paging.js';
 import { startLedger } from '../support/ledger.js';
 import { addPerson } from '../support/people.js';
 import { callerId, seedCalls, summariseNow } from './call-seeding.js';
+import { cpuMeter } from './gateway/processes.js';
 import { atMost, inTurns, median } from './report.js';
 
 const SIZES = [100_000, 1_000_000];
@@ -62,16 +62,12 @@ function requestsOf({ spanMs }) {
 /** Gives a function that measures the CPU time of work, here and in the database, in ms. */
 async function meterOf({ sql, database }) {
   const backends = await sql`select pid from pg_stat_activity where datname = current_database()`;
-  const inDatabase = () =>
-    (database.embedded ? [] : backends).reduce(
-      (sum, { pid }) => sum + parseInt(readFileSync(`/proc/${pid}/schedstat`, 'utf8')) / 1e6,
-      0,
-    );
+  const pids = database.embedded ? [] : backends.map(({ pid }) => pid);
   return async (work) => {
-    const [there, here] = [inDatabase(), process.cpuUsage()];
+    const [there, here] = [cpuMeter(() => pids), process.cpuUsage()];
     await work();
     const { user, system } = process.cpuUsage(here);
-    return (user + system) / 1000 + inDatabase() - there;
+    return (user + system + there()) / 1000;
   };
 }
 

@@ -53,7 +53,7 @@ create index on call_summary_cells (gateway_team, summary) where gateway_team is
 create index on call_summary_cells (server, summary) where server is not null;
 create index on call_summary_cells (server_team, summary) where server_team is not null;
 create index on call_summary_cells (hashtext(capability), summary) where capability is not null;
-create index on call_summary_cells (fingerprint, summary) where fingerprint is not null;
+create index on call_summary_cells (hashtext(fingerprint), summary) where fingerprint is not null;
 
 -- The periods in which call records have changed. Summaries of a longer span than `summarised_to`
 -- are out of date there. Writers only add rows, so they never wait for each other.
@@ -103,11 +103,11 @@ select tstzmultirange(tstzrange('epoch', greatest(now(), max(at)), '[]')) from c
 
 -- The indexes that `call_records` is to have. Building one here would stop every replica's inserts
 -- for as long as that takes, so a table that is not small gets them later, concurrently.
--- A capability's name can be longer than an index entry. Most calls are to tools and end well, and
--- the primary key finds those.
+-- Long values are hashed, which is cheaper, and a capability's name may not fit an index entry.
+-- Most calls are to tools and end well, and the primary key finds those.
 create view call_indexes (name, definition) as values
   ('call_records_by_caller', '(caller_id, at)'),
-  ('call_records_by_fingerprint', '(fingerprint, at) where fingerprint is not null'),
+  ('call_records_by_fingerprint', '(hashtext(fingerprint), at) where fingerprint is not null'),
   ('call_records_by_capability', '(hashtext(capability), at) where capability is not null'),
   ('call_records_by_gateway_team', '(gateway_team, at) where gateway_team is not null'),
   ('call_records_by_server_team', '(server_team, at) where server_team is not null'),
