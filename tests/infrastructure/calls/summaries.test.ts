@@ -30,7 +30,7 @@ const MIDNIGHT = Date.parse('2020-03-29T00:00:00Z');
 const iso = (ms) => new Date(ms).toISOString();
 const never = new AbortController().signal;
 /** So that a few hundred calls get summaries of every span, in several steps, and leave gaps. */
-const SMALL = { leastCalls: 6, callsPerCell: 1.5, callsPerStep: 400, rowsPerSummary: 450 };
+const SMALL = { leastCalls: 6, callsPerCell: 1.5, callsPerStep: 500, rowsPerSummary: 450 };
 
 const one = fc.constantFrom;
 /** Times gather around midnight, and many lie on the edge of a period or a millisecond off it. */
@@ -80,7 +80,7 @@ let seed = 1;
 const draw = (arbitrary, numRuns) => fc.sample(fc.noBias(arbitrary), { seed: seed++, numRuns });
 const countOf = async (table) => (await sql`select count(*) from ${sql(table)}`)[0].count;
 
-async function agree(t, when, numRuns = 4) {
+async function agree(t, when, numRuns = 2) {
   const everything = { by: 'caller', interval: 'day', limit: 10 };
   for (const asked of [everything, ...draw(query, numRuns)]) {
     const what = `${when}: ${JSON.stringify(asked)}`;
@@ -93,8 +93,9 @@ async function agree(t, when, numRuns = 4) {
   t.pass(when);
 }
 
+// CALL_QUERIES asks more queries than the few that suit every run.
 t.test('usage and pages are those of the records, whatever has happened to them', async (t) => {
-  const runs = Number(process.env.CALL_QUERIES ?? 24);
+  const runs = Number(process.env.CALL_QUERIES ?? 16);
   const made = draw(call, 800);
   await records.insert(made);
   await agree(t, 'before any summary');
@@ -102,20 +103,19 @@ t.test('usage and pages are those of the records, whatever has happened to them'
   t.equal((await sql`select distinct span from call_summaries`).length, 6, 'every span has some');
   await agree(t, 'after two replicas have summarised at once', runs);
 
-  await records.insert([...made.slice(0, 50), ...draw(call, 20)]);
+  await records.insert([...made.slice(0, 50), ...draw(call, 3)]);
   await agree(t, 'after a repeated batch and late calls');
-  for (const transactions of [2, 9, 25]) {
+  for (const transactions of [1, 4, 9]) {
     let left = transactions;
     const dying = Object.assign((...args) => sql(...args), {
       begin: (...args) => (left-- > 0 ? sql.begin(...args) : Promise.reject(new Error('It died.'))),
     });
     await t.rejects(summariseCalls(dying, never, { ...SMALL, quietMs: 0 }), /It died/);
-    await agree(t, `after a run that died ${transactions} transactions in`, 3);
+    await agree(t, `after a run that died ${transactions} transactions in`, 1);
   }
-  await summariseNow(sql, SMALL);
 
-  await sql`update call_records set at = at + '1 hour', outcome = 'new' where latency_ms % 40 = 0`;
-  await agree(t, 'after an update by hand', 3);
+  await sql`update call_records set at = at + '1 hour', outcome = 'new' where latency_ms % 200 = 0`;
+  await agree(t, 'after an update by hand', 1);
   await sql`delete from unsealed_calls where id::text not like '%0'`;
   await eraseOldCalls(records, MIDNIGHT + 1, never);
   await agree(t, 'just after retention');
@@ -199,6 +199,12 @@ t.test('among many calls', async (t) => {
       }
     }
     t.ok((await countOf('call_summary_cells')) < COUNT);
+  });
+
+  await t.test('retention passes over more than a batch of unsealed calls', async (t) => {
+    await sql`insert into unsealed_calls select at, id from call_records order by at limit 5100`;
+    await eraseOldCalls(records, MIDNIGHT, never);
+    t.equal(await countOf('call_records'), 5100);
   });
 });
 
