@@ -12,6 +12,7 @@ import type { Services } from '../services.js';
 import { send, SEND_TIMEOUT_MS } from './endpoint.js';
 
 const POLL_MS = 500;
+const RETRY_MS = 1000;
 const NOTICES_AT_ONCE = 200;
 const ENTRIES_AT_ONCE = 500;
 const HOLD_SECONDS = (3 * SEND_TIMEOUT_MS) / 1000;
@@ -94,24 +95,30 @@ async function deliver(dispatch: Dispatch, id: string, signal: AbortSignal) {
 export async function dispatchWebhooks(dispatch: Dispatch, signal: AbortSignal): Promise<void> {
   const sending = new Map<string, Promise<unknown>>();
   let after: Position = '';
-  try {
-    while (!signal.aborted) {
-      const webhooks = (await dispatch.webhooks()).filter(({ enabled }) => enabled);
-      if (webhooks.length > 0) after = await queueNotices(dispatch, after);
-      const due = new Set(webhooks.length > 0 ? await dispatch.deliveries.due() : []);
-      for (const { id, events } of webhooks) {
-        if (sending.has(id) || !(due.has(id) || events[AUDIT_ENTRIES])) continue;
-        const work = deliver(dispatch, id, signal)
-          .catch((err: unknown) => {
-            dispatch.log.error({ err, webhook: id }, 'A webhook cannot be served');
-            return pause(SEND_TIMEOUT_MS, signal);
-          })
-          .finally(() => sending.delete(id));
-        sending.set(id, work);
-      }
-      await pause(POLL_MS, signal);
+
+  async function beginWhatIsDue() {
+    const webhooks = (await dispatch.webhooks()).filter(({ enabled }) => enabled);
+    if (webhooks.length === 0) return;
+    after = await queueNotices(dispatch, after);
+    const due = new Set(await dispatch.deliveries.due());
+    for (const { id, events } of webhooks) {
+      if (sending.has(id) || !(due.has(id) || events[AUDIT_ENTRIES])) continue;
+      const work = deliver(dispatch, id, signal)
+        .catch((err: unknown) => {
+          dispatch.log.error({ err, webhook: id }, 'A webhook cannot be served');
+          return pause(SEND_TIMEOUT_MS, signal);
+        })
+        .finally(() => sending.delete(id));
+      sending.set(id, work);
     }
-  } finally {
-    await Promise.all(sending.values());
   }
+
+  for (; !signal.aborted; await pause(POLL_MS, signal)) {
+    // A failure must not end the run, since the next would wait for the slowest receiver's backlog.
+    await beginWhatIsDue().catch((err: unknown) => {
+      dispatch.log.error({ err }, 'Webhook deliveries cannot be looked up');
+      return pause(RETRY_MS, signal);
+    });
+  }
+  await Promise.all(sending.values());
 }

@@ -2,6 +2,7 @@ import t from 'tap';
 import { openCheckpoint } from '../../domain/audit/checkpoint.js';
 import { leafHash, rootOf } from '../../domain/audit/merkle.js';
 import { parseVerifierKey } from '../../domain/audit/signed-note.js';
+import { deferred } from '../../domain/deferred.js';
 import { cliOf } from '../support/cli.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
@@ -150,6 +151,21 @@ t.test(
     t.equal(await outcome(ledger, 'POST', `/teams/${TEAM}/webhooks`, forTeam), '400 invalid_input');
   },
 );
+
+t.test('a receiver that hangs holds up no other, even after a fault of the database', async (t) => {
+  const hung = await listening(t, { events: ['audit.entries'] });
+  const released = deferred();
+  hung.answersAfter = released.promise;
+  await hung.received(1);
+  const fault = t.capture(ledger.core.services.deliveries, 'due', () => {
+    fault.restore();
+    throw new Error('The database is away.');
+  });
+  await eventually('the fault', () => ledger.logs.some((line) => /cannot be looked up/.test(line)));
+  const prompt = await listening(t, { events: ['audit.entries'] });
+  await t.resolves(prompt.received(1));
+  released.resolve();
+});
 
 t.test('the CLI manages a webhook, whose URL and secrets stay out of the log', async (t) => {
   const receiver = await startReceiver(t);

@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { eventually } from './eventually.js';
 import { serveOnLoopback } from './loopback.js';
 
-/** A webhook receiver on loopback. It answers with `status`, which a test may change. */
+/** A webhook receiver on loopback. It answers with `status`, once `answersAfter` has resolved. */
 export async function startReceiver(t) {
   const receiver = {
     status: 204,
@@ -25,6 +25,7 @@ export async function startReceiver(t) {
       body: JSON.parse(raw),
       status,
     });
+    await receiver.answersAfter;
     response.writeHead(status, receiver.headers).end();
   });
   receiver.url = `${origin}/in?token=hush-hush`;
