@@ -53,8 +53,10 @@ export function createServerWatch(
    */
   function servicesFor(id: string, party: string, signal: AbortSignal): Services {
     let hasAnswered = false;
+    // What a server has answered may be a change, so it does not queue behind checks yet to begin.
+    const partyNow = () => (hasAnswered ? 'answered' : failing.has(id) ? 'failing' : party);
     const inTurn = <Result>(step: () => Promise<Result>) =>
-      turns.run(failing.has(id) ? 'failing' : party, () => {
+      turns.run(partyNow(), () => {
         // After the job has ended, a failure may be this replica's own shutdown.
         if (!hasAnswered) signal.throwIfAborted();
         return step();

@@ -53,9 +53,18 @@ function guardedConnector(
   policy: () => AddressPolicy,
   { resolver = resolveBySystem, dialer = dialPinned }: Network,
 ): buildConnector.connector {
+  // The system looks up few names at once and cannot give one up, so a name that hangs queues once.
+  const resolving = new Map<string, ReturnType<Resolver>>();
+  function resolve(hostname: string) {
+    const answer =
+      resolving.get(hostname) ?? resolver(hostname).finally(() => resolving.delete(hostname));
+    resolving.set(hostname, answer);
+    return answer;
+  }
+
   async function connect(options: buildConnector.Options) {
     const { hostname } = options;
-    const addresses = isIP(hostname) ? [hostname] : await resolver(hostname);
+    const addresses = isIP(hostname) ? [hostname] : await resolve(hostname);
     if (addresses.length === 0) throw new OutboundError('unreachable', 'The host has no address.');
     const problem = resolvedProblem(options, addresses, policy());
     if (problem) throw new OutboundError('address_not_allowed', problem);

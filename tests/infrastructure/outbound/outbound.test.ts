@@ -59,6 +59,18 @@ t.test('a name that is rebound is refused at the next connection', async (t) => 
   t.equal(world.server.requests.length, 1);
 });
 
+t.test('a name whose look-up hangs is asked for once, however often it is tried', async (t) => {
+  const asked = [];
+  const resolver = (name) => new Promise(() => asked.push(name));
+  const policy = allowing('10.0.0.0/8');
+  const outbound = createOutbound(() => policy, { resolver });
+  t.teardown(() => outbound.close());
+  for (let tries = 0; tries < 3; tries++) {
+    await t.rejects(outbound.fetch(URL_BY_NAME, { timeoutMs: 5 }), { code: 'timeout' });
+  }
+  t.strictSame(asked, ['tools.corp.example']);
+});
+
 t.test('a pooled connection is reused, but not once the policy has changed', async (t) => {
   const world = await setUp(t);
   for (let i = 0; i < 6; i++) await world.fetch(URL_BY_NAME);
