@@ -35,7 +35,7 @@ function lastSeen<Seen>(ask: () => Promise<Seen>, unknown: Seen) {
   };
 }
 
-/** The checks that are overdue. They follow from the recorded checks, whichever replica makes them. */
+/** The overdue checks. They follow from the recorded ones, whichever replica makes those. */
 export function overdueMetrics(
   metrics: Registry,
   sql: ISql,

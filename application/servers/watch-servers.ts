@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { HealthStatus } from '../../domain/health/check.js';
 import { isChecked } from '../../domain/health/schedule.js';
 import { Refusal } from '../../domain/refusal.js';
@@ -17,6 +18,7 @@ import { refreshServer } from './refresh-server.js';
 const LOOK_EVERY_MS = 250;
 /** First checks begin this far apart, or closer if they would not fit one interval otherwise. */
 const SPREAD_MS = 20;
+const LAST_CHECKS_MS = 3000;
 /** How long a job that ends waits for its checks. What a check records is safe to cut short. */
 const GRACE_MS = 500;
 /** Checks that use the storage at once. Those of all failing servers together are one party. */
@@ -122,7 +124,7 @@ export function createServerWatch(
     const none = new Map<string, HealthStatus>();
     const last = await Promise.race([
       lastChecks(servers).catch(() => none),
-      pause(GRACE_MS).then(() => none),
+      sleep(LAST_CHECKS_MS, none, { ref: false }),
     ]);
     for (const [id, { ok }] of last) if (!ok) failing.add(id);
     const rank = ({ id }: Server) => Number(failing.has(id));
@@ -191,7 +193,7 @@ export function createServerWatch(
           const { serverId } = request;
           const read = readAsAsked(request, signal)
             .then(async (outcome) => {
-              // A reading that the end of the job cut short is left to the next holder of its lease.
+              // A reading that the job's end cut short is left to the next holder of its lease.
               if (outcome === 'failed' && signal.aborted) return;
               await readingRequests.finish(request, outcome);
             })

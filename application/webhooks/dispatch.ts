@@ -88,7 +88,7 @@ async function deliver(dispatch: Dispatch, id: string, signal: AbortSignal) {
 }
 
 /**
- * Queues and sends until `signal`. Each webhook goes at its own pace, so a slow one delays no other.
+ * Queues and sends until `signal`. Each webhook has its own pace, so a slow one delays no other.
  * The place in the log is kept only in memory: a new run reads recent notices again, and finds
  * their deliveries already made.
  */

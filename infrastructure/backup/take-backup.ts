@@ -57,8 +57,8 @@ async function* fetchRows(sql: ISql, cursor: string) {
 
 /**
  * The call records that were written before the transaction `moment`, a page at a time. No record
- * is ever changed, so this needs no copy of the one table that can hold millions. Newest come first,
- * so that what retention erases meanwhile leaves no gap.
+ * is ever changed, so this needs no copy of the one table that can hold millions. The newest come
+ * first, so that what retention erases meanwhile leaves no gap.
  */
 async function* callRecordsBefore(sql: Sql, cells: string, moment: string) {
   for (let last = { time: 'infinity', id: NIL_UUID }; ;) {

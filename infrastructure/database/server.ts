@@ -6,7 +6,7 @@ import { CLOSE_TIMEOUT_SECONDS, driverOptions, quoted } from './driver.js';
 const TIMEOUTS = { connect_timeout: 10, queue_timeout: 30, query_timeout: 30, keep_alive: 10 };
 /** All pools but the essential one give back the connections that they no longer use. */
 const SPARING_TIMEOUTS = { ...TIMEOUTS, idle_timeout: 60 };
-/** A report ends sooner than the wait for a turn does, so the next in line can still be answered. */
+/** A report ends sooner than the wait for a turn does, so the next in line is still answered. */
 const REPORT_TIMEOUTS = { ...SPARING_TIMEOUTS, query_timeout: 20 };
 /** The connections of each pool. `max` in the URL gives their sum instead. */
 export const POOL_SIZE = 4;

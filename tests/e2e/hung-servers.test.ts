@@ -31,14 +31,14 @@ await t.test('a check waits for no projection that is halted or being filled', a
   halt.restore();
   await projected(core);
 
-  // History is set back to the start of the log, from where nothing comes until the checks are over.
-  const { readAll } = core.store;
+  // History is set back to the start of the log, and gets nothing until the checks are over.
+  const readAll = core.store.readAll.bind(core.store);
   const stuck = t.capture(core.store, 'readAll', async (after, limit) =>
     after === undefined ? [] : readAll(after, limit),
   );
   await core.sql`update projection_checkpoints set position = '' where name = 'history'`;
   await eventually('history is behind', async () => !(await core.runner.reach('0', 0)));
-  const waits = t.capture(core.runner, 'reach', core.runner.reach);
+  const waits = t.capture(core.runner, 'reach', core.runner.reach.bind(core.runner));
   const withdrawn = change();
   await checkAsScheduled(ledger, 'healthy', { waitsForReads: false });
   await checkAsScheduled(ledger, 'healthy', { waitsForReads: false });
@@ -88,7 +88,7 @@ await t.test('a check is overdue while nobody makes it, unless none is to be mad
 
   await ledger.restart({ HEALTH_CHECK_INTERVAL: '1s', METRICS_TOKEN });
   const { store } = ledger.core;
-  const { append } = store;
+  const append = store.append.bind(store);
   const lost = t.capture(store, 'append', (stream, revision, events) =>
     events[0].data.slug === 'late'
       ? Promise.reject(new Error('Lost.'))

@@ -107,12 +107,13 @@ t.test('the log and the tables are of one moment, whatever changes meanwhile', a
 t.test('a backup holds each call that was recorded before its moment, and no other', async (t) => {
   const copyCalls = (count) => sql`
     insert into call_records
-    select copy.* from (select r from call_records r limit 1) one, generate_series(1, ${count}::int) n,
+    select copy.*
+    from (select r from call_records r limit 1) one, generate_series(1, ${count}::int) n,
       jsonb_populate_record(r, jsonb_build_object('id', md5(n || random()::text))) copy`;
   await copyCalls(1100);
   const before = (await sql`select id from call_records`).map(({ id }) => id);
   // More are recorded as soon as the backup's transaction lets go of its connection.
-  let later;
+  let later: Promise<unknown> = Promise.resolve();
   async function reserve() {
     const session = await sql.reserve();
     if (database.embedded) later = copyCalls(5).execute();

@@ -20,7 +20,7 @@ await t.test('one person’s pile of reports leaves turns for other reads', asyn
   // A checkpoint asks for the head of the log, and gets it only when the test says so.
   const released = deferred();
   const { store } = ledger.core;
-  const { head } = store;
+  const head = store.head.bind(store);
   let held = 0;
   const slow = t.capture(store, 'head', async () => {
     if (/audit-log/.test(new Error().stack) && ++held) await released.promise;

@@ -12,7 +12,7 @@ await t.test('turns go round the parties, however much one of them has waiting',
   let order = '';
   const gone = new AbortController();
   const run = (party, signal?) => turns.run(party, async () => void (order += party), signal);
-  const all = [...'aaaaabbc'].map((party) => run(party));
+  const all = Array.from('aaaaabbc', (party) => run(party));
   const abandoned = run('d', gone.signal);
   gone.abort(new Error('Gone.'));
   await t.rejects(abandoned, /Gone/);
