@@ -66,18 +66,17 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   const withheld: Row[] = [];
   const outdated: Row[] = [];
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
-    const serviceState = {
-      ...server,
-      teamArchived: archived.some(({ team }) => team === server.team),
-    };
-    const { id: server_id, slug } = server;
+    const { id: server_id, slug, status, enabled } = server;
+    const teamArchived = archived.some(({ team }) => team === server.team);
+    const serviceState = { status, enabled, teamArchived };
     for (const [key, capability] of touched) {
       const audience = audienceOf(serviceState, capability);
       const { kind, name, fingerprint } = capability;
-      const row = { server_id, key, kind, name };
       outdated.push({ server_id, key });
-      if (audience) served.push({ ...row, server: slug, fingerprint, audience });
-      else if (!capability.gone || capability.wasApproved) withheld.push(row);
+      if (audience)
+        served.push({ server_id, key, kind, name, server: slug, fingerprint, audience });
+      else if (!capability.gone || capability.wasApproved)
+        withheld.push({ server_id, key, kind, name });
     }
   }
   const gone = all.filter(({ deleted }) => deleted).map(({ server }) => ({ server_id: server.id }));
@@ -113,7 +112,11 @@ export const approvedCatalog: Projection = {
   indexes: [...serverIndexes('catalog'), 'catalog_entries (server)', 'catalog_changes (position)'],
 
   async apply(tx, events) {
-    const stored = definitionRows(events).map((row) => ({ ...row, search: searchable(row.text) }));
+    const stored = definitionRows(events).map(({ fingerprint, text }) => ({
+      fingerprint,
+      text,
+      search: searchable(text),
+    }));
     const [affected] = await together(
       () => affectedByServerEvents(tx, events),
       () => insertRows(tx, 'catalog_definitions', stored),

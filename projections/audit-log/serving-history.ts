@@ -28,16 +28,10 @@ export const SERVING_INDEXES = [
 /** The kind is empty where a whole server was approved. */
 function approvalRows(entry: AuditEntry): Row[] {
   const { target, index, event, at, actor } = entry;
-  const approval = {
-    server_id: target.id,
-    index,
-    revision: event.revision,
-    at: Date.parse(at),
-    actor,
-  };
+  const [{ revision }, time] = [event, Date.parse(at)];
   const rows = approvedBy(entry).map(({ fingerprint, kind = '' }): [string, Row] => [
     kind + fingerprint,
-    { ...approval, fingerprint, kind },
+    { server_id: target.id, index, revision, at: time, actor, fingerprint, kind },
   ]);
   return [...new Map(rows).values()];
 }

@@ -16,16 +16,12 @@ function listing(capability: Capability) {
   return { kind, name, fingerprint, status: capabilityStatus(capability) };
 }
 
-const placeOf = ({ server, event }: ServerStep) => ({
-  server_id: server.id,
-  revision: event.revision,
-});
-
-function eventRow(step: ServerStep) {
-  const { type, data, metadata } = step.event;
+function eventRow({ server, event }: ServerStep) {
+  const { revision, type, data, metadata } = event;
   const { at, actor, requestId, audit } = metadata;
   return {
-    ...placeOf(step),
+    server_id: server.id,
+    revision,
     at,
     actor,
     request_id: requestId,
@@ -35,10 +31,14 @@ function eventRow(step: ServerStep) {
   };
 }
 
-const serverStateRow = (step: ServerStep) => ({ ...placeOf(step), state: canonical(step.server) });
+const serverStateRow = ({ server, event: { revision } }: ServerStep) => ({
+  server_id: server.id,
+  revision,
+  state: canonical(server),
+});
 
-const capabilityStateRows = (step: ServerStep) =>
-  step.capabilities.map(({ key, state }) => ({ ...placeOf(step), key, state }));
+const capabilityStateRows = ({ server, event: { revision }, capabilities }: ServerStep) =>
+  capabilities.map(({ key, state }) => ({ server_id: server.id, revision, key, state }));
 
 /**
  * Every server, now and at every revision. A state holds from its revision until the next state's,

@@ -29,7 +29,17 @@ export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0,
 export function capabilityText(capability: Capability) {
   const { kind, name, fingerprint, invalid, outdated, gone } = capability;
   const { approved, wasApproved, changes, rejection } = capability;
-  const listed = { kind, name, fingerprint, invalid, outdated, gone };
-  const ordered = { ...listed, approved, wasApproved, changes, rejection };
+  const ordered = {
+    kind,
+    name,
+    fingerprint,
+    invalid,
+    outdated,
+    gone,
+    approved,
+    wasApproved,
+    changes,
+    rejection,
+  };
   return JSON.stringify(ordered satisfies Record<keyof Capability, unknown>);
 }
