@@ -5,6 +5,7 @@ import type { Sql } from 'postgres';
 import type { EventStore } from '../../application/ports/event-store.js';
 import type { Position, Recorded } from '../../domain/events.js';
 import { Refusal } from '../../domain/refusal.js';
+import { createSharedRuns } from '../../domain/shared-runs.js';
 import { isTrimmable } from '../event-store/store-rules.js';
 
 export const ROLLED_BACK =
@@ -108,8 +109,11 @@ export function guardLog(sql: Sql, store: EventStore, setClosed: (isClosed: bool
     else judging = undefined;
   }
 
+  /** A look that begins after a read or an append vouches for it, so those at once share one. */
+  const looks = createSharedRuns(() => lossIn(sql, store, seen));
+
   async function check(latest?: KnownEvent) {
-    if (!refusal && (await lossIn(sql, store, seen))) refuseWith(refusal ?? IN_DOUBT);
+    if (!refusal && (await looks.run())) refuseWith(refusal ?? IN_DOUBT);
     if (refusal) {
       // After an outage, the next check judges again.
       judging ??= judge().catch(() => (judging = undefined));
