@@ -16,16 +16,26 @@ import {
 
 /** Checks write one row a server however many there are, so they are cheapest in large batches. */
 const READ_EVENTS = 20_000;
-/** Any other event makes several rows, and those are what a rebuild holds in memory. */
-const MAX_BUT_CHECKS = 4000;
+/** A batch's rows are made without a pause and held in memory, so their number is bounded. */
+const MAX_WEIGHT = 4000;
+
+/** Any event but a check makes a few rows, and as many again for each capability that it lists. */
+function weightOf({ stream, data }: Recorded) {
+  if (streamCategory(stream) === health.category) return 0;
+  const lists = Object.values(data ?? {}).filter((field) => Array.isArray(field));
+  return lists.reduce((weight, { length }) => weight + length, 1);
+}
 
 function inBatches(events: readonly Recorded[]) {
   const batches = [];
   let [start, weight] = [0, 0];
-  for (const [index, { stream }] of events.entries()) {
-    if (streamCategory(stream) === health.category || ++weight <= MAX_BUT_CHECKS) continue;
-    batches.push(events.slice(start, index));
-    [start, weight] = [index, 1];
+  for (const [index, event] of events.entries()) {
+    const added = weightOf(event);
+    if (weight > 0 && added > 0 && weight + added > MAX_WEIGHT) {
+      batches.push(events.slice(start, index));
+      [start, weight] = [index, 0];
+    }
+    weight += added;
   }
   return [...batches, events.slice(start)];
 }

@@ -141,7 +141,7 @@ function report({ size, events, startMs }, rebuilds, withdrawals) {
   console.log(
     `  a withdrawal: refresh ${Math.round(refreshMs)} ms, then ${Math.round(median(delays))} ms (p50) to the other replica`,
   );
-  atMost('rebuild against reading the log', rebuildMs / readMs, 5, '×');
+  atMost('rebuild against reading the log', rebuildMs / readMs, 3, '×');
   atMost('withdrawal to the other replica, p99', percentile(delays, 0.99), 250, ' ms');
   const growth = Math.max(...rebuilds.map((each) => each.growth));
   return { perEvent: rebuildMs / events, growth, refreshMs, startMs, readMs, addedMiB };

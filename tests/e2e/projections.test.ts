@@ -162,6 +162,18 @@ t.test('a rebuild gets the whole log in order, in batches bounded by all but che
   );
 });
 
+t.test("a rebuild's batches hold fewer events where each approves many capabilities", async (t) => {
+  const log = [5000, 1500, 1500, 1500].map((length, index) => ({
+    position: String(index),
+    stream: 'server-a',
+    data: { fingerprints: Array(length).fill('f') },
+  }));
+  const sizes = [];
+  const store = { head: async () => '3', readAll: async () => log };
+  for await (const { batch } of batchesAfter(store, '')) sizes.push(batch.length);
+  t.same(sizes, [1, 2, 1]);
+});
+
 t.test('rebuilds that resume from different places end with the live rows', async (t) => {
   const { store } = ledger.core;
   await projected(ledger.core);
