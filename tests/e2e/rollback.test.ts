@@ -36,7 +36,7 @@ async function setUp(t, eventStore) {
   const ledger = await start();
   const sql = postgres(env.DATABASE_URL, { types: ledger.core.sql.options.types });
   onClose(() => sql.end());
-  const store = await openStore(env, { sql, embedded: false }, silentLog, onClose);
+  const store = await openStore(env, { essential: sql, embedded: false }, silentLog, onClose);
   await ledger.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
   const fixture = await startFixture(t, { tools: [tool('x')] });
   for (const slug of ['a', 'b']) await ledger.publish(slug, fixture);
