@@ -197,7 +197,7 @@ function createLocator(): Locate {
   };
 }
 
-/** Where a `$ref` leads. A plain pointer in a schema without ids, the usual kind, is not resolved. */
+/** Where a `$ref` leads. The usual kind, a plain pointer under no id, needs no resolving. */
 function locateTarget(reference: string, base: string, locate: Locate): Place | undefined {
   if (base === '' && /^#[\w/$.~-]*$/.test(reference)) return placeOf(reference);
   const place = locate(reference, base);

@@ -73,7 +73,7 @@ export function answerList(
   });
 }
 
-/** Works out a page and serialises its blocks. It resolves within a turn, for the page to be sent. */
+/** Works out a page and serialises its blocks. The promise resolves within a turn. */
 async function prepare({ caller, era }: Exchange, kind: CapabilityKind, after: string) {
   const { id: owner } = caller.principal;
   const offerings = [];

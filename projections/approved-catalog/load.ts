@@ -41,7 +41,8 @@ export async function loadCatalogChanges(
     select s.id, s.deleted, s.state, (
       1 + (select count(*) from catalog_entries where server_id = s.id)
         + (select count(*) from catalog_withheld where server_id = s.id))::int as size
-    from catalog_changes c join catalog_servers s on s.id = c.server_id where c.position > ${since}`;
+    from catalog_changes c join catalog_servers s on s.id = c.server_id
+    where c.position > ${since}`;
   const changes = new Map<string, ServedServer | undefined>();
   const texts = new Map<string, string>();
   let run: Changed[] = [];

@@ -61,7 +61,7 @@ const allowedMs = ({ allowance }, input) =>
 
 export async function slowness(target, input, measure = cpuMs) {
   const [ms, allowed] = [await steadyMs(target, input, measure), allowedMs(target, input)];
-  const problem = `Slow: ${ms.toFixed()} ms for ${sizeOf(input)} bytes, over ${allowed.toFixed()} ms`;
+  const problem = `Slow: ${ms.toFixed()} ms of ${allowed.toFixed()}, for ${sizeOf(input)} bytes`;
   return ms > allowed ? { input, problem } : undefined;
 }
 

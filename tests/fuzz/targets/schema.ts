@@ -39,7 +39,10 @@ const { schema: inputs } = fc.letrec((tie) => {
     ['properties $defs definitions dependencies dependentSchemas', named(key, inner)],
   ];
   const fitting = fc.oneof(...keywords.map(([names, value]) => fc.tuple(oneOf(names), value)));
-  const unfitting = fc.tuple(oneOf(keywords.map(([names]) => names).join(' ')), junk);
+  const unfitting = fc.tuple(
+    fitting.map(([name]) => name),
+    junk,
+  );
   const member = fc.oneof({ arbitrary: fitting, weight: 12 }, unfitting);
   return { schema: fc.array(member, { maxLength: 4 }).map(Object.fromEntries) };
 });

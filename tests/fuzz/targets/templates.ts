@@ -26,7 +26,10 @@ const expression = fc
     const separator = operator === '?' ? '&' : /[./;&]/.test(operator) ? operator : ',';
     const values = variables.flatMap(([each, value]) => (value ? [label(each) + value] : []));
     const lead = values.length > 0 ? operator.replace('+', '') : '';
-    return [`{${operator}${variables.map(([each]) => each)}}`, lead + values.join(separator)];
+    return [
+      `{${operator}${variables.map(([each]) => each).join()}}`,
+      lead + values.join(separator),
+    ];
   });
 const parts = fc.array(
   fc.oneof(
