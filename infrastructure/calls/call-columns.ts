@@ -80,7 +80,7 @@ export const hasOtherIndex = ({
 export const equal = (sql: ISql, field: Field, value: string | undefined) =>
   value === undefined ? sql`` : sql`and ${sql(columnOf(field))} = ${value}`;
 
-/** The conditions on `testedFields`, which hold for a call record and for a summary's cell alike. */
+/** The conditions on `testedFields`, for a call record and for a summary's cell alike. */
 export function matching(sql: ISql, filter: CallFilter) {
   const { teams } = filter;
   // The indexes of these two hold hashes.
@@ -89,8 +89,9 @@ export function matching(sql: ISql, filter: CallFilter) {
       ? sql``
       : sql`and hashtext(${sql(field)}) = hashtext(${value}) ${equal(sql, field, value)}`;
   const keys = filter.capabilities?.map((ref) => recordedName(capabilityKey(ref)));
+  const among = teams && sql`any(${teams}::text[])`;
   return sql`
-    ${teams ? sql`and (gateway_team = any(${teams}::text[]) or server_team = any(${teams}::text[]))` : sql``}
+    ${among ? sql`and (gateway_team = ${among} or server_team = ${among})` : sql``}
     ${equal(sql, 'gateway', filter.gateway)} ${equal(sql, 'server', filter.server)}
     ${equal(sql, 'callerId', filter.caller)} ${equal(sql, 'kind', filter.kind)}
     ${hashed('fingerprint')} ${hashed('capability')} ${equal(sql, 'serverId', filter.serverId)}
@@ -106,7 +107,8 @@ export const NO_PERIODS: Periods = '{}';
 export function periodsOf({ from, to }: CallFilter, last?: string): Periods {
   const end = Math.min(to ? Date.parse(to) : Infinity, last ? Date.parse(last) + 1 : Infinity);
   if (from && Date.parse(from) >= end) return NO_PERIODS;
-  return `{[${from ?? '-infinity'},${end > TIME_RANGE.max ? 'infinity' : new Date(end).toISOString()})}`;
+  const upper = end > TIME_RANGE.max ? 'infinity' : new Date(end).toISOString();
+  return `{[${from ?? '-infinity'},${upper})}`;
 }
 
 export const multirange = (sql: ISql, periods: Periods) => sql`${periods}::text::tstzmultirange`;

@@ -31,7 +31,7 @@ export const SHAPES = (
   ] satisfies (readonly Field[])[]
 ).map((shape): Field[] => [...new Set(shape)]);
 
-/** A period needs this many calls. More where its span serves only the edges of a query's period. */
+/** A period needs this many calls: more where its span is not an interval of usage. */
 export const LEAST_CALLS: Record<Span, number> = {
   '5 s': 500,
   '1 min': 50,

@@ -34,7 +34,7 @@ interface Wanted {
   readonly longest: Span;
   /** Also takes summaries that are out of date. */
   readonly evenStale?: boolean;
-  /** Looks only at this many of the newest summaries of each of `SPANS`, and takes those that pass. */
+  /** Looks only at so many of the newest summaries of each span, and takes those that pass. */
   readonly only?: { readonly newest: number[]; readonly passing: Fragment };
 }
 
@@ -80,8 +80,7 @@ export function matchingCells(sql: ISql, filter: CallFilter) {
   const { outcome } = filter;
   return sql`${matching(sql, filter)}
     ${filter.teams || hasOtherIndex(filter) ? sql`` : sql`and calls > 0`}
-    ${outcome === undefined ? sql`` : sql`and ${sql(outcome)} > 0`}
-    ${outcome === undefined || outcome === 'ok' ? sql`` : sql`and calls > ok`}`;
+    ${outcome === undefined ? sql`` : sql`and ${sql(outcome)} > 0`}`;
 }
 
 /** The cells of `summaries`, each with the time `at` which its period starts. */

@@ -40,7 +40,7 @@ const length = (sql: ISql, span: string) => sql`${span}::text::interval`;
 const startOf = (sql: ISql, span: Span, time: Fragment) =>
   sql`date_bin(${length(sql, span)}, ${time}, 'epoch')`;
 
-/** Steps take turns, so that one which has lost its lease cannot store what another has outdated. */
+/** Steps take turns, so that a replica which has lost its lease cannot store outdated counts. */
 const inTurn = async <Result>(sql: Sql, step: (tx: TransactionSql) => Promise<Result>) =>
   (await sql.begin('isolation level read committed', async (tx) => {
     await tx`select pg_advisory_xact_lock(hashtext('mcp-ledger call summaries')),
@@ -106,7 +106,7 @@ async function dropOutdated(tx: ISql, span: Span, shorter: string, periods: Peri
   return joined?.id;
 }
 
-/** The periods that have enough calls for a summary, each with the shapes that are worth making. */
+/** The periods that have enough calls for a summary, each with the shapes worth making. */
 async function survey(sql: ISql, span: Span, periods: Periods, limits: Limits) {
   const byPeriod = (some: Periods, shapes: readonly Field[][]) => {
     const fields = [...new Set(shapes.flat())];
@@ -125,7 +125,8 @@ async function survey(sql: ISql, span: Span, periods: Periods, limits: Limits) {
       ) calls group by start having count(*) >= ${limits.leastCalls}`;
   };
   const [{ busy, most }] = await sql<[{ busy: Periods | null; most: number | null }]>`
-    select range_agg(period)::text as busy, max(calls) as most from (${byPeriod(periods, [])}) counted`;
+    select range_agg(period)::text as busy, max(calls) as most
+    from (${byPeriod(periods, [])}) counted`;
   if (busy === null || most === null) return [];
   // A period with more calls than a step is the step's only one, and tries every shape.
   if (most > limits.callsPerStep) return [{ period: busy.slice(1, -1), shapes: SHAPES }];

@@ -29,7 +29,8 @@ const NONE: Usage = { calls: 0, errors: 0, refusals: 0, meanLatencyMs: null, ser
 function countsOf(outcomes: readonly CallOutcomeName[]) {
   const sum = (among: readonly string[], suffix = '') =>
     ['0', ...outcomes.filter((o) => among.includes(o)).map((o) => o + suffix)].join(' + ');
-  return `('${outcomes[0]}', ${sum(outcomes)}, ${sum(ERRORS)}, ${sum(REFUSALS)}, ${sum(TIMED, '_ms')})`;
+  const counts = [sum(outcomes), sum(ERRORS), sum(REFUSALS), sum(TIMED, '_ms')];
+  return `('${outcomes[0]}', ${counts.join()})`;
 }
 
 const keyOf = (sql: ISql, fields: readonly Field[]) =>
@@ -106,7 +107,8 @@ async function groupsBy(sql: ISql, query: UsageQuery, fields: readonly Field[], 
         'calls', calls, 'errors', errors, 'refusals', refusals
       ) order by start) as series
     from (
-      select ${grouped} ${keyOf(sql, fields)} as key, date_bin(${span}::text::interval, at, 'epoch') as start,
+      select ${grouped} ${keyOf(sql, fields)} as key,
+        date_bin(${span}::text::interval, at, 'epoch') as start,
         ${sums}, sum(latency)::bigint as latency
       from ${rows} group by ${grouped} start
     ) points

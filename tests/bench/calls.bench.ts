@@ -11,7 +11,7 @@ import { cpuMeter } from './gateway/processes.js';
 import { atMost, inTurns, median } from './report.js';
 
 const SIZES = [100_000, 1_000_000];
-const ROUNDS = 5;
+const ROUNDS = 9;
 const END = Date.now() - MINUTE_MS;
 const LAYOUTS = {
   '90 days': { spanMs: 90 * DAY_MS },

@@ -45,7 +45,13 @@ create table call_summary_cells (
 -- Every cell has calls. A query says so to use this index, and so one with a filter cannot take it
 -- in place of the filter's own, to read a whole summary for a few of its cells.
 create index on call_summary_cells (summary) where calls > 0;
-create index on call_summary_cells (summary) where calls > ok;
+create index on call_summary_cells (summary) where tool_error > 0;
+create index on call_summary_cells (summary) where error > 0;
+create index on call_summary_cells (summary) where failed > 0;
+create index on call_summary_cells (summary) where cancelled > 0;
+create index on call_summary_cells (summary) where denied > 0;
+create index on call_summary_cells (summary) where rate_limited > 0;
+create index on call_summary_cells (summary) where refused > 0;
 create index on call_summary_cells (kind, summary) where kind <> 'tool';
 create index on call_summary_cells (caller_id, summary) where caller_id is not null;
 create index on call_summary_cells (gateway, summary) where gateway is not null;
@@ -83,7 +89,8 @@ end $$;
 
 revoke all on function note_call_changes from public;
 do $$ begin
-  execute format('alter function note_call_changes set search_path = %I, pg_temp', current_schema());
+  execute format('alter function note_call_changes set search_path = %I, pg_temp',
+    current_schema());
 end $$;
 
 create trigger note_inserts after insert on call_records referencing new table as changed
