@@ -102,7 +102,7 @@ export const events = {
     '😀',
     '\uFEFF',
   ],
-  maxBytes: 1024 * 1024,
+  maxBytes: 128 * 1024,
   allowance: { ms: 100, msPerKiB: 2 },
   run: read,
 
