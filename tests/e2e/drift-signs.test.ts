@@ -99,8 +99,8 @@ t.test(
 );
 
 t.test('a call is refused when the reading does not come in time', async (t) => {
-  const { id, server, call } = await published(t, 'late');
-  await sql`update server_watch set due_at = 'infinity' where server_id = ${id}`;
+  const { server, call } = await published(t, 'late');
+  t.capture(ledger.core.services.readingRequests, 'claim', async () => []);
   server.version = '2';
   t.match((await call('a')).error, { code: -32010, data: { reason: 'version_unread' } });
   t.same(server.received('tools/call'), []);
