@@ -107,10 +107,26 @@ export function readableTeams(access: Access, person: string, after?: string): I
 }
 
 /** The slugs of the teams in which `person` has `permission`. */
-export const teamsWhere = (access: Access, person: string, permission: TeamPermission) =>
-  [...readableTeams(access, person)]
+export function teamsWhere(access: Access, person: string, permission: TeamPermission) {
+  const { platform = [] }: Rule = TEAM_RULES[permission];
+  const teams = platform.some((role) => role === platformRole(access, person))
+    ? [...access.teams.values()]
+    : teamsOf(access, { type: 'user', id: person });
+  return teams
     .filter((team) => mayInTeam(access, person, team, permission))
     .map(({ slug }) => slug);
+}
+
+/** As `mayInTeam`, of the team with that slug if there is one. */
+export function mayInTeamNamed(
+  access: Access,
+  person: string,
+  slug: string,
+  permission: TeamPermission,
+) {
+  const team = access.teams.get(slug);
+  return team !== undefined && mayInTeam(access, person, team, permission);
+}
 
 export function requireOnPlatform(access: Access, person: string, permission: PlatformPermission) {
   if (mayOnPlatform(access, person, permission)) return;
@@ -144,10 +160,8 @@ export function requireInTeam(
 }
 
 /** All that `person` may do in a team, for interfaces that offer only that. */
-export function permissionsIn(access: Access, person: string, slug: string): TeamPermission[] {
-  const team = access.teams.get(slug);
-  return TEAM_PERMISSIONS.filter((each) => team && mayInTeam(access, person, team, each));
-}
+export const permissionsIn = (access: Access, person: string, slug: string) =>
+  TEAM_PERMISSIONS.filter((each) => mayInTeamNamed(access, person, slug, each));
 
 /** People revoke their own, a team's admins those of its accounts, and platform admins any. */
 export function requireMayRevoke({ access, actor }: Asker, { holder, kind }: Credential) {

@@ -6,7 +6,7 @@ import {
 } from '../../../application/gateways/manage-gateways.js';
 import { anyPerson, type Authorise } from '../../../application/use-case.js';
 import type { Asker } from '../../../domain/access/access.js';
-import { mayOnPlatform, permissionsIn } from '../../../domain/access/permissions.js';
+import { mayInTeamNamed, mayOnPlatform } from '../../../domain/access/permissions.js';
 import { capabilityKey } from '../../../domain/capability/capability.js';
 import {
   capabilityKind,
@@ -186,7 +186,7 @@ async function gatewayDetail(
       { team: gateway.team, teamArchived },
       selection,
       server && { server, capabilities: new Map(listed.map((c) => [capabilityKey(c), c])) },
-      server !== undefined && permissionsIn(access, actor, server.team).includes('read'),
+      server !== undefined && mayInTeamNamed(access, actor, server.team, 'read'),
     );
     serving.push({
       slug,

@@ -9,7 +9,7 @@ import {
 } from '../../../application/oauth/providers.js';
 import { anyPerson } from '../../../application/use-case.js';
 import type { Asker } from '../../../domain/access/access.js';
-import { teamsWhere } from '../../../domain/access/permissions.js';
+import { mayInTeamNamed } from '../../../domain/access/permissions.js';
 import { slug } from '../../../domain/fields.js';
 import { providerSecretOwner, type Provider } from '../../../domain/oauth/provider.js';
 import type { ApiContext, Routes } from '../api.js';
@@ -29,15 +29,13 @@ function withoutNulls<Body extends z.output<typeof providerEdit>>(body: Body) {
 
 export function providerRoutes(route: Routes, { services }: ApiContext) {
   async function view({ access, actor }: Asker, provider: Provider) {
-    const readable = teamsWhere(access, actor, 'read');
+    const mayRead = (team: string) => mayInTeamNamed(access, actor, team, 'read');
     const users = serversUsing(services.snapshot.current(), provider);
     return {
       ...provider,
       secretSet: await isSecretSet(services, providerSecretOwner(provider.id), provider),
       callbackUrl: services.connections.authorizationServers.callbackUrl,
-      servers: users
-        .flatMap((server) => (readable.includes(server.team) ? server.slug : []))
-        .sort(),
+      servers: users.flatMap((server) => (mayRead(server.team) ? server.slug : [])).sort(),
     };
   }
 

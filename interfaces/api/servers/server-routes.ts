@@ -10,7 +10,7 @@ import {
 import { refreshNow, refreshSchema } from '../../../application/servers/refresh-server.js';
 import { editInput, registrationInput } from '../../../application/servers/settings-input.js';
 import { anyPerson } from '../../../application/use-case.js';
-import { teamsWhere } from '../../../domain/access/permissions.js';
+import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { MAX_URL_LENGTH } from '../../../domain/address/server-url.js';
 import { slug } from '../../../domain/fields.js';
 import { CHECKS_KEPT, type Check } from '../../../domain/health/check.js';
@@ -54,8 +54,12 @@ export function serverListRoute(route: Routes, context: ApiContext) {
     }),
     response: { 200: pageOf(serverSchema) },
     async handler({ asker, query: { team, status, cursor: after, limit } }) {
-      const readable = teamsWhere(asker.access, asker.actor, 'read');
-      const teams = readable.filter((each) => team === undefined || each === team);
+      const { access, actor } = asker;
+      const readsAll = mayOnPlatform(access, actor, 'read_platform');
+      const named = team === undefined ? undefined : [team];
+      const teams = readsAll
+        ? named
+        : teamsWhere(access, actor, 'read').filter((each) => (team ?? each) === each);
       const rows = await currentServers(context.sql, { teams, status, after, limit: limit + 1 });
       const { items, next } = page(rows, limit, ({ server }) => server.slug);
       return { items: await serverViews(context, asker, items), next };

@@ -13,7 +13,7 @@ import {
   webhookEdit,
   webhookInput,
 } from '../../../application/webhooks/manage-webhooks.js';
-import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
+import { mayInTeamNamed, mayOnPlatform } from '../../../domain/access/permissions.js';
 import { component, slug, time } from '../../../domain/fields.js';
 import { AUDIT_ENTRIES, WEBHOOK_EVENTS } from '../../../domain/webhooks/event-types.js';
 import { eventTypesOf, WEBHOOK_FORMATS, type Webhook } from '../../../domain/webhooks/webhook.js';
@@ -81,10 +81,12 @@ export function webhookRoutes(route: Routes, { sql, services }: ApiContext) {
     query: z.strictObject({ team: slug.optional(), ...pageQuery(z.string()) }),
     response: { 200: pageOf(webhookSchema) },
     async handler({ asker: { access, actor }, query }) {
-      const teams: (string | undefined)[] = teamsWhere(access, actor, 'read_accounts');
-      if (mayOnPlatform(access, actor, 'read_platform')) teams.push(undefined);
+      const mayRead = (team: string | undefined) =>
+        team === undefined
+          ? mayOnPlatform(access, actor, 'read_platform')
+          : mayInTeamNamed(access, actor, team, 'read_accounts');
       const readable = (await allWebhooks(sql)).filter(
-        ({ team }) => teams.includes(team) && (query.team ?? team) === team,
+        ({ team }) => mayRead(team) && (query.team ?? team) === team,
       );
       const { items, next } = pageInMemory(readable, query, (each) => each.createdAt + each.id);
       return { items: await Promise.all(items.map(view)), next };
