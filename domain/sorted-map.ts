@@ -1,14 +1,16 @@
-import btree from 'sorted-btree';
+import { EmptyBTree, type ISortedMap } from 'sorted-btree';
 
-type Tree<Value> = btree.default<string, Value>;
+interface Tree<Value> extends ISortedMap<string, Value> {
+  clone(): Tree<Value>;
+}
 
 /** For each index, the keys under which it holds a value. No two values may share a key. */
 type IndexKeys<Value, Index extends string> = Readonly<Record<Index, (value: Value) => string[]>>;
 
 export type Change<Value> = readonly [key: string, value: Value | undefined];
 
-const newTree = <Value>(): Tree<Value> =>
-  new btree.default<string, Value>(undefined, (a, b) => (a < b ? -1 : a === b ? 0 : 1));
+/** The class itself is a CommonJS default export, which Node and a bundler import differently. */
+const newTree = <Value>(): Tree<Value> => EmptyBTree.clone();
 
 /** A key of several parts. Keys that begin with the same parts lie together, as a group. */
 export const keyOf = (...parts: string[]) => parts.join('\0');

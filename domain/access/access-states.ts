@@ -112,7 +112,7 @@ export function withStates(
   return { ...changed, memberships: membershipsAfter(changed, states) };
 }
 
-/** `access` without the credentials that are revoked or have expired, or at most `limit` of them. */
+/** `access` without the credentials that are revoked or have expired, up to `limit` of them. */
 export function withoutEnded(access: Access, now: number, limit: number): Access {
   const ended: Change<Credential>[] = [];
   for (const credential of access.credentials.by('end').values()) {

@@ -1,5 +1,5 @@
 // A team's state and the platform's hold rosters: maps by person, which can be very large. So a
-// stream's row leaves them out, and each person in them has a row of their own, `<stream>/<person>`.
+// stream's row leaves them out, and each person in them has their own row, `<stream>/<person>`.
 import type { ISql } from 'postgres';
 import { personNamedBy, type StreamState } from '../../domain/access/access-states.js';
 import type { Access } from '../../domain/access/access.js';

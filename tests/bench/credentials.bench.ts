@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { newSecret } from '../../application/access/credentials.js';
 import { createAccessTokens } from '../../application/client-sign-in/access-tokens.js';
 import { credentialFor, presentedAs } from '../../application/gateway/admission.js';
+import { NO_ACCESS } from '../../domain/access/access-states.js';
 import { credentialDigest } from '../../domain/access/credential.js';
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { atMost, median, timed } from './report.js';
@@ -13,17 +14,17 @@ const ROUNDS = 41;
 const tokens = createAccessTokens(createCipher(randomBytes(32)));
 const gateway = { id: 'gateway', slug: 'main' };
 const access = {
-  platform: { suspended: new Set() },
-  people: new Map([['person', { erased: false }]]),
-  gateways: new Map([['main', gateway]]),
-  credentials: new Map(),
+  ...NO_ACCESS,
+  people: NO_ACCESS.people.with([['person', { id: 'person', name: 'Person', erased: false }]]),
+  gateways: NO_ACCESS.gateways.with([['main', { ...gateway, grants: [] }]]),
 };
 
 function issued(kind) {
   const secret = newSecret(kind);
   const holder = { type: 'user', id: 'person' };
   const credential = { kind, holder, scope: { gateway }, expiresAt: '2999-01-01T00:00:00.000Z' };
-  access.credentials.set(credentialDigest(secret), credential);
+  const digest = credentialDigest(secret);
+  access.credentials = access.credentials.with([[digest, { ...credential, id: digest }]]);
   return Buffer.from(kind === 'key' ? secret : tokens.issue(secret, Date.now() + 3_600_000));
 }
 

@@ -77,8 +77,8 @@ function factsOf({ id: person, key }, number, team) {
 
 /**
  * Adds `count` people to the existing `team` of an installation that keeps its log in `sql`, each
- * with a gateway key. Every tenth (9, 19, …) is suspended, and has an expired key and a team with a
- * gateway. A replica must be running: this gives each `{id, email, key}` once it has projected them.
+ * with a gateway key. Every tenth (9, 19, …) is suspended, and has an expired key and a team with
+ * a gateway. This gives each `{id, email, key}` once a running replica has projected them.
  */
 export async function seedPeople(sql, count, team) {
   const all = Array.from({ length: count }, (_, number) => {

@@ -31,9 +31,8 @@ async function install(size) {
   const ledger = await startServeProcess(settings);
   await eventually('it is ready', async () => (await fetch(`${ledger.url}/readyz`)).ok, 300);
   const cpuMs = cpuMeter(ledger.run.child.pid, database.sql);
-  console.log(
-    `${size} people: a start takes ${Math.round(await cpuMs())} ms of CPU and ${Math.round(ledger.memory().now / 2 ** 20)} MiB`,
-  );
+  const [ms, mib] = [await cpuMs(), ledger.memory().now / 2 ** 20].map(Math.round);
+  console.log(`${size} people: a start takes ${ms} ms of CPU and ${mib} MiB`);
   const active = seeded.filter((_, number) => number % 10 < 9);
   async function remove() {
     await ledger.stop();
