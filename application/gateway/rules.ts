@@ -61,7 +61,7 @@ function buildCall(asked: Asked, resolved: Resolved | undefined, next: Next<Call
 }
 
 const parametersOf = memoized(({ kind, text }: ServedCapability) =>
-  kind === 'tool' ? headerParameters(text) : [],
+  kind === 'tool' ? headerParameters(text.bytes.toString()) : [],
 );
 
 /** Makes the `Mcp-Param-*` headers from the served definition. The client's are never passed on. */

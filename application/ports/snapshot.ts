@@ -1,10 +1,22 @@
 import type { Access } from '../../domain/access/access.js';
-import type { CapabilityRef, Definition } from '../../domain/capability/capability.js';
+import type { CapabilityRef, Listed } from '../../domain/capability/capability.js';
 import type { Position } from '../../domain/events.js';
 import type { Server } from '../../domain/server/server.js';
 import type { Audience } from '../../domain/server/serving.js';
 
-export interface ServedCapability extends Definition {
+/** A definition's text as UTF-8, outside the heap, which two servers' texts could otherwise fill. */
+export interface HeldText {
+  readonly bytes: Buffer;
+  readonly characters: number;
+}
+
+export const holdText = (text: string): HeldText => ({
+  bytes: Buffer.from(text),
+  characters: text.length,
+});
+
+export interface ServedCapability extends Listed {
+  readonly text: HeldText;
   /** The widest audience that may be served it. */
   readonly audience: Audience;
 }

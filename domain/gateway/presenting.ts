@@ -1,4 +1,4 @@
-import { KINDS, type CapabilityKind, type Definition } from '../capability/capability.js';
+import { KINDS, type CapabilityKind } from '../capability/capability.js';
 import { describesObject } from '../capability/validity.js';
 import {
   arrayText,
@@ -13,7 +13,7 @@ import { qualifiedUri } from './names.js';
 import { META_KEYS, type Era } from './revisions.js';
 
 /** The text that was hashed, under the client's name, less an output schema that clients reject. */
-export function presentDefinition({ kind, text }: Definition, listedAs: string): RawJson {
+export function presentDefinition(kind: CapabilityKind, text: RawJson, listedAs: string): RawJson {
   const fields = members(text) ?? new Map<string, RawJson>();
   fields.set(KINDS[kind].identifier, JSON.stringify(listedAs));
   if (kind === 'tool' && !describesObject(JSON.parse(fields.get('outputSchema') ?? 'null'))) {

@@ -50,7 +50,7 @@ const blocksOf = memoized(({ listed }: Offers) => {
   let block: Block | undefined;
   let characters = 0;
   return listed.map((offer) => {
-    const { length } = offer.capability.text;
+    const length = offer.capability.text.characters;
     if (!block || (characters += length) > BLOCK_CHARACTERS) {
       block = { key: String(blockCount++), offers: [] };
       characters = length;
@@ -63,7 +63,10 @@ const blocksOf = memoized(({ listed }: Offers) => {
 export function serialise({ key, offers }: Block): Serialised {
   let serialised = cache.get(key);
   if (serialised) return serialised;
-  const texts = offers.map((offer) => `,${presentDefinition(offer.capability, offer.listedAs)}`);
+  const texts = offers.map(
+    ({ capability: { kind, text }, listedAs }) =>
+      `,${presentDefinition(kind, text.bytes.toString(), listedAs)}`,
+  );
   let length = 0;
   const starts = [0, ...texts.map((text) => (length += Buffer.byteLength(text)))];
   // A buffer from Node's pool would keep the whole pool alive, and the cache could not count that.
@@ -113,7 +116,7 @@ export function pageOf(
     for (const offer of offers.listed) {
       const block = blocks[offer.index];
       if (!block || !isServed[offer.index] || (!last && offer.listedAs <= after)) continue;
-      const { length } = offer.capability.text;
+      const length = offer.capability.text.characters;
       const isFull =
         entries === PAGE_LIMITS.entries || characters + length > PAGE_LIMITS.characters;
       if (last && isFull) return true;

@@ -1,5 +1,10 @@
 import type { ISql } from 'postgres';
-import type { ServedCapability, ServedServer } from '../../application/ports/snapshot.js';
+import {
+  holdText,
+  type HeldText,
+  type ServedCapability,
+  type ServedServer,
+} from '../../application/ports/snapshot.js';
 import type { CapabilityRef } from '../../domain/capability/capability.js';
 import type { Position } from '../../domain/events.js';
 import { parseServer } from '../server-replay/tables.js';
@@ -12,18 +17,19 @@ const TEXTS_AT_ONCE = 200;
 /** Servers are loaded in runs of about this many rows, and other work goes on between two runs. */
 const ROWS_AT_ONCE = 2000;
 
-/** Gives each entry its text, fetching those that `texts` lacks. */
-export async function withTexts<Listed extends { fingerprint: string }>(
+/** Gives each entry its text, in the form that `hold` makes, fetching those that `texts` lacks. */
+export async function withTexts<Listed extends { fingerprint: string }, Text>(
   tx: ISql,
   entries: readonly Listed[],
-  texts: Map<string, string>,
+  hold: (text: string) => Text,
+  texts = new Map<string, Text>(),
 ) {
   const missing = [...new Set(entries.map((e) => e.fingerprint))].filter((f) => !texts.has(f));
   for (let from = 0; from < missing.length; from += TEXTS_AT_ONCE) {
     const rows = await tx<{ fingerprint: string; text: string }[]>`
       select fingerprint, text from catalog_definitions
       where fingerprint = any(${missing.slice(from, from + TEXTS_AT_ONCE)})`;
-    for (const { fingerprint, text } of rows) texts.set(fingerprint, text);
+    for (const { fingerprint, text } of rows) texts.set(fingerprint, hold(text));
   }
   return entries.flatMap((entry) => {
     const text = texts.get(entry.fingerprint);
@@ -44,7 +50,7 @@ export async function loadCatalogChanges(
     from catalog_changes c join catalog_servers s on s.id = c.server_id
     where c.position > ${since}`;
   const changes = new Map<string, ServedServer | undefined>();
-  const texts = new Map<string, string>();
+  const texts = new Map<string, HeldText>();
   let run: Changed[] = [];
   let size = 0;
   for (const row of rows) {
@@ -60,7 +66,7 @@ export async function loadCatalogChanges(
   return changes;
 }
 
-async function loadServers(tx: ISql, rows: readonly Changed[], texts: Map<string, string>) {
+async function loadServers(tx: ISql, rows: readonly Changed[], texts: Map<string, HeldText>) {
   const ids = rows.map(({ id }) => id);
   const entries = await tx<Entry[]>`
     select server_id, kind, name, fingerprint, audience from catalog_entries
@@ -77,7 +83,7 @@ async function loadServers(tx: ISql, rows: readonly Changed[], texts: Map<string
         { server, capabilities: [] as ServedCapability[], withheld: [] as CapabilityRef[] },
       ]),
   );
-  for (const { server_id: id, ...entry } of await withTexts(tx, entries, texts)) {
+  for (const { server_id: id, ...entry } of await withTexts(tx, entries, holdText, texts)) {
     loaded.get(id)?.capabilities.push(entry);
   }
   for (const { server_id: id, ...ref } of withheld) loaded.get(id)?.withheld.push(ref);

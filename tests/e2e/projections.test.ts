@@ -93,7 +93,9 @@ t.test('random refreshes, approvals, rejections and withdrawals match a plain mo
     const model = createModel();
     for (const step of steps) {
       const { status } = await requests[step.type](step, server);
-      const inSnapshot = versionsIn(servedByEveryone(server.id), ({ text }) => JSON.parse(text));
+      const inSnapshot = versionsIn(servedByEveryone(server.id), ({ text }) =>
+        JSON.parse(text.bytes),
+      );
       server = await ledger.api('GET', '/servers/random');
       const listed = versionsIn(await ledger.list('/catalog'), ({ definition }) => definition);
       served += Object.keys(listed).length;
@@ -208,7 +210,7 @@ t.test('the snapshot loads a rebuilt read model afresh, and keeps the other', as
   };
   const texts = ({ catalog }) =>
     [...catalog.values()]
-      .flatMap(({ capabilities }) => capabilities.map(({ text }) => text))
+      .flatMap(({ capabilities }) => capabilities.map(({ text }) => String(text.bytes)))
       .sort();
   const sound = texts(await snapshot.sync());
   await sql`update catalog_definitions set text = '{}'`;

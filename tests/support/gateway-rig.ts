@@ -6,6 +6,7 @@ import { createIdentityTokens } from '../../application/identity/identity-tokens
 import { NO_ACCESS, withStates } from '../../domain/access/access-states.js';
 import { credentialDigest } from '../../domain/access/credential.js';
 import { teams } from '../../domain/access/team.js';
+import { holdText } from '../../application/ports/snapshot.js';
 import { canonical } from '../../domain/canonical.js';
 import { SERVER_DEFAULTS } from '../../domain/server/settings.js';
 import { createBudget } from '../../application/budget.js';
@@ -41,7 +42,8 @@ const capabilitiesOf = (lists, audienceOf) =>
   LISTS.flatMap(([kind, list, identifier]) =>
     (lists[list] ?? []).map((definition) => {
       const [name, text] = [definition[identifier], canonical(definition)];
-      return { kind, name, text, fingerprint: hash('sha256', text), audience: audienceOf(name) };
+      const fingerprint = hash('sha256', text);
+      return { kind, name, text: holdText(text), fingerprint, audience: audienceOf(name) };
     }),
   );
 

@@ -29,7 +29,7 @@ export const registry = (core: Core): Feature => ({
     rejudgingJob(core.services, {
       servers: () => serverRevisions(core.sql),
       listedBy: (id) => listedCapabilities(core.sql, id),
-      withTexts: (listed) => withTexts(core.sql, listed, new Map()),
+      withTexts: (listed) => withTexts(core.sql, listed, String),
     }),
   ],
   api(api) {

@@ -6,6 +6,7 @@ import { eventually } from '../../support/eventually.js';
 import { tool } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
 import { TEAM } from '../../support/ledger.js';
+import { largestRelease } from '../largest-server.js';
 import { atMost, timed } from '../report.js';
 import { times } from './rig.js';
 
@@ -27,6 +28,24 @@ const slowSchema = (name, schema) => ({
     };
   },
 });
+
+const largest = {
+  name: 'Two servers of the largest size',
+  async prepare({ ledger, server }) {
+    return async () => {
+      for (const slug of ['first', 'second']) {
+        // One character beyond Latin-1 doubles what a text takes as a string.
+        const examples = (n) => ({ examples: `${slug} ${n} ж`.padEnd(63_000, ' and so on') });
+        const fixture = await server({ ...largestRelease(examples), pageSize: 15 });
+        const { refresh } = await ledger.register(slug, fixture, { timeoutSeconds: 120 });
+        equal(refresh.added, 2000);
+        await fixture.close();
+      }
+      for (const slug of ['first', 'second']) await ledger.api('DELETE', `/servers/${slug}`);
+      return 'read, held together, and deleted';
+    };
+  },
+};
 
 const pastLimit = {
   name: 'A tool grows past a limit',
@@ -128,6 +147,7 @@ export const SERVER_ROWS = [
   slowSchema('Three patterns of 3,400 Unicode classes', {
     properties: properties(3, (n) => ({ type: 'string', pattern: '\\P{L}'.repeat(3400) + n })),
   }),
+  largest,
   pastLimit,
   hung,
   listeners,
