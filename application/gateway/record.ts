@@ -31,6 +31,14 @@ function reasonOf(ending: Ending): string | null {
 
 const ownNames = memoized(({ name }: ServedCapability) => recordedName(name));
 
+let last = { time: NaN, text: '' };
+
+/** Calls that begin together mostly share their millisecond. */
+function timeText(time: number) {
+  if (time !== last.time) last = { time, text: new Date(time).toISOString() };
+  return last.text;
+}
+
 /** Answers the client and records the call, however the later steps end it. */
 export const answerAndRecord: Step<Asked> = async (asked, next) => {
   const { needs, request, time } = asked;
@@ -49,7 +57,7 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
   const capability = outcome === 'denied' ? undefined : resolved?.capability;
   const record: CallRecord = {
     id,
-    at: new Date(time).toISOString(),
+    at: timeText(time),
     callerType: principal.type,
     callerId: principal.id,
     credentialId,

@@ -60,9 +60,17 @@ export type CredentialEvent = EventOf<typeof EVENTS>;
 
 export const credentialDigest = (secret: string) => hash('sha256', secret);
 
+/** Every gateway call asks twice, and parsing a date is slow. */
+const expiries = new WeakMap<Credential, number>();
+
 /** The time from which a credential no longer works. A revoked one works at no time. */
-export const endOf = ({ revoked, expiresAt }: Credential) =>
-  revoked ? 0 : Date.parse(expiresAt) || 0;
+export function endOf(credential: Credential): number {
+  if (credential.revoked) return 0;
+  let expiry = expiries.get(credential);
+  if (expiry === undefined)
+    expiries.set(credential, (expiry = Date.parse(credential.expiresAt) || 0));
+  return expiry;
+}
 
 export const isUsable = (credential: Credential, now: number) => now < endOf(credential);
 
