@@ -1,5 +1,3 @@
-import { isWellFormed } from './well-formed.js';
-
 /**
  * JSON kept as text, so that numbers keep their digits on the way through. Text from outside goes
  * through `jsonProblem` once; the other functions rely on that and take it, or slices of it.
@@ -11,6 +9,7 @@ export const MAX_JSON_DEPTH = 64;
 const SPACE = 0x20;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
+const COLON = 0x3a;
 const OPEN_ARRAY = 0x5b;
 const BACKSLASH = 0x5c;
 const CLOSE_ARRAY = 0x5d;
@@ -146,4 +145,68 @@ function valueEnd(text: string, start: number): number {
     at = code === QUOTE ? stringEnd(text, at) : at + 1;
   }
   return at;
+}
+
+/** In ASCII, each closing bracket comes two after its opening one. */
+const TO_CLOSING = 2;
+
+const SCALAR = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
+const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
+
+/** The functions below give the offset past what they read, or this, which is past any text. */
+const FAULT = 2 ** 30 - 1;
+
+const codeAt = (text: string, at: number) => (at < text.length ? text.charCodeAt(at) : -1);
+
+function past(pattern: RegExp, text: string, at: number): number {
+  pattern.lastIndex = at;
+  return pattern.test(text) ? pattern.lastIndex : FAULT;
+}
+
+function pastSpace(text: string, from: number): number {
+  for (let at = from; ; at++) {
+    const code = codeAt(text, at);
+    if (code !== SPACE && code !== 0x0a && code !== 0x0d && code !== 0x09) return at;
+  }
+}
+
+function pastString(text: string, start: number): number {
+  for (let at = start + 1; at < text.length;) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) return at + 1;
+    if (code < SPACE) break;
+    at = code === BACKSLASH ? past(ESCAPE, text, at) : at + 1;
+  }
+  return FAULT;
+}
+
+function pastKey(text: string, start: number): number {
+  const at = codeAt(text, start) === QUOTE ? pastSpace(text, pastString(text, start)) : FAULT;
+  return codeAt(text, at) === COLON ? pastSpace(text, at + 1) : FAULT;
+}
+
+/**
+ * Whether `text` is one JSON value that is nested no deeper than `maxDepth`. Unlike `JSON.parse` it
+ * builds no values, which are most of the cost, and whose number the sender chooses.
+ */
+function isWellFormed(text: string, maxDepth: number): boolean {
+  /** The brackets that are due, after `closing`, which is the innermost. */
+  const outer: number[] = [];
+  let closing = 0;
+  for (let at = pastSpace(text, 0); ;) {
+    if (closing === CLOSE_OBJECT) at = pastKey(text, at);
+    const code = codeAt(text, at);
+    if (code === OPEN_OBJECT || code === OPEN_ARRAY) {
+      if (outer.push(closing) > maxDepth) return false;
+      closing = code + TO_CLOSING;
+      at = pastSpace(text, at + 1);
+      if (codeAt(text, at) !== closing) continue;
+    } else at = pastSpace(text, code === QUOTE ? pastString(text, at) : past(SCALAR, text, at));
+    for (; closing !== 0 && codeAt(text, at) === closing; at = pastSpace(text, at + 1)) {
+      closing = outer.pop() ?? 0;
+    }
+    if (closing === 0) return at === text.length;
+    if (codeAt(text, at) !== COMMA) return false;
+    at = pastSpace(text, at + 1);
+  }
 }
