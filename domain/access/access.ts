@@ -81,6 +81,19 @@ function isActive(access: Access, holder: Holder): boolean {
   return team?.archived === false && team.serviceAccounts.some(({ id }) => id === holder.id);
 }
 
+/** Every call looks its credential up, and a hash map finds one in a fraction of a tree's time. */
+const foundIn = new WeakMap<Access['credentials'], Map<string, Credential>>();
+
+function credentialWith({ credentials }: Access, digest: string) {
+  let found = foundIn.get(credentials);
+  if (found === undefined) foundIn.set(credentials, (found = new Map<string, Credential>()));
+  const known = found.get(digest);
+  if (known) return known;
+  const credential = credentials.get(digest);
+  if (credential) found.set(digest, credential);
+  return credential;
+}
+
 /** The credential with that digest, provided that it is of `kind` and works at `now`. */
 export function workingCredential(
   access: Access,
@@ -88,7 +101,7 @@ export function workingCredential(
   digest: string,
   now: number,
 ): Credential | undefined {
-  const credential = access.credentials.get(digest);
+  const credential = credentialWith(access, digest);
   if (credential?.kind !== kind || !isUsable(credential, now)) return undefined;
   return isActive(access, credential.holder) ? credential : undefined;
 }

@@ -22,9 +22,9 @@ const access = {
 function issued(kind) {
   const secret = newSecret(kind);
   const holder = { type: 'user', id: 'person' };
-  const credential = { kind, holder, scope: { gateway }, expiresAt: '2999-01-01T00:00:00.000Z' };
-  const digest = credentialDigest(secret);
-  access.credentials = access.credentials.with([[digest, { ...credential, id: digest }]]);
+  const [id, expiresAt] = [credentialDigest(secret), '2999-01-01T00:00:00.000Z'];
+  const credential = { id, kind, holder, scope: { gateway }, expiresAt };
+  access.credentials = access.credentials.with([[id, credential]]);
   return Buffer.from(kind === 'key' ? secret : tokens.issue(secret, Date.now() + 3_600_000));
 }
 
