@@ -1,12 +1,14 @@
 // Long or plentiful work on the main thread takes turns, so that the event loop gets to other
 // requests every few milliseconds. Before each piece: `if (isTurnOver()) await nextTurn(owner)`.
 
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextRound, setTimeout as sleep } from 'node:timers/promises';
 
 /** How long such work may go on, all of it together, in one round of the event loop. */
 const TURN_MS = 4;
 /** A job that took longer is followed by a rest of half its time, for small calls to finish in. */
-const LONG_JOB_MS = 20;
+const LONG_JOB_MS = 6;
+/** For how long at a stretch the line stands still while connections are being accepted. */
+const MAX_ACCEPTING_MS = 50;
 
 /** The waiting work, by its place in the line. */
 const line: { place: number; owner: string; wake: () => void }[] = [];
@@ -15,6 +17,12 @@ const waitingByOwner = new Map<string, number>();
 let front = 0;
 let turnEndsAt: number | undefined;
 let restUntil = 0;
+let isAccepting = false;
+
+/** Node accepts one connection a round, so the last of a crowd would wait a turn for each other. */
+export function onConnection() {
+  isAccepting = true;
+}
 
 /** Begins this round's turn if nothing has yet, and gives the time at which it ends. */
 function currentTurn(): number {
@@ -29,6 +37,10 @@ const settled = () => new Promise((resolve) => process.nextTick(resolve));
 
 async function wakeInOrder() {
   if (restUntil > performance.now()) await sleep(restUntil - performance.now());
+  for (const until = performance.now() + MAX_ACCEPTING_MS; isAccepting; await nextRound()) {
+    isAccepting = false;
+    if (performance.now() > until) break;
+  }
   turnEndsAt = undefined;
   await settled();
   for (let job; (job = line.shift());) {

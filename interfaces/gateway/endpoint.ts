@@ -11,6 +11,7 @@ import type { CallNeeds, CallRequest } from '../../application/gateway/call.js';
 import { isRefused, OVER_BUDGET, refusal, unavailable } from '../../application/gateway/ending.js';
 import { createInFlight } from '../../application/gateway/in-flight.js';
 import { serveCall } from '../../application/gateway/pipeline.js';
+import { nextTurn } from '../../application/main-thread.js';
 import type { Broadcast } from '../../application/ports/broadcast.js';
 import { MAX_MESSAGE_BYTES, type Hold } from '../../application/ports/budget.js';
 import { isSlugLike, RESOURCE_METADATA_PATH, SCOPE } from '../../domain/client-sign-in/resource.js';
@@ -38,6 +39,8 @@ import { createStreams } from './streams.js';
 /** Access is reviewed with each keep-alive, so a stream can outlive its credential by this long. */
 const KEEP_ALIVE_MS = 15_000;
 const CLOSING_POLL_MS = 10;
+/** A caller's further requests begin in turns, so that a burst of them delays nobody else. */
+const MAX_BEGUN_AT_ONCE = 48;
 
 const PATH = /^\/mcp\/([^/?]+)\/?(?:\?|$)/;
 const NO_ID = 'null';
@@ -82,6 +85,7 @@ export function createEndpoint(needs: EndpointNeeds) {
   const callNeeds = { ...needs, admission, throttle, inFlight, metrics };
   // Other requests have an allowance of their own, so that connecting and listing use up no calls.
   const overLimit = createThrottle(needs.rateLimits, 'requests other than calls');
+  const requestsOf = new Map<string, number>();
   let callsUnderWay = 0;
   const isServing = () => callsUnderWay > 0;
   let isClosing = false;
@@ -162,8 +166,11 @@ export function createEndpoint(needs: EndpointNeeds) {
   ) {
     const { id: callerId } = caller.principal;
     let room: Hold | undefined;
+    const earlier = requestsOf.get(callerId) ?? 0;
+    requestsOf.set(callerId, earlier + 1);
     try {
       await hold.turn(body.length);
+      if (earlier >= MAX_BEGUN_AT_ONCE) await nextTurn(callerId);
       // This wait makes parsing a stage of its own, which a turn's requests pass back to back.
       const message = await Promise.resolve(parseMessage(body));
       if (!isRpcError(message) && LISTED_BY.has(message.method)) {
@@ -177,6 +184,9 @@ export function createEndpoint(needs: EndpointNeeds) {
     } catch (err) {
       fail(response, err);
     } finally {
+      const left = (requestsOf.get(callerId) ?? 1) - 1;
+      if (left > 0) requestsOf.set(callerId, left);
+      else requestsOf.delete(callerId);
       hold.release();
       holdUnread(room ?? budget.answers.hold(callerId), response);
     }

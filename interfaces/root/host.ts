@@ -4,6 +4,7 @@ import Fastify, { LogController, type FastifyBaseLogger, type FastifyInstance } 
 import { pino, type DestinationStream } from 'pino';
 import { createBudget } from '../../application/budget.js';
 import type { Job } from '../../application/jobs.js';
+import { onConnection } from '../../application/main-thread.js';
 import type { Budget } from '../../application/ports/budget.js';
 import type { Log } from '../../application/ports/log.js';
 import { notFound } from '../../domain/refusal.js';
@@ -84,6 +85,7 @@ export async function startHost<Started>(
   const { onClose, close } = createResources(log);
   const listener = await listen(settings.HOST, settings.PORT);
   const { port } = listener;
+  listener.server.on('connection', onConnection);
   const budget = createBudget(settings.MAX_MIB_IN_FLIGHT * 1024 * 1024);
   const app = createApp(listener.server, log);
   drawOnBudget(app, budget);
