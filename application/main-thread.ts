@@ -5,13 +5,13 @@ import { setImmediate as nextRound, setTimeout as sleep } from 'node:timers/prom
 
 /** How long such work may go on, all of it together, in one round of the event loop. */
 const TURN_MS = 4;
-/** A job that took longer is followed by a rest of half its time, for small calls to finish in. */
+/** A job that took longer is followed by a rest of the same length, for small calls to finish in. */
 const LONG_JOB_MS = 6;
 /** For how long at a stretch the line stands still while connections are being accepted. */
 const MAX_ACCEPTING_MS = 50;
 
 /** The waiting work, by its place in the line. */
-const line: { place: number; owner: string; wake: () => void }[] = [];
+const line: { place: number; owner: string; weight: number; wake: () => void }[] = [];
 const waitingByOwner = new Map<string, number>();
 /** Newcomers count their places from here. It reaches a place as the last job there is woken. */
 let front = 0;
@@ -43,7 +43,8 @@ async function wakeInOrder() {
   }
   turnEndsAt = undefined;
   await settled();
-  for (let job; (job = line.shift());) {
+  // A job counts as at least its weight, since it may set off work that later rounds must do.
+  for (let job, spent = 0; spent < TURN_MS && (job = line.shift()); spent += job.weight) {
     currentTurn();
     front += (job.place - front) / (line.length + 1);
     const left = (waitingByOwner.get(job.owner) ?? 1) - 1;
@@ -53,7 +54,7 @@ async function wakeInOrder() {
     job.wake();
     await settled();
     const took = performance.now() - began;
-    if (took > LONG_JOB_MS) restUntil = began + 1.5 * took;
+    if (took > LONG_JOB_MS) restUntil = began + 2 * took;
     if (isTurnOver()) return;
   }
 }
@@ -69,7 +70,7 @@ export function nextTurn(owner: string, weight = 1): Promise<void> {
   waitingByOwner.set(owner, waiting);
   const place = front + weight * waiting;
   const at = line.findLastIndex((other) => other.place <= place) + 1;
-  return new Promise((wake) => line.splice(at, 0, { place, owner, wake }));
+  return new Promise((wake) => line.splice(at, 0, { place, owner, weight, wake }));
 }
 
 let ending: Promise<void> | undefined;

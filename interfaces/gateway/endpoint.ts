@@ -39,8 +39,8 @@ import { createStreams } from './streams.js';
 /** Access is reviewed with each keep-alive, so a stream can outlive its credential by this long. */
 const KEEP_ALIVE_MS = 15_000;
 const CLOSING_POLL_MS = 10;
-/** A caller's further requests begin in turns, so that a burst of them delays nobody else. */
-const MAX_BEGUN_AT_ONCE = 48;
+/** A caller with so many requests under way begins more in turns, so a burst delays nobody else. */
+const BURST = { onNewConnection: 4, onAny: 48 };
 
 const PATH = /^\/mcp\/([^/?]+)\/?(?:\?|$)/;
 const NO_ID = 'null';
@@ -170,7 +170,8 @@ export function createEndpoint(needs: EndpointNeeds) {
     requestsOf.set(callerId, earlier + 1);
     try {
       await hold.turn(body.length);
-      if (earlier >= MAX_BEGUN_AT_ONCE) await nextTurn(callerId);
+      const isNew = earlier >= BURST.onNewConnection && request.socket.bytesWritten === 0;
+      if (isNew || earlier >= BURST.onAny) await nextTurn(callerId);
       // This wait makes parsing a stage of its own, which a turn's requests pass back to back.
       const message = await Promise.resolve(parseMessage(body));
       if (!isRpcError(message) && LISTED_BY.has(message.method)) {
