@@ -19,12 +19,36 @@ const event = (message: RawJson) => `event: message\ndata: ${message.replace(/[\
 /** A long text waits for its client as bytes, outside the heap and at no more than its size. */
 const toSend = (text: string) => (text.length > SMALL_BYTES ? Buffer.from(text) : text);
 
-/** Sends a notification, which makes the answer an event stream. */
-export function notify(response: ServerResponse, method: string, params?: RawJson) {
+function notification(method: string, params?: RawJson) {
+  const rest = params === undefined ? '' : `,"params":${params}`;
+  return event(`{"jsonrpc":"2.0","method":"${method}"${rest}}`);
+}
+
+function sendEvents(response: ServerResponse, events: string) {
   if (response.writableEnded) return;
   openStream(response);
-  const rest = params === undefined ? '' : `,"params":${params}`;
-  response.write(toSend(event(`{"jsonrpc":"2.0","method":"${method}"${rest}}`)));
+  response.write(toSend(events));
+}
+
+/** Sends a notification, which makes the answer an event stream. */
+export const notify = (response: ServerResponse, method: string, params?: RawJson) =>
+  sendEvents(response, notification(method, params));
+
+/** A client that is this far behind misses progress, which the next report would outdate. */
+const MAX_UNREAD_PROGRESS = 128 * 1024;
+
+/** Reports that come together go in one write, since a socket takes only so many at a time. */
+export function progressReporter(response: ServerResponse) {
+  let events = '';
+  function send() {
+    sendEvents(response, events);
+    events = '';
+  }
+  return (params: RawJson) => {
+    if (response.writableLength + events.length > MAX_UNREAD_PROGRESS) return;
+    if (events === '') queueMicrotask(send);
+    events += notification('notifications/progress', params);
+  };
 }
 
 function jsonHead(

@@ -2,15 +2,13 @@ import type { CallRequest } from '../../application/gateway/call.js';
 import { invalidParams } from '../../application/gateway/ending.js';
 import { CALLED_WITH, KINDS, type CallMethod } from '../../domain/capability/capability.js';
 import { members, stringOf } from '../../domain/json/raw-json.js';
-import { notify } from './answer.js';
+import { progressReporter } from './answer.js';
 import { answerCall, CONSENT_KEY } from './call-answer.js';
 import { headerMismatch } from './errors.js';
 import { isToken, mirroredText, sessionOf, type Exchange } from './message.js';
 
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 const TRACESTATE = /^[ -~]{1,512}$/;
-/** A client that is this far behind misses progress, which the next report would outdate. */
-const MAX_UNREAD_PROGRESS = 128 * 1024;
 const NUMBER = /^-?\d+(\.\d+)?$/;
 
 const CALL_METHODS = Object.keys(CALLED_WITH) as CallMethod[];
@@ -30,13 +28,7 @@ function progressOf({ meta, request, response }: Exchange): CallRequest['progres
   const token = meta?.get('progressToken');
   if (token === undefined || !isToken(token)) return undefined;
   if (!/text\/event-stream|\*\/\*/.test(request.headers.accept ?? '*/*')) return undefined;
-  return {
-    token,
-    report(params) {
-      if (response.writableLength > MAX_UNREAD_PROGRESS) return;
-      notify(response, 'notifications/progress', params);
-    },
-  };
+  return { token, report: progressReporter(response) };
 }
 
 /** A client that lies about the person's answer to a consent link only makes itself wait. */
