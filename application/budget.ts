@@ -62,8 +62,8 @@ class SharedPool implements Pool {
     this.#patienceMs = patienceMs;
   }
 
-  hold(caller: string, server?: string): Hold {
-    return new PoolHold(this, caller, server);
+  hold(caller: string, server?: string, assured = 0): Hold {
+    return new PoolHold(this, caller, server, assured);
   }
 
   #heldBy(caller: string): number {
@@ -118,7 +118,7 @@ class SharedPool implements Pool {
   /** The eldest hold may always grow, so holds that wait for each other's room cannot deadlock. */
   #fits(hold: PoolHold, bytes: number) {
     const [eldest = hold] = this.#holders;
-    if (hold === eldest) return true;
+    if (hold === eldest || bytes <= hold.assured) return true;
     const free = this.#limit - this.#held;
     const ofServer = hold.server === undefined ? 0 : (this.#byServer.get(hold.server) ?? 0);
     return bytes - hold.bytes <= free && this.#heldBy(hold.caller) < free && ofServer < free / 2;
@@ -155,11 +155,13 @@ class PoolHold implements Hold {
   readonly pool: SharedPool;
   readonly caller: string;
   readonly server: string | undefined;
+  readonly assured: number;
 
-  constructor(pool: SharedPool, caller: string, server: string | undefined) {
+  constructor(pool: SharedPool, caller: string, server: string | undefined, assured: number) {
     this.pool = pool;
     this.caller = caller;
     this.server = server;
+    this.assured = assured;
   }
 
   get isBehind(): boolean {

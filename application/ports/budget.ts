@@ -39,7 +39,8 @@ export interface Hold {
 export type Patience = 'brief' | 'unlimited';
 
 export interface Pool {
-  hold(caller: string, server?: string): Hold;
+  /** The hold gets up to `assured` bytes even while the pool is full. */
+  hold(caller: string, server?: string, assured?: number): Hold;
   levels(): { readonly held: number; readonly waiting: number; readonly refused: number };
 }
 

@@ -106,9 +106,9 @@ export interface Upstream {
   tryInitialize(target: Target): Promise<Outcome<number>>;
   /**
    * Lists every kind that the server advertises, and never calls a tool. `lookout` is shown what
-   * was listed even if the reading fails.
+   * was listed even if the reading fails. `knownBytes` is the size of what it listed last time.
    */
-  read(target: Target, lookout?: Lookout): Promise<Outcome<Reading>>;
+  read(target: Target, lookout?: Lookout, knownBytes?: number): Promise<Outcome<Reading>>;
   /** `headers` are those of the call that is to be made. Its answers draw on `hold`. */
   session(target: Target, hold: Hold, headers: Call['headers'], signs?: SignListener): Session;
   /** Waits until the sessions that were opened have been ended. Close the outbound after this. */

@@ -87,10 +87,12 @@ export async function readServer(
   const lookout = lookOutFor(wanted);
   const { secrets, echoes } = lookout;
   const isEcho = ({ fingerprint = '' }: Sighting) => echoes.has(fingerprint);
+  const known = services.snapshot.current().catalog.get(server.id)?.capabilities ?? [];
+  const knownBytes = known.reduce((sum, { text }) => sum + text.bytes.length, 0);
   let outcome = await contactServer(services, server, (target) => {
     const isToken = server.auth.mode === 'oauth';
     secrets.push(...(isToken ? target.secrets : target.secrets.flatMap(keysIn)));
-    return services.upstream.read(target, lookout);
+    return services.upstream.read(target, lookout, knownBytes);
   });
   if (outcome.ok && outcome.value.definitions.some(isEcho)) {
     const { latencyMs, httpStatus } = outcome;

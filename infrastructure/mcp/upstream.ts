@@ -1,4 +1,9 @@
-import { SMALL_BYTES, type Hold, type Pool } from '../../application/ports/budget.js';
+import {
+  MAX_MESSAGE_BYTES,
+  SMALL_BYTES,
+  type Hold,
+  type Pool,
+} from '../../application/ports/budget.js';
 import type { Log } from '../../application/ports/log.js';
 import type { TextWork } from '../../application/ports/text-work.js';
 import type { Outcome, Target, Upstream } from '../../application/ports/upstream.js';
@@ -8,6 +13,13 @@ import { CallSession } from './call.js';
 import { createEras, tryInitialize } from './eras.js';
 import { type Context, Exchange, type Request } from './exchange.js';
 import { readAll } from './read.js';
+
+/**
+ * The room that a reading gets even while servers that hang in large answers fill the pool. It is
+ * in proportion to what the replica holds of that server anyway, with room for a buffer to double.
+ */
+const assuredBytes = (knownBytes: number) =>
+  Math.min(128 * 1024 + 3 * knownBytes, 2 * MAX_MESSAGE_BYTES);
 
 /** A reading keeps every page until it ends, so each page needs room for all before it too. */
 class ReadingExchange extends Exchange {
@@ -53,8 +65,10 @@ export function createUpstream(
   async function inExchange<Value>(
     target: Target,
     use: (exchange: Exchange) => Promise<Value>,
+    knownBytes = 0,
   ): Promise<Outcome<Value>> {
-    const exchange = new ReadingExchange(context, target, readings.hold(target.serverId));
+    const hold = readings.hold(target.serverId, undefined, assuredBytes(knownBytes));
+    const exchange = new ReadingExchange(context, target, hold);
     try {
       const value = await use(exchange);
       // Not the last status: that may be a notification's 202, or the 404 of a kind it lacks.
@@ -70,9 +84,14 @@ export function createUpstream(
   return {
     check: (target) => inExchange(target, (exchange) => eras.greet(exchange).then(() => undefined)),
     tryInitialize: (target) => inExchange(target, tryInitialize),
-    read: (target, lookout) =>
+    read: (target, lookout, knownBytes) =>
       readAll(
-        (use) => inExchange(target, async (exchange) => use(exchange, await eras.greet(exchange))),
+        (use) =>
+          inExchange(
+            target,
+            async (exchange) => use(exchange, await eras.greet(exchange)),
+            knownBytes,
+          ),
         textWork,
         lookout,
       ),

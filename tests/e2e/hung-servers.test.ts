@@ -8,11 +8,12 @@ import { startFixture, tool } from '../support/fixture-server.js';
 import { startLedger } from '../support/ledger.js';
 import { projected, refillReadModels } from '../support/read-models.js';
 
-const ledger = await startLedger(t);
+const ledger = await startLedger(t, { MAX_MIB_IN_FLIGHT: '12' });
 const { api, list } = ledger;
 
 const names = Array.from({ length: 6 }, (_, n) => `t${n}`);
-const healthy = await startFixture(t, { tools: names.map((name) => tool(name)) });
+const examples = 'It lists enough to need room in the budget. '.repeat(1000);
+const healthy = await startFixture(t, { tools: names.map((name) => tool(name, { examples })) });
 const { id: healthyId } = await ledger.publish('healthy', healthy);
 
 /** Changes a tool that is still served, and gives the wait for its withdrawal. */
@@ -118,11 +119,11 @@ await t.test('hung servers do not delay a reading that a gateway asks for', asyn
     const settings = { timeoutSeconds: 120, auth: { mode: 'header', name: 'X-N', value: `n${n}` } };
     hungIds.push((await ledger.register(`hung-${n}`, stuck, settings)).server.id);
   }
-  // They hang before any answer, in a list, or in the middle of an answer.
-  stuck.intercept = (request) => {
+  // They hang before any answer, in a list, or in answers that together fill the budget.
+  stuck.intercept = (request, response) => {
     const n = Number(request.headers['x-n'].slice(1));
     if (n % 3 > 0 && request.method !== 'tools/list') return false;
-    if (n % 3 === 2) request.send({ jsonrpc: '2.0', method: 'notifications/message' });
+    if (n % 3 === 2) response.writeHead(200).write(' '.repeat(900_000));
     return waiting.set(n, (waiting.get(n) ?? 0) + 1);
   };
   const { readingRequests } = ledger.core.services;

@@ -12,6 +12,8 @@ import { times } from './rig.js';
 
 const INTERVAL_SECONDS = 5;
 
+const UNFINISHED = Buffer.alloc(1_000_000, ' ');
+
 const properties = (length, make) => Object.fromEntries(times(length, (n) => [`p${n}`, make(n)]));
 
 const slowSchema = (name, schema) => ({
@@ -68,10 +70,14 @@ const hung = {
     const stuck = await server({ tools: [tool('stuck')] });
     // The healthy server stands among the others, whether they are taken by name or by age.
     for (const n of times(100, Number)) await ledger.register(`a-${n}`, stuck);
-    const { fixture, client } = await served('healthy', { tools: times(4, (n) => tool(`t${n}`)) });
+    const { fixture, client } = await served('healthy', {
+      tools: times(100, (n) => tool(`t${n}`, { description: 'Some words. '.repeat(100) })),
+    });
     for (const n of times(100, Number)) await ledger.register(`z-${n}`, stuck);
     return async () => {
-      stuck.intercept = () => true;
+      // Half hang at once, and half near the end of a large answer.
+      stuck.intercept = (_, response) =>
+        stuck.requests.length % 2 === 0 || response.writeHead(200).write(UNFINISHED) || true;
       const waits = [];
       // The changes span the moment at which the first hung checks time out.
       for (const n of times(4, Number)) {

@@ -240,9 +240,9 @@ t.test("a caller who takes all of a server's places shuts out nobody else", asyn
 
 t.test('readings that together pass their pool take turns, and all end whole', async (t) => {
   const { server } = await startSmall(t, () => false);
-  const description = 'x'.repeat(20_000);
+  const description = 'x'.repeat(60_000);
   Object.assign(server, { pageSize: 3, tools: times(9, (n) => tool(`t${n}`, { description })) });
-  const budget = createBudget(3 * 200_000);
+  const budget = createBudget(3 * 600_000);
   const { read } = upstreamFor(t, server.url, budget);
   let [peak, waited] = [0, 0];
   server.intercept = () => {
@@ -251,7 +251,7 @@ t.test('readings that together pass their pool take turns, and all end whole', a
   };
   const readings = await Promise.all(times(12, read));
   t.ok(readings.every(({ value }) => value.definitions.length === 9));
-  t.ok(waited > 0 && peak < 12 * 120_000, `${waited} waited, and ${peak} bytes were held`);
+  t.ok(waited > 0 && peak < 12 * 360_000, `${waited} waited, and ${peak} bytes were held`);
   t.equal(budget.readings.levels().held, 0);
 });
 
