@@ -1,5 +1,5 @@
 // What one server, caller or fault costs everybody else. Each row runs on a replica of its own,
-// beside a steady caller. `NEIGHBOURS=TEXT` picks the rows whose name and storage contain TEXT.
+// beside a steady caller. `NEIGHBOURS=PATTERN` picks the rows whose name and storage match.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '../support/eventually.js';
 import { isIsolated, rerunIsolated } from './gateway/isolation.js';
@@ -12,7 +12,7 @@ import { atMost, median } from './report.js';
 const MIB = 1024 * 1024;
 const ALONE_MS = 3000;
 const MAX_ADDED_WAIT_MS = 250;
-const RETURN = { withinSeconds: 120, toWithinMiB: 64 };
+const RETURN = { withinSeconds: 60, toWithinMiB: 64 };
 
 if (!isIsolated) rerunIsolated();
 
@@ -45,7 +45,7 @@ async function measure(row, rig) {
 }
 
 const STORAGES = { embedded: '', PostgreSQL: process.env.TEST_DATABASE_URL };
-const wanted = process.env.NEIGHBOURS ?? '';
+const wanted = new RegExp(process.env.NEIGHBOURS ?? '');
 const runs = [...SERVER_ROWS, ...CALLER_ROWS, ...HOST_ROWS]
   .flatMap((row) =>
     Object.entries(STORAGES).map(([storage, url]) => ({
@@ -54,8 +54,8 @@ const runs = [...SERVER_ROWS, ...CALLER_ROWS, ...HOST_ROWS]
       title: `${row.name}, ${storage}`,
     })),
   )
-  .filter(({ row, url, title }) => title.includes(wanted) && !(row.isEmbeddedOnly && url));
-if (runs.length === 0) throw new Error(`No row's name contains "${wanted}".`);
+  .filter(({ row, url, title }) => wanted.test(title) && !(row.isEmbeddedOnly && url));
+if (runs.length === 0) throw new Error(`No row matches ${wanted}.`);
 
 for (const { row, url, title } of runs) {
   console.log(`\n${title}`);
