@@ -73,6 +73,14 @@ export function nextTurn(owner: string, weight = 1): Promise<void> {
   return new Promise((wake) => line.splice(at, 0, { place, owner, weight, wake }));
 }
 
+/** Gives `items` to `owner`, in turns. */
+export async function* paced<Item>(owner: string, items: Iterable<Item>): AsyncGenerator<Item> {
+  for (const item of items) {
+    yield item;
+    if (isTurnOver()) await nextTurn(owner);
+  }
+}
+
 let ending: Promise<void> | undefined;
 
 /**

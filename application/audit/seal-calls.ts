@@ -1,14 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { setImmediate as yieldToRequests } from 'node:timers/promises';
 import { callLeaf, callSeals } from '../../domain/audit/call-seal.js';
 import { growingTree, leafHash } from '../../domain/audit/merkle.js';
 import type { CallRecord } from '../../domain/calls/record-schema.js';
 import { systemCommand, type Commands } from '../command.js';
+import { paced } from '../main-thread.js';
 import type { CallSeals, SealedBatch } from '../ports/audit.js';
 
 const CALLS_PER_SEAL = 5000;
-/** A turn is about a millisecond's work, since the replica that seals also serves calls. */
-const CALLS_PER_TURN = 100;
 
 /** `records` are in the order of their times. */
 async function batchOf(records: readonly CallRecord[]): Promise<SealedBatch | undefined> {
@@ -16,10 +14,10 @@ async function batchOf(records: readonly CallRecord[]): Promise<SealedBatch | un
   if (first === undefined || last === undefined) return undefined;
   const tree = growingTree();
   const hashes: Buffer[] = [];
-  for (const record of records) {
+  for await (const record of paced('seals', records)) {
     const hash = leafHash(callLeaf(record));
     tree.add(hash);
-    if (hashes.push(hash) % CALLS_PER_TURN === 0) await yieldToRequests();
+    hashes.push(hash);
   }
   const root = tree.root().toString('base64');
   const seal = {

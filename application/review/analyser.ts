@@ -9,7 +9,7 @@ import {
 } from '../../domain/review/comparison.js';
 import { createGrouping, inReviewOrder, type Group } from '../../domain/review/groups.js';
 import { riskiest } from '../../domain/review/risk.js';
-import { paced } from '../paced.js';
+import { paced } from '../main-thread.js';
 import type { TextWork } from '../ports/text-work.js';
 import { createTurns } from '../turns.js';
 
@@ -67,7 +67,7 @@ function remembering<Result extends {}>(
 
   return async function* each<P extends Pair>(serverId: string, pairs: readonly P[]) {
     let loaded = { until: 0, texts: new Map() as ReadonlyMap<string, string> };
-    for await (const [at, pair] of paced(pairs.entries())) {
+    for await (const [at, pair] of paced(serverId, pairs.entries())) {
       const key = keyOf(pair);
       const known = () => cache.get(key) ?? underWay.get(key);
       if (at >= loaded.until && known() === undefined) {
@@ -84,11 +84,11 @@ function remembering<Result extends {}>(
   };
 }
 
-async function groupsOf<Change extends Rating>(changes: readonly Change[]) {
+async function groupsOf<Change extends Rating>(serverId: string, changes: readonly Change[]) {
   const grouping = createGrouping<Change>();
-  for await (const change of paced(changes)) grouping.add(change);
+  for await (const change of paced(serverId, changes)) grouping.add(change);
   const groups: Group<Change>[] = [];
-  for await (const group of paced(grouping.groups())) groups.push(group);
+  for await (const group of paced(serverId, grouping.groups())) groups.push(group);
   return groups.sort(inReviewOrder);
 }
 
@@ -132,7 +132,7 @@ export function createAnalyser(textsOf: DefinitionTexts, textWork: TextWork) {
 
     async grouped<P extends Pair>(serverId: string, pairs: readonly P[]) {
       const changes = await allRated(serverId, pairs);
-      return groupings.run(serverId, () => groupsOf(changes));
+      return groupings.run(serverId, () => groupsOf(serverId, changes));
     },
 
     /** The pairs in full, for as long as the caller reads on. `size` is the length of the JSON. */

@@ -1,4 +1,4 @@
-import { paced } from '../../application/paced.js';
+import { paced } from '../../application/main-thread.js';
 
 /** A page ends early once its JSON is about this long. */
 const MAX_PAGE_CHARACTERS = 2_000_000;
@@ -20,7 +20,7 @@ export async function pageful<Item extends { size: number }>(
 
 /** Each of `rows` with its text as a `definition`, for as long as the caller reads on. */
 export async function* parsedDefinitions<Row extends { text: string }>(rows: readonly Row[]) {
-  for await (const row of paced(rows)) {
+  for await (const row of paced('pages of definitions', rows)) {
     yield { ...row, definition: JSON.parse(row.text) as unknown, size: row.text.length };
   }
 }
