@@ -69,11 +69,13 @@ const hung = {
   async prepare({ ledger, server, served }) {
     const stuck = await server({ tools: [tool('stuck')] });
     // The healthy server stands among the others, whether they are taken by name or by age.
-    for (const n of times(100, Number)) await ledger.register(`a-${n}`, stuck);
+    const register = (prefix) =>
+      concurrently(times(100, Number), 4, (n) => ledger.register(`${prefix}-${n}`, stuck));
+    await register('a');
     const { fixture, client } = await served('healthy', {
       tools: times(100, (n) => tool(`t${n}`, { description: 'Some words. '.repeat(100) })),
     });
-    for (const n of times(100, Number)) await ledger.register(`z-${n}`, stuck);
+    await register('z');
     return async () => {
       // Half hang at once, and half near the end of a large answer.
       stuck.intercept = (_, response) =>
@@ -90,7 +92,7 @@ const hung = {
         stuck.requests.filter(({ aborted }) => aborted).length >= 100,
         'Too few checks have timed out',
       );
-      stuck.intercept = undefined;
+      await stuck.close();
       const seconds = Math.max(...waits) / 1000;
       atMost('Slowest of 4 withdrawals', seconds, 2 * INTERVAL_SECONDS, ' s');
       return `withdrawn within ${seconds.toFixed(1)} s`;
@@ -113,7 +115,7 @@ const listeners = {
     teardown(() => hangUp.abort());
     const clients = [];
     const keys = await Promise.all(times(10, () => ledger.api('POST', '/keys', { name: 'key' })));
-    for (const n of times(500, Number)) {
+    await concurrently(times(500, Number), 4, async (n) => {
       const slug = `g${n}`;
       await ledger.api('POST', '/gateways', {
         slug,
@@ -123,7 +125,7 @@ const listeners = {
       });
       const client = gatewayClient(`${ledger.url}/mcp/${slug}`, keys[n % keys.length].key);
       clients.push({ client, stream: await client.listen({}, { signal: hangUp.signal }) });
-    }
+    });
     return async () => {
       fixtures[0].tools[0] = tool('t0', { description: 'Changed.' });
       await ledger.refresh('s0');
