@@ -50,7 +50,7 @@ export function keepReserve(dataDir: string, log: Log) {
   }, LOOK_EVERY_MS).unref();
   return {
     isOnReserve,
-    async stop() {
+    stop: async () => {
       clearInterval(timer);
       await writing;
     },

@@ -12,13 +12,16 @@ import { atMost, median } from './report.js';
 const MIB = 1024 * 1024;
 const ALONE_MS = 3000;
 const MAX_ADDED_WAIT_MS = 250;
-const RETURN = { withinSeconds: 60, toWithinMiB: 64 };
+const MAX_KEPT_MIB = 32;
+/** The allocator keeps some of what is freed, so resident memory has no target, only a wait. */
+const SETTLED = { withinSeconds: 20, toWithinMiB: 64 };
 
 if (!isIsolated) rerunIsolated();
 
 async function measure(row, rig) {
   const { ledger, steady } = rig;
   const run = await row.prepare(rig);
+  const liveBefore = await rig.liveBytes();
   await steady.calls();
   await sleep(ALONE_MS);
   const alone = median((await steady.calls()).map(({ ms }) => ms));
@@ -27,10 +30,10 @@ async function measure(row, rig) {
   const before = resident();
   ledger.resetPeak();
   const outcome = await run();
-  const hasReturned = () => resident() - before <= RETURN.toWithinMiB;
+  const hasReturned = () => resident() - before <= SETTLED.toWithinMiB;
   // The wait is part of the row, since work that it left behind could still stall a call.
   await sleep(ALONE_MS);
-  await eventually('memory returns', hasReturned, RETURN.withinSeconds).catch(() => {});
+  await eventually('memory returns', hasReturned, SETTLED.withinSeconds).catch(() => {});
   const [peak, after] = [ledger.memory().peak / MIB - before, resident() - before];
 
   const calls = await steady.calls();
@@ -40,8 +43,16 @@ async function measure(row, rig) {
   if (failures.length > 0) console.log(`       ${tally(failures)}`);
   atMost(`Failures among ${calls.length} steady calls`, failures.length, 0);
   atMost(`Longest wait beyond the ${alone.toFixed()} ms alone`, added, MAX_ADDED_WAIT_MS, ' ms');
-  const memory = `Memory kept of ${peak.toFixed()} MiB added to ${before.toFixed()}`;
-  atMost(memory, after, RETURN.toWithinMiB, ' MiB');
+  atMost(
+    'Heap and buffers kept',
+    ((await rig.liveBytes()) - liveBefore) / MIB,
+    MAX_KEPT_MIB,
+    ' MiB',
+  );
+  console.log(
+    `       Resident: ${before.toFixed()} MiB, ${peak.toFixed()} more at the peak, ` +
+      `${after.toFixed()} more afterwards`,
+  );
 }
 
 const STORAGES = { embedded: '', PostgreSQL: process.env.TEST_DATABASE_URL };

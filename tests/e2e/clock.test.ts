@@ -89,7 +89,7 @@ t.test("a database's clock that is set back", async (t) => {
     await ahead('projection_checkpoints', 'confirmed_at');
     const future = () => sql`select from projection_checkpoints where confirmed_at > now()`;
     await eventually('no confirmation lies ahead', async () => (await future()).length === 0);
-    t.ok(await eventually('it serves', services.snapshot.isFresh));
+    t.ok(await eventually('it serves', () => services.snapshot.isFresh()));
   });
 
   await t.test('does not keep gateways serving while nothing confirms them', async (t) => {

@@ -65,7 +65,7 @@ await t.test('what was kept about a deleted server is removed, and no more', asy
   await api('PATCH', '/servers/disabled', { enabled: false });
   const kept = async () => new Set(await services.readingRequests.servers());
   t.same(await kept(), new Set([healthyId, ids.deleted, ids.disabled]));
-  await eventually('the refilled read models are confirmed', services.snapshot.isFresh);
+  await eventually('the refilled read models are confirmed', () => services.snapshot.isFresh());
   await forgetDeletedServers(services);
   t.same(await kept(), new Set([healthyId, ids.disabled]));
 });

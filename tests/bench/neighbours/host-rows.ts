@@ -59,12 +59,13 @@ const people = {
 const reports = {
   name: '36 reports on a million calls',
   async before({ DATABASE_URL: url, DATA_DIR: dataDir }) {
-    const { sql, close } = await openDatabase(url ? { url } : { dataDir }, silentLog);
+    const database = await openDatabase(url ? { url } : { dataDir }, silentLog);
+    const { sql } = database;
     await migrate(sql);
     await seedCalls(sql, 1_000_000, { spanMs: 89 * DAY_MS });
     await summariseNow(sql);
     await sql`vacuum analyze`;
-    await close();
+    await database.close();
   },
   async prepare({ ledger }) {
     const from = new Date(Date.now() - 90 * DAY_MS).toISOString();

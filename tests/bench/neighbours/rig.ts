@@ -2,6 +2,7 @@ import { fork } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { eventually } from '../../support/eventually.js';
 import { startFixture } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
 import { TEAM } from '../../support/ledger.js';
@@ -10,6 +11,7 @@ import { startServeProcess } from '../../support/serve-process.js';
 import { createStorage } from '../../support/storage.js';
 
 const HEAP_MIB = 512;
+const LIVE_MEMORY = new URL('live-memory.js', import.meta.url).href;
 const NEVER_REACHED = '1000000000';
 
 async function startSteadyCaller(ledger) {
@@ -45,7 +47,7 @@ export async function startRig(row, serverUrl) {
     RATE_LIMIT_PER_KEY: NEVER_REACHED,
     RATE_LIMIT_PER_PERSON: NEVER_REACHED,
     METRICS_TOKEN: randomBytes(32).toString('base64url'),
-    NODE_OPTIONS: `--max-old-space-size=${HEAP_MIB} ${NODE_OPTIONS}`,
+    NODE_OPTIONS: `--max-old-space-size=${HEAP_MIB} --import=${LIVE_MEMORY} ${NODE_OPTIONS}`,
     ...own,
   };
   const ledger = await startServeProcess(settings);
@@ -60,6 +62,14 @@ export async function startRig(row, serverUrl) {
     steady,
     teardown,
     server,
+    /** The bytes of heap and buffers that survive a full collection, which stalls the replica. */
+    async liveBytes() {
+      const { run } = ledger;
+      const from = run.stderr.length;
+      run.child.kill('SIGUSR2');
+      const printed = () => /^live (\d+)\n/m.exec(run.stderr.slice(from))?.[1];
+      return Number(await eventually('it has collected', printed));
+    },
     /** Publishes a new server, and gives it with a client of a gateway that selects it. */
     async served(slug, options) {
       const fixture = await server(options);
