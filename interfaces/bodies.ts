@@ -1,7 +1,7 @@
 // How the bodies of requests and answers draw on the budget, on gateways and on all other routes.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { errorCodes, type FastifyInstance, type FastifyRequest } from 'fastify';
 import { OVER_BUDGET } from '../application/gateway/ending.js';
 import { SMALL_BYTES, type Budget, type Hold } from '../application/ports/budget.js';
 import { Refusal } from '../domain/refusal.js';
@@ -72,13 +72,14 @@ export function holdUnread(hold: Hold, response: ServerResponse, bytes = respons
 const callerOf = ({ asker, routeOptions }: FastifyRequest) =>
   `API ${asker?.actor ?? routeOptions.url ?? ''}`;
 
-function refusalOf(problem: BodyProblem, limit: number) {
+function refusalOf(problem: BodyProblem) {
   const { reason, message, retryAfterSeconds } = OVER_BUDGET;
   if (problem === 'over_budget') {
     return new Refusal('rate_limited', reason, message, { retryAfterSeconds });
   }
-  const why = problem === 'shredded' ? SHREDDED_BODY : `The body is over ${limit} bytes.`;
-  return new Refusal('too_large', 'too_large', why);
+  if (problem === 'shredded') return new Refusal('too_large', 'too_large', SHREDDED_BODY);
+  // Each kind of route has its own way to answer this error, such as OAuth's.
+  return new errorCodes.FST_ERR_CTP_BODY_TOO_LARGE();
 }
 
 /** Makes every route of `app` draw on the budget. Streamed answers go at their reader's pace. */
@@ -87,9 +88,8 @@ export function drawOnBudget(app: FastifyInstance, { requests, answers }: Budget
     const { 'content-length': declared, 'transfer-encoding': encoding } = request.headers;
     if (!encoding && !(Number(declared) > SMALL_BYTES)) return done(null, payload);
     const hold = requests.hold(callerOf(request));
-    const { bodyLimit } = request.routeOptions;
-    readBody(request.raw, hold, bodyLimit, (body) => {
-      if (typeof body === 'string') return done(refusalOf(body, bodyLimit));
+    readBody(request.raw, hold, request.routeOptions.bodyLimit, (body) => {
+      if (typeof body === 'string') return done(refusalOf(body));
       void hold.turn(body.length).then(() => {
         releaseAtClose(hold, reply.raw);
         done(null, Readable.from([body], { objectMode: false }));
@@ -103,7 +103,7 @@ export function drawOnBudget(app: FastifyInstance, { requests, answers }: Budget
     const hold = answers.hold(callerOf(request));
     // The answer is in memory already, so waiting would save nothing. A change is always answered.
     if (request.method === 'GET' && !hold.tryReserve(SMALL_BYTES))
-      return done(refusalOf('over_budget', 0));
+      return done(refusalOf('over_budget'));
     const bytes = typeof payload === 'string' ? Buffer.from(payload) : payload;
     holdUnread(hold, reply.raw, bytes.length);
     done(null, bytes);

@@ -51,7 +51,7 @@ t.test("a database's clock that is set back", async (t) => {
     );
 
   await t.test('frees a lease', async (t) => {
-    const [dead, next] = [0, 1].map(() => createLeases({ sql, embedded: false }));
+    const [dead, next] = [0, 1].map(() => createLeases({ essential: sql, embedded: false }));
     await dead.hold('test', 15_000);
     t.equal(await next.hold('test', 3000), false);
     await ahead('leases', 'held_until');

@@ -23,6 +23,7 @@ import { LEGACY, MODERN, startFixture, tool } from '../support/fixture-server.js
 import { gatewayClient } from '../support/gateway-client.js';
 import { startLedger, startReplica, TEAM } from '../support/ledger.js';
 import { serveOnLoopback } from '../support/loopback.js';
+import { addPerson } from '../support/people.js';
 
 const ROOT = join(import.meta.dirname, '../../..');
 const METRICS_TOKEN = randomBytes(32).toString('hex');
@@ -302,17 +303,17 @@ t.test(
 );
 
 t.test('only those who administer a team or read the platform see calls', async (t) => {
-  const team = (slug, members) => [slug, { slug, members, archived: false }];
-  const teams = new Map([
-    team('a', { lead: 'admin', writer: 'editor' }),
-    team('b', { lead: 'member' }),
-  ]);
-  const access = { platform: { roles: { auditor: 'auditor' } }, teams };
-  t.same(visibleTeams(access, 'lead'), ['a']);
-  t.equal(visibleTeams(access, 'auditor'), undefined);
-  t.throws(() => visibleTeams(access, 'writer'), { kind: 'forbidden' });
-  t.throws(() => visibleTeams(access, 'lead', 'b'), { kind: 'forbidden' });
-  t.throws(() => visibleTeams(access, 'writer', 'b'), { kind: 'not_found' });
+  for (const slug of ['a', 'b']) await ledger.api('POST', '/teams', { slug, name: slug });
+  const { id: lead } = await addPerson(ledger, { team: 'a', role: 'admin' });
+  await ledger.api('PUT', `/teams/b/members/${lead}`, { role: 'member' });
+  const { id: writer } = await addPerson(ledger, { team: 'a', role: 'editor' });
+  const { id: auditor } = await addPerson(ledger, { platformRole: 'auditor' });
+  const { access } = ledger.core.services.snapshot.current();
+  t.same(visibleTeams(access, lead), ['a']);
+  t.equal(visibleTeams(access, auditor), undefined);
+  t.throws(() => visibleTeams(access, writer), { kind: 'forbidden' });
+  t.throws(() => visibleTeams(access, lead, 'b'), { kind: 'forbidden' });
+  t.throws(() => visibleTeams(access, writer, 'b'), { kind: 'not_found' });
 });
 
 t.test('records are stored exactly and once, counted over time, and erased when old', async (t) => {

@@ -54,7 +54,7 @@ t.test('a check that overruns is invalid until a later one finishes, and no long
   const job = rejudgingJob(services, {
     servers: () => serverRevisions(sql),
     listedBy: (id) => listedCapabilities(sql, id),
-    withTexts: (listed) => withTexts(sql, listed, new Map()),
+    withTexts: (listed) => withTexts(sql, listed, String),
   });
   await job.run(new AbortController().signal);
   await ledger.refresh('costly');
