@@ -65,9 +65,9 @@ export async function startBrowser(t, ledger) {
   const browser = await chromium.launch({ executablePath, args: FLAGS });
   t?.teardown(() => browser.close());
 
-  async function sessionOf(person) {
-    const { url } = ledger;
-    const { jarOf, proofs } = await signedInBrowser(ledger, person);
+  async function sessionOf(replica, person) {
+    const { url } = replica;
+    const { jarOf, proofs } = await signedInBrowser(replica, person);
     const localStorage = [{ name: PROOF.name, value: proofs.get(url) }];
     return {
       cookies: Array.from(jarOf(url), ([name, value]) => ({ name, value, url })),
@@ -80,21 +80,21 @@ export async function startBrowser(t, ledger) {
 
     /**
      * Opens `path` signed in as the person with the id `as` (by default the first admin; null for
-     * nobody). `t` fails on a page error, a breach of the Content-Security-Policy, a script's
-     * dialog, or a request to an origin that is neither the ledger's nor in `origins`.
+     * nobody), on the replica `via`. `t` fails on a page error, a breach of the policy, a script's
+     * dialog, or a request to an origin that is neither that replica's nor in `origins`.
      */
-    async open(t, path, { as = ledger.admin, origins = [], ...options } = {}) {
+    async open(t, path, { as = ledger.admin, via = ledger, origins = [], ...options } = {}) {
       const viewport = { width: 1360, height: 900 };
-      const storageState = as ? await sessionOf(as) : undefined;
+      const storageState = as ? await sessionOf(via, as) : undefined;
       const context = await browser.newContext({
-        baseURL: ledger.url,
+        baseURL: via.url,
         viewport,
         reducedMotion: 'reduce',
         storageState,
         ...options,
       });
       context.setDefaultTimeout(WAIT_MS);
-      const allowed = [ledger.url, ...origins];
+      const allowed = [via.url, ...origins];
       context.on('request', (request) => {
         const { origin, href } = new URL(request.url());
         if (!allowed.includes(origin)) t.fail(`a request to another host: ${href}`);
