@@ -57,6 +57,7 @@ await t.test('a check waits for no projection that is halted or being filled', a
 
 await t.test('what was kept about a deleted server is removed, and no more', async (t) => {
   const { services } = ledger.core;
+  await eventually('the refilled read models are confirmed', () => services.snapshot.isFresh());
   const ids = {};
   for (const slug of ['deleted', 'disabled']) {
     ids[slug] = (await ledger.register(slug, healthy)).server.id;
@@ -65,7 +66,6 @@ await t.test('what was kept about a deleted server is removed, and no more', asy
   await api('PATCH', '/servers/disabled', { enabled: false });
   const kept = async () => new Set(await services.readingRequests.servers());
   t.same(await kept(), new Set([healthyId, ids.deleted, ids.disabled]));
-  await eventually('the refilled read models are confirmed', () => services.snapshot.isFresh());
   await forgetDeletedServers(services);
   t.same(await kept(), new Set([healthyId, ids.disabled]));
 });

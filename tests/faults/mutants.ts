@@ -55,8 +55,8 @@ export const MUTANTS = {
   },
   'needs-projections': {
     file: 'application/command.js',
-    from: 'command.lagging = true',
-    to: 'throw new Refusal("unavailable", "unavailable", "A projection lags.")',
+    from: '(position)) command.lagging = true',
+    to: '(position)) throw new Refusal("unavailable", "unavailable", "A projection lags.")',
     kind: 'halt-history',
     rule: 'refused',
   },

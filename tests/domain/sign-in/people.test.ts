@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import t from 'tap';
 import { followGroups } from '../../../domain/sign-in/groups.js';
 import { localPath } from '../../../domain/sign-in/session.js';
+import { SortedMap } from '../../../domain/sorted-map.js';
 import { readSettings } from '../../../infrastructure/settings.js';
 
 t.test('the way back after signing in never leaves the site', async (t) => {
@@ -15,9 +16,11 @@ t.test('the way back after signing in never leaves the site', async (t) => {
 });
 
 t.test('groups never take away a last owner, nor add to an archived team', async (t) => {
-  t.strictSame(followGroups({ members: { a: 'owner' } }, 'a', undefined), []);
-  t.strictSame(followGroups({ members: { a: 'owner' } }, 'a', 'member'), []);
-  const archived = { archived: true, members: { a: 'owner', b: 'member' } };
+  const members = SortedMap.empty().with([['a', 'owner']]);
+  const team = { members, owners: new Set(['a']) };
+  t.strictSame(followGroups(team, 'a', undefined), []);
+  t.strictSame(followGroups(team, 'a', 'member'), []);
+  const archived = { ...team, archived: true, members: members.with([['b', 'member']]) };
   t.strictSame(followGroups(archived, 'c', 'member'), []);
   t.match(followGroups(archived, 'b', undefined), [{ type: 'MemberRemoved' }]);
 });

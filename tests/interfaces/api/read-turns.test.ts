@@ -3,7 +3,7 @@ import Fastify from 'fastify';
 import t from 'tap';
 import { createTurns } from '../../../application/turns.js';
 import { deferred } from '../../../domain/deferred.js';
-import { problemHandler } from '../../../interfaces/api/problems.js';
+import { answerProblem } from '../../../interfaces/api/problems.js';
 import { createReadTurns } from '../../../interfaces/api/read-turns.js';
 import { eventually } from '../../support/eventually.js';
 
@@ -29,7 +29,8 @@ async function serve(t, limits) {
   });
   const app = Fastify({ forceCloseConnections: true });
   const state = { begun: 0, released: deferred() };
-  app.setErrorHandler(problemHandler(() => undefined));
+  app.decorate('storageRefusal', () => undefined);
+  app.setErrorHandler(answerProblem);
   app.addHook('onSend', async (_, reply) => turns.onSend(reply));
   app.get('/slow', (_, reply) =>
     turns.answer(reply, async () => {
