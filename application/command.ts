@@ -172,6 +172,12 @@ export function createCommands(
     return executed;
   }
 
+  /** The last event of a stream, without loading the stream. */
+  async function last<State, E extends Event>(aggregate: Aggregate<State, E>, id: string) {
+    const stored = await store.readLast(streamOf(aggregate, id));
+    return eventsOf(aggregate, stored ? [stored] : []).at(0);
+  }
+
   /**
    * Adds a fact that no decision depends on to the end of a stream, without loading the stream. It
    * may be given as a function of the stream's last event, which can also decline to add one.
@@ -186,12 +192,11 @@ export function createCommands(
   ): Promise<void> {
     const stream = streamOf(aggregate, id);
     const place = await optimistically(async () => {
-      const stored = await store.readLast(stream);
-      const [last] = eventsOf(aggregate, stored ? [stored] : []);
-      const event = typeof fact === 'function' ? fact(last) : fact;
+      const before = await last(aggregate, id);
+      const event = typeof fact === 'function' ? fact(before) : fact;
       if (event === undefined) return undefined;
       const events = stamp(command, aggregate, aggregate.initial, [event]);
-      return store.append(stream, last?.revision ?? NO_STREAM, events);
+      return store.append(stream, before?.revision ?? NO_STREAM, events);
     });
     if (shownBy === undefined) return settle(command, place?.position);
     if (place === undefined || command.isUnattended) return;
@@ -225,5 +230,5 @@ export function createCommands(
     }
   }
 
-  return { load, execute, record, recordOnce, recordEachOnce };
+  return { load, last, execute, record, recordOnce, recordEachOnce };
 }

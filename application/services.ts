@@ -4,6 +4,7 @@ import type { Commands } from './command.js';
 import type { Connections } from './oauth/connections.js';
 import type { CountDetection } from './ports/connections.js';
 import type { InvitationAddresses } from './ports/invitation-addresses.js';
+import type { LatestCalls } from './ports/latest-calls.js';
 import type { Log } from './ports/log.js';
 import type { OidcIdentities } from './ports/oidc.js';
 import type { GuardedFetch } from './ports/outbound.js';
@@ -33,6 +34,7 @@ export interface Services {
   readonly sessions: Sessions;
   readonly links: Links;
   readonly deliveries: WebhookDeliveries;
+  readonly latestCalls: LatestCalls;
   readonly fetch: GuardedFetch;
   readonly countDetection: CountDetection;
   readonly addressPolicy: () => AddressPolicy;

@@ -15,7 +15,7 @@ import type { EventStore } from '../ports/event-store.js';
 import type { Outcome } from '../ports/upstream.js';
 import type { Services } from '../services.js';
 import { useCase } from '../use-case.js';
-import { checkWithoutSignIn, contactServer } from './contact-server.js';
+import { checkWithoutSignIn, contactServer, readServer } from './contact-server.js';
 import { loadServer, onServer } from './server-commands.js';
 
 export async function recordCheck(
@@ -24,37 +24,51 @@ export async function recordCheck(
   { id, slug, endpoint }: Server,
   trigger: CheckTrigger,
   outcome: Outcome<unknown>,
+  { hasListed, readAt }: { hasListed: boolean; readAt?: string | undefined },
 ): Promise<Check> {
   const { ok, httpStatus } = outcome;
   const error = outcome.ok ? undefined : outcome.failure;
   const requiresSignIn = (ok && httpStatus === 401) || undefined;
   const latencyMs = Math.round(outcome.latencyMs);
   const check = { ok, latencyMs, trigger, httpStatus, error, requiresSignIn };
-  const data = { ...check, slug, endpoint };
-  await commands.record(command, health, id, (last) => nextCheck(last, data), {
+  const data = { ...check, slug, endpoint, readAt };
+  await commands.record(command, health, id, (last) => nextCheck(last, data, hasListed), {
     shownBy: 'health',
   });
   return check;
 }
 
-export async function checkServer(
+/** Lists the server as a reading would, and records only whether that worked. */
+async function checkByListing(
   services: Services,
   command: Command,
-  ref: ServerRef,
+  server: Server,
   trigger: CheckTrigger,
-): Promise<Check> {
-  const { server } = await loadServer(services, ref);
+) {
   requireEnabled(server);
-  const outcome =
-    server.auth.mode === 'oauth' && trigger === 'scheduled'
-      ? await checkWithoutSignIn(services, server, server.auth)
-      : await contactServer(services, server, (target) => services.upstream.check(target));
-  return recordCheck(services, command, server, trigger, outcome);
+  const { outcome } = await readServer(services, server, []);
+  return recordCheck(services, command, server, trigger, outcome, { hasListed: true });
 }
 
 export const checkNow = useCase(onServer('edit_servers'), ({ services, asker, server }) =>
-  checkServer(services, asker, server, 'manual'),
+  checkByListing(services, asker, server, 'manual'),
 );
+
+/** A scheduled check without drift watch is a handshake, unless only a listing can show recovery. */
+export async function checkUnwatched(services: Services, command: Command, ref: ServerRef) {
+  const { server } = await loadServer(services, ref);
+  requireEnabled(server);
+  const { auth } = server;
+  const last = await services.commands.last(health, server.id);
+  if (auth.mode !== 'oauth' && last?.data.listingError) {
+    return checkByListing(services, command, server, 'scheduled');
+  }
+  const outcome =
+    auth.mode === 'oauth'
+      ? await checkWithoutSignIn(services, server, auth)
+      : await contactServer(services, server, (target) => services.upstream.check(target));
+  return recordCheck(services, command, server, 'scheduled', outcome, { hasListed: false });
+}
 
 /** The latest checks of the server's present URL, newest first: the end of its health stream. */
 export async function latestChecks(store: EventStore, server: Server) {

@@ -144,7 +144,9 @@ export async function refreshServer(
   const taken = await withVerdicts(services, command, { ...attempt, ...result });
   const refreshed = await record(services, command, taken, serverInfo);
   // Replicas of the first release cannot show a check that has a trigger they do not know.
-  await recordCheck(services, command, server, isSign(trigger) ? 'refresh' : trigger, outcome);
+  const shown = isSign(trigger) ? 'refresh' : trigger;
+  const readAt = refreshed.ok ? attempt.startedAt : undefined;
+  await recordCheck(services, command, server, shown, outcome, { hasListed: true, readAt });
   return refreshed;
 }
 

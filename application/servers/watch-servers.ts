@@ -11,7 +11,7 @@ import type { ReadingRequest } from '../ports/reading-requests.js';
 import type { Outcome } from '../ports/upstream.js';
 import type { Services } from '../services.js';
 import { createTurns } from '../turns.js';
-import { checkServer } from './check-server.js';
+import { checkUnwatched } from './check-server.js';
 import { readerLapse } from './contact-server.js';
 import { refreshServer } from './refresh-server.js';
 
@@ -74,6 +74,7 @@ export function createServerWatch(
       commands: {
         ...commands,
         load: (...what) => inTurn(() => commands.load(...what)),
+        last: (...what) => inTurn(() => commands.last(...what)),
         record: (...what) => inTurn(() => commands.record(...what)),
       },
       upstream: {
@@ -98,7 +99,7 @@ export function createServerWatch(
   async function check(id: string, signal: AbortSignal) {
     const server = await serverInService(id);
     if (server === undefined) return;
-    const look = (await isWatched(services, server)) ? refreshServer : checkServer;
+    const look = (await isWatched(services, server)) ? refreshServer : checkUnwatched;
     await look(servicesFor(id, 'scheduled', signal), unattended(), server, 'scheduled');
   }
 

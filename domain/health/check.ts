@@ -24,6 +24,12 @@ const checked = checkSchema.extend({
   endpoint: z.number(),
   /** A failure that follows another says when their run began. */
   failingSince: z.string().optional(),
+  /** A pass that follows another says when their run began. An edit begins a new run. */
+  passingSince: z.string().optional(),
+  /** Why the latest check that listed the server failed. A handshake does not clear it. */
+  listingError: failureSchema.optional(),
+  /** When the latest reading began, which may have found nothing to record. */
+  readAt: z.string().optional(),
 });
 
 const EVENTS = { HealthChecked: eventType(1, checked) };
@@ -34,30 +40,37 @@ export const health = factLog('health', EVENTS);
 
 export const CHECKS_KEPT = 100;
 
-export interface HealthStatus extends Check {
-  readonly at: string;
-  readonly endpoint: number;
-  /** When the present run of failures began. */
-  readonly failingSince?: string | undefined;
-}
+/** `failingSince` or `passingSince` says when the present run of checks began. */
+export type HealthStatus = HealthChecked['data'] & { readonly at: string };
 
 export const failingSinceOf = ({ data, metadata }: Recorded<HealthChecked>) =>
   data.ok ? undefined : (data.failingSince ?? metadata.at);
+
+const passingSinceOf = ({ data, metadata }: Recorded<HealthChecked>) =>
+  data.ok ? (data.passingSince ?? metadata.at) : undefined;
 
 /** A server's health follows from its last check alone, so older ones can be trimmed away. */
 export const statusAfter = (last: Recorded<HealthChecked>): HealthStatus => ({
   ...last.data,
   at: last.metadata.at,
   failingSince: failingSinceOf(last),
+  passingSince: passingSinceOf(last),
 });
 
 /** A check of an earlier URL that ends late says nothing about the present one, and is dropped. */
 export function nextCheck(
   last: Recorded<HealthChecked> | undefined,
   check: HealthChecked['data'],
+  hasListed = false,
 ): HealthChecked | undefined {
   if (last && last.data.endpoint > check.endpoint) return undefined;
-  const continues = !check.ok && last?.data.endpoint === check.endpoint;
-  const failingSince = continues ? failingSinceOf(last) : undefined;
-  return { type: 'HealthChecked', data: { ...check, failingSince } };
+  const before = last?.data.endpoint === check.endpoint ? statusAfter(last) : undefined;
+  const data = {
+    ...check,
+    failingSince: check.ok ? undefined : before?.failingSince,
+    passingSince: check.ok && check.trigger !== 'edit' ? before?.passingSince : undefined,
+    listingError: hasListed ? check.error : before?.listingError,
+    readAt: check.readAt ?? before?.readAt,
+  };
+  return { type: 'HealthChecked', data };
 }

@@ -8,12 +8,16 @@ import type { Reader } from './settings.js';
 import { partiesOf } from './terms.js';
 
 /** Why an OAuth server cannot be read. Events keep these, so they name nobody. */
+export const LAPSE_CAUSES = {
+  not_authorized: "Nobody has authorized reading this server's tools.",
+  role_lapsed: 'The person as whom this server was read is no longer an editor of its team.',
+  connection_lapsed: 'The connection with which this server was read has lapsed.',
+} as const;
+
 export const LAPSES = {
-  not_authorized: "Nobody has authorized reading this server's tools. An editor must authorize.",
-  role_lapsed:
-    'The person as whom this server was read is no longer an editor of its team. An editor must authorize again.',
-  connection_lapsed:
-    'The connection with which this server was read has lapsed. An editor must authorize again.',
+  not_authorized: `${LAPSE_CAUSES.not_authorized} An editor must authorize.`,
+  role_lapsed: `${LAPSE_CAUSES.role_lapsed} An editor must authorize again.`,
+  connection_lapsed: `${LAPSE_CAUSES.connection_lapsed} An editor must authorize again.`,
 } as const;
 
 export type Lapse = keyof typeof LAPSES;

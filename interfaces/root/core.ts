@@ -5,6 +5,7 @@ import type { Services } from '../../application/services.js';
 import { createLinks } from '../../application/sign-in/links.js';
 import { createSessions } from '../../application/sign-in/sessions.js';
 import type { Perform } from '../../application/use-case.js';
+import { createLatestCalls } from '../../infrastructure/calls/latest-calls.js';
 import { grantTo } from '../../infrastructure/database/grants.js';
 import { createDetectionCounter } from '../../infrastructure/oauth/detections-table.js';
 import { createInvitationAddresses } from '../../infrastructure/people/invitation-addresses-table.js';
@@ -71,6 +72,7 @@ export async function openCore(host: Host) {
     links: createLinks(acting, linkStore, { appUrl, issuer: settings.OIDC_ISSUER }),
     judge: createJudge(serving.textWork),
     deliveries: createWebhookDeliveries(sql),
+    latestCalls: createLatestCalls(sql),
     fetch: serving.outbound.fetch,
     countDetection: createDetectionCounter(sql),
     isBesideFirstRelease: () => isBesideFirstRelease(essential),

@@ -7,7 +7,7 @@ import { upsertRows } from '../rows.js';
 /** The health of each server. Its earlier checks are read from its stream, and not copied here. */
 export const healthProjection: Projection = {
   name: 'health',
-  version: 1,
+  version: 2,
   tables: { health_statuses: 'server_id text collate "C" primary key, state text not null' },
 
   async apply(tx, batch) {

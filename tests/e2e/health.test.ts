@@ -7,6 +7,7 @@ import { healthStatuses } from '../../projections/health/queries.js';
 import { checkAsScheduled } from '../support/checks.js';
 import { eventually } from '../support/eventually.js';
 import { startFixture, tool } from '../support/fixture-server.js';
+import { gatewayClient } from '../support/gateway-client.js';
 import { startLedger } from '../support/ledger.js';
 import { dumpReadModels, projected, refillReadModels } from '../support/read-models.js';
 
@@ -44,6 +45,51 @@ t.test('a failing server shows since when, until it answers again', async (t) =>
   fixture.intercept = undefined;
   await check('flaky');
   t.hasStrict(await standing(), { ok: true, failingSince: undefined });
+});
+
+t.test('a server that greets but cannot be listed fails until it is listed again', async (t) => {
+  const { fixture } = await registered(t, 'shy', {}, { driftWatch: false });
+  const view = () => api('GET', '/servers/shy');
+  const { revision } = await view();
+  fixture.intercept = ({ method }, response) =>
+    method === 'tools/list' && response.writeHead(401).end();
+  t.match(await check('shy'), { ok: false, error: { code: 'credentials_refused' } });
+  await round();
+  t.match(await view(), { trouble: { code: 'checks_failing', mendedBy: 'editor', since: String } });
+  fixture.intercept = undefined;
+  fixture.tools[0].description = 'A check records no change.';
+  await round();
+  t.hasStrict(await view(), { trouble: undefined, revision, health: { ok: true } });
+  fixture.requests.length = 0;
+  await round();
+  t.same(fixture.received('tools/list'), [], 'after that a handshake is enough again');
+});
+
+t.test('a server whose calls all fail is marked, until one works or it is mended', async (t) => {
+  const { fixture } = await registered(t, 'broken');
+  const { url, key } = await ledger.gateway('broken');
+  async function troubleAfter(times, answer) {
+    fixture.intercept = (request, response) =>
+      request.method === 'tools/call' && answer?.(request, response);
+    const recorded = (await list('/calls?server=broken')).length + times;
+    for (let made = 0; made < times; made++) await gatewayClient(url, key).call('broken__a');
+    await eventually(
+      'recorded',
+      async () => (await list('/calls?server=broken')).length === recorded,
+    );
+    return (await list('/servers')).find(({ slug }) => slug === 'broken').trouble?.code;
+  }
+  const toolError = (request) => request.reply({ content: [], isError: true });
+  t.equal(await troubleAfter(4, (request) => request.fail(-32602, 'Bad arguments')), undefined);
+  t.equal(await troubleAfter(2, answering(500)), undefined);
+  t.equal(await troubleAfter(1, (request) => request.fail(-32603, 'Down')), 'calls_failing');
+  await check('broken');
+  t.equal(await troubleAfter(0), 'calls_failing', 'a check that passes proves nothing of calls');
+  t.equal(await troubleAfter(1), undefined);
+  t.equal(await troubleAfter(9, toolError), undefined);
+  t.equal(await troubleAfter(1, toolError), 'calls_failing');
+  await api('PATCH', '/servers/broken', { auth: { mode: 'header', name: 'X-Key', value: 'new' } });
+  t.equal(await troubleAfter(0), undefined, 'calls with the old key no longer count');
 });
 
 t.test('the latest 100 checks are listed, newest first', async (t) => {
@@ -125,8 +171,11 @@ t.test(
   async (t) => {
     const { fixture, server } = await registered(t, 'watched');
     await round();
+    const { readAt } = await api('GET', '/servers/watched');
+    t.ok(readAt > server.readAt, 'it counts as read, though nothing differed');
     fixture.intercept = answering(500);
     await round();
+    t.equal((await api('GET', '/servers/watched')).readAt, readAt);
     t.equal((await api('GET', '/servers/watched')).revision, server.revision);
     t.match(await list('/servers/watched/checks'), [
       { trigger: 'scheduled', ok: false },
@@ -162,6 +211,10 @@ t.test(
     for (const { fixture } of all) fixture.requests.length = 0;
     await round();
     t.same([all.flatMap(({ fixture }) => fixture.requests), await list('/catalog')], [[], []]);
+    t.match((await api('GET', '/servers/archived')).trouble, {
+      code: 'team_archived',
+      mendedBy: 'platform_admin',
+    });
     await api('PATCH', '/servers/disabled', { enabled: true });
     await api('POST', '/teams/old/restore');
     t.equal((await list('/catalog')).length, 4);

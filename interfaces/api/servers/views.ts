@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { readerLapse } from '../../../application/servers/contact-server.js';
 import type { LoadedServer } from '../../../application/servers/server-commands.js';
 import { headerValueOf } from '../../../application/servers/target.js';
 import type { ReadServices } from '../../../application/services.js';
@@ -7,10 +6,11 @@ import type { Access, Asker } from '../../../domain/access/access.js';
 import { permissionsOver, policyOf, TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
 import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { component, time } from '../../../domain/fields.js';
-import { checkSchema as storedCheck, type HealthStatus } from '../../../domain/health/check.js';
+import { checkSchema as storedCheck } from '../../../domain/health/check.js';
 import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { overdueSince } from '../../../domain/health/schedule.js';
-import { LAPSES } from '../../../domain/oauth/reader.js';
+import { troubleSchema } from '../../../domain/health/trouble.js';
+import { LAPSES, type Lapse } from '../../../domain/oauth/reader.js';
 import type { Client } from '../../../domain/oauth/settings.js';
 import { termsOf } from '../../../domain/oauth/terms.js';
 import { awaitsApproval } from '../../../domain/server/capability-state.js';
@@ -18,11 +18,11 @@ import { serverDigest } from '../../../domain/server/digest.js';
 import { settingsSchema } from '../../../domain/server/events.js';
 import { callHeaders, lastFour } from '../../../domain/server/header-rules.js';
 import { pendingChanges, SERVER_STATUSES, type Server } from '../../../domain/server/server.js';
-import { healthStatuses } from '../../../projections/health/queries.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
 import { oauthSchema, signInFields } from '../oauth/schemas.js';
+import { serverConditions } from './troubles.js';
 
 export const checkSchema = z.object({
   at: time,
@@ -58,7 +58,8 @@ export const serverSchema = component('Server', {
   digest: z.string().describe('Names all that approving this revision approves.'),
   listed: z.number(),
   pendingChanges: z.number(),
-  readAt: time.optional(),
+  readAt: time.optional().describe('When it was last read, whether or not anything differed.'),
+  trouble: troubleSchema.optional().describe('Why it cannot be relied on, and who can mend that.'),
   health: checkSchema.extend({ failingSince: time.optional() }).optional(),
   checkOverdueSince: time
     .optional()
@@ -69,10 +70,9 @@ export const serverSchema = component('Server', {
 export const isSecretSet = async ({ secrets }: ReadServices, owner: string, { secretId }: Client) =>
   secretId !== undefined && (await secrets.reveal(owner, secretId)) !== undefined;
 
-async function signInView(services: ReadServices, access: Access, server: Server) {
-  const { id, auth, reader } = server;
+async function signInView(services: ReadServices, access: Access, server: Server, code?: Lapse) {
+  const { id, reader } = server;
   const terms = termsOf(server, access.providers);
-  const code = auth.mode === 'oauth' ? await readerLapse(services, server) : undefined;
   return {
     reader: reader && { ...reader, name: access.people.get(reader.person)?.name },
     readerLapse: code && { code, message: LAPSES[code] },
@@ -106,17 +106,22 @@ async function view(
   asker: Asker,
   { server, revision, listed }: CurrentServer,
   pending: number,
-  checks: ReadonlyMap<string, HealthStatus> | undefined,
+  conditions: Awaited<ReturnType<typeof serverConditions>>,
 ): Promise<ServerView> {
-  const { access } = asker;
-  const last = checks?.get(server.id);
-  const overdue = checks && overdueSince(access, server, last, context.checkEveryMs(), Date.now());
+  const { access, lagging } = asker;
+  const { last, lapse, trouble } = conditions.get(server.id) ?? {};
+  const overdue = lagging
+    ? undefined
+    : overdueSince(access, server, last, context.checkEveryMs(), Date.now());
+  const health = last?.endpoint === server.endpoint ? last : undefined;
   return {
     ...server,
     pendingChanges: pending,
-    health: last?.endpoint === server.endpoint ? last : undefined,
+    readAt: server.readAt && [server.readAt, health?.readAt ?? ''].sort().at(-1),
+    trouble,
+    health,
     checkOverdueSince: overdue === undefined ? undefined : new Date(overdue).toISOString(),
-    ...(await signInView(context.services, access, server)),
+    ...(await signInView(context.services, access, server, lapse)),
     auth: await authView(context, access, server),
     publishingPolicy: policyOf(access, server.team),
     revision,
@@ -135,9 +140,9 @@ export async function serverViews(
   const servers = current.map(({ server }) => server);
   const ids = servers.map(({ id }) => id);
   const counts = await pendingCounts(context.sql, ids);
-  const health = await healthStatuses(context.sql, servers);
+  const conditions = await serverConditions(context, asker, servers);
   const viewOf = (each: CurrentServer) =>
-    view(context, asker, each, counts.get(each.server.id) ?? 0, health);
+    view(context, asker, each, counts.get(each.server.id) ?? 0, conditions);
   return Promise.all(current.map(viewOf));
 }
 
@@ -145,7 +150,7 @@ export async function serverViews(
 export async function commandedView(context: ApiContext, asker: Asker, loaded: LoadedServer) {
   const { server, revision } = loaded;
   const listed = [...loaded.capabilities.values()];
-  const health = asker.lagging ? undefined : await healthStatuses(context.sql, [server]);
+  const conditions = await serverConditions(context, asker, [server]);
   const pending = pendingChanges(server, listed.filter(awaitsApproval).length);
-  return view(context, asker, { server, revision, listed }, pending, health);
+  return view(context, asker, { server, revision, listed }, pending, conditions);
 }

@@ -37,7 +37,9 @@ export const resultOf = ({ error, requiresSignIn }: Check) =>
 
 export const scopesText = (scopes: readonly string[]) => scopes.join(' ') || 'default access';
 
-function healthOf({ enabled, health, checkOverdueSince }: Server): Line | undefined {
+function healthOf({ enabled, trouble, health, checkOverdueSince }: Server): Line | undefined {
+  // A failing check is told by its error code.
+  if (trouble && trouble.code !== 'checks_failing') return paint('red', trouble.code);
   if (!enabled) return paint('dim', 'disabled');
   if (checkOverdueSince) return paint('yellow', 'check overdue');
   return health && resultOf(health);
@@ -84,7 +86,7 @@ function signInFields({ auth, userAuthorization: required, reader, ...server }: 
 }
 
 export function serverLines(server: Server): Line[] {
-  const { health } = server;
+  const { health, trouble } = server;
   return fields({
     Server: `${server.slug} (${server.name})`,
     Description: server.description || undefined,
@@ -98,6 +100,7 @@ export function serverLines(server: Server): Line[] {
     'In review because': server.reviewReason,
     Policy: server.publishingPolicy,
     Health: healthOf(server),
+    Trouble: trouble && `${trouble.message} ${trouble.remedy}`,
     'Check due since': server.checkOverdueSince && shortTime(server.checkOverdueSince),
     'Failing since': health?.failingSince && shortTime(health.failingSince),
     Error: health?.error?.message,

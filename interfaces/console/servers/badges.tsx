@@ -1,6 +1,7 @@
 import type { Capability, Server } from '../api.js';
 import { Badge, Status, type Looks } from '../ui/badge.js';
-import { duration, fromNow } from '../ui/format.js';
+import { duration } from '../ui/format.js';
+import { TroubleStatus } from './trouble.js';
 
 export const SERVER_STATUSES: Looks<Server['status']> = {
   private: { label: 'Private', tone: 'neutral' },
@@ -24,17 +25,15 @@ export const CapabilityBadge = ({ status }: Pick<Capability, 'status'>) => (
   <Badge tone={CAPABILITY_STATUSES[status].tone}>{CAPABILITY_STATUSES[status].label}</Badge>
 );
 
-export function Health({ server: { enabled, health, checkOverdueSince } }: { server: Server }) {
+export function Health({ server }: { server: Server }) {
+  const { enabled, trouble, health, checkOverdueSince } = server;
+  if (trouble) return <TroubleStatus trouble={trouble} />;
   if (!enabled) return <Status>Disabled</Status>;
   if (checkOverdueSince) return <Status tone="warn">Check overdue</Status>;
   if (health === undefined) return <Status>Not checked</Status>;
-  return health.ok ? (
+  return (
     <Status tone="good">
       Healthy <span className="muted small nowrap">{duration(health.latencyMs)}</span>
-    </Status>
-  ) : (
-    <Status tone="bad">
-      Failing <span className="muted small">since {fromNow(health.failingSince ?? health.at)}</span>
     </Status>
   );
 }

@@ -8,7 +8,7 @@ import { Card, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { TextIn, Time } from '../ui/text.js';
-import { FailingNotice, OverdueNotice } from './notices.js';
+import { OverdueNotice, ServerTrouble } from './notices.js';
 
 const WATCH_MS = 30_000;
 
@@ -91,7 +91,7 @@ export function HealthTab({ server }: { server: Server }) {
       {({ items }) => (
         <>
           <OverdueNotice server={server} />
-          <FailingNotice server={server} />
+          <ServerTrouble server={server} />
           {items.length > 0 && <Summary checks={items} />}
           <TableCard label="Checks" columns={COLUMNS} rows={items} empty={empty} />
         </>

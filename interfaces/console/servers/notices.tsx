@@ -6,14 +6,32 @@ import { Notice } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
 import { toast } from '../ui/toast.js';
 import { Authorize } from './authorize.js';
+import { TroubleNotice } from './trouble.js';
 
-export const FailingNotice = ({ server: { enabled, health } }: { server: Server }) =>
-  enabled &&
-  health?.error && (
-    <Notice tone="bad" title={`Failing since ${dateTime(health.failingSince ?? health.at)}`}>
-      {FAILURE_LABELS[health.error.code]}. <Text>{health.error.message}</Text>
-    </Notice>
+/** The page on which the reader can mend the trouble or look into it, if they may. */
+function WayOut({ server }: { server: Server }) {
+  const { slug, team, trouble, readerLapse } = server;
+  if (trouble?.code === 'team_archived') {
+    return <LinkButton href={path`/teams/${team}`}>Open the team</LinkButton>;
+  }
+  if (!may(server, 'edit_servers')) return null;
+  if (readerLapse && trouble?.code !== 'provider_unusable') return <Authorize server={server} />;
+  if (trouble?.code === 'calls_failing' && may(server, 'read_calls')) {
+    return <LinkButton href={path`/audit/calls?server=${slug}`}>See its calls</LinkButton>;
+  }
+  return <LinkButton href={path`/servers/${slug}/settings`}>Open its settings</LinkButton>;
+}
+
+export function ServerTrouble({ server }: { server: Server }) {
+  const { trouble, health } = server;
+  if (trouble === undefined) return null;
+  const detail = trouble.code === 'checks_failing' && health?.error?.message;
+  return (
+    <TroubleNotice trouble={trouble} actions={<WayOut server={server} />}>
+      {detail && <Text>{detail}</Text>}
+    </TroubleNotice>
   );
+}
 
 export const OverdueNotice = ({ server: { checkOverdueSince } }: { server: Server }) =>
   checkOverdueSince && (
@@ -23,19 +41,13 @@ export const OverdueNotice = ({ server: { checkOverdueSince } }: { server: Serve
     </Notice>
   );
 
-export const LapseNotice = ({ server }: { server: Server }) =>
-  server.readerLapse && (
-    <Notice tone="warn" actions={may(server, 'edit_servers') && <Authorize server={server} />}>
-      {server.readerLapse.message}
-    </Notice>
-  );
-
 /** Whatever about a server needs somebody's attention. */
 export function Notices({ server }: { server: Server }) {
   const { slug, status, enabled, pendingChanges, rejectionNote, reviewReason } = server;
   const review = <LinkButton href={path`/review/${slug}`}>Open the review</LinkButton>;
   return (
     <>
+      <ServerTrouble server={server} />
       {!enabled && (
         <Notice tone="neutral" title="Disabled">
           Nothing connects to it, and it is out of the catalog until it is turned on again.
@@ -56,9 +68,7 @@ export function Notices({ server }: { server: Server }) {
           What changed or is new stays out of the catalog until it is approved.
         </Notice>
       )}
-      <LapseNotice server={server} />
       <OverdueNotice server={server} />
-      <FailingNotice server={server} />
     </>
   );
 }

@@ -10,7 +10,7 @@ import { Text } from '../ui/text.js';
 import { Authorize, WATCH_AS_ME } from './authorize.js';
 import { AUTH_MODES, Scopes } from './connection-facts.js';
 import { CLIENT_SOURCES } from './form/values.js';
-import { LapseNotice } from './notices.js';
+import { ServerTrouble } from './notices.js';
 
 const HEADER_COLUMNS: Column<Server['callHeaders'][number]>[] = [
   { header: 'Header', cell: ({ name }) => <Text mono>{name}</Text> },
@@ -64,7 +64,7 @@ export function SignInTab({ server }: { server: Server }) {
   const signedIn = connections !== undefined && plural(connections, 'person', 'people');
   return (
     <>
-      <LapseNotice server={server} />
+      <ServerTrouble server={server} />
       <div className="columns overview">
         <Card title="Sign-in" actions={mayAuthorize && <Authorize server={server} />}>
           <Facts

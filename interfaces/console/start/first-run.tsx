@@ -13,7 +13,7 @@ import {
   type Team,
 } from '../api.js';
 import { AddForm } from '../servers/form/server-fields.js';
-import { FailingNotice, LapseNotice } from '../servers/notices.js';
+import { ServerTrouble } from '../servers/notices.js';
 import { ActionButton } from '../ui/button.js';
 import { ClientSetup } from '../ui/client-setup.js';
 import { NameAndSlug, TextField } from '../ui/fields.js';
@@ -57,8 +57,7 @@ function ApprovalStep({ server }: { server: Server }) {
   const bySelf = server.publishingPolicy === 'self_publish';
   return (
     <Card>
-      <LapseNotice server={server} />
-      <FailingNotice server={server} />
+      <ServerTrouble server={server} />
       {readAt === undefined ? (
         <p>
           It has not been read yet. <Link href={path`/servers/${slug}`}>Open the server</Link> to
