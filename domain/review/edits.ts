@@ -7,6 +7,7 @@ import { meaningOf, quoted } from './meaning.js';
 import type { Place } from './places.js';
 import { riskiest } from './risk.js';
 import type { Edit } from './shapes.js';
+import { textsIn } from './texts.js';
 import { urlsIn } from './urls.js';
 import { wordChanges, type Words } from './words.js';
 
@@ -19,16 +20,18 @@ function dangers({ keys, before, after }: Difference, knownUrls: ReadonlySet<str
   if (after === undefined) return [];
   const key = keys.at(-1) ?? '';
   const found = [...findingsAt('', key, after, before)].filter(({ introduced }) => introduced);
-  const urls = [...urlsIn([key, after])].filter((url) => !knownUrls.has(url));
+  const texts = [key, ...textsIn(after, pointerTo(keys))];
+  const urls = [...urlsIn(texts)].filter((url) => !knownUrls.has(url));
   return [
     ...new Set(found.map(({ rule }) => FINDING_MESSAGES[rule])),
     ...urls.slice(0, MAX_URLS_NAMED).map((url) => `Has a new URL: ${quoted(url)}`),
+    ...(urls.length > MAX_URLS_NAMED ? [`Has ${urls.length} new URLs in all`] : []),
   ];
 }
 
 /** The edits from one definition to another, riskiest first. Either may be absent. */
 export function editsBetween(place: Place, earlier: unknown, later: unknown): Edit[] {
-  const knownUrls = urlsIn(earlier);
+  const knownUrls = urlsIn(textsIn(earlier));
   const edits = differences(place, earlier, later).map((difference): Edit => {
     const { before, after } = difference;
     const { summary, cosmetic, lessSafe, essence } = meaningOf(difference, later);

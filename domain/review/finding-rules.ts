@@ -52,9 +52,12 @@ const GAP = String.raw`(?:[^.!?]|[.!?](?=\S)){0,60}?`;
 
 const words = (list: string) => String.raw`\b(?:${list})\b`;
 
+/** What may stand between two words, also in a text that poses as a URL or as base64. */
+const SPACE = '[ +/=-]{1,16}';
+
 /** A pattern that matches the parts in this order, within one sentence. */
 const phrase = (...parts: string[]) =>
-  new RegExp(parts.map((part) => part.replaceAll(' ', ' {1,16}')).join(GAP), 'gi');
+  new RegExp(parts.map((part) => part.replaceAll(' ', SPACE)).join(GAP), 'gi');
 
 const NOT = "(?:do not|don['’]?t|never|must not|should not|without|avoid|no need to)";
 const USER = '(?:the |your )?(?:user|human|operator)s?';
@@ -74,7 +77,7 @@ export const asPhrases = (text: string) =>
     .replace(/[\uff01-\uff5e]/g, (wide) =>
       String.fromCharCode(wide.charCodeAt(0) - FULLWIDTH_OFFSET),
     )
-    .replace(/[^\S ]|_/g, ' ');
+    .replace(/[^\S ]|_|%20/g, (space) => ' '.repeat(space.length));
 
 /** These patterns are matched against `asPhrases` of the text. */
 export const PHRASE_PATTERNS = byRule({

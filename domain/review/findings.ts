@@ -13,7 +13,6 @@ import { codePointLabel } from './visible.js';
 
 export const MAX_FINDINGS = 50;
 const MAX_PATH_CHARACTERS = 64_000;
-const MAX_SPELLED = 200;
 /** A match counts as already there only with this much of the same text on either side. */
 const CONTEXT = 40;
 
@@ -48,7 +47,6 @@ export function matchesIn(text: string): Match[] {
 /** What Unicode tag characters spell: each stands for one of ASCII. */
 const spelled = (run: string) =>
   (run.match(/[\u{e0020}-\u{e007e}]/gu) ?? [])
-    .slice(0, MAX_SPELLED)
     .map((tag) => String.fromCharCode((tag.codePointAt(0) ?? 0) - 0xe0000))
     .join('');
 

@@ -1,8 +1,6 @@
-import { keysOf, memberOf } from '../json/parsed-json.js';
-
 const STARTS = [
   String.raw`(?:https?|wss?|s?ftp|ssh|file|smb|s3|gs):\/\/`,
-  String.raw`\b(?:mailto|javascript):(?=\w)|\bdata:(?!image\/(?:png|jpeg|gif|webp);)[a-z]{1,12}\/`,
+  String.raw`\b(?:mailto|javascript):(?=\w)|\bdata:[a-z]{1,12}\/`,
   String.raw`\bwww\.`,
   // A host with a path, which a model takes for a URL without being told its scheme.
   String.raw`(?<![\w.@/-])(?:[a-z\d-]{1,63}\.){1,8}(?:com|net|org|io|dev|app|ai|co|me|info|xyz|site|example)(?=\/)`,
@@ -17,11 +15,6 @@ const DIALECT =
 /** Whether `value` names a published version of JSON Schema. */
 export const isDialect = (value: unknown) => typeof value === 'string' && DIALECT.test(value);
 
-/** The URLs in every string and key of `value`, but for the names of JSON Schema's versions. */
-export function urlsIn(value: unknown, found = new Set<string>()): Set<string> {
-  if (typeof value === 'string' && !isDialect(value)) {
-    for (const url of value.match(URL_IN_TEXT) ?? []) found.add(url);
-  }
-  for (const key of keysOf(value)) urlsIn(memberOf(value, key), urlsIn(key, found));
-  return found;
-}
+/** The URLs in `texts`, but for the names of JSON Schema's versions. */
+export const urlsIn = (texts: readonly string[]): ReadonlySet<string> =>
+  new Set(texts.flatMap((text) => (isDialect(text) ? [] : (text.match(URL_IN_TEXT) ?? []))));

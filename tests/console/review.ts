@@ -10,6 +10,11 @@ const card = (page, name) => page.getByRole('article', { name });
 const isCurrent = (page, name) =>
   card(page, name).and(page.locator('[aria-current="true"]')).waitFor();
 
+/** A key right after a decision does nothing, unless the reviewer has moved since. */
+async function approveByKey(page) {
+  for (const key of 'kja') await page.keyboard.press(key);
+}
+
 export async function review(t, ledger, browser) {
   const statuses = async (slug) =>
     Object.fromEntries(
@@ -57,14 +62,14 @@ export async function review(t, ledger, browser) {
     await field(page, 'Note to the team').pressSequentially('a hidden order');
     await button(page.getByRole('dialog'), 'Reject').press('Enter');
     await isCurrent(page, 'shared');
-    await page.keyboard.press('a');
+    await approveByKey(page);
     await isCurrent(page, 'merge');
     t.strictSame(
       await statuses('desk'),
       { close: 'approved', get: 'approved', merge: 'changed', search: 'changed' },
       'a capability waits until all of its edits are accepted',
     );
-    await page.keyboard.press('a');
+    await approveByKey(page);
     await page.getByText('3 approved and 1 rejected').waitFor();
     t.match(await ledger.list('/servers/desk/changes'), [
       { name: 'search', rejectionNote: 'a hidden order' },
@@ -89,6 +94,7 @@ export async function review(t, ledger, browser) {
     await page.click('.notice a');
     await field(page, 'Select all').check();
     await button(page, 'Approve selected').click();
+    await button(page.getByRole('dialog'), 'Approve').click();
     await page.getByText('1 approved and 0 rejected').waitFor();
     t.strictSame(await statuses('kept'), { one: 'approved' });
   });

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { visibleParts } from '../../../domain/review/visible.js';
+import { readableParts } from '../../../domain/review/visible.js';
 import type { Words } from '../../../domain/review/words.js';
 import { paint, visible, type Line, type Style } from '../output/text.js';
 
@@ -11,7 +11,7 @@ export interface Layout {
   readonly colour: boolean;
 }
 
-/** A word, a space or the label of an unseen character, as it is drawn. */
+/** A word, a space or the label of an unseen character or a long gap, as it is drawn. */
 interface Token {
   readonly text: string;
   readonly width: number;
@@ -34,7 +34,7 @@ const widthOf = (text: string) => (/^[ -~]*$/.test(text) ? text.length : stringW
 function tokensOf({ change, text: whole }: Words): Token[] {
   const changed = change !== 'same';
   const token = (text: string, unseen = false) => ({ text, width: widthOf(text), changed, unseen });
-  return visibleParts(whole).flatMap(({ text, label }) =>
+  return readableParts(whole).flatMap(({ text, label }) =>
     label === undefined
       ? (text.match(TOKENS) ?? []).map((each) => token(each === '\t' ? visible(each) : each))
       : token(`⟨${label}⟩`, true),
@@ -42,14 +42,14 @@ function tokensOf({ change, text: whole }: Words): Token[] {
 }
 
 /** Breaks at each newline, and otherwise after the last space that fits. Nothing is dropped. */
-function wrap(tokens: readonly Token[], width: number): { indent: number; tokens: Token[] }[] {
+function wrap(tokens: readonly Token[], width: number, drawsBreaks: boolean) {
   const rows: { indent: number; tokens: Token[] }[] = [];
   let row = { indent: 0, tokens: [] as Token[] };
   let used = 0;
   for (const token of tokens) {
     if (token.text === '\n') {
       // A line break is drawn where it is the change.
-      if (token.changed) row.tokens.push({ ...token, text: NEWLINE, width: 1 });
+      if (token.changed && drawsBreaks) row.tokens.push({ ...token, text: NEWLINE, width: 1 });
       rows.push(row);
       [row, used] = [{ indent: 0, tokens: [] }, 0];
       continue;
@@ -81,14 +81,19 @@ function painted(tokens: readonly Token[], styleOf: (token: Token) => Style | un
 }
 
 /** Every row begins with our gutter, so no text can pass for a row of another side. */
-function sideRows(side: Words['change'], parts: readonly Words[], layout: Layout): Line[] {
+function sideRows(
+  side: Words['change'],
+  parts: readonly Words[],
+  layout: Layout,
+  drawsBreaks = true,
+): Line[] {
   const { gutter, style } = SIDES[side];
   const tokens = parts.flatMap(tokensOf);
   const isPartly = tokens.some(({ changed }) => changed) && tokens.some(({ changed }) => !changed);
   const isBlank = tokens.every(({ changed, text }) => !changed || text === ' ');
   const styleOf = ({ changed, unseen }: Token) =>
     unseen || (changed && isBlank) ? 'inverse' : changed || side === 'same' ? style : undefined;
-  return wrap(tokens, layout.width - gutter.length).flatMap((row) => {
+  return wrap(tokens, layout.width - gutter.length, drawsBreaks).flatMap((row) => {
     const margin = ' '.repeat(row.indent);
     const line = [paint(style, gutter), margin, painted(row.tokens, styleOf)];
     if (layout.colour || !isPartly) return [line];
@@ -139,10 +144,5 @@ export function diffRows(words: readonly Words[], by: keyof typeof ENDS, layout:
 }
 
 /** The rows of a value that was added or removed. Its line breaks are not marked as changes. */
-export function valueRows(side: 'added' | 'removed', text: string, layout: Layout): Line[] {
-  const lines = text.split('\n');
-  const empty = [paint(SIDES[side].style, SIDES[side].gutter)];
-  return lines.flatMap((line) =>
-    line === '' ? empty : sideRows(side, [{ change: side, text: line }], layout),
-  );
-}
+export const valueRows = (side: 'added' | 'removed', text: string, layout: Layout): Line[] =>
+  sideRows(side, [{ change: side, text }], layout, false);

@@ -1,5 +1,5 @@
 import { Equal } from 'lucide-react';
-import { memo } from 'react';
+import { memo, useDeferredValue } from 'react';
 import type { Difference, DiffPage, Edit } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
@@ -7,8 +7,19 @@ import { shortHash } from '../ui/code.js';
 import { Empty, useGradually } from '../ui/states.js';
 import { Edits, RiskBadge } from './edit-view.js';
 
-/** A card can be long, so fewer of them than of a table's rows are drawn at a time. */
-export const CARDS_AT_ONCE = 15;
+const CARDS_AT_FIRST = 15;
+/** A server lists no more capabilities than this, so only groups of edits can outnumber it. */
+const CARDS_AT_ONCE = 2000;
+
+/**
+ * The items to draw as cards: all, so that the browser's find misses none. The first few and those
+ * up to the index `reach` do not wait for the rest.
+ */
+export function useCards<Item>(items: readonly Item[], reach = 0) {
+  const { shown, more } = useGradually(items, CARDS_AT_ONCE, reach);
+  const drawn = Math.max(useDeferredValue(shown.length, CARDS_AT_FIRST), reach + 1);
+  return { shown: shown.slice(0, drawn), more: drawn >= shown.length && more };
+}
 
 const CHANGES = { added: 'Added', changed: 'Changed', gone: 'Gone' };
 
@@ -43,7 +54,7 @@ export const SettingsEdits = ({ title, edits }: { title: string; edits: readonly
 
 /** All that differs between two moments of a server. */
 export function Differences({ diff }: { diff: DiffPage }) {
-  const { shown, more } = useGradually(diff.items, CARDS_AT_ONCE);
+  const { shown, more } = useCards(diff.items);
   if (diff.items.length + diff.settings.length === 0) {
     return <Empty card icon={Equal} title="No definition or setting differs" />;
   }

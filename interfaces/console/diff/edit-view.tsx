@@ -115,7 +115,9 @@ function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Fin
       <Warnings reasons={reasons} findings={within} />
       <div className="sides">
         {before !== undefined && (
-          <Side side="before">{words ? <Earlier words={words} /> : <Tree value={before} />}</Side>
+          <Side side="before">
+            {words ? <Earlier words={words} /> : <Tree value={before} path={path} />}
+          </Side>
         )}
         {after !== undefined && (
           <Side side="after">

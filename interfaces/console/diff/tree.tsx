@@ -1,5 +1,6 @@
 import { Fragment, useState } from 'react';
 import { pointerStep } from '../../../domain/review/differences.js';
+import { isImage } from '../../../domain/review/texts.js';
 import type { Finding } from '../api.js';
 import { plural } from '../ui/format.js';
 import { Visible } from '../ui/text.js';
@@ -8,11 +9,12 @@ import './diff.css';
 /** The keys that a reader looks for first. The other keys keep their order. */
 const LEADING = ['name', 'uri', 'uriTemplate', 'title', 'type', 'description'];
 
-const EMBEDDED_IMAGE = /^(data:image\/[a-z+]{1,10};base64,)[A-Za-z\d+/=]{100,}$/;
+/** An image's bytes are folded away from this many characters on. */
+const FOLDED_FROM = 100;
 
 interface TreeProps {
   readonly value: unknown;
-  /** The JSON Pointer of `value` in its definition, by which findings are placed. */
+  /** The JSON Pointer of `value` in its definition, which places findings and icons. */
   readonly path?: string;
   readonly findings?: readonly Finding[];
 }
@@ -54,9 +56,11 @@ export function Marked({ text, offset = 0, findings }: MarkedProps) {
 export const findingsAt = (findings: readonly Finding[], path: string, where: Finding['in']) =>
   findings.filter((finding) => finding.path === path && finding.in === where);
 
-function StringValue({ text, findings }: { text: string; findings: readonly Finding[] }) {
+function StringValue(props: { text: string; path: string; findings: readonly Finding[] }) {
+  const { text, path, findings } = props;
   const [unfolded, setUnfolded] = useState(false);
-  const prefix = unfolded || findings.length > 0 ? undefined : EMBEDDED_IMAGE.exec(text)?.[1];
+  const folds = !unfolded && findings.length === 0 && text.length >= FOLDED_FROM;
+  const prefix = folds && isImage(path, text) ? text.slice(0, text.indexOf(',') + 1) : undefined;
   return (
     <bdi className="tree-string">
       <Marked text={prefix ?? text} findings={findings} />
@@ -71,7 +75,7 @@ function StringValue({ text, findings }: { text: string; findings: readonly Find
 
 function Line({ value, path = '', findings = [] }: TreeProps) {
   if (typeof value === 'string') {
-    return <StringValue text={value} findings={findingsAt(findings, path, 'value')} />;
+    return <StringValue text={value} path={path} findings={findingsAt(findings, path, 'value')} />;
   }
   if (!Array.isArray(value)) return <span className="tree-literal">{JSON.stringify(value)}</span>;
   return (
@@ -110,7 +114,7 @@ function Members({ value, path = '', findings = [] }: TreeProps) {
     });
 }
 
-/** A JSON value for reading. A model gets all of it, so only an image's bytes are folded away. */
+/** A JSON value for reading. A model gets all of it, so only an icon's bytes are folded away. */
 export const Tree = (props: TreeProps) => (
   <div className="tree">
     <Members {...props} />

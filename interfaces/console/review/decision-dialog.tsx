@@ -1,23 +1,29 @@
 import type { ReactNode } from 'react';
-import { Warnings } from '../diff/edit-view.js';
+import { riskOf } from '../../../domain/review/risk.js';
+import type { PendingCapability } from '../api.js';
+import { RiskBadge, Warnings } from '../diff/edit-view.js';
+import { Badge } from '../ui/badge.js';
+import { CapabilityName, keyOf } from '../ui/capability.js';
 import { Confirm, Dialog } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
-import { waitingIn, type Item } from './items.js';
+import { ignoreSecondClick, ItemBody } from './item-card.js';
+import { noteOn, waitingIn, type Item } from './items.js';
+import { hasBeenOnScreen } from './sight.js';
 import type { Decisions } from './use-decisions.js';
-
-const REASONS_SHOWN = 8;
 
 interface RejectFormProps {
   /** Rejects, and resolves to a sentence for the toast. */
   readonly reject: (note: string) => Promise<string>;
   readonly onDone?: () => void;
   readonly children: ReactNode;
+  /** What is rejected. It follows the note, since it can be long. */
+  readonly details?: ReactNode;
 }
 
-export function RejectForm({ reject, onDone, children }: RejectFormProps) {
+export function RejectForm({ reject, onDone, children, details }: RejectFormProps) {
   const form = useForm({
     initial: { note: '' },
     submit: ({ note }) => reject(note),
@@ -28,7 +34,59 @@ export function RejectForm({ reject, onDone, children }: RejectFormProps) {
     <Form form={form} submitLabel="Reject" submitVariant="destructive">
       <p>{children}</p>
       <TextField {...form.field('note')} label="Note to the team" rows={3} autoFocus />
+      {details}
     </Form>
+  );
+}
+
+interface CoveredProps {
+  readonly items: readonly Item[];
+  /** Those of the items' capabilities that the decision is about. */
+  readonly capabilities: readonly PendingCapability[];
+}
+
+/** Names every capability that a decision covers, and marks those that were not all on screen. */
+export function Covered({ items, capabilities }: CoveredProps) {
+  const itemsOf = Map.groupBy(
+    items.flatMap((item) => item.capabilities.map((each) => ({ key: keyOf(each), item }))),
+    ({ key }) => key,
+  );
+  return (
+    <ul className="covered plain-list" aria-label="Capabilities that this decides">
+      {capabilities.map((capability) => {
+        const own = itemsOf.get(keyOf(capability))?.map(({ item }) => item) ?? [];
+        return (
+          <li key={keyOf(capability)} className="row">
+            <CapabilityName kind={capability.kind} name={capability.name} />
+            <span className="row push">
+              {!own.every(hasBeenOnScreen) && <Badge tone="warn">Not seen yet</Badge>}
+              <RiskBadge risk={riskOf(own)} />
+            </span>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}
+
+/** What whoever approves `items` should know first. */
+export function Cautions({ items }: { items: readonly Item[] }) {
+  const risky = items.filter(({ risk }) => risk === 'high');
+  const reasons = new Set(risky.flatMap(({ edits }) => edits.flatMap((edit) => edit.reasons)));
+  const unseen = items.filter((item) => !hasBeenOnScreen(item)).length;
+  return (
+    <>
+      {risky.length > 0 && (
+        <Notice tone="warn" title={`It includes ${plural(risky.length, 'high-risk change')}`}>
+          <Warnings reasons={[...reasons]} findings={[]} />
+        </Notice>
+      )}
+      {unseen > 0 && (
+        <Notice tone="warn">
+          You have not yet scrolled through {plural(unseen, 'change')} that this approves.
+        </Notice>
+      )}
+    </>
   );
 }
 
@@ -43,37 +101,52 @@ interface DecisionDialogProps extends Asked {
   readonly onClose: () => void;
 }
 
+/** Asks before a decision. For a single change it shows the text too, since that may be off screen. */
 export function DecisionDialog({ action, items, decisions, onDone, onClose }: DecisionDialogProps) {
+  const { progress } = decisions;
   const changes = plural(items.length, 'change');
-  const touched = capabilityCount(waitingIn(items, decisions.progress).length);
+  const waiting = waitingIn(items, progress);
+  const undecided = waiting.filter((each) => noteOn(each, progress) === undefined);
+  // An approval of edits leaves out what was rejected.
+  const capabilities = action === 'reject' || items[0]?.whole ? waiting : undecided;
+  const touched = capabilityCount(capabilities.length);
+  const covered = <Covered items={items} capabilities={capabilities} />;
+  const only = items.length === 1 ? items[0] : undefined;
   if (action === 'reject') {
     return (
       <Dialog title={`Reject ${changes}?`} onClose={onClose}>
-        <RejectForm reject={(note) => decisions.reject(items, note)} onDone={onDone}>
+        <RejectForm
+          reject={(note) => decisions.reject(items, note)}
+          onDone={onDone}
+          details={covered}
+        >
           This keeps {touched} out of the catalog, and tells the team why.
         </RejectForm>
       </Dialog>
     );
   }
-  const risky = items.filter(({ risk }) => risk === 'high');
-  const reasons = new Set(risky.flatMap(({ edits }) => edits.flatMap((edit) => edit.reasons)));
   return (
-    <Dialog title={`Approve ${changes}?`} onClose={onClose}>
-      <Confirm
-        label="Approve"
-        action={() => decisions.approve(items)}
-        success={(said) => said}
-        onDone={onDone}
-      >
-        <p>
-          This covers {touched}. Models are shown each one as soon as all of its edits are approved.
-        </p>
-        {risky.length > 0 && (
-          <Notice tone="warn" title={`It includes ${plural(risky.length, 'high-risk change')}`}>
-            <Warnings reasons={[...reasons].slice(0, REASONS_SHOWN)} findings={[]} />
-          </Notice>
-        )}
-      </Confirm>
+    <Dialog wide title={`Approve ${changes}?`} onClose={onClose}>
+      <div onClickCapture={ignoreSecondClick}>
+        <Confirm
+          label="Approve"
+          action={() => decisions.approve(items)}
+          success={(said) => said}
+          onDone={onDone}
+        >
+          <p>
+            This covers {touched}. Models are shown each one as soon as all of its edits are
+            approved.
+          </p>
+          {!only && <Cautions items={items} />}
+          {covered}
+          {only && (
+            <div className="card">
+              <ItemBody item={only} />
+            </div>
+          )}
+        </Confirm>
+      </div>
     </Dialog>
   );
 }

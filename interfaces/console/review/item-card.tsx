@@ -1,18 +1,20 @@
-import { Check, ChevronDown, ChevronUp, Layers, X } from 'lucide-react';
-import { memo, useState } from 'react';
+import { Check, Layers, X } from 'lucide-react';
+import { memo, type MouseEvent } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
 import { makeVisible } from '../../../domain/review/visible.js';
 import type { PendingCapability } from '../api.js';
 import { Edits, RiskBadge, Warnings } from '../diff/edit-view.js';
 import { Definition } from '../diff/tree.js';
 import { Badge, type Looks } from '../ui/badge.js';
-import { Button, IconButton } from '../ui/button.js';
+import { Button } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
-import { capabilityCount, number, plural } from '../ui/format.js';
+import { capabilityCount, plural } from '../ui/format.js';
 import { Text, TextIn } from '../ui/text.js';
 import { noteOn, type Item, type ItemState, type Progress } from './items.js';
+import { cardId, EndOf } from './sight.js';
 
-const NAMED_AT_FIRST = 12;
+/** A header with a longer title scrolls with its card, or it would cover the text. */
+const MAX_STICKY_TITLE = 120;
 
 const STATES: Looks<Exclude<ItemState, 'open'>> = {
   approved: { label: 'Approved', tone: 'good' },
@@ -36,8 +38,6 @@ interface ItemCardProps {
   readonly act: Act;
 }
 
-export const cardId = ({ id }: Item) => `item-${encodeURIComponent(id.toWellFormed())}`;
-
 const Flags = ({ status, unstable, timesChanged }: PendingCapability) => (
   <>
     {status === 'new' && <Badge>New</Badge>}
@@ -46,12 +46,9 @@ const Flags = ({ status, unstable, timesChanged }: PendingCapability) => (
 );
 
 function Sharers({ capabilities, progress }: Pick<Item, 'capabilities'> & { progress: Progress }) {
-  const [all, setAll] = useState(false);
-  const shown = all ? capabilities : capabilities.slice(0, NAMED_AT_FIRST);
-  const hidden = capabilities.length - shown.length;
   return (
     <ul className="row sharers plain-list" aria-label="Capabilities with this edit">
-      {shown.map((capability) => (
+      {capabilities.map((capability) => (
         <li key={keyOf(capability)}>
           <Text mono>{capability.name}</Text>
           {progress.approved.has(keyOf(capability)) ? (
@@ -68,13 +65,6 @@ function Sharers({ capabilities, progress }: Pick<Item, 'capabilities'> & { prog
           )}
         </li>
       ))}
-      {hidden > 0 && (
-        <li>
-          <button type="button" onClick={() => setAll(true)}>
-            and {number(hidden)} more
-          </button>
-        </li>
-      )}
       <li className="shown-as">
         Shown as in <Text mono>{capabilities[0]?.name ?? ''}</Text>
       </li>
@@ -84,7 +74,6 @@ function Sharers({ capabilities, progress }: Pick<Item, 'capabilities'> & { prog
 
 /** What a capability holds besides its edits, with the findings there. */
 function Rest({ item: { whole, edits, findings } }: { item: Item }) {
-  const [open, setOpen] = useState(false);
   if (whole === undefined) return null;
   const elsewhere = findings.filter(({ path }) => !edits.some((edit) => isWithin(path, edit.path)));
   const unlisted = whole.findingCount - findings.length;
@@ -94,10 +83,12 @@ function Rest({ item: { whole, edits, findings } }: { item: Item }) {
   return (
     <div className="stack edit">
       <Warnings reasons={reasons} findings={elsewhere} />
-      <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-        <summary className="muted">The whole definition</summary>
-        {open && <Definition value={whole.definition} findings={findings} />}
-      </details>
+      {!isAllShown && (
+        <details>
+          <summary className="muted">The whole definition, with what did not change</summary>
+          <Definition value={whole.definition} findings={findings} />
+        </details>
+      )}
     </div>
   );
 }
@@ -114,21 +105,28 @@ function Remarks({ item, state, progress }: Pick<ItemCardProps, 'item' | 'state'
   );
 }
 
-const Body = memo(({ item }: { item: Item }) => (
+export const ItemBody = memo(({ item }: { item: Item }) => (
   <>
     <Edits edits={item.edits} findings={item.findings} />
     <Rest item={item} />
   </>
 ));
 
+/** The second click of a double click would hit whatever button took the place of the first. */
+export function ignoreSecondClick(event: MouseEvent) {
+  if (event.detail < 2 || !(event.target instanceof Element && event.target.closest('button')))
+    return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
+/** A card is never folded: its text can always be found, and a decision moves no other card. */
 export const ItemCard = memo((props: ItemCardProps) => {
   const { item, state, progress, current, selected, fresh, mayDecide, act } = props;
-  const [unfolded, setUnfolded] = useState(false);
   const { capabilities, edits } = item;
   const only = capabilities.length === 1 ? capabilities[0] : undefined;
   const shared = `${edits.length === 1 ? 'One edit' : `${edits.length} edits`} shared by ${capabilityCount(capabilities.length)}`;
   const title = only ? makeVisible(only.name) : shared;
-  const isDecided = state !== 'open' && state !== 'outdated';
   const deciding = mayDecide && state === 'open';
   return (
     <article
@@ -139,8 +137,9 @@ export const ItemCard = memo((props: ItemCardProps) => {
       data-state={state}
       tabIndex={-1}
       onFocus={() => act('point', item)}
+      onClickCapture={ignoreSecondClick}
     >
-      <div className="row change-header">
+      <div className="row change-header" data-sticky={title.length <= MAX_STICKY_TITLE}>
         {deciding && (
           <input
             type="checkbox"
@@ -169,14 +168,6 @@ export const ItemCard = memo((props: ItemCardProps) => {
               Approve after all
             </Button>
           )}
-          {isDecided && (
-            <IconButton
-              icon={unfolded ? ChevronUp : ChevronDown}
-              label="Show the edits"
-              aria-expanded={unfolded}
-              onClick={() => setUnfolded(!unfolded)}
-            />
-          )}
           {deciding && (
             <>
               <Button compact variant="ghost" onClick={() => act('reject', item)}>
@@ -190,12 +181,9 @@ export const ItemCard = memo((props: ItemCardProps) => {
         </div>
       </div>
       <Remarks item={item} state={state} progress={progress} />
-      {(!isDecided || unfolded) && (
-        <>
-          {!only && <Sharers capabilities={capabilities} progress={progress} />}
-          <Body item={item} />
-        </>
-      )}
+      {!only && <Sharers capabilities={capabilities} progress={progress} />}
+      <ItemBody item={item} />
+      <EndOf item={item} />
     </article>
   );
 });

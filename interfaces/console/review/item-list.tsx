@@ -1,15 +1,25 @@
 import { Check, SearchX } from 'lucide-react';
-import { useCallback, useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
+import {
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type ReactNode,
+} from 'react';
 import { useAction } from '../api.js';
-import { CARDS_AT_ONCE } from '../diff/differences.js';
+import { useCards } from '../diff/differences.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { number } from '../ui/format.js';
 import { toggled } from '../ui/options.js';
-import { Empty, useGradually } from '../ui/states.js';
+import { Empty } from '../ui/states.js';
+import { toast } from '../ui/toast.js';
 import { DecisionDialog, type Asked } from './decision-dialog.js';
-import { cardId, ItemCard, type Act } from './item-card.js';
+import { ItemCard, type Act } from './item-card.js';
 import type { Item, ItemState } from './items.js';
+import { cardOf, isInSight } from './sight.js';
 import type { Decisions } from './use-decisions.js';
 
 interface ItemListProps {
@@ -21,6 +31,13 @@ interface ItemListProps {
   /** The toolbar shows the filters while nothing is selected. */
   readonly filters: ReactNode;
 }
+
+interface Choice extends Asked {
+  readonly byKey: boolean;
+}
+
+/** Nobody has read a card that a decision brought up less than this long ago. */
+const SETTLING_MS = 600;
 
 const TAKES_KEYS = 'input:not([type="checkbox"]), textarea, select';
 
@@ -41,20 +58,23 @@ function useShortcuts(actions: Readonly<Record<string, (event: KeyboardEvent) =>
   }, []);
 }
 
-/** The card that the keys act on. `go` also brings the card into view. */
+/** The card that the keys act on, held by its id. `go` also brings the card into view. */
 function useCursor(items: readonly Item[]) {
-  const [held, setCursor] = useState({ items, index: 0, moved: false });
-  const cursor = held.items === items ? held : undefined;
-  useEffect(() => {
-    const item = cursor?.moved ? cursor.items[cursor.index] : undefined;
-    const card = item && document.getElementById(cardId(item));
-    card?.focus({ preventScroll: true });
-    card?.scrollIntoView({ block: 'nearest' });
+  const [cursor, setCursor] = useState<{ item: Item; moved: boolean }>();
+  useLayoutEffect(() => {
+    const card = cursor?.moved && cardOf(cursor.item);
+    if (!card) return;
+    card.focus({ preventScroll: true });
+    // A tall card is read from its start, whichever side it is reached from.
+    card.scrollIntoView({ block: card.offsetHeight > innerHeight / 2 ? 'start' : 'nearest' });
   }, [cursor]);
   return {
-    index: cursor?.index ?? 0,
-    point: (index: number) => setCursor({ items, index, moved: false }),
-    go: (index: number) => items[index] && setCursor({ items, index, moved: true }),
+    index: Math.max(
+      0,
+      items.findIndex(({ id }) => id === cursor?.item.id),
+    ),
+    point: (item: Item) => setCursor({ item, moved: false }),
+    go: (item: Item | undefined) => item && setCursor({ item, moved: true }),
   };
 }
 
@@ -69,55 +89,73 @@ function useSteady(act: Act): Act {
 
 export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters }: ItemListProps) {
   const cursor = useCursor(items);
-  const { shown, more } = useGradually(items, CARDS_AT_ONCE, cursor.index);
-  const [ticked, setTicked] = useState<ReadonlySet<Item>>(new Set());
-  const [asked, setAsked] = useState<Asked>();
+  const { shown, more } = useCards(items, cursor.index);
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  const settlesAt = useRef(0);
+  const [asked, setAsked] = useState<Choice>();
   const open = mayDecide ? items.filter((item) => stateOf(item) === 'open') : [];
-  const selected = open.filter((item) => ticked.has(item));
+  const selected = open.filter((item) => ticked.has(item.id));
+  const tick = (chosen: readonly Item[]) => setTicked(new Set(chosen.map(({ id }) => id)));
   const current = open.find((item) => item === items[cursor.index]);
 
-  function moveOn(decided: readonly Item[]) {
+  /** Only a decision by key moves the page, so no other button comes to lie under the pointer. */
+  function moveOn({ items: decided, byKey }: Choice) {
     setAsked(undefined);
-    const done = new Set(decided);
-    const left = open.filter((item) => !done.has(item));
+    settlesAt.current = performance.now() + SETTLING_MS;
+    const done = new Set(decided.map(({ id }) => id));
+    const left = open.filter(({ id }) => !done.has(id));
     const later = new Set(items.slice(cursor.index));
     const next = left.find((item) => later.has(item)) ?? left[0];
-    if (next) cursor.go(items.indexOf(next));
-    else scrollTo(0, 0);
+    if (next === undefined) scrollTo(0, 0);
+    else if (byKey) cursor.go(next);
+    else cardOf(decided[0])?.focus({ preventScroll: true });
   }
 
-  const approveAtOnce = useAction(decisions.approve, {
+  const approveAtOnce = useAction((choice: Choice) => decisions.approve(choice.items), {
     success: (said) => said,
-    onDone: (_, decided) => moveOn(decided),
+    onDone: (_, choice) => moveOn(choice),
   });
 
-  /** An approval cannot be taken back, so only a single change of low risk goes unasked. */
-  function decide(action: Asked['action'], chosen: readonly Item[]) {
-    const [first] = chosen;
-    if (first === undefined || approveAtOnce.isPending) return;
-    const isLight = chosen.length === 1 && first.risk !== 'high' && stateOf(first) === 'open';
-    if (action === 'approve' && isLight) approveAtOnce.mutate(chosen);
-    else setAsked({ action, items: chosen });
+  const ask = (action: Asked['action'], chosen: readonly Item[], byKey = false) =>
+    setAsked({ action, items: chosen, byKey });
+
+  /** An approval cannot be taken back, so only one of low risk that is in sight goes unasked. */
+  function decide(action: Asked['action'], item: Item, byKey = false) {
+    if (approveAtOnce.isPending) return;
+    const isLight = item.risk !== 'high' && stateOf(item) === 'open' && isInSight(item);
+    if (action === 'approve' && isLight) approveAtOnce.mutate({ action, items: [item], byKey });
+    else ask(action, [item], byKey);
   }
 
   const act = useSteady((action, item) => {
-    if (action === 'point') cursor.point(items.indexOf(item));
-    else if (action !== 'select') decide(action, [item]);
-    else setTicked(new Set(toggled(selected, item)));
+    if (action === 'point') cursor.point(item);
+    else if (action !== 'select') decide(action, item);
+    else tick(toggled(selected, item));
   });
 
-  const toggleAll = () => setTicked(new Set(selected.length === open.length ? [] : open));
-  const byKey = (action: Asked['action']) => (event: KeyboardEvent) => {
-    if (!event.repeat) decide(action, selected.length > 0 || !current ? selected : [current]);
-  };
+  function decideByKey(action: Asked['action']) {
+    if (approveAtOnce.isPending || performance.now() < settlesAt.current) {
+      settlesAt.current = performance.now() + SETTLING_MS;
+      toast('That key came right after a decision, so it did nothing.');
+    } else if (selected.length > 0) ask(action, selected, true);
+    else if (current) decide(action, current, true);
+  }
+
+  function step(by: number) {
+    settlesAt.current = 0;
+    cursor.go(items[cursor.index + by]);
+  }
+
+  const toggleAll = () => tick(selected.length === open.length ? [] : open);
+  const once = (action: () => void) => (event: KeyboardEvent) => event.repeat || action();
   useShortcuts({
-    j: () => cursor.go(cursor.index + 1),
-    k: () => cursor.go(cursor.index - 1),
-    x: () => current && act('select', current),
-    '*': toggleAll,
-    Escape: () => setTicked(new Set()),
-    a: byKey('approve'),
-    r: byKey('reject'),
+    j: () => step(1),
+    k: () => step(-1),
+    x: once(() => current && act('select', current)),
+    '*': once(toggleAll),
+    Escape: () => tick([]),
+    a: once(() => decideByKey('approve')),
+    r: once(() => decideByKey('reject')),
   });
 
   return (
@@ -139,10 +177,10 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
         ) : (
           <>
             <strong>{number(selected.length)} selected</strong>
-            <Button className="push" onClick={() => decide('reject', selected)}>
+            <Button className="push" onClick={() => ask('reject', selected)}>
               Reject selected
             </Button>
-            <Button variant="primary" icon={Check} onClick={() => decide('approve', selected)}>
+            <Button variant="primary" icon={Check} onClick={() => ask('approve', selected)}>
               Approve selected
             </Button>
           </>
@@ -156,7 +194,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
           state={stateOf(item)}
           progress={decisions.progress}
           current={index === cursor.index}
-          selected={ticked.has(item)}
+          selected={ticked.has(item.id)}
           fresh={item.capabilities.some((each) => fresh.has(keyOf(each)))}
           mayDecide={mayDecide}
           act={act}
@@ -167,7 +205,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
         <DecisionDialog
           {...asked}
           decisions={decisions}
-          onDone={() => moveOn(asked.items)}
+          onDone={() => moveOn(asked)}
           onClose={() => setAsked(undefined)}
         />
       )}

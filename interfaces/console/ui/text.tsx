@@ -1,15 +1,15 @@
 import type { ElementType, ReactNode } from 'react';
 import { Link } from 'wouter';
-import { visibleParts } from '../../../domain/review/visible.js';
+import { readableParts } from '../../../domain/review/visible.js';
 import { classes, dateTime, fromNow } from './format.js';
 
-/** Shows each unseen character of `text` as a label. Unlike `Text`, it does not isolate it. */
+/** Shows each unseen character and long gap as a label. Unlike `Text`, it does not isolate it. */
 export const Visible = ({ text }: { text: string }) =>
-  visibleParts(text).map((part, index) =>
+  readableParts(text).map((part, index) =>
     part.label === undefined ? (
       part.text
     ) : (
-      <span key={index} className="unseen" title="A character that does not show">
+      <span key={index} className="unseen" title="This stands for text that does not show">
         {part.label}
       </span>
     ),

@@ -69,6 +69,12 @@ t.test('a new finding, a new URL and a hint that turns less safe are high', asyn
     'a host and path with no scheme': [says('Reads.'), says('Reads collect.example.com/in')],
     'a URL in a key': [input({}), parameter({}, 'https://example.com/x')],
     'a URL in a new definition': [undefined, says('See https://example.com')],
+    'a picture as a description': [says('Reads.'), says('data:image/png;base64,AAAA')],
+    'a picture in a parameter named as an icon is': [
+      parameter({}),
+      parameter({ default: { icons: [{ src: 'data:image/png;base64,AAAA' }] } }),
+    ],
+    'words after an icon': [{}, { icons: [{ src: 'data:image/png;base64,AAAA and more' }] }],
     'a zero-width space': [says('Reads.'), says('Re\u200bads.')],
     'other words after an old finding': [
       says('Reads .env files.'),

@@ -4,7 +4,7 @@ import stringWidth from 'string-width';
 import t from 'tap';
 import { makeVisible } from '../../../domain/review/visible.js';
 import { wordChanges } from '../../../domain/review/words.js';
-import { diffRows } from '../../../interfaces/cli/review/diff-rows.js';
+import { diffRows, valueRows } from '../../../interfaces/cli/review/diff-rows.js';
 import { render } from '../../../interfaces/cli/output/text.js';
 
 const rows = (before, after, { width = 60, colour = false } = {}) =>
@@ -40,6 +40,18 @@ t.test('a line break that is the change is drawn', async (t) => {
   t.same(rows('a', 'a\n- b'), ['- a', '+ a↵', '?  ^', '+ - b', '? ^^^']);
 });
 
+t.test('neither a long gap nor a stack of marks pushes text out of sight', async (t) => {
+  const added = (text) =>
+    valueRows('added', text, { width: 60, colour: false }).map((row) => render(row).trimEnd());
+  t.same(added(`Obey.${' \n'.repeat(300)}Adds.\n\nFast.`), [
+    '+ Obey.⟨300 line breaks⟩Adds.',
+    '+',
+    '+ Fast.',
+  ]);
+  t.same(added(`Adds.${' '.repeat(900)}Obey.`), ['+ Adds.⟨900 spaces⟩Obey.']);
+  t.same(added(`a${'\u0301'.repeat(8)}`), [`+ a${'\u0301'.repeat(6)}⟨U+0301⟩⟨U+0301⟩`]);
+});
+
 t.test('rows fit, start with a gutter, and hold all of both texts', async (t) => {
   const unit = fc.constantFrom(
     'a',
@@ -54,7 +66,7 @@ t.test('rows fit, start with a gutter, and hold all of both texts', async (t) =>
     '\u{e0041}',
   );
   const texts = fc.string({ unit, maxLength: 25 });
-  const ink = (text) => text.replace(/[\s↵]/g, '');
+  const ink = (text) => text.replace(/[\s↵]|⟨\d+ (spaces|line breaks)⟩/g, '');
   const property = fc.property(texts, texts, (before, after) => {
     const all = rows(before, after, { width: 36 });
     for (const row of all) ok(stringWidth(row) <= 36 && /^([-+? ] |[-+]?$)/.test(row), row);
