@@ -4,6 +4,7 @@ import { SEAL_ACTION } from '../../domain/calls/call-record.js';
 import { upcastBatch } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { insertRows, together, type Row } from '../rows.js';
+import { IS_NAMING } from './queries.js';
 import { recordServing, SERVING_INDEXES, SERVING_TABLES } from './serving-history.js';
 import { subtreeHashes, treeSize } from './tree-queries.js';
 
@@ -26,7 +27,7 @@ const entryRow = (entry: AuditEntry, leaf: string, hashes: readonly Buffer[]): R
  */
 export const auditLog: Projection = {
   name: 'audit-log',
-  version: 1,
+  version: 2,
   asStored: true,
   tables: {
     audit_entries: `
@@ -40,6 +41,7 @@ export const auditLog: Projection = {
     'audit_entries (server, index) where server is not null',
     'audit_entries using brin (at)',
     `audit_entries (target) where action = '${SEAL_ACTION}'`,
+    `audit_entries (target) where ${IS_NAMING}`,
     ...SERVING_INDEXES,
   ],
 

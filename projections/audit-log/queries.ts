@@ -1,5 +1,7 @@
 import type { ISql } from 'postgres';
 import type { AuditFilter, Extent } from '../../application/ports/audit.js';
+import { parseLeaf, type AuditEntry } from '../../domain/audit/leaf.js';
+import { NAMING_ACTIONS } from '../../domain/audit/naming.js';
 import { requireSameBuild } from './tree-queries.js';
 
 /** Entries can be large, so a read stops at the first one that takes it past this many bytes. */
@@ -71,4 +73,24 @@ export async function* scanLeaves(sql: ISql, extent: Extent, start: number, filt
     more = read.more;
   }
   await requireSameBuild(sql, extent);
+}
+
+/** The entries that have these indexes, by index. */
+export async function entriesAt(sql: ISql, indexes: readonly number[]) {
+  if (indexes.length === 0) return new Map<number, AuditEntry>();
+  const rows = await sql<Leaf[]>`
+    select index, leaf from audit_entries where index = any(${indexes}::bigint[])`;
+  return new Map(rows.map(({ index, leaf }) => [index, parseLeaf(leaf)]));
+}
+
+/** The condition of an index, which a query must repeat to use it. */
+export const IS_NAMING = `action in ('${NAMING_ACTIONS.join("', '")}')`;
+
+/** For each of `targets`, the entries that name it, oldest first. */
+export async function namingEntries(sql: ISql, targets: readonly string[]) {
+  if (targets.length === 0) return new Map<string, AuditEntry[]>();
+  const rows = await sql<{ target: string; leaves: string[] }[]>`
+    select target, array_agg(leaf order by index) as leaves from audit_entries
+    where target = any(${targets}::text[]) and ${sql.unsafe(IS_NAMING)} group by target`;
+  return new Map(rows.map(({ target, leaves }) => [target, leaves.map(parseLeaf)]));
 }

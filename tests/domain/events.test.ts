@@ -3,6 +3,10 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
 import { z } from 'zod';
+import { NO_ACCESS } from '../../domain/access/access-states.js';
+import { entryOf } from '../../domain/audit/leaf.js';
+import { namingOf } from '../../domain/audit/naming.js';
+import { inWords } from '../../domain/audit/words.js';
 import { eventType } from '../../domain/events.js';
 import { AGGREGATES, isOurStream, NEW_CATEGORY_PREFIX, readEvent } from '../../domain/streams.js';
 import { upcast, versionToWrite } from '../../domain/upcast.js';
@@ -121,6 +125,27 @@ t.test('no fold takes an event that it does not know for another', async (t) => 
     const state = fold(initial, [{ type, data: fc.sample(valuesOf(schema), { seed: 1 })[0] }]);
     t.throws(() => fold(state, [{ type: 'Unheard', data: {} }]), /no rule .* Unheard/, category);
   }
+});
+
+t.test('every event that is an audit entry has words of its own, with no gap', async (t) => {
+  const samples = ({ schema }) =>
+    fc.sample(valuesOf(z.toJSONSchema(schema)), { seed: 3, numRuns: 20 });
+  const unaudited = [];
+  for (const { category, events, initial, fold, audit } of AGGREGATES) {
+    const [[first, declared]] = Object.entries(events);
+    const state = fold(initial, [{ type: first, data: samples(declared)[0] }]);
+    for (const type of Object.keys(events)) {
+      const entries = samples(events[type]).flatMap((data) => {
+        const note = { audit: audit({ type, data }, state) };
+        return entryOf(stored(`${category}-a`, type, data, note), 0) ?? [];
+      });
+      const reader = { access: NO_ACCESS, actor: 'reader' };
+      const said = entries.map((entry) => inWords(entry, namingOf(reader, entry, { related: [] })));
+      if (said.length === 0) unaudited.push(type);
+      t.notMatch(said.join('\n'), /^System did |undefined|\[object /m, type);
+    }
+  }
+  t.same(unaudited.sort(), ['DefinitionStored', 'HealthChecked']);
 });
 
 const notes = {

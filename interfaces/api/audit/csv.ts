@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { clip } from '../../../domain/clip.js';
-import type { EntryView } from './context.js';
+import type { EntryView } from './entry-views.js';
 
 /** In code points, of two units at most. Past 32,767 units a spreadsheet spills into new cells. */
 const MAX_CELL = 16_000;
@@ -21,6 +21,9 @@ const COLUMNS: Record<string, (entry: EntryView) => string | undefined> = {
   request_id: ({ requestId }) => requestId,
   before: ({ before }) => json(before),
   after: ({ after }) => json(after),
+  summary: ({ summary }) => summary,
+  actor_label: ({ actorLabel }) => actorLabel,
+  target_label: ({ targetLabel }) => targetLabel,
 };
 
 /** Where the list separator is a semicolon, a spreadsheet starts a cell after each one. */

@@ -3,13 +3,14 @@ import { requireWithin } from '../../../application/audit/proofs.js';
 import { permitted, permittedExport } from '../../../application/audit/rights.js';
 import { filterQuery } from '../../../application/ports/audit.js';
 import { anyPerson } from '../../../application/use-case.js';
-import type { Access } from '../../../domain/access/access.js';
 import { component, count } from '../../../domain/fields.js';
+import { existing } from '../../../domain/refusal.js';
 import { readLeaves, scanLeaves, type Leaf } from '../../../projections/audit-log/queries.js';
 import type { Routes } from '../api.js';
 import { cursorOf, pageOf, pageQuery } from '../paging.js';
-import { bodyOf, entryView, recheck, textAnswer, type AuditContext } from './context.js';
+import { bodyOf, recheck, textAnswer, type AuditContext } from './context.js';
 import { CSV_HEADER, csvRows } from './csv.js';
+import { entryViews, type EntryView } from './entry-views.js';
 import { ocsfEvent } from './ocsf.js';
 
 const entrySchema = component('AuditEntry', {
@@ -20,6 +21,9 @@ const entrySchema = component('AuditEntry', {
   action: z.string(),
   target: z.object({ type: z.string(), id: z.string(), slug: z.string().optional() }),
   targetName: z.string().optional().describe('When the target is a person.'),
+  summary: z.string().describe('Who did what, in words that may change.'),
+  actorLabel: z.string().describe("The actor's name, told apart from namesakes and the erased."),
+  targetLabel: z.string().describe('The same for a target of any type.'),
   team: z.string().optional(),
   server: z.string().optional(),
   before: z.unknown().optional(),
@@ -38,7 +42,7 @@ interface Format {
   readonly type: string;
   readonly file: string;
   readonly header?: string;
-  readonly write: (leaves: readonly Leaf[], access: Access) => string;
+  readonly write: (leaves: readonly Leaf[], views: () => Promise<EntryView[]>) => Promise<string>;
 }
 
 const NDJSON = 'application/x-ndjson';
@@ -48,19 +52,19 @@ const FORMATS: Record<z.output<typeof formatName>, Format> = {
   ndjson: {
     type: NDJSON,
     file: 'audit.ndjson',
-    write: (leaves) => leaves.map(({ leaf }) => `${leaf}\n`).join(''),
+    write: async (leaves) => leaves.map(({ leaf }) => `${leaf}\n`).join(''),
   },
   csv: {
     type: 'text/csv',
     file: 'audit.csv',
     header: CSV_HEADER,
-    write: (leaves, access) => csvRows(leaves.map((leaf) => entryView(access, leaf))),
+    write: async (_, views) => csvRows(await views()),
   },
   ocsf: {
     type: NDJSON,
     file: 'audit.ocsf.ndjson',
-    write: (leaves, access) =>
-      leaves.map((leaf) => `${JSON.stringify(ocsfEvent(entryView(access, leaf)))}\n`).join(''),
+    write: async (_, views) =>
+      (await views()).map((view) => `${JSON.stringify(ocsfEvent(view))}\n`).join(''),
   },
 };
 
@@ -79,9 +83,19 @@ export function entryRoutes(route: Routes, context: AuditContext) {
       const filter = permitted(asker, asked);
       const { leaves, more } = await readLeaves(context.sql, { ...range, limit }, filter);
       return {
-        items: leaves.map((leaf) => entryView(asker.access, leaf)),
+        items: await entryViews(context, asker, leaves),
         next: more ? cursorOf(leaves.at(-1)?.index) : null,
       };
+    },
+  });
+
+  route.get('/audit/entries/:index', anyPerson, {
+    summary: 'Read one audit entry',
+    response: { 200: entrySchema },
+    async handler({ asker, params: { index } }) {
+      const range = { start: index, end: index + 1, limit: 1 };
+      const { leaves } = await readLeaves(context.sql, range, permitted(asker, {}));
+      return existing((await entryViews(context, asker, leaves))[0], 'entry');
     },
   });
 
@@ -105,7 +119,8 @@ export function entryRoutes(route: Routes, context: AuditContext) {
       async function* chunks() {
         if (header) yield header;
         for await (const leaves of scanLeaves(context.sql, extent, start, filter)) {
-          yield write(leaves, await recheck(context, request, filter));
+          const reader = await recheck(context, request, filter);
+          yield await write(leaves, () => entryViews(context, reader, leaves));
         }
       }
       const body = bodyOf(context.readTurns.paced(reply, chunks()));

@@ -1,7 +1,7 @@
 import { SEAL_ACTION } from '../../../domain/calls/call-record.js';
 import { SYSTEM_ACTOR } from '../../../domain/events.js';
 import { VERSION } from '../../version.js';
-import type { EntryView } from './context.js';
+import type { EntryView } from './entry-views.js';
 
 const OCSF_VERSION = '1.3.0';
 const CATEGORY = { category_uid: 3, category_name: 'Identity & Access Management' };

@@ -11,7 +11,8 @@ import { Refusal } from '../../../domain/refusal.js';
 import { scanLeaves } from '../../../projections/audit-log/queries.js';
 import { extentPast } from '../../../projections/audit-log/tree-queries.js';
 import type { Routes } from '../api.js';
-import { bodyOf, entryView, recheck, textAnswer, type AuditContext } from './context.js';
+import { bodyOf, recheck, textAnswer, type AuditContext } from './context.js';
+import { entryViews } from './entry-views.js';
 
 const POLL_MS = 500;
 const KEEP_ALIVE_MS = 15_000;
@@ -43,9 +44,9 @@ async function* entries(context: AuditContext, { request, filter, start, limit, 
     const extent = await extentPast(context.sql);
     if (extent && extent.size > next) {
       for await (const leaves of scanLeaves(context.sql, extent, next, filter)) {
-        const access = await recheck(context, request, filter);
-        const due = leaves.slice(0, left);
-        yield due.map((leaf) => message('entry', entryView(access, leaf), leaf.index)).join('');
+        const asker = await recheck(context, request, filter);
+        const due = await entryViews(context, asker, leaves.slice(0, left));
+        yield due.map((entry) => message('entry', entry, entry.index)).join('');
         left -= due.length;
         if (left === 0) return ENDINGS.limit;
         if (isOver()) return ENDINGS.shutdown;

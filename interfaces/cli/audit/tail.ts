@@ -10,11 +10,11 @@ const RECONNECT_MS = 1000;
 export const ENTRY_COLUMNS = {
   index: ({ index }: AuditEntry) => index,
   time: ({ at }: AuditEntry) => shortTime(at),
-  actor: ({ actor, actorName }: AuditEntry) => actorName || actor,
+  actor: ({ actorLabel }: AuditEntry) => actorLabel,
   action: ({ action }: AuditEntry) => action,
-  target: ({ target, targetName }: AuditEntry) =>
-    `${target.type} ${target.slug ?? (targetName || target.id)}`,
+  target: ({ target, targetLabel }: AuditEntry) => `${target.type} ${targetLabel}`,
   team: ({ team }: AuditEntry) => team ?? '-',
+  summary: ({ summary }: AuditEntry) => summary,
 };
 
 async function* messagesOf(chunks: AsyncIterable<Uint8Array>) {

@@ -12,11 +12,11 @@ import { Status } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { DialogButton } from '../ui/dialog.js';
 import { useParams } from '../ui/filters.js';
-import { actorOf, capitalised } from '../ui/format.js';
+import { capitalised } from '../ui/format.js';
 import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { Text, Time, TitleButton } from '../ui/text.js';
-import { EntryDialog, Target } from './entry-dialog.js';
+import { EntryDialog } from './entry-dialog.js';
 import { EntryFilterBar, listedBy, useEntryFilters } from './entry-filters.js';
 import { Export } from './export.js';
 
@@ -77,25 +77,23 @@ const columnsOf = (open: (entry: number) => void): Column<AuditEntry>[] => [
     cell: ({ index }) => <span className="mono muted">{index}</span>,
   },
   {
-    header: 'Action',
-    cell: ({ index, action }) => (
-      <TitleButton onClick={() => open(index)}>
-        <code>{action}</code>
-      </TitleButton>
-    ),
-  },
-  {
-    header: 'Target',
-    cell: (entry) => (
+    header: 'What happened',
+    cell: ({ index, summary, at }) => (
       <>
-        <Target entry={entry} />
+        <TitleButton onClick={() => open(index)}>
+          <Text>{summary}</Text>
+        </TitleButton>
         <div className="narrow-only muted small">
-          <Text>{actorOf(entry)}</Text>, <Time at={entry.at} />
+          <Time at={at} />
         </div>
       </>
     ),
   },
-  { header: 'Actor', secondary: true, cell: (entry) => <Text>{actorOf(entry)}</Text> },
+  {
+    header: 'Action',
+    secondary: true,
+    cell: ({ action }) => <code className="muted nowrap">{action}</code>,
+  },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {
     header: 'Time',
@@ -157,13 +155,7 @@ export function Entries() {
         rowKey={({ index }) => index}
         empty={<Empty icon={ScrollText} title="No entry matches" />}
       />
-      {entry && (
-        <EntryDialog
-          index={entry}
-          listed={rows.find(({ index }) => String(index) === entry)}
-          onClose={() => set({ entry: '' })}
-        />
-      )}
+      {entry && <EntryDialog index={entry} onClose={() => set({ entry: '' })} />}
     </>
   );
 }

@@ -45,7 +45,10 @@ export function EntryFilterBar() {
   const people = useItems('/people', {}, { enabled }).data ?? [];
   const servers = useItems('/servers').data ?? [];
   const teams = useAuditedTeams();
-  const actors = [SYSTEM, ...people];
+  const actors = people.map(({ id, name, email }) => ({
+    value: id,
+    label: `${name} (${email ?? id})`,
+  }));
   return (
     <div className="row">
       <Filter label="Action" all="Any action" options={FAMILIES} {...bind('action')} />
@@ -59,7 +62,7 @@ export function EntryFilterBar() {
       <Filter
         label="Actor"
         all="Anybody"
-        options={actors.map(({ id, name }) => ({ value: id, label: name }))}
+        options={[{ value: SYSTEM.id, label: SYSTEM.name }, ...actors]}
         {...bind('actor')}
       />
       <PeriodFilter from={filters.from} to={filters.to} onChange={set} />

@@ -27,7 +27,7 @@ export async function auditing(t, ledger, page, browser) {
     await ledger.api('POST', '/keys', { name: 'unrelated' });
     await ledger.api('POST', '/teams', { slug: 'followed', name: 'Followed' });
     await row(page, 'followed').waitFor();
-    const actions = await page.locator('tbody button').allInnerTexts();
+    const actions = await page.locator('tbody code').allInnerTexts();
     t.strictSame(actions, ['team.create', 'team.create']);
     t.match(await page.locator('tbody tr').first().innerText(), 'followed');
   });
@@ -42,7 +42,7 @@ export async function auditing(t, ledger, page, browser) {
     }
 
     await link(page, 'Entries').click();
-    await button(page, 'server.approve').first().click();
+    await row(page, 'server.approve').getByRole('button').first().click();
     await verifies(await download(page, button(page, 'Download proof')));
     await audit(t, page);
     await button(page, 'Close').click();

@@ -24,6 +24,7 @@ export const rows = {
   'GET /audit/key': anyone,
   'GET /audit/checkpoint': signedIn,
   'GET /audit/consistency?since=1': signedIn,
+  'GET /audit/entries/{index}': hiddenFromAllBut(from('editor'), PLATFORM),
   'GET /audit/entries/{index}/proof': hiddenFromAllBut(from('editor'), PLATFORM),
   'GET /audit/entries/{index}/proof #of no team': {
     ...hiddenFromAllBut(PLATFORM),

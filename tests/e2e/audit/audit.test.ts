@@ -8,6 +8,7 @@ import { entryTests } from './entries.js';
 import { evidenceTests } from './evidence.js';
 import { servedTests } from './served.js';
 import { streamTests } from './streams.js';
+import { wordTests } from './words.js';
 
 // The tests seal calls themselves.
 const ledger = await startLedger(t, { CALL_SEAL_INTERVAL: '1d' });
@@ -25,6 +26,7 @@ const verify = (evidence, ...args) =>
 
 const shared = { ledger, calc, file, audit, verify };
 await t.test('entries', (t) => entryTests(t, shared));
+await t.test('entries in words', (t) => wordTests(t, shared));
 await t.test('sealed calls', (t) => callTests(t, shared));
 await t.test('what was served', (t) => servedTests(t, shared));
 await t.test('tails and exports', (t) => streamTests(t, shared));

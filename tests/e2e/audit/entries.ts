@@ -32,7 +32,8 @@ export async function entryTests(t, { ledger, calc, file, audit, verify }) {
     });
     t.same(others, []);
     const { stdout } = await audit('list', '--limit', 1);
-    t.match(stdout, /Editor⟨U\+202E⟩ +server\.update +server calc +tools\n$/);
+    t.match(stdout, /Editor⟨U\+202E⟩ +server\.update +server calc +tools /);
+    t.match(stdout, / Editor⟨U\+202E⟩ changed the server calc: name to “Sums”\n$/);
   });
 
   await t.test('each filter keeps exactly the entries that match it', async (t) => {
@@ -106,7 +107,9 @@ export async function entryTests(t, { ledger, calc, file, audit, verify }) {
     await ledger.api('DELETE', `/people/${person.id}`);
 
     t.equal(named.actorName, 'Leaver');
-    t.strictSame(await theirs(), [{ ...named, actorName: 'Erased person' }]);
+    const actorLabel = `Erased person (${person.id.slice(0, 8)})`;
+    const summary = named.summary.replace('Leaver', actorLabel);
+    t.strictSame(await theirs(), [{ ...named, actorName: 'Erased person', actorLabel, summary }]);
     for (const format of ['csv', 'ocsf']) {
       t.notMatch((await audit('export', '--format', format)).stdout, 'Leaver');
     }
