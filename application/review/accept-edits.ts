@@ -1,8 +1,9 @@
 import { capabilityKey, type CapabilityRef } from '../../domain/capability/capability.js';
 import { conflict } from '../../domain/refusal.js';
-import { rejectionNote, type PendingChange } from '../../domain/review/changes.js';
+import { type PendingChange } from '../../domain/review/changes.js';
 import type { Rating } from '../../domain/review/comparison.js';
 import { coveredBy, type Group } from '../../domain/review/groups.js';
+import { rejectionOf } from '../../domain/server/capability-state.js';
 import { approveChanges } from '../../domain/server/publishing.js';
 import type { Registered, ServerRef } from '../../domain/server/server.js';
 import { decideOnServer, onServer } from '../servers/server-commands.js';
@@ -13,7 +14,7 @@ type GroupsSeen = (server: ServerRef) => Promise<readonly Group<PendingChange & 
 
 function isRejected({ capabilities }: Registered, ref: CapabilityRef) {
   const capability = capabilities.get(capabilityKey(ref));
-  return capability !== undefined && rejectionNote(capability) !== undefined;
+  return capability !== undefined && rejectionOf(capability) !== undefined;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import { memberOf } from '../json/parsed-json.js';
 import { awaitsApproval, type Capability } from '../server/capability-state.js';
-import type { Server } from '../server/server.js';
+import { changeCounts, type Server, type Unapproved } from '../server/server.js';
 import { SERVER_DEFAULTS } from '../server/settings.js';
 import { editsBetween } from './edits.js';
 
@@ -21,10 +21,6 @@ export interface PendingChange extends Pair {
 
 export const isUnstable = ({ changes }: Capability) => changes >= UNSTABLE_AFTER;
 
-/** The reviewer's note, if what is listed is what was rejected. */
-export const rejectionNote = ({ rejection, fingerprint }: Capability) =>
-  rejection?.fingerprint === fingerprint ? rejection.note : undefined;
-
 /** What waits for a reviewer, each against what was last approved. */
 export function awaitingDecision(
   { status }: Server,
@@ -35,6 +31,18 @@ export function awaitingDecision(
     const { kind, name, approved: from, fingerprint: to } = capability;
     return { kind, name, from, to, capability };
   });
+}
+
+export const QUEUES = ['waiting', 'rejected', 'archived'] as const;
+
+/** Whether a server is in each queue. Nobody can decide on one whose team is archived. */
+export function queuesOf(server: Pick<Server, 'status'> & Unapproved, teamArchived: boolean) {
+  const waits = server.status === 'pending' || changeCounts(server, server).undecidedChanges > 0;
+  return {
+    waiting: waits && !teamArchived,
+    rejected: server.status === 'rejected' || server.rejected > 0,
+    archived: waits && teamArchived,
+  };
 }
 
 /** The capabilities that differ between two moments. */

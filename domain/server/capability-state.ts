@@ -1,6 +1,17 @@
 import { capabilityKey, type Listed } from '../capability/capability.js';
 import type { Reviewed, ServerEvent } from './events.js';
 
+/** Who decided, by id, and when. */
+interface Decided {
+  readonly by: string;
+  readonly at: string;
+}
+
+export interface Rejection extends Decided {
+  readonly fingerprint: string;
+  readonly note: string;
+}
+
 export interface Capability extends Listed {
   readonly gone: boolean;
   /** Set while the server is known to list something else, which has not been recorded. */
@@ -11,8 +22,8 @@ export interface Capability extends Listed {
   readonly wasApproved?: true | undefined;
   /** How often the definition has changed or returned since it was approved or first listed. */
   readonly changes: number;
-  /** The latest rejected change. It applies whenever that fingerprint is the listed one. */
-  readonly rejection?: { readonly fingerprint: string; readonly note: string } | undefined;
+  /** One for each rejected text, until that very text is approved. */
+  readonly rejections?: readonly Rejection[] | undefined;
 }
 
 export const CAPABILITY_STATUSES = ['approved', 'changed', 'new', 'gone'] as const;
@@ -30,6 +41,15 @@ export function capabilityStatus(capability: Capability): CapabilityStatus {
 
 export const awaitsApproval = (capability: Capability) =>
   !capability.gone && capability.approved !== capability.fingerprint;
+
+/** The rejection of the text that is listed, if that text is rejected. */
+export const rejectionOf = ({ gone, fingerprint, rejections }: Capability) =>
+  gone ? undefined : rejections?.find((each) => each.fingerprint === fingerprint);
+
+export const isRejected = (capability: Capability) => rejectionOf(capability) !== undefined;
+
+export const isUndecided = (capability: Capability) =>
+  awaitsApproval(capability) && !isRejected(capability);
 
 const CAUSES = { outdated: 'CapabilitiesOutdated', rejudged: 'CapabilitiesRejudged' } as const;
 
@@ -60,11 +80,21 @@ export function capabilitiesTouched(event: ServerEvent): readonly string[] | 'al
 const isAmong = (named: readonly Omit<Reviewed, 'name'>[], { kind, fingerprint }: Capability) =>
   named.some((each) => each.fingerprint === fingerprint && each.kind === kind);
 
+const decided = ({ metadata }: ServerEvent) => ({
+  by: metadata?.actor ?? '',
+  at: metadata?.at ?? '',
+});
+
+const unlessEmpty = <Item>(items: readonly Item[]) => (items.length > 0 ? items : undefined);
+
+const rejectionsBesides = (text: string, { rejections = [] }: Capability) =>
+  rejections.filter(({ fingerprint }) => fingerprint !== text);
+
 const approve = (capability: Capability): Capability => ({
   ...capability,
   approved: capability.fingerprint,
   changes: 0,
-  rejection: undefined,
+  rejections: unlessEmpty(rejectionsBesides(capability.fingerprint, capability)),
 });
 
 /** The state of a capability after an event that touches it. */
@@ -74,8 +104,8 @@ export function evolveCapability(
 ): Capability | undefined {
   if (event.type === 'CapabilityAdded') {
     const changes = capability ? capability.changes + 1 : 0;
-    const { rejection, wasApproved } = capability ?? {};
-    return { ...event.data, gone: false, changes, rejection, wasApproved };
+    const { rejections, wasApproved } = capability ?? {};
+    return { ...event.data, gone: false, changes, rejections, wasApproved };
   }
   if (capability === undefined || capability.gone) return capability;
   switch (event.type) {
@@ -100,7 +130,11 @@ export function evolveCapability(
       return isAmong(event.data.capabilities, capability) ? approve(capability) : capability;
     case 'ChangeRejected': {
       const { fingerprint, note } = event.data;
-      return { ...capability, rejection: { fingerprint, note } };
+      const rejection = { fingerprint, note, ...decided(event) };
+      return {
+        ...capability,
+        rejections: [...rejectionsBesides(fingerprint, capability), rejection],
+      };
     }
     default:
       return capability;

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { canonical } from '../canonical.js';
 import type { Listed } from '../capability/capability.js';
+import type { Rejection } from './capability-state.js';
 import type { Server } from './server.js';
 import { reviewedAuth } from './settings.js';
 
@@ -13,3 +14,6 @@ export function serverDigest(
   const reviewed = { serverId: server.id, url: server.url, auth: reviewedAuth(server) };
   return hash('sha256', canonical({ ...reviewed, fingerprints: fingerprints.sort() }));
 }
+
+/** Names one rejection. Rejecting the same text again makes another. */
+export const rejectionId = (rejection: Rejection) => hash('sha256', canonical(rejection));

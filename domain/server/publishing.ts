@@ -1,7 +1,7 @@
 import type { PublishingPolicy } from '../access/platform.js';
 import { capabilityKey } from '../capability/capability.js';
 import { conflict } from '../refusal.js';
-import { awaitsApproval } from './capability-state.js';
+import { awaitsApproval, rejectionOf } from './capability-state.js';
 import { serverDigest } from './digest.js';
 import type { Reviewed, ServerEvent } from './events.js';
 import { requireEnabled } from './registering.js';
@@ -92,7 +92,7 @@ export function rejectChange(state: Registered, reviewed: Reviewed, note: string
   if (capability === undefined || !awaitsApproval(capability)) {
     throw conflict('not_pending', 'That definition is approved. Reject the server to withdraw it.');
   }
-  const { kind, name, fingerprint, rejection } = capability;
-  if (rejection?.fingerprint === fingerprint && rejection.note === note) return [];
+  const { kind, name, fingerprint } = capability;
+  if (rejectionOf(capability)?.note === note) return [];
   return [{ type: 'ChangeRejected', data: { kind, name, fingerprint, note } }];
 }

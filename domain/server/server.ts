@@ -140,7 +140,7 @@ function fold(state: ServerState, events: readonly ServerEvent[]): ServerState {
       const capability = evolveCapability(capabilities.get(key) ?? rejectedAndGone.get(key), event);
       if (capability?.gone === false) capabilities.set(key, capability);
       else capabilities.delete(key);
-      if (capability?.gone && capability.rejection) rejectedAndGone.set(key, capability);
+      if (capability?.gone && capability.rejections) rejectedAndGone.set(key, capability);
       else rejectedAndGone.delete(key);
     }
   }
@@ -229,3 +229,12 @@ export function registration({ server, capabilities }: ServerState, ref: ServerR
 /** Changes count as pending only on a published server. */
 export const pendingChanges = (server: Pick<Server, 'status'>, awaitingApproval: number) =>
   server.status === 'published' ? awaitingApproval : 0;
+
+/** How many listed texts are not approved, and how many of those are rejected. */
+export type Unapproved = Readonly<Record<'unapproved' | 'rejected', number>>;
+
+export const changeCounts = (server: Pick<Server, 'status'>, counts: Unapproved) => ({
+  pendingChanges: pendingChanges(server, counts.unapproved),
+  undecidedChanges: pendingChanges(server, counts.unapproved - counts.rejected),
+  rejectedChanges: counts.rejected,
+});

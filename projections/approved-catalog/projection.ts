@@ -94,7 +94,7 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
 /** What may be served, and to whom. Only `catalog_entries` makes a definition reachable. */
 export const approvedCatalog: Projection = {
   name: 'approved-catalog',
-  version: 3,
+  version: 4,
   tables: {
     ...serverTables('catalog'),
     catalog_teams: 'team text primary key, archived boolean not null',

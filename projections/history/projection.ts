@@ -46,7 +46,7 @@ const capabilityStateRows = ({ server, event: { revision }, capabilities }: Serv
  */
 export const history: Projection = {
   name: 'history',
-  version: 3,
+  version: 4,
   tables: {
     ...serverTables('history', LISTING_COLUMNS),
     history_definitions: DEFINITION_COLUMNS,

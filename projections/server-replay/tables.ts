@@ -28,7 +28,7 @@ export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0,
 /** A capability as JSON with its keys in a fixed order, which costs far less than sorting them. */
 export function capabilityText(capability: Capability) {
   const { kind, name, fingerprint, invalid, outdated, gone } = capability;
-  const { approved, wasApproved, changes, rejection } = capability;
+  const { approved, wasApproved, changes, rejections } = capability;
   const ordered = {
     kind,
     name,
@@ -39,7 +39,7 @@ export function capabilityText(capability: Capability) {
     approved,
     wasApproved,
     changes,
-    rejection,
+    rejections,
   };
   return JSON.stringify(ordered satisfies Record<keyof Capability, unknown>);
 }

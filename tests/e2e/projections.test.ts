@@ -127,7 +127,7 @@ t.test('projections rebuilt from the log equal the live ones', async (t) => {
   t.strictSame(await dumpReadModels(sql), live);
 
   await sql`delete from catalog_entries`;
-  await sql`update pending_counts set pending = 99`;
+  await sql`update pending_counts set unapproved = 99`;
   t.match(await cli('projections rebuild'), { code: 0, stdout: /approved-catalog +current/ });
   t.strictSame(await dumpReadModels(sql), live, 'a rebuild mends damaged ones');
   const unvacuumed = await sql`
@@ -288,7 +288,7 @@ t.test('gateways serve during a rebuild, and a withdrawal made meanwhile holds',
 t.test('a failing handler halts its projection alone, which then misses no event', async (t) => {
   const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
   await ledger.publish('halting', fixture);
-  await sql`alter table pending_counts add constraint broken check (pending = 0) not valid`;
+  await sql`alter table pending_counts add constraint broken check (unapproved = 0) not valid`;
   fixture.tools[0].description = 'Changed.';
   const answer = await ledger.request('POST', '/servers/halting/refresh');
   t.same([answer.status, answer.headers.get('mcp-ledger-reads-may-lag')], [200, 'true']);

@@ -1,16 +1,13 @@
 import { z } from 'zod';
 import { acceptEdits } from '../../../application/review/accept-edits.js';
+import type { Access } from '../../../domain/access/access.js';
 import { component, definition, list } from '../../../domain/fields.js';
-import {
-  isUnstable,
-  rejectionNote,
-  settingsEdits,
-  type PendingChange,
-} from '../../../domain/review/changes.js';
+import { isUnstable, settingsEdits, type PendingChange } from '../../../domain/review/changes.js';
 import { GROUP_ID_LENGTH, isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
 import { riskOf, type Risk } from '../../../domain/review/risk.js';
 import { editSchema, findingSchema, risk } from '../../../domain/review/shapes.js';
+import { rejectionOf } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import { SERVER_STATUSES, type ServerRef } from '../../../domain/server/server.js';
 import { serverAt, type Moment } from '../../../projections/history/queries.js';
@@ -29,6 +26,7 @@ import {
   ref,
   type ReviewContext,
 } from './context.js';
+import { rejectionField, rejectionView } from './rejections.js';
 
 const pendingFields = {
   status: z.enum(['changed', 'new']),
@@ -37,6 +35,7 @@ const pendingFields = {
   unstable: z.boolean().describe('It keeps changing.'),
   timesChanged: z.number().describe('Since it was last approved or first listed.'),
   rejectionNote: z.string().optional().describe('Present if this very change was rejected.'),
+  rejection: rejectionField,
   invalid: z.string().optional().describe('Why it is never served.'),
 };
 
@@ -82,7 +81,7 @@ const CAPABILITY_CHARACTERS = 250;
 const index = z.int().min(0);
 const query = { at: moment.optional(), ...pageQuery(z.tuple([index, index])) };
 
-const pendingState = ({ kind, name, from, to, capability }: PendingChange) =>
+const pendingState = (access: Access, { kind, name, from, to, capability }: PendingChange) =>
   ({
     kind,
     name,
@@ -91,7 +90,8 @@ const pendingState = ({ kind, name, from, to, capability }: PendingChange) =>
     approvedFingerprint: from,
     unstable: isUnstable(capability),
     timesChanged: capability.changes,
-    rejectionNote: rejectionNote(capability),
+    rejectionNote: rejectionOf(capability)?.note,
+    rejection: rejectionView(access, capability),
     invalid: capability.invalid,
   }) satisfies z.output<typeof pendingSchema>;
 
@@ -129,7 +129,7 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     summary: 'List what waits for a reviewer, against what was last approved, riskiest first',
     query: z.strictObject({ ...query, ...capabilityFilter }),
     response: { 200: changesPageSchema },
-    async handler({ server, query }) {
+    async handler({ asker, server, query }) {
       const { pending, fields, offset } = await review(server, query);
       const ranked = await analyser.ranked(server.id, pending.filter(matching(query)));
       const wanted: PendingChange[] = ranked.slice(offset, offset + query.limit);
@@ -137,7 +137,7 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
       return {
         ...fields,
         ...totals(ranked),
-        items: shown.map((change) => ({ ...change, ...pendingState(change) })),
+        items: shown.map((change) => ({ ...change, ...pendingState(asker.access, change) })),
         next: cursorAfter([fields.revision], offset + shown.length, ranked.length),
       };
     },
@@ -147,7 +147,7 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     summary: 'List each distinct pending edit once, with the capabilities that it touches',
     query: z.strictObject(query),
     response: { 200: groupsPageSchema },
-    async handler({ server, query }) {
+    async handler({ asker, server, query }) {
       const { pending, fields, offset } = await review(server, query);
       // Only this page's groups are kept while their changes are analysed.
       const { wanted, ...counts } = await analyser.grouped(server.id, pending).then((groups) => ({
@@ -172,7 +172,7 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
           risk: riskOf([group, ...edits]),
           edits,
           findings: findings.filter(({ path }) => edits.some((edit) => isWithin(path, edit.path))),
-          capabilities: group.changes.map(pendingState),
+          capabilities: group.changes.map((change) => pendingState(asker.access, change)),
         };
       });
       const next = cursorAfter([fields.revision], offset + items.length, counts.total);

@@ -9,16 +9,15 @@ import {
   time,
 } from '../../../domain/fields.js';
 import { notFound } from '../../../domain/refusal.js';
-import {
-  pairsBetween,
-  rejectionNote,
-  settingsEdits,
-  type Pair,
-} from '../../../domain/review/changes.js';
+import { pairsBetween, settingsEdits, type Pair } from '../../../domain/review/changes.js';
 import { withWords } from '../../../domain/review/edits.js';
 import { editSchema, risk } from '../../../domain/review/shapes.js';
 import { describeStep, happened, timelineEntrySchema } from '../../../domain/review/timeline.js';
-import { CAPABILITY_STATUSES, capabilityStatus } from '../../../domain/server/capability-state.js';
+import {
+  CAPABILITY_STATUSES,
+  capabilityStatus,
+  rejectionOf,
+} from '../../../domain/server/capability-state.js';
 import {
   capabilitiesAt,
   capabilitySteps,
@@ -46,6 +45,7 @@ import {
   ref,
   type ReviewContext,
 } from './context.js';
+import { rejectionField, rejectionView } from './rejections.js';
 
 const capabilitySchema = component('Capability', {
   kind: capabilityKind,
@@ -53,6 +53,7 @@ const capabilitySchema = component('Capability', {
   status: z.enum(CAPABILITY_STATUSES),
   fingerprint: z.string(),
   approvedFingerprint: z.string().optional(),
+  rejection: rejectionField,
   invalid: z.string().optional().describe('Why it is never served.'),
   definition,
 });
@@ -114,7 +115,7 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
       ...pageQuery(z.tuple([z.int().min(0), capabilityKind, capabilityName])),
     }),
     response: { 200: pageOf(capabilitySchema).extend({ revision: z.number() }) },
-    async handler({ server: { id }, query: { at, kind, cursor, limit } }) {
+    async handler({ asker, server: { id }, query: { at, kind, cursor, limit } }) {
       // The cursor holds the revision, so every page shows the same moment.
       const revision = cursor?.[0] ?? (await resolveMoment(sql, id, 'at', at));
       const after = cursor && ([cursor[1], cursor[2]] as const);
@@ -125,6 +126,7 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
         ...capability,
         status: capabilityStatus(capability),
         approvedFingerprint: capability.approved,
+        rejection: rejectionView(asker.access, capability),
       }));
       return { items: views, next, revision };
     },
@@ -224,7 +226,7 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
         ...step,
         actorName: people.get(step.actor)?.name,
         summary: describeStep(step.type, step.capability),
-        why: step.type === 'ChangeRejected' ? rejectionNote(step.capability) : undefined,
+        why: step.type === 'ChangeRejected' ? rejectionOf(step.capability)?.note : undefined,
         status: capabilityStatus(step.capability),
         fingerprint: step.capability.fingerprint,
         ...(changed && { risk, edits }),

@@ -10,9 +10,10 @@ import {
 import { anyPerson } from '../../../application/use-case.js';
 import { teamsWhere } from '../../../domain/access/permissions.js';
 import { capabilityRef, sha256, slug, text } from '../../../domain/fields.js';
+import { QUEUES, queuesOf } from '../../../domain/review/changes.js';
 import { SERVER_LIMITS } from '../../../domain/server/settings.js';
 import { currentServers } from '../../../projections/history/server-queries.js';
-import { awaitingReview } from '../../../projections/pending-changes/queries.js';
+import { unsettledServers } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 import { commandedView, serverSchema, serverViews } from './views.js';
@@ -71,12 +72,21 @@ export function publishingRoutes(route: Routes, context: ApiContext) {
 
 export function reviewQueueRoute(route: Routes, context: ApiContext) {
   route.get('/review-queue', anyPerson, {
-    summary: 'List the readable servers that wait for review or have pending changes',
-    query: z.strictObject(pageQuery(slug)),
+    summary: 'List the readable servers that wait for a decision',
+    query: z.strictObject({
+      state: z
+        .enum(QUEUES)
+        .default('waiting')
+        .describe('Or those with a rejection, or those that wait in an archived team.'),
+      ...pageQuery(slug),
+    }),
     response: { 200: pageOf(serverSchema) },
-    async handler({ asker, query: { cursor: after, limit } }) {
+    async handler({ asker, query: { state, cursor: after, limit } }) {
       const teams = teamsWhere(asker.access, asker.actor, 'read');
-      const ids = await awaitingReview(context.sql, teams);
+      const isArchived = (team: string) => asker.access.teams.get(team)?.archived === true;
+      const ids = (await unsettledServers(context.sql, teams))
+        .filter((server) => queuesOf(server, isArchived(server.team))[state])
+        .map(({ id }) => id);
       const rows = await currentServers(context.sql, { ids, after, limit: limit + 1 });
       const { items, next } = page(rows, limit, ({ server }) => server.slug);
       return { items: await serverViews(context, asker, items), next };

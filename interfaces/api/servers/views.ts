@@ -13,11 +13,11 @@ import { troubleSchema } from '../../../domain/health/trouble.js';
 import { LAPSES, type Lapse } from '../../../domain/oauth/reader.js';
 import type { Client } from '../../../domain/oauth/settings.js';
 import { termsOf } from '../../../domain/oauth/terms.js';
-import { awaitsApproval } from '../../../domain/server/capability-state.js';
+import { awaitsApproval, isRejected } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import { settingsSchema } from '../../../domain/server/events.js';
 import { callHeaders, lastFour } from '../../../domain/server/header-rules.js';
-import { pendingChanges, SERVER_STATUSES, type Server } from '../../../domain/server/server.js';
+import { changeCounts, SERVER_STATUSES, type Server, type Unapproved } from '../../../domain/server/server.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
@@ -57,7 +57,9 @@ export const serverSchema = component('Server', {
   revision: z.number(),
   digest: z.string().describe('Names all that approving this revision approves.'),
   listed: z.number(),
-  pendingChanges: z.number(),
+  pendingChanges: z.number().describe('Undecided or rejected. 0 unless it is published.'),
+  undecidedChanges: z.number().describe('The pending changes that wait for a reviewer.'),
+  rejectedChanges: z.number().describe('The listed texts that are rejected, whatever its status.'),
   readAt: time.optional().describe('When it was last read, whether or not anything differed.'),
   trouble: troubleSchema.optional().describe('Why it cannot be relied on, and who can mend that.'),
   health: checkSchema.extend({ failingSince: time.optional() }).optional(),
@@ -105,7 +107,7 @@ async function view(
   context: ApiContext,
   asker: Asker,
   { server, revision, listed }: CurrentServer,
-  pending: number,
+  counts: Unapproved | undefined,
   conditions: Awaited<ReturnType<typeof serverConditions>>,
 ): Promise<ServerView> {
   const { access, lagging } = asker;
@@ -116,7 +118,7 @@ async function view(
   const health = last?.endpoint === server.endpoint ? last : undefined;
   return {
     ...server,
-    pendingChanges: pending,
+    ...changeCounts(server, counts ?? { unapproved: 0, rejected: 0 }),
     readAt: server.readAt && [server.readAt, health?.readAt ?? ''].sort().at(-1),
     trouble,
     health,
@@ -142,7 +144,7 @@ export async function serverViews(
   const counts = await pendingCounts(context.sql, ids);
   const conditions = await serverConditions(context, asker, servers);
   const viewOf = (each: CurrentServer) =>
-    view(context, asker, each, counts.get(each.server.id) ?? 0, conditions);
+    view(context, asker, each, counts.get(each.server.id), conditions);
   return Promise.all(current.map(viewOf));
 }
 
@@ -151,6 +153,9 @@ export async function commandedView(context: ApiContext, asker: Asker, loaded: L
   const { server, revision } = loaded;
   const listed = [...loaded.capabilities.values()];
   const conditions = await serverConditions(context, asker, [server]);
-  const pending = pendingChanges(server, listed.filter(awaitsApproval).length);
-  return view(context, asker, { server, revision, listed }, pending, conditions);
+  const counts = {
+    unapproved: listed.filter(awaitsApproval).length,
+    rejected: listed.filter(isRejected).length,
+  };
+  return view(context, asker, { server, revision, listed }, counts, conditions);
 }

@@ -2,11 +2,12 @@ import { deepStrictEqual as deepEqual } from 'node:assert';
 import fc from 'fast-check';
 import t from 'tap';
 import { Refusal } from '../../../domain/refusal.js';
-import { isUnstable, rejectionNote } from '../../../domain/review/changes.js';
+import { isUnstable } from '../../../domain/review/changes.js';
 import {
   awaitsApproval,
   capabilityStatus,
   evolveCapability,
+  rejectionOf,
 } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import * as publishing from '../../../domain/server/publishing.js';
@@ -108,7 +109,7 @@ t.test('a rejection outlasts being gone, but not the registration', async (t) =>
   const rejects = (state) => publishing.rejectChange(state, tool('a', '2'), 'No.');
   const gone = after(published, reads({ a: '2' }), rejects, reads({}));
   const noteAfter = (...decisions) =>
-    rejectionNote(after(gone, ...decisions).capabilities.get('tool:a'));
+    rejectionOf(after(gone, ...decisions).capabilities.get('tool:a'))?.note;
   t.equal(gone.capabilities.size, 0);
   t.equal(noteAfter(reads({ a: '2' })), 'No.');
   t.equal(noteAfter(reads({ a: '3' })), undefined);
