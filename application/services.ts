@@ -1,6 +1,7 @@
 import type { AddressPolicy } from '../domain/address/address-policy.js';
 import type { Authority } from './access/authority.js';
 import type { Commands } from './command.js';
+import type { Announcer } from './live/announcer.js';
 import type { Connections } from './oauth/connections.js';
 import type { CountDetection } from './ports/connections.js';
 import type { InvitationAddresses } from './ports/invitation-addresses.js';
@@ -23,6 +24,8 @@ export interface Services {
   readonly commands: Commands;
   readonly authority: Authority;
   readonly snapshot: LiveSnapshot;
+  /** Tells open pages of a change that is not in the log. */
+  readonly announcer: Announcer;
   readonly upstream: Upstream;
   readonly judge: Judge;
   readonly readingRequests: ReadingRequests;

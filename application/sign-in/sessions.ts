@@ -55,13 +55,13 @@ export function createSessions(
       return { secret, proof };
     },
 
-    /** The session of `secret`, if it lasts and its person may act. This counts as a use. */
-    async use(secret: string, access: Access): Promise<Session | undefined> {
+    /** The session of `secret`, if it lasts and its person may act. Unless `idle`, this is a use. */
+    async use(secret: string, access: Access, idle = false): Promise<Session | undefined> {
       const [digest, now] = [credentialDigest(secret), Date.now()];
       const session = await store.find(digest);
       if (!session || now >= sessionEnd(session, limits)) return undefined;
       if (!isActivePerson(access, session.person)) return undefined;
-      if (now - session.usedAt > limits.idleMs / TOUCHES) await store.touch(digest, now);
+      if (!idle && now - session.usedAt > limits.idleMs / TOUCHES) await store.touch(digest, now);
       return session;
     },
 

@@ -22,6 +22,9 @@ export const sessionEnd = ({ beganAt, usedAt }: Session, { idleMs, lifetimeMs }:
  */
 export const PROOF = { name: 'sessionProof', header: 'mcp-ledger-session-proof' } as const;
 
+/** A page sends this with what it reads by itself, which does not keep a session from idling. */
+export const UNATTENDED_HEADER = 'mcp-ledger-unattended';
+
 export const MAX_SESSIONS_PER_PERSON = 50;
 const MAX_NEXT_LENGTH = 8192;
 

@@ -4,11 +4,13 @@ import type { ReadServices } from '../../application/services.js';
 import { authenticate, type Asker } from '../../domain/access/access.js';
 import { CREDENTIAL_PREFIXES } from '../../domain/access/credential.js';
 import { Refusal } from '../../domain/refusal.js';
+import { sessionEnd, UNATTENDED_HEADER } from '../../domain/sign-in/session.js';
 import { bearerToken } from '../bearer.js';
-import type { Browser } from '../pages/browser.js';
+import { proofIn, type Browser } from '../pages/browser.js';
 
-function advice(secret: string | undefined): string {
+function advice(request: FastifyRequest, secret: string | undefined): string {
   if (secret === undefined) {
+    if (proofIn(request) !== undefined) return 'Your session has ended. Sign in again.';
     return 'Send a management token as "Authorization: Bearer <token>", or sign in at /sign-in.';
   }
   if (secret.startsWith(ACCESS_TOKEN_PREFIX)) {
@@ -19,18 +21,38 @@ function advice(secret: string | undefined): string {
     : 'That management token is unknown, expired or revoked, or its owner is suspended.';
 }
 
-/** Who sent `request`, as of now. With a bearer token, a cookie counts for nothing. */
-export async function identify(
-  request: FastifyRequest,
-  { services, browser }: { services: ReadServices; browser: Browser },
-): Promise<Asker> {
-  const { authority } = services;
-  const access = await (request.method === 'GET' ? authority.forReading() : authority.confirmed());
-  const secret = bearerToken(request.headers.authorization);
-  const actor =
-    secret === undefined
-      ? (await browser.visitor(request, access))?.person
-      : authenticate(access, 'token', secret, Date.now())?.holder.id;
-  if (actor !== undefined) return { access, actor, requestId: request.id };
-  throw new Refusal('unauthenticated', 'unauthenticated', advice(secret));
+interface Identifying {
+  readonly services: ReadServices;
+  readonly browser: Browser;
 }
+
+/** Who sent `request`, and until when that holds. With a bearer token, a cookie counts for nothing. */
+async function recognise(
+  request: FastifyRequest,
+  { services, browser }: Identifying,
+  idle: boolean,
+) {
+  const { authority, sessions } = services;
+  const access = await (request.method === 'GET' ? authority.forReading() : authority.confirmed());
+  const known = (actor: string, until: number) => {
+    const asker: Asker = { access, actor, requestId: request.id };
+    return { asker, until };
+  };
+  const secret = bearerToken(request.headers.authorization);
+  if (secret === undefined) {
+    const visitor = await browser.visitor(request, access, idle);
+    if (visitor) return known(visitor.person, sessionEnd(visitor.session, sessions.limits));
+  } else {
+    const token = authenticate(access, 'token', secret, Date.now());
+    if (token) return known(token.holder.id, Date.parse(token.expiresAt));
+  }
+  throw new Refusal('unauthenticated', 'unauthenticated', advice(request, secret));
+}
+
+/** Who sent `request`, as of now. */
+export const identify = async (request: FastifyRequest, context: Identifying) =>
+  (await recognise(request, context, UNATTENDED_HEADER in request.headers)).asker;
+
+/** The same while a long answer lasts, which is no use of a session. */
+export const identifyAgain = (request: FastifyRequest, context: Identifying) =>
+  recognise(request, context, true);

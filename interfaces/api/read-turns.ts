@@ -22,7 +22,7 @@ const hasTimedOut = (error: unknown) =>
   error.cause instanceof postgres.PostgresError;
 
 /** Counts what each person has open, and refuses more than `most`. Gives the way to close one. */
-function createCounter(most: number, what: string) {
+export function createCounter(most: number, what: string) {
   const open = new Map<string, number>();
   function add(person: string, change: number) {
     const count = (open.get(person) ?? 0) + change;

@@ -1,7 +1,5 @@
 import {
   keepPreviousData,
-  QueryCache,
-  QueryClient,
   queryOptions,
   useInfiniteQuery,
   useMutation,
@@ -10,8 +8,6 @@ import {
   type UseQueryResult,
 } from '@tanstack/react-query';
 import { createContext, use } from 'react';
-import { PROOF } from '../../domain/sign-in/session.js';
-import { createApi, PREFIX } from '../client/client.js';
 import type {
   Answer,
   Args,
@@ -20,123 +16,30 @@ import type {
   ListRoute,
   Me,
   Page,
-  Problem,
   Route,
   Team,
 } from '../client/types.js';
+import { api, hasCode, queryClient, type Query } from './requests.js';
 import { toast } from './ui/toast.js';
 
 export type * from '../client/credentials.js';
 export type * from '../client/types.js';
+export * from './requests.js';
 
-type Query = Readonly<Record<string, unknown>>;
-
-/** A refusal by the API or, with status 0, no answer at all. */
-export class ApiError extends Error {
-  readonly status: number;
-  readonly problem: Partial<Problem>;
-
-  constructor(status: number, problem: Partial<Problem>) {
-    super(problem.detail ?? `The request failed with HTTP ${status}.`);
-    this.status = status;
-    this.problem = problem;
-  }
-}
-
-export const hasCode = (error: unknown, code: string) =>
-  error instanceof ApiError && error.problem.code === code;
-
-export const hasStatus = (error: unknown, status: number) =>
-  error instanceof ApiError && error.status === status;
-
-/** An address of the console in which each value stays one segment: path`/servers/${slug}`. */
-export const path = (parts: TemplateStringsArray, ...values: (string | number)[]) =>
-  String.raw(parts, ...values.map((value) => encodeURIComponent(value)));
-
-/** The fields of `query` that have a value. An empty filter is no filter. */
-function searchOf(query: Query) {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
-  return new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
-}
-
-export const withQuery = (target: string, query: Query) =>
-  [target, searchOf(query)].filter(Boolean).join('?');
-
-const proof = () => localStorage.getItem(PROOF.name) ?? '';
-
-/** A download link or an event stream can set no header, so its URL holds the session's proof. */
-export const provenUrl = <R extends '/audit/export' | '/audit/tail', Given extends Input<R>>(
-  route: R,
-  ...[input]: Args<Given, Input<R>>
-) => withQuery(PREFIX + route, { ...(input as Query), [PROOF.name]: proof() });
-
-const read = (response: Response): Promise<unknown> =>
-  /[/+]json\b/.test(response.headers.get('content-type') ?? '') ? response.json() : response.text();
-
-async function send(request: Request) {
-  request.headers.set(PROOF.header, proof());
-  const response = await fetch(request).catch(() => {
-    throw new ApiError(0, { detail: 'mcp-ledger did not answer. Check your connection.' });
-  });
-  if (response.ok) return response;
-  const answer = await read(response);
-  throw new ApiError(response.status, typeof answer === 'object' && answer ? answer : {});
-}
-
-/** The public API, called with the browser's session. */
-export const api = createApi({
-  origin: location.origin,
-  send,
-  read,
-  querySerializer: searchOf,
-  onLag: () => toast('Saved. It may take a moment to show here.'),
-  badSegment: (value) => new ApiError(404, { detail: `"${value}" is not a slug or an id.` }),
-});
-
-const RETRIES = 2;
-
-const isTransient = (error: Error) =>
-  error instanceof ApiError && (error.status === 0 || error.status >= 500);
-
-export const isSignedOut = (error: unknown) => hasStatus(error, 401);
-
-export const signInUrl = () => withQuery('/sign-in', { next: location.pathname + location.search });
-
-export const queryClient = new QueryClient({
-  queryCache: new QueryCache({
-    // A page that is only being refreshed stays, with whatever was typed into it.
-    onError(error, query) {
-      if (isSignedOut(error) && query.state.data === undefined) location.assign(signInUrl());
-    },
-  }),
-  defaultOptions: {
-    queries: {
-      staleTime: 5000,
-      networkMode: 'always',
-      retry: (failures, error) => failures < RETRIES && isTransient(error),
-    },
-    mutations: { networkMode: 'always' },
-  },
-});
+const FIXED_KEPT_MS = 300_000;
 
 interface ReadOptions {
   readonly enabled?: boolean;
-  /** Reads again this often while the page is in view. */
-  readonly everyMs?: number;
-  /** Reads again when the screen opens, however recent the answer that is kept. */
-  readonly afresh?: boolean;
   /** Shows the last answer while one for another query loads, as for a search box. */
   readonly keepPrevious?: boolean;
   /** Caches the answer for good under this key. Use a server's id, since slugs are reused. */
   readonly fixed?: string;
 }
 
-const optionsOf = ({ enabled = true, everyMs, afresh, keepPrevious, fixed }: ReadOptions) => ({
+const optionsOf = ({ enabled = true, keepPrevious, fixed }: ReadOptions) => ({
   enabled,
-  refetchInterval: everyMs,
-  ...(afresh && { refetchOnMount: 'always' as const }),
   ...(keepPrevious && { placeholderData: keepPreviousData }),
-  ...(fixed && { staleTime: 'static' as const }),
+  ...(fixed && { staleTime: 'static' as const, gcTime: FIXED_KEPT_MS }),
 });
 
 type ReadArgs<Given, R> = Args<Given, Input<R>, [options?: ReadOptions]>;

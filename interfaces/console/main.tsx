@@ -9,10 +9,14 @@ import { CSPProvider } from '@base-ui/react/csp-provider';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import { queryClient } from './api.js';
+import { guardDownloads } from './live/downloads.js';
+import { stayLive } from './live/stream.js';
 import { App } from './shell/app.js';
 import { applyTheme, storedTheme } from './shell/navigation.js';
 
 applyTheme(storedTheme());
+stayLive();
+guardDownloads();
 
 const root = document.getElementById('root');
 if (root) {

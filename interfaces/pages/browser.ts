@@ -51,9 +51,9 @@ const signedInPage = (proof: string, next: string) => ({
 });
 
 /** The proof is in a header, a form's field, or the query of a download or an event stream. */
-function proofIn(request: FastifyRequest) {
+export function proofIn(request: FastifyRequest) {
   const fields = request.method === 'GET' ? queryOf(request) : formOf(request);
-  return String(request.headers[PROOF.header] ?? fields.get(PROOF.name));
+  return (request.headers[PROOF.header] ?? fields.get(PROOF.name))?.toString();
 }
 
 /** Sessions as browsers carry them. */
@@ -68,20 +68,24 @@ export function createBrowser({ sessions, authority }: ReadServices, appUrl: str
   }
 
   /** The cookie's owner. A cookie alone is enough to see a page or sign out, and nothing more. */
-  async function viewer(request: FastifyRequest, known?: Access): Promise<Visitor | undefined> {
+  async function viewer(
+    request: FastifyRequest,
+    known?: Access,
+    idle = false,
+  ): Promise<Visitor | undefined> {
     const secret = cookie.read(request);
     if (!secret) return undefined;
     const access = known ?? (await authority.confirmed());
-    const session = await sessions.use(secret, access);
+    const session = await sessions.use(secret, access, idle);
     if (!session) return undefined;
     requireOwnOrigin(request);
     return { person: session.person, session, access };
   }
 
   /** Who is signed in, if one of this site's own pages sent the request. */
-  async function visitor(request: FastifyRequest, known?: Access) {
-    return isProofOf(cookie.read(request) ?? '', proofIn(request))
-      ? viewer(request, known)
+  async function visitor(request: FastifyRequest, known?: Access, idle = false) {
+    return isProofOf(cookie.read(request) ?? '', proofIn(request) ?? '')
+      ? viewer(request, known, idle)
       : undefined;
   }
 

@@ -1,5 +1,6 @@
 import { createAuthority, type Authority } from '../../application/access/authority.js';
 import { createCommands } from '../../application/command.js';
+import { announcingDeliveries } from '../../application/live/announcing.js';
 import { createJudge } from '../../application/servers/judge.js';
 import type { Services } from '../../application/services.js';
 import { createLinks } from '../../application/sign-in/links.js';
@@ -46,7 +47,7 @@ export async function openCore(host: Host) {
   onClose(() => runner.stop());
 
   const serving = openServing(host, database, 'all', () => authority.latest());
-  const { snapshot } = serving.services;
+  const { snapshot, announcer } = serving.services;
   const readModels = createReadModels(runner, snapshot, store.rememberLatest);
   const commands = createCommands(store, readModels, database.isOnReserve);
   const authority: Authority = createAuthority(store, commands, {
@@ -71,8 +72,8 @@ export async function openCore(host: Host) {
     }),
     links: createLinks(acting, linkStore, { appUrl, issuer: settings.OIDC_ISSUER }),
     judge: createJudge(serving.textWork),
-    deliveries: createWebhookDeliveries(sql),
     latestCalls: createLatestCalls(sql),
+    deliveries: announcingDeliveries(createWebhookDeliveries(sql), announcer, commands),
     fetch: serving.outbound.fetch,
     countDetection: createDetectionCounter(sql),
     isBesideFirstRelease: () => isBesideFirstRelease(essential),

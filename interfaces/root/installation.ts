@@ -11,6 +11,7 @@ import { openCore, type Core } from './core.js';
 import { access, clientSignIn, oauth, signIn } from './features/access.js';
 import { audit, webhooks } from './features/audit.js';
 import { SERVING_FEATURES } from './features/gateway.js';
+import { live } from './features/live.js';
 import { controlPort, projections } from './features/operations.js';
 import { health, registry, review } from './features/registry.js';
 import { startHost, type Feature } from './host.js';
@@ -29,6 +30,7 @@ const FEATURES = [
   webhooks,
   ...SERVING_FEATURES,
   audit,
+  live,
   controlPort,
   webConsole,
 ];

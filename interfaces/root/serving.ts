@@ -1,11 +1,15 @@
 import type { Sql } from 'postgres';
 import { Registry } from 'prom-client';
+import { createAnnouncer } from '../../application/live/announcer.js';
+import { announcingConnections } from '../../application/live/announcing.js';
 import { createPersonalTokens, type Connections } from '../../application/oauth/connections.js';
+import type { ConnectionStore } from '../../application/ports/connections.js';
 import type { GuardedFetch } from '../../application/ports/outbound.js';
 import type { Cipher, Secrets } from '../../application/ports/secrets.js';
 import { headerValueOf } from '../../application/servers/target.js';
 import type { Access } from '../../domain/access/access.js';
 import type { AddressPolicy } from '../../domain/address/address-policy.js';
+import { createBroadcast } from '../../infrastructure/database/broadcast.js';
 import type { Database } from '../../infrastructure/database/database.js';
 import { redactor } from '../../infrastructure/mcp/redaction.js';
 import { createUpstream } from '../../infrastructure/mcp/upstream.js';
@@ -71,12 +75,16 @@ export function openServing(
   const textWork = createTextWork(log);
   const upstream = createUpstream(outbound, host.budget.readings, textWork, log);
   onClose(() => upstream.close());
-  const connections = createConnections(appUrl, sql, cipher, secrets, outbound.fetch);
+  const announcer = createAnnouncer(createBroadcast(database, 'mcp_ledger_updates', log));
+  onClose(async () => announcer.close());
+  const store = announcingConnections(createConnectionStore(sql, cipher), announcer, snapshot);
+  const connections = createConnections(appUrl, sql, cipher, secrets, outbound.fetch, store);
   onClose(() => connections.tokens.close());
 
   const readingRequests = createReadingRequests(essential);
   const services = {
     snapshot,
+    announcer,
     upstream,
     readingRequests,
     secrets,
@@ -100,8 +108,8 @@ export function createConnections(
   cipher: Cipher,
   secrets: Secrets,
   fetch: GuardedFetch,
+  store: ConnectionStore = createConnectionStore(sql, cipher),
 ): Connections {
-  const store = createConnectionStore(sql, cipher);
   const authorizationServers = createAuthorizationServers(fetch, secrets, appUrl);
   const tokens = createPersonalTokens(store, authorizationServers);
   const consents = createConsentStore(sql, cipher);

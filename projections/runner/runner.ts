@@ -181,6 +181,12 @@ export function startRunner(options: RunnerOptions) {
   const running = Promise.all([run(), listen()]);
 
   return {
+    /** How far every projection that is running is known to have come. */
+    position: () =>
+      followers
+        .filter(({ key, halt }) => key && !halt)
+        .map(({ position }) => position)
+        .sort()[0] ?? '',
     /** Whether every projection, or each `named`, reaches `position` in time or before it halts. */
     async reach(position: Position, timeoutMs: number, named?: readonly string[]) {
       const deadline = performance.now() + timeoutMs;

@@ -5,7 +5,7 @@ import type { Checkpoints, Proofs } from '../../../application/audit/proofs.js';
 import { requireStillPermitted } from '../../../application/audit/rights.js';
 import type { AuditFilter, AuditTree } from '../../../application/ports/audit.js';
 import type { ApiContext } from '../api.js';
-import { identify } from '../authentication.js';
+import { identifyAgain } from '../authentication.js';
 
 export interface AuditContext extends ApiContext {
   readonly tree: AuditTree;
@@ -17,7 +17,7 @@ export interface AuditContext extends ApiContext {
 
 /** The asker under the present access rules, provided that they may still read all of `filter`. */
 export async function recheck(context: ApiContext, request: FastifyRequest, filter: AuditFilter) {
-  const asker = await identify(request, context);
+  const { asker } = await identifyAgain(request, context);
   requireStillPermitted(asker, filter);
   return asker;
 }

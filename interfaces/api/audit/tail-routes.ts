@@ -11,6 +11,7 @@ import { Refusal } from '../../../domain/refusal.js';
 import { scanLeaves } from '../../../projections/audit-log/queries.js';
 import { extentPast } from '../../../projections/audit-log/tree-queries.js';
 import type { Routes } from '../api.js';
+import { message, sendEvents } from '../event-stream.js';
 import { bodyOf, recheck, textAnswer, type AuditContext } from './context.js';
 import { entryViews } from './entry-views.js';
 
@@ -18,10 +19,6 @@ const POLL_MS = 500;
 const KEEP_ALIVE_MS = 15_000;
 const MAX_TAILS_PER_PERSON = 10;
 const RETRY_AFTER_SECONDS = 5;
-
-/** An id is the index of the last entry that the client has no need of. */
-const message = (event: string, data: unknown, id = -1) =>
-  `event: ${event}\n${id < 0 ? '' : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
 
 interface Tail {
   readonly request: FastifyRequest;
@@ -63,6 +60,7 @@ async function* entries(context: AuditContext, { request, filter, start, limit, 
   return ENDINGS.shutdown;
 }
 
+/** An event's id is the index of the last entry that the client has no need of. */
 async function* messages(context: AuditContext, tail: Tail) {
   yield message('ready', { start: tail.start }, tail.start - 1);
   try {
@@ -109,10 +107,8 @@ export function tailRoutes(route: Routes, context: AuditContext) {
       const free = takePlace(asker.actor);
       finished(reply.raw, free);
       const isOver = () => context.stopping.aborted || reply.raw.destroyed;
-      return reply
-        .type('text/event-stream; charset=utf-8')
-        .header('x-accel-buffering', 'no')
-        .send(bodyOf(messages(context, { request, filter, start, limit, isOver })));
+      const tail = { request, filter, start, limit, isOver };
+      return sendEvents(reply, bodyOf(messages(context, tail)));
     },
   });
 }

@@ -6,8 +6,6 @@ import { Notice } from '../ui/notice.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text, TextIn } from '../ui/text.js';
 
-const EVERY_MS = 2000;
-
 const TONES = { current: 'good', behind: 'warn', halted: 'bad' } as const;
 
 /** Rebuilds one projection or, without `name`, all of them. */
@@ -59,7 +57,7 @@ const REBUILDING = actionsColumn<Projection>(
 );
 
 export function Projections({ mayManage }: { mayManage: boolean }) {
-  const statuses = useApi('/projections', {}, { everyMs: EVERY_MS });
+  const statuses = useApi('/projections');
   return (
     <>
       {statuses.isRefetchError && (

@@ -13,7 +13,6 @@ import { Caller, Outcome } from './call-parts.js';
 type Report = Answer<'/usage'>;
 type Group = Report['groups'][number];
 
-const EVERY_MS = 15_000;
 const GROUPS_SHOWN = 25;
 
 const clock = (options: Intl.DateTimeFormatOptions) => new Intl.DateTimeFormat(undefined, options);
@@ -131,7 +130,7 @@ export function Usage({ gateway }: { gateway: string }) {
   const usage = useApi(
     '/usage',
     { gateway, interval, by, limit: GROUPS_SHOWN },
-    { keepPrevious: true, everyMs: EVERY_MS },
+    { keepPrevious: true },
   );
   return (
     <>

@@ -135,7 +135,7 @@ interface CredentialsProps {
 export function Credentials({ kind, holder, mayCreate, mayRevoke }: CredentialsProps) {
   const { noun, about } = KINDS[kind];
   const credentials = useQuery({
-    queryKey: ['credentials', kind, holder],
+    queryKey: ['/credentials', { kind, holder }],
     queryFn: () => listCredentials(api, kind, holder),
   });
   const [all, setAll] = useState(false);

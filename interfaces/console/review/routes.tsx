@@ -1,12 +1,10 @@
 import { useState } from 'react';
 import { Route, Switch } from 'wouter';
 import { useApi, useWholeList, type Server } from '../api.js';
-import { Loaded, Loading, NotFound } from '../ui/states.js';
+import { Loaded, NotFound } from '../ui/states.js';
 import { Inbox } from './inbox.js';
 import { Review } from './review.js';
 import './review.css';
-
-const WATCH_MS = 4000;
 
 /** Holds the review at one revision, so that nothing changes under the reviewer's eyes. */
 function PinnedReview({ server }: { server: Server }) {
@@ -28,9 +26,7 @@ function PinnedReview({ server }: { server: Server }) {
 }
 
 function ServerReview({ slug }: { slug: string }) {
-  const server = useApi('/servers/{slug}', { slug }, { everyMs: WATCH_MS, afresh: true });
-  // An answer kept from an earlier visit would pin the review to the past.
-  if (server.isFetching && !server.isFetchedAfterMount) return <Loading />;
+  const server = useApi('/servers/{slug}', { slug });
   return <Loaded query={server}>{(now) => <PinnedReview key={now.id} server={now} />}</Loaded>;
 }
 

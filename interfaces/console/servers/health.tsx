@@ -10,8 +10,6 @@ import { TableCard, type Column } from '../ui/table.js';
 import { TextIn, Time } from '../ui/text.js';
 import { OverdueNotice, ServerTrouble } from './notices.js';
 
-const WATCH_MS = 30_000;
-
 const TRIGGERS: Record<Check['trigger'], string> = {
   scheduled: 'Schedule',
   manual: 'Test',
@@ -84,7 +82,7 @@ function Summary({ checks }: { checks: readonly Check[] }) {
 }
 
 export function HealthTab({ server }: { server: Server }) {
-  const checks = useApi('/servers/{slug}/checks', { slug: server.slug }, { everyMs: WATCH_MS });
+  const checks = useApi('/servers/{slug}/checks', { slug: server.slug });
   const empty = <Empty icon={Activity} title="No checks yet" />;
   return (
     <Loaded query={checks}>

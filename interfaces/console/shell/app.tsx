@@ -1,9 +1,17 @@
-import { Component, Suspense, useEffect, type ReactNode } from 'react';
+import { Component, Suspense, useEffect, useState, type ReactNode } from 'react';
 import { Redirect, Route, Switch, useLocation } from 'wouter';
-import { isSignedOut, mayOnPlatform, MeContext, signInUrl, useApi, useMe } from '../api.js';
+import {
+  connection,
+  isSignedOut,
+  mayOnPlatform,
+  MeContext,
+  signInUrl,
+  useApi,
+  useMe,
+} from '../api.js';
+import { ConnectionNotice } from '../live/notice.js';
 import { useQueue } from '../review/queue.js';
-import { Notice } from '../ui/notice.js';
-import { ErrorState, Loaded, Loading, NotFound } from '../ui/states.js';
+import { ErrorState, Loaded, Loading, useNoPage } from '../ui/states.js';
 import { Toasts } from '../ui/toast.js';
 import { Navigation } from './navigation.js';
 import { isOfferedTo, SECTIONS } from './sections.js';
@@ -42,11 +50,18 @@ function Home() {
   );
 }
 
+const signIn = () => location.replace(signInUrl());
+
 function Screens() {
   const [location] = useLocation();
   const sections = SECTIONS.filter(isOfferedTo(useMe()));
+  const noPage = useNoPage(
+    sections.some(({ path }) => path === location.replace(/(?<=.)\/.*/, '')),
+  );
   useEffect(() => {
     scrollTo(0, 0);
+    // Whoever leaves a page has nothing in it to lose.
+    if (connection.get() === 'signed_out') signIn();
   }, [location]);
   return (
     <ErrorBoundary key={location.split('/')[1]}>
@@ -58,7 +73,7 @@ function Screens() {
               <Screen />
             </Route>
           ))}
-          <NotFound />
+          <Route>{noPage}</Route>
         </Switch>
       </Suspense>
     </ErrorBoundary>
@@ -67,7 +82,17 @@ function Screens() {
 
 export function App() {
   const me = useApi('/me');
-  if (me.data === undefined) {
+  const id = me.data?.id;
+  const [firstId, setFirstId] = useState(id);
+  if (firstId === undefined && id !== undefined) setFirstId(id);
+  const isStranger = id === undefined && isSignedOut(me.error);
+  const isAnother = firstId !== undefined && id !== firstId;
+  useEffect(() => {
+    if (isStranger) signIn();
+    // What one person read or typed is not for the next who signs in to this browser.
+    if (isAnother) location.reload();
+  }, [isStranger, isAnother]);
+  if (me.data === undefined || isAnother) {
     const failed = me.error && !isSignedOut(me.error);
     return <main className="alone">{failed ? <ErrorState query={me} /> : <Loading />}</main>;
   }
@@ -79,14 +104,7 @@ export function App() {
       <div className="shell">
         <Navigation />
         <main id="main" className="stack" tabIndex={-1}>
-          {isSignedOut(me.error) && (
-            <Notice tone="warn" title="Your session has ended">
-              <a href={signInUrl()} target="_blank" rel="noreferrer">
-                Sign in again in a new tab
-              </a>
-              , and carry on here.
-            </Notice>
-          )}
+          <ConnectionNotice />
           <Screens />
         </main>
       </div>

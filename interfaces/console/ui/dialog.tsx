@@ -2,6 +2,7 @@ import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
 import { use, useState, type PropsWithChildren, type ReactNode } from 'react';
 import type { ActionOptions } from '../api.js';
+import { ConnectionNotice } from '../live/notice.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
 import { CodeBlock } from './code.js';
 import { CloseContext, Form, useForm } from './form.js';
@@ -25,6 +26,7 @@ export function Dialog(props: Frame & { onClose: () => void; children: ReactNode
           <Base.Title>
             <Text>{title}</Text>
           </Base.Title>
+          <ConnectionNotice />
           <CloseContext value={onClose}>{children}</CloseContext>
           <IconButton className="dialog-close" icon={X} label="Close" onClick={onClose} />
         </Base.Popup>

@@ -1,6 +1,7 @@
-import { CircleAlert, Inbox, SearchX, type LucideIcon } from 'lucide-react';
+import { CircleAlert, Inbox, Lock, SearchX, type LucideIcon } from 'lucide-react';
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react';
-import { ApiError, type Pages } from '../api.js';
+import { useLocation } from 'wouter';
+import { ApiError, hasCode, hasStatus, type Pages } from '../api.js';
 import { Button, LinkButton } from './button.js';
 import type { Tone } from './notice.js';
 import { Card } from './page.js';
@@ -40,15 +41,42 @@ export function Empty(props: EmptyProps) {
   return card ? <Card flush>{state}</Card> : state;
 }
 
+const toStart = <LinkButton href="/">Go to the start</LinkButton>;
+
 export const NotFound = () => (
-  <Empty
-    icon={SearchX}
-    title="Nothing here"
-    actions={<LinkButton href="/">Go to the start</LinkButton>}
-  >
+  <Empty icon={SearchX} title="Nothing here" actions={toStart}>
     This page does not exist, or is not yours to see.
   </Empty>
 );
+
+/** Stands in for what the person had open when they lost the right to it. */
+const Lost = () => (
+  <Empty icon={Lock} tone="bad" title="You may no longer see this" actions={toStart}>
+    Your access changed while this page was open.
+  </Empty>
+);
+
+/** What to show at an address that has no page. `isOffered` says whether it has one now. */
+export function useNoPage(isOffered: boolean) {
+  const [location] = useLocation();
+  const [offeredAt, setOfferedAt] = useState<string>();
+  const now = isOffered || offeredAt === location ? location : undefined;
+  if (now !== offeredAt) setOfferedAt(now);
+  return offeredAt === location ? <Lost /> : <NotFound />;
+}
+
+/** The API does not tell what was deleted from what is no longer the caller's to see. */
+function Gone({ error }: { error: Error | null }) {
+  if (hasStatus(error, 403)) return <Lost />;
+  const isReplaced = hasCode(error, 'slug_reused');
+  const successor = <Button onClick={() => location.reload()}>Open the new one</Button>;
+  const actions = isReplaced ? successor : toStart;
+  return (
+    <Empty icon={SearchX} tone="bad" title="This is no longer here" actions={actions}>
+      {isReplaced ? error?.message : 'It has been deleted, or you may no longer see it.'}
+    </Empty>
+  );
+}
 
 interface Reading {
   readonly error: Error | null;
@@ -77,8 +105,9 @@ interface LoadedProps<T> {
 
 /** A query's loading and error states, or what `children` makes of its answer. */
 export function Loaded<T>({ query, children }: LoadedProps<T>) {
-  if (query.data !== undefined) return children(query.data);
-  return query.error ? <ErrorState query={query} /> : <Loading />;
+  const { data, error } = query;
+  if (data === undefined) return error ? <ErrorState query={query} /> : <Loading />;
+  return hasStatus(error, 404) || hasStatus(error, 403) ? <Gone error={error} /> : children(data);
 }
 
 const AT_ONCE = 100;

@@ -2,7 +2,7 @@ import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { Count } from './badge.js';
 import type { Tone } from './notice.js';
-import { NotFound } from './states.js';
+import { useNoPage } from './states.js';
 
 interface Tab {
   /** The tab's address after `base`, such as `/settings`. The first tab may have none. */
@@ -35,10 +35,13 @@ const routeOf = ({ href, page }: Tab & { href: string }) =>
   );
 
 /** A bar of tabs, and under it the page of the one that the address names. */
-export function Tabs({ base, label, tabs, otherwise = <NotFound /> }: TabsProps) {
+export function Tabs({ base, label, tabs, otherwise }: TabsProps) {
   const [location] = useLocation();
   const offered = tabs.flatMap((tab) => (tab ? { ...tab, href: base + (tab.at ?? '') } : []));
   const current = offered.findLast(({ href }) => `${location}/`.startsWith(`${href}/`));
+  const noPage = useNoPage(
+    current !== undefined && (current.at !== undefined || location === base),
+  );
   const bar = useRef<HTMLElement>(null);
   useEffect(() => {
     const link = bar.current?.querySelector('[aria-current]');
@@ -56,7 +59,7 @@ export function Tabs({ base, label, tabs, otherwise = <NotFound /> }: TabsProps)
       </nav>
       <Switch>
         {offered.map(routeOf)}
-        <Route>{otherwise}</Route>
+        <Route>{otherwise ?? noPage}</Route>
       </Switch>
     </>
   );

@@ -1,6 +1,7 @@
-import type { ElementType, ReactNode } from 'react';
+import { useSyncExternalStore, type ElementType, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import { readableParts } from '../../../domain/review/visible.js';
+import { ticking } from '../store.js';
 import { classes, dateTime, fromNow } from './format.js';
 
 /** Shows each unseen character and long gap as a label. Unlike `Text`, it does not isolate it. */
@@ -45,6 +46,8 @@ export const TextIn = ({ as: Element, className, text, ...look }: TextInProps) =
   </Element>
 );
 
+const FromNow = ({ at }: { at: string }) => useSyncExternalStore(ticking, () => fromNow(at));
+
 /** Says how long ago or, with `exact`, when. The tooltip gives the time in another form. */
 export const Time = ({ at, exact, muted }: { at: string; exact?: boolean; muted?: boolean }) => (
   <time
@@ -52,7 +55,7 @@ export const Time = ({ at, exact, muted }: { at: string; exact?: boolean; muted?
     dateTime={at}
     title={exact ? at : dateTime(at)}
   >
-    {exact ? dateTime(at) : fromNow(at)}
+    {exact ? dateTime(at) : <FromNow at={at} />}
   </time>
 );
 

@@ -1,33 +1,22 @@
-import { useSyncExternalStore } from 'react';
+import { createStore, useStore } from '../store.js';
 import { TONE_ICONS, type Tone } from './notice.js';
 import { Text } from './text.js';
 
 const SHOWN_MS = { usual: 4000, bad: 10_000 };
 const MOST_SHOWN = 3;
 
-let shown: readonly { id: number; message: string; tone: Tone }[] = [];
+const shown = createStore<readonly { id: number; message: string; tone: Tone }[]>([]);
 let lastId = 0;
-const listeners = new Set<() => void>();
-
-function show(next: typeof shown) {
-  shown = next;
-  for (const listener of listeners) listener();
-}
-
-function subscribe(listener: () => void) {
-  listeners.add(listener);
-  return () => void listeners.delete(listener);
-}
 
 export function toast(message: string, tone: Tone = 'info') {
   const id = ++lastId;
-  show([...shown, { id, message, tone }].slice(-MOST_SHOWN));
+  shown.set([...shown.get(), { id, message, tone }].slice(-MOST_SHOWN));
   const lasts = tone === 'bad' ? SHOWN_MS.bad : SHOWN_MS.usual;
-  setTimeout(() => show(shown.filter((each) => each.id !== id)), lasts);
+  setTimeout(() => shown.set(shown.get().filter((each) => each.id !== id)), lasts);
 }
 
 export function Toasts() {
-  const toasts = useSyncExternalStore(subscribe, () => shown);
+  const toasts = useStore(shown);
   return (
     <div className="toasts" role="log" aria-live="polite">
       {toasts.map(({ id, message, tone }) => {

@@ -8,8 +8,6 @@ import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text, Time } from '../ui/text.js';
 import { toast } from '../ui/toast.js';
 
-const EVERY_MS = 5000;
-
 const TONES = { pending: 'warn', delivered: 'good', failed: 'bad' } as const;
 
 export const DeliveryStatus = ({ status }: Pick<WebhookDelivery, 'status'>) => (
@@ -68,7 +66,7 @@ export function Deliveries({ id, mayManage }: { id: string; mayManage: boolean }
     <TableCard
       title="Deliveries"
       actions={testing}
-      rows={usePages('/webhooks/{id}/deliveries', { id }, { everyMs: EVERY_MS })}
+      rows={usePages('/webhooks/{id}/deliveries', { id })}
       columns={columns}
       empty={<Empty icon={Send} title="Nothing has been sent yet" />}
     />

@@ -3,6 +3,7 @@ import { createAccessTokens } from '../../../application/client-sign-in/access-t
 import { createDriftWatches } from '../../../application/gateway/drift.js';
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
 import { job, UPKEEP_MS } from '../../../application/jobs.js';
+import { announcingCalls } from '../../../application/live/announcing.js';
 import {
   createCallRecords,
   indexCallRecords,
@@ -41,10 +42,11 @@ const gateway = async (core: Serving): Promise<Feature> => {
   // A build would hold the embedded database's one connection, so it comes before any request.
   if (core.database.embedded) await indexCallRecords(sql);
   const records = createCallRecords(bulk);
-  const recorder = createCallRecorder(createCallRecords(essential), log);
+  const { snapshot, announcer, upstream, connections } = core.services;
+  const writer = announcingCalls(createCallRecords(essential), announcer, snapshot);
+  const recorder = createCallRecorder(writer, log);
   onClose(() => recorder.close());
 
-  const { snapshot, upstream, connections } = core.services;
   const drift = createDriftWatches(core.services);
   onClose(drift.close);
 

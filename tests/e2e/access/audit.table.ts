@@ -21,6 +21,7 @@ export const rows = {
   // The outsider owns another team, and so has entries of their own to follow.
   'GET /audit/tail?start=0&limit=1': only(from('editor'), PLATFORM, 'outsider'),
   [`GET /audit/tail?start=0&limit=1&team=${TEAM}`]: readers,
+  'GET /updates?seconds=0': signedIn,
   'GET /audit/key': anyone,
   'GET /audit/checkpoint': signedIn,
   'GET /audit/consistency?since=1': signedIn,
