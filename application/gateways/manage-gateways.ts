@@ -10,10 +10,15 @@ import {
 } from '../../domain/gateway/selecting.js';
 import { existing } from '../../domain/refusal.js';
 import { servers } from '../../domain/server/server.js';
+import { requireMeant, type Named } from '../../domain/subject.js';
 import { anyPerson, useCase, type Asked, type Authorise } from '../use-case.js';
 
-const asManager: Authorise<{ slug: string }, Gateway> = async ({ commands }, asker, { slug }) =>
-  requireManageable(asker, (await commands.load(gateways, slug)).state);
+const asManager: Authorise<Named, Gateway> = async ({ commands }, asker, named) =>
+  requireMeant(named, requireManageable(asker, (await commands.load(gateways, named.slug)).state));
+
+/** Keeps a decision to the gateway that was authorised, and from a later one with its slug. */
+const ifStill = ({ id }: Pick<Gateway, 'id'>, gateway: Gateway | undefined) =>
+  gateway?.id === id ? gateway : undefined;
 
 /** Decides on a gateway, given the servers that are `wanted` as their streams have them. */
 async function save(
@@ -45,12 +50,12 @@ export const createGateway = useCase(
 
 export const editGateway = useCase(asManager, (asked, wanted: decide.WantedEdit) =>
   save(asked, asked.slug, wanted.servers ?? [], (gateway, candidates) =>
-    decide.changeGateway(gateway, asked.asker, wanted, candidates),
+    decide.changeGateway(ifStill(asked, gateway), asked.asker, wanted, candidates),
   ),
 );
 
-export const deleteGateway = useCase(asManager, ({ services, asker, slug }) =>
+export const deleteGateway = useCase(asManager, ({ services, asker, slug, id }) =>
   services.commands.execute(asker, gateways, slug, (gateway) =>
-    decide.deleteGateway(gateway, asker),
+    decide.deleteGateway(ifStill({ id }, gateway), asker),
   ),
 );

@@ -27,7 +27,11 @@ function withHooks<Store extends object>(store: Store, hooks: After<Store>): Sto
   return { ...store, ...(Object.fromEntries(hooked) as object) };
 }
 
-export function announcingCalls(records: CallRecords, { announce }: Announcer, snapshot: LiveSnapshot) {
+export function announcingCalls(
+  records: CallRecords,
+  { announce }: Announcer,
+  snapshot: LiveSnapshot,
+) {
   /** A call that works after another that did changes nothing in how its server is marked. */
   const working = new WeakSet<ServedServer>();
   return withHooks(records, {

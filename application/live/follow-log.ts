@@ -25,7 +25,8 @@ export interface Following extends Pick<Services, 'snapshot' | 'authority' | 'ad
   readonly checks: () => Promise<ReadonlyMap<string, Check>>;
 }
 
-const verdictOf = (check: Check | undefined) => check && [check.error?.code, check.listingError?.code].join();
+const verdictOf = (check: Check | undefined) =>
+  check && [check.error?.code, check.listingError?.code].join();
 
 /**
  * Begins to follow the read models. Gives the function that says what they have come to show since

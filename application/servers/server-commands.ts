@@ -7,6 +7,7 @@ import {
   type Registered,
   type ServerRef,
 } from '../../domain/server/server.js';
+import { requireMeant, type Named } from '../../domain/subject.js';
 import type { Command, ExecuteOptions } from '../command.js';
 import type { Services } from '../services.js';
 import { useCase, type Authorise } from '../use-case.js';
@@ -38,10 +39,10 @@ export async function decideOnServer(
 
 /** Finds the server in its own stream, so no state of the read models can get in a command's way. */
 export const onServer =
-  (permission: TeamPermission): Authorise<{ slug: string }, LoadedServer> =>
-  async ({ commands }, asker, { slug }) => {
-    const { state, revision } = await commands.load(servers, slug);
-    const server = requireOnServer(asker, state.server, permission);
+  (permission: TeamPermission): Authorise<Named, LoadedServer> =>
+  async ({ commands }, asker, named) => {
+    const { state, revision } = await commands.load(servers, named.slug);
+    const server = requireMeant(named, requireOnServer(asker, state.server, permission));
     return { ...registration(state, server), revision };
   };
 

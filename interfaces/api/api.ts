@@ -5,6 +5,7 @@ import type { ReadServices } from '../../application/services.js';
 import type { Authorise, Perform, UseCase } from '../../application/use-case.js';
 import type { Asker } from '../../domain/access/access.js';
 import { count, id, slug } from '../../domain/fields.js';
+import { SUBJECT_HEADER, subjectRouteOf } from '../../domain/subject.js';
 import type { Browser } from '../pages/browser.js';
 import { identify } from './authentication.js';
 import { problemSchema } from './problems.js';
@@ -82,13 +83,25 @@ function paramsOf(path: string) {
   return names.length > 0 ? z.object(shape) : undefined;
 }
 
+const subjectHeaders = z.looseObject({
+  [SUBJECT_HEADER]: id
+    .optional()
+    .describe('The `id` that is meant. If the slug now names another, the answer is 404.'),
+});
+
+const headersOf = (url: string) => subjectRouteOf(url.replace(':slug', '{slug}')) && subjectHeaders;
+
+/** What a request is about: the names in its path, and the id that it means by them. */
+const targetOf = ({ params, headers }: FastifyRequest) =>
+  ({ ...(params as object), subjectId: headers[SUBJECT_HEADER] }) as never;
+
 /** Turns people away before their body is read. A path that is not valid names nothing. */
 function guardHooks(context: ApiContext, url: string, authorise: Authorise<never, object>) {
   if (typeof authorise !== 'function') throw new Error(`${url} does not declare who may call it.`);
   return {
     async onRequest(request: FastifyRequest) {
       request.asker = await identify(request, context);
-      request.found = await context.perform(authorise, request.asker, request.params as never);
+      request.found = await context.perform(authorise, request.asker, targetOf(request));
     },
     // The sender chooses when a body ends, and may have lost a role or a token by then.
     async preValidation(request: FastifyRequest) {
@@ -103,7 +116,8 @@ function optionsOf(
   route: AnyRoute,
   more?: (request: FastifyRequest) => object,
 ) {
-  const { summary, description, query: querystring, headers, body, response = NO_CONTENT } = route;
+  const { summary, description, query: querystring, body, response = NO_CONTENT } = route;
+  const headers = route.headers ?? headersOf(url);
   const [status = 200] = Object.keys(response).map(Number);
   const parts = { summary, description, params: paramsOf(url), querystring, headers, body };
   const schema = {
@@ -137,9 +151,9 @@ export const createApi =
         useCase: UseCase<Params<Path>, Input, Result>,
         route: Route<Guarded<Path> & Runs<Input, Result>, Query, Body, Schema>,
       ) => {
-        const runner = ({ asker, params }: FastifyRequest) => ({
+        const runner = (request: FastifyRequest) => ({
           run: (...input: Input) =>
-            context.perform(useCase, asker as Asker, params as Params<Path>, ...input),
+            context.perform(useCase, request.asker as Asker, targetOf(request), ...input),
         });
         app.route({
           method,

@@ -1,3 +1,4 @@
+import type { SubjectRoute } from '../../domain/subject.js';
 import { createApi, PREFIX } from '../client/client.js';
 import type { Args, Input, Problem, Route } from '../client/types.js';
 import { CliError, EXIT, usageError, type ExitCode } from './exit.js';
@@ -104,11 +105,18 @@ export function createApiClient(settings: {
   }
 
   const badSegment = (value: string) => usageError(`"${value}" is not a slug or an id.`);
-  const api = createApi({ origin, send, read, badSegment, onLag: settings.onLag });
+  const ids = new Map<string, string>();
+  const idOf = (route: SubjectRoute, slug = '') => ids.get(route + slug);
+  const api = createApi({ origin, send, read, badSegment, idOf, onLag: settings.onLag });
 
   return {
     ...api,
     origin,
+
+    /** From now on `slug` means what has it now, and never a later one. */
+    async holdTo(route: SubjectRoute, slug: string) {
+      ids.set(route + slug, ((await api.untyped.get(route, { slug })) as { id: string }).id);
+    },
 
     /** The bytes of an answer as they arrive. An answer that is cut off throws. */
     async *stream<R extends Route, Given extends Input<R>>(

@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import type { SubjectRoute } from '../../domain/subject.js';
 import { createApiClient, DEFAULT_URL, type ApiClient } from './api-client.js';
 import { CliError, EXIT, usageError, type ExitCode } from './exit.js';
 import { table, type Columns } from './output/table.js';
@@ -73,6 +74,11 @@ export function createCli(
     /** Shows what is about to happen: on stderr under --json, so stdout stays one document. */
     preview(lines: readonly Line[]) {
       (options().json ? terminal.note : terminal.print)(lines);
+    },
+
+    /** Call it before showing what a question is about: its slug may be reused while they think. */
+    async holdTo(route: SubjectRoute, slug: string) {
+      if (io.stdin.isTTY && !options().yes) await this.api.holdTo(route, slug);
     },
 
     /** Returns only with consent. Without a terminal, the refusal says to pass `ways`. */

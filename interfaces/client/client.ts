@@ -1,4 +1,5 @@
 import createClient from 'openapi-fetch';
+import { SUBJECT_HEADER, subjectRouteOf, type SubjectRoute } from '../../domain/subject.js';
 import type { API_PREFIX, LAG_HEADER } from '../api/mount.js';
 import type { PAGE_SIZE } from '../api/paging.js';
 import type { Answer, Args, Input, ItemOf, ListRoute, Method, Page, Route } from './types.js';
@@ -16,6 +17,8 @@ interface Transport {
   readonly onLag?: () => void;
   /** The error for a path parameter that would not stay one segment. */
   readonly badSegment: (value: string) => Error;
+  /** The id that is meant by a slug, if the person has been shown what had it. */
+  readonly idOf: (route: SubjectRoute, slug: string | undefined) => string | undefined;
   readonly querySerializer?: (query: Record<string, unknown>) => string;
 }
 
@@ -23,7 +26,7 @@ export type Api = ReturnType<typeof createApi>;
 
 /** The API's one client. A wrong route, parameter, body or field of an answer is a type error. */
 export function createApi(transport: Transport) {
-  const { origin, send, read, onLag, badSegment, querySerializer } = transport;
+  const { origin, send, read, onLag, badSegment, idOf, querySerializer } = transport;
   const client = createClient<Record<string, Record<Method, object>>>({
     baseUrl: origin + PREFIX,
     fetch: send,
@@ -40,7 +43,9 @@ export function createApi(transport: Transport) {
       path[name] = value;
       delete query[name];
     }
-    const init = { params: { path, query }, body, signal, parseAs: 'stream' };
+    const subject = subjectRouteOf(route);
+    const headers = { [SUBJECT_HEADER]: subject && idOf(subject, path.slug) };
+    const init = { params: { path, query }, headers, body, signal, parseAs: 'stream' };
     const { response } = await client.request(method, route, init as never);
     if (response.headers.has(LAG)) onLag?.();
     return response;

@@ -1,5 +1,6 @@
 import { QueryClient } from '@tanstack/react-query';
 import { PROOF, UNATTENDED_HEADER } from '../../domain/sign-in/session.js';
+import type { SubjectRoute } from '../../domain/subject.js';
 import { createApi, PREFIX } from '../client/client.js';
 import type { Args, Input, Problem } from '../client/types.js';
 import { createStore } from './store.js';
@@ -72,11 +73,18 @@ async function send(request: Request) {
   throw new ApiError(response.status, typeof answer === 'object' && answer ? answer : {});
 }
 
+/** The id of what is on screen under that slug. Its own query sends it too, so it never changes. */
+function idOf(route: SubjectRoute, slug: string | undefined): string | undefined {
+  const [shown] = queryClient.getQueriesData<{ id: string }>({ queryKey: [route, { slug }] });
+  return shown?.[1]?.id;
+}
+
 /** The public API, called with the browser's session. */
 export const api = createApi({
   origin: location.origin,
   send,
   read,
+  idOf,
   querySerializer: searchOf,
   onLag: () => toast('Saved. It may take a moment to show here.'),
   badSegment: (value) => new ApiError(404, { detail: `"${value}" is not a slug or an id.` }),

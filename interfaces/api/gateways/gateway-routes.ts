@@ -34,6 +34,7 @@ import {
   withServiceState,
   type Unserved,
 } from '../../../domain/gateway/selecting.js';
+import { requireMeant, type Named } from '../../../domain/subject.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
 import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
@@ -205,8 +206,8 @@ async function gatewayDetail(
 
 const response = { 200: gatewayDetailSchema };
 
-const readsGateway: Authorise<{ slug: string }, { gateway: Gateway }> = (_, asker, path) => ({
-  gateway: requireReadable(asker, asker.access.gateways.get(path.slug)),
+const readsGateway: Authorise<Named, { gateway: Gateway }> = (_, asker, path) => ({
+  gateway: requireMeant(path, requireReadable(asker, asker.access.gateways.get(path.slug))),
 });
 
 export function gatewayRoutes(route: Routes, context: ApiContext) {

@@ -6,6 +6,7 @@ import { requireOnServer } from '../../../domain/access/permissions.js';
 import { count, instant, slug } from '../../../domain/fields.js';
 import { invalid, Refusal } from '../../../domain/refusal.js';
 import type { Server } from '../../../domain/server/server.js';
+import type { Named } from '../../../domain/subject.js';
 import {
   definitionTexts,
   revisionAt,
@@ -17,19 +18,21 @@ import { parsedDefinitions } from '../large-pages.js';
 
 const TEXTS_AT_ONCE = 100;
 
-/** Finds a server that the asker may read. It is `loaded` from the log if no read model has it. */
+/** Finds a server that the asker may read. It is `loaded` from the log if no read model has the one that is meant. */
 export const findsServer =
-  (sql: ISql): Authorise<{ slug: string }, { server: Server; loaded?: LoadedServer }> =>
+  (sql: ISql): Authorise<Named, { server: Server; loaded?: LoadedServer }> =>
   async (services, asker, target) => {
     const server = slug.safeParse(target.slug).success && (await findServer(sql, target.slug));
-    if (server) return { server: requireOnServer(asker, server, 'read') };
+    if (server && server.id === (target.subjectId ?? server.id)) {
+      return { server: requireOnServer(asker, server, 'read') };
+    }
     const loaded = await onServer('read')(services, asker, target);
     return { server: loaded.server, loaded };
   };
 
 /** For routes that can answer about a server only from the read models. */
 export const readsServer =
-  (sql: ISql): Authorise<{ slug: string }, { server: Server }> =>
+  (sql: ISql): Authorise<Named, { server: Server }> =>
   async (...asking) => {
     const { server, loaded } = await findsServer(sql)(...asking);
     if (loaded === undefined) return { server };

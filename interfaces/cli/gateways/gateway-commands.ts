@@ -169,6 +169,7 @@ export function gatewayCommands(program: Command, cli: Cli) {
     .define('delete <gateway>', 'delete a gateway')
     .confirms()
     .action(async (slug: string) => {
+      await cli.holdTo('/gateways/{slug}', slug);
       await cli.confirm(`Delete the gateway ${slug}?`);
       await cli.api.delete('/gateways/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);

@@ -47,6 +47,7 @@ function requirePublished(slug: string, { status }: Pick<GroupsPage, 'status'>) 
 }
 
 async function byName(cli: Cli, slug: string, names: string[], options: AcceptOptions) {
+  await cli.holdTo('/servers/{slug}', slug);
   const { kind, revision } = options;
   const approved = [];
   let at = revision;
@@ -97,6 +98,7 @@ async function picked(cli: Cli, groups: AsyncIterable<EditGroup>, options: Accep
 }
 
 async function byGroup(cli: Cli, slug: string, options: AcceptOptions, asks: boolean) {
+  await cli.holdTo('/servers/{slug}', slug);
   const at = options.revision;
   const { first, items } = await openList(cli, '/servers/{slug}/changes/groups', { slug, at });
   const { revision, total, settings } = first;

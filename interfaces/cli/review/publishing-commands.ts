@@ -72,7 +72,10 @@ function outcomeOf(server: Server) {
 }
 
 export function publishingCommands(program: Command, cli: Cli) {
-  const serverOf = (slug: string) => cli.api.get('/servers/{slug}', { slug });
+  async function serverOf(slug: string) {
+    await cli.holdTo('/servers/{slug}', slug);
+    return cli.api.get('/servers/{slug}', { slug });
+  }
 
   const show = (server: Server) => cli.show(server, () => [outcomeOf(server)]);
 

@@ -113,6 +113,7 @@ async function add(cli: Cli, slug: string, url: string, options: AddOptions) {
 async function edit(cli: Cli, slug: string, options: SettingOptions) {
   const settings = await settingsOf(cli, options);
   requireChange(settings);
+  await cli.holdTo('/servers/{slug}', slug);
   const { effects } = await cli.api.post('/servers/{slug}/edit-preview', { slug, body: settings });
   // A reading alone needs no consent, so a script can replace a key without --yes.
   if (effects.some(({ code }) => code !== 'reads_again')) {
@@ -190,6 +191,7 @@ export function serverCommands(program: Command, cli: Cli) {
     .define('delete <server>', 'delete a server; its audit entries and call records are kept')
     .confirms()
     .action(async (slug: string) => {
+      await cli.holdTo('/servers/{slug}', slug);
       const { status, team } = await cli.api.get('/servers/{slug}', { slug });
       await cli.confirm(`Delete the ${status} server ${slug} of the team ${team}?`);
       await cli.api.delete('/servers/{slug}', { slug });
