@@ -8,7 +8,7 @@ import {
   type Candidates,
   type WantedSelection,
 } from '../../domain/gateway/selecting.js';
-import { existing } from '../../domain/refusal.js';
+import { existing, Refusal } from '../../domain/refusal.js';
 import { servers } from '../../domain/server/server.js';
 import { requireMeant, type Named } from '../../domain/subject.js';
 import { anyPerson, useCase, type Asked, type Authorise } from '../use-case.js';
@@ -33,8 +33,15 @@ async function save(
     if (server)
       candidates.set(server.slug, { server: withServiceState(asker.access, server), capabilities });
   }
-  const { state } = await commands.execute(asker, gateways, slug, (it) => decision(it, candidates));
-  return existing(state, 'gateway');
+  try {
+    const done = await commands.execute(asker, gateways, slug, (it) => decision(it, candidates));
+    return existing(done.state, 'gateway');
+  } catch (error) {
+    // The asker reads the gateway next. An empty command waits until reads show the other's edit.
+    const isOvertaken = error instanceof Refusal && error.code === 'gateway_changed';
+    if (isOvertaken) await commands.execute({ ...asker }, gateways, slug, () => []);
+    throw error;
+  }
 }
 
 export const createGateway = useCase(

@@ -7,7 +7,8 @@ import {
   type UseInfiniteQueryResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { createContext, use } from 'react';
+import { createContext, use, useRef } from 'react';
+import { canonical } from '../../domain/canonical.js';
 import type {
   Answer,
   Args,
@@ -109,7 +110,8 @@ export function useAction<Result, Argument = void>(
   run: (argument: Argument) => Promise<Result>,
   { success, onDone, onError, readOnly }: ActionOptions<Result, Argument> = {},
 ) {
-  return useMutation({
+  const running = useRef(new Set<string>());
+  const mutation = useMutation({
     mutationFn: run,
     async onSuccess(result, argument) {
       if (!readOnly) await queryClient.invalidateQueries();
@@ -117,7 +119,16 @@ export function useAction<Result, Argument = void>(
       onDone?.(result, argument);
     },
     onError: onError ?? ((error) => toast(error.message, 'bad')),
+    onSettled: (_result, _error, argument) => running.current.delete(canonical(argument)),
   });
+  // A second press can come before the render that shows the first as busy.
+  function mutate(...call: Parameters<typeof mutation.mutate>) {
+    const key = canonical(call[0]);
+    if (running.current.has(key)) return;
+    running.current.add(key);
+    mutation.mutate(...call);
+  }
+  return { ...mutation, mutate };
 }
 
 /** Reads the screen again if the API refuses with `code`, which says that it is out of date. */

@@ -13,17 +13,22 @@ import { guardDownloads } from './live/downloads.js';
 import { stayLive } from './live/stream.js';
 import { App } from './shell/app.js';
 import { applyTheme, storedTheme } from './shell/navigation.js';
+import { Routing } from './ui/routing.js';
+import { ignoreSlips } from './ui/slips.js';
 
 applyTheme(storedTheme());
 stayLive();
 guardDownloads();
+ignoreSlips();
 
 const root = document.getElementById('root');
 if (root) {
   createRoot(root).render(
     <QueryClientProvider client={queryClient}>
       <CSPProvider disableStyleElements>
-        <App />
+        <Routing>
+          <App />
+        </Routing>
       </CSPProvider>
     </QueryClientProvider>,
   );

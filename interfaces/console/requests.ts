@@ -4,6 +4,7 @@ import type { SubjectRoute } from '../../domain/subject.js';
 import { createApi, PREFIX } from '../client/client.js';
 import type { Args, Input, Problem } from '../client/types.js';
 import { createStore } from './store.js';
+import { faultInWords } from './ui/field-words.js';
 import { toast } from './ui/toast.js';
 
 export type Query = Readonly<Record<string, unknown>>;
@@ -14,7 +15,8 @@ export class ApiError extends Error {
   readonly problem: Partial<Problem>;
 
   constructor(status: number, problem: Partial<Problem>) {
-    super(problem.detail ?? `The request failed with HTTP ${status}.`);
+    const faults = problem.errors?.map(faultInWords).join(' ');
+    super(faults ?? problem.detail ?? `The request failed with HTTP ${status}.`);
     this.status = status;
     this.problem = problem;
   }

@@ -101,6 +101,8 @@ export async function startBrowser(t, ledger) {
       });
       context.on('weberror', (failure) => t.fail(`a page error: ${failure.error().stack}`));
       context.on('dialog', (dialog) => {
+        // The browser asks this before it drops a form's edits.
+        if (dialog.type() === 'beforeunload') return dialog.accept();
         t.fail(`a script opened a dialog: ${dialog.message()}`);
         return dialog.dismiss();
       });

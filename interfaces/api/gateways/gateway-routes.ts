@@ -121,6 +121,10 @@ const gatewaySchema = z.object(gateway).meta({ id: 'Gateway' });
 
 const gatewayDetailSchema = component('GatewayDetail', {
   ...gateway,
+  granteeNames: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('The name of each person in `grants`, by id.'),
   serving: z
     .array(
       z.object({
@@ -201,7 +205,11 @@ async function gatewayDetail(
       })),
     });
   }
-  return { ...gatewayView(context, asker, gateway), serving };
+  const view = gatewayView(context, asker, gateway);
+  const people = view.grants?.flatMap((each) => ('person' in each ? each.person : []));
+  const granteeNames =
+    people && Object.fromEntries(people.map((who) => [who, access.people.get(who)?.name ?? who]));
+  return { ...view, granteeNames, serving };
 }
 
 const response = { 200: gatewayDetailSchema };

@@ -3,8 +3,7 @@ import { useItems } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { CapabilityName, Hints, keyOf, type CapabilityRef } from '../ui/capability.js';
-import { isFound, SearchBox } from '../ui/filters.js';
-import { number } from '../ui/format.js';
+import { isFound, SearchBox, Segmented } from '../ui/filters.js';
 import { Loaded, useGradually } from '../ui/states.js';
 
 type Offer = CapabilityRef & { readonly definition?: unknown };
@@ -17,11 +16,14 @@ interface PickerProps {
 
 function Checklist({ server, value, onChange, offers }: PickerProps & { offers: Offer[] }) {
   const [sought, setSought] = useState('');
-  // What is selected but no longer offered stays in the list, even once it is unticked.
-  const [atFirst] = useState(value);
+  const [view, setView] = useState<'all' | 'selected'>('all');
+  // Whatever has been selected stays listed once it is unticked, so that a slip can be undone.
+  const [held, setHeld] = useState(value);
   const offered = new Set(offers.map(keyOf));
-  const found = [...atFirst.filter((each) => !offered.has(keyOf(each))), ...offers].filter(
-    ({ name }) => isFound(sought, name),
+  const kept = new Map([...held, ...value].map((each) => [keyOf(each), each]));
+  const all = [...[...kept.values()].filter((each) => !offered.has(keyOf(each))), ...offers];
+  const found = all.filter(
+    (each) => isFound(sought, each.name) && (view === 'all' || kept.has(keyOf(each))),
   );
   const { shown, more } = useGradually<Offer>(found);
   const chosen = new Set(value.map(keyOf));
@@ -31,15 +33,30 @@ function Checklist({ server, value, onChange, offers }: PickerProps & { offers: 
       ...added.filter((each) => !chosen.has(keyOf(each))).map(({ kind, name }) => ({ kind, name })),
     ]);
   function remove(removed: readonly Offer[]) {
+    setHeld([...kept.values()]);
     const keys = new Set(removed.map(keyOf));
     onChange(value.filter((each) => !keys.has(keyOf(each))));
+  }
+  function show(next: typeof view) {
+    setHeld(
+      [...kept.values()].filter((each) => chosen.has(keyOf(each)) || !offered.has(keyOf(each))),
+    );
+    setView(next);
   }
   return (
     <>
       <div className="row">
         <SearchBox label={`Search ${server}`} value={sought} onChange={setSought} />
-        <span className="push muted small">{number(value.length)} selected</span>
-        <Button compact onClick={() => add(found)}>
+        <Segmented
+          label={`What to list of ${server}`}
+          options={[
+            { value: 'all', label: 'All', count: all.length },
+            { value: 'selected', label: 'Selected', count: value.length },
+          ]}
+          value={view}
+          onChange={show}
+        />
+        <Button compact className="push" onClick={() => add(found)}>
           {sought ? 'Select matches' : 'Select all'}
         </Button>
         <Button compact onClick={() => remove(found)}>
@@ -61,7 +78,9 @@ function Checklist({ server, value, onChange, offers }: PickerProps & { offers: 
             </div>
           </label>
         ))}
-        {found.length === 0 && <p className="muted">No capability matches.</p>}
+        {found.length === 0 && (
+          <p className="muted">{sought ? 'No capability matches.' : 'Nothing to list.'}</p>
+        )}
         {more}
       </div>
     </>

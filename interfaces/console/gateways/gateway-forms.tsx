@@ -1,9 +1,8 @@
-import { useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { differing } from '../../../domain/changes.js';
+import { mergeSelections } from '../../../domain/gateway/merging.js';
 import {
   api,
-  hasCode,
   path,
   rereadingOn,
   useMe,
@@ -11,16 +10,14 @@ import {
   type Grant,
   type Selection,
 } from '../api.js';
-import { Button } from '../ui/button.js';
 import { ConfirmButton } from '../ui/dialog.js';
 import { NameAndSlug, SelectField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { Notice } from '../ui/notice.js';
 import { ActionRow, Card, PageHeader } from '../ui/page.js';
 import { NotFound } from '../ui/states.js';
-import { GrantsField } from './grants.js';
+import { GrantsChange, GrantsField } from './grants.js';
 import { ownerHint, ownersFor } from './owner.js';
-import { requireNamed, SelectionField } from './selection-field.js';
+import { requireNamed, selectionChange, SelectionField } from './selection-field.js';
 
 export function NewGateway() {
   const owners = ownersFor(useMe());
@@ -47,7 +44,12 @@ export function NewGateway() {
       <PageHeader title="New gateway" crumbs={[{ href: '/gateways', label: 'Gateways' }]} />
       <div className="narrow">
         <Card>
-          <Form form={form} submitLabel="Create gateway" onCancel={() => navigate('/gateways')}>
+          <Form
+            form={form}
+            byButtonOnly
+            submitLabel="Create gateway"
+            onCancel={() => navigate('/gateways')}
+          >
             <NameAndSlug
               form={form}
               hint={`Its address ends in /mcp/${slug || 'slug'}, for good.`}
@@ -75,65 +77,35 @@ const settingsOf = ({ name, description, servers, grants = [] }: GatewayDetail) 
   grants,
 });
 
-const words = (fields: string[]) => new Intl.ListFormat('en').format(fields);
-
 export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
-  const { slug } = gateway;
-  // What the edit began from. `gateway` moves on when somebody else saves.
-  const [base, setBase] = useState(gateway);
-  const before = settingsOf(base);
+  const { slug, granteeNames: names } = gateway;
   const form = useForm({
-    initial: before,
-    async submit(values) {
+    initial: settingsOf(gateway),
+    mergings: {
+      servers: { merge: mergeSelections, describe: selectionChange },
+      grants: { describe: (before, after) => <GrantsChange {...{ before, after, names }} /> },
+    },
+    async submit(values, initial) {
       requireNamed(values.servers);
-      const body = { ...differing(before, values), expectedRevision: base.revision };
+      const body = { ...differing(initial, values), expectedRevision: gateway.revision };
       return rereadingOn('gateway_changed', api.patch('/gateways/{slug}', { slug, body }));
     },
     success: 'Gateway saved',
     onDone: () => navigate(path`/gateways/${slug}`),
   });
-  const mine = differing(before, form.values);
-  const theirs = Object.keys(differing(before, settingsOf(gateway)));
-  const both = theirs.filter((field) => field in mine);
-  const overtaken = gateway.revision !== base.revision && !form.busy;
-  function startFromTheirs(kept: typeof mine) {
-    setBase(gateway);
-    form.set({ ...settingsOf(gateway), ...kept });
-  }
-  const untouched = Object.keys(mine).length === 0;
-  if (overtaken && untouched) startFromTheirs({});
-  const general = hasCode(form.error, 'gateway_changed') ? [] : form.general;
   return (
     <div className="stack narrow">
       <Card>
-        <Form form={{ ...form, general }} submitLabel="Save" disabled={overtaken || untouched}>
+        <Form form={form} byButtonOnly submitLabel="Save" disabled={!form.isEdited}>
           <TextField label="Name" {...form.field('name')} />
           <TextField label="Description" optional rows={2} {...form.field('description')} />
           <SelectionField
-            key={base.revision}
             team={gateway.team}
             serving={gateway.serving}
             refusal={form.error}
             {...form.field('servers')}
           />
-          {!gateway.team && <GrantsField {...form.field('grants')} />}
-          {overtaken && (
-            <Notice
-              tone="warn"
-              title={`Somebody else has changed ${theirs.length > 0 ? `its ${words(theirs)}` : 'it'}`}
-              actions={
-                <>
-                  <Button onClick={() => startFromTheirs({})}>Drop my edits</Button>
-                  <Button onClick={() => startFromTheirs(mine)}>Keep my edits</Button>
-                </>
-              }
-            >
-              Yours are not saved.{' '}
-              {both.length > 0
-                ? `Keeping them replaces what they did to the ${words(both)}.`
-                : 'Keeping them keeps theirs too.'}
-            </Notice>
-          )}
+          {!gateway.team && <GrantsField names={names} {...form.field('grants')} />}
         </Form>
       </Card>
       <Card>

@@ -1,71 +1,93 @@
 import { User, Users } from 'lucide-react';
-import { useItems, type Grant } from '../api.js';
+import { Fragment } from 'react';
+import { without } from '../../../domain/merge.js';
+import { useApi, useItems, type GatewayDetail, type Grant } from '../api.js';
 import { Chip } from '../ui/chip.js';
 import { FieldGroup } from '../ui/fields.js';
-import { Filter } from '../ui/filters.js';
 import type { Bound } from '../ui/form.js';
-import { personOption, slugOption } from '../ui/options.js';
-import { ErrorState } from '../ui/states.js';
+import { PersonPicker, Picker } from '../ui/picker.js';
 import { Text } from '../ui/text.js';
+
+/** The names that came with the gateway. Anybody else is looked up. */
+type Named = { readonly names?: GatewayDetail['granteeNames'] };
+
+type GranteesProps = Named & { grants: readonly Grant[]; onRemove?: (grant: Grant) => void };
 
 const idOf = (grant: Grant) => ('team' in grant ? `team ${grant.team}` : `person ${grant.person}`);
 
-export function Grantees(props: { grants: readonly Grant[]; onRemove?: (grant: Grant) => void }) {
-  const { grants, onRemove } = props;
-  const enabled = grants.some((grant) => 'person' in grant);
-  const people = useItems('/people', {}, { enabled }).data;
+function useName(grant: Grant, names: Named['names']) {
+  const id = 'person' in grant ? grant.person : '';
+  const known = 'team' in grant ? grant.team : names?.[id];
+  const person = useApi('/people/{id}', { id }, { enabled: known === undefined });
+  return known ?? person.data?.name ?? (person.error ? id : '…');
+}
+
+function Grantee({ grant, names, onRemove }: Omit<GranteesProps, 'grants'> & { grant: Grant }) {
+  const name = useName(grant, names);
+  const [Icon, type] = 'team' in grant ? [Users, 'Team'] : [User, 'Person'];
+  return (
+    <Chip label={name} onRemove={onRemove && (() => onRemove(grant))}>
+      <Icon role="img" aria-label={type} />
+      <Text>{name}</Text>
+    </Chip>
+  );
+}
+
+export function Grantees({ grants, ...each }: GranteesProps) {
   if (grants.length === 0) return <span className="muted">Nobody yet</span>;
   return (
     <div className="row">
-      {grants.map((grant) => {
-        const name =
-          'team' in grant
-            ? grant.team
-            : (people?.find(({ id }) => id === grant.person)?.name ?? grant.person);
-        const [Icon, type] = 'team' in grant ? [Users, 'Team'] : [User, 'Person'];
-        return (
-          <Chip key={idOf(grant)} label={name} onRemove={onRemove && (() => onRemove(grant))}>
-            <Icon role="img" aria-label={type} />
-            <Text>{name}</Text>
-          </Chip>
-        );
-      })}
+      {grants.map((grant) => (
+        <Grantee key={idOf(grant)} grant={grant} {...each} />
+      ))}
     </div>
   );
 }
 
-export function GrantsField({ value, onChange, error }: Bound<Grant[]>) {
+/** Says what became of the grants. */
+export const GrantsChange = ({
+  before,
+  after,
+  names,
+}: Named & Record<'before' | 'after', Grant[]>) =>
+  Object.entries({ added: without(after, before), removed: without(before, after) }).map(
+    ([verb, grants]) =>
+      grants.map((grant) => (
+        <Fragment key={idOf(grant)}>
+          {verb} <Grantee grant={grant} names={names} />{' '}
+        </Fragment>
+      )),
+  );
+
+export function GrantsField({ value, onChange, error, names }: Bound<Grant[]> & Named) {
   const teams = useItems('/teams');
-  const people = useItems('/people');
   const granted = new Set(value.map(idOf));
   const hint = 'A team’s grant covers its members and its service accounts.';
-  const failed = [teams, people].find((query) => query.error);
   return (
     <FieldGroup label="Granted to" hint={hint} error={error}>
       <div className="stack tight">
         <Grantees
           grants={value}
-          onRemove={(grant) => onChange(value.filter((each) => each !== grant))}
+          names={names}
+          onRemove={(grant) => onChange(without(value, [grant]))}
         />
-        {failed && <ErrorState query={failed} />}
         <div className="field-row">
-          <Filter
+          <Picker
             label="Grant to a team"
-            all="Add a team…"
+            placeholder="Add a team…"
             value=""
             onChange={(team) => onChange([...value, { team }])}
+            status={teams.data ? undefined : (teams.error?.message ?? 'Loading…')}
             options={(teams.data ?? [])
               .filter(({ slug }) => !granted.has(idOf({ team: slug })))
-              .map(slugOption)}
+              .map(({ slug, name }) => ({ value: slug, label: `${slug} (${name})` }))}
           />
-          <Filter
+          <PersonPicker
             label="Grant to a person"
-            all="Add a person…"
+            placeholder="Add a person…"
             value=""
             onChange={(person) => onChange([...value, { person }])}
-            options={(people.data ?? [])
-              .filter(({ id }) => !granted.has(idOf({ person: id })))
-              .map(personOption)}
+            where={({ id, status }) => status !== 'erased' && !granted.has(idOf({ person: id }))}
           />
         </div>
       </div>

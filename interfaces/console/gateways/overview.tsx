@@ -128,7 +128,9 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
               Address: <Copyable text={gateway.url} label="address" />,
               Serves: capabilityCount(served.length),
               'Used by': gateway.team && `Members and service accounts of ${gateway.team}`,
-              'Granted to': gateway.grants && <Grantees grants={gateway.grants} />,
+              'Granted to': gateway.grants && (
+                <Grantees grants={gateway.grants} names={gateway.granteeNames} />
+              ),
               You: gateway.mayUse ? 'May use it' : 'May not use it. No platform role gives that.',
             }}
           />

@@ -1,11 +1,14 @@
 import { X } from 'lucide-react';
+import { useState } from 'react';
 import { ApiError, useItems, type GatewayDetail, type Selection } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { Button, IconButton } from '../ui/button.js';
+import { listChange } from '../ui/edits.js';
 import { FieldError, FieldGroup } from '../ui/fields.js';
-import { Filter, Segmented } from '../ui/filters.js';
+import { Segmented } from '../ui/filters.js';
 import { fieldError, type Bound } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
+import { Picker } from '../ui/picker.js';
 import { ErrorState } from '../ui/states.js';
 import { CapabilityPicker } from './capability-picker.js';
 
@@ -23,6 +26,15 @@ export function requireNamed(servers: readonly Selection[]) {
   throw fieldError(`servers.${index}`, 'Tick at least one capability, or select the whole server.');
 }
 
+const itemsOf = (servers: readonly Selection[]) =>
+  servers.flatMap(
+    ({ slug, capabilities }) =>
+      capabilities?.map(({ name }) => `${name} of ${slug}`) ?? `all of ${slug}`,
+  );
+
+export const selectionChange = (before: Selection[], after: Selection[]) =>
+  listChange(itemsOf(before), itemsOf(after)) || 'chosen anew';
+
 interface RowProps {
   readonly selection: Selection;
   readonly served: Serving | undefined;
@@ -38,6 +50,12 @@ function SelectionRow({ selection, served, own, error, onChange }: RowProps) {
   const successor = served?.successorId;
   const name = (named: Selection['capabilities']) =>
     onChange({ ...selection, capabilities: named });
+  // The ticks outlast a look at "Whole server".
+  const [ticked, setTicked] = useState<NonNullable<Selection['capabilities']>>([]);
+  function choose(mode: keyof typeof MODES) {
+    if (capabilities) setTicked(capabilities);
+    name(mode === 'named' ? (capabilities ?? ticked) : undefined);
+  }
   return (
     <div className="selection stack tight" role="group" aria-label={slug}>
       <div className="row">
@@ -50,7 +68,7 @@ function SelectionRow({ selection, served, own, error, onChange }: RowProps) {
               label={`What to serve of ${slug}`}
               options={MODES}
               value={capabilities ? 'named' : 'whole'}
-              onChange={(mode) => name(mode === 'named' ? (capabilities ?? []) : undefined)}
+              onChange={choose}
             />
           )}
           <IconButton icon={X} label={`Remove ${slug}`} onClick={() => onChange()} />
@@ -107,15 +125,13 @@ export function SelectionField(props: SelectionFieldProps) {
           />
         ))}
         {failed && <ErrorState query={failed} />}
-        <div>
-          <Filter
-            label="Add a server"
-            all={catalog.data && open.length === 0 ? 'No server to add' : 'Add a server…'}
-            value=""
-            onChange={(slug) => onChange([...value, { slug }])}
-            options={open}
-          />
-        </div>
+        <Picker
+          label="Add a server"
+          placeholder={catalog.data && open.length === 0 ? 'No server to add' : 'Add a server…'}
+          value=""
+          onChange={(slug) => onChange([...value, { slug }])}
+          options={open}
+        />
       </div>
     </FieldGroup>
   );

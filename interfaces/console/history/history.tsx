@@ -55,11 +55,13 @@ function Scrubber({ label, steps, index, lit, onChange }: ScrubberProps) {
       <span className="nowrap">
         <IconButton
           icon={ChevronLeft}
+          data-repeats
           label={`${label}: one step earlier`}
           onClick={() => go(index - 1)}
         />
         <IconButton
           icon={ChevronRight}
+          data-repeats
           label={`${label}: one step later`}
           onClick={() => go(index + 1)}
         />

@@ -14,30 +14,30 @@ import { toastRefresh } from './notices.js';
 type Effects = Answer<'/servers/{slug}/edit-preview', 'post'>['effects'];
 
 /** An edit with side effects is saved only by a second press, after they have been shown. */
-function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Server) => void }) {
+function SettingsForm({ server }: { server: Server }) {
   const [warned, setWarned] = useState<{ of: Values; effects: Effects }>();
   const form = useForm({
     initial: valuesOf(server),
     blame: BLAME,
     async submit(values, initial) {
       const edit = { slug: server.slug, body: differing(settingsOf(initial), settingsOf(values)) };
-      if (warned?.of !== values) {
+      if (!same(warned?.of, values)) {
         const { effects } = await api.post('/servers/{slug}/edit-preview', edit);
         setWarned(effects.length > 0 ? { of: values, effects } : undefined);
         if (effects.length > 0) return undefined;
       }
       return api.patch('/servers/{slug}', edit);
     },
+    isSaved: (saved) => saved !== undefined,
     onDone(saved) {
       if (saved === undefined) return;
       toastRefresh('Saved', saved.refresh);
-      onSaved(saved.server);
+      setWarned(undefined);
     },
   });
-  const effects = warned?.of === form.values ? warned.effects : undefined;
-  const isUntouched = same(form.values, form.initial);
+  const effects = same(warned?.of, form.values) ? warned?.effects : undefined;
   return (
-    <Form form={form} submitLabel={effects ? 'Save anyway' : 'Save'} disabled={isUntouched}>
+    <Form form={form} submitLabel={effects ? 'Save anyway' : 'Save'} disabled={!form.isEdited}>
       <ServerFields form={form} server={server} />
       {effects && (
         <Notice tone="warn" title="Not saved yet: this edit has side effects">
@@ -55,6 +55,7 @@ function SettingsForm({ server, onSaved }: { server: Server; onSaved: (saved: Se
 function DeleteForm({ server: { slug, name } }: { server: Server }) {
   const form = useForm({
     initial: { typed: '' },
+    disposable: true,
     async submit({ typed }) {
       if (typed.trim() !== slug) throw fieldError('typed', 'that is not its slug');
       await api.delete('/servers/{slug}', { slug });
@@ -75,15 +76,9 @@ function DeleteForm({ server: { slug, name } }: { server: Server }) {
 }
 
 export function SettingsTab({ server }: { server: Server }) {
-  // What the form began with. It stays while somebody types, whatever is read meanwhile.
-  const [base, setBase] = useState({ server, saves: 0 });
   return (
     <div className="stack narrow">
-      <SettingsForm
-        key={base.saves}
-        server={base.server}
-        onSaved={(saved) => setBase({ server: saved, saves: base.saves + 1 })}
-      />
+      <SettingsForm server={server} />
       {may(server, 'delete_servers') && (
         <Card>
           <ActionRow title="Delete this server" hint="Its call records and audit entries are kept.">

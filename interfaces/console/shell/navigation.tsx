@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
 import { api, useAction, useMe } from '../api.js';
 import { IconButton } from '../ui/button.js';
+import { useDiscarding } from '../ui/discard.js';
 import { TextIn } from '../ui/text.js';
 import logo from './logo.svg';
 import { GROUPS, isOfferedTo } from './sections.js';
@@ -30,7 +31,7 @@ function ThemeButton() {
     setTheme(next);
   }
   const label = `Theme: ${theme}. Change to ${next}`;
-  return <IconButton icon={THEME_ICONS[theme]} label={label} onClick={change} />;
+  return <IconButton data-repeats icon={THEME_ICONS[theme]} label={label} onClick={change} />;
 }
 
 function Account() {
@@ -40,6 +41,7 @@ function Account() {
     readOnly: true,
     onDone: () => location.assign('/sign-in'),
   });
+  const { attempt, question } = useDiscarding(() => signOut.mutate());
   return (
     <div className="account">
       <div className="account-name">
@@ -47,7 +49,8 @@ function Account() {
         {about !== name && <span className="truncate muted small">{about}</span>}
       </div>
       <ThemeButton />
-      <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />
+      <IconButton icon={LogOut} label="Sign out" onClick={attempt} />
+      {question}
     </div>
   );
 }

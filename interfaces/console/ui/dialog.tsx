@@ -1,25 +1,34 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
-import { use, useState, type PropsWithChildren, type ReactNode } from 'react';
+import { use, useId, useState, type PropsWithChildren, type ReactNode } from 'react';
 import type { ActionOptions } from '../api.js';
 import { ConnectionNotice } from '../live/notice.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
 import { CodeBlock } from './code.js';
+import { useDiscarding } from './discard.js';
 import { CloseContext, Form, useForm } from './form.js';
 import { classes } from './format.js';
 import { Notice } from './notice.js';
 import { Text, TitleButton } from './text.js';
+import { DialogIdContext } from './unsaved.js';
 
 interface Frame {
   readonly title: string;
   readonly wide?: boolean;
 }
 
-/** A dialog is open while it is rendered. A stray click outside does not lose what was typed. */
+/** A dialog is open while it is rendered. Closing it asks first if it holds unsaved edits. */
 export function Dialog(props: Frame & { onClose: () => void; children: ReactNode }) {
   const { title, wide, onClose, children } = props;
+  const id = useId();
+  const { attempt, question } = useDiscarding(onClose, id);
+  function dismiss(_: boolean, { event }: Base.Root.ChangeEventDetails) {
+    // The Escape that raises the question must not answer it too.
+    event.preventDefault();
+    attempt();
+  }
   return (
-    <Base.Root open disablePointerDismissal onOpenChange={onClose}>
+    <Base.Root open disablePointerDismissal onOpenChange={dismiss}>
       <Base.Portal>
         <Base.Backdrop className="backdrop" />
         <Base.Popup className={classes('stack dialog', wide && 'wide')}>
@@ -27,10 +36,13 @@ export function Dialog(props: Frame & { onClose: () => void; children: ReactNode
             <Text>{title}</Text>
           </Base.Title>
           <ConnectionNotice />
-          <CloseContext value={onClose}>{children}</CloseContext>
-          <IconButton className="dialog-close" icon={X} label="Close" onClick={onClose} />
+          <DialogIdContext value={id}>
+            <CloseContext value={attempt}>{children}</CloseContext>
+          </DialogIdContext>
+          <IconButton className="dialog-close" icon={X} label="Close" onClick={attempt} />
         </Base.Popup>
       </Base.Portal>
+      {question}
     </Base.Root>
   );
 }

@@ -1,9 +1,14 @@
 import { createContext, use, useEffect, useRef, useState, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
+import { same } from '../../../domain/changes.js';
 import { ApiError, useAction, type ActionOptions } from '../api.js';
 import { Button, type ButtonProps } from './button.js';
+import { OthersEdits, useEdits, type Mergings } from './edits.js';
+import { faultInWords } from './field-words.js';
 import { capitalised } from './format.js';
 import { Notice } from './notice.js';
 import { Text } from './text.js';
+import { useUnsaved } from './unsaved.js';
 
 /** What `form.field(name)` gives, to spread on a field. */
 export interface Bound<Value> {
@@ -17,7 +22,10 @@ export interface Bound<Value> {
 export const CloseContext = createContext<(() => void) | undefined>(undefined);
 
 interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>, 'onError'> {
-  /** The values are named as in the API, such as `auth.name`, so that errors find their fields. */
+  /**
+   * What is saved now, named as in the API, such as `auth.name`, so that errors find their fields.
+   * Fields that were not touched follow it when it changes, and lists merge by item.
+   */
   readonly initial: Values;
   /** An edit sends only what differs from `initial`, or it would undo what others have saved. */
   readonly submit: (values: Values, initial: Values) => Promise<Result>;
@@ -25,6 +33,12 @@ interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>
   readonly blame?: Readonly<Record<string, keyof Values & string>>;
   /** A form in a dialog closes the dialog when it succeeds, unless this is set. */
   readonly staysOpen?: boolean;
+  /** For the fields that are more than a plain value or a list of strings. */
+  readonly mergings?: Mergings<NoInfer<Values>>;
+  /** Tells a result that saved the edits from one that only looked at them. By default all save. */
+  readonly isSaved?: (result: Result) => boolean;
+  /** What is typed is no work, as in a confirmation, so dropping it needs no warning. */
+  readonly disposable?: boolean;
 }
 
 /** A `submit` throws this for a fault that it can tell without asking the API. */
@@ -40,59 +54,79 @@ function faultsOf(error: Error | null, blame: Readonly<Record<string, string>> =
 
 const isAbout = (name: string, { field }: { field: string }) => `${field}.`.startsWith(`${name}.`);
 
-/** Holds what was typed through any refusal, and puts each error beside its field. */
+/**
+ * Holds what was typed through any refusal and any change by others, warns before it is dropped,
+ * and puts each error beside its field.
+ */
 export function useForm<Values extends object, Result>(options: FormOptions<Values, Result>) {
-  const [initial] = useState(options.initial);
-  const [values, setValues] = useState(initial);
-  const submit = (sent: Values) => options.submit(sent, initial);
+  const { initial, staysOpen, isSaved = () => true, disposable = options.readOnly } = options;
+  const { values, set, forget, isEdited, others } = useEdits(initial, options.mergings);
+  useUnsaved(isEdited && !disposable);
   const close = use(CloseContext);
+  const forgetSent = useRef(forget);
   function onDone(result: Result, sent: Values) {
-    if (!options.staysOpen) close?.();
+    // Whatever closes or leaves the form next must find nothing unsaved.
+    if (isSaved(result) && !disposable) flushSync(forgetSent.current);
+    if (!staysOpen) close?.();
     options.onDone?.(result, sent);
+  }
+  function submit(sent: Values) {
+    forgetSent.current = forget;
+    return options.submit(sent, initial);
   }
   const action = useAction(submit, { ...options, onDone, onError: () => undefined });
   const faults = faultsOf(action.error, options.blame);
-  const set = (changed: Partial<Values>) => setValues((held) => ({ ...held, ...changed }));
 
   function field<Name extends keyof Values & string>(name: Name): Bound<Values[Name]> {
-    const untouched = action.variables?.[name] === values[name];
+    const untouched = same(action.variables?.[name], values[name]);
     const fault = untouched ? faults.find((each) => isAbout(name, each)) : undefined;
     return {
       name,
       value: values[name],
-      onChange: (value) => setValues((held) => ({ ...held, [name]: value })),
+      onChange: (value) => set({ [name]: value } as Pick<Values, Name> & Partial<Values>),
       error: fault && capitalised(fault.message),
     };
   }
 
   const general = faults
     .filter((fault) => !Object.keys(values).some((name) => isAbout(name, fault)))
-    .map((fault) => (fault.field ? `${fault.field}: ${fault.message}` : fault.message));
+    .map(faultInWords);
   return {
     initial,
     values,
     set,
     field,
+    isEdited,
+    others,
     general,
     error: action.error,
+    /** A refusal is about the values that were sent, and says nothing of later ones. */
+    isAsSent: same(action.variables, values),
     result: action.data,
     busy: action.isPending,
     submit: () => action.mutate(values),
   };
 }
 
+type Shown = 'others' | 'general' | 'error' | 'isAsSent' | 'busy' | 'submit';
+
 interface FormProps {
-  readonly form: Pick<ReturnType<typeof useForm>, 'general' | 'error' | 'busy' | 'submit'>;
+  readonly form: Pick<ReturnType<typeof useForm>, Shown>;
   readonly submitLabel: string;
   readonly submitVariant?: ButtonProps['variant'];
   readonly disabled?: boolean;
+  /** Enter in a text field does not submit the form, which is long and takes effect at once. */
+  readonly byButtonOnly?: boolean;
   /** In a dialog, cancelling closes the dialog by default. */
   readonly onCancel?: () => void;
   readonly children?: ReactNode;
 }
 
+/** In these, Enter is meant to search or to choose. */
+const CHOOSERS = 'select, input:is([type=search], [type=checkbox], [type=radio], [role=combobox])';
+
 export function Form(props: FormProps) {
-  const { form, submitLabel, submitVariant = 'primary', disabled, children } = props;
+  const { form, submitLabel, submitVariant = 'primary', disabled, byButtonOnly, children } = props;
   const onCancel = props.onCancel ?? use(CloseContext);
   const element = useRef<HTMLFormElement>(null);
   const [isPlaced, setIsPlaced] = useState(true);
@@ -107,6 +141,12 @@ export function Form(props: FormProps) {
       ref={element}
       className="stack"
       noValidate
+      onKeyDown={(event) => {
+        const isIgnored = (event.target as Element).matches(
+          byButtonOnly ? 'select, input' : CHOOSERS,
+        );
+        if (event.key === 'Enter' && isIgnored) event.preventDefault();
+      }}
       onSubmit={(event) => {
         event.preventDefault();
         // React passes the event from a dialog on to a form that the dialog was opened in.
@@ -115,14 +155,21 @@ export function Form(props: FormProps) {
       }}
     >
       {children}
-      {general && (
+      {/* While a save is under way, the change that arrives is the person's own. */}
+      {!form.busy && <OthersEdits {...form.others} />}
+      {general && form.isAsSent && (
         <Notice tone="bad">
           <Text lines>{general}</Text>
         </Notice>
       )}
       <div className="row form-actions">
         {onCancel && <Button onClick={onCancel}>Cancel</Button>}
-        <Button type="submit" variant={submitVariant} busy={form.busy} disabled={disabled}>
+        <Button
+          type="submit"
+          variant={submitVariant}
+          busy={form.busy}
+          disabled={!form.busy && (disabled || form.others.clashes.length > 0)}
+        >
           {submitLabel}
         </Button>
       </div>

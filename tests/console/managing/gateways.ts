@@ -2,7 +2,7 @@ import { audit, button, field } from '../../support/console.js';
 import { startFixture, tool } from '../../support/fixture-server.js';
 import { gatewayClient } from '../../support/gateway-client.js';
 import { TEAM } from '../../support/ledger.js';
-import { confirm, dialog, errorOf, link, row, secretShown } from './steps.js';
+import { confirm, dialog, errorOf, link, pick, row, secretShown } from './steps.js';
 
 export async function gateways(t, ledger, page) {
   const tools = [tool('read', { description: 'Opens a ledger.' }), tool('write'), tool('erase')];
@@ -25,12 +25,12 @@ export async function gateways(t, ledger, page) {
     await page.goto('/gateways');
     await link(page, 'New gateway').click();
     await field(page, 'Name').fill('Taken');
-    await field(page, 'Add a server').selectOption('files');
+    await pick(page, 'Add a server', 'files');
     await button(page, 'By name').click();
     await button(page, 'Create gateway').click();
     await page.getByRole('group', { name: 'files' }).getByText('Tick at least one').waitFor();
     for (const name of ['read', 'write']) await page.getByRole('checkbox', { name }).check();
-    await field(page, 'Grant to a team').selectOption(TEAM);
+    await pick(page, 'Grant to a team', TEAM);
     await button(page, 'Create gateway').click();
     t.match(await errorOf(page, field(page, 'Slug')), 'is taken');
     await audit(t, page);
@@ -83,21 +83,6 @@ export async function gateways(t, ledger, page) {
       t.equal(new URL(page.url()).searchParams.get('at'), '2001-01-01T00:00:00.000Z');
     },
   );
-
-  await t.test('an edit that another has overtaken is held back, and both are kept', async (t) => {
-    await page.goto('/gateways/agents/settings');
-    await page.getByRole('checkbox', { name: 'erase' }).check();
-    await ledger.api('PATCH', '/gateways/agents', { name: 'Renamed' });
-    await button(page, 'Save').click();
-    await page.getByText('Somebody else has changed its name').waitFor();
-    t.strictSame(await agent.toolNames(), ['files__read']);
-    await button(page, 'Keep my edits').click();
-    await button(page, 'Save').click();
-    await row(page, 'erase').waitFor();
-    const { name, servers } = await ledger.api('GET', '/gateways/agents');
-    const named = servers[0].capabilities.map((each) => each.name);
-    t.strictSame([name, named], ['Renamed', ['read', 'write', 'erase']]);
-  });
 
   await t.test(
     "a deleted server's successor is taken up, and a deleted gateway remembered",

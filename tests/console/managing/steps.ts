@@ -1,4 +1,4 @@
-import { button } from '../../support/console.js';
+import { button, field } from '../../support/console.js';
 
 export const link = (within, name) => within.getByRole('link', { name, exact: true });
 export const row = (page, text) => page.getByRole('row').filter({ hasText: text });
@@ -14,6 +14,12 @@ export async function finish(page, name) {
 export async function confirm(page, name, within = page) {
   await button(within, name).click();
   await finish(page, name);
+}
+
+/** Types into a picker, and chooses the first match. */
+export async function pick(page, label, text) {
+  await field(page, label).fill(text);
+  await page.getByRole('option', { name: text }).first().click();
 }
 
 /** The secret that a dialog shows once. */

@@ -6,6 +6,7 @@ import { useAction } from '../../api.js';
 import { Field, SelectField, TextField } from '../../ui/fields.js';
 import { useSettled } from '../../ui/filters.js';
 import { Card, PageHeader } from '../../ui/page.js';
+import { useUnsaved } from '../../ui/unsaved.js';
 import { useTeamOptions } from '../form/server-fields.js';
 import { SERVERS_CRUMB } from '../server-list.js';
 import { PlanView } from './plan-view.js';
@@ -35,6 +36,8 @@ export default function ImportPage(props: { team: string }) {
     () => planOf(text, values, slugPrefix),
     [text, values, slugPrefix],
   );
+  // Once the plan has servers, its view knows whether any is left to add.
+  useUnsaved(isPasted && !plan?.registrations.size);
   const isSettled = values === given && slugPrefix === prefix;
   return (
     <div className="stack narrow">

@@ -12,6 +12,7 @@ import { toggled } from '../../ui/options.js';
 import { Empty, Loaded } from '../../ui/states.js';
 import { TableCard, type Column } from '../../ui/table.js';
 import { Text, TextIn } from '../../ui/text.js';
+import { useUnsaved } from '../../ui/unsaved.js';
 import { refreshSummary } from '../notices.js';
 
 interface Outcome {
@@ -83,6 +84,7 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
   const wanted = [...plan.registrations.values()].filter(
     ({ slug }) => !outcomes.has(slug) && !leftOut.includes(slug),
   );
+  useUnsaved(wanted.length > 0);
   async function addAll() {
     for (const registration of wanted) {
       const outcome = await register(team, { ...registration, sendIdentityToken });
