@@ -25,6 +25,8 @@ export async function revisionAt(sql: ISql, serverId: string, moment?: Moment) {
 
 interface CapabilityFilter {
   readonly kind?: CapabilityKind | undefined;
+  /** Only those that an event after this revision touched. */
+  readonly since?: number | undefined;
   readonly after?: readonly [kind: string, name: string] | undefined;
   readonly limit?: number | undefined;
 }
@@ -34,12 +36,13 @@ export async function capabilitiesAt(
   sql: ISql,
   serverId: string,
   revision: number,
-  { kind, after, limit }: CapabilityFilter = {},
+  { kind, since = -1, after, limit }: CapabilityFilter = {},
 ): Promise<Capability[]> {
   const rows = await sql<{ state: string }[]>`
     select past.state from history_capabilities c cross join lateral (
       select state from history_capability_states
-      where server_id = c.server_id and key = c.key and revision <= ${revision}
+      where server_id = c.server_id and key = c.key
+        and revision > ${since} and revision <= ${revision}
       order by revision desc limit 1) past
     where c.server_id = ${serverId}
       ${kind ? sql`and c.kind = ${kind}` : sql``}

@@ -306,6 +306,22 @@ t.test('timelines fold quiet refreshes, and any two moments can be compared', as
     ),
     ['Changed Two. Three.', 'Approved', 'Changed One. Two.', 'Approved with the server', 'Listed'],
   );
+  const until = await ledger.list(
+    `/servers/past/capabilities/timeline?kind=tool&name=a&limit=1&at=${release.approvedAt}`,
+  );
+  t.same(
+    until.map(({ summary }) => summary),
+    ['Approved with the server', 'Listed'],
+  );
+  t.match(
+    (await cli(`timeline past --at ${second}`)).stdout,
+    /^revisions .*\n {2}Refreshed: 1 added/,
+  );
+  const decided = await cli(
+    `servers capabilities past --since ${second} --at ${second + 1} --json`,
+  );
+  t.match(decided.stdout, /"name": "a"[^]*"name": "c"/);
+  t.notMatch(decided.stdout, '"name": "b"');
 
   const diff = async (query) =>
     (await ledger.list(`/servers/past/diff?limit=1&${query}`)).map(

@@ -23,6 +23,7 @@ import {
   capabilitySteps,
   serverAt,
   serverHistory,
+  type Moment,
 } from '../../../projections/history/queries.js';
 import { serverTimeline } from '../../../projections/timeline/queries.js';
 import type { Routes } from '../api.js';
@@ -99,6 +100,11 @@ const diffPageSchema = pageOf(differenceSchema).extend({
   settings: list(editSchema),
 });
 
+const upToMoment = {
+  at: moment.optional().describe('Leaves out what began after this revision or time.'),
+  ...pageQuery(z.int()),
+};
+
 const changeOf = ({ from, to }: Pair) =>
   from === undefined
     ? ('added' as const)
@@ -107,19 +113,32 @@ const changeOf = ({ from, to }: Pair) =>
       : ('changed' as const);
 
 export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
+  /** The revision before which a timeline up to `at` ends. */
+  const endAt = async ({ id }: { id: string }, at: Moment | undefined) =>
+    at ? (await resolveMoment(sql, id, 'at', at)) + 1 : LATEST;
+
   route.get('/servers/:slug/capabilities', readsServer(sql), {
     summary: "List a server's capabilities, now or at any moment",
     query: z.strictObject({
       at: moment.optional(),
+      since: moment
+        .optional()
+        .describe('Only those changed or decided after this revision or time.'),
       kind: capabilityKind.optional(),
       ...pageQuery(z.tuple([z.int().min(0), capabilityKind, capabilityName])),
     }),
     response: { 200: pageOf(capabilitySchema).extend({ revision: z.number() }) },
-    async handler({ asker, server: { id }, query: { at, kind, cursor, limit } }) {
+    async handler({ asker, server: { id }, query: { at, kind, cursor, limit, ...query } }) {
       // The cursor holds the revision, so every page shows the same moment.
       const revision = cursor?.[0] ?? (await resolveMoment(sql, id, 'at', at));
       const after = cursor && ([cursor[1], cursor[2]] as const);
-      const rows = await capabilitiesAt(sql, id, revision, { kind, after, limit: limit + 1 });
+      const since = query.since && (await resolveMoment(sql, id, 'since', query.since));
+      const rows = await capabilitiesAt(sql, id, revision, {
+        kind,
+        since,
+        after,
+        limit: limit + 1,
+      });
       const shown = await pageful(withDefinitions(sql, rows.slice(0, limit)));
       const { next } = page(rows, shown.length, (last) => [revision, last.kind, last.name]);
       const views = shown.map((capability) => ({
@@ -196,11 +215,16 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
 
   route.get('/servers/:slug/timeline', readsServer(sql), {
     summary: 'List what happened to a server, newest first, with refreshes folded',
-    query: z.strictObject(pageQuery(z.int())),
+    query: z.strictObject(upToMoment),
     response: { 200: pageOf(timelineEntrySchema) },
-    async handler({ asker, server, query: { cursor = LATEST, limit } }) {
+    async handler({ asker, server, query: { at, cursor, limit } }) {
       const { people } = asker.access;
-      const rows = await serverTimeline(sql, server.id, cursor, limit + 1);
+      const rows = await serverTimeline(
+        sql,
+        server.id,
+        cursor ?? (await endAt(server, at)),
+        limit + 1,
+      );
       const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));
       return page(named, limit, ({ firstRevision }) => firstRevision);
     },
@@ -208,11 +232,17 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
 
   route.get('/servers/:slug/capabilities/timeline', readsServer(sql), {
     summary: 'List what happened to one capability, newest first, with the edits of each change',
-    query: capabilityRef.extend(pageQuery(z.int())),
+    query: capabilityRef.extend(upToMoment),
     response: { 200: pageOf(capabilityStepSchema) },
-    async handler({ asker, server: { id }, query: { kind, name, cursor, limit } }) {
+    async handler({ asker, server, query: { kind, name, at, cursor, limit } }) {
       const { people } = asker.access;
-      const rows = await capabilitySteps(sql, id, { kind, name }, cursor ?? LATEST, limit + 1);
+      const rows = await capabilitySteps(
+        sql,
+        server.id,
+        { kind, name },
+        cursor ?? (await endAt(server, at)),
+        limit + 1,
+      );
       if (rows.length === 0 && cursor === undefined) throw notFound('capability');
       // A step that is no change of definition compares a version with itself.
       const steps = rows.slice(0, limit).map((step, index) => {
@@ -221,7 +251,7 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
         const from = changed ? rows[index + 1]?.capability.fingerprint : to;
         return { kind, name, from, to, changed, step };
       });
-      const shown = await pageful(analyser.analysed(id, steps));
+      const shown = await pageful(analyser.analysed(server.id, steps));
       const items = shown.map(({ step, changed, risk, edits }) => ({
         ...step,
         actorName: people.get(step.actor)?.name,

@@ -22,7 +22,7 @@ import {
 
 type Options = { kind?: CapabilityKind; brief?: boolean };
 type DiffOptions = Options & { from: string; to: string | undefined; name?: string };
-type TimelineOptions = Options & { limit: number };
+type TimelineOptions = Options & { limit: number; at?: string };
 
 const ENTRIES_SHOWN = 30;
 
@@ -52,19 +52,20 @@ const whoAndWhen = (
 const because = ({ why }: TimelineEntry | CapabilityStep) =>
   why ? [[paint('dim', 'why: '), why]] : [];
 
-function entryLines(entry: TimelineEntry): Line[] {
+function entryLines(slug: string, entry: TimelineEntry): Line[] {
   const { firstRevision, revision, capabilities, counts, type, times } = entry;
   const revisions =
     firstRevision < revision ? `revisions ${firstRevision}-${revision}` : `revision ${revision}`;
   const unnamed = Object.values(counts).reduce((sum, each) => sum + each, -capabilities.length);
   const since = times > 1 ? `, since ${shortTime(entry.firstAt)}` : '';
+  const all = `mcp-ledger servers capabilities ${slug} --since ${firstRevision - 1} --at ${revision}`;
   return [
     whoAndWhen(entry, revisions),
     ...indent([
       paint(type === 'QuietRefreshes' ? 'dim' : 'bold', entry.summary + since),
       ...because(entry),
       ...capabilities.map((each) => [statusSpan(each.change), ` ${refText(each)}`]),
-      ...(unnamed > 0 ? [`and ${unnamed} more`] : []),
+      ...(unnamed > 0 ? [`and ${unnamed} more: ${all}`] : []),
     ]),
     '',
   ];
@@ -90,7 +91,7 @@ async function timeline(
   name: string | undefined,
   options: TimelineOptions,
 ) {
-  const { kind, limit } = options;
+  const { kind, limit, at } = options;
   requireNameForKind(name, kind);
   function show<Item>(found: Item[], lines: (item: Item) => Line[]) {
     const items = found.slice(0, limit);
@@ -98,9 +99,11 @@ async function timeline(
     if (found.length > limit)
       cli.terminal.note(['There are earlier entries. Raise --limit to see them.']);
   }
-  const asked = { slug, limit: limit + 1 };
+  const asked = { slug, at, limit: limit + 1 };
   if (name === undefined) {
-    return show(await cli.api.list('/servers/{slug}/timeline', asked), entryLines);
+    return show(await cli.api.list('/servers/{slug}/timeline', asked), (entry) =>
+      entryLines(slug, entry),
+    );
   }
   const ref = await capabilityNamed(cli, slug, name, kind);
   const steps = await cli.api.list('/servers/{slug}/capabilities/timeline', { ...asked, ...ref });
@@ -124,9 +127,10 @@ export function replayCommands(program: Command, cli: Cli) {
   program
     .command('timeline <server> [name]')
     .description('show who did what to a server or one capability, newest first')
+    .option('--at <moment>', 'only up to a revision, or a time')
     .addOption(kindOption())
     .addOption(briefOption())
     .addOption(limitOption(ENTRIES_SHOWN))
-    .examples('timeline docs', 'timeline docs search_pages')
+    .examples('timeline docs', 'timeline docs search_pages --at 12')
     .action(timeline.bind(null, cli));
 }

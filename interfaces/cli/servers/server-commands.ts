@@ -202,6 +202,7 @@ export function serverCommands(program: Command, cli: Cli) {
     .command('capabilities <server> [names...]')
     .description('list what a server lists, now or at any past moment')
     .option('--at <moment>', 'a revision, or a time such as 2026-01-31T09:00:00Z')
+    .option('--since <moment>', 'only those changed or decided after that moment')
     .addOption(kindOption())
     .option('--full', 'show whole definitions, as naming capabilities does')
     .examples('servers capabilities docs --at 12', 'servers capabilities docs search_pages')

@@ -1,5 +1,6 @@
 import { mayAnywhere, useMe } from '../api.js';
 import { CallList } from '../calls/call-list.js';
+import { checked } from '../ui/moments.js';
 import { PageHeader } from '../ui/page.js';
 import { Tabs } from '../ui/tabs.js';
 import { Checkpoint } from './checkpoint.js';
@@ -16,8 +17,8 @@ export default function AuditRoutes() {
         base="/audit"
         label="Audit"
         tabs={[
-          { label: 'Entries', page: <Entries /> },
-          calls && { at: '/calls', label: 'Calls', page: <CallList /> },
+          { label: 'Entries', page: checked(<Entries />) },
+          calls && { at: '/calls', label: 'Calls', page: checked(<CallList />) },
           { at: '/checkpoint', label: 'Checkpoint', page: <Checkpoint /> },
         ]}
       />

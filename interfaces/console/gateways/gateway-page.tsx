@@ -17,6 +17,7 @@ import { Badge } from '../ui/badge.js';
 import { ClientSetup } from '../ui/client-setup.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { Loaded, Loading } from '../ui/states.js';
+import { checked } from '../ui/moments.js';
 import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
 import { GatewaySettings } from './gateway-forms.js';
@@ -65,8 +66,8 @@ function Sections({ gateway }: { gateway: GatewayDetail }) {
           { label: 'Overview', page: <Overview gateway={gateway} /> },
           mayUse && { at: '/connect', label: 'Connect', page: <Connect gateway={gateway} /> },
           calls && { at: '/usage', label: 'Usage', page: <Usage gateway={slug} /> },
-          calls && { at: '/calls', label: 'Calls', page: <CallList gateway={slug} /> },
-          past && { at: '/past', label: 'In the past', page: <Past slug={slug} /> },
+          calls && { at: '/calls', label: 'Calls', page: checked(<CallList gateway={slug} />) },
+          past && { at: '/past', label: 'In the past', page: checked(<Past slug={slug} />) },
           mayManage && {
             at: '/settings',
             label: 'Settings',
@@ -87,7 +88,7 @@ export function GatewayPage({ slug }: { slug: string }) {
     return (
       <>
         <PageHeader title={slug} crumbs={CRUMBS} badges={<Badge>Not in service</Badge>} />
-        <Past slug={slug} />
+        {checked(<Past slug={slug} />)}
       </>
     );
   }

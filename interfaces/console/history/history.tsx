@@ -1,12 +1,15 @@
 import { ChevronLeft, ChevronRight, Clock, Link2 } from 'lucide-react';
+import { useEffect } from 'react';
 import { makeVisible } from '../../../domain/review/visible.js';
-import { path, useItems, withQuery, type Server, type TimelineEntry } from '../api.js';
+import { path, useApi, useItems, withQuery, type Server, type TimelineEntry } from '../api.js';
 import { Button, IconButton } from '../ui/button.js';
 import { copy } from '../ui/code.js';
 import { Segmented, TimeFilter, useParams, useSettled } from '../ui/filters.js';
-import { dateTime } from '../ui/format.js';
+import { dateTime, zonedTime } from '../ui/format.js';
+import { checked, revisionIn, timeIn } from '../ui/moments.js';
+import { Notice } from '../ui/notice.js';
 import { Card } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
+import { Empty, ErrorState, Loaded, Loading } from '../ui/states.js';
 import { Text, TextIn } from '../ui/text.js';
 import { AsItWas, Comparison, Step } from './moment.js';
 import { Byline, lookOf, Timeline } from './timeline.js';
@@ -74,37 +77,81 @@ const SCRUB_PAUSE_MS = 80;
 
 const VIEWS = { '': 'As it was', step: 'This step', compare: 'Compare' };
 
-const isRevision = (moment: string) => /^\d+$/.test(moment);
-
-/** An unescaped "+" in an address arrives as a space. */
-const msOf = (moment: string) =>
-  /^\d{4}-\d\d-\d\dT/i.test(moment) ? Date.parse(moment.replace(' ', '+')) : NaN;
-
-/** The step in which a revision or a time of the address falls: -1 before the first. */
-function locate(steps: readonly TimelineEntry[], moment: string) {
-  const index = steps.findLastIndex(({ firstRevision, firstAt }) =>
-    isRevision(moment) ? firstRevision <= Number(moment) : Date.parse(firstAt) <= msOf(moment),
-  );
-  const end = steps[index]?.revision ?? -1;
-  return { index, revision: isRevision(moment) ? Math.min(Number(moment), end) : end };
+/** A moment of the address, with the step in which it falls. Both numbers are -1 before the first. */
+interface Place {
+  readonly revision: number;
+  readonly index: number;
+  /** The time that was asked for or, failing that, the revision's if the timeline has it. */
+  readonly time: string | undefined;
 }
+
+const indexOf = (steps: readonly TimelineEntry[], revision: number) =>
+  steps.findLastIndex(({ firstRevision }) => firstRevision <= revision);
+
+function placeOf(steps: readonly TimelineEntry[], revision: number, time?: string): Place {
+  const index = indexOf(steps, revision);
+  const step = steps[index];
+  return { revision, index, time: time ?? (step?.revision === revision ? step.at : undefined) };
+}
+
+/** The revision that a parameter names. The API finds a time's, as a step may span many. */
+function useRevision({ slug }: Server, moment: string) {
+  const time = timeIn(moment);
+  const query = useApi(
+    '/servers/{slug}/capabilities',
+    { slug, at: time, limit: 1 },
+    { enabled: time !== undefined, keepPrevious: true },
+  );
+  const revision = time ? query.data?.revision : revisionIn(moment);
+  return {
+    revision,
+    time,
+    query,
+    isPending: time !== undefined && (query.isPending || query.isPlaceholderData),
+  };
+}
+
+/** The revision to show. One that is scrubbed to waits until the scrubber rests. */
+function useShown({ revision }: Place, askedTime: string | undefined) {
+  const settled = useSettled(revision, SCRUB_PAUSE_MS);
+  return askedTime ? revision : settled;
+}
+
+const inWords = ({ revision, time }: Place) =>
+  (revision < 0 ? 'before its registration' : `revision ${revision}`) +
+  (time ? ` (${zonedTime(time)})` : '');
 
 /** The end of the second that a time names, since what happened in it is shown with that time. */
 const endOfSecond = (at: string) => new Date(Date.parse(at) + 999).toISOString();
 
-function Replay({ server, entries }: { server: Server; entries: readonly TimelineEntry[] }) {
+interface ReplayProps {
+  readonly server: Server;
+  /** The timeline, newest first. */
+  readonly entries: readonly TimelineEntry[];
+  readonly latest: number;
+  /** Is called when a time turns out to lie after all of `entries`. */
+  readonly onBehind: () => unknown;
+}
+
+function Replay({ server, entries, latest, onBehind }: ReplayProps) {
   const [params, { set, bind }] = useParams('at', 'from', 'view');
   const steps = entries.toReversed();
   const isComparing = params.view === 'compare';
-  const at = locate(steps, params.at || String(entries[0]?.revision));
+  const asked = { at: useRevision(server, params.at), from: useRevision(server, params.from) };
+  const at = placeOf(steps, asked.at.revision ?? latest, asked.at.time);
   const firstReading = steps.find(({ type }) => type === 'Refreshed')?.revision ?? 0;
-  const from = locate(steps, params.from || String(Math.min(firstReading, at.revision)));
-  const shown = {
-    at: useSettled(at.revision, SCRUB_PAUSE_MS),
-    from: useSettled(from.revision, SCRUB_PAUSE_MS),
-  };
+  const from = placeOf(
+    steps,
+    asked.from.revision ?? Math.min(firstReading, at.revision),
+    asked.from.time,
+  );
+  const furthest = Math.max(at.revision, from.revision);
+  useEffect(() => {
+    if (furthest > latest) onBehind();
+  }, [furthest, latest, onBehind]);
+  const shown = { at: useShown(at, asked.at.time), from: useShown(from, asked.from.time) };
   const entry = steps[at.index];
-  const shownEntry = steps[locate(steps, String(shown.at)).index];
+  const shownEntry = steps[indexOf(steps, shown.at)];
   const hrefOf = ({ revision }: Pick<TimelineEntry, 'revision'>) =>
     withQuery(path`/servers/${server.slug}/history`, {
       ...Object.fromEntries(new URLSearchParams(location.search)),
@@ -115,16 +162,20 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
     ? ([Math.min(from.index, at.index), Math.max(from.index, at.index)] as const)
     : ([0, at.index] as const);
 
+  const timeField = (label: string, name: 'at' | 'from', { time = '' }: Place) => (
+    <TimeFilter
+      label={label}
+      value={time}
+      onChange={(typed) => typed && set({ [name]: endOfSecond(typed) })}
+    />
+  );
+
   function content() {
-    if (
-      [params.at, params.from].some((each) => each && !isRevision(each) && Number.isNaN(msOf(each)))
-    ) {
-      return (
-        <Empty icon={Clock} title="This link names no moment">
-          It needs a revision, or a time such as 2026-01-31T09:00:00Z.
-        </Empty>
-      );
-    }
+    const failed = Object.values(asked).find(
+      ({ time, query }) => time && query.error && !query.data,
+    );
+    if (failed) return <ErrorState query={failed.query} />;
+    if (asked.at.isPending || asked.from.isPending) return <Loading />;
     if (isComparing) return <Comparison server={server} from={shown.from} to={shown.at} />;
     if (shown.at < 0 || !shownEntry)
       return <Empty icon={Clock} title="It was not registered yet" />;
@@ -143,7 +194,7 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
             <TextIn as="h2" text={entry?.summary ?? 'No step yet'} />
             {entry && (
               <p className="muted clamp">
-                Revision {at.revision} · <Byline happened={entry} />
+                <Byline happened={entry} />
                 {entry.why && (
                   <>
                     {' '}
@@ -153,11 +204,8 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
               </p>
             )}
           </div>
-          <TimeFilter
-            label="Go to"
-            value={entry?.at ?? ''}
-            onChange={(time) => time && set({ at: endOfSecond(time) })}
-          />
+          {isComparing && timeField('From time', 'from', from)}
+          {timeField(isComparing ? 'To time' : 'Go to', 'at', at)}
           <Button icon={Link2} onClick={() => void copy(location.origin + hrefOf(at))}>
             Copy link
           </Button>
@@ -185,13 +233,15 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
         <div className="stack">
           <div className="row">
             <Segmented label="View" {...bind('view')} options={VIEWS} />
-            {isComparing && (
-              <span className="muted">
-                From revision {from.revision} (
-                {dateTime(steps[from.index]?.at ?? steps[0]?.at ?? '')}) to {at.revision}
-              </span>
-            )}
+            <span className="muted">
+              {isComparing ? `From ${inWords(from)} to ${inWords(at)}` : `At ${inWords(at)}`}
+            </span>
           </div>
+          {asked.at.time && Date.parse(asked.at.time) > Date.now() + 1000 && (
+            <Notice tone="neutral">
+              That time is still to come. This is the latest that is known.
+            </Notice>
+          )}
           {content()}
         </div>
         <Card flush>
@@ -204,7 +254,12 @@ function Replay({ server, entries }: { server: Server; entries: readonly Timelin
 
 export function HistoryTab({ server }: { server: Server }) {
   const timeline = useItems('/servers/{slug}/timeline', { slug: server.slug });
+  const latest = timeline.data?.[0]?.revision ?? 0;
   return (
-    <Loaded query={timeline}>{(entries) => <Replay server={server} entries={entries} />}</Loaded>
+    <Loaded query={timeline}>
+      {(entries) =>
+        checked(<Replay {...{ server, entries, latest }} onBehind={timeline.refetch} />, latest)
+      }
+    </Loaded>
   );
 }

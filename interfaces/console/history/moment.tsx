@@ -4,11 +4,10 @@ import { ServerBadge } from '../servers/badges.js';
 import { CapabilityList } from '../servers/capability-list.js';
 import { AUTH_MODES } from '../servers/connection-facts.js';
 import { Badge } from '../ui/badge.js';
-import { CapabilityName, keyOf } from '../ui/capability.js';
-import { number } from '../ui/format.js';
-import { Card } from '../ui/page.js';
+import { actorOf, capabilityCount, zonedTime } from '../ui/format.js';
+import { Card, Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
-import { TextIn } from '../ui/text.js';
+import { Text, TextIn } from '../ui/text.js';
 
 /** A revision cannot be negative, but a time can lie before the registration. */
 const momentOf = (revision: number) => (revision < 0 ? new Date(0).toISOString() : revision);
@@ -34,6 +33,7 @@ export function AsItWas({ server: { id, slug }, at }: { server: Server; at: numb
         {(items) => (
           <CapabilityList
             slug={slug}
+            at={at}
             capabilities={items}
             empty={<Empty title="Nothing had been read yet" />}
           />
@@ -61,23 +61,47 @@ export function Comparison({ server, from, to }: { server: Server; from: number;
   );
 }
 
-/** What one entry did. A decision changes no definition, so it names what it was about. */
-export function Step({ server, entry }: { server: Server; entry: TimelineEntry }) {
-  const { approved = 0, rejected = 0 } = entry.counts;
-  if (approved + rejected === 0) {
-    return <Comparison server={server} from={entry.firstRevision - 1} to={entry.revision} />;
-  }
-  const unnamed = approved + rejected - entry.capabilities.length;
+/** The steps that change a definition or a setting, and so are shown as a comparison. */
+const EDITING = ['ServerRegistered', 'SettingsChanged', 'Refreshed'];
+
+/** A step that edits nothing, such as a decision, with every capability that it bears on. */
+function Outcome({ server: { id, slug }, entry }: { server: Server; entry: TimelineEntry }) {
+  const [since, at] = [entry.firstRevision - 1, entry.revision];
+  const before = useApi('/servers/{slug}/state', { slug, at: since }, { fixed: id }).data?.status;
+  const after = useApi('/servers/{slug}/state', { slug, at }, { fixed: id }).data?.status;
+  const touched = useItems('/servers/{slug}/capabilities', { slug, since, at }, { fixed: id });
   return (
-    <Card title={approved > 0 ? 'Approved' : 'Rejected'}>
-      <ul className="plain-list">
-        {entry.capabilities.map((capability) => (
-          <li key={keyOf(capability)}>
-            <CapabilityName {...capability} />
-          </li>
-        ))}
-        {unnamed > 0 && <li className="muted">and {number(unnamed)} more</li>}
-      </ul>
-    </Card>
+    <>
+      <Card title={<Text>{entry.summary}</Text>}>
+        <Facts
+          facts={{
+            By: <Text>{actorOf(entry)}</Text>,
+            When: [...new Set([entry.firstAt, entry.at].map(zonedTime))].join(' to '),
+            Why: entry.why !== undefined && <Text lines>{entry.why}</Text>,
+            Status: before && after && before !== after && (
+              <>
+                From <ServerBadge status={before} /> to <ServerBadge status={after} />
+              </>
+            ),
+            Covers: !!touched.data?.length && capabilityCount(touched.data.length),
+          }}
+        />
+      </Card>
+      <Loaded query={touched}>
+        {(items) =>
+          items.length > 0 && (
+            <CapabilityList slug={slug} at={at} capabilities={items} empty={null} />
+          )
+        }
+      </Loaded>
+    </>
   );
 }
+
+/** What one entry of the timeline did. */
+export const Step = ({ server, entry }: { server: Server; entry: TimelineEntry }) =>
+  EDITING.includes(entry.type) ? (
+    <Comparison server={server} from={entry.firstRevision - 1} to={entry.revision} />
+  ) : (
+    <Outcome server={server} entry={entry} />
+  );

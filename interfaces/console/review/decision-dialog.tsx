@@ -46,7 +46,7 @@ interface CoveredProps {
 }
 
 /** Names every capability that a decision covers, and marks those that were not all on screen. */
-export function Covered({ items, capabilities }: CoveredProps) {
+function Covered({ items, capabilities }: CoveredProps) {
   const itemsOf = Map.groupBy(
     items.flatMap((item) => item.capabilities.map((each) => ({ key: keyOf(each), item }))),
     ({ key }) => key,
@@ -70,7 +70,7 @@ export function Covered({ items, capabilities }: CoveredProps) {
 }
 
 /** What whoever approves `items` should know first. */
-export function Cautions({ items }: { items: readonly Item[] }) {
+function Cautions({ items }: { items: readonly Item[] }) {
   const risky = items.filter(({ risk }) => risk === 'high');
   const reasons = new Set(risky.flatMap(({ edits }) => edits.flatMap((edit) => edit.reasons)));
   const unseen = items.filter((item) => !hasBeenOnScreen(item)).length;
@@ -86,6 +86,20 @@ export function Cautions({ items }: { items: readonly Item[] }) {
           You have not yet scrolled through {plural(unseen, 'change')} that this approves.
         </Notice>
       )}
+    </>
+  );
+}
+
+/** All that the approval of a whole server adds to what was approved before. */
+export function Included({ items }: { items: readonly Item[] }) {
+  const isIn = ({ rejectionNote }: PendingCapability) => rejectionNote === undefined;
+  const included = items.filter(({ capabilities }) => capabilities.some(isIn));
+  const all = included.flatMap(({ capabilities }) => capabilities.filter(isIn));
+  const capabilities = [...new Map(all.map((each) => [keyOf(each), each])).values()];
+  return (
+    <>
+      <Cautions items={included} />
+      <Covered items={included} capabilities={capabilities} />
     </>
   );
 }

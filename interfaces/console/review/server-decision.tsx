@@ -3,9 +3,8 @@ import { navigate } from 'wouter/use-browser-location';
 import { api, type GroupsPage, type Server } from '../api.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { useParams } from '../ui/filters.js';
-import { capabilityCount, plural } from '../ui/format.js';
-import { Notice } from '../ui/notice.js';
-import { RejectForm } from './decision-dialog.js';
+import { capabilityCount } from '../ui/format.js';
+import { Included, RejectForm } from './decision-dialog.js';
 import { noticingMoves } from './use-decisions.js';
 
 export function RejectServer({ server, onDone }: { server: Server; onDone?: () => void }) {
@@ -27,7 +26,6 @@ export function ServerDecision({ server, review }: { server: Server; review: Gro
   const [{ then }] = useParams('then');
   const leave = () => navigate(then === 'start' ? '/start' : '/review');
   const { digest } = review;
-  const { high = 0 } = review.risks;
   const approve = () =>
     noticingMoves(api.post('/servers/{slug}/approve', { slug: server.slug, body: { digest } }));
   return (
@@ -36,6 +34,7 @@ export function ServerDecision({ server, review }: { server: Server; review: Gro
       <ConfirmButton
         label="Approve server"
         title={`Approve ${server.name}?`}
+        wide
         variant="primary"
         icon={Check}
         disabled={server.digest !== digest}
@@ -47,9 +46,7 @@ export function ServerDecision({ server, review }: { server: Server; review: Gro
           This publishes it with {capabilityCount(server.listed)}, exactly as shown here. Any later
           change to one needs approval again.
         </p>
-        {high > 0 && (
-          <Notice tone="warn" title={`It includes ${plural(high, 'high-risk change')}`} />
-        )}
+        <Included items={review.items} />
       </ConfirmButton>
     </>
   );

@@ -1,5 +1,6 @@
 import { SearchX } from 'lucide-react';
 import { useDeferredValue, useState, type ReactNode } from 'react';
+import { textsIn } from '../../../domain/review/texts.js';
 import type { Capability } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { CapabilityName, descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
@@ -18,6 +19,15 @@ const excerptOf = (text: string) =>
   Array.from(text.slice(0, 2 * EXCERPT))
     .slice(0, EXCERPT)
     .join('');
+
+const searched = new WeakMap<Capability, string>();
+
+/** All that a model may read of a capability, which is what the search looks through. */
+function wordsOf(capability: Capability) {
+  const words = searched.get(capability) ?? textsIn(capability.definition).join('\n');
+  searched.set(capability, words);
+  return words;
+}
 
 function Row({ capability, onOpen }: { capability: Capability; onOpen: () => void }) {
   const { kind, name, status, invalid, definition } = capability;
@@ -40,12 +50,14 @@ function Row({ capability, onOpen }: { capability: Capability; onOpen: () => voi
 
 interface CapabilityListProps {
   readonly slug: string;
+  /** The revision that is shown, if it is not simply the present. */
+  readonly at?: number;
   readonly capabilities: readonly Capability[];
   readonly empty: ReactNode;
 }
 
 /** A server's capabilities at one moment. The filters and the open one are in the address. */
-export function CapabilityList({ slug, capabilities, empty }: CapabilityListProps) {
+export function CapabilityList({ slug, at, capabilities, empty }: CapabilityListProps) {
   const [{ q, kind, status, open }, { set, bind }] = useParams('q', 'kind', 'status', 'open');
   const [typed, setTyped] = useState(q);
   const sought = useDeferredValue(typed);
@@ -53,9 +65,7 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
     status ? each.status === status : each.status !== 'gone',
   );
   const matching = withStatus.filter(
-    (each) =>
-      [each.kind, ''].includes(kind) &&
-      isFound(sought, `${each.name} ${descriptionOf(each.definition)}`),
+    (each) => [each.kind, ''].includes(kind) && (sought === '' || isFound(sought, wordsOf(each))),
   );
   const { shown, more } = useGradually(matching, ROWS_AT_ONCE);
   const kinds = Object.entries(KINDS)
@@ -103,7 +113,12 @@ export function CapabilityList({ slug, capabilities, empty }: CapabilityListProp
         {more}
       </Card>
       {opened && (
-        <CapabilityDialog slug={slug} capability={opened} onClose={() => set({ open: '' })} />
+        <CapabilityDialog
+          slug={slug}
+          at={at}
+          capability={opened}
+          onClose={() => set({ open: '' })}
+        />
       )}
     </>
   );

@@ -1,5 +1,6 @@
 import { api, may, path, useApi, useItems, type Server } from '../api.js';
 import { HistoryTab } from '../history/history.js';
+import { Comparison } from '../history/moment.js';
 import { RejectServer } from '../review/server-decision.js';
 import { Badge } from '../ui/badge.js';
 import { ConfirmButton } from '../ui/dialog.js';
@@ -40,6 +41,7 @@ function PublishingActions({ server }: { server: Server }) {
         <ConfirmButton
           // A refresh closes the dialog, so that it never approves what it did not name.
           key={digest}
+          wide={bySelf}
           label="Publish"
           title={`Publish ${name}?`}
           variant="primary"
@@ -50,6 +52,7 @@ function PublishingActions({ server }: { server: Server }) {
           {bySelf
             ? `Your team publishes by itself, so this approves its ${capabilities}. Read them first: a model takes them as instructions.`
             : `A platform admin reviews its ${capabilities} before other teams see them.`}
+          {bySelf && <Comparison server={server} from={-1} to={server.revision} />}
         </ConfirmButton>
       )}
     </>

@@ -2,7 +2,8 @@ import { Search } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useSearchParams } from 'wouter';
 import { Chip } from './chip.js';
-import { number } from './format.js';
+import { number, zoneAt } from './format.js';
+import { timeIn } from './moments.js';
 import { Options, optionsOf, type Choices } from './options.js';
 import { Text } from './text.js';
 
@@ -70,10 +71,11 @@ export function Segmented<Value extends string>(
 }
 
 /** Formats a time as a `datetime-local` input does. */
-function localTime(at: string) {
+function localTime(at: string | undefined) {
+  if (at === undefined) return '';
   const time = new Date(at);
   time.setTime(time.getTime() - time.getTimezoneOffset() * 60_000);
-  return Number.isNaN(time.getTime()) ? '' : time.toISOString().slice(0, 19);
+  return time.toISOString().slice(0, 19);
 }
 
 /** A moment in the browser's time zone. Its value is in RFC 3339, or `''`. */
@@ -91,13 +93,15 @@ export function TimeFilter({ label, value, onChange }: Control<string>) {
       <input
         className="input filter"
         type="datetime-local"
+        aria-label={label}
         data-empty={value === ''}
         step={1}
         max="9999-12-30T00:00"
-        value={typed ?? localTime(value)}
+        value={typed ?? localTime(timeIn(value))}
         onChange={({ target }) => change(target.value)}
         onBlur={() => setTyped(undefined)}
       />
+      <span className="muted small nowrap">{zoneAt(timeIn(value))}</span>
     </label>
   );
 }

@@ -2,6 +2,7 @@ import { SYSTEM_ACTOR } from '../../../domain/events.js';
 const numbers = new Intl.NumberFormat('en');
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+const zones = new Intl.DateTimeFormat(undefined, { timeZoneName: 'short' });
 const distances = new Intl.RelativeTimeFormat('en');
 
 const UNITS = [
@@ -22,6 +23,13 @@ export const capabilityCount = (count: number) => plural(count, 'capability', 'c
 export const date = (at: string) => dates.format(new Date(at));
 
 export const dateTime = (at: string) => times.format(new Date(at));
+
+/** The browser's time zone at a time, or now, such as "UTC" or "GMT+2". */
+export const zoneAt = (at?: string) =>
+  zones.formatToParts(at ? new Date(at) : undefined).find(({ type }) => type === 'timeZoneName')
+    ?.value;
+
+export const zonedTime = (at: string) => `${dateTime(at)} ${zoneAt(at)}`;
 
 /** Formats a time as "3 hours ago" or "in 2 days". */
 export function fromNow(at: string) {
