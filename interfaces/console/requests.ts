@@ -43,8 +43,8 @@ export const withQuery = (target: string, query: Query) =>
 
 export const proof = () => localStorage.getItem(PROOF.name) ?? '';
 
-/** A download link or an event stream can set no header, so its URL holds the session's proof. */
-export const provenUrl = <R extends '/audit/export' | '/audit/tail', Given extends Input<R>>(
+/** A download link can set no header, so its URL holds the session's proof. */
+export const provenUrl = <R extends '/audit/export', Given extends Input<R>>(
   route: R,
   ...[input]: Args<Given, Input<R>>
 ) => withQuery(PREFIX + route, { ...(input as Query), [PROOF.name]: proof() });

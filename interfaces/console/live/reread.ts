@@ -10,6 +10,15 @@ const reading = new WeakSet<Query>();
 
 export const sleep = (ms: number) => new Promise((wake) => setTimeout(wake, ms));
 
+function readAgain(query: Query) {
+  const { error, status } = query.state;
+  const only = { predicate: (each: Query) => each === query };
+  const read = queryClient.invalidateQueries(only, { cancelRefetch: false });
+  // A refusal stays on screen until there is another answer, as data does.
+  if (error) query.setState({ error, status });
+  return read;
+}
+
 async function keepUp(query: Query) {
   reading.add(query);
   for (let restMs = REST.firstMs; outdated.has(query); restMs = Math.min(2 * restMs, REST.mostMs)) {
@@ -17,8 +26,7 @@ async function keepUp(query: Query) {
     await query.promise?.catch(() => undefined);
     outdated.delete(query);
     const began = performance.now();
-    const only = { predicate: (each: Query) => each === query };
-    await queryClient.invalidateQueries(only, { cancelRefetch: false });
+    await readAgain(query);
     await sleep(Math.max(restMs, REST.timesCost * (performance.now() - began)));
   }
   reading.delete(query);

@@ -9,7 +9,7 @@ const SILENCE_MS = 1.5 * HEARTBEAT_MS;
 
 /** What the tab with the stream tells every tab, itself included. */
 interface News {
-  readonly state: ReturnType<typeof connection.get>;
+  readonly state?: ReturnType<typeof connection.get>;
   readonly updates?: readonly Update[];
 }
 
@@ -33,7 +33,7 @@ function expectNews() {
 
 function hear({ state, updates = [] }: News) {
   expectNews();
-  connection.set(state);
+  if (state) connection.set(state);
   if (!document.hidden) reread(updates);
 }
 
@@ -47,9 +47,9 @@ async function readStream(signal: AbortSignal, onReady: () => void) {
   const { body } = await api.untyped.respond('get', '/updates', {}, signal);
   const parser = createParser({
     onEvent({ event, data }) {
-      if (event === 'ready') onReady();
-      const updates = event === 'ready' ? [ANYTHING] : (JSON.parse(data) as Update[]);
-      spread({ state: 'live', updates });
+      if (event !== 'ready') return spread({ updates: JSON.parse(data) as Update[] });
+      onReady();
+      spread({ state: 'live', updates: [ANYTHING] });
     },
   });
   await body
@@ -94,7 +94,7 @@ function letGo() {
 export function stayLive() {
   tabs.addEventListener('message', ({ data }: MessageEvent<Message>) => {
     if (data === 'let go') take();
-    else if ('state' in data) hear(data);
+    else if (!('claim' in data)) hear(data);
     else if (held && data.claim > held.claim) drop();
   });
   document.addEventListener('visibilitychange', () => (document.hidden ? letGo() : take()));

@@ -22,8 +22,6 @@ export async function auditing(t, ledger, page, browser) {
     await row(page, 'gateway.create').first().waitFor();
     await field(page, 'Action').selectOption('team.*');
     await row(page, 'gateway.create').first().waitFor({ state: 'detached' });
-    await button(page, 'Follow live').click();
-    await page.getByText('Live', { exact: true }).waitFor();
     await ledger.api('POST', '/keys', { name: 'unrelated' });
     await ledger.api('POST', '/teams', { slug: 'followed', name: 'Followed' });
     await row(page, 'followed').waitFor();
