@@ -49,9 +49,7 @@ export function Policies({ mayManage }: { mayManage: boolean }) {
   return (
     <div className="stack narrow">
       <Card>
-        <Loaded query={useApi('/settings')}>
-          {(found) => <View key={JSON.stringify(found)} settings={found} />}
-        </Loaded>
+        <Loaded query={useApi('/settings')}>{(found) => <View settings={found} />}</Loaded>
       </Card>
       <TableCard
         title="Teams with a policy of their own"

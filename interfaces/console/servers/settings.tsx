@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { differing, same } from '../../../domain/changes.js';
-import { api, may, queryClient, type Answer, type Route, type Server } from '../api.js';
+import { api, may, type Answer, type Server } from '../api.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
@@ -59,7 +59,6 @@ function DeleteForm({ server: { slug, name } }: { server: Server }) {
     async submit({ typed }) {
       if (typed.trim() !== slug) throw fieldError('typed', 'that is not its slug');
       await api.delete('/servers/{slug}', { slug });
-      queryClient.removeQueries({ queryKey: ['/servers/{slug}' satisfies Route, { slug }] });
       navigate('/servers');
     },
     success: `Deleted ${name}`,

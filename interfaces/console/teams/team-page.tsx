@@ -111,7 +111,7 @@ function General({ team }: { team: Team }) {
 
 const TeamSettings = ({ team }: { team: Team }) => (
   <div className="stack narrow">
-    {!team.archived && <General key={`${team.name} ${team.publishingPolicy}`} team={team} />}
+    {!team.archived && <General team={team} />}
     <Card>
       {team.archived ? (
         <ActionRow key="restore" title="Restore this team" hint="Undoes the archiving.">
