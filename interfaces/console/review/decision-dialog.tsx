@@ -9,7 +9,7 @@ import { TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
-import { ignoreSecondClick, ItemBody } from './item-card.js';
+import { ItemBody } from './item-card.js';
 import { noteOn, waitingIn, type Item } from './items.js';
 import { hasBeenOnScreen } from './sight.js';
 import type { Decisions } from './use-decisions.js';
@@ -141,26 +141,23 @@ export function DecisionDialog({ action, items, decisions, onDone, onClose }: De
   }
   return (
     <Dialog wide title={`Approve ${changes}?`} onClose={onClose}>
-      <div onClickCapture={ignoreSecondClick}>
-        <Confirm
-          label="Approve"
-          action={() => decisions.approve(items)}
-          success={(said) => said}
-          onDone={onDone}
-        >
-          <p>
-            This covers {touched}. Models are shown each one as soon as all of its edits are
-            approved.
-          </p>
-          {!only && <Cautions items={items} />}
-          {covered}
-          {only && (
-            <div className="card">
-              <ItemBody item={only} />
-            </div>
-          )}
-        </Confirm>
-      </div>
+      <Confirm
+        label="Approve"
+        action={() => decisions.approve(items)}
+        success={(said) => said}
+        onDone={onDone}
+      >
+        <p>
+          This covers {touched}. Models are shown each one as soon as all of its edits are approved.
+        </p>
+        {!only && <Cautions items={items} />}
+        {covered}
+        {only && (
+          <div className="card">
+            <ItemBody item={only} />
+          </div>
+        )}
+      </Confirm>
     </Dialog>
   );
 }

@@ -1,5 +1,5 @@
 import { Check, Layers, X } from 'lucide-react';
-import { memo, type MouseEvent } from 'react';
+import { memo } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
 import { makeVisible } from '../../../domain/review/visible.js';
 import type { PendingCapability } from '../api.js';
@@ -112,14 +112,6 @@ export const ItemBody = memo(({ item }: { item: Item }) => (
   </>
 ));
 
-/** The second click of a double click would hit whatever button took the place of the first. */
-export function ignoreSecondClick(event: MouseEvent) {
-  if (event.detail < 2 || !(event.target instanceof Element && event.target.closest('button')))
-    return;
-  event.preventDefault();
-  event.stopPropagation();
-}
-
 /** A card is never folded: its text can always be found, and a decision moves no other card. */
 export const ItemCard = memo((props: ItemCardProps) => {
   const { item, state, progress, current, selected, fresh, mayDecide, act } = props;
@@ -137,7 +129,6 @@ export const ItemCard = memo((props: ItemCardProps) => {
       data-state={state}
       tabIndex={-1}
       onFocus={() => act('point', item)}
-      onClickCapture={ignoreSecondClick}
     >
       <div className="row change-header" data-sticky={title.length <= MAX_STICKY_TITLE}>
         {deciding && (
