@@ -35,7 +35,10 @@ async function review(cli: Cli, server: Server) {
     ...listed.flatMap(definitionLines),
     '',
     ...changes
-      .filter(({ findingCount, rejectionNote }) => findingCount > 0 || rejectionNote !== undefined)
+      .filter(
+        ({ risk, findingCount, rejectionNote }) =>
+          risk === 'high' || findingCount > 0 || rejectionNote !== undefined,
+      )
       .flatMap((one) => changeLines(one, view)),
     ...serverLines(server),
   ]);

@@ -1,6 +1,6 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import { X } from 'lucide-react';
-import { use, useId, useState, type PropsWithChildren, type ReactNode } from 'react';
+import { use, useId, useRef, useState, type PropsWithChildren, type ReactNode } from 'react';
 import type { ActionOptions } from '../api.js';
 import { ConnectionNotice } from '../live/notice.js';
 import { Button, IconButton, type ButtonProps } from './button.js';
@@ -27,11 +27,19 @@ export function Dialog(props: Frame & { onClose: () => void; children: ReactNode
     event.preventDefault();
     attempt();
   }
+  const popup = useRef<HTMLDivElement>(null);
+  // A long dialog opens at its start. The focus on its first button would scroll past its text.
+  const start = () =>
+    popup.current && popup.current.scrollHeight > popup.current.clientHeight ? popup.current : null;
   return (
     <Base.Root open disablePointerDismissal onOpenChange={dismiss}>
       <Base.Portal>
         <Base.Backdrop className="backdrop" />
-        <Base.Popup className={classes('stack dialog', wide && 'wide')}>
+        <Base.Popup
+          ref={popup}
+          initialFocus={start}
+          className={classes('stack dialog', wide && 'wide')}
+        >
           <Base.Title>
             <Text>{title}</Text>
           </Base.Title>

@@ -21,14 +21,7 @@ const mergeField = (name: string, base: unknown, mine: unknown, theirs: unknown)
     ? { value: mergeSets<unknown>(base, mine, theirs), clashes: [] }
     : mergeWhole(`the ${fieldInWords(name)}`, base, mine, theirs);
 
-const MOST_NAMED = 12;
-
-const listed = (names: readonly string[]) =>
-  new Intl.ListFormat('en').format(
-    names.length > MOST_NAMED
-      ? [...names.slice(0, MOST_NAMED - 1), `${names.length - MOST_NAMED + 1} more`]
-      : names,
-  );
+const listed = (names: readonly string[]) => new Intl.ListFormat('en').format(names);
 
 /** Says what became of a list: "added a and b; removed c". */
 export const listChange = (before: readonly string[], after: readonly string[]) =>

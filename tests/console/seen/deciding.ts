@@ -42,6 +42,8 @@ export async function deciding(t, page, admins) {
     await press('*', 'a');
     await dialog.waitFor();
     t.strictSame(await named(page), NAMES);
+    await dialog.and(page.locator(':focus')).waitFor();
+    t.equal(await dialog.evaluate((each) => each.scrollTop), 0, 'the list opens at its start');
     await audit(t, page, 'dark');
     await dismiss();
     await press('r');

@@ -69,4 +69,17 @@ export async function text(t, page, admins) {
     t.notMatch(unseen.join(), 't10');
     t.match(unseen.join(), 't29');
   });
+
+  await t.test('a team that publishes by itself is shown the text that it approves', async (t) => {
+    await ledger.api('POST', '/teams', { slug: 'trusted', name: 'Trusted' });
+    await ledger.api('PATCH', '/teams/trusted', { publishingPolicy: 'self_publish' });
+    const { url } = await startFixture(t, { tools: [tool('posing', { description: ORDER })] });
+    await ledger.api('POST', '/teams/trusted/servers', { slug: 'own', name: 'Own', url });
+    const theirs = await admins.first.open(t, '/servers/own');
+    await button(theirs, 'Publish').click();
+    t.match(
+      await theirs.getByRole('dialog').locator('article', { hasText: 'posing' }).innerText(),
+      ORDER,
+    );
+  });
 }
