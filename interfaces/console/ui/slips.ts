@@ -20,7 +20,8 @@ export function ignoreSlips() {
     else if (control !== first || control?.matches('.button:not([data-repeats])')) ignore(event);
   }
   function keyDown(event: KeyboardEvent) {
-    const repeats = (event.target as Element).matches('textarea, [data-repeats]');
+    const { target } = event;
+    const repeats = target instanceof Element && target.matches('textarea, [data-repeats]');
     if (event.key === 'Enter' && event.repeat && !repeats) ignore(event);
   }
   addEventListener('click', click, { capture: true });
