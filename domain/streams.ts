@@ -4,6 +4,7 @@ import { platform, PLATFORM_ID } from './access/platform.js';
 import { teams } from './access/team.js';
 import { callSeals } from './audit/call-seal.js';
 import { KEY_ROTATIONS_ID, keyRotations } from './audit/key-rotation.js';
+import { rebuildRequests } from './audit/rebuild-request.js';
 import { streamCategory, streamId, type Recorded } from './events.js';
 import { gateways } from './gateway/gateway.js';
 import { health } from './health/check.js';
@@ -20,7 +21,16 @@ const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 /** Every aggregate, by the form of the ids in its streams' names. */
 const BY_ID_FORM = {
   '[a-z0-9-]+': [gateways, providers, servers, teams],
-  [UUID]: [callSeals, connectionLog, credentials, health, people, signIns, webhooks],
+  [UUID]: [
+    callSeals,
+    connectionLog,
+    credentials,
+    health,
+    people,
+    rebuildRequests,
+    signIns,
+    webhooks,
+  ],
   '[0-9a-f]{64}': [definitions],
   [KEY_ROTATIONS_ID]: [keyRotations],
   [PLATFORM_ID]: [platform],

@@ -221,6 +221,7 @@ const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => str
   WebhookChanged: changed,
   WebhookDeleted: (_, told) => `deleted ${it(told)}`,
 
+  RebuildRequested: ({ names }) => `started a rebuild of ${listed(names)}`,
   CallsSealed: ({ count }) => `sealed the records of ${counted(count, 'call')}`,
   EncryptionKeyRotated: ({ resealed }) =>
     `rotated the encryption key, and sealed ${counted(resealed, 'value')} again`,

@@ -10,6 +10,7 @@ const NOT_CARRIED = [
   'call_summary_cells',
   'events',
   'event_counter',
+  'finished_rebuilds',
   'log_identity',
   'leases',
   'projection_checkpoints',

@@ -99,7 +99,7 @@ async function advance(sql: Sql, target: Target, from: Position, batch: Recorded
 }
 
 /** Puts the new tables in place of the live ones, provided that they hold all that those do. */
-async function swap(sql: Sql, { key, version, tables, live, shadow }: Target) {
+async function swap(sql: Sql, { name, key, version, tables, live, shadow }: Target) {
   const old = inSchema(live, Object.keys(tables));
   await unlessInUse(sql, old, async (tx) => {
     const ready = await tx`
@@ -111,7 +111,10 @@ async function swap(sql: Sql, { key, version, tables, live, shadow }: Target) {
       update projection_checkpoints c set position = r.position, last_event = r.last_event,
         generation = generation + 1, halted = null
       from projection_rebuilds r where c.name = ${key} and r.name = ${key}`;
-    await tx`delete from projection_rebuilds where name = ${key}`;
+    await tx`delete from finished_rebuilds where name = ${name}`;
+    await tx`
+      with ended as (delete from projection_rebuilds where name = ${key} returning *)
+      insert into finished_rebuilds select ${name}, events, requested_at from ended`;
   });
 }
 

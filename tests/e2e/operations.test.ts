@@ -70,6 +70,7 @@ t.test('every table is in a backup, or is a read model, or is known to be left o
     'call_summary_cells',
     'event_counter',
     'events',
+    'finished_rebuilds',
     'leases',
     'log_identity',
     'migrated_tables',

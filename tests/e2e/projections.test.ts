@@ -3,7 +3,9 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import t from 'tap';
+import { recordRebuilds } from '../../application/rebuild-read-models.js';
 import { batchesAfter } from '../../projections/rebuild/rebuild.js';
+import { createRebuilds } from '../../projections/rebuild/requests.js';
 import { deleteRows, findRows, together, upsertRows } from '../../projections/rows.js';
 import { createTables } from '../../projections/runner/tables.js';
 import { replayServers } from '../../projections/server-replay/replay.js';
@@ -115,6 +117,14 @@ t.test('random refreshes, approvals, rejections and withdrawals match a plain mo
   t.ok(served > 10, 'the histories did serve things');
 });
 
+/** The read models, without the audit entries of the rebuilds since `earlier` was dumped. */
+async function beforeRebuilds(earlier) {
+  const dump = await dumpReadModels(sql);
+  const isEarlier = (row) =>
+    earlier.audit_entries.includes(row) || JSON.parse(row).action !== 'projection.rebuild';
+  return { ...dump, audit_entries: dump.audit_entries.filter(isEarlier) };
+}
+
 t.test('projections rebuilt from the log equal the live ones', async (t) => {
   const auth = { mode: 'header', name: 'X-Key', value: 'a-secret-value' };
   const fixture = await startFixture(t, { tools: [tool('odd', { description: 'a\0b\ud800' })] });
@@ -128,8 +138,15 @@ t.test('projections rebuilt from the log equal the live ones', async (t) => {
 
   await sql`delete from catalog_entries`;
   await sql`update pending_counts set unapproved = 99`;
-  t.match(await cli('projections rebuild'), { code: 0, stdout: /approved-catalog +current/ });
-  t.strictSame(await dumpReadModels(sql), live, 'a rebuild mends damaged ones');
+  t.match(await cli('projections rebuild'), {
+    code: 0,
+    stdout: /approved-catalog +current .* finished \d/,
+  });
+  t.strictSame(await beforeRebuilds(live), live, 'a rebuild mends damaged ones');
+  t.match((await ledger.list('/audit')).at(-1), {
+    action: 'projection.rebuild',
+    summary: /^First admin started a rebuild of access, approved-catalog, /,
+  });
   const unvacuumed = await sql`
     select relname from pg_class where 'autovacuum_enabled=off' = any(reloptions)`;
   t.same([...unvacuumed], [], 'the new tables are vacuumed again');
@@ -198,7 +215,26 @@ t.test('rebuilds that resume from different places end with the live rows', asyn
   await ledger.api('POST', '/projections/rebuild', { names: ['history', 'audit-log'] });
   await rebuildsFinished(ledger);
   t.same([...atSecondStart], [{ events: 0 }, { events: 30 }]);
-  t.strictSame(await dumpReadModels(sql), live);
+  t.strictSame(await beforeRebuilds(live), live);
+});
+
+t.test('beside the first release, a rebuild gets its entry when that has gone', async (t) => {
+  const { services } = ledger.core;
+  const { isBesideFirstRelease } = services;
+  const head = await ledger.core.store.head();
+  services.isBesideFirstRelease = async () => true;
+  const { headers } = await ledger.request('POST', '/projections/rebuild', { names: ['health'] });
+  await rebuildsFinished(ledger);
+  t.equal(await ledger.core.store.head(), head);
+
+  services.isBesideFirstRelease = isBesideFirstRelease;
+  const record = () => recordRebuilds(services, createRebuilds(sql, []));
+  await Promise.all([record(), record()]);
+  const entries = await ledger.list(`/audit?requestId=${headers.get('x-request-id')}`);
+  t.same(
+    entries.map(({ summary }) => summary),
+    ['First admin started a rebuild of health'],
+  );
 });
 
 t.test('the snapshot loads a rebuilt read model afresh, and keeps the other', async (t) => {

@@ -1,7 +1,9 @@
 import { z } from 'zod';
-import { rebuildReadModels, type Rebuilds } from '../../../application/rebuild-read-models.js';
+import type { Rebuilds } from '../../../application/ports/rebuilds.js';
+import { rebuildReadModels } from '../../../application/rebuild-read-models.js';
 import { asPlatformReader } from '../../../application/use-case.js';
 import { component, time } from '../../../domain/fields.js';
+import { finishedRebuilds } from '../../../projections/rebuild/queries.js';
 import { PROJECTION_STATES, projectionStatuses } from '../../../projections/runner/queries.js';
 import type { ApiContext, Routes } from '../api.js';
 import { pageOf } from '../paging.js';
@@ -23,10 +25,19 @@ export const projectionSchema = component('Projection', {
       error: z.string().nullable(),
     })
     .optional(),
+  lastRebuild: z
+    .object({ requestedAt: time, finishedAt: time, events: z.number() })
+    .optional()
+    .describe('The latest that reached its end.'),
 });
 
 export function projectionRoutes(route: Routes, { sql }: ApiContext, rebuilds: Rebuilds) {
-  const statuses = async () => ({ items: await projectionStatuses(sql), next: null });
+  async function statuses() {
+    const all = await projectionStatuses(sql);
+    const finished = await finishedRebuilds(sql);
+    const items = all.map((status) => ({ ...status, lastRebuild: finished.get(status.name) }));
+    return { items, next: null };
+  }
 
   route.get('/projections', asPlatformReader, {
     summary: "Show each read model's lag, halt and rebuild",

@@ -8,8 +8,8 @@ import { count, paint, shortTime } from '../output/text.js';
 const POLL_MS = 300;
 const STYLES = { current: 'green', behind: 'yellow', halted: 'red' } as const;
 
-function progressOf({ rebuild }: Projection) {
-  if (rebuild === undefined) return undefined;
+function progressOf({ rebuild, lastRebuild }: Projection) {
+  if (rebuild === undefined) return lastRebuild && `finished ${shortTime(lastRebuild.finishedAt)}`;
   const upTo = rebuild.reachedAt === null ? '' : `, up to ${shortTime(rebuild.reachedAt)}`;
   return `${rebuild.error === null ? '' : 'stopped after '}${count(rebuild.events, 'event')}${upTo}`;
 }

@@ -4,7 +4,7 @@ import { ConfirmButton } from '../ui/dialog.js';
 import { capitalised, duration, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
-import { Text, TextIn } from '../ui/text.js';
+import { Text, TextIn, Time } from '../ui/text.js';
 
 const TONES = { current: 'good', behind: 'warn', halted: 'bad' } as const;
 
@@ -24,14 +24,22 @@ const Rebuild = ({ name }: { name?: string }) => (
 const Reason = ({ error }: { error: string | null }) =>
   error && <TextIn as="div" className="muted small" text={error} />;
 
+const Finished = ({ requestedAt, finishedAt, events }: NonNullable<Projection['lastRebuild']>) => (
+  <div className="muted small">
+    Rebuild finished <Time at={finishedAt} />: {plural(events, 'event')} in{' '}
+    {duration(Date.parse(finishedAt) - Date.parse(requestedAt))}
+  </div>
+);
+
 const COLUMNS: Column<Projection>[] = [
   { header: 'Projection', cell: ({ name }) => <code>{name}</code> },
   {
     header: 'State',
-    cell: ({ state, error, rebuild }) => (
+    cell: ({ state, error, rebuild, lastRebuild }) => (
       <>
         <Status tone={TONES[state]}>{capitalised(state)}</Status>
         <Reason error={error} />
+        {!rebuild && lastRebuild && <Finished {...lastRebuild} />}
         {rebuild && (
           <div>
             <Status tone={rebuild.error ? 'bad' : 'info'}>

@@ -22,6 +22,7 @@ const FAMILIES = {
   'provider.*': 'Providers',
   'webhook.*': 'Webhooks',
   'platform.*': 'Platform settings',
+  'projection.*': 'Rebuilds',
   [SEAL_ACTION]: 'Seals of calls',
 };
 

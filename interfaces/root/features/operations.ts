@@ -1,5 +1,5 @@
 import { job } from '../../../application/jobs.js';
-import type { Rebuilds } from '../../../application/rebuild-read-models.js';
+import { recordRebuilds } from '../../../application/rebuild-read-models.js';
 import { takeBackup } from '../../../infrastructure/backup/take-backup.js';
 import { openControlPort } from '../../../infrastructure/database/control-port.js';
 import { isOutage } from '../../../infrastructure/database/driver.js';
@@ -7,7 +7,8 @@ import { examineRunning } from '../../../infrastructure/doctor/examine.js';
 import { createPostgresEventStore } from '../../../infrastructure/event-store/postgres-event-store.js';
 import { withRoomyHeap } from '../../../infrastructure/heap.js';
 import { PROJECTIONS } from '../../../projections/index.js';
-import { requestRebuild, runRebuilds } from '../../../projections/rebuild/rebuild.js';
+import { runRebuilds } from '../../../projections/rebuild/rebuild.js';
+import { createRebuilds } from '../../../projections/rebuild/requests.js';
 import { readRebuilds } from '../../../projections/runner/queries.js';
 import { watchUpgrade } from '../../../projections/upgrade/watch.js';
 import { projectionRoutes } from '../../api/operations/projection-routes.js';
@@ -18,6 +19,7 @@ import { READ_MODEL_CHECKS } from '../maintenance.js';
 import { RELEASE } from '../read-models.js';
 
 const LOOK_EVERY_MS = 1000;
+const RECORD_EVERY_MS = 10_000;
 
 export const projections = (core: Core): Feature => {
   const { sql, store } = core;
@@ -26,15 +28,13 @@ export const projections = (core: Core): Feature => {
     const options = { sql: core.database.bulk, store, projections: PROJECTIONS, isOutage };
     await withRoomyHeap(() => runRebuilds(options, signal));
   }
-  const rebuilds: Rebuilds = {
-    names: PROJECTIONS.map(({ name }) => name).sort(),
-    request: (names) => requestRebuild(sql, names),
-  };
+  const rebuilds = createRebuilds(sql, PROJECTIONS);
   return {
     api: (api) => projectionRoutes(api('Operations'), core, rebuilds),
     // Each release leases these jobs apart, since it looks after its own read models.
     jobs: [
       job(`rebuilds ${RELEASE.version}`, LOOK_EVERY_MS, run),
+      job('rebuild entries', RECORD_EVERY_MS, () => recordRebuilds(core.services, rebuilds)),
       job(`upgrade ${RELEASE.version}`, LOOK_EVERY_MS, (signal) =>
         watchUpgrade(sql, RELEASE, core.settings.MAX_STALENESS, signal),
       ),

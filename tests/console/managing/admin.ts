@@ -1,5 +1,4 @@
 import { audit, button, field } from '../../support/console.js';
-import { eventually } from '../../support/eventually.js';
 import { startAuthorizationServer } from '../../support/protected-server.js';
 import { isSignedBy, startReceiver } from '../../support/receiver.js';
 import { confirm, dialog, errorOf, finish, link, row, secretShown } from './steps.js';
@@ -119,8 +118,6 @@ export async function admin(t, ledger, page, browser) {
     await confirm(page, 'Rebuild', row(page, 'webhooks'));
     t.strictSame((await asked).request().postDataJSON(), { names: ['webhooks'] });
     t.equal((await asked).status(), 202);
-    await eventually('the rebuild', async () =>
-      (await ledger.list('/projections')).every(({ rebuild }) => !rebuild),
-    );
+    await row(page, 'webhooks').getByText('Rebuild finished just now').waitFor();
   });
 }
