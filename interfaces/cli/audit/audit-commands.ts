@@ -54,6 +54,7 @@ async function exportLog(cli: Cli, query: Input<'/audit/export'>, output?: strin
   );
   cli.show({ export: output, checkpoint, size }, () => [
     `Wrote ${count(size, 'entry', 'entries')} to ${output}, and their checkpoint to ${checkpoint}.`,
+    '"audit verify" checks them, given the key that you have kept. "audit key" gets it.',
   ]);
 }
 

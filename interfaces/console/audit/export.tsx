@@ -7,7 +7,7 @@ import { CloseContext } from '../ui/form.js';
 import { slugOption } from '../ui/options.js';
 import { Loaded } from '../ui/states.js';
 import { useAuditedTeams, type EntryFilters } from './entry-filters.js';
-import { claimsOf, SaveButton, VerifyCommand } from './evidence.js';
+import { claimsOf, SaveButton, Verifying } from './evidence.js';
 
 const FORMATS = {
   ndjson: { label: 'NDJSON', hint: 'The entries exactly as they were hashed.' },
@@ -21,14 +21,10 @@ function Verifiable() {
   return (
     <Loaded query={checkpoint}>
       {(note) => (
-        <>
-          <p className="muted">Save both files in one folder, and check them offline.</p>
-          <VerifyCommand file="audit.ndjson" />
-          <div className="row form-actions">
-            <SaveButton label="Download checkpoint" file="audit.ndjson.checkpoint" text={note} />
-            <DownloadLink href={provenUrl('/audit/export', { size: claimsOf(note).size })} />
-          </div>
-        </>
+        <Verifying file="audit.ndjson">
+          <DownloadLink href={provenUrl('/audit/export', { size: claimsOf(note).size })} />
+          <SaveButton label="Download checkpoint" file="audit.ndjson.checkpoint" text={note} />
+        </Verifying>
       )}
     </Loaded>
   );

@@ -7,7 +7,7 @@ import { plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Card, Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { claimsOf, SaveButton, VerifyCommand } from './evidence.js';
+import { claimsOf, SaveButton, Verifying } from './evidence.js';
 
 const EntryLink = ({ index }: { index: number }) => (
   <Link href={withQuery('/audit', { entry: index })}>Entry {index}</Link>
@@ -18,11 +18,7 @@ export function ProofCard(props: { proof: AuditProof; file: string; children: Re
   const { entry, call } = proof;
   const { size, root } = claimsOf(proof.checkpoint);
   return (
-    <Card
-      title="Proof"
-      description={children}
-      actions={<SaveButton label="Download proof" file={file} text={JSON.stringify(proof)} />}
-    >
+    <Card title="Proof" description={children}>
       <Facts
         facts={{
           Checkpoint: plural(size, 'entry', 'entries'),
@@ -32,12 +28,9 @@ export function ProofCard(props: { proof: AuditProof; file: string; children: Re
           'Sealed in': call && `Entry ${call.seal.index}`,
         }}
       />
-      <div className="stack tight">
-        <p className="muted">
-          Check it offline, with <Link href="/audit/checkpoint">the key</Link> that you have kept.
-        </p>
-        <VerifyCommand file={file} />
-      </div>
+      <Verifying file={file}>
+        <SaveButton label="Download proof" file={file} text={JSON.stringify(proof)} />
+      </Verifying>
     </Card>
   );
 }

@@ -108,10 +108,17 @@ export function TimeFilter({ label, value, onChange }: Control<string>) {
 
 type Period = Record<'from' | 'to', string>;
 
+const shifted = (at: string, ms: number) => new Date(Date.parse(at) + ms).toJSON() ?? '';
+
+/** `to` is the first moment that is left out, as the API takes it. To shows the last second kept. */
 export const PeriodFilter = (props: Period & { onChange: (changed: Partial<Period>) => void }) => (
   <div className="row">
     <TimeFilter label="From" value={props.from} onChange={(from) => props.onChange({ from })} />
-    <TimeFilter label="To" value={props.to} onChange={(to) => props.onChange({ to })} />
+    <TimeFilter
+      label="To"
+      value={shifted(props.to, -1)}
+      onChange={(to) => props.onChange({ to: shifted(to, 1000) })}
+    />
   </div>
 );
 
