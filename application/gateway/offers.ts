@@ -3,6 +3,7 @@ import {
   KINDS,
   type CallKind,
   type CapabilityKind,
+  type CapabilityRef,
 } from '../../domain/capability/capability.js';
 import type { Gateway, Selection } from '../../domain/gateway/gateway.js';
 import { RENAMING } from '../../domain/gateway/names.js';
@@ -91,6 +92,10 @@ export function offeringOf(
   const audience = audienceFor(gateway, served.server);
   return selection.capabilities ? named[audience](selection) : whole[audience];
 }
+
+/** What a server offers to any gateway under its own name for it, or the shortened form. */
+export const offerOf = (served: ServedServer, { kind, name }: CapabilityRef) =>
+  offeringsOf[kind](served).whole.team.offers.byName.get(name);
 
 /** Selections can share a slug: a deleted server's selection stays beside its successor's. */
 export const selectionsBySlug = memoized(({ servers }: Gateway) => {

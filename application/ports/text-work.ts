@@ -1,5 +1,6 @@
 import type { CapabilityKind } from '../../domain/capability/capability.js';
 import type { Page, PageText } from '../../domain/capability/page.js';
+import type { Searched, SearchWords } from '../../domain/catalog/search-words.js';
 import type { Rating, Versions } from '../../domain/review/comparison.js';
 
 /** All the work whose cost a server's text decides. */
@@ -10,6 +11,7 @@ export interface Tasks {
   rate(input: Versions): Rating;
   /** Gives an `Analysis` as JSON, which takes a fraction of the memory of its objects. */
   analyse(input: Versions): string;
+  searchWords(input: readonly Searched[]): SearchWords[];
 }
 
 export interface Worked<Value> {

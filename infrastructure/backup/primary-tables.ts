@@ -8,6 +8,7 @@ const NOT_CARRIED = [
   'call_changes',
   'call_summaries',
   'call_summary_cells',
+  'catalog_search',
   'events',
   'event_counter',
   'finished_rebuilds',

@@ -3,6 +3,7 @@ import type { Tasks } from '../../application/ports/text-work.js';
 import { textOf } from '../../domain/capability/definition.js';
 import { readPage } from '../../domain/capability/page.js';
 import { invalidReason } from '../../domain/capability/validity.js';
+import { searchWords } from '../../domain/catalog/search-words.js';
 import { analyse, rate } from '../../domain/review/comparison.js';
 import { redactor } from '../mcp/redaction.js';
 import { startStopwatch } from './stopwatch.js';
@@ -23,6 +24,7 @@ const TASKS: Tasks = {
   }),
   rate,
   analyse: (versions) => JSON.stringify(analyse(versions)),
+  searchWords: (all) => all.map(searchWords),
 };
 
 parentPort?.on('message', ({ name, input }: { name: keyof Tasks; input: never }) => {

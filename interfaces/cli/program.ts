@@ -8,6 +8,7 @@ import { platformCommands } from './access/platform-commands.js';
 import { teamCommands } from './access/team-commands.js';
 import { ApiError, DEFAULT_URL } from './api-client.js';
 import { auditCommands } from './audit/audit-commands.js';
+import { catalogCommands } from './catalog/catalog-commands.js';
 import { createCli, type Cli } from './cli.js';
 import { CliError, EXIT, type ExitCode } from './exit.js';
 import { callCommands } from './gateways/call-commands.js';
@@ -35,7 +36,7 @@ type AddCommands = (program: Command, cli: Cli) => void;
  */
 const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
   ['Running:', runningCommands],
-  ['Servers:', serverCommands, readingCommands],
+  ['Servers:', serverCommands, readingCommands, catalogCommands],
   ['Signing in to servers:', connectionCommands, providerCommands],
   ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],
   ['Gateways:', gatewayCommands, keyCommands, callCommands],

@@ -1,4 +1,5 @@
 import {
+  infiniteQueryOptions,
   keepPreviousData,
   queryOptions,
   useInfiniteQuery,
@@ -55,20 +56,31 @@ export const useApi = <R extends Route, Given extends Input<R>>(
     ...optionsOf(options),
   });
 
+const pagesQuery = (route: ListRoute, input: unknown = {}, options: ReadOptions = {}) =>
+  infiniteQueryOptions({
+    queryKey: [route, input, options.fixed, 'pages'],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      api.untyped.get(route, { ...(input as Query), cursor }, signal) as Promise<Page>,
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: ({ next }) => next,
+    ...optionsOf(options),
+  });
+
 /** A list, a page at a time. `data` holds the items so far. */
 export const usePages = <R extends ListRoute, Given extends Input<R>>(
   route: R,
-  ...[input, options = {}]: ReadArgs<Given, R>
+  ...[input, options]: ReadArgs<Given, R>
 ): Pages<ItemOf<R>> =>
   useInfiniteQuery({
-    queryKey: [route, input ?? {}, options.fixed, 'pages'],
-    queryFn: ({ pageParam: cursor, signal }) =>
-      api.untyped.get(route, { ...(input as Query), cursor }, signal) as Promise<Page<ItemOf<R>>>,
-    initialPageParam: undefined as string | undefined,
-    getNextPageParam: ({ next }) => next,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-    ...optionsOf(options),
+    ...pagesQuery(route, input, options),
+    select: ({ pages }) => pages.flatMap(({ items }) => items as ItemOf<R>[]),
   });
+
+/** The first page of what `usePages` reads, for its other fields. The two share their requests. */
+export const useFirstPage = <R extends ListRoute, Given extends Input<R>>(
+  route: R,
+  ...[input, options]: ReadArgs<Given, R>
+) => useInfiniteQuery(pagesQuery(route, input, options)).data?.pages[0] as Answer<R> | undefined;
 
 export type Pages<Item> = UseInfiniteQueryResult<Item[]>;
 

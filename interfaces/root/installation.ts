@@ -10,6 +10,7 @@ import { VERSION } from '../version.js';
 import { openCore, type Core } from './core.js';
 import { access, clientSignIn, oauth, signIn } from './features/access.js';
 import { audit, webhooks } from './features/audit.js';
+import { catalog } from './features/catalog.js';
 import { SERVING_FEATURES } from './features/gateway.js';
 import { live } from './features/live.js';
 import { controlPort, projections } from './features/operations.js';
@@ -24,6 +25,7 @@ const FEATURES = [
   signIn,
   clientSignIn,
   registry,
+  catalog,
   health,
   oauth,
   review,

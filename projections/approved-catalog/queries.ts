@@ -1,5 +1,6 @@
 import type { ISql } from 'postgres';
-import { KINDS, type CapabilityKind, type Definition } from '../../domain/capability/capability.js';
+import { KINDS } from '../../domain/capability/capability.js';
+import { folded } from '../../domain/catalog/search-words.js';
 import type { Capability } from '../../domain/server/capability-state.js';
 import type { ServerRef } from '../../domain/server/server.js';
 import { parseState } from '../rows.js';
@@ -8,40 +9,11 @@ import { parseServer } from '../server-replay/tables.js';
 const IDENTIFIERS = Object.values(KINDS).map(({ identifier }) => identifier);
 const SEARCHED_FIELDS = [...new Set(['name', 'title', 'description', ...IDENTIFIERS])];
 
-/** The form in which both definitions and queries are compared. SQL text cannot hold a NUL. */
-export const folded = (text: string) =>
-  text.toWellFormed().normalize('NFKC').toLowerCase().replaceAll('\0', ' ');
-
-/** The words by which a definition can be found. */
+/** The text in which a search finds any part of a word, as soon as a definition is approved. */
 export function searchable(text: string): string {
   const definition = JSON.parse(text) as Record<string, unknown>;
   const values = SEARCHED_FIELDS.map((field) => definition[field]);
   return folded(values.filter((value) => typeof value === 'string').join('\n'));
-}
-
-interface CatalogFilter {
-  readonly server?: string | undefined;
-  readonly kind?: CapabilityKind | undefined;
-  /** Words that must all occur in the definition's name, title or description, or in the slug. */
-  readonly search?: string | undefined;
-  readonly after?: readonly [server: string, kind: string, name: string] | undefined;
-  readonly limit: number;
-}
-
-/** What everyone may be served, ordered by server, kind and name. */
-export function searchCatalog(sql: ISql, { server, kind, search, after, limit }: CatalogFilter) {
-  const words = folded(search ?? '').match(/\S+/g) ?? [];
-  return sql<(Definition & { server: string })[]>`
-    select e.server, e.kind, e.name, e.fingerprint, d.text
-    from catalog_entries e join catalog_definitions d using (fingerprint)
-    where e.audience = 'everyone'
-      ${server === undefined ? sql`` : sql`and e.server = ${server}`}
-      ${kind === undefined ? sql`` : sql`and e.kind = ${kind}`}
-      ${after ? sql`and (e.server, e.kind, e.name) > (${after[0]}, ${after[1]}, ${after[2]})` : sql``}
-      and not exists (
-        select from unnest(${words}::text[]) word
-        where strpos(d.search, word) = 0 and strpos(e.server, word) = 0)
-    order by e.server, e.kind, e.name limit ${limit}`;
 }
 
 /** The servers that have anything in the catalog, ordered by slug. */

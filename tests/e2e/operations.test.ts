@@ -68,6 +68,7 @@ t.test('every table is in a backup, or is a read model, or is known to be left o
     'call_changes',
     'call_summaries',
     'call_summary_cells',
+    'catalog_search',
     'event_counter',
     'events',
     'finished_rebuilds',

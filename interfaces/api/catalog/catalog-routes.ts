@@ -1,10 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { anyPerson } from '../../../application/use-case.js';
 import { capabilityKind, capabilityName, definition, slug, text } from '../../../domain/fields.js';
-import { catalogServers, searchCatalog } from '../../../projections/approved-catalog/queries.js';
+import { troubleSchema } from '../../../domain/health/trouble.js';
+import { catalogServers } from '../../../projections/approved-catalog/queries.js';
+import {
+  listCatalog,
+  searchCatalog,
+} from '../../../projections/approved-catalog/search-queries.js';
 import type { ApiContext, Routes } from '../api.js';
 import { pageful, parsedDefinitions } from '../large-pages.js';
 import { page, pageOf, pageQuery } from '../paging.js';
+import { serverConditions } from '../servers/troubles.js';
 
 export const entrySchema = z.object({
   server: z.string(),
@@ -12,6 +19,7 @@ export const entrySchema = z.object({
   name: z.string(),
   fingerprint: z.string(),
   definition,
+  trouble: troubleSchema.optional(),
 });
 
 export const catalogServerSchema = z.object({
@@ -22,21 +30,54 @@ export const catalogServerSchema = z.object({
   capabilities: z.number(),
 });
 
-export function catalogRoutes(route: Routes, { sql }: ApiContext) {
+/** How long a search waits for what was approved last to be indexed. */
+const INDEX_WAIT_MS = 2000;
+
+const place = [slug, capabilityKind, capabilityName] as const;
+
+/** `fillIndex` says whether the search index holds all that was in the catalog when it was called. */
+export function catalogRoutes(
+  route: Routes,
+  context: ApiContext,
+  fillIndex: () => Promise<boolean>,
+) {
+  const { sql, services } = context;
+
   route.get('/catalog', anyPerson, {
     summary: 'Search the approved capabilities',
+    description: 'With `q`, the best match comes first. Otherwise by server, kind and name.',
     query: z.strictObject({
       server: slug.optional(),
       kind: capabilityKind.optional(),
       q: text(200).optional().describe('Words that must all occur.'),
-      ...pageQuery(z.tuple([slug, capabilityKind, capabilityName])),
+      ...pageQuery(z.union([z.tuple(place), z.tuple([...place, z.int32().min(0)])])),
     }),
-    response: { 200: pageOf(entrySchema) },
-    async handler({ query: { q: search, cursor: after, limit, ...filter } }) {
-      const rows = await searchCatalog(sql, { ...filter, search, after, limit: limit + 1 });
-      const items = await pageful(parsedDefinitions(rows.slice(0, limit)));
-      const { next } = page(rows, items.length, ({ server, kind, name }) => [server, kind, name]);
-      return { items, next };
+    response: {
+      200: pageOf(entrySchema).extend({
+        total: z.number().describe('How many there are on all pages.'),
+        indexing: z.literal(true).optional().describe('More may match in a moment.'),
+      }),
+    },
+    async handler({ asker, query: { q, cursor: after, limit, ...chosen } }) {
+      const search = q?.trim();
+      const filter = { ...chosen, after, limit: limit + 1 };
+      const isIndexed =
+        !search || (await Promise.race([fillIndex(), sleep(INDEX_WAIT_MS, false, { ref: false })]));
+      const { rows, total } = await (search
+        ? searchCatalog(sql, search, filter)
+        : listCatalog(sql, filter));
+      const entries = await pageful(parsedDefinitions(rows.slice(0, limit)));
+      const { next } = page(rows, entries.length, ({ server, kind, name, score }) =>
+        search ? [server, kind, name, score] : [server, kind, name],
+      );
+      const { catalog } = services.snapshot.current();
+      const servers = new Set(entries.flatMap((each) => catalog.get(each.server_id)?.server ?? []));
+      const conditions = await serverConditions(context, asker, [...servers]);
+      const items = entries.map((each) => ({
+        ...each,
+        trouble: conditions.get(each.server_id)?.trouble,
+      }));
+      return { items, next, total, indexing: isIndexed ? undefined : (true as const) };
     },
   });
 

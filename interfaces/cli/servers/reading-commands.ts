@@ -1,11 +1,11 @@
 import { describeAlone } from '../../../domain/review/timeline.js';
 import type { ServerEvent } from '../../../domain/server/events.js';
-import type { CatalogEntry, Check, Input, ItemOf } from '../../client/types.js';
+import type { Check, ItemOf } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { kindOption, limitOption, type Command } from '../options.js';
-import { plainColumns, type Columns } from '../output/table.js';
+import { limitOption, type Command } from '../options.js';
+import type { Columns } from '../output/table.js';
 import { clip, count, shortHash, shortTime } from '../output/text.js';
-import { refreshLines, resultOf, summaryOf } from './server-lines.js';
+import { refreshLines, resultOf } from './server-lines.js';
 
 const CHECK_COLUMNS: Columns<Check> = {
   time: ({ at }) => shortTime(at),
@@ -31,12 +31,6 @@ const HISTORY_COLUMNS: Columns<ItemOf<'/servers/{slug}/history'>> = {
   time: ({ at }) => shortTime(at),
   by: ({ actor, actorName }) => actorName ?? actor,
   event: (entry) => clip(describe(entry as unknown as ServerEvent), MAX_DETAIL_LENGTH),
-};
-
-const CATALOG_COLUMNS: Columns<CatalogEntry> = {
-  ...plainColumns('server', 'kind', 'name'),
-  fingerprint: ({ fingerprint }) => shortHash(fingerprint),
-  description: summaryOf,
 };
 
 async function refresh(cli: Cli, slug: string) {
@@ -85,17 +79,5 @@ export function readingCommands(program: Command, cli: Cli) {
         cli.api.list('/servers/{slug}/history', { slug }),
       );
       cli.showList(entries, HISTORY_COLUMNS, 'No events.');
-    });
-
-  program
-    .define('catalog [words...]', 'search the approved capabilities')
-    .option('--server <slug>', "only this server's")
-    .addOption(kindOption())
-    .addOption(limitOption(Infinity).default(Infinity, 'all'))
-    .examples('catalog search tickets', 'catalog --server docs --kind tool')
-    .action(async (words: string[], filter: Input<'/catalog'>) => {
-      const q = words.join(' ') || undefined;
-      const entries = await cli.api.list('/catalog', { ...filter, q });
-      cli.showList(entries, CATALOG_COLUMNS, 'Nothing in the catalog matches.');
     });
 }

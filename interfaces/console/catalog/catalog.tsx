@@ -1,6 +1,16 @@
 import { BookOpen, SearchX } from 'lucide-react';
-import { useItems, usePages, type CapabilityKind, type CatalogEntry } from '../api.js';
-import { descriptionOf, Hints, keyOf, KINDS } from '../ui/capability.js';
+import { Link, useSearchParams } from 'wouter';
+import {
+  path,
+  useFirstPage,
+  useItems,
+  usePages,
+  withQuery,
+  type CapabilityKind,
+  type CatalogEntry,
+} from '../api.js';
+import { TroubleStatus } from '../servers/trouble.js';
+import { CapabilityName, descriptionOf, Hints, keyOf, KINDS, titleOf } from '../ui/capability.js';
 import { Filter, SearchBox, useParams, useSettled } from '../ui/filters.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { slugOption } from '../ui/options.js';
@@ -8,14 +18,29 @@ import { PageHeader } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { Text, TextIn } from '../ui/text.js';
-import { DefinitionLink } from './definition-link.js';
+
+function EntryLink({ server, kind, name, definition }: CatalogEntry) {
+  const href = withQuery(path`/catalog/${server}/${kind}`, { name });
+  return (
+    <span className="row">
+      <Link
+        className="title-link"
+        href={href}
+        state={{ search: `?${useSearchParams()[0].toString()}` }}
+      >
+        <CapabilityName kind={kind} name={name} />
+      </Link>
+      <Text>{titleOf(definition)}</Text>
+    </span>
+  );
+}
 
 const COLUMNS: Column<CatalogEntry>[] = [
   {
     header: 'Capability',
     cell: (entry) => (
       <>
-        <DefinitionLink entry={entry} />
+        <EntryLink {...entry} />
         <TextIn as="p" className="muted clamp" text={descriptionOf(entry.definition)} />
       </>
     ),
@@ -29,18 +54,26 @@ const COLUMNS: Column<CatalogEntry>[] = [
       </span>
     ),
   },
-  { header: 'Server', cell: ({ server }) => <span className="mono">{server}</span> },
+  {
+    header: 'Server',
+    cell: ({ server, trouble }) => (
+      <>
+        <div className="mono">{server}</div>
+        {trouble && <TroubleStatus trouble={trouble} />}
+      </>
+    ),
+  },
 ];
 
 const KIND_OPTIONS = Object.entries(KINDS).map(([value, { many }]) => ({ value, label: many }));
 
-export default function Catalog() {
+export function Catalog() {
   const [{ q, server, kind }, { bind }] = useParams('q', 'server', 'kind');
   const query = { q: useSettled(q.trim()), server, kind: kind as CapabilityKind };
   const entries = usePages('/catalog', query, { keepPrevious: true });
   const servers = useItems('/catalog/servers').data ?? [];
   const chosen = servers.find(({ slug }) => slug === server);
-  const counted = (chosen ? [chosen] : servers).reduce((sum, each) => sum + each.capabilities, 0);
+  const counted = useFirstPage('/catalog', query, { keepPrevious: true });
   const empty =
     q || server || kind ? (
       <Empty icon={SearchX} title="Nothing approved matches" />
@@ -63,12 +96,12 @@ export default function Catalog() {
           options={servers.map(slugOption)}
         />
         <Filter label="Kind" all="Any kind" {...bind('kind')} options={KIND_OPTIONS} />
-        {counted > 0 && (
-          <span className="push muted small">
-            {capabilityCount(counted)}{' '}
-            {chosen ? `from the team ${chosen.team}` : `of ${plural(servers.length, 'server')}`}
-          </span>
-        )}
+        <span className="push muted small" role="status">
+          {counted &&
+            (query.q ? plural(counted.total, 'match', 'matches') : capabilityCount(counted.total))}
+          {chosen && ` from the team ${chosen.team}`}
+          {counted?.indexing && ' so far. New approvals are being indexed: search again shortly.'}
+        </span>
       </div>
       <TableCard
         title={chosen && <Text>{chosen.name}</Text>}

@@ -68,8 +68,8 @@ function Screens() {
       <Suspense fallback={<Loading />}>
         <Switch>
           <Route path="/" component={Home} />
-          {sections.map(({ path, single, Screen }) => (
-            <Route key={path} path={single ? path : `${path}/*?`}>
+          {sections.map(({ path, Screen }) => (
+            <Route key={path} path={`${path}/*?`}>
               <Screen />
             </Route>
           ))}

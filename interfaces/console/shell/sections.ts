@@ -18,8 +18,6 @@ import { QueueCount } from '../review/queue.js';
 interface Section {
   /** The section's screen is shown for this path and all below it, and routes those itself. */
   readonly path: string;
-  /** The section has one screen, and no address below its path. */
-  readonly single?: boolean;
   readonly label: string;
   readonly icon: LucideIcon;
   /** The screen is loaded when the section is first opened. */
@@ -48,10 +46,9 @@ export const GROUPS: Readonly<Record<string, readonly Section[]>> = {
     },
     {
       path: '/catalog',
-      single: true,
       label: 'Catalog',
       icon: BookOpen,
-      Screen: lazy(() => import('../catalog/catalog.js')),
+      Screen: lazy(() => import('../catalog/routes.js')),
     },
     {
       path: '/gateways',

@@ -38,6 +38,12 @@ export function descriptionOf(definition: unknown) {
   return typeof description === 'string' ? description : '';
 }
 
+export function titleOf(definition: unknown) {
+  const title =
+    fieldOf(definition, 'title') ?? fieldOf(fieldOf(definition, 'annotations'), 'title');
+  return typeof title === 'string' ? title : '';
+}
+
 const HINTS = {
   readOnlyHint: 'Read-only',
   destructiveHint: 'Destructive',

@@ -14,7 +14,6 @@ import {
 } from '../../../projections/approved-catalog/queries.js';
 import { healthStatuses } from '../../../projections/health/queries.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
-import { catalogRoutes } from '../../api/catalog/catalog-routes.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
 import { impactRoutes } from '../../api/review/impact-routes.js';
 import { replayRoutes } from '../../api/review/replay-routes.js';
@@ -39,7 +38,6 @@ export const registry = (core: Core): Feature => ({
     const reporting = { ...core, ...core.reports };
     serverListRoute(api('Servers', reporting), reporting);
     reviewQueueRoute(api('Publishing', reporting), reporting);
-    catalogRoutes(api('Catalog', reporting), reporting);
   },
 });
 

@@ -52,9 +52,12 @@ async function plant(t, ledger) {
   const webhook = await api('POST', '/teams/marked/webhooks', hook);
   await api('POST', `/webhooks/${webhook.id}/test`);
   const [{ index }] = await ledger.list('/audit?action=capability.add&server=marked');
+  const [catalogued] = await ledger.list('/catalog?server=marked&kind=tool');
 
   const screens = {
     '/catalog?server=marked': 'server serverText tool toolText',
+    [`/catalog/marked/tool?name=${encodeURIComponent(catalogued.name)}`]:
+      'gateway server team tool toolText',
     '/gateways': 'gateway',
     '/gateways/marked': 'gateway gatewayText person tool',
     '/gateways/marked/connect': 'gateway',

@@ -15,9 +15,9 @@ export async function gateways(t, ledger, page) {
     await row(page, 'write').waitFor();
     await field(page, 'Search the catalog').fill('opens ledger');
     await row(page, 'write').waitFor({ state: 'detached' });
-    await button(page, 'Tool read').click();
-    t.match(await dialog(page).innerText(), /Opens a ledger\.[^]*inputSchema/);
-    await audit(t, page);
+    await link(page, 'Tool read').click();
+    await page.getByText('files__read').waitFor();
+    t.match(await page.getByRole('main').innerText(), /Opens a ledger\.[^]*inputSchema/);
   });
 
   await t.test('a gateway is created with named tools and a grant, and used', async (t) => {

@@ -7,6 +7,7 @@ const reviewers = inTeam('platformAdmin');
 
 export const rows = {
   'GET /catalog': signedIn,
+  'GET /catalog/capability?server=files&name=search': signedIn,
   'GET /catalog/servers': signedIn,
   'GET /review-queue': signedIn,
   'GET /servers': signedIn,
