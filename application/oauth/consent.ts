@@ -24,7 +24,7 @@ import { MINUTE_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
 import type { Consent } from '../ports/connections.js';
 import { randomSecret } from '../random-secret.js';
-import { refreshServer } from '../servers/refresh-server.js';
+import { refreshServer, type Refreshed } from '../servers/refresh-server.js';
 import { decideOnServer, onServer } from '../servers/server-commands.js';
 import type { Services } from '../services.js';
 import { anyPerson, useCase, type Asked } from '../use-case.js';
@@ -49,9 +49,11 @@ function linkTo({ services, asker }: Asked, server: Server, driftWatch: boolean 
 }
 
 /** A link by which an editor becomes the person as whom an OAuth server is read. */
-export const linkToRead = useCase(onServer('edit_servers'), (asked, driftWatch: boolean) => {
-  requireOAuth(asked.server);
-  return linkTo(asked, asked.server, driftWatch);
+export const linkToRead = useCase(onServer('edit_servers'), (asked, driftWatch?: boolean) => {
+  const { server, asker } = asked;
+  requireOAuth(server);
+  const agreed = server.reader?.person === asker.actor && server.reader.driftWatch;
+  return linkTo(asked, server, driftWatch ?? agreed);
 });
 
 /** A link for connecting ahead of the first call, to a published server or one of one's team. */
@@ -145,30 +147,51 @@ async function connect(
   await connections.store.save({ ...made, serverId, person, binding, asked, granted, tokens });
 }
 
+async function tokensFor(
+  { connections }: Services,
+  terms: Terms,
+  query: URLSearchParams,
+  verifier: string,
+) {
+  const code = codeIn(query, terms.authorizationServer);
+  const issued = await connections.authorizationServers.redeem(terms, code, verifier);
+  if ('failure' in issued) throw new Refusal('invalid', 'no_token', issued.failure.message);
+  return issued;
+}
+
+interface SignInOutcome {
+  readonly server: Server;
+  /** The person set out to become the server's reader. */
+  readonly asReader: boolean;
+  readonly refusal?: Refusal;
+  readonly refresh?: Refreshed;
+}
+
 /** Takes the authorization server's answer. If it is refused, any earlier connection stays. */
 export async function finishSignIn(
   services: Services,
   query: URLSearchParams,
   session: Session,
   requestId: string,
-) {
+): Promise<SignInOutcome> {
   const signIn = await takeState(services, query.get('state') ?? '', session);
-  const { terms } = await subjectOf(services, signIn);
-  const code = codeIn(query, terms.authorizationServer);
-  const issued = await services.connections.authorizationServers.redeem(
-    terms,
-    code,
-    signIn.verifier,
+  const begun = await subjectOf(services, signIn);
+  const asReader = signIn.driftWatch !== null;
+  const issued = await tokensFor(services, begun.terms, query, signIn.verifier).catch(
+    (error: unknown) => {
+      if (error instanceof Refusal) return error;
+      throw error;
+    },
   );
-  if ('failure' in issued) throw new Refusal('invalid', 'no_token', issued.failure.message);
+  if (issued instanceof Refusal) return { server: begun.server, asReader, refusal: issued };
 
   // The subject is checked again, since the token request may have taken seconds.
   const subject = await subjectOf(services, signIn);
   const { server, driftWatch } = subject;
   const command = { actor: session.person, requestId };
   await connect(services, command, subject, issued);
-  if (driftWatch === null) return { server };
+  if (driftWatch === null) return { server, asReader };
   const reader = { person: session.person, driftWatch };
   await decideOnServer(services, command, server, (state) => becomeReader(state, reader, server));
-  return { server, refresh: await refreshServer(services, command, server, 'refresh') };
+  return { server, asReader, refresh: await refreshServer(services, command, server, 'refresh') };
 }

@@ -38,7 +38,7 @@ export interface Detection {
 
 interface Options {
   /** Some servers let anyone initialize, and give their challenge only when they are listed. */
-  readonly evenIfOpen?: boolean;
+  readonly evenIfOpen?: boolean | undefined;
   /** The authorization server to try first, if the server still names it. */
   readonly issuer?: string | undefined;
 }
@@ -141,9 +141,12 @@ const asRegistrant: Authorise<unknown, object> = (_, { access, actor }) => {
   throw forbidden('To do that you must be at least an editor of a team, or a platform admin.');
 };
 
-export const detectSignIn = useCase(asRegistrant, async ({ services, asker }, url: string) => {
-  const { count, secondsLeft: retryAfterSeconds } = await services.countDetection(asker.actor);
-  if (count <= DETECTION_LIMITS.perMinute) return detect(services, url);
-  const message = `You can detect ${DETECTION_LIMITS.perMinute} times a minute. Try again in ${retryAfterSeconds} s.`;
-  throw new Refusal('rate_limited', 'rate_limited', message, { retryAfterSeconds });
-});
+export const detectSignIn = useCase(
+  asRegistrant,
+  async ({ services, asker }, url: string, evenIfOpen?: boolean) => {
+    const { count, secondsLeft: retryAfterSeconds } = await services.countDetection(asker.actor);
+    if (count <= DETECTION_LIMITS.perMinute) return detect(services, url, { evenIfOpen });
+    const message = `You can detect ${DETECTION_LIMITS.perMinute} times a minute. Try again in ${retryAfterSeconds} s.`;
+    throw new Refusal('rate_limited', 'rate_limited', message, { retryAfterSeconds });
+  },
+);

@@ -1,7 +1,7 @@
 import type { CapabilityRef } from '../../domain/capability/capability.js';
 import { lookOutFor, type Sighting } from '../../domain/capability/listing.js';
 import type { Failure } from '../../domain/health/failure.js';
-import { isExpectedChallenge } from '../../domain/oauth/challenge.js';
+import { isExpectedChallenge, withoutCredentials } from '../../domain/oauth/challenge.js';
 import { LAPSES, mayRead, type Lapse } from '../../domain/oauth/reader.js';
 import type { OAuthAuth } from '../../domain/oauth/settings.js';
 import { termsOf, UNUSABLE_PROVIDER } from '../../domain/oauth/terms.js';
@@ -51,9 +51,12 @@ async function anonymously<Value>(
   { secrets }: Services,
   server: Server,
   exchange: Exchange<Value>,
-) {
+): Promise<Outcome<Value>> {
   const target = targetOf(server, await headerValueOf(secrets, server));
-  return target ? exchange(target) : notTried(UNREADABLE_HEADER);
+  if (target === undefined) return notTried(UNREADABLE_HEADER);
+  const outcome = await exchange(target);
+  if (outcome.ok || server.auth.mode !== 'none') return outcome;
+  return { ...outcome, failure: withoutCredentials(outcome.failure, outcome.wwwAuthenticate) };
 }
 
 /** Runs one exchange of the registry's own: with an OAuth server, as its reader. */

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { policyOf } from '../../domain/access/permissions.js';
 import { differing } from '../../domain/changes.js';
-import { importVerdicts, type Address } from '../../domain/import/verdict.js';
+import type { Address } from '../../domain/import/twins.js';
+import { importVerdicts } from '../../domain/import/verdict.js';
 import { termsOf } from '../../domain/oauth/terms.js';
 import {
   changeSettings,

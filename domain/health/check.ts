@@ -5,7 +5,11 @@ import { FAILURE_CODES } from './failure.js';
 export const CHECK_TRIGGERS = ['scheduled', 'manual', 'refresh', 'register', 'edit'] as const;
 export type CheckTrigger = (typeof CHECK_TRIGGERS)[number];
 
-export const failureSchema = z.object({ code: z.enum(FAILURE_CODES), message: z.string() });
+export const failureSchema = z.object({
+  code: z.enum(FAILURE_CODES),
+  message: z.string(),
+  asksFor: z.enum(['oauth', 'credentials']).optional(),
+});
 
 export const checkSchema = z.object({
   ok: z.boolean(),

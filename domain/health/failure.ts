@@ -12,6 +12,8 @@ export const FAILURE_LABELS = {
   address_not_allowed: 'Address not allowed: private, loopback or a redirect',
 } as const;
 
+export const ASKED_FOR = { oauth: 'an OAuth sign-in', credentials: 'a key or a sign-in' } as const;
+
 export const REQUIRES_SIGN_IN = 'Reachable — requires sign-in';
 
 export type FailureCode = keyof typeof FAILURE_LABELS;
@@ -21,4 +23,9 @@ export interface Failure {
   readonly code: FailureCode;
   /** A short message, free of secrets and of control characters. */
   readonly message: string;
+  /** Set if the server refused a request that had no credentials to refuse. */
+  readonly asksFor?: keyof typeof ASKED_FOR | undefined;
 }
+
+export const failureLabel = ({ code, asksFor }: Failure) =>
+  asksFor ? `Asks for ${ASKED_FOR[asksFor]}` : FAILURE_LABELS[code];

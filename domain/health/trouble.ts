@@ -3,18 +3,19 @@ import type { Access } from '../access/access.js';
 import type { CallRecord } from '../calls/record-schema.js';
 import { component, time } from '../fields.js';
 import { withServiceState } from '../gateway/selecting.js';
-import { LAPSE_CAUSES, LAPSES, type Lapse } from '../oauth/reader.js';
+import { LAPSE_CAUSES, type Lapse } from '../oauth/reader.js';
 import { needsConnection, termsOf } from '../oauth/terms.js';
 import type { Server } from '../server/server.js';
 import { serverUnavailable } from '../server/serving.js';
 import { DAY_MS } from '../time.js';
 import type { HealthStatus } from './check.js';
-import { FAILURE_LABELS } from './failure.js';
+import { ASKED_FOR, failureLabel } from './failure.js';
 
 /** Each trouble's label, and what mends it. */
 const TROUBLES = {
   team_archived: ['Team archived', 'restore the team'],
   provider_unusable: ['Provider missing', 'choose a provider in its settings'],
+  sign_in_required: ['Needs sign-in', 'set that up'],
   checks_failing: ['Failing', 'mend the server or its settings'],
   calls_failing: ['Calls failing', 'mend the server or its settings'],
   reader_lapsed: ['Needs authorizing', 'authorize it'],
@@ -94,11 +95,15 @@ export function troubleOf(
     return trouble('provider_unusable', 'Its provider was deleted or has other URLs now.');
   }
   const health = last?.endpoint === server.endpoint ? last : undefined;
-  const isForWantOfReader =
-    lapse && Object.values(LAPSES).some((its) => its === health?.error?.message);
-  if (health?.error && !isForWantOfReader) {
-    const message = `Its last check failed. ${sentence(FAILURE_LABELS[health.error.code])}`;
-    return trouble('checks_failing', message, health.failingSince);
+  const { error, failingSince } = health ?? {};
+  if (error?.asksFor && server.auth.mode === 'none') {
+    const message = `It asks for ${ASKED_FOR[error.asksFor]}, and none is set up.`;
+    return trouble('sign_in_required', message);
+  }
+  // Without a reader, a refusal is only to be expected.
+  if (error && !(lapse && error.code === 'credentials_refused')) {
+    const message = `Its last check failed. ${sentence(failureLabel(error))}`;
+    return trouble('checks_failing', message, failingSince);
   }
   // Calls that failed before a recovery, or under other settings, say nothing about the present.
   const mendedAt = Date.parse(health?.passingSince ?? '') || 0;
@@ -106,7 +111,7 @@ export function troubleOf(
   if (run) return trouble('calls_failing', 'Its latest calls have all failed.', run.at(-1)?.at);
   if (lapse) return trouble('reader_lapsed', `${LAPSE_CAUSES[lapse]} So it cannot be read.`);
   if (health?.listingError === undefined) return undefined;
-  const why = sentence(FAILURE_LABELS[health.listingError.code]);
+  const why = sentence(failureLabel(health.listingError));
   return trouble('reading_failed', `It answers, but the last attempt to read it failed. ${why}`);
 }
 

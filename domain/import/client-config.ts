@@ -86,12 +86,6 @@ function connectionOf(node: Node, given: Variables, inputs: Inputs): Connection 
   if (server.disabled) throw new Skip('disabled', 'It is turned off in the file.');
   const { url, headers, transport, env, notes } = remoteOf(server);
   if (transport === 'sse') throw oldTransport();
-  if (server.oauth || server.auth) {
-    throw new Skip('oauth', "It has its client's own OAuth settings, which don't carry over.");
-  }
-  if (server.headersHelper) {
-    throw new Skip('header_helper', 'Its headers come from a command, which an import never runs.');
-  }
   const filled = (text: string) => fillClientText(text, given, inputs, env);
   const address = filled(url);
   if (transport === undefined && /\/sse\/?$/.test(address.text.trim())) {
@@ -99,8 +93,19 @@ function connectionOf(node: Node, given: Variables, inputs: Inputs): Connection 
       'Its URL ends in /sse, as for the old SSE transport. If not, add "type": "http".';
     throw new Skip('sse', message);
   }
-  const named = headers.map(([name, value]) => ({ name, value: filled(value) }));
-  return { url: address, headers: named, notes };
+  function credentials() {
+    if (server.oauth || server.auth) {
+      throw new Skip('oauth', "It has its client's own OAuth settings, which don't carry over.");
+    }
+    if (server.headersHelper) {
+      throw new Skip(
+        'header_helper',
+        'Its headers come from a command, which an import never runs.',
+      );
+    }
+    return { headers: headers.map(([name, value]) => ({ name, value: filled(value) })), notes };
+  }
+  return { url: address, credentials };
 }
 
 function entriesIn(servers: Node, inputs: Inputs, project?: string): Entry[] {

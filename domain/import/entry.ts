@@ -49,6 +49,11 @@ export interface Filled {
 
 export interface Connection {
   readonly url: Filled;
+  /** Throws a `Skip` apart from the URL, since a server that is registered needs none of this. */
+  readonly credentials: () => Credentials;
+}
+
+export interface Credentials {
   readonly headers: readonly { readonly name: string; readonly value: Filled }[];
   readonly notes: readonly string[];
 }

@@ -1,16 +1,23 @@
 import { clientEntries } from './client-config.js';
 import { badFile, parseDocument } from './document.js';
 import { IMPORT_LIMITS, Skip, type Entry, type Variables } from './entry.js';
-import { registrationOf, type Registration } from './registration.js';
+import { addressOf, registrationOf, type Registration } from './registration.js';
 import { registryEntries } from './server-json.js';
-import { urlKey, type Address, type ImportVerdict } from './verdict.js';
+import { twinKey, twinWarning, urlKey, type Address } from './twins.js';
+import type { ImportVerdict } from './verdict.js';
 
 type Action =
   | Extract<ImportVerdict, { action: 'skip' }>
-  | (Address & { readonly action: 'keep' })
+  | (Address & {
+      readonly action: 'keep';
+      /** The entry has credentials, and the server keeps its own. */
+      readonly credentialsLeftOut: boolean;
+    })
   | (Address & {
       readonly action: 'register';
       readonly header?: string | undefined;
+      /** The slug of a server or an earlier entry with nearly the same URL. */
+      readonly twin?: string | undefined;
       readonly notes: readonly string[];
     });
 
@@ -20,6 +27,8 @@ export type Step = Action & Pick<Entry, 'project'> & { readonly entry: string };
 export interface Plan {
   /** One step for each entry, in the file's order. */
   readonly steps: readonly Step[];
+  /** What to ask the installation about: each entry whose URL is known, by its step's index. */
+  readonly addresses: ReadonlyMap<number, Address>;
   /** What the steps that register will send, by slug. */
   readonly registrations: ReadonlyMap<string, Registration>;
 }
@@ -49,45 +58,75 @@ function entriesOf(text: string, only: readonly string[] | undefined): Entry[] {
 export function planImport(text: string, options: PlanOptions = {}): Plan {
   const { env = new Map(), inputs = new Map(), slugPrefix = '', only } = options;
   const registrations = new Map<string, Registration>();
+  const addresses = new Map<number, Address>();
   const slugByUrl = new Map<string, string>();
+  const twins = new Map<string, string>();
 
+  /** Gives the slug of an earlier entry with nearly the same URL, if there is one. */
   function admit({ slug, url }: Registration) {
     const earlier = slugByUrl.get(urlKey(url));
     if (earlier) throw new Skip('duplicate', `An earlier entry, "${earlier}", has the same URL.`);
     if (registrations.has(slug)) {
       throw new Skip('slug_taken', `An earlier entry with another URL takes the slug "${slug}".`);
     }
+    const twin = twins.get(twinKey(url));
     slugByUrl.set(urlKey(url), slug);
+    twins.set(twinKey(url), twin ?? slug);
+    return twin;
   }
 
-  const steps = entriesOf(text, only).map((entry): Step => {
+  const steps = entriesOf(text, only).map((entry, index): Step => {
     const named = { entry: entry.name, project: entry.project };
     try {
       const connection = entry.connection({ env, inputs });
-      const { registration, notes } = registrationOf(entry, connection, slugPrefix);
+      const address = addressOf(entry, connection, slugPrefix);
+      addresses.set(index, address);
+      const { registration, notes } = registrationOf(entry, connection, address);
       const { slug, url, auth } = registration;
-      admit(registration);
+      const twin = admit(registration);
       registrations.set(slug, registration);
       const header = auth.mode === 'header' ? auth.name : undefined;
-      return { ...named, action: 'register', slug, url, header, notes };
+      return { ...named, action: 'register', slug, url, header, twin, notes };
     } catch (error) {
       if (!(error instanceof Skip)) throw error;
       return { ...named, action: 'skip', reason: error.reason, message: error.message };
     }
   });
-  return { steps, registrations };
+  return { steps, addresses, registrations };
 }
 
-/** The plan, given the installation's answer for each of its registrations, in their order. */
+function withVerdict(step: Step, { url }: Address, verdict: ImportVerdict | undefined): Step {
+  const { entry, project } = step;
+  const isSurplus = step.action === 'skip' && ['duplicate', 'slug_taken'].includes(step.reason);
+  if (verdict === undefined || isSurplus) return step;
+  if (verdict.action === 'keep') {
+    const credentialsLeftOut = step.action !== 'register' || step.header !== undefined;
+    return { entry, project, ...verdict, url, credentialsLeftOut };
+  }
+  if (step.action !== 'register') return step;
+  if (verdict.action === 'skip') return { entry, project, ...verdict };
+  return { ...step, twin: verdict.twin ?? step.twin };
+}
+
+/** The plan, given the installation's answer for each of its addresses, in their order. */
 export function withVerdicts(plan: Plan, verdicts: readonly ImportVerdict[]): Plan {
-  const bySlug = new Map([...plan.registrations.keys()].map((slug, at) => [slug, verdicts[at]]));
-  const steps = plan.steps.map((step): Step => {
-    if (step.action !== 'register') return step;
-    const { entry, project, url } = step;
-    const verdict = bySlug.get(step.slug);
-    if (verdict?.action === 'keep') return { entry, project, ...verdict, url };
-    return verdict?.action === 'skip' ? { entry, project, ...verdict } : step;
+  const byStep = new Map([...plan.addresses.keys()].map((index, at) => [index, verdicts[at]]));
+  const steps = plan.steps.map((step, index) => {
+    const address = plan.addresses.get(index);
+    return address ? withVerdict(step, address, byStep.get(index)) : step;
   });
-  const left = [...plan.registrations].filter(([slug]) => bySlug.get(slug)?.action === 'register');
-  return { steps, registrations: new Map(left) };
+  const wanted = new Set(steps.flatMap((step) => (step.action === 'register' ? step.slug : [])));
+  const left = [...plan.registrations].filter(([slug]) => wanted.has(slug));
+  return { ...plan, steps, registrations: new Map(left) };
+}
+
+/** What the person should know about a step that is not skipped. */
+export function remarksOn(step: Exclude<Step, { action: 'skip' }>) {
+  if (step.action === 'register')
+    return [...(step.twin ? [twinWarning(step.twin)] : []), ...step.notes];
+  return step.credentialsLeftOut
+    ? [
+        'The key in the file is not taken: the server keeps its own. To replace that, edit the server.',
+      ]
+    : [];
 }

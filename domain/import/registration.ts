@@ -4,7 +4,8 @@ import { clip } from '../clip.js';
 import { HEADER_LIMITS, headerNameProblem, headerValueProblem } from '../server/header-rules.js';
 import { SERVER_LIMITS } from '../server/settings.js';
 import { slugOf } from '../slug.js';
-import { Skip, type Connection, type Entry, type Filled } from './entry.js';
+import { Skip, type Connection, type Credentials, type Entry, type Filled } from './entry.js';
+import type { Address } from './twins.js';
 import { unresolved } from './variables.js';
 
 const SET_ANYWAY = /^(accept|content-type|mcp-protocol-version)$/i;
@@ -43,7 +44,7 @@ function urlOf({ text, variables }: Filled) {
   return url;
 }
 
-function headerOf({ headers }: Connection) {
+function headerOf({ headers }: Credentials) {
   const wanted = headers
     .map(({ name, value }) => ({ name: name.trim(), value: value.text.trim(), filled: value }))
     .filter(({ name, value }) => value !== '' && !SET_ANYWAY.test(name));
@@ -64,12 +65,17 @@ function headerOf({ headers }: Connection) {
   return wanted[0];
 }
 
-/** What would be registered for an entry, and what the person should know about that. */
-export function registrationOf(entry: Entry, connection: Connection, slugPrefix: string) {
+export function addressOf(entry: Entry, connection: Connection, slugPrefix: string): Address {
   const url = urlOf(connection.url);
-  const header = headerOf(connection);
   const slug = slugOf(slugPrefix + (slugOf(entry.shortName) || new URL(url).hostname));
   if (slug === '') throw new Skip('malformed', 'No slug can be made from its name.');
+  return { slug, url };
+}
+
+/** What would be registered for an entry, and what the person should know about that. */
+export function registrationOf(entry: Entry, connection: Connection, { slug, url }: Address) {
+  const credentials = connection.credentials();
+  const header = headerOf(credentials);
   const registration: Registration = {
     slug,
     name: oneLine(entry.title ?? entry.name, SERVER_LIMITS.name) || slug,
@@ -80,7 +86,7 @@ export function registrationOf(entry: Entry, connection: Connection, slugPrefix:
   const sources = (what: string, filled?: Filled) =>
     filled?.variables.length ? [`${what} filled from ${namesIn(filled).join(', ')}.`] : [];
   const notes = [
-    ...connection.notes,
+    ...credentials.notes,
     ...sources('Its URL is', connection.url),
     ...sources(`It will be sent the header ${header?.name},`, header?.filled),
   ];

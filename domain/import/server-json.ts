@@ -41,12 +41,19 @@ const serverSchema = z
   .refine(({ name, remotes, packages }) => remotes ?? packages ?? /^[^@/]+\/[^/]+$/.test(name));
 
 function connectionOf(value: unknown, given: Variables): Connection {
-  const { type, url, headers, variables } = readFields(remoteSchema, value);
+  const remote = readFields(remoteSchema, value);
+  const { type, url } = remote;
   if (type === 'sse') throw oldTransport();
   if (type !== 'streamable-http') {
     throw new Skip('unknown_transport', 'Its "type" is not "streamable-http".');
   }
-  const address = fillRegistryText(url, given, variables);
+  return {
+    url: fillRegistryText(url, given, remote.variables),
+    credentials: () => credentialsOf(remote, given),
+  };
+}
+
+function credentialsOf({ headers, variables }: z.output<typeof remoteSchema>, given: Variables) {
   const notes: string[] = [];
   const filled = (headers ?? []).flatMap((header) => {
     const { name, value: template, isRequired } = header;
@@ -62,7 +69,7 @@ function connectionOf(value: unknown, given: Variables): Connection {
       return [];
     }
   });
-  return { url: address, headers: filled, notes };
+  return { headers: filled, notes };
 }
 
 function entriesOf({ name, title, description, remotes }: z.output<typeof serverSchema>): Entry[] {

@@ -1,3 +1,4 @@
+import { ASKED_FOR, type Failure } from '../health/failure.js';
 import { SCOPE_LIMITS, scopeSet } from './scopes.js';
 
 /** A word, and its value if it is a parameter. Servers leave URLs unquoted, against the grammar. */
@@ -23,6 +24,14 @@ export function bearerChallenge(header = '') {
 }
 
 export type Challenge = NonNullable<ReturnType<typeof bearerChallenge>>;
+
+/** What a failure means if no credentials were sent: none can have been refused. */
+export function withoutCredentials(failure: Failure, header: string | undefined): Failure {
+  if (failure.code !== 'credentials_refused') return failure;
+  const asksFor = bearerChallenge(header)?.resourceMetadata ? 'oauth' : 'credentials';
+  const message = `It asks for ${ASKED_FOR[asksFor]}, and none is set up. ${failure.message}`;
+  return { ...failure, asksFor, message };
+}
 
 /** Whether a 401 is the one that the server gave when its sign-in was discovered. */
 export function isExpectedChallenge(header: string | undefined, challengeUrl: string | undefined) {

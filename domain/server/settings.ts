@@ -52,7 +52,8 @@ export function reviewedAuth({ auth, userAuthorization }: ServerSettings) {
 export const EFFECTS = {
   reads_again: 'The capabilities will be read from the server at once.',
   clears_checks: 'The stored health checks will be cleared.',
-  returns_to_review: 'The server will leave the catalog until a platform admin approves it again.',
+  returns_to_review:
+    "The server will leave the catalog until a platform admin approves it again. Its team's own gateways will serve it as changed, at once.",
   stops_service: 'Checks and calls will stop, and the server will leave the catalog.',
   removes_header: 'The stored header value will be erased.',
   signs_everyone_out: 'Everyone will be signed out of the server, and will have to sign in again.',

@@ -36,3 +36,6 @@ export const localPath = (next: unknown): string =>
   typeof next === 'string' && next.length <= MAX_NEXT_LENGTH && /^\/(?!\/)[!-[\]-~]*$/.test(next)
     ? next
     : '/';
+
+/** The key under which a tab's sessionStorage holds the page from which an editor authorized. */
+export const AUTHORIZED_FROM = 'authorized-from';

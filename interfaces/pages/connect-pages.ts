@@ -2,20 +2,24 @@ import type { FastifyInstance } from 'fastify';
 import { CONSENT_PATH } from '../../application/oauth/connections.js';
 import { beginSignIn, finishSignIn, openLink } from '../../application/oauth/consent.js';
 import type { Refreshed } from '../../application/servers/refresh-server.js';
+import { mayInTeamNamed } from '../../domain/access/permissions.js';
 import { clientMetadata } from '../../domain/oauth/discovery.js';
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from '../../domain/oauth/settings.js';
 import { Refusal } from '../../domain/refusal.js';
+import { hasDriftWatch } from '../../domain/server/settings.js';
+import { AUTHORIZED_FROM } from '../../domain/sign-in/session.js';
 import type { ApiContext } from '../api/api.js';
+import { STATUS } from '../api/problems.js';
 import type { Visitor } from './browser.js';
 import { queryOf } from './forms.js';
 import { html, sendPage, type Page } from './html.js';
 
 type LinkRoute = { Params: { link: string } };
 
-function readingNote(driftWatch: boolean) {
+function readingNote(driftWatch: boolean, isWatched: boolean) {
   const watch = driftWatch
     ? 'Scheduled checks will use it too, while you are away, to notice changed definitions.'
-    : 'Scheduled checks will not use it.';
+    : `Scheduled checks will not use it.${isWatched ? ' That turns drift watch off.' : ''}`;
   return html`<p class="warning">
     The server's tools will be read with your connection whenever an editor refreshes or tests it.
     ${watch}
@@ -46,7 +50,7 @@ function consentPage(
       <dt>Access</dt>
       <dd>${terms.scopes.join(', ') || `What ${host} grants by default`}</dd>
     </dl>
-    ${driftWatch !== null && readingNote(driftWatch)}
+    ${driftWatch !== null && readingNote(driftWatch, hasDriftWatch(server))}
     <form method="post" class="actions"><button>Continue to ${host}</button></form>
     <p class="muted">If you did not ask for this, close this page.</p>`;
   return { title: `Connect to ${server.name}`, body, formLeavesSite: true };
@@ -63,6 +67,24 @@ function outcomeNote(refresh: Refreshed | undefined) {
       changed, ${gone} gone).
     </p>
     ${warnings.map((warning) => html`<p class="warning">${warning}</p>`)}`;
+}
+
+/** Offers the way back to the guide, if that is where this tab came from. */
+const SHOW_GUIDE = `if (sessionStorage.getItem('${AUTHORIZED_FROM}') === '/start')
+  document.getElementById('guide')?.removeAttribute('hidden');
+sessionStorage.removeItem('${AUTHORIZED_FROM}');`;
+
+function outcomePage(outcome: Awaited<ReturnType<typeof finishSignIn>>, visitor: Visitor): Page {
+  const { server, asReader, refusal, refresh } = outcome;
+  const mayRead = mayInTeamNamed(visitor.access, visitor.person, server.team, 'read');
+  const body = html`${refusal ? html`<p>${refusal.message}</p>` : outcomeNote(refresh)}
+    <p class="actions">
+      ${asReader && html`<span id="guide" hidden><a class="button" href="/start">Back to Get started</a></span>`}
+      ${mayRead && html`<a class="button" href="/servers/${server.slug}">Back to the server</a>`}
+      ${!asReader && html`<a class="button secondary" href="/me/connections">Your connections</a>`}
+    </p>`;
+  const title = `${refusal ? 'Not connected' : 'Connected'} to ${server.name}`;
+  return { title, body, status: refusal ? STATUS[refusal.kind] : 200, script: SHOW_GUIDE };
 }
 
 export function connectPages(pages: FastifyInstance, { perform, browser, appUrl }: ApiContext) {
@@ -95,12 +117,7 @@ export function connectPages(pages: FastifyInstance, { perform, browser, appUrl 
       throw new Refusal('forbidden', 'consent_not_yours', message);
     }
     const query = queryOf(request);
-    const { server, refresh } = await perform(finishSignIn, query, visitor.session, request.id);
-    const next = refresh
-      ? html`<a class="button" href="/servers/${server.slug}">Back to the server</a>`
-      : html`<a class="button secondary" href="/me/connections">Your connections</a>`;
-    const body = html`${outcomeNote(refresh)}
-      <p class="actions">${next}</p>`;
-    return sendPage(reply, { title: `Connected to ${server.name}`, body });
+    const outcome = await perform(finishSignIn, query, visitor.session, request.id);
+    return sendPage(reply, outcomePage(outcome, visitor));
   });
 }

@@ -45,10 +45,16 @@ export function connectionRoutes(route: Routes, context: ApiContext) {
 
   route.post('/detect', detectSignIn, {
     summary: 'Ask a server how clients sign in, without saving anything',
-    body: z.strictObject({ url: z.string().trim() }),
+    body: z.strictObject({
+      url: z.string().trim(),
+      evenIfOpen: z
+        .boolean()
+        .optional()
+        .describe('Look for OAuth also if the server lets anybody initialize.'),
+    }),
     response: { 200: detectionSchema },
     async handler({ asker: { access }, body, run }) {
-      const { discovered, ...detection } = await run(body.url);
+      const { discovered, ...detection } = await run(body.url, body.evenIfOpen);
       const { result, problem } = detection;
       const { callbackUrl, documentUrl } = services.connections.authorizationServers;
       const suggestedUrl = problem && 'suggestedUrl' in problem ? problem.suggestedUrl : undefined;
@@ -68,7 +74,9 @@ export function connectionRoutes(route: Routes, context: ApiContext) {
 
   route.post('/servers/:slug/authorize', linkToRead, {
     summary: 'Get a link by which the caller becomes the person as whom an OAuth server is read',
-    body: z.strictObject({ driftWatch: driftWatch.default(false) }),
+    description:
+      'Without `driftWatch`, the present reader keeps their choice. Others do not agree.',
+    body: z.strictObject({ driftWatch: driftWatch.optional() }),
     response: { 200: consentLinkSchema },
     handler: ({ body, run }) => run(body.driftWatch),
   });

@@ -15,6 +15,7 @@ import { MAX_URL_LENGTH } from '../../../domain/address/server-url.js';
 import { slug } from '../../../domain/fields.js';
 import { CHECKS_KEPT, type Check } from '../../../domain/health/check.js';
 import { IMPORT_LIMITS, SKIP_REASONS } from '../../../domain/import/entry.js';
+import { twinOf } from '../../../domain/import/twins.js';
 import { existing } from '../../../domain/refusal.js';
 import { SERVER_STATUSES, type Server } from '../../../domain/server/server.js';
 import { EFFECTS, type Effect } from '../../../domain/server/settings.js';
@@ -32,13 +33,23 @@ const explained = (effects: Effect[]) => effects.map((code) => ({ code, message:
 
 const wanted = z.strictObject({ slug, url: z.string().max(MAX_URL_LENGTH) });
 
+const twin = z
+  .string()
+  .optional()
+  .describe("Another of the team's servers, whose URL is the same or nearly.");
+
 export const importPreviewSchema = z.object({
   standings: z
     .array(
       z.discriminatedUnion('action', [
-        z.object({ action: z.literal('register') }),
+        z.object({ action: z.literal('register'), twin }),
         z.object({ action: z.literal('keep'), slug: z.string() }),
-        z.object({ action: z.literal('skip'), reason: z.enum(SKIP_REASONS), message: z.string() }),
+        z.object({
+          action: z.literal('skip'),
+          reason: z.enum(SKIP_REASONS),
+          message: z.string(),
+          twin,
+        }),
       ]),
     )
     .describe('One for each server, in the order given.'),
@@ -73,10 +84,13 @@ export function serverRoutes(route: Routes, context: ApiContext) {
   route.post('/teams/:team/servers', registerServer, {
     summary: 'Register a server and read it',
     body: registrationInput,
-    response: { 201: z.object({ server: serverSchema, refresh: refreshSchema }) },
+    response: { 201: z.object({ server: serverSchema, refresh: refreshSchema, twin }) },
     async handler({ asker, body, run }) {
       const { loaded, refresh } = await run(body);
-      return { server: await commandedView(context, asker, loaded), refresh };
+      const { catalog } = context.services.snapshot.current();
+      const registered = Array.from(catalog.values(), ({ server }) => server);
+      const server = await commandedView(context, asker, loaded);
+      return { server, refresh, twin: twinOf(loaded.server, registered) };
     },
   });
 

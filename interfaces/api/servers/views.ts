@@ -8,7 +8,7 @@ import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
 import { component, time } from '../../../domain/fields.js';
 import { checkSchema as storedCheck } from '../../../domain/health/check.js';
 import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
-import { overdueSince } from '../../../domain/health/schedule.js';
+import { overdueSince, watchHeldBack } from '../../../domain/health/schedule.js';
 import { troubleSchema } from '../../../domain/health/trouble.js';
 import { LAPSES, type Lapse } from '../../../domain/oauth/reader.js';
 import type { Client } from '../../../domain/oauth/settings.js';
@@ -62,6 +62,10 @@ export const serverSchema = component('Server', {
   rejectedChanges: z.number().describe('The listed texts that are rejected, whatever its status.'),
   readAt: time.optional().describe('When it was last read, whether or not anything differed.'),
   trouble: troubleSchema.optional().describe('Why it cannot be relied on, and who can mend that.'),
+  driftWatchHeldBack: z
+    .string()
+    .optional()
+    .describe('Why drift watch is off, though `driftWatch` is set.'),
   health: checkSchema.extend({ failingSince: time.optional() }).optional(),
   checkOverdueSince: time
     .optional()
@@ -121,6 +125,7 @@ async function view(
     ...changeCounts(server, counts ?? { unapproved: 0, rejected: 0 }),
     readAt: server.readAt && [server.readAt, health?.readAt ?? ''].sort().at(-1),
     trouble,
+    driftWatchHeldBack: watchHeldBack(access, server, lapse),
     health,
     checkOverdueSince: overdue === undefined ? undefined : new Date(overdue).toISOString(),
     ...(await signInView(context.services, access, server, lapse)),

@@ -83,6 +83,7 @@ export function connectionCommands(program: Command, cli: Cli) {
   program
     .define('authorize <server>', "have an OAuth server's capabilities read with your own sign-in")
     .option('--drift-watch', 'agree that scheduled checks use it too')
+    .option('--no-drift-watch', 'take that back; with neither, your earlier choice stays')
     .action(async (slug: string, body: { driftWatch?: boolean }) =>
       showLink(cli, await cli.api.post('/servers/{slug}/authorize', { slug, body })),
     );

@@ -2,7 +2,13 @@ import { createReadStream } from 'node:fs';
 import { concurrently } from '../../../application/concurrently.js';
 import { tooLarge } from '../../../domain/import/document.js';
 import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
-import { planImport, withVerdicts, type Plan, type Step } from '../../../domain/import/plan.js';
+import {
+  planImport,
+  remarksOn,
+  withVerdicts,
+  type Plan,
+  type Step,
+} from '../../../domain/import/plan.js';
 import { Refusal } from '../../../domain/refusal.js';
 import type { Refresh } from '../../client/types.js';
 import { ApiError } from '../api-client.js';
@@ -21,6 +27,8 @@ const HINTS: Record<string, string> = {
   slug_taken: 'For another slug, use --only NAME --prefix TEXT.',
   unresolved_variable: 'Export each variable. To give an input, use --input NAME=VARIABLE.',
 };
+
+const NEW_KEY_HINT = 'To replace a key: mcp-ledger servers edit SLUG --header NAME < key.txt';
 
 export interface ImportOptions {
   readonly team: string;
@@ -68,7 +76,7 @@ async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise
       if (error instanceof Refusal) throw usageError(`${file}: ${error.message}`);
       throw fileError('read', file, error);
     });
-  const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
+  const servers = [...plan.addresses.values()];
   const preview = await cli.api.post('/teams/{team}/import-preview', { team, body: { servers } });
   return withVerdicts(plan, preview.standings);
 }
@@ -80,11 +88,14 @@ function stepLines(step: Step): Line[] {
       const header = step.header ? `, with the header ${step.header}` : '';
       return [
         [paint('green', 'register  '), `${entry} as ${step.slug}: ${step.url}${header}`],
-        ...indent(step.notes, ' '.repeat(12)),
+        ...indent(remarksOn(step), ' '.repeat(12)),
       ];
     }
     case 'keep':
-      return [[paint('dim', 'keep      '), `${entry}: already registered as ${step.slug}`]];
+      return [
+        [paint('dim', 'keep      '), `${entry}: already registered as ${step.slug}`],
+        ...indent(remarksOn(step), ' '.repeat(12)),
+      ];
     case 'skip':
       return [[paint('yellow', 'skip      '), `${entry}: ${step.message}`]];
   }
@@ -92,7 +103,10 @@ function stepLines(step: Step): Line[] {
 
 function planLines({ steps }: Plan): Line[] {
   const total = (action: string) => steps.filter((step) => step.action === action).length;
-  const hints = steps.flatMap((step) => (step.action === 'skip' ? (HINTS[step.reason] ?? []) : []));
+  const hints = steps.flatMap((step) => {
+    if (step.action === 'skip') return HINTS[step.reason] ?? [];
+    return step.action === 'keep' && step.credentialsLeftOut ? NEW_KEY_HINT : [];
+  });
   return [
     ...steps.flatMap(stepLines),
     '',
@@ -126,7 +140,7 @@ async function register(cli: Cli, plan: Plan, { team, identityToken = false }: I
 
 const outcomeLines = (slug: string, outcome: Outcome): Line[] =>
   outcome.registered
-    ? [`Registered ${slug}.`, ...indent(refreshLines(outcome.refresh))]
+    ? [`Registered ${slug}.`, ...indent(refreshLines(outcome.refresh, slug))]
     : [[paint('red', `Could not register ${slug}: `), outcome.error.message]];
 
 export async function importFile(cli: Cli, file: string, options: ImportOptions) {

@@ -37,13 +37,16 @@ async function refresh(cli: Cli, slug: string) {
   const result = await cli.terminal.progress(`Reading ${slug}`, () =>
     cli.api.post('/servers/{slug}/refresh', { slug }),
   );
-  cli.show(result, () => refreshLines(result));
+  cli.show(result, () => refreshLines(result, slug));
   if (!result.ok) cli.failed = true;
   if (!result.ok || cli.json) return;
   const { pendingChanges } = await cli.api.get('/servers/{slug}', { slug });
   if (pendingChanges === 0) return;
   const waiting = count(pendingChanges, 'change is', 'changes are');
-  cli.terminal.print([`${waiting} out of the catalog until approved: mcp-ledger changes ${slug}`]);
+  cli.terminal.print([
+    `${waiting} out of the catalog until approved: mcp-ledger changes ${slug}`,
+    "Its team's own gateways serve it as it was just read.",
+  ]);
 }
 
 export function readingCommands(program: Command, cli: Cli) {

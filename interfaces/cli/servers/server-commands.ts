@@ -1,3 +1,4 @@
+import { twinWarning } from '../../../domain/import/twins.js';
 import { SERVER_LIMITS } from '../../../domain/server/settings.js';
 import type { Input, Refresh, Server, ServerEdit } from '../../client/types.js';
 import type { Cli } from '../cli.js';
@@ -9,7 +10,7 @@ import {
   type OAuthOptions,
 } from '../oauth/oauth-options.js';
 import { kindOption, repeated, requireChange, wholeNumber, type Command } from '../options.js';
-import { indent } from '../output/text.js';
+import { indent, paint } from '../output/text.js';
 import type { ImportOptions } from './import.js';
 import {
   CAPABILITY_COLUMNS,
@@ -94,7 +95,7 @@ async function settingsOf(cli: Cli, options: SettingOptions) {
 function readingLines({ slug, enabled, readerLapse }: Server, refresh: Refresh | undefined) {
   if (enabled && readerLapse)
     return [`To read its capabilities, run: mcp-ledger authorize ${slug}`];
-  return refresh ? refreshLines(refresh) : [];
+  return refresh ? refreshLines(refresh, slug) : [];
 }
 
 async function add(cli: Cli, slug: string, url: string, options: AddOptions) {
@@ -102,9 +103,10 @@ async function add(cli: Cli, slug: string, url: string, options: AddOptions) {
   const answer = await cli.terminal.progress(`Reading ${slug}`, () =>
     cli.api.post('/teams/{team}/servers', { team: options.team, body }),
   );
-  const { server, refresh } = answer;
+  const { server, refresh, twin } = answer;
   cli.show(answer, () => [
     `Registered ${slug}, private to the team ${server.team}.`,
+    ...(twin ? [paint('yellow', twinWarning(twin))] : []),
     ...readingLines(server, refresh),
   ]);
   if (!refresh.ok && server.enabled && !server.readerLapse) cli.failed = true;

@@ -1,4 +1,4 @@
-import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
+import { REQUIRES_SIGN_IN, type Failure } from '../../../domain/health/failure.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
 import type { Capability, Check, Refresh, Server } from '../../client/types.js';
 import { fields, plainColumns, type Columns } from '../output/table.js';
@@ -109,15 +109,26 @@ export function serverLines(server: Server): Line[] {
     'Pending changes': server.pendingChanges,
     Timeout: `${server.timeoutSeconds} s`,
     'Identity token': server.sendIdentityToken,
-    'Drift watch': server.driftWatch,
+    'Drift watch': server.driftWatchHeldBack
+      ? `no. ${server.driftWatchHeldBack}`
+      : server.driftWatch,
     Revision: server.revision,
     Digest: server.digest,
   });
 }
 
-export function refreshLines(refresh: Refresh): Line[] {
-  if (!refresh.ok)
-    return [[paint('red', `Not read (${refresh.error.code}): `), refresh.error.message]];
+function failureLines({ code, message, asksFor }: Failure, slug: string): Line[] {
+  const edit = `mcp-ledger servers edit ${slug}`;
+  const ways = {
+    oauth: `To set it up, run: ${edit} --oauth`,
+    credentials: `To set it up, run: ${edit} --header NAME, or with --oauth instead`,
+  };
+  if (asksFor) return [[paint('yellow', 'Not read: '), message], ways[asksFor]];
+  return [[paint('red', `Not read (${code}): `), message]];
+}
+
+export function refreshLines(refresh: Refresh, slug: string): Line[] {
+  if (!refresh.ok) return failureLines(refresh.error, slug);
   const { listed, added, changed, gone, skips, warnings } = refresh;
   return [
     `Read ${count(listed, 'capability', 'capabilities')}: ${added} added, ${changed} changed, ${gone} gone.`,

@@ -1,3 +1,4 @@
+import { AUTHORIZED_FROM } from '../../../domain/sign-in/session.js';
 import { api, type Server } from '../api.js';
 import { DialogButton } from '../ui/dialog.js';
 import { SwitchField } from '../ui/fields.js';
@@ -8,13 +9,16 @@ export const WATCH_AS_ME = {
   hint: 'They then notice a changed definition by themselves. Otherwise only a refresh does.',
 };
 
-function AuthorizeForm({ slug }: { slug: string }) {
+function AuthorizeForm({ server: { slug, reader } }: { server: Server }) {
   const form = useForm({
-    initial: { driftWatch: false },
+    initial: { driftWatch: reader?.driftWatch ?? false },
     submit: (body) => api.post('/servers/{slug}/authorize', { slug, body }),
     readOnly: true,
     staysOpen: true,
-    onDone: ({ url }) => location.assign(url),
+    onDone({ url }) {
+      sessionStorage.setItem(AUTHORIZED_FROM, location.pathname);
+      location.assign(url);
+    },
   });
   return (
     <Form form={form} submitLabel="Continue">
@@ -24,11 +28,12 @@ function AuthorizeForm({ slug }: { slug: string }) {
   );
 }
 
-export function Authorize({ server: { slug, reader, readerLapse } }: { server: Server }) {
+export function Authorize({ server }: { server: Server }) {
+  const { reader, readerLapse } = server;
   const label = reader ? 'Re-authorize as me' : 'Authorize to read its tools';
   return (
     <DialogButton label={label} title={label} variant={readerLapse && 'primary'}>
-      <AuthorizeForm slug={slug} />
+      <AuthorizeForm server={server} />
     </DialogButton>
   );
 }

@@ -1,5 +1,5 @@
 import { Activity } from 'lucide-react';
-import { FAILURE_LABELS, REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
+import { failureLabel, REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { useApi, type Check, type Server } from '../api.js';
 import { Status } from '../ui/badge.js';
 import { BarChart } from '../ui/chart.js';
@@ -24,7 +24,7 @@ const SERIES = [
 ] as const;
 
 const outcomeOf = ({ error, requiresSignIn }: Check) =>
-  error ? FAILURE_LABELS[error.code] : requiresSignIn ? REQUIRES_SIGN_IN : 'Ok';
+  error ? failureLabel(error) : requiresSignIn ? REQUIRES_SIGN_IN : 'Ok';
 
 const COLUMNS: Column<Check>[] = [
   { header: 'Time', shrink: true, cell: ({ at }) => <Time at={at} /> },

@@ -1,22 +1,23 @@
-import { FAILURE_LABELS } from '../../../domain/health/failure.js';
-import { may, path, type Refresh, type Server } from '../api.js';
+import { may, path, type Server } from '../api.js';
 import { LinkButton } from '../ui/button.js';
-import { dateTime, number, plural } from '../ui/format.js';
+import { dateTime, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
-import { toast } from '../ui/toast.js';
 import { Authorize } from './authorize.js';
+import { SetUpSignIn } from './settings.js';
 import { TroubleNotice } from './trouble.js';
 
-/** The page on which the reader can mend the trouble or look into it, if they may. */
-function WayOut({ server }: { server: Server }) {
+/** What the person can do about a server's trouble, if anything. */
+export function WayOut({ server }: { server: Server }) {
   const { slug, team, trouble, readerLapse } = server;
   if (trouble?.code === 'team_archived') {
-    return <LinkButton href={path`/teams/${team}`}>Open the team</LinkButton>;
+    const settings = path`/teams/${team}/settings`;
+    return may(server, 'manage_team') && <LinkButton href={settings}>Restore the team…</LinkButton>;
   }
-  if (!may(server, 'edit_servers')) return null;
-  if (readerLapse && trouble?.code !== 'provider_unusable') return <Authorize server={server} />;
-  if (trouble?.code === 'calls_failing' && may(server, 'read_calls')) {
+  if (!trouble || !may(server, 'edit_servers')) return null;
+  if (trouble.code === 'sign_in_required') return <SetUpSignIn server={server} />;
+  if (readerLapse && trouble.code !== 'provider_unusable') return <Authorize server={server} />;
+  if (trouble.code === 'calls_failing' && may(server, 'read_calls')) {
     return <LinkButton href={path`/audit/calls?server=${slug}`}>See its calls</LinkButton>;
   }
   return <LinkButton href={path`/servers/${slug}/settings`}>Open its settings</LinkButton>;
@@ -41,6 +42,11 @@ export const OverdueNotice = ({ server: { checkOverdueSince } }: { server: Serve
     </Notice>
   );
 
+/** No review stands between a server and its own team's gateways, which is easily overlooked. */
+const OwnGateways = ({ server, serve }: { server: Server; serve: string }) =>
+  server.enabled &&
+  server.trouble?.code !== 'team_archived' && <div>The team’s own gateways serve {serve}.</div>;
+
 /** Whatever about a server needs somebody's attention. */
 export function Notices({ server }: { server: Server }) {
   const { slug, status, enabled, pendingChanges, rejectionNote, reviewReason } = server;
@@ -56,48 +62,29 @@ export function Notices({ server }: { server: Server }) {
       {status === 'rejected' && (
         <Notice tone="bad" title="A reviewer rejected it">
           <Text lines>{rejectionNote ?? ''}</Text>
+          <OwnGateways server={server} serve="it all the same" />
         </Notice>
       )}
       {status === 'pending' && (
         <Notice title="It waits for a platform admin’s review" actions={review}>
           {reviewReason && `It went back to review: ${reviewReason.replaceAll('_', ' ')}.`}
+          <OwnGateways
+            server={server}
+            serve={reviewReason === 'url_changed' ? 'it now, at the new URL' : 'it now'}
+          />
         </Notice>
       )}
       {pendingChanges > 0 && (
-        <Notice tone="warn" title={`${plural(pendingChanges, 'change')} withheld`} actions={review}>
+        <Notice
+          tone="warn"
+          title={`${plural(pendingChanges, 'change')} withheld from the catalog`}
+          actions={review}
+        >
           What changed or is new stays out of the catalog until it is approved.
+          <OwnGateways server={server} serve="it now, without review" />
         </Notice>
       )}
       <OverdueNotice server={server} />
     </>
-  );
-}
-
-export function refreshSummary(refresh: Refresh) {
-  if (!refresh.ok) return FAILURE_LABELS[refresh.error.code];
-  const counts = (['listed', 'added', 'changed', 'gone'] as const).map(
-    (what) => `${number(refresh[what])} ${what}`,
-  );
-  return counts.join(', ');
-}
-
-/** Tells the outcome in a toast, for a page that is left as soon as the server is saved. */
-export const toastRefresh = (did: string, refresh: Refresh | undefined) =>
-  refresh?.ok === false
-    ? toast(`${did}, but it could not be read. ${refresh.error.message}`, 'warn')
-    : toast(refresh ? `${did}: ${refreshSummary(refresh)}` : did, 'good');
-
-export function RefreshOutcome({ refresh }: { refresh: Refresh }) {
-  const remarks = refresh.ok
-    ? [
-        ...refresh.skips.map(({ kind, reason, count }) => `Skipped ${count} (${kind}): ${reason}`),
-        ...refresh.warnings,
-      ]
-    : [refresh.error.message];
-  const tone = refresh.ok ? (remarks.length > 0 ? 'warn' : 'good') : 'bad';
-  return (
-    <Notice tone={tone} title={`${refresh.ok ? 'Read' : 'Not read'}: ${refreshSummary(refresh)}`}>
-      {remarks.length > 0 && <Text lines>{remarks.join('\n')}</Text>}
-    </Notice>
   );
 }

@@ -1,7 +1,6 @@
 import { Activity, RefreshCw } from 'lucide-react';
 import { Link } from 'wouter';
-import { FAILURE_LABELS } from '../../../domain/health/failure.js';
-import { hasDriftWatch } from '../../../domain/server/settings.js';
+import { failureLabel } from '../../../domain/health/failure.js';
 import { api, may, path, useAction, useApi, type Check, type Server } from '../api.js';
 import { Timeline } from '../history/timeline.js';
 import { Button } from '../ui/button.js';
@@ -13,13 +12,14 @@ import { Loaded } from '../ui/states.js';
 import { Text, Time } from '../ui/text.js';
 import { Health } from './badges.js';
 import { ConnectionFacts } from './connection-facts.js';
-import { Notices, RefreshOutcome } from './notices.js';
+import { Notices } from './notices.js';
+import { RefreshOutcome } from './refresh-outcome.js';
 
 const RECENT_ENTRIES = 7;
 
 const CheckOutcome = ({ check: { error, latencyMs } }: { check: Check }) =>
   error ? (
-    <Notice tone="bad" title={FAILURE_LABELS[error.code]}>
+    <Notice tone="bad" title={failureLabel(error)}>
       <Text>{error.message}</Text>
     </Notice>
   ) : (
@@ -27,13 +27,17 @@ const CheckOutcome = ({ check: { error, latencyMs } }: { check: Check }) =>
   );
 
 function State({ server }: { server: Server }) {
-  const { slug, listed, readAt, reader, digest, enabled } = server;
+  const { slug, listed, readAt, reader, digest, enabled, health } = server;
+  const heldBack = server.driftWatchHeldBack;
   const refresh = useAction(() => api.post('/servers/{slug}/refresh', { slug }));
   const check = useAction(() => api.post('/servers/{slug}/checks', { slug }));
   const run = (action: { mutate: () => void }, other: { reset: () => void }) => () => {
     other.reset();
     action.mutate();
   };
+  /** An outcome goes once a later check has ended the other way. */
+  const stillHolds = <Outcome extends { ok: boolean }>(outcome?: Outcome): outcome is Outcome =>
+    outcome !== undefined && outcome.ok === (health?.ok ?? outcome.ok);
   const actions = may(server, 'edit_servers') && enabled && (
     <>
       <Button compact icon={Activity} busy={check.isPending} onClick={run(check, refresh)}>
@@ -46,8 +50,8 @@ function State({ server }: { server: Server }) {
   );
   return (
     <Card title="State" actions={actions}>
-      {refresh.data && <RefreshOutcome refresh={refresh.data} />}
-      {check.data && <CheckOutcome check={check.data} />}
+      {stillHolds(refresh.data) && <RefreshOutcome refresh={refresh.data} />}
+      {stillHolds(check.data) && <CheckOutcome check={check.data} />}
       <Facts
         facts={{
           Health: <Health server={server} />,
@@ -56,7 +60,7 @@ function State({ server }: { server: Server }) {
           ),
           'Last read': readAt ? <Time at={readAt} /> : 'Never',
           'Read as': reader && <Text>{reader.name ?? reader.person}</Text>,
-          'Drift watch': hasDriftWatch(server) && !server.readerLapse ? 'On' : 'Off',
+          'Drift watch': heldBack ? `Off. ${heldBack}` : server.driftWatch ? 'On' : 'Off',
           Digest: <Fingerprint value={digest} label="digest" />,
         }}
       />

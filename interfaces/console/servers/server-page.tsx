@@ -16,6 +16,7 @@ import { Overview } from './overview.js';
 import { SERVERS_CRUMB } from './server-list.js';
 import { SettingsTab } from './settings.js';
 import { SignInTab } from './sign-in.js';
+import { toneOf } from './trouble.js';
 
 /** The moves between private and published that the caller may make. */
 function PublishingActions({ server }: { server: Server }) {
@@ -91,6 +92,7 @@ function Sections({ server }: { server: Server }) {
     <>
       <ServerBadge status={server.status} />
       {!server.enabled && <Badge>Disabled</Badge>}
+      {server.trouble && <Badge tone={toneOf(server.trouble)}>{server.trouble.label}</Badge>}
     </>
   );
   return (

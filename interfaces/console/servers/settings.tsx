@@ -1,30 +1,39 @@
-import { useState } from 'react';
+import { use, useState, type ComponentType } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { differing, same } from '../../../domain/changes.js';
 import { api, may, type Answer, type Server } from '../api.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
-import { fieldError, Form, useForm } from '../ui/form.js';
+import { CloseContext, fieldError, Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
 import { ActionRow, Card } from '../ui/page.js';
-import { ServerFields } from './form/server-fields.js';
-import { BLAME, settingsOf, valuesOf, type Values } from './form/values.js';
-import { toastRefresh } from './notices.js';
+import { ServerFields, SignInFields } from './form/server-fields.js';
+import { BLAME, settingsOf, valuesOf, type ServerForm, type Values } from './form/values.js';
+import { toastRefresh } from './refresh-outcome.js';
 
 type Effects = Answer<'/servers/{slug}/edit-preview', 'post'>['effects'];
 
+interface SettingsFormProps {
+  readonly server: Server;
+  readonly Fields: ComponentType<{ form: ServerForm; server: Server }>;
+}
+
 /** An edit with side effects is saved only by a second press, after they have been shown. */
-function SettingsForm({ server }: { server: Server }) {
+function SettingsForm({ server, Fields }: SettingsFormProps) {
+  const close = use(CloseContext);
   const [warned, setWarned] = useState<{ of: Values; effects: Effects }>();
   const form = useForm({
     initial: valuesOf(server),
     blame: BLAME,
+    staysOpen: true,
     async submit(values, initial) {
       const edit = { slug: server.slug, body: differing(settingsOf(initial), settingsOf(values)) };
       if (!same(warned?.of, values)) {
         const { effects } = await api.post('/servers/{slug}/edit-preview', edit);
-        setWarned(effects.length > 0 ? { of: values, effects } : undefined);
-        if (effects.length > 0) return undefined;
+        // A reading alone needs no consent, so a new key is tried at once.
+        const asks = effects.some(({ code }) => code !== 'reads_again');
+        setWarned(asks ? { of: values, effects } : undefined);
+        if (asks) return undefined;
       }
       return api.patch('/servers/{slug}', edit);
     },
@@ -33,12 +42,13 @@ function SettingsForm({ server }: { server: Server }) {
       if (saved === undefined) return;
       toastRefresh('Saved', saved.refresh);
       setWarned(undefined);
+      close?.();
     },
   });
   const effects = same(warned?.of, form.values) ? warned?.effects : undefined;
   return (
     <Form form={form} submitLabel={effects ? 'Save anyway' : 'Save'} disabled={!form.isEdited}>
-      <ServerFields form={form} server={server} />
+      <Fields form={form} server={server} />
       {effects && (
         <Notice tone="warn" title="Not saved yet: this edit has side effects">
           <ul>
@@ -51,6 +61,12 @@ function SettingsForm({ server }: { server: Server }) {
     </Form>
   );
 }
+
+export const SetUpSignIn = ({ server }: { server: Server }) => (
+  <DialogButton wide variant="primary" label="Set up sign-in" title={`Sign-in for ${server.name}`}>
+    <SettingsForm server={server} Fields={SignInFields} />
+  </DialogButton>
+);
 
 function DeleteForm({ server: { slug, name } }: { server: Server }) {
   const form = useForm({
@@ -77,7 +93,7 @@ function DeleteForm({ server: { slug, name } }: { server: Server }) {
 export function SettingsTab({ server }: { server: Server }) {
   return (
     <div className="stack narrow">
-      <SettingsForm server={server} />
+      <SettingsForm server={server} Fields={ServerFields} />
       {may(server, 'delete_servers') && (
         <Card>
           <ActionRow title="Delete this server" hint="Its call records and audit entries are kept.">

@@ -9,7 +9,7 @@ type Trouble = NonNullable<Server['trouble']>;
 /** With these, calls may still work. */
 const MILD: readonly Trouble['code'][] = ['reader_lapsed', 'reading_failed'];
 
-const toneOf = ({ code }: Trouble): Tone => (MILD.includes(code) ? 'warn' : 'bad');
+export const toneOf = ({ code }: Trouble): Tone => (MILD.includes(code) ? 'warn' : 'bad');
 
 /** The mark of a server's trouble, for a row of a list. */
 export const TroubleStatus = ({ trouble }: { trouble: Trouble }) => (

@@ -8,6 +8,7 @@ import {
   teamsWhere,
   useItems,
   useMe,
+  type Credential,
   type Gateway,
   type Server,
   type Team,
@@ -16,13 +17,14 @@ import { AddForm } from '../servers/form/server-fields.js';
 import { ServerTrouble } from '../servers/notices.js';
 import { ActionButton } from '../ui/button.js';
 import { ClientSetup } from '../ui/client-setup.js';
+import { ConfirmButton } from '../ui/dialog.js';
 import { NameAndSlug, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capabilityCount } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Card, PageHeader } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { TextIn } from '../ui/text.js';
+import { Text, TextIn } from '../ui/text.js';
 import './first-run.css';
 
 type Named = Record<'name' | 'slug', string>;
@@ -52,36 +54,69 @@ const TeamStep = () => (
   <NameForm what="Team" name="Platform" create={(named) => api.post('/teams', { body: named })} />
 );
 
+/** A server that could not be read, as one with a mistyped URL, and what to do about it. */
+function UnreadServer({ server }: { server: Server }) {
+  const { slug, name, url, trouble } = server;
+  const remove = (
+    <ConfirmButton
+      variant="danger"
+      label="Delete"
+      title={`Delete ${name}?`}
+      action={() => api.delete('/servers/{slug}', { slug })}
+    >
+      It has never been read, so nothing of it is served.
+    </ConfirmButton>
+  );
+  return (
+    <Card
+      title={
+        <Link href={path`/servers/${slug}`}>
+          <Text>{name}</Text>
+        </Link>
+      }
+      description={<Text mono>{url}</Text>}
+      actions={remove}
+    >
+      {trouble ? <ServerTrouble server={server} /> : <p>It has not been read yet.</p>}
+    </Card>
+  );
+}
+
+function ServerStep({ team, unread }: { team: string; unread: readonly Server[] }) {
+  return (
+    <>
+      {unread.map((server) => (
+        <UnreadServer key={server.id} server={server} />
+      ))}
+      {unread.length > 0 && <p className="muted">Or add another server:</p>}
+      <AddForm team={team} />
+    </>
+  );
+}
+
 function ApprovalStep({ server }: { server: Server }) {
-  const { slug, listed, readAt, digest } = server;
+  const { slug, listed, digest } = server;
   const bySelf = server.publishingPolicy === 'self_publish';
   return (
     <Card>
       <ServerTrouble server={server} />
-      {readAt === undefined ? (
-        <p>
-          It has not been read yet. <Link href={path`/servers/${slug}`}>Open the server</Link> to
-          mend its settings or refresh it, and come back here.
+      <div className="row">
+        <p className="row-text">
+          <span>
+            It lists{' '}
+            <Link href={path`/servers/${slug}/capabilities`}>{capabilityCount(listed)}</Link>.
+          </span>
         </p>
-      ) : (
-        <div className="row">
-          <p className="row-text">
-            <span>
-              It lists{' '}
-              <Link href={path`/servers/${slug}/capabilities`}>{capabilityCount(listed)}</Link>.
-            </span>
-          </p>
-          <ActionButton
-            variant="primary"
-            action={() => api.post('/servers/{slug}/publish', { slug, body: { digest } })}
-            onDone={({ status }) =>
-              status === 'pending' && navigate(path`/review/${slug}?then=start`)
-            }
-          >
-            {bySelf ? 'Approve and publish' : 'Publish and review'}
-          </ActionButton>
-        </div>
-      )}
+        <ActionButton
+          variant="primary"
+          action={() => api.post('/servers/{slug}/publish', { slug, body: { digest } })}
+          onDone={({ status }) =>
+            status === 'pending' && navigate(path`/review/${slug}?then=start`)
+          }
+        >
+          {bySelf ? 'Approve and publish' : 'Publish and review'}
+        </ActionButton>
+      </div>
     </Card>
   );
 }
@@ -126,13 +161,27 @@ function ClientStep({ gateway }: { gateway: Gateway }) {
 }
 
 /** Each step is done when what it makes exists, so the guide can be left and taken up again. */
-function stepsOf(teams: readonly Team[], servers: readonly Server[], gateways: readonly Gateway[]) {
+function stepsOf(
+  teams: readonly Team[],
+  servers: readonly Server[],
+  gateways: readonly Gateway[],
+  keys: readonly Credential[],
+) {
   const own = servers.filter((each) => teams.some(({ slug }) => slug === each.team));
   const gatewayOf = ({ id }: Server) =>
     gateways.find((each) => each.mayUse && each.servers.some(({ serverId }) => serverId === id));
-  const approved = own.filter(({ status }) => status === 'published');
+  // The guide follows the server that has come furthest, and one that works before one that fails.
+  const read = own
+    .filter(({ readAt, enabled }) => readAt && enabled)
+    .sort((a, b) => Number(!!a.trouble) - Number(!!b.trouble));
+  const approved = read.filter(({ status }) => status === 'published');
   const published = approved.find(gatewayOf) ?? approved[0];
-  const server = published ?? own[0];
+  const server =
+    published ??
+    read.find(({ status }) => status === 'pending') ??
+    read.find(({ status }) => status === 'private') ??
+    read[0];
+  const key = keys.find(({ status }) => status === 'active');
   const gateway = published && gatewayOf(published);
   const team = teams.find(({ slug }) => slug === server?.team) ?? teams[0];
   return [
@@ -146,7 +195,7 @@ function stepsOf(teams: readonly Team[], servers: readonly Server[], gateways: r
       title: 'Add a server',
       about: 'Any remote MCP server. Each definition that it lists is read and fingerprinted.',
       done: server?.name,
-      body: team && <AddForm team={team.slug} />,
+      body: team && <ServerStep team={team.slug} unread={own.filter(({ readAt }) => !readAt)} />,
     },
     {
       title: 'Approve what it lists',
@@ -163,17 +212,20 @@ function stepsOf(teams: readonly Team[], servers: readonly Server[], gateways: r
     {
       title: 'Connect a client',
       about: 'A key, and the configuration to paste into Claude, VS Code or Cursor.',
+      done: gateway && key && `You have the key “${key.name}”.`,
       body: gateway && <ClientStep gateway={gateway} />,
     },
   ];
 }
 
 function Steps({ steps }: { steps: ReturnType<typeof stepsOf> }) {
-  const current = steps.findIndex(({ done }) => done === undefined);
+  const next = steps.findIndex(({ done }) => done === undefined);
+  // The last step stays open when it is done, since it shows its key only once.
+  const current = next < 0 ? steps.length - 1 : next;
   return (
     <ol className="steps plain-list">
       {steps.map(({ title, about, done, body }, index) => (
-        <li key={title} aria-current={index === current ? 'step' : undefined}>
+        <li key={title} aria-current={index === next ? 'step' : undefined}>
           <span className="emblem step-mark" data-tone={done ? 'good' : 'neutral'}>
             {done ? <Check role="img" aria-label="Done" /> : index + 1}
           </span>
@@ -193,6 +245,7 @@ function Steps({ steps }: { steps: ReturnType<typeof stepsOf> }) {
 export default function FirstRun() {
   const servers = useItems('/servers');
   const gateways = useItems('/gateways');
+  const keys = useItems('/keys').data ?? [];
   const teams = teamsWhere(useMe(), 'publish_servers');
   return (
     <div className="stack narrow first-run">
@@ -200,7 +253,7 @@ export default function FirstRun() {
       <Loaded query={servers}>
         {(registered) => (
           <Loaded query={gateways}>
-            {(made) => <Steps steps={stepsOf(teams, registered, made)} />}
+            {(made) => <Steps steps={stepsOf(teams, registered, made, keys)} />}
           </Loaded>
         )}
       </Loaded>

@@ -157,7 +157,7 @@ t.test('what the installation has already is kept or skipped', async (t) => {
     { slug: 'theirs', url: at('theirs'), team: 'other' },
   ];
   const policy = { networks: [], allowLoopback: false };
-  const wanted = [...made.registrations.values()];
+  const wanted = [...made.addresses.values()];
   const { steps, registrations } = withVerdicts(
     made,
     importVerdicts(wanted, 'ours', registered, policy),
@@ -174,6 +174,35 @@ t.test('what the installation has already is kept or skipped', async (t) => {
     ],
   );
   t.same([...registrations.keys()], ['fresh']);
+});
+
+const against = (made, ...registered) => {
+  const own = registered.map((server) => ({ ...server, team: 'ours' }));
+  const policy = { networks: [], allowLoopback: false };
+  return withVerdicts(made, importVerdicts([...made.addresses.values()], 'ours', own, policy));
+};
+
+t.test('a server that is there needs no variable, and keeps its own key', async (t) => {
+  const keyed = { url, headers: { 'X-Key': '${KEY}' } };
+  for (const [made, credentialsLeftOut] of [
+    [only(keyed), true],
+    [only(keyed, { env: { KEY: SECRET } }), true],
+    [only({ url }), false],
+  ]) {
+    const { steps, registrations } = against(made, { slug: 'older', url });
+    t.match(steps, [{ action: 'keep', slug: 'older', credentialsLeftOut }]);
+    t.equal(registrations.size, 0);
+  }
+  t.match(against(only(keyed)).steps, [{ reason: 'unresolved_variable' }]);
+});
+
+t.test('URLs that differ only by a trailing slash are named as twins', async (t) => {
+  const slashed = only({ url: `${url}/` });
+  t.match(against(slashed, { slug: 'older', url }).steps, [{ action: 'register', twin: 'older' }]);
+  t.match(against(slashed, { slug: 'docs', url }).steps, [{ message: /same server as "docs"/ }]);
+  const servers = { a: { url }, b: { url: `${url}/` }, c: { url: `${url}/c` } };
+  const twins = against(plan({ servers })).steps.map(({ twin }) => twin);
+  t.same(twins, [undefined, 'a', undefined]);
 });
 
 t.test('a file that cannot be read is refused, with the cause', async (t) => {

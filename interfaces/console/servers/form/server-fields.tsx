@@ -1,84 +1,18 @@
 import { ScanSearch } from 'lucide-react';
+import { useEffect } from 'react';
 import { SERVER_LIMITS } from '../../../../domain/server/settings.js';
-import { api, teamsWhere, useAction, useMe, type Detection, type Server } from '../../api.js';
+import { api, teamsWhere, useMe, type Server } from '../../api.js';
 import { Button } from '../../ui/button.js';
 import { NameAndSlug, SelectField, SwitchField, TextField } from '../../ui/fields.js';
 import { Form, useForm } from '../../ui/form.js';
-import { Notice, type Tone } from '../../ui/notice.js';
+import { Notice } from '../../ui/notice.js';
 import { namedOption } from '../../ui/options.js';
-import { Card, Facts } from '../../ui/page.js';
-import { Text, TextIn } from '../../ui/text.js';
-import { Scopes } from '../connection-facts.js';
-import { toastRefresh } from '../notices.js';
+import { Card } from '../../ui/page.js';
+import { toastRefresh } from '../refresh-outcome.js';
 import { AuthFields } from './auth-fields.js';
-import {
-  BLAME,
-  CLIENT_SOURCES,
-  clientKey,
-  settingsOf,
-  valuesOf,
-  type ServerForm,
-} from './values.js';
-
-const RESULTS: Record<Detection['result'], { tone: Tone; advice?: string }> = {
-  open: {
-    tone: 'good',
-    advice: 'Use None, or Static header if it needs a key that it does not ask for.',
-  },
-  oauth: { tone: 'good' },
-  credentials_required: { tone: 'warn', advice: 'Use a Static header.' },
-  unreachable: { tone: 'bad' },
-  address_not_allowed: { tone: 'bad' },
-};
-
-function DetectionResult(props: { detection: Detection; onUrl: (url: string) => void }) {
-  const { result, label, problem, suggestedUrl, authorizationServer, requests } = props.detection;
-  const { supportedScopes = [], clientOptions = [] } = props.detection;
-  const { tone, advice } = RESULTS[result];
-  const clients = new Set(clientOptions.map(({ source }) => CLIENT_SOURCES[source]));
-  return (
-    <Notice tone={tone} title={label}>
-      <div className="stack tight">
-        {problem && <Text>{problem.message}</Text>}
-        {suggestedUrl ? (
-          <div className="row">
-            <Text mono>{suggestedUrl}</Text>
-            <Button compact onClick={() => props.onUrl(suggestedUrl)}>
-              Use this URL
-            </Button>
-          </div>
-        ) : (
-          advice
-        )}
-        {authorizationServer && (
-          <Facts
-            facts={{
-              'Authorization server': <Text mono>{authorizationServer.issuer}</Text>,
-              'PKCE S256': 'Supported',
-              Scopes: <Scopes scopes={supportedScopes} none="None listed" />,
-              Client: <Text lines>{[...clients].join('\n')}</Text>,
-            }}
-          />
-        )}
-        {requests.length > 0 && (
-          <details>
-            <summary className="muted">Requests made ({requests.length})</summary>
-            <ol>
-              {requests.map(({ method, url, status, error }, index) => (
-                <TextIn
-                  key={index}
-                  as="li"
-                  mono
-                  text={`${method} ${url} → ${status ?? error?.message}`}
-                />
-              ))}
-            </ol>
-          </details>
-        )}
-      </div>
-    </Notice>
-  );
-}
+import { DetectionResult, useDetection } from './detection.js';
+import { TwinNotice } from './twin-notice.js';
+import { BLAME, settingsOf, valuesOf, type ServerForm } from './values.js';
 
 const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 
@@ -114,40 +48,31 @@ function Naming({ form, server }: ServerFieldsProps) {
   );
 }
 
-function useDetection({ form, server }: ServerFieldsProps) {
-  const action = useAction((url: string) => api.post('/detect', { body: { url } }), {
-    readOnly: true,
-    onError: () => undefined,
-    onDone({ result, clientOptions, suggestedScopes = [] }) {
-      const client = clientOptions?.[0];
-      // A saved server's authentication changes only when somebody chooses that.
-      const mayChoose = !server && form.values['auth.mode'] !== 'header';
-      if (mayChoose) {
-        const isOpen = result !== 'credentials_required';
-        form.set({ 'auth.mode': result === 'oauth' ? 'oauth' : isOpen ? 'none' : 'header' });
-      }
-      if (client && server?.auth.mode !== 'oauth') {
-        form.set({ 'auth.client.source': clientKey(client), 'auth.scopes': [...suggestedScopes] });
-      }
-    },
-  });
-  const isCurrent = action.variables === form.values.url;
-  return {
-    detect: action.mutate,
-    busy: action.isPending,
-    detection: isCurrent ? action.data : undefined,
-    error: isCurrent ? action.error?.message : undefined,
-  };
+function watchHint({ form, server }: ServerFieldsProps) {
+  const heldBack = form.values.driftWatch && server?.driftWatchHeldBack;
+  if (heldBack) return `Off for now, despite this switch. ${heldBack}`;
+  const needsReader = form.values['auth.mode'] === 'oauth' && server?.auth.mode !== 'oauth';
+  return `Each scheduled check also looks for changed definitions${needsReader ? ', once the editor who authorizes it agrees' : ''}.`;
+}
+
+/** The authentication alone, for a server that has asked for some. It is detected at once. */
+export function SignInFields({ form, server }: Required<ServerFieldsProps>) {
+  const { detect, takeUrl, busy, detection, error } = useDetection(form, server);
+  useEffect(() => detect(server.url), [detect, server.url]);
+  if (busy) return <Notice>Asking the server how clients sign in…</Notice>;
+  return (
+    <>
+      {error && <Notice tone="bad">{error}</Notice>}
+      {detection && <DetectionResult detection={detection} onUrl={takeUrl} />}
+      <AuthFields form={form} saved={server.auth} detection={detection} />
+    </>
+  );
 }
 
 export function ServerFields(props: ServerFieldsProps) {
   const { form, server } = props;
-  const { detect, busy, detection, error } = useDetection(props);
+  const { detect, takeUrl, busy, detection, error } = useDetection(form, server);
   const url = form.field('url');
-  function takeUrl(suggested: string) {
-    form.set({ url: suggested });
-    detect(suggested);
-  }
   return (
     <>
       <Naming {...props} />
@@ -171,6 +96,9 @@ export function ServerFields(props: ServerFieldsProps) {
             </Button>
           }
         />
+        {url.value !== server?.url && (
+          <TwinNotice team={form.values.team} url={url.value} own={server?.slug} />
+        )}
         {detection && <DetectionResult detection={detection} onUrl={takeUrl} />}
         <div className="field-row">
           <TextField
@@ -184,11 +112,7 @@ export function ServerFields(props: ServerFieldsProps) {
             label="Enabled"
             hint="While off, nothing calls it."
           />
-          <SwitchField
-            {...form.field('driftWatch')}
-            label="Drift watch"
-            hint="Each scheduled check also looks for changed definitions."
-          />
+          <SwitchField {...form.field('driftWatch')} label="Drift watch" hint={watchHint(props)} />
         </div>
       </Card>
       <Card title="Authentication">

@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { Link } from 'wouter';
-import { withVerdicts, type Plan, type Step } from '../../../../domain/import/plan.js';
-import { api, ApiError, path, type Body } from '../../api.js';
+import { remarksOn, withVerdicts, type Plan, type Step } from '../../../../domain/import/plan.js';
+import { api, ApiError, path, useApi, type Body } from '../../api.js';
 import { Badge } from '../../ui/badge.js';
 import { ActionButton } from '../../ui/button.js';
 import { SwitchField } from '../../ui/fields.js';
@@ -13,24 +13,30 @@ import { Empty, Loaded } from '../../ui/states.js';
 import { TableCard, type Column } from '../../ui/table.js';
 import { Text, TextIn } from '../../ui/text.js';
 import { useUnsaved } from '../../ui/unsaved.js';
-import { refreshSummary } from '../notices.js';
+import { WayOut } from '../notices.js';
+import { refreshSummary } from '../refresh-outcome.js';
 
 interface Outcome {
   readonly label: string;
   readonly tone: Tone;
   readonly detail: string;
   readonly exists?: boolean;
+  readonly isUnread?: boolean;
 }
+
+const TWIN = { label: 'Perhaps here already', tone: 'warn' } as const;
 
 function expected(step: Step): Outcome {
   switch (step.action) {
     case 'register': {
       const header = step.header ? `, with the header ${step.header}` : '';
-      const detail = [step.url + header, ...step.notes].join('\n');
-      return { label: 'To add', tone: 'info', detail };
+      const detail = [step.url + header, ...remarksOn(step)].join('\n');
+      return { detail, ...(step.twin ? TWIN : { label: 'To add', tone: 'info' }) };
     }
-    case 'keep':
-      return { label: 'Already here', tone: 'neutral', detail: step.url, exists: true };
+    case 'keep': {
+      const detail = [step.url, ...remarksOn(step)].join('\n');
+      return { label: 'Already here', tone: 'neutral', detail, exists: true };
+    }
     case 'skip':
       return { label: 'Skipped', tone: 'warn', detail: step.message };
   }
@@ -41,11 +47,28 @@ async function register(team: string, body: Body<'/teams/{team}/servers'>): Prom
   try {
     const { refresh } = await api.post('/teams/{team}/servers', { team, body });
     const tone = refresh.ok ? 'good' : 'warn';
-    return { label: 'Added', tone, detail: refreshSummary(refresh), exists: true };
+    return {
+      label: 'Added',
+      tone,
+      detail: refreshSummary(refresh),
+      exists: true,
+      isUnread: !refresh.ok,
+    };
   } catch (error) {
     if (!(error instanceof ApiError) || ![400, 409].includes(error.status)) throw error;
     return { label: 'Refused', tone: 'bad', detail: error.message };
   }
+}
+
+function NextStep({ slug }: { slug: string }) {
+  const server = useApi('/servers/{slug}', { slug }).data;
+  return (
+    server && (
+      <div>
+        <WayOut server={server} />
+      </div>
+    )
+  );
 }
 
 type Row = Outcome & { readonly step: Step };
@@ -68,10 +91,11 @@ const COLUMNS: Column<Row>[] = [
   },
   {
     header: 'Outcome',
-    cell: ({ label, tone, detail }) => (
+    cell: ({ step, label, tone, detail, isUnread }) => (
       <>
         <Badge tone={tone}>{label}</Badge>{' '}
         <TextIn as="span" className="muted" lines text={detail} />
+        {isUnread && step.action !== 'skip' && <NextStep slug={step.slug} />}
       </>
     ),
   },
@@ -79,10 +103,14 @@ const COLUMNS: Column<Row>[] = [
 
 function Steps({ plan, team }: { plan: Plan; team: string }) {
   const [outcomes, setOutcomes] = useState<ReadonlyMap<string, Outcome>>(new Map());
-  const [leftOut, setLeftOut] = useState<readonly string[]>([]);
+  const [flipped, setFlipped] = useState<readonly string[]>([]);
+  // An entry is ticked at first, unless it may be a twin.
+  const chosen = plan.steps.flatMap((step) =>
+    step.action === 'register' && !!step.twin === flipped.includes(step.slug) ? step.slug : [],
+  );
   const [sendIdentityToken, setSendIdentityToken] = useState(false);
   const wanted = [...plan.registrations.values()].filter(
-    ({ slug }) => !outcomes.has(slug) && !leftOut.includes(slug),
+    ({ slug }) => !outcomes.has(slug) && chosen.includes(slug),
   );
   useUnsaved(wanted.length > 0);
   async function addAll() {
@@ -105,8 +133,8 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
         <input
           type="checkbox"
           aria-label={`Add ${step.slug}`}
-          checked={!leftOut.includes(step.slug)}
-          onChange={() => setLeftOut(toggled(leftOut, step.slug))}
+          checked={chosen.includes(step.slug)}
+          onChange={() => setFlipped(toggled(flipped, step.slug))}
         />
       ),
   };
@@ -139,7 +167,7 @@ function Steps({ plan, team }: { plan: Plan; team: string }) {
 }
 
 export function PlanView({ plan, team }: { plan: Plan; team: string }) {
-  const servers = Array.from(plan.registrations.values(), ({ slug, url }) => ({ slug, url }));
+  const servers = [...plan.addresses.values()];
   const preview = useQuery({
     queryKey: ['import-preview', team, servers],
     queryFn: () => api.post('/teams/{team}/import-preview', { team, body: { servers } }),

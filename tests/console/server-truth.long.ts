@@ -1,0 +1,8 @@
+// What a server's pages say of it, and the jobs of adding one.
+import t from 'tap';
+import { startTwoAdmins } from '../support/two-admins.js';
+import { adding } from './server-truth/adding.js';
+import { troubles } from './server-truth/troubles.js';
+
+const world = await startTwoAdmins(t);
+for (const part of [adding, troubles]) await part(t, world);
