@@ -17,7 +17,12 @@ import { awaitsApproval, isRejected } from '../../../domain/server/capability-st
 import { serverDigest } from '../../../domain/server/digest.js';
 import { settingsSchema } from '../../../domain/server/events.js';
 import { callHeaders, lastFour } from '../../../domain/server/header-rules.js';
-import { changeCounts, SERVER_STATUSES, type Server, type Unapproved } from '../../../domain/server/server.js';
+import {
+  changeCounts,
+  SERVER_STATUSES,
+  type Server,
+  type Unapproved,
+} from '../../../domain/server/server.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
