@@ -83,6 +83,7 @@ export function announcingDeliveries(
     async add(_, messages) {
       for (const id of new Set(messages.map(({ webhookId }) => webhookId))) await changed(id);
     },
+    claim: (claimed) => claimed && changed(claimed.webhookId),
     record: (_, { webhookId }) => changed(webhookId),
     recordSent: (_, { webhookId }) => changed(webhookId),
     retry: (_, webhookId) => changed(webhookId),

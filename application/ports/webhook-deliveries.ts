@@ -24,12 +24,21 @@ export const deliverySchema = component('WebhookDelivery', {
   attempts: z.number(),
   createdAt: time,
   lastAttemptAt: time.nullable(),
-  nextAttemptAt: time.nullable(),
+  nextAttemptAt: time.nullable().describe('Null while it is being sent, or if it will not be.'),
+  sending: z.boolean().describe('An attempt is under way.'),
   httpStatus: z.number().nullable(),
   error: z.string().nullable(),
+  retryable: z.boolean(),
+  notSentBecause: z.string().optional().describe('Why an undelivered one cannot be retried.'),
 });
 
-export type Delivery = z.output<typeof deliverySchema> & { readonly sequence: number };
+/** A delivery as it is stored. Whether it can be sent depends on its webhook. */
+export interface Delivery extends Omit<
+  z.output<typeof deliverySchema>,
+  'retryable' | 'notSentBecause'
+> {
+  readonly sequence: number;
+}
 
 /** What each webhook has been sent and is still owed. It is no read model: a rebuild leaves it. */
 export interface WebhookDeliveries {
@@ -43,10 +52,11 @@ export interface WebhookDeliveries {
     types: readonly string[],
     holdSeconds: number,
   ): Promise<Claimed | undefined>;
-  /** Records an attempt at a claimed message. Without a wait, a failure is final. */
+  /** Records an attempt at a claimed message. Without a wait or a retry, a failure is final. */
   record(message: Message, attempt: Attempt, waitSeconds: number | undefined): Promise<void>;
   /** Records a message that was sent at once, and is not tried again. */
   recordSent(message: Message, attempt: Attempt): Promise<Delivery>;
+  find(webhookId: string, id: string): Promise<Delivery | undefined>;
   /** Makes a message due at once, unless it was delivered or was a test. */
   retry(webhookId: string, id: string): Promise<Delivery | undefined>;
   /** Newest first. */

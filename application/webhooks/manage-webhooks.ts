@@ -10,6 +10,7 @@ import { label } from '../../domain/fields.js';
 import { conflict, existing, invalid, notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
 import { NOTICE_TYPES, WEBHOOK_EVENTS } from '../../domain/webhooks/event-types.js';
+import { whyUnsendable } from '../../domain/webhooks/standing.js';
 import {
   changeWebhook,
   createWebhook,
@@ -154,10 +155,18 @@ export const removeWebhook = useCase(asManager, async ({ services, asker, webhoo
   await services.deliveries.erase(id);
 });
 
-export const testWebhook = useCase(asManager, ({ services, webhook }) =>
-  sendTest(services, webhook),
-);
+export const testWebhook = useCase(asManager, async ({ services, webhook }) => ({
+  webhook,
+  delivery: await sendTest(services, webhook),
+}));
 
 export const retryDelivery = useCase(asManager, async ({ services, webhook }, id: string) => {
-  return existing(await services.deliveries.retry(webhook.id, id), 'pending or failed delivery');
+  const { deliveries } = services;
+  const refusal = whyUnsendable(
+    webhook,
+    existing(await deliveries.find(webhook.id, id), 'delivery'),
+  );
+  if (refusal) throw refusal;
+  const delivery = existing(await deliveries.retry(webhook.id, id), 'pending or failed delivery');
+  return { webhook, delivery };
 });

@@ -8,10 +8,12 @@ import { isoTime } from '../database/driver.js';
 
 const AUDIT_BATCHES_KEPT = 100;
 
+const IS_SENDING = `coalesce(next_attempt_at = claimed_until and claimed_until > now(), false)`;
+
 const COLUMNS = `
   id, sequence, type, status, attempts, http_status as "httpStatus", error,
   ${isoTime('created_at')} as "createdAt", ${isoTime('last_attempt_at')} as "lastAttemptAt",
-  ${isoTime('next_attempt_at')} as "nextAttemptAt"`;
+  ${isoTime('next_attempt_at')} as "nextAttemptAt", ${IS_SENDING} as sending`;
 
 /** A wait that seems not to have begun yet dates from before the clock was set back. */
 const IS_DUE = `status = 'pending' and (
@@ -38,7 +40,8 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
   async claim(webhookId, types, holdSeconds) {
     const [claimed] = await sql<Claimed[]>`
       update webhook_deliveries
-      set attempts = attempts + 1, next_attempt_at = now() + ${holdSeconds}::int * interval '1 second'
+      set attempts = attempts + 1, next_attempt_at = hold.until, claimed_until = hold.until
+      from (select now() + ${holdSeconds}::int * interval '1 second' as until) hold
       where webhook_id = ${webhookId} and id = (
         select id from webhook_deliveries
         where webhook_id = ${webhookId} and ${sql.unsafe(IS_DUE)}
@@ -52,10 +55,14 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
     const failed = error !== undefined;
     const status = failed ? (waitSeconds === undefined ? 'failed' : 'pending') : 'delivered';
     const wait = failed ? (waitSeconds ?? null) : null;
+    // A retry that was asked for during the attempt has made the message due, and still stands.
+    const isRetried = sql`${failed}::boolean and next_attempt_at <= now()`;
     await sql`
       update webhook_deliveries
-      set body = ${failed ? body : null}, status = ${status}, last_attempt_at = now(),
-        next_attempt_at = now() + ${wait}::int * interval '1 second',
+      set body = ${failed ? body : null}, last_attempt_at = now(),
+        status = case when ${isRetried} then 'pending' else ${status} end,
+        next_attempt_at = now() + interval '1 second' *
+          case when ${isRetried} then 0 else ${wait}::int end,
         http_status = ${httpStatus ?? null}, error = ${error ?? null}
       where webhook_id = ${webhookId} and id = ${id} and status <> 'delivered'`;
   },
@@ -67,6 +74,13 @@ export const createWebhookDeliveries = (sql: Sql): WebhookDeliveries => ({
       values (${webhookId}, ${id}, ${type}, ${error === undefined ? 'delivered' : 'failed'}, 1,
         now(), ${httpStatus ?? null}, ${error ?? null})
       returning ${sql.unsafe(COLUMNS)}`;
+    return delivery;
+  },
+
+  async find(webhookId, id) {
+    const [delivery] = await sql<Delivery[]>`
+      select ${sql.unsafe(COLUMNS)} from webhook_deliveries
+      where webhook_id = ${webhookId} and id = ${id}`;
     return delivery;
   },
 

@@ -5,12 +5,13 @@ import { startTwoAdmins } from '../support/two-admins.js';
 import { leaving } from './forms/leaving.js';
 import { merging } from './forms/merging.js';
 import { slips } from './forms/slips.js';
+import { webhooks } from './forms/webhooks.js';
 
 const { ledger, first, second } = await startTwoAdmins(t);
 const tools = Array.from({ length: 120 }, (_, index) => tool(`tool_${index + 100}`));
 await ledger.publish('files', await startFixture(t, { tools }));
 const page = await first.open(t, '/servers');
 
-for (const part of [leaving, slips, merging]) {
+for (const part of [leaving, slips, merging, webhooks]) {
   t.test(part.name, (t) => part(t, ledger, page, second));
 }

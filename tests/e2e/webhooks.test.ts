@@ -116,6 +116,34 @@ t.test(
   },
 );
 
+t.test('a retry is sent even if an attempt is under way, or refused with the reason', async (t) => {
+  const hook = await listening(t);
+  const released = deferred();
+  Object.assign(hook, { status: 503, headers: { 'retry-after': '600' } });
+  hook.answersAfter = released.promise;
+  await ledger.publish('held', await startFixture(t, { tools: [tool('a')] }));
+  const { id } = await hook.received(1);
+  const retry = (which = id) => outcome(ledger, 'POST', `${hook.path}/deliveries/${which}/retry`);
+  const latest = async () => (await ledger.list(`${hook.path}/deliveries`))[0];
+  t.has(await latest(), { status: 'pending', sending: true, nextAttemptAt: null });
+  t.equal((await ledger.api('GET', hook.path)).state, 'behind');
+  t.equal(await retry(), '200');
+  released.resolve();
+  await hook.received(2);
+  await eventually('the wait', async () => Date.parse((await latest()).nextAttemptAt) > Date.now());
+  t.equal((await ledger.api('GET', hook.path)).state, 'failing');
+
+  await ledger.api('PATCH', hook.path, { enabled: false });
+  t.equal(await retry(), '409 webhook_disabled');
+  t.has(await latest(), { retryable: false, nextAttemptAt: null });
+  t.match((await cli('webhooks deliveries hook')).stdout, 'while the webhook is disabled');
+  await ledger.api('PATCH', hook.path, { enabled: true, events: ['server.failing'] });
+  t.equal(await retry(), '409 event_not_taken');
+  const test = await ledger.api('POST', `${hook.path}/test`);
+  t.has(test, { status: 'failed', retryable: false });
+  t.match(await cli(`webhooks retry hook ${test.id}`), { code: 4, stderr: 'A test is sent once' });
+});
+
 t.test(
   'the audit sink gets every entry in order, with checkpoints, across a failure',
   async (t) => {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { deliverySchema } from '../../../application/ports/webhook-deliveries.js';
+import { deliverySchema, type Delivery } from '../../../application/ports/webhook-deliveries.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { endpointOf } from '../../../application/webhooks/endpoint.js';
 import {
@@ -16,6 +16,7 @@ import {
 import { mayInTeamNamed, mayOnPlatform } from '../../../domain/access/permissions.js';
 import { component, slug, time } from '../../../domain/fields.js';
 import { AUDIT_ENTRIES, WEBHOOK_EVENTS } from '../../../domain/webhooks/event-types.js';
+import { stateOf, WEBHOOK_STATES, whyUnsendable } from '../../../domain/webhooks/standing.js';
 import { eventTypesOf, WEBHOOK_FORMATS, type Webhook } from '../../../domain/webhooks/webhook.js';
 import { allWebhooks } from '../../../projections/webhooks/queries.js';
 import type { ApiContext, Routes } from '../api.js';
@@ -30,6 +31,9 @@ const webhookSchema = component('Webhook', {
   events: z.array(z.enum(WEBHOOK_EVENTS)),
   enabled: z.boolean(),
   createdAt: time,
+  state: z
+    .enum(WEBHOOK_STATES)
+    .describe('`failing`: the last attempt failed. `behind`: something else is undelivered.'),
   pending: z.number().describe('Deliveries that are still being tried.'),
   failed: z.number().describe('Deliveries that were given up.'),
   lastDelivery: deliverySchema.optional().describe('The one last attempted.'),
@@ -39,6 +43,16 @@ const webhookSchema = component('Webhook', {
 const withSecretSchema = webhookSchema.extend({
   secret: z.string().describe('Signs its deliveries. It is shown only here.'),
 });
+
+function deliveryView({ webhook, delivery }: { webhook: Webhook; delivery: Delivery }) {
+  const refusal = whyUnsendable(webhook, delivery);
+  return {
+    ...delivery,
+    nextAttemptAt: refusal || delivery.sending ? null : delivery.nextAttemptAt,
+    retryable: refusal === undefined,
+    notSentBecause: delivery.status === 'delivered' ? undefined : refusal?.message,
+  };
+}
 
 export function webhookRoutes(route: Routes, { sql, services }: ApiContext) {
   const { deliveries } = services;
@@ -54,7 +68,8 @@ export function webhookRoutes(route: Routes, { sql, services }: ApiContext) {
       ...counts,
       host: endpoint ? new URL(endpoint.url).host : null,
       events: eventTypesOf(webhook),
-      lastDelivery: last,
+      state: stateOf(webhook, { ...counts, last }),
+      lastDelivery: last && deliveryView({ webhook, delivery: last }),
       auditEntriesDelivered: audit?.delivered,
     };
   }
@@ -120,20 +135,23 @@ export function webhookRoutes(route: Routes, { sql, services }: ApiContext) {
   route.post('/webhooks/:id/test', testWebhook, {
     summary: 'Send a test message now, once',
     response: { 200: deliverySchema },
-    handler: ({ run }) => run(),
+    handler: async ({ run }) => deliveryView(await run()),
   });
 
   route.get('/webhooks/:id/deliveries', onWebhook('read'), {
     summary: "List a webhook's deliveries, newest first",
     query: z.strictObject(pageQuery(z.int())),
     response: { 200: pageOf(deliverySchema) },
-    handler: async ({ webhook, query: { cursor, limit } }) =>
-      page(await deliveries.list(webhook.id, limit + 1, cursor), limit, (last) => last.sequence),
+    async handler({ webhook, query: { cursor, limit } }) {
+      const found = await deliveries.list(webhook.id, limit + 1, cursor);
+      const views = found.map((delivery) => deliveryView({ webhook, delivery }));
+      return page(views, limit, (last) => last.sequence);
+    },
   });
 
   route.post('/webhooks/:id/deliveries/:delivery/retry', retryDelivery, {
     summary: 'Try a pending or failed delivery again without waiting',
     response: { 200: deliverySchema },
-    handler: ({ params, run }) => run(params.delivery),
+    handler: async ({ params, run }) => deliveryView(await run(params.delivery)),
   });
 }

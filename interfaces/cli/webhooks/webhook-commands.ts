@@ -33,9 +33,10 @@ const DELIVERY_COLUMNS: Columns<WebhookDelivery> = {
   type: ({ type }) => type,
   status: statusOf,
   attempts: ({ attempts }) => attempts,
-  next: ({ nextAttemptAt }) => (nextAttemptAt ? shortTime(nextAttemptAt) : undefined),
+  next: ({ sending, nextAttemptAt }) =>
+    nextAttemptAt ? shortTime(nextAttemptAt) : sending ? 'being sent' : undefined,
   id: ({ id }) => id,
-  error: ({ error }) => error ?? '',
+  error: ({ error, notSentBecause }) => [error, notSentBecause].filter(Boolean).join(' '),
 };
 
 const webhookLines = (webhook: Webhook): Line[] =>
@@ -46,6 +47,7 @@ const webhookLines = (webhook: Webhook): Line[] =>
     Format: webhook.format,
     Events: webhook.events.join(', '),
     Enabled: webhook.enabled,
+    State: webhook.state,
     Pending: webhook.pending,
     Failed: webhook.failed,
     'Last error': webhook.lastDelivery?.error,

@@ -1,8 +1,9 @@
 import { useSyncExternalStore, type PropsWithChildren } from 'react';
 import { Router } from 'wouter';
 import { navigate } from 'wouter/use-browser-location';
+import { createStore, useStore } from '../store.js';
 import { DiscardQuestion } from './discard.js';
-import { hasUnsaved, settled } from './unsaved.js';
+import { hasUnsaved, holders } from './unsaved.js';
 
 // A page cannot stop Back or Forward. So the browser always moves, and while edits are unsaved the
 // console goes on showing the entry that it showed, until the person has answered.
@@ -15,51 +16,42 @@ function entryNow(fresh: number) {
 }
 
 let actual = entryNow(0);
-let view = { shown: actual, isHeld: false };
-const listeners = new Set<() => void>();
+const view = createStore({ shown: actual, isHeld: false });
 
-function show(next: typeof view) {
-  view = next;
-  for (const listener of listeners) listener();
-}
-
-function subscribe(listener: () => void) {
-  listeners.add(listener);
-  return () => void listeners.delete(listener);
-}
-
-const release = () => show({ shown: actual, isHeld: false });
+const release = () => view.set({ shown: actual, isHeld: false });
 
 /** Replacing the address, as a filter does, leaves no page. */
 function follow({ type }: Event) {
   actual = entryNow(actual.place + (type === 'replaceState' ? 0 : 1));
-  const { place, path, search } = view.shown;
+  const { shown } = view.get();
+  const { place, path, search } = shown;
   const isLeaving = place !== actual.place && path + search !== actual.path + actual.search;
-  if (isLeaving && hasUnsaved()) show({ ...view, isHeld: true });
+  if (isLeaving && hasUnsaved()) view.set({ shown, isHeld: true });
   else release();
 }
 
 for (const type of ['popstate', 'pushState', 'replaceState']) addEventListener(type, follow);
-settled.addEventListener('change', () => view.isHeld && !hasUnsaved() && release());
+holders.subscribe(() => view.get().isHeld && !hasUnsaved() && release());
 
 function stay() {
-  history.go(view.shown.place - actual.place);
-  show({ ...view, isHeld: false });
+  const { shown } = view.get();
+  history.go(shown.place - actual.place);
+  view.set({ shown, isHeld: false });
 }
 
 const move = (to: string, { replace = false } = {}) =>
   navigate(to, { replace, state: actual.place + (replace ? 0 : 1) });
 
 const usePath = (): [string, typeof move] => [
-  useSyncExternalStore(subscribe, () => view.shown.path),
+  useSyncExternalStore(view.subscribe, () => view.get().shown.path),
   move,
 ];
 
-const useSearch = () => useSyncExternalStore(subscribe, () => view.shown.search);
+const useSearch = () => useSyncExternalStore(view.subscribe, () => view.get().shown.search);
 
 /** The router, which asks before a move drops unsaved edits. */
 export function Routing({ children }: PropsWithChildren) {
-  const isHeld = useSyncExternalStore(subscribe, () => view.isHeld);
+  const { isHeld } = useStore(view);
   return (
     <Router hook={usePath} searchHook={useSearch}>
       {children}

@@ -1,8 +1,9 @@
 import { Send } from 'lucide-react';
+import { useSyncExternalStore } from 'react';
 import { api, usePages, type WebhookDelivery } from '../api.js';
 import { Status } from '../ui/badge.js';
 import { ActionButton } from '../ui/button.js';
-import { capitalised, number } from '../ui/format.js';
+import { capitalised, dateTime, fromNow, number, plural } from '../ui/format.js';
 import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text, Time } from '../ui/text.js';
@@ -10,8 +11,34 @@ import { toast } from '../ui/toast.js';
 
 const TONES = { pending: 'warn', delivered: 'good', failed: 'bad' } as const;
 
-export const DeliveryStatus = ({ status }: Pick<WebhookDelivery, 'status'>) => (
-  <Status tone={TONES[status]}>{capitalised(status)}</Status>
+const SECOND_MS = 1000;
+
+function everySecond(listener: () => void) {
+  const timer = setInterval(listener, SECOND_MS);
+  return () => clearInterval(timer);
+}
+
+/** The first waits are under a minute, so those count down. */
+function NextAttempt({ at }: { at: string }) {
+  const secondsLeft = () => Math.ceil((Date.parse(at) - Date.now()) / SECOND_MS);
+  const seconds = useSyncExternalStore(everySecond, secondsLeft);
+  if (seconds <= 0) return 'due now';
+  return seconds <= 60 ? `in ${plural(seconds, 'second')}` : fromNow(at);
+}
+
+const Standing = ({ status, error, sending, nextAttemptAt, notSentBecause }: WebhookDelivery) => (
+  <>
+    <Status tone={TONES[status]}>{capitalised(status)}</Status>
+    <div className="muted small">
+      <Text>{error ?? ''}</Text>
+      <div>{sending ? 'Being sent now' : notSentBecause}</div>
+      {nextAttemptAt && (
+        <div title={dateTime(nextAttemptAt)}>
+          Next attempt: <NextAttempt at={nextAttemptAt} />
+        </div>
+      )}
+    </div>
+  </>
 );
 
 const toastTest = ({ status, error }: WebhookDelivery) =>
@@ -24,29 +51,14 @@ export function Deliveries({ id, mayManage }: { id: string; mayManage: boolean }
     api.post('/webhooks/{id}/deliveries/{delivery}/retry', { id, delivery });
   const columns: (Column<WebhookDelivery> | false)[] = [
     { header: 'Event', cell: ({ type }) => <code>{type}</code> },
-    {
-      header: 'Status',
-      cell: ({ status, error, nextAttemptAt }) => (
-        <>
-          <DeliveryStatus status={status} />
-          <div className="muted small">
-            <Text>{error ?? ''}</Text>
-            {status === 'pending' && nextAttemptAt && (
-              <div>
-                Next attempt: <Time at={nextAttemptAt} />
-              </div>
-            )}
-          </div>
-        </>
-      ),
-    },
+    { header: 'Status', cell: (delivery) => <Standing {...delivery} /> },
     { header: 'HTTP', secondary: true, cell: ({ httpStatus }) => httpStatus },
     { header: 'Attempts', secondary: true, cell: ({ attempts }) => number(attempts) },
     { header: 'Created', secondary: true, cell: ({ createdAt }) => <Time at={createdAt} /> },
     mayManage &&
       actionsColumn(
         (delivery) =>
-          delivery.status !== 'delivered' && (
+          delivery.retryable && (
             <ActionButton action={() => retry(delivery.id)} success="It is being tried again">
               Retry
             </ActionButton>

@@ -8,7 +8,7 @@ import { Card, Facts, ItemHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { RowTitle, Text } from '../ui/text.js';
-import { Deliveries, DeliveryStatus } from './deliveries.js';
+import { Deliveries } from './deliveries.js';
 import { EVENTS, FORMATS, WebhookForm } from './webhook-form.js';
 
 interface Scope {
@@ -23,11 +23,18 @@ const listPath = (team: string | undefined) =>
 const Host = ({ host }: Webhook) =>
   host ? <Text mono>{host}</Text> : <Badge tone="bad">Its URL cannot be decrypted</Badge>;
 
-function WebhookStatus({ enabled, lastDelivery, pending, failed }: Webhook) {
-  if (!enabled) return <Status>Disabled</Status>;
+const STATES = {
+  disabled: <Status>Disabled</Status>,
+  failing: <Status tone="bad">Failing</Status>,
+  behind: <Status tone="warn">Not all delivered</Status>,
+  working: <Status tone="good">Working</Status>,
+  unused: <Status>Nothing sent</Status>,
+};
+
+function WebhookStatus({ state, pending, failed }: Webhook) {
   return (
     <span className="row">
-      {lastDelivery ? <DeliveryStatus {...lastDelivery} /> : <Status>Nothing sent</Status>}
+      {STATES[state]}
       {pending > 0 && <Badge tone="warn">{number(pending)} pending</Badge>}
       {failed > 0 && <Badge tone="bad">{number(failed)} failed</Badge>}
     </span>

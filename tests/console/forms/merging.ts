@@ -60,6 +60,7 @@ export async function merging(t, ledger, page, second) {
   });
 
   await t.test('the fields of any form that were not touched follow what is saved', async (t) => {
+    await ledger.api('PUT', `/teams/${TEAM}/members/${second.id}`, { role: 'editor' });
     await page.goto('/servers/files/settings');
     await field(page, 'Name').fill('Touched');
     await second.api('PATCH', '/servers/files', { timeoutSeconds: 17 });

@@ -15,7 +15,7 @@ export async function slips(t, ledger, page) {
     await field(page, 'Owner').selectOption('');
     const [team, person] = [field(page, 'Grant to a team'), field(page, 'Grant to a person')];
     for (const key of ['ArrowDown', 'ArrowDown']) await team.press(key);
-    await page.getByRole('option', { name: 'ops' }).waitFor();
+    await page.getByRole('listbox').getByRole('option', { name: 'ops' }).waitFor();
     await audit(t, page);
     await team.press('Escape');
     await person.pressSequentially('Sue');
@@ -46,7 +46,7 @@ export async function slips(t, ledger, page) {
     page.on('request', note);
     const controls = ['Search files', 'Add a server', 'Name'].map((label) => field(page, label));
     for (const control of [...controls, tick('tool_101')]) await control.press('Enter');
-    await field(page, 'Description').fill('Finished');
+    await page.getByLabel('Description').fill('Finished');
     await button(page, 'Create gateway').click();
     await page.waitForURL('**/gateways/picked');
     page.off('request', note);

@@ -56,14 +56,14 @@ export async function following(t, { first, second }) {
     const card = page.locator('.facts');
     await sees(card, 'Nothing sent');
     for (const [status, shown] of [
-      [204, /Delivered/],
-      [500, /Failed/],
-      [204, /Delivered/],
+      [204, /Working/],
+      [500, /Failing/],
+      [204, /Working/],
     ]) {
       receiver.status = Number(status);
       await second.api('POST', `/webhooks/${id}/test`);
       await sees(card, shown);
     }
-    t.notMatch(await card.innerText(), /Failed/);
+    t.notMatch(await card.innerText(), /Failing/);
   });
 }
