@@ -1,5 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { authenticate, credentialsOf, requirePerson } from '../../domain/access/access.js';
+import {
+  accountKeysIssuedBy,
+  authenticate,
+  credentialsOf,
+  requirePerson,
+} from '../../domain/access/access.js';
 import {
   CREDENTIAL_DAYS,
   CREDENTIAL_PREFIXES,
@@ -21,7 +26,7 @@ import { DAY_MS } from '../../domain/time.js';
 import type { Command } from '../command.js';
 import { randomSecret } from '../random-secret.js';
 import type { Services } from '../services.js';
-import { anyPerson, asPlatformAdmin, useCase } from '../use-case.js';
+import { anyPerson, asPlatformAdmin, useCase, type Asked } from '../use-case.js';
 
 export const newSecret = (kind: CredentialKind) => randomSecret(CREDENTIAL_PREFIXES[kind]);
 
@@ -59,6 +64,23 @@ export async function revokeCredentials(
 ) {
   for (const held of credentialsOf(await authority.confirmed(), holder, kind)) {
     if (isUsable(held, Date.now())) await commands.execute(command, credentials, held.id, revoke);
+  }
+}
+
+/** What is asked for when somebody is suspended, erased or removed from a team. */
+export interface Parting {
+  readonly revokeIssuedKeys?: boolean | undefined;
+}
+
+/** Revokes the service accounts' keys that `person` issued: all, or those of one `team`. */
+export async function revokeKeysIssuedBy(
+  { services, asker }: Asked,
+  person: string,
+  team?: string,
+) {
+  const { commands, authority } = services;
+  for (const key of accountKeysIssuedBy(await authority.confirmed(), person, Date.now())) {
+    if ((team ?? key.team) === key.team) await commands.execute(asker, credentials, key.id, revoke);
   }
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Access, Asker } from '../../domain/access/access.js';
 import * as decide from '../../domain/access/invitation-decisions.js';
+import { invitationStatus } from '../../domain/access/invitation-status.js';
 import { openInvitations, teams, type TeamRole } from '../../domain/access/team.js';
 import { notFound } from '../../domain/refusal.js';
 import { DAY_MS } from '../../domain/time.js';
@@ -31,7 +32,7 @@ export const sendInvitation = useCase(
       decide.invite(state, asker, { invitation, email, earlier }, now),
     );
     await undoIfRefused(inviting, () => addresses.erase(invitation.id));
-    return { ...invitation, team, email };
+    return { ...invitation, team, email, status: 'open' as const };
   },
 );
 
@@ -80,10 +81,10 @@ export async function forgetExpiredInvitations(services: Services) {
   await dropInvitations(services, systemCommand(), expired, 'expired');
 }
 
-/** The invitations among `addresses` that are still open. */
+/** The invitations among `addresses` that have not been closed and have not expired. */
 export const openAmong = (access: Access, addresses: readonly InvitationAddress[]) =>
   addresses.flatMap((address) => {
     const team = access.teams.get(address.team);
     const found = team && openInvitations(team, Date.now()).find(({ id }) => id === address.id);
-    return found ? [{ ...found, ...address }] : [];
+    return found ? [{ ...found, ...address, status: invitationStatus(access, team, found) }] : [];
   });

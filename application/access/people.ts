@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { requirePerson, teamsOf } from '../../domain/access/access.js';
+import { isActivePerson, requirePerson, teamsOf, type Access } from '../../domain/access/access.js';
+import type { WaysIn } from '../../domain/access/getting-in.js';
 import {
   addPerson as add,
   changeProfile,
@@ -10,8 +11,8 @@ import {
   type Person,
   type Profile,
 } from '../../domain/access/person.js';
-import { setPlatformRole, setSuspended } from '../../domain/access/platform-decisions.js';
-import { platform, PLATFORM_ID } from '../../domain/access/platform.js';
+import * as decide from '../../domain/access/platform-decisions.js';
+import type { Platform, PlatformEvent, PlatformRole } from '../../domain/access/platform.js';
 import { dropMember, requireAnotherOwner } from '../../domain/access/team-decisions.js';
 import { teams } from '../../domain/access/team.js';
 import { differing } from '../../domain/changes.js';
@@ -21,9 +22,11 @@ import { existing } from '../../domain/refusal.js';
 import type { Command } from '../command.js';
 import { disconnectPerson } from '../oauth/disconnect.js';
 import type { Services } from '../services.js';
-import { asPlatformAdmin, useCase } from '../use-case.js';
-import { revokeCredentials } from './credentials.js';
+import { asPlatformAdmin, useCase, type Asked } from '../use-case.js';
+import { revokeCredentials, revokeKeysIssuedBy, type Parting } from './credentials.js';
 import { dropInvitations } from './invitations.js';
+import { decideOnPlatform } from './platform.js';
+import { waysInOfAdmins, waysInOfOwners } from './ways-in.js';
 
 /**
  * Gives the new person's id. The profile is saved first, since it reserves the address. One that is
@@ -70,31 +73,79 @@ export const editPerson = useCase(
   },
 );
 
+/** Decides on a person's standing on the platform, knowing which admins can get in. */
+async function decideOnStanding(
+  asked: Asked,
+  id: string,
+  decision: (state: Platform, access: Access, ways: WaysIn) => PlatformEvent[],
+) {
+  const ways = await waysInOfAdmins(asked.services, asked.asker, id);
+  return decideOnPlatform(asked, (state) => decision(state, asked.asker.access, ways));
+}
+
+export const setPlatformRole = useCase(
+  asPlatformAdmin,
+  (asked, id: string, role: PlatformRole | null) => {
+    requirePerson(asked.asker.access, id);
+    return decideOnStanding(asked, id, (...known) => decide.setPlatformRole(...known, id, role));
+  },
+);
+
+export const suspendPerson = useCase(
+  asPlatformAdmin,
+  async (asked, id: string, { revokeIssuedKeys }: Parting) => {
+    requirePerson(asked.asker.access, id);
+    const after = await decideOnStanding(asked, id, (...known) =>
+      decide.setSuspended(...known, id, true),
+    );
+    if (revokeIssuedKeys) await revokeKeysIssuedBy(asked, id);
+    return after;
+  },
+);
+
+/** Sessions and links do not work during a suspension, and go before it ends. */
+export const reinstatePerson = useCase(asPlatformAdmin, async (asked, id: string) => {
+  const { services, asker } = asked;
+  requirePerson(asker.access, id);
+  if (!isActivePerson(asker.access, id)) await removeSignIns(services, id);
+  return decideOnStanding(asked, id, (...known) => decide.setSuspended(...known, id, false));
+});
+
+async function removeSignIns({ sessions, links }: Services, id: string) {
+  await sessions.removeOf(id);
+  await links.removeOf(id);
+}
+
 /**
  * Leaves nothing of a person but their id in the log. They are suspended first, so an erasure that
  * is cut short leaves them locked out, and repeating it finishes the job.
  */
-export const erasePerson = useCase(asPlatformAdmin, async ({ services, asker }, id: string) => {
-  const { commands, profiles, addresses } = services;
-  const { access } = asker;
-  const person = existing(access.people.get(id), 'person');
-  const memberships = teamsOf(access, { type: 'user', id });
-  for (const team of memberships) requireAnotherOwner(team, id);
+export const erasePerson = useCase(
+  asPlatformAdmin,
+  async (asked, id: string, { revokeIssuedKeys }: Parting) => {
+    const { services, asker } = asked;
+    const { commands, profiles, addresses } = services;
+    const { access } = asker;
+    const person = existing(access.people.get(id), 'person');
+    const memberships = teamsOf(access, { type: 'user', id });
+    const slugs = memberships.map(({ slug }) => slug);
+    const ways = await waysInOfOwners(services, access, slugs, id);
+    for (const team of memberships) requireAnotherOwner(team, asker, ways, id);
 
-  await commands.execute(asker, platform, PLATFORM_ID, (state) => [
-    ...setSuspended(state, id, true),
-    ...setPlatformRole(state, id, null),
-  ]);
-  for (const { slug } of memberships) {
-    await commands.execute(asker, teams, slug, (team) => dropMember(team, id));
-  }
-  for (const granting of access.gateways.by('grantee').inGroup(id)) {
-    await commands.execute(asker, gateways, granting.slug, (gateway) => dropGrant(gateway, id));
-  }
-  await revokeCredentials(services, asker, id);
-  await disconnectPerson(services, id);
-  const invitations = person.email === undefined ? [] : await addresses.sentTo(person.email);
-  await dropInvitations(services, asker, invitations, 'revoked');
-  await profiles.erase(id);
-  await commands.execute(asker, people, id, erase);
-});
+    await decideOnStanding(asked, id, (...known) => decide.shutOut(...known, id));
+    for (const slug of slugs) {
+      await commands.execute(asker, teams, slug, (team) => dropMember(team, asker, ways, id));
+    }
+    for (const granting of access.gateways.by('grantee').inGroup(id)) {
+      await commands.execute(asker, gateways, granting.slug, (gateway) => dropGrant(gateway, id));
+    }
+    await revokeCredentials(services, asker, id);
+    if (revokeIssuedKeys) await revokeKeysIssuedBy(asked, id);
+    await removeSignIns(services, id);
+    await disconnectPerson(services, id);
+    const invitations = person.email === undefined ? [] : await addresses.sentTo(person.email);
+    await dropInvitations(services, asker, invitations, 'revoked');
+    await profiles.erase(id);
+    await commands.execute(asker, people, id, erase);
+  },
+);

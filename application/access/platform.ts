@@ -1,5 +1,4 @@
 import { randomUUID, scryptSync } from 'node:crypto';
-import { requirePerson, type Access } from '../../domain/access/access.js';
 import { isActiveAdmin } from '../../domain/access/permissions.js';
 import { addPerson, people } from '../../domain/access/person.js';
 import * as decide from '../../domain/access/platform-decisions.js';
@@ -12,31 +11,35 @@ import {
 import { forbidden } from '../../domain/refusal.js';
 import { systemCommand } from '../command.js';
 import type { Services } from '../services.js';
-import { asPlatformAdmin, useCase } from '../use-case.js';
+import { asPlatformAdmin, useCase, type Asked } from '../use-case.js';
 import { issueCredential, newSecret } from './credentials.js';
 
-/** A use case that is one decision on the platform. It gives the access rules as that left them. */
+/** Decides on the platform, and gives the access rules as that left them. */
+export async function decideOnPlatform(
+  { services, asker }: Asked,
+  decision: (state: Platform) => PlatformEvent[],
+) {
+  const { state } = await services.commands.execute(asker, platform, PLATFORM_ID, (current) => {
+    // The state that is decided on must agree, so two admins cannot remove each other at once.
+    if (!isActiveAdmin({ ...asker.access, platform: current }, asker.actor)) {
+      throw forbidden('You are no longer a platform admin.');
+    }
+    return decision(current);
+  });
+  return { ...asker.access, platform: state };
+}
+
+/** A use case that is one decision on the platform. */
 const platformDecision = <Input extends unknown[]>(
   decision: (state: Platform, ...input: Input) => PlatformEvent[],
-  checkSubject?: (access: Access, subject: NoInfer<Input>[0]) => unknown,
 ) =>
-  useCase(asPlatformAdmin, async ({ services, asker }, ...input: Input) => {
-    checkSubject?.(asker.access, input[0]);
-    const { state } = await services.commands.execute(asker, platform, PLATFORM_ID, (current) => {
-      // The state that is decided on must agree, so two admins cannot remove each other at once.
-      if (!isActiveAdmin({ ...asker.access, platform: current }, asker.actor)) {
-        throw forbidden('You are no longer a platform admin.');
-      }
-      return decision(current, ...input);
-    });
-    return { ...asker.access, platform: state };
-  });
+  useCase(asPlatformAdmin, (asked, ...input: Input) =>
+    decideOnPlatform(asked, (state) => decision(state, ...input)),
+  );
 
 export const changePlatformSettings = platformDecision(decide.changePlatformSettings);
 export const allowNetwork = platformDecision(decide.allowNetwork);
 export const removeNetwork = platformDecision(decide.removeNetwork);
-export const setPlatformRole = platformDecision(decide.setPlatformRole, requirePerson);
-export const setSuspended = platformDecision(decide.setSuspended, requirePerson);
 
 /** A UUID that replicas with the same token agree on, and from which the token cannot be had. */
 const derivedId = (token: string) =>

@@ -1,16 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { isActivePerson, type Asker } from '../../domain/access/access.js';
-import type { TeamPermission } from '../../domain/access/permissions.js';
 import * as decide from '../../domain/access/team-decisions.js';
 import {
   requireServiceAccount,
   teams,
   type Team,
   type TeamEvent,
+  type TeamRole,
+  type TeamSettings,
 } from '../../domain/access/team.js';
 import { invalid } from '../../domain/refusal.js';
 import { asPlatformAdmin, inTeam, useCase, type Asked } from '../use-case.js';
-import { issueCredential, revokeCredentials, type WantedCredential } from './credentials.js';
+import {
+  issueCredential,
+  revokeCredentials,
+  revokeKeysIssuedBy,
+  type Parting,
+  type WantedCredential,
+} from './credentials.js';
+import { waysInOfOwners } from './ways-in.js';
 
 /** Decides on a team, and forgets the address of each invitation that this closes. */
 export async function decideOnTeam(
@@ -34,22 +42,39 @@ export const createTeam = useCase(
   },
 );
 
-/** A use case that is one decision on a team. It gives the team as the decision left it. */
-const teamDecision = <Input extends unknown[]>(
-  permission: TeamPermission,
-  decision: (team: Team | undefined, asker: Asker, ...input: Input) => TeamEvent[],
-) =>
-  useCase(inTeam(permission), (asked, ...input: Input) =>
-    decideOnTeam(asked, (team, asker) => decision(team, asker, ...input)),
-  );
-
-export const changeTeam = teamDecision('manage_team', decide.changeTeam);
-export const setArchived = teamDecision('manage_team', decide.setArchived);
-export const setRole = teamDecision('manage_members', decide.setRole);
-export const removeMember = teamDecision('manage_members', decide.removeMember);
-export const leaveTeam = teamDecision('read', (team, asker) =>
-  decide.removeMember(team, asker, asker.actor),
+export const changeTeam = useCase(inTeam('manage_team'), (asked, wanted: Partial<TeamSettings>) =>
+  decideOnTeam(asked, (team, asker) => decide.changeTeam(team, asker, wanted)),
 );
+
+export const setArchived = useCase(inTeam('manage_team'), (asked, archived: boolean) =>
+  decideOnTeam(asked, (team, asker) => decide.setArchived(team, asker, archived)),
+);
+
+const waysWithout = ({ services, asker, team }: Asked & { team: string }, person: string) =>
+  waysInOfOwners(services, asker.access, [team], person);
+
+export const setRole = useCase(
+  inTeam('manage_members'),
+  async (asked, person: string, role: TeamRole) => {
+    const ways = await waysWithout(asked, person);
+    return decideOnTeam(asked, (team, asker) => decide.setRole(team, asker, ways, person, role));
+  },
+);
+
+async function remove(asked: Asked & { team: string }, person: string) {
+  const ways = await waysWithout(asked, person);
+  await decideOnTeam(asked, (team, asker) => decide.removeMember(team, asker, ways, person));
+}
+
+export const removeMember = useCase(
+  inTeam('manage_members'),
+  async (asked, person: string, { revokeIssuedKeys }: Parting) => {
+    await remove(asked, person);
+    if (revokeIssuedKeys) await revokeKeysIssuedBy(asked, person, asked.team);
+  },
+);
+
+export const leaveTeam = useCase(inTeam('read'), (asked) => remove(asked, asked.asker.actor));
 
 export const createServiceAccount = useCase(
   inTeam('manage_accounts'),

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { authenticate, isActivePerson, type Access } from '../../domain/access/access.js';
+import { authenticate, type Access } from '../../domain/access/access.js';
 import {
   CREDENTIAL_PREFIXES,
   credentialDigest,
@@ -9,6 +9,7 @@ import {
   type GrantScope,
   type Issued,
 } from '../../domain/access/credential.js';
+import { obstacleTo } from '../../domain/access/obstacles.js';
 import {
   CODE_MS,
   provenConsent,
@@ -20,7 +21,6 @@ import { oauthError, required } from '../../domain/client-sign-in/oauth-error.js
 import { SCOPE } from '../../domain/client-sign-in/resource.js';
 import { newChain, rotate } from '../../domain/client-sign-in/rotation.js';
 import { SYSTEM_ACTOR } from '../../domain/events.js';
-import { mayUseGateway, principalOf } from '../../domain/gateway/use.js';
 import { DAY_MS } from '../../domain/time.js';
 import { issueCredential, newSecret } from '../access/credentials.js';
 import type { GrantStore } from '../ports/client-sign-in.js';
@@ -54,11 +54,8 @@ export type Grants = ReturnType<typeof createGrants>;
 const ended = () =>
   oauthError('invalid_grant', 'The refresh token is unknown, expired or revoked. Sign in again.');
 
-function requireMayUse(access: Access, person: string, { gateway }: GrantScope) {
-  const current = access.gateways.get(gateway.slug);
-  const principal = principalOf(access, { type: 'user', id: person });
-  const mayUse = current?.id === gateway.id && mayUseGateway(principal, current);
-  if (mayUse && isActivePerson(access, person)) return;
+function requireMayUse(access: Access, person: string, scope: GrantScope) {
+  if (!obstacleTo(access, { holder: { type: 'user', id: person }, scope })) return;
   throw oauthError('invalid_grant', 'The person may no longer use that gateway.');
 }
 

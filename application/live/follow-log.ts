@@ -4,6 +4,7 @@ import { health, type HealthChecked } from '../../domain/health/check.js';
 import {
   aboutServer,
   announcementsOf,
+  invitationsTouchedBy,
   TO_EVERYONE,
   type Announcement,
 } from '../../domain/live/announcements.js';
@@ -68,10 +69,15 @@ export async function followLog(following: Following) {
   }
 
   /** No event names the person who is invited, since an address must be erasable. */
-  async function toInvitee({ metadata: { audit } }: Recorded): Promise<Announcement[]> {
-    if (audit?.target.type !== 'invitation' || audit.team === undefined) return [];
-    const address = (await addresses.inTeam(audit.team)).find(({ id }) => id === audit.target.id);
-    return [{ ...ANYTHING, person: personWithEmail(authority.latest(), address?.email)?.id }];
+  async function toInvitees(event: Recorded): Promise<Announcement[]> {
+    const found: Announcement[] = [];
+    for (const { team, ids } of invitationsTouchedBy(event, authority.latest())) {
+      for (const { id, email } of await addresses.inTeam(team)) {
+        const person = personWithEmail(authority.latest(), email)?.id;
+        if (ids.includes(id)) found.push({ ...ANYTHING, person });
+      }
+    }
+    return found;
   }
 
   async function ofEvents(): Promise<Announcement[]> {
@@ -86,7 +92,7 @@ export async function followLog(following: Following) {
     for (const event of events) {
       if (streamCategory(event.stream) === health.category) found.push(...ofCheck(event));
       found.push(...announcementsOf(event, authority.latest(), published));
-      found.push(...(await toInvitee(event)));
+      found.push(...(await toInvitees(event)));
     }
     position = events.at(-1)?.position ?? to;
     return found;

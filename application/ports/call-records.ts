@@ -30,6 +30,8 @@ export interface CallFilter extends Omit<Fields<typeof callFilters>, 'team'> {
   readonly teams?: readonly string[] | undefined;
   /** One registration, where a slug may have had several. */
   readonly serverId?: string | undefined;
+  /** The id of a key or a client grant. No index finds it, so give its `caller` too. */
+  readonly credential?: string | undefined;
   /** Any of these. */
   readonly capabilities?: readonly CapabilityRef[] | undefined;
 }

@@ -23,6 +23,8 @@ export interface OidcIdentities {
   find(issuer: string, subject: string): Promise<OidcIdentity | undefined>;
   /** Does nothing if the subject, or the person, is already bound at that issuer. */
   bind(issuer: string, subject: string, person: string): Promise<void>;
+  /** Those of `people` who are bound at that issuer. */
+  boundAmong(issuer: string, people: readonly string[]): Promise<string[]>;
   setMappedTeams(issuer: string, person: string, teams: readonly string[]): Promise<void>;
   /** Gives the identities that those people had. */
   forget(people: readonly string[]): Promise<OidcIdentity[]>;

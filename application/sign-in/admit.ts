@@ -12,6 +12,7 @@ import { followGroups, rolesFor, type GroupRule } from '../../domain/sign-in/gro
 import { signIns } from '../../domain/sign-in/sign-ins.js';
 import { openAmong } from '../access/invitations.js';
 import { createPerson, updateProfile } from '../access/people.js';
+import { waysInOfOwners } from '../access/ways-in.js';
 import type { Command } from '../command.js';
 import type { OidcIdentity } from '../ports/oidc.js';
 import type { Services } from '../services.js';
@@ -53,25 +54,39 @@ async function bind(needs: Admission, command: Command, access: Access, claimed:
   );
 }
 
+/** Gives `person` their `roles` in the teams `slugs`, and says which of those they are then in. */
+async function followGroupsIn(
+  services: Services,
+  command: Command,
+  { person, slugs }: { person: string; slugs: readonly string[] },
+  roles?: ReadonlyMap<string, TeamRole>,
+) {
+  const asker = { ...command, access: services.authority.latest() };
+  const ways = await waysInOfOwners(services, asker.access, slugs, person);
+  const kept: string[] = [];
+  for (const slug of slugs) {
+    const { state } = await services.commands.execute(command, teams, slug, (team) =>
+      followGroups(team, asker, ways, person, roles?.get(slug)),
+    );
+    if (state?.members.has(person)) kept.push(slug);
+  }
+  return kept;
+}
+
 /** A membership that somebody decided on is left alone. Only those that groups gave follow them. */
 async function mapTeams(
-  { commands, identities, authority }: Admission,
+  needs: Admission,
   command: Command,
   { issuer, person, mappedTeams }: OidcIdentity & { issuer: string },
   roles: ReadonlyMap<string, TeamRole>,
 ) {
+  const { identities, authority } = needs;
   const isMember = (team: string) => authority.latest().teams.get(team)?.members.has(person);
   const followed = [...new Set([...mappedTeams, ...[...roles.keys()].filter((t) => !isMember(t))])];
   if (followed.length === 0) return;
   // The teams are noted first: a membership that was made and not noted would outlast the group.
   await identities.setMappedTeams(issuer, person, followed);
-  const kept: string[] = [];
-  for (const slug of followed) {
-    const { state } = await commands.execute(command, teams, slug, (team) =>
-      followGroups(team, person, roles.get(slug)),
-    );
-    if (state?.members.has(person)) kept.push(slug);
-  }
+  const kept = await followGroupsIn(needs, command, { person, slugs: followed }, roles);
   await identities.setMappedTeams(issuer, person, kept);
 }
 
@@ -110,9 +125,8 @@ export const unlinkIdentity = useCase(
     const { identities, commands } = services;
     const had = await identities.forget([requirePerson(asker.access, person).id]);
     if (had.length === 0) return;
-    for (const slug of had.flatMap(({ mappedTeams }) => mappedTeams)) {
-      await commands.execute(asker, teams, slug, (team) => followGroups(team, person, undefined));
-    }
+    const slugs = had.flatMap(({ mappedTeams }) => mappedTeams);
+    await followGroupsIn(services, asker, { person, slugs });
     await commands.record(asker, signIns, person, { type: 'IdentityUnlinked', data: { person } });
   },
 );

@@ -70,6 +70,8 @@ export function createLinks(
       return { person: person.id, how: { method: 'link', link: id, source, issuedBy } as const };
     },
 
+    removeOf: (person: string) => store.removeOf(person),
+
     removeExpired: () => store.removeExpired(Date.now()),
   };
 }

@@ -65,6 +65,12 @@ export function createSessions(
       return session;
     },
 
+    /** Those of `people` who have a session that lasts. */
+    async signedInAmong(people: readonly string[]) {
+      const lasting = (await store.of(people)).filter((it) => Date.now() < sessionEnd(it, limits));
+      return lasting.map(({ person }) => person);
+    },
+
     async end(session: Session, requestId: string): Promise<void> {
       const { id, person } = session;
       await store.remove(session);
@@ -81,6 +87,8 @@ export function createSessions(
         data: { person },
       });
     },
+
+    removeOf: (person: string) => store.removeOf(person),
 
     removeExpired: () => store.removeExpired(limits, Date.now()),
   };

@@ -38,6 +38,8 @@ export const NO_ACCESS: Access = {
   providers: new Map(),
   credentials: SortedMap.empty({
     holder: ({ holder, id }) => [keyOf(holder.id, id)],
+    issuer: ({ holder, issuedBy, id }) =>
+      issuedBy === undefined || holder.type === 'user' ? [] : [keyOf(issuedBy, id)],
     end: (each) => [keyOf(String(endOf(each)).padStart(TIME_DIGITS, '0'), each.id)],
   }),
 };

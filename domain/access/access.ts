@@ -33,7 +33,7 @@ export interface Access {
   readonly gateways: SortedMap<Gateway, 'team' | 'grantee'>;
   readonly providers: Providers;
   /** The key is the digest of the secret. One that was revoked or has expired may be absent. */
-  readonly credentials: SortedMap<Credential, 'holder' | 'end'>;
+  readonly credentials: SortedMap<Credential, 'holder' | 'issuer' | 'end'>;
 }
 
 /** Orders by name, whatever its case, and tells namesakes apart. */
@@ -47,6 +47,9 @@ export interface Asker {
   /** Set when the request's events are stored but the read models had not caught up in time. */
   lagging?: true;
 }
+
+/** A person and the access rules, with or without a request. */
+export type Acting = Pick<Asker, 'access' | 'actor'>;
 
 /** The access rules with `team` in the state that is being decided on. */
 export const accessWith = (access: Access, team: Team): Access => ({
@@ -70,6 +73,12 @@ export function personWithEmail({ people }: Access, email: string | undefined) {
 /** What a person or service account holds, or only of `kind`. All that are usable are among it. */
 export const credentialsOf = ({ credentials }: Access, holder: string, kind?: CredentialKind) =>
   [...credentials.by('holder').inGroup(holder)].filter((each) => (kind ?? each.kind) === each.kind);
+
+/** The usable keys that `person` issued to service accounts, each with its account's team. */
+export const accountKeysIssuedBy = ({ credentials }: Access, person: string, now: number) =>
+  [...credentials.by('issuer').inGroup(person)].flatMap((key) =>
+    key.holder.type !== 'user' && isUsable(key, now) ? [{ ...key, team: key.holder.team }] : [],
+  );
 
 export function isActivePerson({ people, platform }: Access, id: string): boolean {
   return people.get(id)?.erased === false && !platform.suspended.has(id);

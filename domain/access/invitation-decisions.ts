@@ -1,7 +1,8 @@
 import { conflict, notFound } from '../refusal.js';
-import { accessWith, isActivePerson, personWithEmail, type Asker } from './access.js';
-import { mayInTeam, teamRole } from './permissions.js';
-import { permissionOver, permitted, requireInService } from './team-decisions.js';
+import { personWithEmail, type Asker } from './access.js';
+import { invitationStatus } from './invitation-status.js';
+import { permissionOver, teamRole } from './permissions.js';
+import { permitted, requireInService } from './team-decisions.js';
 import { isAtLeast, openInvitations, type Invitation, type Team, type TeamEvent } from './team.js';
 
 const MAX_INVITATIONS = 200;
@@ -47,10 +48,7 @@ export function revokeInvitation(state: Team | undefined, asker: Asker, id: stri
   return [closed(id, 'revoked')];
 }
 
-/**
- * The caller has established that the invitation is addressed to `actor`. An invitation gives only
- * what its sender could give now, so nobody keeps a way back into a team that removed them.
- */
+/** The caller has established that the invitation is addressed to `actor`. */
 export function acceptInvitation(
   state: Team | undefined,
   { access, actor }: Asker,
@@ -58,12 +56,9 @@ export function acceptInvitation(
   now: number,
 ): TeamEvent[] {
   const { team, invitation } = requireOpen(state, id, now);
-  const { role, invitedBy } = invitation;
+  const { role } = invitation;
   requireInService(team);
-  const senderStillMay =
-    isActivePerson(access, invitedBy) &&
-    mayInTeam(accessWith(access, team), invitedBy, team, permissionOver(role));
-  if (!senderStillMay) {
+  if (invitationStatus(access, team, invitation) === 'lapsed') {
     const message = 'Whoever invited you can no longer give that role. Ask for a new invitation.';
     throw conflict('invitation_lapsed', message);
   }
@@ -73,7 +68,7 @@ export function acceptInvitation(
 }
 
 export function declineInvitation(state: Team | undefined, id: string, now: number): TeamEvent[] {
-  requireInService(requireOpen(state, id, now).team);
+  requireOpen(state, id, now);
   return [closed(id, 'declined')];
 }
 

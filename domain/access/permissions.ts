@@ -1,8 +1,8 @@
 import { conflict, forbidden, notFound, Refusal } from '../refusal.js';
 import type { Server } from '../server/server.js';
-import { isActivePerson, teamsOf, type Access, type Asker } from './access.js';
+import { isActivePerson, teamsOf, type Access, type Acting, type Asker } from './access.js';
 import type { Credential } from './credential.js';
-import type { PlatformRole, PublishingPolicy } from './platform.js';
+import type { PlatformRole, PlatformSettings, PublishingPolicy } from './platform.js';
 import { isAtLeast, type Team, type TeamRole } from './team.js';
 
 interface Rule {
@@ -37,6 +37,10 @@ const TEAM_RULES = {
 export type TeamPermission = keyof typeof TEAM_RULES;
 export const TEAM_PERMISSIONS = Object.keys(TEAM_RULES) as TeamPermission[];
 
+/** The permission that is needed to give or to take away any of `roles`. */
+export const permissionOver = (...roles: (TeamRole | undefined)[]): TeamPermission =>
+  roles.includes('owner') ? 'manage_owners' : 'manage_members';
+
 export type PlatformPermission = 'read_platform' | 'manage_platform';
 
 export const platformRole = ({ platform }: Access, person: string) => platform.roles.get(person);
@@ -53,10 +57,11 @@ export const isActiveAdmin = (access: Access, person: string) =>
   isActivePerson(access, person) && mayOnPlatform(access, person, 'manage_platform');
 
 /** Independent review rules out self-publish, which is approving one's own team's server. */
-export function policyOf({ platform, teams }: Access, team: string): PublishingPolicy {
-  if (platform.independentReview) return 'approval_required';
-  return teams.get(team)?.publishingPolicy ?? platform.publishingPolicy;
-}
+export const platformPolicy = (settings: PlatformSettings, override?: PublishingPolicy | null) =>
+  settings.independentReview ? 'approval_required' : (override ?? settings.publishingPolicy);
+
+export const policyOf = ({ platform, teams }: Access, team: string): PublishingPolicy =>
+  platformPolicy(platform, teams.get(team)?.publishingPolicy);
 
 function ruleFor(access: Access, team: Team, permission: TeamPermission): Rule {
   const selfApproves =
@@ -92,7 +97,7 @@ function judge(access: Access, person: string, team: Team, permission: TeamPermi
 }
 
 /** Leaving a team makes nobody independent of the servers that it had by then. */
-function wasInTeamOf({ access, actor }: Asker, { team, registered }: Server) {
+function wasInTeamOf({ access, actor }: Acting, { team, registered }: Server) {
   const leftAt = access.teams.get(team)?.leftAt.get(actor);
   return registered?.by === actor || (leftAt !== undefined && leftAt >= (registered?.at ?? ''));
 }
@@ -186,7 +191,7 @@ export function requireOnServer(
   throw ownTeam('You have been in its team since it was registered. Ask another platform admin.');
 }
 
-export const permissionsOver = (asker: Asker, server: Server) =>
+export const permissionsOver = (asker: Acting, server: Server) =>
   permissionsIn(asker.access, asker.actor, server.team).filter(
     (each) => !needsOutsider(asker.access, each) || !wasInTeamOf(asker, server),
   );

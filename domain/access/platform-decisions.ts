@@ -2,6 +2,8 @@ import type { NetworkRule } from '../address/address-policy.js';
 import { networkRuleProblem, normalHost } from '../address/network-rule.js';
 import { differing, same } from '../changes.js';
 import { conflict, invalid, notFound } from '../refusal.js';
+import type { Access } from './access.js';
+import { anyCanGetIn, type WaysIn } from './getting-in.js';
 import {
   platform,
   type Platform,
@@ -12,10 +14,16 @@ import {
 
 const MAX_NETWORKS = 200;
 
-function keepingAnAdmin(state: Platform, event: PlatformEvent): PlatformEvent[] {
-  const { admins, suspended } = platform.fold(state, [event]);
-  for (const id of admins.keys()) if (!suspended.has(id)) return [event];
-  throw conflict('last_admin', 'That is the last platform admin. Appoint another one first.');
+/** The admins are those of `state`, so of two who step down at once, one stays. */
+function keepingAnAdmin(state: Platform, access: Access, ways: WaysIn, event: PlatformEvent) {
+  const after = platform.fold(state, [event]);
+  const admins = [...after.admins.keys()];
+  if (anyCanGetIn({ ...access, platform: after }, ways, admins)) return [event];
+  const message = admins.some((id) => !after.suspended.has(id))
+    ? 'No other platform admin can get in yet. A sign-in link or an enrolment code stops working ' +
+      "with its maker's role, so wait until one of them has signed in or enrolled."
+    : 'That is the last platform admin. Appoint another one, and let them sign in first.';
+  throw conflict('last_admin', message);
 }
 
 export const initialise = (
@@ -34,12 +42,21 @@ export function changePlatformSettings(
 const setNetworks = (state: Platform, networks: readonly NetworkRule[]): PlatformEvent[] =>
   same(state.networks, networks) ? [] : [{ type: 'NetworksChanged', data: { networks } }];
 
-/** Adds a rule, or replaces the one with the same pattern. */
-export function allowNetwork(state: Platform, rule: NetworkRule): PlatformEvent[] {
+/** Adds a rule. It takes the place of one with the same pattern only if it may `replace` that. */
+export function allowNetwork(
+  state: Platform,
+  rule: NetworkRule,
+  replace: boolean,
+): PlatformEvent[] {
   const problem = networkRuleProblem(rule.pattern);
   if (problem) throw invalid('pattern', problem);
   const pattern = normalHost(rule.pattern);
-  const others = state.networks.filter((each) => each.pattern !== pattern);
+  const present = state.networks.find((each) => each.pattern === pattern);
+  if (present && !replace) {
+    const allows = present.allowHttp ? 'plain http too' : 'only https';
+    throw conflict('rule_exists', `There is a rule for ${pattern} already. It allows ${allows}.`);
+  }
+  const others = state.networks.filter((each) => each !== present);
   if (others.length >= MAX_NETWORKS) {
     throw conflict('limit_reached', `There are ${MAX_NETWORKS} rules. Remove one first.`);
   }
@@ -54,13 +71,32 @@ export function removeNetwork(state: Platform, pattern: string): PlatformEvent[]
   return setNetworks(state, others);
 }
 
-export function setPlatformRole(state: Platform, person: string, role: PlatformRole | null) {
+export function setPlatformRole(
+  state: Platform,
+  access: Access,
+  ways: WaysIn,
+  person: string,
+  role: PlatformRole | null,
+) {
   if ((state.roles.get(person) ?? null) === role) return [];
-  return keepingAnAdmin(state, { type: 'PlatformRoleChanged', data: { person, role } });
+  const event = { type: 'PlatformRoleChanged', data: { person, role } } as const;
+  return keepingAnAdmin(state, access, ways, event);
 }
 
-export function setSuspended(state: Platform, person: string, suspended: boolean) {
+export function setSuspended(
+  state: Platform,
+  access: Access,
+  ways: WaysIn,
+  person: string,
+  suspended: boolean,
+) {
   if (state.suspended.has(person) === suspended) return [];
   const type = suspended ? 'PersonSuspended' : 'PersonReinstated';
-  return keepingAnAdmin(state, { type, data: { person } });
+  return keepingAnAdmin(state, access, ways, { type, data: { person } });
 }
+
+/** How an erasure begins: the person is suspended, and loses their platform role. */
+export const shutOut = (state: Platform, access: Access, ways: WaysIn, person: string) => [
+  ...setSuspended(state, access, ways, person, true),
+  ...setPlatformRole(state, access, ways, person, null),
+];

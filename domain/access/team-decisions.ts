@@ -1,8 +1,10 @@
 import { differing } from '../changes.js';
 import { conflict, notFound, Refusal, slugTaken } from '../refusal.js';
 import { accessWith, requirePerson, type Asker } from './access.js';
+import { isLastOwner, type WaysIn } from './getting-in.js';
 import {
   mayOnPlatform,
+  permissionOver,
   requireInTeam,
   teamArchived,
   teamRole,
@@ -25,22 +27,20 @@ export function permitted(team: Team | undefined, asker: Asker, permission: Team
   return requireInTeam(accessWith(asker.access, team), asker.actor, team.slug, permission);
 }
 
-/** The permission that is needed to give or to take away any of `roles`. */
-export const permissionOver = (...roles: (TeamRole | undefined)[]): TeamPermission =>
-  roles.includes('owner') ? 'manage_owners' : 'manage_members';
-
 export function requireInService({ archived, slug }: Team) {
   if (archived) throw teamArchived(slug);
 }
 
-export const isLastOwner = ({ owners }: Team, person: string) =>
-  owners.size === 1 && owners.has(person);
-
-export function requireAnotherOwner(team: Team, person: string) {
-  if (!isLastOwner(team, person)) return;
-  const { slug } = team;
-  const message = `That is the last owner of the team "${slug}". Appoint another one first.`;
-  throw conflict('last_owner', message, { team: slug });
+export function requireAnotherOwner(team: Team, asker: Asker, ways: WaysIn, person: string) {
+  if (!isLastOwner(team, asker, ways, person)) return;
+  const { slug, owners, archived } = team;
+  const why =
+    owners.size === 1
+      ? `That is the last owner of the team "${slug}".`
+      : `No other owner of the team "${slug}" can get in: each is suspended, or is not signed in ` +
+        'and has no management token.';
+  const first = archived ? 'Restore the team and appoint' : 'Appoint';
+  throw conflict('last_owner', `${why} ${first} another owner first.`, { team: slug });
 }
 
 export function createTeam(
@@ -71,6 +71,7 @@ export function setArchived(state: Team | undefined, asker: Asker, archived: boo
 export function setRole(
   state: Team | undefined,
   asker: Asker,
+  ways: WaysIn,
   person: string,
   role: TeamRole,
 ): TeamEvent[] {
@@ -81,24 +82,34 @@ export function setRole(
   }
   requirePerson(asker.access, person);
   if (current === role) return [];
-  requireAnotherOwner(team, person);
+  requireAnotherOwner(team, asker, ways, person);
   return [{ type: 'MemberRoleSet', data: { person, role } }];
 }
 
 /** Removes a member with no check of permission, as erasing a person does in any team. */
-export function dropMember(team: Team | undefined, person: string): TeamEvent[] {
+export function dropMember(
+  team: Team | undefined,
+  asker: Asker,
+  ways: WaysIn,
+  person: string,
+): TeamEvent[] {
   if (team === undefined || teamRole(team, person) === undefined) return [];
-  requireAnotherOwner(team, person);
+  requireAnotherOwner(team, asker, ways, person);
   return [{ type: 'MemberRemoved', data: { person } }];
 }
 
 /** Anybody may remove themselves. */
-export function removeMember(state: Team | undefined, asker: Asker, person: string): TeamEvent[] {
+export function removeMember(
+  state: Team | undefined,
+  asker: Asker,
+  ways: WaysIn,
+  person: string,
+): TeamEvent[] {
   const current = state && teamRole(state, person);
   const team = permitted(state, asker, person === asker.actor ? 'read' : permissionOver(current));
   requireInService(team);
   if (current === undefined) throw notFound('member');
-  return dropMember(team, person);
+  return dropMember(team, asker, ways, person);
 }
 
 export function createServiceAccount(

@@ -92,3 +92,20 @@ export function announcementsOf(event: Recorded, access: Access, published: read
     (audience): Announcement => ({ ...audience, topic, server: audit?.server }),
   );
 }
+
+/** The invitations whose standing `event` may have changed: by their team's or their sender's. */
+export function invitationsTouchedBy(event: Recorded, access: Access) {
+  const { target, team: slug } = event.metadata.audit ?? {};
+  const category = streamCategory(event.stream);
+  if (slug !== undefined && target?.type === 'invitation')
+    return [{ team: slug, ids: [target.id] }];
+  if (category !== teams.category && category !== platform.category) return [];
+  const among =
+    slug === undefined ? [...access.teams.values()] : [access.teams.get(slug) ?? []].flat();
+  return among.flatMap(({ slug: team, invitations }) => {
+    const ids = invitations
+      .filter(({ invitedBy }) => target?.type === 'team' || invitedBy === target?.id)
+      .map(({ id }) => id);
+    return ids.length > 0 ? [{ team, ids }] : [];
+  });
+}

@@ -1,4 +1,5 @@
-import { isLastOwner } from '../access/team-decisions.js';
+import type { Acting } from '../access/access.js';
+import { isLastOwner, type WaysIn } from '../access/getting-in.js';
 import { byRank, type Team, type TeamEvent, type TeamRole } from '../access/team.js';
 
 /** Whoever is in `group` at the provider has `role` in `team`. */
@@ -16,14 +17,16 @@ export function rolesFor(rules: readonly GroupRule[], groups: readonly string[])
   return new Map(lowestFirst.map(({ team, role }) => [team, role]));
 }
 
-/** Makes a membership follow the groups, short of leaving a team without an owner. */
+/** Makes a membership follow the groups, short of leaving a team without an owner who can get in. */
 export function followGroups(
   team: Team | undefined,
+  asker: Acting,
+  ways: WaysIn,
   person: string,
   role: TeamRole | undefined,
 ): TeamEvent[] {
-  if (team === undefined || team.members.get(person) === role || isLastOwner(team, person))
-    return [];
+  if (team === undefined || team.members.get(person) === role) return [];
+  if (isLastOwner(team, asker, ways, person)) return [];
   if (role === undefined) return [{ type: 'MemberRemoved', data: { person } }];
   return team.archived && !team.members.has(person)
     ? []

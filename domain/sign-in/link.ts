@@ -34,7 +34,8 @@ const refused = (message: string) => new Refusal('forbidden', 'link_not_usable',
 export const unusableLink = () =>
   refused(
     'This sign-in link is incomplete, expired, replaced or already used. Ask a platform admin ' +
-      'for a new one, and tell them if it was used by somebody else.',
+      'for a new one, and tell them if it was used by somebody else. If you are the only admin, ' +
+      'the sign-in page says how to make one.',
   );
 
 /** Whom `link` signs in at `now`. */

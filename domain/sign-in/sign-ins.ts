@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { eventType, factLog, type Shape } from '../events.js';
+import { eventType, factLog, type Event, type Shape } from '../events.js';
 import { LINK_MINUTES, type LinkSource } from './link.js';
 
 const about = z.object({ person: z.string() });
@@ -34,3 +34,8 @@ export const signIns = factLog('signin', EVENTS, ({ type, data }) => ({
   action: ACTIONS[type],
   target: { type: 'person', id: data.person },
 }));
+
+/** Whether `event` is a start's printing of a link. */
+export const isFirstLink = (event: Event | undefined) =>
+  event?.type === 'SignInLinkIssued' &&
+  (event.data as { source: unknown }).source === 'first_start';

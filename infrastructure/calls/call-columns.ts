@@ -53,6 +53,7 @@ const TESTED = {
   server: ['server'],
   serverId: ['serverId'],
   caller: ['callerId'],
+  credential: ['credentialId'],
   kind: ['kind'],
   capability: ['capability'],
   capabilities: ['kind', 'capability'],
@@ -94,6 +95,7 @@ export function matching(sql: ISql, filter: CallFilter) {
     ${among ? sql`and (gateway_team = ${among} or server_team = ${among})` : sql``}
     ${equal(sql, 'gateway', filter.gateway)} ${equal(sql, 'server', filter.server)}
     ${equal(sql, 'callerId', filter.caller)} ${equal(sql, 'kind', filter.kind)}
+    ${equal(sql, 'credentialId', filter.credential)}
     ${hashed('fingerprint')} ${hashed('capability')} ${equal(sql, 'serverId', filter.serverId)}
     ${keys ? sql`and kind || ':' || capability = any(${keys}::text[])` : sql``}`;
 }

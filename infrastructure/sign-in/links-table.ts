@@ -19,7 +19,15 @@ export const createLinksTable = (sql: Sql): LinkStore => ({
     return row && { ...row, expiresAt: +row.expiresAt };
   },
   async take(digest) {
-    return (await sql`delete from sign_in_links where digest = ${digest}`).count > 0;
+    const taken = await sql<{ digest: string }[]>`
+      delete from sign_in_links
+      where digest = ${digest} or source = (
+        select source from sign_in_links where digest = ${digest} and source = 'first_start')
+      returning digest`;
+    return taken.some((row) => row.digest === digest);
+  },
+  async removeOf(person) {
+    await sql`delete from sign_in_links where ${person} in (person, issued_by)`;
   },
   async removeExpired(now) {
     await sql`delete from sign_in_links where expires_at <= ${new Date(now)}`;

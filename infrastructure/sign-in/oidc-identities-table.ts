@@ -13,6 +13,11 @@ export const createOidcIdentities = (sql: Sql): OidcIdentities => ({
       insert into oidc_identities (issuer, subject, person)
       values (${issuer}, ${subject}, ${person}) on conflict do nothing`;
   },
+  async boundAmong(issuer, people) {
+    const rows = await sql<{ person: string }[]>`
+      select person from oidc_identities where issuer = ${issuer} and person = any(${people})`;
+    return rows.map(({ person }) => person);
+  },
   async setMappedTeams(issuer, person, teams) {
     await sql`
       update oidc_identities set mapped_teams = ${teams}

@@ -1,5 +1,16 @@
-import type { Sql } from 'postgres';
+import type { Fragment, Sql } from 'postgres';
 import type { SessionStore } from '../../application/ports/sessions.js';
+
+async function sessionsWhere(sql: Sql, condition: Fragment) {
+  const rows = await sql<{ id: string; person: string; began: Date; used: Date }[]>`
+    select id, person, began_at as began, used_at as used from sessions where ${condition}`;
+  return rows.map(({ id, person, began, used }) => ({
+    id,
+    person,
+    beganAt: +began,
+    usedAt: +used,
+  }));
+}
 
 export const createSessionStore = (sql: Sql): SessionStore => ({
   async add(digest, { id, person, beganAt, usedAt }, keep) {
@@ -11,11 +22,8 @@ export const createSessionStore = (sql: Sql): SessionStore => ({
       insert into sessions (digest, id, person, began_at, used_at)
       values (${digest}, ${id}, ${person}, ${new Date(beganAt)}, ${new Date(usedAt)})`;
   },
-  async find(digest) {
-    const [row] = await sql<{ id: string; person: string; began_at: Date; used_at: Date }[]>`
-      select id, person, began_at, used_at from sessions where digest = ${digest}`;
-    return row && { id: row.id, person: row.person, beganAt: +row.began_at, usedAt: +row.used_at };
-  },
+  find: async (digest) => (await sessionsWhere(sql, sql`digest = ${digest}`))[0],
+  of: (people) => sessionsWhere(sql, sql`person = any(${people})`),
   async touch(digest, now) {
     await sql`update sessions set used_at = ${new Date(now)} where digest = ${digest}`;
   },

@@ -10,6 +10,8 @@ import { formOf, queryOf } from './forms.js';
 import { html, sendPage } from './html.js';
 
 export const SIGN_IN_PATH = '/sign-in';
+/** Names, in the browser's storage, the page that is waiting for a sign-in. */
+export const NEXT_KEY = 'mcp-ledger.after-sign-in';
 
 /** The person at a browser, and the access rules as of their request. */
 export interface Visitor {
@@ -41,6 +43,7 @@ export function cookieNamed(base: string, appUrl: string) {
 const KEEP_PROOF = `
 const onward = document.getElementById('onward');
 localStorage.setItem('${PROOF.name}', onward.dataset.proof);
+localStorage.removeItem('${NEXT_KEY}');
 location.replace(onward.href);`;
 
 const signedInPage = (proof: string, next: string) => ({

@@ -3,7 +3,8 @@ import type { Links } from '../../application/sign-in/links.js';
 import type { Profile } from '../../domain/access/person.js';
 import { LINK_PATH } from '../../domain/sign-in/link.js';
 import { localPath } from '../../domain/sign-in/session.js';
-import { SIGN_IN_PATH, type Browser } from './browser.js';
+import { MINUTE_MS } from '../../domain/time.js';
+import { NEXT_KEY, SIGN_IN_PATH, type Browser } from './browser.js';
 import { formOf, queryOf } from './forms.js';
 import { html, sendPage } from './html.js';
 
@@ -13,9 +14,18 @@ const SIGN_OUT_PATH = '/sign-out';
 const CHECK_PATH = `${LINK_PATH}/check`;
 const SPEND_PATH = `${LINK_PATH}/confirm`;
 
+/** A link that is opened this soon after a page asked for one leads back to that page. */
+const RETURN_MS = 30 * MINUTE_MS;
+
+const KEEP_NEXT = `
+const next = document.forms[0].elements.next.value;
+if (next !== '/') localStorage.setItem('${NEXT_KEY}', JSON.stringify({ next, at: Date.now() }));`;
+
 /** Hands the fragment to the form, and leaves it out of the browser's history. */
 const READ_FRAGMENT = `
 const [form] = document.forms;
+const kept = JSON.parse(localStorage.getItem('${NEXT_KEY}'));
+if (kept && Date.now() - kept.at < ${RETURN_MS}) form.elements.next.value = kept.next;
 (onhashchange = () => {
   if (!location.hash) return;
   form.elements.link.value = location.hash;
@@ -40,13 +50,19 @@ const linkForm = (next: string) =>
     <p class="actions"><button>Continue</button></p>
   </form>`;
 
+const MAKING_A_LINK = html`<p class="muted">
+    If you run this installation, make a link with this command, in the folder and with the settings
+    that you started it with:
+  </p>
+  <p><code>npx mcp-ledger sign-in-link --host</code></p>
+  <p class="muted">
+    Where mcp-ledger is installed or in its container, leave out <code>npx</code>. With a management
+    token in <code>MCP_LEDGER_TOKEN</code>, leave out <code>--host</code> and run it anywhere.
+  </p>`;
+
 const withLink = (next: string) =>
   html`<p>Paste your one-time sign-in link. A platform admin can make one for you.</p>
-    ${linkForm(next)}
-    <p class="muted">
-      With a management token, run <code>mcp-ledger sign-in-link</code>. Without one, add
-      <code>--host</code> and run it where mcp-ledger runs.
-    </p>`;
+    ${linkForm(next)} ${MAKING_A_LINK}`;
 
 const withProvider = (issuer: string, next: string) =>
   html`<p>Use your organisation's account at <strong>${new URL(issuer).host}</strong>.</p>
@@ -55,7 +71,7 @@ const withProvider = (issuer: string, next: string) =>
     </p>
     <details>
       <summary>I have a sign-in link</summary>
-      ${linkForm(next)}
+      ${linkForm(next)} ${MAKING_A_LINK}
     </details>`;
 
 function posted(request: FastifyRequest) {
@@ -76,7 +92,7 @@ export function signInPages(pages: FastifyInstance, browser: Browser, links: Lin
         brings you back here.
       </p>`;
     const body = html`${onward}${issuer === undefined ? withLink(next) : withProvider(issuer, next)}`;
-    return sendPage(reply, { title: 'Sign in', body });
+    return sendPage(reply, { title: 'Sign in', body, script: KEEP_NEXT });
   });
 
   pages.post(SIGN_OUT_PATH, async (request, reply) => {

@@ -2,6 +2,8 @@ import type { DestinationStream } from 'pino';
 import { bootstrap } from '../../application/access/platform.js';
 import { systemCommand } from '../../application/command.js';
 import { startJob } from '../../application/jobs.js';
+import { streamOf } from '../../domain/events.js';
+import { isFirstLink, signIns } from '../../domain/sign-in/sign-ins.js';
 import type { Env } from '../../infrastructure/settings.js';
 import { bindToLog } from '../../infrastructure/storage.js';
 import { mountApi } from '../api/mount.js';
@@ -61,3 +63,12 @@ export const startInstallation = (env: Env, logTo: DestinationStream = process.s
 
 export const firstSignInLink = (core: Core, admin: string) =>
   core.services.links.issue(systemCommand(), admin, 'first_start');
+
+/** Another link in place of the first start's, as long as nobody has signed in. */
+export async function freshSignInLink(core: Core) {
+  const { people } = core.services.authority.latest();
+  const [only] = people.size === 1 ? people.keys() : [];
+  if (only === undefined) return undefined;
+  const last = await core.store.readLast(streamOf(signIns, only));
+  return isFirstLink(last) ? firstSignInLink(core, only) : undefined;
+}

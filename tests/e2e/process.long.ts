@@ -64,6 +64,11 @@ t.test('the process prints a token once, survives a kill, and stops gracefully',
   const second = serve(t, { PORT, HEALTH_CHECK_INTERVAL: '0' });
   await second.address();
   t.notMatch(second.stdout, 'mlt_');
+  const [fresh] = await eventually('a fresh link', () => /\S+#mll_\S+/.exec(second.stdout));
+  const browser = createTestBrowser();
+  await browser.submit(await openLink(browser, fresh), {}, { until: url });
+  t.equal((await browser.api(url, 'GET', '/me')).status, 200);
+  t.match(textOf(await openLink(browser, link)), 'already used', 'the first link went with it');
   t.match(await client.list('/catalog'), { length: 1, 0: { name: 'b' } });
 
   let held;

@@ -9,8 +9,9 @@ import {
   createServiceAccount,
   deleteServiceAccount,
 } from '../../../application/access/teams.js';
+import type { CallRecords } from '../../../application/ports/call-records.js';
 import { anyPerson, asPlatformReader, inTeam } from '../../../application/use-case.js';
-import { byName, requirePerson } from '../../../domain/access/access.js';
+import { byName, requirePerson, type Access } from '../../../domain/access/access.js';
 import { requireServiceAccount } from '../../../domain/access/team.js';
 import { component, name, text } from '../../../domain/fields.js';
 import type { ApiContext, Routes } from '../api.js';
@@ -48,25 +49,43 @@ function creationRoute(route: Routes, kind: 'key' | 'token') {
   });
 }
 
-function routesOfKind(route: Routes, { sql }: ApiContext, kind: keyof typeof KINDS) {
+type CredentialPage = Awaited<ReturnType<typeof credentialPage>>;
+
+/** Its last call tells one sign-in of a client from another. */
+async function withLastCalls(records: CallRecords, caller: string, page: CredentialPage) {
+  const items = [];
+  for (const grant of page.items) {
+    const filter = { caller, credential: grant.id, from: grant.createdAt };
+    const [last] = grant.status === 'active' ? await records.list(filter, 1) : [];
+    items.push({ ...grant, lastCallAt: last?.at });
+  }
+  return { ...page, items };
+}
+
+function routesOfKind(
+  route: Routes,
+  { sql }: ApiContext,
+  records: CallRecords,
+  kind: keyof typeof KINDS,
+) {
   const { path, noun, listed } = KINDS[kind];
   const listing = { query: listQuery, response: { 200: pageOf(listed) } };
+  async function heldBy(access: Access, person: string, query: z.output<typeof listQuery>) {
+    const page = await credentialPage(sql, access, person, kind, query);
+    return kind === 'client_grant' ? withLastCalls(records, person, page) : page;
+  }
 
   route.get(`/${path}`, anyPerson, {
     ...listing,
     summary: `List the caller's ${noun}s`,
-    handler({ asker: { access, actor }, query }) {
-      return credentialPage(sql, access, actor, kind, query);
-    },
+    handler: ({ asker: { access, actor }, query }) => heldBy(access, actor, query),
   });
 
   route.get(`/people/:id/${path}`, asPlatformReader, {
     ...listing,
     summary: `List a person's ${noun}s`,
-    handler({ asker: { access }, params, query }) {
-      const { id } = requirePerson(access, params.id);
-      return credentialPage(sql, access, id, kind, query);
-    },
+    handler: ({ asker: { access }, params, query }) =>
+      heldBy(access, requirePerson(access, params.id).id, query),
   });
 
   route.delete(`/${path}/:id`, revokeCredential, {
@@ -75,11 +94,12 @@ function routesOfKind(route: Routes, { sql }: ApiContext, kind: keyof typeof KIN
   });
 }
 
-export function credentialRoutes(route: Routes, context: ApiContext) {
+export function credentialRoutes(route: Routes, context: ApiContext, records: CallRecords) {
   const { perform, services } = context;
   creationRoute(route, 'key');
   creationRoute(route, 'token');
-  for (const kind of ['key', 'token', 'client_grant'] as const) routesOfKind(route, context, kind);
+  for (const kind of ['key', 'token', 'client_grant'] as const)
+    routesOfKind(route, context, records, kind);
 
   route.public('POST', '/enrol', {
     summary: 'Exchange an enrolment code for a management token, revoking any others',

@@ -1,16 +1,25 @@
 import { z } from 'zod';
 import { issueEnrolmentCode } from '../../../application/access/credentials.js';
-import { addPerson, editPerson, erasePerson } from '../../../application/access/people.js';
-import { setPlatformRole, setSuspended } from '../../../application/access/platform.js';
+import {
+  addPerson,
+  editPerson,
+  erasePerson,
+  reinstatePerson,
+  setPlatformRole,
+  suspendPerson,
+} from '../../../application/access/people.js';
+import { waysInOf } from '../../../application/access/ways-in.js';
 import { anyPerson, asPlatformReader } from '../../../application/use-case.js';
 import { byName, requirePerson, teamsOf, type Access } from '../../../domain/access/access.js';
+import { canGetIn } from '../../../domain/access/getting-in.js';
 import { mayOnPlatform } from '../../../domain/access/permissions.js';
 import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
 import { name, text } from '../../../domain/fields.js';
 import { existing } from '../../../domain/refusal.js';
-import type { Routes } from '../api.js';
+import type { ApiContext, Routes } from '../api.js';
 import { pageInOrder, pageOf } from '../paging.js';
 import {
+  departureQuery,
   email,
   enrolmentCodeSchema,
   listQuery,
@@ -26,7 +35,7 @@ const response = { 200: personSchema };
 
 const viewOf = (access: Access, id: string) => personView(access, requirePerson(access, id));
 
-export function peopleRoutes(route: Routes) {
+export function peopleRoutes(route: Routes, { services }: ApiContext) {
   route.get('/me', anyPerson, {
     summary: 'Say who the caller is, and what they may do',
     response: { 200: meSchema },
@@ -66,9 +75,10 @@ export function peopleRoutes(route: Routes) {
   route.get('/people/:id', asPlatformReader, {
     summary: 'Read a person',
     response,
-    handler({ asker: { access }, params }) {
-      const person = existing(access.people.get(params.id), 'person');
-      return personView(access, person);
+    async handler({ asker: { access }, params: { id } }) {
+      const person = existing(access.people.get(id), 'person');
+      const ways = await waysInOf(services, access, [id]);
+      return { ...personView(access, person), canGetIn: canGetIn(access, ways, id) };
     },
   });
 
@@ -81,18 +91,18 @@ export function peopleRoutes(route: Routes) {
     },
   });
 
-  for (const [verb, summary] of [
-    ['suspend', "Stop all of a person's credentials"],
-    ['reinstate', 'End a suspension'],
-  ] as const) {
-    route.post(`/people/:id/${verb}`, setSuspended, {
-      summary,
-      response,
-      async handler({ params: { id }, run }) {
-        return viewOf(await run(id, verb === 'suspend'), id);
-      },
-    });
-  }
+  route.post('/people/:id/suspend', suspendPerson, {
+    summary: "Stop all of a person's credentials",
+    query: departureQuery,
+    response,
+    handler: async ({ params: { id }, query, run }) => viewOf(await run(id, query), id),
+  });
+
+  route.post('/people/:id/reinstate', reinstatePerson, {
+    summary: 'End a suspension. Browser sessions and sign-in links stay ended',
+    response,
+    handler: async ({ params: { id }, run }) => viewOf(await run(id), id),
+  });
 
   route.post('/people', addPerson, {
     summary: 'Add a person',
@@ -122,6 +132,7 @@ export function peopleRoutes(route: Routes) {
 
   route.delete('/people/:id', erasePerson, {
     summary: 'Erase a person, for good',
-    handler: ({ params, run }) => run(params.id),
+    query: departureQuery,
+    handler: ({ params, query, run }) => run(params.id, query),
   });
 }

@@ -48,12 +48,21 @@ export function platformRoutes(route: Routes) {
   });
 
   route.post('/networks', allowNetwork, {
-    summary: 'Allow an internal network, replacing any rule with the same pattern',
-    body: z.strictObject({ pattern, allowHttp: z.boolean().default(false) }),
+    summary: 'Allow an internal network',
+    body: z.strictObject({
+      pattern,
+      allowHttp: z.boolean().default(false),
+      replace: z
+        .boolean()
+        .default(true)
+        .describe(
+          'With `false`, a rule with that pattern stays, and the answer is 409 `rule_exists`.',
+        ),
+    }),
     response: { 200: networkSchema },
-    async handler({ body, run }) {
-      await run(body);
-      return { ...body, pattern: normalHost(body.pattern) };
+    async handler({ body: { replace, ...rule }, run }) {
+      await run(rule, replace);
+      return { ...rule, pattern: normalHost(rule.pattern) };
     },
   });
 

@@ -14,16 +14,21 @@ import {
   setArchived,
   setRole,
 } from '../../../application/access/teams.js';
+import { waysInOf } from '../../../application/access/ways-in.js';
 import type { InvitationAddress } from '../../../application/ports/invitation-addresses.js';
+import type { ReadServices } from '../../../application/services.js';
 import { anyPerson, inTeam } from '../../../application/use-case.js';
 import { accessWith, byName, type Access, type Asker } from '../../../domain/access/access.js';
+import { INVITATION_STATUSES } from '../../../domain/access/invitation-status.js';
 import { readableTeams } from '../../../domain/access/permissions.js';
-import { INVITATION_DAYS, type Invitation, type Team } from '../../../domain/access/team.js';
+import { INVITATION_DAYS, type Team } from '../../../domain/access/team.js';
 import { component, id, name, slug, time } from '../../../domain/fields.js';
+import { teamWarnings } from '../../../domain/impact/team-warnings.js';
 import { existing } from '../../../domain/refusal.js';
 import type { ApiContext, Routes } from '../api.js';
 import { pageInMemory, pageInOrder, pageOf } from '../paging.js';
 import {
+  departureQuery,
   email,
   listQuery,
   memberSchema,
@@ -46,7 +51,12 @@ const detailQuery = z.strictObject({
 const withDetail = { query: detailQuery, response: { 200: teamDetailSchema } };
 
 /** `state` may be a command's outcome, which the asker's access rules do not hold yet. */
-function detail(asker: Asker, state: Team | undefined, query: z.output<typeof detailQuery> = {}) {
+async function teamDetail(
+  services: ReadServices,
+  asker: Asker,
+  state: Team | undefined,
+  query: z.output<typeof detailQuery> = {},
+) {
   const team = existing(state, 'team');
   const access = accessWith(asker.access, team);
   const members = Array.from(query.members === 'false' ? [] : team.members.keys(), (id) =>
@@ -55,10 +65,14 @@ function detail(asker: Asker, state: Team | undefined, query: z.output<typeof de
     .map((person) => ({ person, key: byName(person) }))
     .sort((a, b) => (a.key < b.key ? -1 : 1))
     .flatMap(({ person }) => memberView(access, team, person));
-  return { ...teamView({ ...asker, access }, team), members };
+  const ways = await waysInOf(services, access, team.owners.keys());
+  const warnings = teamWarnings(access, ways, team);
+  return { ...teamView({ ...asker, access }, team), members, warnings };
 }
 
-export function teamRoutes(route: Routes) {
+export function teamRoutes(route: Routes, { services }: ApiContext) {
+  const detail = teamDetail.bind(null, services);
+
   route.post('/teams', createTeam, {
     summary: 'Create a team, owned by the caller unless `owner` is given',
     body: z.strictObject({ slug, name, owner: id.optional() }),
@@ -123,7 +137,8 @@ export function teamRoutes(route: Routes) {
 
   route.delete('/teams/:team/members/:id', removeMember, {
     summary: 'Remove a member',
-    handler: ({ params, run }) => run(params.id),
+    query: departureQuery,
+    handler: ({ params, query, run }) => run(params.id, query),
   });
 
   route.post('/teams/:team/leave', leaveTeam, {
@@ -138,13 +153,18 @@ const invitationSchema = component('Invitation', {
   teamName: z.string(),
   email: z.string(),
   role: teamRoleSchema,
+  status: z
+    .enum(INVITATION_STATUSES)
+    .describe(
+      'Only an `open` one can be accepted. A `lapsed` one gives what its sender no longer can.',
+    ),
   invitedBy: personRefSchema,
   expiresAt: time,
 });
 
 const listing = { query: listQuery, response: { 200: pageOf(invitationSchema) } };
 
-const invitationView = (access: Access, invitation: Invitation & InvitationAddress) => ({
+const invitationView = (access: Access, invitation: ReturnType<typeof openAmong>[number]) => ({
   ...invitation,
   teamName: access.teams.get(invitation.team)?.name ?? invitation.team,
   invitedBy: personRef(access, invitation.invitedBy),

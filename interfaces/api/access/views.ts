@@ -14,6 +14,7 @@ import {
   type CredentialKind,
   type Issued,
 } from '../../../domain/access/credential.js';
+import { OBSTACLES, obstacleTo, type Obstacle } from '../../../domain/access/obstacles.js';
 import {
   permissionsIn,
   platformRole,
@@ -40,6 +41,17 @@ export const publishingPolicy = z.enum(PUBLISHING_POLICIES);
 
 export const listQuery = z.strictObject(pageQuery(z.string()));
 
+export const flag = z.enum(['true', 'false']).transform((given) => given === 'true');
+
+/** It is not strict, as the routes that take it have always ignored any other parameter. */
+export const departureQuery = z.object({
+  revokeIssuedKeys: flag
+    .optional()
+    .describe("Also revokes the service accounts' keys that the person issued."),
+});
+
+export const reasonSchema = component('Reason', { code: z.string(), message: z.string() });
+
 export const personRefSchema = component('PersonRef', { id: z.string(), name: z.string() });
 
 const person = {
@@ -56,6 +68,10 @@ const person = {
 
 export const personSchema = component('Person', {
   ...person,
+  canGetIn: z
+    .boolean()
+    .optional()
+    .describe("Whether they can without anybody's help. Only reading one person says so."),
   teams: z.array(z.object({ slug: z.string(), name: z.string(), role: teamRoleSchema })),
 });
 
@@ -86,6 +102,7 @@ export const memberSchema = personSchema
 export const teamDetailSchema = component('TeamDetail', {
   ...team,
   members: z.array(memberSchema),
+  warnings: z.array(reasonSchema).describe('`no_owner` and `no_reviewer`, each with its way out.'),
 });
 
 export const credentialInput = z.strictObject({
@@ -97,6 +114,10 @@ export const credentialSchema = component('Credential', {
   id: z.string(),
   name: z.string(),
   status: z.enum(CREDENTIAL_STATUSES),
+  obstacle: z
+    .object({ code: z.enum(Object.keys(OBSTACLES) as Obstacle[]), message: z.string() })
+    .optional()
+    .describe('Why it does not work, though it is active.'),
   issuedBy: personRefSchema.optional(),
   createdAt: time,
   expiresAt: time,
@@ -104,7 +125,11 @@ export const credentialSchema = component('Credential', {
 
 export const clientGrantSchema = credentialSchema
   .omit({ issuedBy: true })
-  .extend({ clientId: z.string(), gateway: z.string().describe('Its slug.') })
+  .extend({
+    clientId: z.string(),
+    gateway: z.string().describe('Its slug.'),
+    lastCallAt: time.optional().describe('For an active grant, its latest call on record.'),
+  })
   .meta({ id: 'ClientGrant', description: "`name` is the client's own claim." });
 
 const secret = z.string().describe('Shown only this once.');
@@ -166,10 +191,13 @@ export function credentialView(
   credential: Issued & { revoked?: boolean },
 ): z.output<typeof credentialSchema> {
   const { id, name, scope, createdAt, expiresAt, issuedBy = '' } = credential;
+  const status = credentialStatus({ revoked: false, ...credential }, Date.now());
+  const code = status === 'active' ? obstacleTo(access, credential) : undefined;
   return {
     id,
     name,
-    status: credentialStatus({ revoked: false, ...credential }, Date.now()),
+    status,
+    obstacle: code && { code, message: OBSTACLES[code] },
     issuedBy: access.people.has(issuedBy) ? personRef(access, issuedBy) : undefined,
     createdAt,
     expiresAt,

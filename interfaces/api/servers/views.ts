@@ -10,6 +10,7 @@ import { checkSchema as storedCheck } from '../../../domain/health/check.js';
 import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
 import { overdueSince, watchHeldBack } from '../../../domain/health/schedule.js';
 import { troubleSchema } from '../../../domain/health/trouble.js';
+import { lacksReviewer, NO_REVIEWER } from '../../../domain/impact/reviewers.js';
 import { LAPSES, type Lapse } from '../../../domain/oauth/reader.js';
 import type { Client } from '../../../domain/oauth/settings.js';
 import { termsOf } from '../../../domain/oauth/terms.js';
@@ -59,6 +60,7 @@ export const serverSchema = component('Server', {
     .describe('Why it was rejected, if it has not been approved since.'),
   reviewReason: z.string().optional().describe('Why it went back to review.'),
   publishingPolicy: z.enum(PUBLISHING_POLICIES),
+  noReviewer: z.string().optional().describe('Why nobody may approve it, and the way out.'),
   revision: z.number(),
   digest: z.string().describe('Names all that approving this revision approves.'),
   listed: z.number(),
@@ -136,6 +138,9 @@ async function view(
     ...(await signInView(context.services, access, server, lapse)),
     auth: await authView(context, access, server),
     publishingPolicy: policyOf(access, server.team),
+    noReviewer: lacksReviewer(access, server)
+      ? `Nobody can approve this server. ${NO_REVIEWER}`
+      : undefined,
     revision,
     digest: serverDigest(server, listed),
     listed: listed.length,

@@ -26,12 +26,19 @@ const DAYS_HELP = `how long it lasts (default: ${CREDENTIAL_DAYS.default})`;
 
 const COLUMNS: Columns<AnyCredential> = {
   ...plainColumns('id', 'name'),
-  status: ({ status }) => paint(status === 'active' ? 'green' : 'dim', status),
+  status: ({ status, obstacle }) =>
+    obstacle
+      ? paint('yellow', obstacle.code.replace('_', ' '))
+      : paint(status === 'active' ? 'green' : 'dim', status),
   created: ({ createdAt }) => shortTime(createdAt),
   expires: ({ expiresAt }) => shortTime(expiresAt),
 };
 
-const GRANT_COLUMNS: typeof COLUMNS = { ...COLUMNS, gateway: ({ gateway }) => gateway };
+const GRANT_COLUMNS: typeof COLUMNS = {
+  ...COLUMNS,
+  gateway: ({ gateway }) => gateway,
+  'last call': ({ lastCallAt }) => lastCallAt && shortTime(lastCallAt),
+};
 
 /** Only the secret goes to stdout, so that `KEY=$(mcp-ledger keys create ...)` works. */
 function showOnce(cli: Cli, kind: CredentialKind, made: NewKey | NewToken) {

@@ -8,6 +8,14 @@ import { findAccount, findPerson, pick } from '../lookup.js';
 import type { Command } from '../options.js';
 import { plainColumns, type Columns } from '../output/table.js';
 import { shortTime } from '../output/text.js';
+import {
+  afterSaying,
+  keysQuery,
+  noteWarnings,
+  withDryRun,
+  withKeyOffer,
+  type ImpactOptions,
+} from './consequences.js';
 
 const MEMBER_COLUMNS = plainColumns<Member>('name', 'email', 'role', 'status', 'id');
 
@@ -15,6 +23,7 @@ const INVITATION_COLUMNS: Columns<Invitation> = {
   ...plainColumns('id', 'team', 'email', 'role'),
   from: ({ invitedBy }) => invitedBy.name,
   expires: ({ expiresAt }) => shortTime(expiresAt),
+  status: ({ status }) => status.replace('_', ' '),
 };
 
 const ACCOUNT_COLUMNS = plainColumns<ServiceAccount>('name', 'id');
@@ -41,11 +50,10 @@ export function memberCommands(program: Command, cli: Cli) {
     .define('members', "manage a team's members")
     .examples('members set docs editor@example.com editor');
 
-  members
-    .define('list <team>', 'list the members')
-    .action(async (team: string) =>
-      cli.showList(await membersOf(cli, team), MEMBER_COLUMNS, 'No members.'),
-    );
+  members.define('list <team>', 'list the members').action(async (team: string) => {
+    cli.showList(await membersOf(cli, team), MEMBER_COLUMNS, 'No members.');
+    noteWarnings(cli, await cli.api.get('/teams/{team}', { team, members: 'false' }));
+  });
 
   members
     .define('set <team> <person>', "set a member's role; a platform admin can also add a member so")
@@ -55,20 +63,31 @@ export function memberCommands(program: Command, cli: Cli) {
       const body = { role };
       const changed = await cli.api.put('/teams/{team}/members/{id}', { team, id, body });
       cli.showList(changed.members, MEMBER_COLUMNS, 'No members.');
+      noteWarnings(cli, changed);
     });
 
-  members
-    .define('remove <team> <person>', 'remove a member')
-    .action(async (team: string, wanted: string) => {
+  const impactOf = (team: string, id: string) =>
+    cli.api.get('/teams/{team}/members/{id}/impact', { team, id });
+
+  withKeyOffer(members.define('remove <team> <person>', 'remove a member')).action(
+    async (team: string, wanted: string, options: ImpactOptions) => {
       const { id, name } = pick(await membersOf(cli, team), wanted, 'member');
-      await cli.api.delete('/teams/{team}/members/{id}', { team, id });
-      cli.show({ removed: id }, () => [`Removed ${name} from ${team}.`]);
-    });
+      await afterSaying(cli, impactOf(team, id), options, async () => {
+        await cli.api.delete('/teams/{team}/members/{id}', { team, id, ...keysQuery(options) });
+        cli.show({ removed: id }, () => [`Removed ${name} from ${team}.`]);
+      });
+    },
+  );
 
-  members.define('leave <team>', 'leave a team yourself').action(async (team: string) => {
-    await cli.api.post('/teams/{team}/leave', { team });
-    cli.show({ left: team }, () => [`You have left ${team}.`]);
-  });
+  withDryRun(members.define('leave <team>', 'leave a team yourself')).action(
+    async (team: string, options: ImpactOptions) => {
+      const { id } = await cli.api.get('/me');
+      await afterSaying(cli, impactOf(team, id), options, async () => {
+        await cli.api.post('/teams/{team}/leave', { team });
+        cli.show({ left: team }, () => [`You have left ${team}.`]);
+      });
+    },
+  );
 
   const invitations = program
     .define('invitations', 'invite people to a team, and answer invitations')

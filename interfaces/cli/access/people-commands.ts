@@ -1,11 +1,12 @@
 import { Argument } from 'commander';
 import { PLATFORM_ROLES } from '../../../domain/access/platform.js';
-import type { Body, Person } from '../../client/types.js';
+import type { Body, Input, Person } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { findPerson } from '../lookup.js';
 import { requireChange, type Command } from '../options.js';
 import { plainColumns, type Columns } from '../output/table.js';
 import { shortTime } from '../output/text.js';
+import { afterSaying, keysQuery, withKeyOffer, type ImpactOptions } from './consequences.js';
 
 const COLUMNS: Columns<Person> = {
   ...plainColumns('name', 'email', 'status'),
@@ -55,33 +56,45 @@ export function peopleCommands(program: Command, cli: Cli) {
       cli.show(made, () => [made.code]);
     });
 
+  const impactOf = (id: string, action: Input<'/people/{id}/impact'>['action']) =>
+    cli.api.get('/people/{id}/impact', { id, action });
+
   people
     .define('role <person>', "set a person's platform role")
     .addArgument(new Argument('<role>').choices([...PLATFORM_ROLES, 'none']))
     .action(async (wanted: string, role: NonNullable<Person['platformRole']> | 'none') => {
+      const { id, platformRole } = await findPerson(cli, wanted);
       const body = { role: role === 'none' ? null : role };
-      show(await cli.api.put('/people/{id}/platform-role', { id: await idOf(wanted), body }));
+      const change = async () =>
+        show(await cli.api.put('/people/{id}/platform-role', { id, body }));
+      const isDemotion = platformRole === 'admin' && role !== 'admin';
+      await (isDemotion ? afterSaying(cli, impactOf(id, 'demote'), {}, change) : change());
     });
 
-  for (const [verb, description] of [
-    ['suspend', "stop all of a person's tokens and keys, at once"],
-    ['reinstate', 'end a suspension'],
-  ] as const) {
-    people
-      .define(`${verb} <person>`, description)
-      .action(async (wanted: string) =>
-        show(await cli.api.post(`/people/{id}/${verb}`, { id: await idOf(wanted) })),
-      );
-  }
+  withKeyOffer(
+    people.define('suspend <person>', "stop all of a person's tokens and keys, at once"),
+  ).action(async (wanted: string, options: ImpactOptions) => {
+    const id = await idOf(wanted);
+    await afterSaying(cli, impactOf(id, 'suspend'), options, async () =>
+      show(await cli.api.post('/people/{id}/suspend', { id, ...keysQuery(options) })),
+    );
+  });
 
   people
-    .command('erase <person>')
+    .define('reinstate <person>', 'end a suspension; browser sessions stay ended')
+    .action(async (wanted: string) =>
+      show(await cli.api.post('/people/{id}/reinstate', { id: await idOf(wanted) })),
+    );
+
+  withKeyOffer(people.command('erase <person>'))
     .description("erase a person's name and email address for good, and end their access")
     .confirms()
-    .action(async (wanted: string) => {
+    .action(async (wanted: string, options: ImpactOptions) => {
       const { id, name, email } = await findPerson(cli, wanted);
-      await cli.confirm(`Erase ${name} (${email ?? id}) for good?`);
-      await cli.api.delete('/people/{id}', { id });
-      cli.show({ erased: id }, () => [`Erased ${id}.`]);
+      await afterSaying(cli, impactOf(id, 'erase'), options, async () => {
+        await cli.confirm(`Erase ${name} (${email ?? id}) for good?`);
+        await cli.api.delete('/people/{id}', { id, ...keysQuery(options) });
+        cli.show({ erased: id }, () => [`Erased ${id}.`]);
+      });
     });
 }

@@ -1,8 +1,10 @@
 import type { PublishingPolicy } from '../../../domain/access/platform.js';
 import type { NetworkRule } from '../../client/types.js';
+import { hasCode } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { hasAny, policyOption, type Command } from '../options.js';
 import { fields, type Columns } from '../output/table.js';
+import { consequenceLines } from './consequences.js';
 
 type SettingsOptions = { policy?: PublishingPolicy; independentReview?: boolean };
 
@@ -25,8 +27,14 @@ export function platformCommands(program: Command, cli: Cli) {
     .define('allow <pattern>', 'allow a CIDR, a host name or *.suffix')
     .option('--http', 'allow plain http there too')
     .action(async (pattern: string, { http: allowHttp }: { http?: boolean }) => {
-      const body = { pattern, allowHttp };
-      cli.showRow(await cli.api.post('/networks', { body }), NETWORK_COLUMNS);
+      const allow = (replace: boolean) =>
+        cli.api.post('/networks', { body: { pattern, allowHttp, replace } });
+      const rule = await allow(false).catch((error: unknown) => {
+        if (!(error instanceof Error) || !hasCode(error, 'rule_exists')) throw error;
+        cli.terminal.note([`${error.message} This one replaces it.`]);
+        return allow(true);
+      });
+      cli.showRow(rule, NETWORK_COLUMNS);
     });
 
   networks.define('remove <pattern>', 'stop allowing a network').action(async (pattern: string) => {
@@ -44,8 +52,14 @@ export function platformCommands(program: Command, cli: Cli) {
       const now = await (hasAny(body)
         ? cli.api.patch('/settings', { body })
         : cli.api.get('/settings'));
+      const impact = await cli.api.get('/settings/impact');
       cli.show(now, () =>
-        fields({ Policy: now.publishingPolicy, 'Independent review': now.independentReview }),
+        fields({
+          Policy: now.publishingPolicy,
+          'Independent review': now.independentReview,
+          'In effect': impact.effectivePublishingPolicy,
+        }),
       );
+      cli.terminal.note(consequenceLines(impact));
     });
 }

@@ -1,8 +1,9 @@
-import type { Team } from '../../client/types.js';
+import type { Team, TeamDetail } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { findPerson } from '../lookup.js';
 import { policyOption, requireChange, type Command } from '../options.js';
 import type { Columns } from '../output/table.js';
+import { afterSaying, noteWarnings, withDryRun, type ImpactOptions } from './consequences.js';
 
 type TeamOptions = { name?: string; policy?: Team['effectivePublishingPolicy'] | 'inherit' };
 
@@ -19,7 +20,10 @@ export function teamCommands(program: Command, cli: Cli) {
   const teams = program
     .define('teams', 'manage teams, which own servers')
     .examples('teams create platform', 'teams edit docs --policy self_publish');
-  const show = (team: Team) => cli.showRow(team, COLUMNS);
+  function show(team: TeamDetail) {
+    cli.showRow(team, COLUMNS);
+    noteWarnings(cli, team);
+  }
 
   teams
     .define('list', 'list the teams that you may read')
@@ -44,14 +48,15 @@ export function teamCommands(program: Command, cli: Cli) {
       show(await cli.api.patch('/teams/{team}', { team, body: { name, publishingPolicy } }));
     });
 
-  teams
-    .command('archive <team>')
+  withDryRun(teams.command('archive <team>'))
     .description('make a team read-only, and take its servers and gateways out of service')
     .confirms()
-    .action(async (team: string) => {
-      await cli.confirm(`Take all servers and gateways of ${team} out of service?`);
-      show(await cli.api.post('/teams/{team}/archive', { team }));
-    });
+    .action((team: string, options: ImpactOptions) =>
+      afterSaying(cli, cli.api.get('/teams/{team}/impact', { team }), options, async () => {
+        await cli.confirm(`Take all servers and gateways of ${team} out of service?`);
+        show(await cli.api.post('/teams/{team}/archive', { team }));
+      }),
+    );
 
   teams
     .define('restore <team>', 'bring an archived team back into service')

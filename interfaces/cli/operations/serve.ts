@@ -1,14 +1,20 @@
 import { once } from 'node:events';
 import { startGatewayProcess } from '../../root/gateway-process.js';
-import { firstSignInLink, startInstallation } from '../../root/installation.js';
+import { firstSignInLink, freshSignInLink, startInstallation } from '../../root/installation.js';
 import type { Cli } from '../cli.js';
 
 type Installation = Awaited<ReturnType<typeof startInstallation>>;
 
+const signInWith = ({ url }: { url: string }) =>
+  `Sign in with this link, which works once:\n\n  ${url}`;
+
 async function welcome({ core, first }: Installation, env: Cli['env']) {
   const { appUrl, settings } = core;
   const running = `mcp-ledger is running at ${appUrl}\n`;
-  if (first === undefined) return running;
+  if (first === undefined) {
+    const link = settings.BOOTSTRAP_ADMIN_TOKEN ? undefined : await freshSignInLink(core);
+    return link ? `${running}\nNobody has signed in yet. ${signInWith(link)}\n` : running;
+  }
   const token = settings.BOOTSTRAP_ADMIN_TOKEN ? '$BOOTSTRAP_ADMIN_TOKEN' : first.token;
   // Started by npm, the command may be on no PATH, and npx finds it only from this folder.
   const [program, where] = env.npm_command
@@ -17,7 +23,7 @@ async function welcome({ core, first }: Installation, env: Cli['env']) {
   // Whoever supplies the token wants no secret printed, since the output may be collected.
   const signIn = settings.BOOTSTRAP_ADMIN_TOKEN
     ? `To sign in with a browser, run "${program} sign-in-link --host" here.`
-    : `Sign in with this link, which works once:\n\n  ${(await firstSignInLink(core, first.admin)).url}`;
+    : signInWith(await firstSignInLink(core, first.admin));
   return `${running}
 ${signIn}
 

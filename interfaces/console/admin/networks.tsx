@@ -1,9 +1,10 @@
 import { Network, Plus } from 'lucide-react';
-import { api, usePages, type NetworkRule } from '../api.js';
+import { api, hasCode, usePages, type NetworkRule } from '../api.js';
 import { Badge } from '../ui/badge.js';
-import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { Confirm, ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { SwitchField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
+import { Notice } from '../ui/notice.js';
 import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
@@ -11,9 +12,25 @@ import { Text } from '../ui/text.js';
 function RuleForm() {
   const form = useForm({
     initial: { pattern: '', allowHttp: false },
-    submit: (rule) => api.post('/networks', { body: rule }),
+    submit: (rule) => api.post('/networks', { body: { ...rule, replace: false } }),
     success: 'Network allowed',
   });
+  const { error, values } = form;
+  if (error && hasCode(error, 'rule_exists')) {
+    return (
+      <Confirm
+        label="Replace the rule"
+        variant="danger"
+        action={() => api.post('/networks', { body: values })}
+        success="Rule replaced"
+      >
+        <Notice tone="warn">
+          <Text>{error.message}</Text>
+        </Notice>
+        Replace it with one that allows {values.allowHttp ? 'plain http too' : 'only https'}?
+      </Confirm>
+    );
+  }
   return (
     <Form form={form} submitLabel="Allow network">
       <TextField

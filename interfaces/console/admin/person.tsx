@@ -1,11 +1,13 @@
 import { api, useApi, withQuery, type Person } from '../api.js';
 import { PersonFacts, SignInLinkRow } from '../me/account.js';
 import { Credentials } from '../me/credentials.js';
+import { ConfirmImpact, holdsUp, ImpactOf } from '../teams/consequences.js';
 import { LinkButton } from '../ui/button.js';
 import { ConfirmButton, DialogButton, SecretButton } from '../ui/dialog.js';
 import { RadioField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { fromNow } from '../ui/format.js';
+import { Notice } from '../ui/notice.js';
 import { ActionRow, Card, PageHeader } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { PersonBadges, ProfileForm } from './people.js';
@@ -24,12 +26,33 @@ function RoleForm({ person }: { person: Person }) {
     blame: { last_admin: 'role' },
     success: 'Role changed',
   });
+  const enabled = person.platformRole === 'admin' && form.values.role !== 'admin';
+  const impact = useApi('/people/{id}/impact', { id: person.id, action: 'demote' }, { enabled });
   return (
-    <Form form={form} submitLabel="Change role">
+    <Form form={form} submitLabel="Change role" disabled={enabled && holdsUp(impact)}>
       <RadioField label="Platform role" options={ROLES} {...form.field('role')} />
+      {enabled && <ImpactOf impact={impact} />}
     </Form>
   );
 }
+
+const Suspend = ({ id }: { id: string }) => (
+  <ConfirmImpact
+    impact={useApi('/people/{id}/impact', { id, action: 'suspend' })}
+    label="Suspend"
+    action={(keys) => api.post('/people/{id}/suspend', { id, ...keys })}
+    success="Suspended"
+  />
+);
+
+const Erase = ({ id }: { id: string }) => (
+  <ConfirmImpact
+    impact={useApi('/people/{id}/impact', { id, action: 'erase' })}
+    label="Erase"
+    action={(keys) => api.delete('/people/{id}', { id, ...keys })}
+    success="Erased"
+  />
+);
 
 function StatusActions({ person }: { person: Person }) {
   const { id, name, status } = person;
@@ -48,35 +71,22 @@ function StatusActions({ person }: { person: Person }) {
             action={() => api.post('/people/{id}/reinstate', { id })}
             success="Reinstated"
           >
-            Their keys, tokens and clients work again.
+            Their keys, tokens, clients and roles work again, and so do the invitations and
+            enrolment codes that they made. Their browser sessions and sign-in links stay ended, so
+            they must sign in anew.
           </ConfirmButton>
         </ActionRow>
       ) : (
         <ActionRow title="Suspend" hint="Stops all of their access, until they are reinstated.">
-          <ConfirmButton
-            variant="danger"
-            label="Suspend"
-            title={`Suspend ${name}?`}
-            action={() => api.post('/people/{id}/suspend', { id })}
-            success="Suspended"
-          >
-            Their keys, tokens, clients and browser sessions stop at once.
-          </ConfirmButton>
+          <DialogButton wide variant="danger" label="Suspend" title={`Suspend ${name}?`}>
+            <Suspend id={id} />
+          </DialogButton>
         </ActionRow>
       )}
       <ActionRow title="Erase" hint="Deletes their name and address, for good.">
-        <ConfirmButton
-          variant="danger"
-          label="Erase"
-          title={`Erase ${name}?`}
-          action={() => api.delete('/people/{id}', { id })}
-          success="Erased"
-        >
-          <p>Their roles, memberships, grants and credentials end. This cannot be undone.</p>
-          <p>
-            The audit log keeps what they did, under “Erased person”, and its proofs stay valid.
-          </p>
-        </ConfirmButton>
+        <DialogButton wide variant="danger" label="Erase" title={`Erase ${name}?`}>
+          <Erase id={id} />
+        </DialogButton>
       </ActionRow>
     </Card>
   );
@@ -137,6 +147,12 @@ function Sections({ person, mayManage }: { person: Person; mayManage: boolean })
           </>
         }
       />
+      {status === 'active' && !person.canGetIn && (
+        <Notice title="They cannot get in just now">
+          They are not signed in and have no management token. That changes when they use a sign-in
+          link or an enrolment code.
+        </Notice>
+      )}
       <Card title="Profile" actions={editing}>
         <PersonFacts person={person} />
       </Card>

@@ -1,12 +1,32 @@
 import { differing } from '../../../domain/changes.js';
 import { api, path, useApi, useItems, type PlatformSettings, type Team } from '../api.js';
 import { POLICIES } from '../teams/choices.js';
+import { Effects } from '../teams/consequences.js';
 import { RadioField, SwitchField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { RowTitle } from '../ui/text.js';
+
+/** What is in effect under `settings`, whether they are saved or not. */
+function InEffect({
+  settings: { publishingPolicy, independentReview },
+}: {
+  settings: PlatformSettings;
+}) {
+  const query = { publishingPolicy, independentReview: `${independentReview}` } as const;
+  return (
+    <Loaded query={useApi('/settings/impact', query, { keepPrevious: true })}>
+      {({ effectivePublishingPolicy: policy, effects }) => (
+        <>
+          <Facts facts={{ 'In effect': POLICIES[policy].label }} />
+          <Effects effects={effects} />
+        </>
+      )}
+    </Loaded>
+  );
+}
 
 function PolicyForm({ settings }: { settings: PlatformSettings }) {
   const form = useForm({
@@ -22,17 +42,21 @@ function PolicyForm({ settings }: { settings: PlatformSettings }) {
         hint="Nobody approves a server of a team that they belong to. It rules out self-publish."
         {...form.field('independentReview')}
       />
+      <InEffect settings={form.values} />
     </Form>
   );
 }
 
 const PolicyFacts = ({ settings }: { settings: PlatformSettings }) => (
-  <Facts
-    facts={{
-      Publishing: POLICIES[settings.publishingPolicy].label,
-      'Independent review': settings.independentReview ? 'On' : 'Off',
-    }}
-  />
+  <>
+    <Facts
+      facts={{
+        Publishing: POLICIES[settings.publishingPolicy].label,
+        'Independent review': settings.independentReview ? 'On' : 'Off',
+      }}
+    />
+    <InEffect settings={settings} />
+  </>
 );
 
 const COLUMNS: Column<Team>[] = [

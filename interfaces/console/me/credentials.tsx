@@ -15,7 +15,7 @@ import { Button } from '../ui/button.js';
 import { ConfirmButton, DialogButton, SecretShown } from '../ui/dialog.js';
 import { SelectField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
-import { capitalised, date, number } from '../ui/format.js';
+import { capitalised, date, dateTime, number } from '../ui/format.js';
 import { Empty } from '../ui/states.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { RowTitle, Text, Time } from '../ui/text.js';
@@ -82,8 +82,23 @@ export const NewCredential = (props: Creation) => (
   </DialogButton>
 );
 
-function CredentialStatus({ status, expiresAt }: Credential) {
+const OBSTACLES = {
+  person_suspended: 'Suspended',
+  team_archived: 'Team archived',
+  gateway_deleted: 'Gateway deleted',
+  no_access: 'No access',
+};
+
+function CredentialStatus({ status, obstacle, expiresAt }: Credential) {
   if (status !== 'active') return <Status>{capitalised(status)}</Status>;
+  if (obstacle) {
+    return (
+      <>
+        <Status tone="bad">{OBSTACLES[obstacle.code]}</Status>
+        <div className="muted small">{obstacle.message}</div>
+      </>
+    );
+  }
   const soon = Date.parse(expiresAt) - Date.now() < EXPIRES_SOON_MS;
   return (
     <Status tone={soon ? 'warn' : 'good'}>
@@ -92,30 +107,52 @@ function CredentialStatus({ status, expiresAt }: Credential) {
   );
 }
 
+/** A client that describes itself in a document is known by that document's host. */
+function SignIn({ clientId = '', createdAt }: AnyCredential) {
+  const host = URL.canParse(clientId) && new URL(clientId).host;
+  return (
+    <>
+      {host && <Text>{`${host} · `}</Text>}Signed in <Time exact at={createdAt} />
+    </>
+  );
+}
+
+const LAST_USE: Column<AnyCredential> = {
+  header: 'Last used',
+  cell: ({ status, lastCallAt }) =>
+    lastCallAt ? (
+      <Time at={lastCallAt} />
+    ) : (
+      status === 'active' && <span className="muted">No calls</span>
+    ),
+};
+
 const columnsOf = (kind: CredentialKind, mayRevoke: boolean): (Column<AnyCredential> | false)[] => [
   {
     header: 'Name',
-    cell: ({ name, clientId }) => <RowTitle name={name} code={clientId} />,
+    cell: (each) => <RowTitle name={each.name} detail={each.clientId && <SignIn {...each} />} />,
   },
   kind === 'client-grant' && { header: 'Gateway', cell: ({ gateway }) => gateway },
   { header: 'Status', cell: (credential) => <CredentialStatus {...credential} /> },
-  {
-    header: 'Created',
-    secondary: true,
-    cell: ({ createdAt, issuedBy }) => (
-      <span className="muted">
-        {date(createdAt)} {issuedBy && <Text>{`by ${issuedBy.name}`}</Text>}
-      </span>
-    ),
-  },
+  kind === 'client-grant'
+    ? LAST_USE
+    : {
+        header: 'Created',
+        secondary: true,
+        cell: ({ createdAt, issuedBy }) => (
+          <span className="muted">
+            {date(createdAt)} {issuedBy && <Text>{`by ${issuedBy.name}`}</Text>}
+          </span>
+        ),
+      },
   mayRevoke &&
     actionsColumn(
-      ({ id, name, status }) =>
+      ({ id, name, status, clientId, createdAt }) =>
         status === 'active' && (
           <ConfirmButton
             variant="danger"
             label="Revoke"
-            title={`Revoke ${name}?`}
+            title={`Revoke ${name}${clientId ? `, signed in ${dateTime(createdAt)}` : ''}?`}
             action={() => api.delete(`/${kind}s/{id}`, { id })}
             success="Revoked"
           >

@@ -5,7 +5,7 @@ import { Tabs } from '../ui/tabs.js';
 import { PersonFacts, SignInLinkRow } from './account.js';
 import { Connections } from './connections.js';
 import { Credentials } from './credentials.js';
-import { useMyInvitations } from './invitation-count.js';
+import { useOpenInvitationCount } from './invitation-count.js';
 import { MyInvitations } from './invitations.js';
 
 const Account = () => (
@@ -22,7 +22,8 @@ const Account = () => (
           title="Sign out of every browser?"
           action={() => api.delete('/me/sessions').then(() => location.assign('/sign-in'))}
         >
-          That includes this one.
+          That includes this one. Unless you sign in at an identity provider, you will need a new
+          sign-in link, which a management token, another admin or the host can make.
         </ConfirmButton>
       </ActionRow>
     </Card>
@@ -30,7 +31,7 @@ const Account = () => (
 );
 
 export default function MyRoutes() {
-  const invited = useMyInvitations().data?.length;
+  const invited = useOpenInvitationCount();
   return (
     <>
       <PageHeader title="My keys and connections">Everything that acts in your name.</PageHeader>

@@ -170,7 +170,9 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
         </Notice>
       )}
       {!isEmpty && !may(server, isWhole ? 'review_servers' : 'approve_changes') && (
-        <Notice tone="neutral">You can read this review. Deciding it is for somebody else.</Notice>
+        <Notice tone={server.noReviewer ? 'warn' : 'neutral'}>
+          {server.noReviewer ?? 'You can read this review. Deciding it is for somebody else.'}
+        </Notice>
       )}
       {isEmpty ? (
         <Empty

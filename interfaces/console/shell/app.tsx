@@ -37,6 +37,7 @@ function Home() {
   const servers = useApi('/servers', { limit: 1 });
   function destination(waiting: number, registered: number) {
     if (registered === 0 && mayOnPlatform(me, 'manage_platform')) return '/start';
+    if (me.teams.length === 0 && !mayOnPlatform(me, 'read_platform')) return '/catalog';
     return waiting > 0 ? '/review' : '/servers';
   }
   return (

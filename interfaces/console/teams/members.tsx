@@ -1,8 +1,17 @@
 import { Plus } from 'lucide-react';
 import { navigate } from 'wouter/use-browser-location';
-import { api, may, mayOnPlatform, useItems, useMe, type Member, type TeamDetail } from '../api.js';
+import {
+  api,
+  may,
+  mayOnPlatform,
+  useApi,
+  useItems,
+  useMe,
+  type Member,
+  type TeamDetail,
+} from '../api.js';
 import { Badge } from '../ui/badge.js';
-import { ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { DialogButton } from '../ui/dialog.js';
 import { RadioField, SelectField } from '../ui/fields.js';
 import { fieldError, Form, useForm } from '../ui/form.js';
 import { capitalised } from '../ui/format.js';
@@ -10,6 +19,7 @@ import { personOption } from '../ui/options.js';
 import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { RowTitle, Text } from '../ui/text.js';
 import { mayManage, rolesToGive } from './choices.js';
+import { ConfirmImpact } from './consequences.js';
 
 /** Changes the role of `member`, or adds a member if there is none. */
 function RoleForm({ team, member }: { team: TeamDetail; member?: Member }) {
@@ -39,6 +49,30 @@ function RoleForm({ team, member }: { team: TeamDetail; member?: Member }) {
   );
 }
 
+const Removal = (member: { team: string; id: string }) => (
+  <ConfirmImpact
+    impact={useApi('/teams/{team}/members/{id}/impact', member)}
+    label="Remove"
+    action={(keys) => api.delete('/teams/{team}/members/{id}', { ...member, ...keys })}
+    success="Member removed"
+  />
+);
+
+/** Only somebody who manages members is offered to revoke keys, and so may remove themselves. */
+const Leaving = (member: { team: string; id: string }) => (
+  <ConfirmImpact
+    impact={useApi('/teams/{team}/members/{id}/impact', member)}
+    label="Leave"
+    action={(keys) =>
+      keys.revokeIssuedKeys
+        ? api.delete('/teams/{team}/members/{id}', { ...member, ...keys })
+        : api.post('/teams/{team}/leave', { team: member.team })
+    }
+    success="You have left the team"
+    onDone={() => navigate('/teams')}
+  />
+);
+
 function Actions({ team, member }: { team: TeamDetail; member: Member }) {
   const isMe = member.id === useMe().id;
   const managed = mayManage(team, member.role);
@@ -50,30 +84,14 @@ function Actions({ team, member }: { team: TeamDetail; member: Member }) {
         </DialogButton>
       )}
       {managed && !isMe && (
-        <ConfirmButton
-          variant="danger"
-          label="Remove"
-          title={`Remove ${member.name}?`}
-          action={() =>
-            api.delete('/teams/{team}/members/{id}', { team: team.slug, id: member.id })
-          }
-          success="Member removed"
-        >
-          They lose the team’s servers and gateways at once. Keys that they made for its service
-          accounts keep working.
-        </ConfirmButton>
+        <DialogButton wide variant="danger" label="Remove" title={`Remove ${member.name}?`}>
+          <Removal team={team.slug} id={member.id} />
+        </DialogButton>
       )}
       {isMe && !team.archived && (
-        <ConfirmButton
-          variant="danger"
-          label="Leave"
-          title={`Leave ${team.name}?`}
-          action={() => api.post('/teams/{team}/leave', { team: team.slug })}
-          success="You have left the team"
-          onDone={() => navigate('/teams')}
-        >
-          You lose the use of its gateways at once.
-        </ConfirmButton>
+        <DialogButton wide variant="danger" label="Leave" title={`Leave ${team.name}?`}>
+          <Leaving team={team.slug} id={member.id} />
+        </DialogButton>
       )}
     </>
   );

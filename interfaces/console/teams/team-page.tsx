@@ -1,4 +1,4 @@
-import { Mail, MailOpen } from 'lucide-react';
+import { Archive, Mail, MailOpen } from 'lucide-react';
 import { differing } from '../../../domain/changes.js';
 import {
   api,
@@ -25,6 +25,7 @@ import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
 import { Webhooks } from '../webhooks/webhooks.js';
 import { mayManage, POLICIES, rolesToGive, type Role } from './choices.js';
+import { ConfirmImpact } from './consequences.js';
 import { Members } from './members.js';
 import { ServiceAccounts } from './service-accounts.js';
 
@@ -41,7 +42,7 @@ function InviteForm({ team }: { team: Team }) {
       <TextField
         label="Email address"
         inputMode="email"
-        hint="No mail is sent, so tell them. They find it under My keys when they sign in."
+        hint="No mail is sent, so tell them. They find it under My keys when they sign in. It replaces any earlier invitation to that address."
         {...form.field('email')}
       />
       <RadioField label="Role" options={rolesToGive(team)} {...form.field('role')} />
@@ -109,39 +110,42 @@ function General({ team }: { team: Team }) {
   );
 }
 
-const TeamSettings = ({ team }: { team: Team }) => (
-  <div className="stack narrow">
-    {!team.archived && <General team={team} />}
-    <Card>
-      {team.archived ? (
-        <ActionRow key="restore" title="Restore this team" hint="Undoes the archiving.">
-          <ConfirmButton
-            label="Restore team"
-            title={`Restore ${team.name}?`}
-            action={() => api.post('/teams/{team}/restore', { team: team.slug })}
-            success="Team restored"
-          >
-            Its gateways and its service accounts’ keys work again, and its published servers return
-            to the catalog.
-          </ConfirmButton>
-        </ActionRow>
-      ) : (
-        <ActionRow title="Archive this team" hint="Nothing is deleted, and it can be restored.">
-          <ConfirmButton
-            variant="danger"
-            label="Archive team"
-            title={`Archive ${team.name}?`}
-            action={() => api.post('/teams/{team}/archive', { team: team.slug })}
-            success="Team archived"
-          >
-            Its gateways and its service accounts’ keys stop at once. Its servers leave the catalog,
-            and so every other gateway that serves them.
-          </ConfirmButton>
-        </ActionRow>
-      )}
-    </Card>
-  </div>
+const Archiving = ({ team }: { team: string }) => (
+  <ConfirmImpact
+    impact={useApi('/teams/{team}/impact', { team })}
+    label="Archive team"
+    action={() => api.post('/teams/{team}/archive', { team })}
+    success="Team archived"
+  />
 );
+
+const Restore = ({ team }: { team: Team }) => (
+  <ConfirmButton
+    label="Restore team"
+    title={`Restore ${team.name}?`}
+    action={() => api.post('/teams/{team}/restore', { team: team.slug })}
+    success="Team restored"
+  >
+    Its gateways, its grants, its invitations and its service accounts’ keys work again, and its
+    published servers return to the catalog.
+  </ConfirmButton>
+);
+
+const TeamSettings = ({ team }: { team: Team }) =>
+  team.archived ? (
+    <Empty card icon={Archive} title="Nothing can be changed until the team is restored" />
+  ) : (
+    <div className="stack narrow">
+      <General team={team} />
+      <Card>
+        <ActionRow title="Archive this team" hint="Nothing is deleted, and it can be restored.">
+          <DialogButton wide variant="danger" label="Archive team" title={`Archive ${team.name}?`}>
+            <Archiving team={team.slug} />
+          </DialogButton>
+        </ActionRow>
+      </Card>
+    </div>
+  );
 
 function Sections({ team }: { team: TeamDetail }) {
   const { slug, archived, role } = team;
@@ -165,10 +169,20 @@ function Sections({ team }: { team: TeamDetail }) {
         <span className="mono">{slug}</span> · {POLICIES[team.effectivePublishingPolicy].label}
       </PageHeader>
       {archived && (
-        <Notice tone="warn" title="This team is archived">
-          It is read-only. Its servers, gateways and service accounts are out of service.
+        <Notice
+          tone="warn"
+          title="This team is archived"
+          actions={settings && <Restore team={team} />}
+        >
+          It is read-only. Its servers, gateways, service accounts and invitations are out of
+          service until a platform admin restores it.
         </Notice>
       )}
+      {team.warnings.map(({ code, message }) => (
+        <Notice key={code} tone="warn">
+          {message}
+        </Notice>
+      ))}
       <Tabs
         base={path`/teams/${slug}`}
         label="Team"

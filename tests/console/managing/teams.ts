@@ -37,7 +37,6 @@ export async function teams(t, ledger, page, browser) {
 
     await page.reload();
     await button(row(page, 'Owner'), 'Leave').click();
-    await button(dialog(page), 'Leave').click();
     t.match(await dialog(page).getByRole('alert').innerText(), 'owner');
     await finish(page, 'Cancel');
     await button(row(page, person.name), 'Role').click();

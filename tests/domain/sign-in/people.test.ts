@@ -1,5 +1,8 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { NO_ACCESS } from '../../../domain/access/access-states.js';
+import { platform } from '../../../domain/access/platform.js';
+import { teams } from '../../../domain/access/team.js';
 import { followGroups } from '../../../domain/sign-in/groups.js';
 import { localPath } from '../../../domain/sign-in/session.js';
 import { SortedMap } from '../../../domain/sorted-map.js';
@@ -15,15 +18,35 @@ t.test('the way back after signing in never leaves the site', async (t) => {
   t.equal(localPath('/servers?q=a%20b'), '/servers?q=a%20b');
 });
 
-t.test('groups never take away a last owner, nor add to an archived team', async (t) => {
-  const members = SortedMap.empty().with([['a', 'owner']]);
-  const team = { members, owners: new Set(['a']) };
-  t.strictSame(followGroups(team, 'a', undefined), []);
-  t.strictSame(followGroups(team, 'a', 'member'), []);
-  const archived = { ...team, archived: true, members: members.with([['b', 'member']]) };
-  t.strictSame(followGroups(archived, 'c', 'member'), []);
-  t.match(followGroups(archived, 'b', undefined), [{ type: 'MemberRemoved' }]);
-});
+t.test(
+  'groups never take away the last owner who can get in, nor add to an archived team',
+  async (t) => {
+    const team = teams.fold(undefined, [
+      { type: 'TeamCreated', data: { slug: 'tools', name: 'Tools', owner: 'a' } },
+      { type: 'MemberRoleSet', data: { person: 'b', role: 'owner' } },
+    ]);
+    function follow(state, person, role, { email, suspended = [] } = {}) {
+      const access = {
+        ...NO_ACCESS,
+        platform: { ...platform.initial, suspended: platform.initial.suspended.with(suspended) },
+        people: NO_ACCESS.people.with(
+          ['a', 'b'].map((id) => [id, { id, name: id, erased: false, email }]),
+        ),
+      };
+      const ways = { now: 0, hasProvider: true, admitted: new Set(['a']) };
+      return followGroups(state, { access, actor: 'system' }, ways, person, role).map(
+        (e) => e.type,
+      );
+    }
+    const email = 'owner@example.com';
+    t.same(follow(team, 'a', undefined), [], 'the provider cannot find the other');
+    t.same(follow(team, 'a', 'member', { email, suspended: [['b', true]] }), []);
+    t.same(follow(team, 'a', 'member', { email }), ['MemberRoleSet']);
+    const archived = { ...team, archived: true };
+    t.same(follow(archived, 'c', 'member'), []);
+    t.same(follow(archived, 'b', undefined), ['MemberRemoved']);
+  },
+);
 
 t.test('group rules are read as people write them, or refused by number', async (t) => {
   const rules = (OIDC_GROUP_TEAMS) => readSettings({ OIDC_GROUP_TEAMS }).OIDC_GROUP_TEAMS;

@@ -190,6 +190,7 @@ t.test('erasing a person leaves only their id, in a log that is whole', async (t
     id: leaver.id,
     name: 'Erased person',
     status: 'erased',
+    canGetIn: false,
     platformRole: null,
     teams: [],
   });

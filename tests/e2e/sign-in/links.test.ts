@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import t from 'tap';
+import { firstSignInLink, freshSignInLink } from '../../../interfaces/root/installation.js';
 import { createTestBrowser, openLink, signedInBrowser, textOf } from '../../support/browser.js';
 import { cliOf, runCli } from '../../support/cli.js';
 import { registeredClient } from '../../support/client-sign-in.js';
@@ -23,6 +24,14 @@ async function browserWith(link) {
   return browser;
 }
 const refusalOf = async (link) => textOf(await openLink(createTestBrowser(), link));
+
+t.test('a start prints a fresh link only while nobody has signed in', async (t) => {
+  t.equal(await freshSignInLink(ledger.core), undefined, 'nor if the first printed none');
+  await firstSignInLink(ledger.core, ledger.admin);
+  t.ok(await freshSignInLink(ledger.core));
+  await signedInBrowser(ledger);
+  t.equal(await freshSignInLink(ledger.core), undefined);
+});
 
 t.test('a link survives previews, signs in once, and leaves its secret nowhere', async (t) => {
   const person = await addPerson(ledger, { name: '<b>Editor</b>' });
@@ -66,6 +75,8 @@ t.test('a link that is wrong, expired, replaced or lapsed signs nobody in', asyn
   t.match(await refusalOf(held), 'suspended');
   const path = `/people/${person.id}/sign-in-link`;
   t.equal(await outcome(ledger, 'POST', path), '409 person_not_active');
+  await ledger.api('POST', `/people/${person.id}/reinstate`);
+  t.match(await refusalOf(held), 'already used');
 });
 
 t.test('a pasted link leads back to where the person was going, on this site only', async (t) => {
@@ -206,9 +217,6 @@ t.test('in Chromium, a link signs in and consent reaches the client', inBrowser,
   await look('This link signs you in');
   t.notMatch(page.url(), 'mll_');
   await page.getByRole('button', { name: 'Sign in' }).click();
-  await page.waitForURL((address) => !address.pathname.startsWith('/sign-in'));
-
-  await page.goto(client.authorizeUrl({ redirect_uri }));
   await look('Allow this client');
   await page.getByRole('button', { name: 'Allow' }).click();
   await page.getByText('Done').waitFor();
