@@ -10,7 +10,7 @@ import { parseVerifierKey, signNote, verifierKeyOf } from '../../domain/audit/si
 import type { CallRecord } from '../../domain/calls/record-schema.js';
 import { positive, type Fields } from '../../domain/fields.js';
 import { conflict, invalid, notFound, Refusal } from '../../domain/refusal.js';
-import { visibleTeams } from '../calls/visible-calls.js';
+import { requireVisibleCall } from '../calls/visible-calls.js';
 import type { AuditSigner, AuditTree, CallSeals } from '../ports/audit.js';
 import type { Cipher } from '../ports/secrets.js';
 import type { LiveSnapshot } from '../ports/snapshot.js';
@@ -101,8 +101,8 @@ const notSealedYet = () =>
   conflict('not_sealed_yet', 'That call is not sealed yet. Try again after CALL_SEAL_INTERVAL.');
 
 /** `teams` is absent for those who may read everything. */
-const isAmong = (teams: readonly string[] | undefined, ...owners: (string | null | undefined)[]) =>
-  teams?.some((team) => owners.includes(team)) ?? true;
+const isAmong = (teams: readonly string[] | undefined, owner: string | undefined) =>
+  teams?.some((team) => team === owner) ?? true;
 
 export function createProofs(tree: AuditTree, checkpoints: Checkpoints, seals: CallSeals) {
   async function signed({ size: wanted, since }: ProofScope) {
@@ -155,19 +155,16 @@ export function createProofs(tree: AuditTree, checkpoints: Checkpoints, seals: C
     },
 
     /** One call, with the definition that it was served under and that definition's approval. */
-    async call({ access, actor }: Asker, id: string, scope: ProofScope) {
-      const teams = visibleTeams(access, actor);
+    async call(asker: Asker, id: string, scope: ProofScope) {
       const found = await seals.find(id);
-      if (!found || !isAmong(teams, found.record.gatewayTeam, found.record.serverTeam)) {
-        throw notFound('call record');
-      }
-      if (found.isWaiting) throw notSealedYet();
-      const { fingerprint } = found.record;
-      const { sealId, record } = await inBatch(found.record);
+      const visible = requireVisibleCall(asker, found?.record);
+      if (found?.isWaiting) throw notSealedYet();
+      const { fingerprint } = visible;
+      const { sealId, record } = await inBatch(visible);
       const { size, proof } = await signed(scope);
       const sealIndex = await tree.sealIndex(sealId);
       if (sealIndex === undefined || (sealIndex >= size && !scope.size)) throw notSealedYet();
-      const approvalIndex = await approvalOf(found.record, sealIndex);
+      const approvalIndex = await approvalOf(visible, sealIndex);
       const call = {
         record,
         seal: await inclusion(sealIndex, size),

@@ -1,5 +1,10 @@
 import type { Asker } from '../../domain/access/access.js';
-import { mayOnPlatform, requireInTeam, teamsWhere } from '../../domain/access/permissions.js';
+import {
+  mayInTeamNamed,
+  mayOnPlatform,
+  requireInTeam,
+  teamsWhere,
+} from '../../domain/access/permissions.js';
 import type { Fields } from '../../domain/fields.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { forbidden, notFound } from '../../domain/refusal.js';
@@ -39,6 +44,12 @@ export function requireStillPermitted(asker: Asker, { teams }: AuditFilter) {
   if (allowed === undefined || teams?.every((team) => allowed.includes(team))) return;
   throw forbidden('You may no longer read all of these entries.');
 }
+
+/** Whether the asker may read the past of the gateways of `team`, or of the platform's. */
+export const readsPastGateways = ({ access, actor }: Asker, team: string | undefined) =>
+  team === undefined
+    ? mayOnPlatform(access, actor, 'read_platform')
+    : mayInTeamNamed(access, actor, team, 'read_audit');
 
 /** Rights to a gateway's past are those of the team that had it then, whoever has its slug now. */
 export function requirePastGateway(

@@ -7,17 +7,47 @@ type CallWriter = Pick<CallRecords, 'insert'>;
 
 const RECORDER_LIMITS = { waiting: 20_000, batch: 1000, delayMs: 80, retryMs: 1000 };
 
+/** A tally stays open this long. With this many open, a new one does not tell capabilities apart. */
+const TALLIES = { openMs: 5000, apart: 200 };
+
+const UNNAMED = { serverId: null, server: null, serverTeam: null, capability: null };
+
+const tallyKey = (call: CallRecord) =>
+  [
+    call.credentialId,
+    call.gatewayId,
+    call.reason,
+    call.kind,
+    call.serverId,
+    call.capability,
+  ].join();
+
 export type CallRecorder = ReturnType<typeof createCallRecorder>;
 
 export function createCallRecorder(writer: CallWriter, log: Log, limits = RECORDER_LIMITS) {
   const waiting: CallRecord[] = [];
+  const tallies = new Map<string, CallRecord>();
+  let tallyTimer: NodeJS.Timeout | undefined;
   let timer: NodeJS.Timeout | undefined;
   let writing = Promise.resolve();
   let isFailing = false;
   let isClosed = false;
 
   function schedule(delayMs: number) {
-    if (!isClosed) timer ??= setTimeout(() => void flush(), delayMs);
+    if (!isClosed) timer ??= setTimeout(() => void writeInTurn(), delayMs);
+  }
+
+  function scheduleTallies() {
+    if (!isClosed) tallyTimer ??= setTimeout(() => void flush(), TALLIES.openMs);
+  }
+
+  /** While nothing can be written, tallies stay open, and so take no more room. */
+  function closeTallies() {
+    clearTimeout(tallyTimer);
+    tallyTimer = undefined;
+    if (isFailing && !isClosed) return scheduleTallies();
+    for (const record of tallies.values()) waiting.push(record);
+    tallies.clear();
   }
 
   async function write() {
@@ -37,7 +67,12 @@ export function createCallRecorder(writer: CallWriter, log: Log, limits = RECORD
     }
   }
 
-  const flush = () => (writing = writing.then(write));
+  const writeInTurn = () => (writing = writing.then(write));
+
+  function flush() {
+    closeTallies();
+    return writeInTurn();
+  }
 
   return {
     /** False while too many records wait. No call may then begin. */
@@ -46,6 +81,15 @@ export function createCallRecorder(writer: CallWriter, log: Log, limits = RECORD
     add(record: CallRecord) {
       waiting.push(record);
       schedule(limits.delayMs);
+    },
+    /** Counts a refused call in the record of the first like it. It needs no room. */
+    tally(call: CallRecord) {
+      const isApart = tallies.size < TALLIES.apart || tallies.has(tallyKey(call));
+      const record = isApart ? call : { ...call, ...UNNAMED };
+      const key = tallyKey(record);
+      const first = tallies.get(key);
+      tallies.set(key, first ? { ...first, count: first.count + 1 } : record);
+      scheduleTallies();
     },
     waiting: () => waiting.length,
     /** Writes all that waits. What cannot be written stays, and is tried again. */

@@ -1,6 +1,7 @@
-import type { Access } from '../../domain/access/access.js';
+import type { Access, Asker } from '../../domain/access/access.js';
 import { mayOnPlatform, requireInTeam, teamsWhere } from '../../domain/access/permissions.js';
-import { forbidden } from '../../domain/refusal.js';
+import type { CallRecord } from '../../domain/calls/record-schema.js';
+import { forbidden, notFound } from '../../domain/refusal.js';
 
 /** Gives `undefined` for a person who may read every team's calls. */
 const readableTeams = (access: Access, person: string) =>
@@ -17,6 +18,14 @@ export function visibleTeams(access: Access, person: string, team?: string): str
   const teams = readableTeams(access, person);
   if (teams?.length !== 0) return teams;
   throw forbidden('To read call records you must be an admin of a team, or have a platform role.');
+}
+
+/** To somebody who may not read it, a call record does not exist. */
+export function requireVisibleCall({ access, actor }: Asker, call: CallRecord | undefined) {
+  const teams = visibleTeams(access, actor);
+  const isOwn = (team: string) => team === call?.gatewayTeam || team === call?.serverTeam;
+  if (call === undefined || teams?.some(isOwn) === false) throw notFound('call record');
+  return call;
 }
 
 /** Records hold ids only, so a name is gone from them once its person or account is. */

@@ -100,8 +100,8 @@ export function createAdmission(
 
 export type Admission = ReturnType<typeof createAdmission>;
 
-/** At most this many of a caller's refusals in a minute are recorded. The rest are counted. */
-export const MAX_RECORDED_RATE_REFUSALS = 100;
+/** This many of a caller's refusals in a minute get a record each. The rest are tallied. */
+export const MAX_RECORDED_RATE_REFUSALS = 500;
 
 /** Counts a request, or refuses it. `what` names the requests that share this allowance. */
 export function createThrottle(limits: RateLimits, what: string) {
@@ -112,7 +112,11 @@ export function createThrottle(limits: RateLimits, what: string) {
     const { limit, of, retryAfterSeconds, refused } = exceeded;
     const rule = `This ${of} may make ${limit} ${what} a minute.`;
     const message = `${rule} Try again in ${retryAfterSeconds} s.`;
-    const outcome = refused > MAX_RECORDED_RATE_REFUSALS ? 'unrecorded' : 'rate_limited';
-    return refusal('rate_limited', message, { retryAfterSeconds, outcome });
+    const isTallied = refused > MAX_RECORDED_RATE_REFUSALS;
+    return refusal('rate_limited', message, {
+      retryAfterSeconds,
+      outcome: 'rate_limited',
+      isTallied,
+    });
   };
 }

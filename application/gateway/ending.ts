@@ -7,7 +7,9 @@ export interface Refused {
   readonly reason: string;
   readonly message: string;
   /** What a refused call is recorded as, where that is not `refused`. */
-  readonly outcome?: CallOutcomeName | 'unrecorded';
+  readonly outcome?: CallOutcomeName;
+  /** The call gets no record of its own, but is counted in one that it shares. */
+  readonly isTallied?: boolean;
   readonly retryAfterSeconds?: number;
   /** How to authenticate, for a caller who has not. */
   readonly challenge?: string;
@@ -36,8 +38,8 @@ export const refusal = (reason: string, message: string, more?: Partial<Refused>
 });
 
 /** A refusal for a passing fault of this replica's own. */
-export const unavailable = (reason: string, message: string, outcome?: Refused['outcome']) =>
-  refusal(reason, message, { retryAfterSeconds: 1, ...(outcome && { outcome }) });
+export const unavailable = (reason: string, message: string, more?: Partial<Refused>) =>
+  refusal(reason, message, { retryAfterSeconds: 1, ...more });
 
 export const OVER_BUDGET = refusal(
   'over_budget',

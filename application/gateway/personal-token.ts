@@ -18,11 +18,9 @@ const NOT_A_PERSON = refusal(
 );
 const DECLINED = refusal('consent_declined', 'The call needs a sign-in, which was declined.');
 const NO_PROVIDER = refusal(UNUSABLE_PROVIDER.code, UNUSABLE_PROVIDER.message);
-const NO_TOKENS = unavailable(
-  'connections_unavailable',
-  'Connections cannot be read just now.',
-  'failed',
-);
+const NO_TOKENS = unavailable('connections_unavailable', 'Connections cannot be read just now.', {
+  outcome: 'failed',
+});
 
 async function awaitConsent({ flight }: Call, hasConsented: () => Promise<boolean>) {
   const until = performance.now() + CONSENT_WAIT.atMostMs;

@@ -2,6 +2,7 @@ import { recordedName } from '../../domain/calls/call-record.js';
 import type { CallRecord } from '../../domain/calls/record-schema.js';
 import { newCallId } from '../calls/call-recorder.js';
 import type { ServedCapability } from '../ports/snapshot.js';
+import { askedFor } from './asked-for.js';
 import type { Asked, Step } from './call.js';
 import type { Ending } from './ending.js';
 import { memoized } from './memo.js';
@@ -47,14 +48,17 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
   const ending = await next(asked);
   const answered = request.answer(ending, asked.resolved?.served.server.slug ?? '');
   const outcome = outcomeOf(ending, answered.isToolError);
-  if (outcome === 'unrecorded') return ending;
+  const isTallied = ending.kind === 'refused' && ending.isTallied;
 
   const { caller, kind, name, trace } = request;
   const { principal, credentialId, gateway } = caller;
-  // A call that was refused before its name was looked up is still recorded under its server.
-  const resolved = asked.resolved ?? (await resolve(caller, kind, name));
-  const server = resolved?.served.server;
-  const capability = outcome === 'denied' ? undefined : resolved?.capability;
+  // A call that was refused before its name was looked up is still recorded under it. One of a
+  // flood is not worth the matching of templates.
+  const resolved = asked.resolved ?? (isTallied ? undefined : await resolve(caller, kind, name));
+  const capability = resolved?.capability;
+  const unserved = capability ? undefined : askedFor(caller, kind, name);
+  const server = resolved?.served.server ?? unserved?.server;
+  const own = capability ? ownNames(capability) : unserved?.capability;
   const record: CallRecord = {
     id,
     at: timeText(time),
@@ -69,15 +73,20 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
     serverTeam: server?.team ?? null,
     kind: capability?.kind ?? kind,
     name: recordedName(name),
-    capability: capability ? ownNames(capability) : null,
-    fingerprint: capability?.fingerprint ?? null,
+    capability: own ?? null,
+    fingerprint: outcome === 'denied' ? null : (capability?.fingerprint ?? null),
     outcome,
     reason: reasonOf(ending),
     latencyMs: Math.round(performance.now() - started),
     requestBytes: request.bytes,
     responseBytes: answered.bytes,
     traceId: trace ? recordedName(trace.id) : null,
+    count: 1,
   };
+  if (isTallied) {
+    needs.recorder.tally(record);
+    return ending;
+  }
   needs.recorder.add(record);
   needs.metrics.called(record, asked.session !== undefined);
   return ending;

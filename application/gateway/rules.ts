@@ -23,7 +23,7 @@ import { resolve, type Resolved } from './offers.js';
 const NO_ROOM = unavailable(
   'records_backlog',
   'Calls cannot be recorded just now, so none is made.',
-  'unrecorded',
+  { isTallied: true },
 );
 const UNREADABLE = refusal(UNREADABLE_HEADER.code, UNREADABLE_HEADER.message);
 const BUSY = refusal('server_busy', 'Too many calls are waiting for this server. Try again.');
@@ -33,7 +33,7 @@ const NO_KEY = refusal('identity_unavailable', 'The gateway cannot sign an ident
 export const limitRate: Step<Asked> = (asked, next) => {
   const { throttle, recorder } = asked.needs;
   const limited = throttle(asked.request.caller);
-  if (limited?.outcome !== 'unrecorded' && !recorder.hasRoom()) return NO_ROOM;
+  if (!limited?.isTallied && !recorder.hasRoom()) return NO_ROOM;
   return limited ?? next(asked);
 };
 

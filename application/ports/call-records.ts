@@ -14,7 +14,9 @@ import {
 export const callFilters = {
   team: slug.optional().describe('Calls through its gateways or to its servers.'),
   gateway: slug.optional(),
+  gatewayId: id.optional().describe('With `gateway`: which of those that have had the slug.'),
   server: slug.optional(),
+  serverId: id.optional().describe('With `server`: which of those that have had the slug.'),
   caller: id.optional().describe('The id of a person or a service account.'),
   kind: capabilityKind.optional(),
   capability: capabilityName.optional().describe("The server's own name for it."),
@@ -28,8 +30,6 @@ export const callFilters = {
 export interface CallFilter extends Omit<Fields<typeof callFilters>, 'team'> {
   /** Only calls through these teams' gateways or to their servers. */
   readonly teams?: readonly string[] | undefined;
-  /** One registration, where a slug may have had several. */
-  readonly serverId?: string | undefined;
   /** The id of a key or a client grant. No index finds it, so give its `caller` too. */
   readonly credential?: string | undefined;
   /** Any of these. */
@@ -64,7 +64,15 @@ export const usageSchema = counts.extend({
 export type Usage = z.output<typeof usageSchema>;
 
 type GroupField =
-  'server' | 'kind' | 'capability' | 'gateway' | 'outcome' | 'callerType' | 'callerId';
+  | 'server'
+  | 'serverId'
+  | 'kind'
+  | 'capability'
+  | 'gateway'
+  | 'gatewayId'
+  | 'outcome'
+  | 'callerType'
+  | 'callerId';
 
 /** Has the fields that it is grouped by. */
 export type UsageGroup = Usage & Partial<Pick<CallRecord, GroupField>>;
@@ -77,6 +85,7 @@ export interface CallRecords {
   insert(records: readonly CallRecord[]): Promise<void>;
   /** Newest first, from just after the record `after`. */
   list(filter: CallFilter, limit: number, after?: CallKey): Promise<CallRecord[]>;
+  find(id: string): Promise<CallRecord | undefined>;
   /** `total` covers every group, given or not. */
   usage(query: UsageQuery): Promise<{ total: Usage; groups: UsageGroup[] }>;
   /**

@@ -21,6 +21,10 @@ export interface ServedCapability extends Listed {
   readonly audience: Audience;
 }
 
+export interface FormerCapability extends CapabilityRef {
+  readonly wasApproved: boolean;
+}
+
 export interface ServedServer {
   readonly server: Server;
   /** The static header's value. Absent in header mode when it cannot be decrypted. */
@@ -32,6 +36,8 @@ export interface ServedServer {
    * template must not read a resource that is named here.
    */
   readonly withheld: readonly CapabilityRef[];
+  /** What is gone, or has left the catalog. A refused call is counted under such a name. */
+  readonly former: readonly FormerCapability[];
 }
 
 /**

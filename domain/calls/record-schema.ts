@@ -26,7 +26,7 @@ export const callRecordSchema = z.object({
   serverTeam: optionalText,
   kind: capabilityKind,
   name: z.string().describe('As the client gave it.'),
-  capability: optionalText.describe("The server's own name for what was served."),
+  capability: optionalText.describe("The server's own name for what was asked for, if it has one."),
   fingerprint: optionalText,
   outcome: z.enum(CALL_OUTCOMES),
   /** Why the call was refused, the class of a failure, or the server's error code. */
@@ -35,6 +35,9 @@ export const callRecordSchema = z.object({
   requestBytes: z.number(),
   responseBytes: z.number(),
   traceId: optionalText,
+  count: z
+    .number()
+    .describe('How many calls it stands for: more than 1 only in a flood of refusals.'),
 });
 
 export type CallRecord = Readonly<z.output<typeof callRecordSchema>>;

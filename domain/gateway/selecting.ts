@@ -1,21 +1,13 @@
 import type { Access } from '../access/access.js';
-import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { capabilityKey } from '../capability/capability.js';
 import { invalid } from '../refusal.js';
 import type { Capability } from '../server/capability-state.js';
 import type { Server } from '../server/server.js';
-import {
-  serverUnavailable,
-  unavailable,
-  UNAVAILABLE_LABELS,
-  type ServiceState,
-} from '../server/serving.js';
+import { serverUnavailable, unavailable, type ServiceState } from '../server/serving.js';
 import type { Gateway, Selection } from './gateway.js';
 import { audienceFor } from './use.js';
 
 export const MAX_SELECTED = { servers: 500, capabilities: 2000 } as const;
-
-export const SELECTION_LABELS = { ...UNAVAILABLE_LABELS, deleted: 'Server deleted' } as const;
-export type Unserved = keyof typeof SELECTION_LABELS;
 
 export interface WantedSelection extends Omit<Selection, 'serverId'> {
   /** Says which registration of the slug is meant. */
@@ -99,40 +91,6 @@ export function select(
   const serverIds = selections.map(({ serverId }) => serverId);
   requireDistinct(serverIds, 'servers');
   return selections;
-}
-
-interface SelectedCapability extends CapabilityRef {
-  /** The fingerprint of the definition that is served. */
-  readonly fingerprint?: string | undefined;
-  readonly reason?: Unserved | undefined;
-}
-
-/**
- * What a selection serves. `candidate` is absent if its server is deleted. A reader who may not
- * read that server learns no name that has not been approved.
- */
-export function outcomeOf(
-  gateway: Owned & { readonly teamArchived: boolean },
-  selection: Selection,
-  candidate: Candidate | undefined,
-  mayReadServer: boolean,
-): { reason: Unserved | undefined; capabilities: SelectedCapability[] } {
-  if (candidate === undefined) {
-    const reason = 'deleted';
-    return { reason, capabilities: selection.capabilities?.map((c) => ({ ...c, reason })) ?? [] };
-  }
-  const audience = audienceFor(gateway, candidate.server);
-  const teamArchived = gateway.teamArchived || candidate.server.teamArchived;
-  const server = { ...candidate.server, teamArchived };
-  const selected =
-    selection.capabilities ??
-    [...candidate.capabilities.values()].filter(({ approved }) => mayReadServer || approved);
-  const capabilities = selected.map(({ kind, name }): SelectedCapability => {
-    const capability = candidate.capabilities.get(capabilityKey({ kind, name }));
-    const reason = capability ? unavailable(server, capability, audience) : 'gone';
-    return reason ? { kind, name, reason } : { kind, name, fingerprint: capability?.fingerprint };
-  });
-  return { reason: serverUnavailable(server, audience), capabilities };
 }
 
 /** Those of a server's capabilities that `gateway` selects and may serve. */

@@ -47,9 +47,18 @@ export const aboutServer = ({ slug, team, status }: Server): Announcement => ({
 });
 
 /** The fields of an event or its audit note that say who could see its subject before or after. */
-type Sight = { status?: string; grants?: readonly Grant[]; holder?: Holder } | null | undefined;
+type Sight =
+  | { status?: string; enabled?: boolean; grants?: readonly Grant[]; holder?: Holder }
+  | null
+  | undefined;
 
 type Audience = Omit<Announcement, 'topic'>;
+
+/** Those whose gateways select a server, and so say why it is out of service. */
+const selectorsOf = (access: Access, id: string | undefined): Audience[] =>
+  [...access.gateways.values()]
+    .filter((gateway) => gateway.servers.some(({ serverId }) => serverId === id))
+    .flatMap(({ team, grants }) => [{ team }, ...grants]);
 
 /** Who can see the change that `event` made, other than the team and the person that it names. */
 function onlookers(event: Recorded, access: Access, published: readonly Server[]): Audience[] {
@@ -60,7 +69,9 @@ function onlookers(event: Recorded, access: Access, published: readonly Server[]
     case servers.category:
     case connectionLog.category: {
       const isPublished = published.some(({ id }) => id === audit?.target.id);
-      return [{ everyone: isPublished || before?.status === 'published' }];
+      if (isPublished || before?.status === 'published') return [{ everyone: true }];
+      const isOfService = (before?.status ?? before?.enabled) !== undefined;
+      return isOfService ? selectorsOf(access, audit?.target.id) : [];
     }
     case gateways.category: {
       const states = [before, after, access.gateways.get(streamId(event.stream))];

@@ -51,6 +51,10 @@ export const isRejected = (capability: Capability) => rejectionOf(capability) !=
 export const isUndecided = (capability: Capability) =>
   awaitsApproval(capability) && !isRejected(capability);
 
+/** Whether any text of it has been approved, which makes its name known outside its team. */
+export const wasEverApproved = ({ approved, wasApproved }: Capability) =>
+  approved !== undefined || wasApproved === true;
+
 const CAUSES = { outdated: 'CapabilitiesOutdated', rejudged: 'CapabilitiesRejudged' } as const;
 
 /** An event's type or, for a `CapabilityChanged` that changes no definition, what it stands for. */

@@ -1,17 +1,14 @@
 import { capabilityStatus, type Capability } from './capability-state.js';
 import type { Server } from './server.js';
 
-export const UNAVAILABLE_LABELS = {
-  gone: 'No longer listed',
-  changed: 'Changed since it was approved',
-  not_approved: 'Not approved',
-  not_published: 'Not published',
-  server_disabled: 'Server disabled',
-  team_archived: 'Team archived',
-  invalid: 'Clients could not use its definition',
-} as const;
-
-export type Unavailable = keyof typeof UNAVAILABLE_LABELS;
+export type Unavailable =
+  | 'gone'
+  | 'changed'
+  | 'not_approved'
+  | 'not_published'
+  | 'server_disabled'
+  | 'team_archived'
+  | 'invalid';
 
 /** Who is asking: a gateway of the team that owns the server, or anybody else. */
 export type Audience = 'team' | 'everyone';

@@ -2,15 +2,17 @@ import type { Sql } from 'postgres';
 import type { CallSeals } from '../../application/ports/audit.js';
 import type { CallSeal } from '../../domain/audit/call-seal.js';
 import { HASH_BYTES } from '../../domain/audit/merkle.js';
-import { CALL_RECORD_COLUMNS, callRecordOf, type CallRecordRow } from '../calls/call-columns.js';
+import {
+  CALL_RECORD_COLUMNS,
+  callRecordOf,
+  withId,
+  type CallRecordRow,
+} from '../calls/call-columns.js';
 import { isoTime } from '../database/driver.js';
 
 const SEAL_COLUMNS = `
   id, octet_length(hashes) / ${HASH_BYTES} as count, root,
   ${isoTime('lower(period)')} as "firstAt", ${isoTime('upper(period)')} as "lastAt"`;
-
-/** A call's id begins with its time, which is the first part of the records' key. */
-const timeInId = (id: string) => parseInt(id.replace('-', '').slice(0, 12), 16);
 
 /** A seal holds up to 160 KB, and the embedded database's one connection must not be held long. */
 const PRUNED_AT_ONCE = 100;
@@ -69,8 +71,7 @@ export const createCallSeals = (sql: Sql): CallSeals => ({
     const [row] = await sql<(CallRecordRow & { isWaiting: boolean })[]>`
       select ${sql.unsafe(CALL_RECORD_COLUMNS)},
         exists (select from unsealed_calls where at = call.at and id = call.id) as "isWaiting"
-      from call_records call
-      where at = to_timestamp(${timeInId(id) / 1000}::float8)::timestamptz(3) and id = ${id}`;
+      from call_records call where ${withId(sql, id)}`;
     if (row === undefined) return undefined;
     const { isWaiting, ...record } = row;
     return { record: callRecordOf(record), isWaiting };

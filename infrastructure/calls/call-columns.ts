@@ -28,6 +28,7 @@ export const COLUMNS = {
   requestBytes: ['request_bytes', 'integer'],
   responseBytes: ['response_bytes', 'integer'],
   traceId: ['trace_id', 'text'],
+  count: ['calls', 'integer'],
 } as const satisfies Record<keyof CallRecord, readonly [string, string]>;
 
 export type Field = keyof CallRecord;
@@ -50,6 +51,7 @@ export const callRecordOf = (row: CallRecordRow): CallRecord => ({
 const TESTED = {
   teams: ['gatewayTeam', 'serverTeam'],
   gateway: ['gateway'],
+  gatewayId: ['gatewayId'],
   server: ['server'],
   serverId: ['serverId'],
   caller: ['callerId'],
@@ -81,6 +83,12 @@ export const hasOtherIndex = ({
 export const equal = (sql: ISql, field: Field, value: string | undefined) =>
   value === undefined ? sql`` : sql`and ${sql(columnOf(field))} = ${value}`;
 
+/** The condition that finds one record. Its id begins with its time, which the key begins with. */
+export function withId(sql: ISql, id: string) {
+  const time = parseInt(id.replace('-', '').slice(0, 12), 16);
+  return sql`at = to_timestamp(${time / 1000}::float8)::timestamptz(3) and id = ${id}`;
+}
+
 /** The conditions on `testedFields`, for a call record and for a summary's cell alike. */
 export function matching(sql: ISql, filter: CallFilter) {
   const { teams } = filter;
@@ -96,7 +104,8 @@ export function matching(sql: ISql, filter: CallFilter) {
     ${equal(sql, 'gateway', filter.gateway)} ${equal(sql, 'server', filter.server)}
     ${equal(sql, 'callerId', filter.caller)} ${equal(sql, 'kind', filter.kind)}
     ${equal(sql, 'credentialId', filter.credential)}
-    ${hashed('fingerprint')} ${hashed('capability')} ${equal(sql, 'serverId', filter.serverId)}
+    ${hashed('fingerprint')} ${hashed('capability')}
+    ${equal(sql, 'gatewayId', filter.gatewayId)} ${equal(sql, 'serverId', filter.serverId)}
     ${keys ? sql`and kind || ':' || capability = any(${keys}::text[])` : sql``}`;
 }
 

@@ -14,6 +14,7 @@ import {
   multirange,
   periodsOf,
   testedFields,
+  withId,
   type CallRecordRow,
 } from './call-columns.js';
 import { cover, matchingCells, SPANS } from './summaries.js';
@@ -82,6 +83,12 @@ export const createCallRecords = (sql: Sql): CallRecords => ({
   },
 
   list: (filter, limit, after) => atOneMoment(sql, (tx) => readPage(tx, filter, limit, after)),
+
+  async find(id) {
+    const [row] = await sql<CallRecordRow[]>`
+      select ${sql.unsafe(CALL_RECORD_COLUMNS)} from call_records where ${withId(sql, id)}`;
+    return row && callRecordOf(row);
+  },
 
   usage: (query) => atOneMoment(sql, (tx) => readUsage(tx, query)),
 

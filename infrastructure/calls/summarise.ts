@@ -27,8 +27,8 @@ type Limits = typeof LIMITS & { leastCalls: number };
 
 /** Each of a cell's counts, with what one call record adds to it. */
 const COUNTS = Object.entries({
-  calls: '1',
-  ...Object.fromEntries(CALL_OUTCOMES.map((o) => [o, `(outcome = '${o}')::int`])),
+  calls: 'calls',
+  ...Object.fromEntries(CALL_OUTCOMES.map((o) => [o, `(outcome = '${o}')::int * calls`])),
   ...Object.fromEntries(
     TIMED.map((o) => [`${o}_ms`, `case outcome when '${o}' then latency_ms else 0 end::float8`]),
   ),
@@ -151,7 +151,7 @@ async function summarise(tx: ISql, span: Span, shape: Field[], periods: Periods,
         select at, ${fields}, ${eachCount(tx, (name) => name)} from ${cellsIn(tx, source.summaries, tx`and calls > 0`)}
         union all
         select at, ${fields}, ${eachCount(tx, (_, ofRecord) => ofRecord)}
-        from ${recordsIn(tx, source.rest, [...shape, 'at', 'outcome', 'latencyMs'])}
+        from ${recordsIn(tx, source.rest, [...shape, 'at', 'outcome', 'latencyMs', 'count'])}
       ) source
       where ${room} >= (select count(*) from (
         select from ${recordsIn(tx, source.rest, ['at'], tx`order by at`)}

@@ -14,10 +14,10 @@ import {
 import { cellsIn, cover, ERRORS, matchingCells, REFUSALS, TIMED, type Span } from './summaries.js';
 
 const GROUPS: Record<UsageQuery['by'], readonly Field[]> = {
-  capability: ['server', 'kind', 'capability'],
-  server: ['server'],
+  capability: ['server', 'serverId', 'kind', 'capability'],
+  server: ['server', 'serverId'],
   caller: ['callerType', 'callerId'],
-  gateway: ['gateway'],
+  gateway: ['gateway', 'gatewayId'],
   outcome: ['outcome'],
 };
 
@@ -66,9 +66,9 @@ async function counted(
         counts (outcome, calls, errors, refusals, latency)
     where counts.calls > 0
     union all
-    select ${selected}, 1, (outcome = any(${ERRORS}::text[]))::int, (${isRefused})::int,
-      case when ${isRefused} then 0 else latency_ms end::float8
-    from ${recordsIn(sql, rest, [...fields, 'at', 'outcome', 'latencyMs'], conditions)}
+    select ${selected}, calls, (outcome = any(${ERRORS}::text[]))::int * calls,
+      (${isRefused})::int * calls, case when ${isRefused} then 0 else latency_ms end::float8
+    from ${recordsIn(sql, rest, [...fields, 'at', 'outcome', 'latencyMs', 'count'], conditions)}
   ) counted`;
   // A bare fragment would be run as a query by the `await` that receives it.
   return { rows };

@@ -107,8 +107,7 @@ export function createEndpoint(needs: EndpointNeeds) {
     callsUnderWay++;
     try {
       const ending = await serveCall({ needs: callNeeds, request, time: now() });
-      if (isRefused(ending) && ending.outcome === 'unrecorded')
-        metrics.rejected(response.statusCode);
+      if (isRefused(ending) && ending.isTallied) metrics.rejected(response.statusCode);
     } catch (err) {
       fail(response, err);
     }

@@ -1,6 +1,7 @@
 import type { ISql } from 'postgres';
 import {
   holdText,
+  type FormerCapability,
   type HeldText,
   type ServedCapability,
   type ServedServer,
@@ -16,6 +17,8 @@ type Changed = { id: string; deleted: boolean; state: string; size: number };
 const TEXTS_AT_ONCE = 200;
 /** Servers are loaded in runs of about this many rows, and other work goes on between two runs. */
 const ROWS_AT_ONCE = 2000;
+/** A server can list new names without end, so a snapshot holds only so many of its former ones. */
+const MAX_FORMER = 2000;
 
 /** Gives each entry its text, in the form that `hold` makes, fetching those that `texts` lacks. */
 export async function withTexts<Listed extends { fingerprint: string }, Text>(
@@ -46,7 +49,8 @@ export async function loadCatalogChanges(
   const rows = await tx<Changed[]>`
     select s.id, s.deleted, s.state, (
       1 + (select count(*) from catalog_entries where server_id = s.id)
-        + (select count(*) from catalog_withheld where server_id = s.id))::int as size
+        + (select count(*) from catalog_withheld where server_id = s.id)
+        + (select count(*) from catalog_former where server_id = s.id))::int as size
     from catalog_changes c join catalog_servers s on s.id = c.server_id
     where c.position > ${since}`;
   const changes = new Map<string, ServedServer | undefined>();
@@ -74,18 +78,29 @@ async function loadServers(tx: ISql, rows: readonly Changed[], texts: Map<string
   const withheld = await tx<(CapabilityRef & { server_id: string })[]>`
     select server_id, kind, name from catalog_withheld
     where server_id = any(${ids}) order by server_id, kind, name`;
+  const former = await tx<(FormerCapability & { server_id: string })[]>`
+    select server_id, kind, name, was_approved as "wasApproved"
+    from unnest(${ids}::text[]) wanted (id), lateral (
+      select * from catalog_former where server_id = wanted.id
+      order by was_approved desc, key limit ${MAX_FORMER}) kept`;
   const loaded = new Map(
     rows
       .filter(({ deleted }) => !deleted)
       .map(parseServer)
       .map((server) => [
         server.id,
-        { server, capabilities: [] as ServedCapability[], withheld: [] as CapabilityRef[] },
+        {
+          server,
+          capabilities: [] as ServedCapability[],
+          withheld: [] as CapabilityRef[],
+          former: [] as FormerCapability[],
+        },
       ]),
   );
   for (const { server_id: id, ...entry } of await withTexts(tx, entries, holdText, texts)) {
     loaded.get(id)?.capabilities.push(entry);
   }
   for (const { server_id: id, ...ref } of withheld) loaded.get(id)?.withheld.push(ref);
+  for (const { server_id: id, ...ref } of former) loaded.get(id)?.former.push(ref);
   return loaded;
 }

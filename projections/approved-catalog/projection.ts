@@ -1,6 +1,6 @@
 import type { ISql } from 'postgres';
 import { streamId, type Position, type Recorded } from '../../domain/events.js';
-import type { Capability } from '../../domain/server/capability-state.js';
+import { wasEverApproved, type Capability } from '../../domain/server/capability-state.js';
 import type { Server } from '../../domain/server/server.js';
 import { audienceOf } from '../../domain/server/serving.js';
 import { archivingsIn, DEFINITION_COLUMNS, definitionRows } from '../batch.js';
@@ -64,6 +64,7 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   }
   const served: Row[] = [];
   const withheld: Row[] = [];
+  const former: Row[] = [];
   const outdated: Row[] = [];
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
     const { id: server_id, slug, status, enabled } = server;
@@ -77,6 +78,9 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
         served.push({ server_id, key, kind, name, server: slug, fingerprint, audience });
       else if (!capability.gone || capability.wasApproved)
         withheld.push({ server_id, key, kind, name });
+      const was_approved = wasEverApproved(capability);
+      if (audience !== 'everyone' && (was_approved || capability.gone))
+        former.push({ server_id, key, kind, name, was_approved });
     }
   }
   const gone = all.filter(({ deleted }) => deleted).map(({ server }) => ({ server_id: server.id }));
@@ -88,13 +92,14 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   await together(
     () => replace('catalog_entries', served),
     () => replace('catalog_withheld', withheld),
+    () => replace('catalog_former', former),
   );
 }
 
 /** What may be served, and to whom. Only `catalog_entries` makes a definition reachable. */
 export const approvedCatalog: Projection = {
   name: 'approved-catalog',
-  version: 4,
+  version: 5,
   tables: {
     ...serverTables('catalog'),
     catalog_teams: 'team text primary key, archived boolean not null',
@@ -106,6 +111,9 @@ export const approvedCatalog: Projection = {
     catalog_withheld: `
       server_id text collate "C", key text collate "C", kind text collate "C" not null,
       name text collate "C" not null, primary key (server_id, key)`,
+    catalog_former: `
+      server_id text collate "C", key text collate "C", kind text not null, name text not null,
+      was_approved boolean not null, primary key (server_id, key)`,
     // Tells snapshots which servers to load again.
     catalog_changes: 'server_id text collate "C" primary key, position text collate "C" not null',
   },

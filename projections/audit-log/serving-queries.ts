@@ -12,6 +12,32 @@ export async function gatewayAt(sql: ISql, slug: string, time: number) {
   return row?.state ? parseState<Gateway>({ state: row.state }) : undefined;
 }
 
+const DELETED_AT_ONCE = 100;
+
+/** The deleted gateways, or those that had `slug`, as they last were. They follow the key `after`. */
+export async function* deletedGateways(
+  sql: ISql,
+  slug: string | undefined,
+  after: readonly [slug: string, revision: number] = ['', 0],
+) {
+  for (let count = DELETED_AT_ONCE; count === DELETED_AT_ONCE;) {
+    const rows = await sql<{ revision: number; at: number; state: string }[]>`
+      select deletion.revision, deletion.at, last.state
+      from audit_gateway_states deletion join audit_gateway_states last
+        on (last.slug, last.revision) = (deletion.slug, deletion.revision - 1)
+      where deletion.state is null and last.state is not null
+        and (deletion.slug, deletion.revision) > (${after[0]}, ${after[1]})
+        ${slug === undefined ? sql`` : sql`and deletion.slug = ${slug}`}
+      order by deletion.slug, deletion.revision limit ${DELETED_AT_ONCE}`;
+    count = rows.length;
+    for (const { revision, at, state } of rows) {
+      const { id, name, team, slug: had } = parseState<Gateway>({ state });
+      after = [had, revision];
+      yield { id, slug: had, name, team, revision, deletedAt: new Date(at).toISOString() };
+    }
+  }
+}
+
 export async function wasArchived(sql: ISql, team: string, time: number): Promise<boolean> {
   const [row] = await sql<{ archived: boolean }[]>`
     select archived from audit_team_states where slug = ${team} and at <= ${time}

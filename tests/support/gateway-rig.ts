@@ -124,7 +124,7 @@ export async function startRig(t, options = {}) {
       };
       const audienceOf = (name) => (unapproved.includes(name) ? 'team' : 'everyone');
       const capabilities = capabilitiesOf(fixture, audienceOf);
-      const served = { server, headerValue, capabilities, withheld };
+      const served = { server, headerValue, capabilities, withheld, former: [] };
       publish({ catalog: changed(current.catalog, server.id, served) });
     },
 

@@ -6,6 +6,7 @@ import {
   capabilityKind,
   capabilityName,
   definition,
+  id,
   instant,
   text,
   TIME_RANGE,
@@ -16,6 +17,7 @@ import { invalid } from '../../../domain/refusal.js';
 import { capabilityStatus } from '../../../domain/server/capability-state.js';
 import {
   approvalsAt,
+  deletedGateways,
   gatewayAt,
   registrationAt,
   wasArchived,
@@ -90,16 +92,30 @@ async function servedOf(
   }));
 }
 
+/** Just before the gateway `id` was deleted, or else now. */
+async function lastMoment(sql: ISql, slug: string, id: string | undefined) {
+  for await (const deleted of id ? deletedGateways(sql, slug) : []) {
+    if (deleted.id === id) return Date.parse(deleted.deletedAt) - 1;
+  }
+  return Date.now();
+}
+
 export function servedRoutes(route: Routes, { sql, tree }: AuditContext) {
   route.get('/audit/gateways/:slug/served', anyPerson, {
     summary: 'List what a gateway could serve at a time, and who approved each item',
-    query: z.strictObject({ at: instant.optional(), ...pageQuery(cursorKey) }),
+    query: z.strictObject({
+      at: instant.optional().describe('By default now, or the last moment of a deleted `id`.'),
+      id: id.optional().describe('The gateway meant. Without it, whichever had the slug then.'),
+      ...pageQuery(cursorKey),
+    }),
     response: { 200: servedSchema },
-    async handler({ asker, params, query: { at: asked, cursor, limit } }) {
-      const at = cursor?.[0] ?? (asked === undefined ? Date.now() : Date.parse(asked));
-      if (at > Date.now() + CLOCK_AHEAD_MS) throw invalid('at', 'is in the future');
+    async handler({ asker, params, query: { at: asked, id, cursor, limit } }) {
       const extent = await tree.complete();
-      const gateway = requirePastGateway(asker, await gatewayAt(sql, params.slug, at));
+      const at =
+        cursor?.[0] ?? (asked ? Date.parse(asked) : await lastMoment(sql, params.slug, id));
+      if (at > Date.now() + CLOCK_AHEAD_MS) throw invalid('at', 'is in the future');
+      const holder = await gatewayAt(sql, params.slug, at);
+      const gateway = requirePastGateway(asker, id && holder?.id !== id ? undefined : holder);
       const teamArchived = gateway.team !== undefined && (await wasArchived(sql, gateway.team, at));
 
       const selections = (teamArchived ? [] : gateway.servers)

@@ -1,5 +1,11 @@
+import type { ISql } from 'postgres';
 import { z } from 'zod';
-import { callerName, visibleTeams } from '../../../application/calls/visible-calls.js';
+import { readsPastGateways } from '../../../application/audit/rights.js';
+import {
+  callerName,
+  requireVisibleCall,
+  visibleTeams,
+} from '../../../application/calls/visible-calls.js';
 import {
   callFilters,
   USAGE_GROUPINGS,
@@ -8,10 +14,15 @@ import {
   type CallRecords,
 } from '../../../application/ports/call-records.js';
 import { anyPerson } from '../../../application/use-case.js';
+import type { Asker } from '../../../domain/access/access.js';
+import { mayInTeamNamed } from '../../../domain/access/permissions.js';
 import { callRecordSchema } from '../../../domain/calls/record-schema.js';
-import { id, instant } from '../../../domain/fields.js';
+import { definition, id, instant, type Fields } from '../../../domain/fields.js';
+import { gatewayRights } from '../../../domain/gateway/managing.js';
 import { invalid } from '../../../domain/refusal.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS } from '../../../domain/time.js';
+import { definitionTexts } from '../../../projections/history/queries.js';
+import { findServer } from '../../../projections/history/server-queries.js';
 import type { Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 
@@ -25,12 +36,19 @@ const callSchema = callRecordSchema
   .pick({ id: true, at: true, callerType: true, callerId: true })
   .extend({ callerName: z.string().nullable(), ...callRecordSchema.shape });
 
+const callDetailSchema = callSchema.extend({
+  definition: definition.optional().describe('The text of `fingerprint`, if one was served.'),
+  mayReadPast: z.boolean().describe('Whether you may read what its gateway could serve then.'),
+});
+
 const groupSchema = callSchema
   .pick({
     server: true,
+    serverId: true,
     kind: true,
     capability: true,
     gateway: true,
+    gatewayId: true,
     outcome: true,
     callerType: true,
     callerId: true,
@@ -45,6 +63,7 @@ const usageReportSchema = z.object({
   interval: z.enum(USAGE_INTERVALS),
   total: usageSchema,
   groups: z.array(groupSchema),
+  otherCalls: z.number().describe('The calls of the groups that `limit` leaves out.'),
 });
 
 /** By default the latest whole intervals, the present one included. */
@@ -59,18 +78,64 @@ function periodOf(interval: keyof typeof INTERVAL_MS, from?: string, to?: string
   return { from: new Date(start).toISOString(), to: new Date(end).toISOString() };
 }
 
+/**
+ * The filter that the asker means. A slug without an id stands for the gateway or server that has
+ * it now. If the asker may read no such one, it stands for all that have had it.
+ */
+async function filterOf(sql: ISql, asker: Asker, { team, ...asked }: Fields<typeof callFilters>) {
+  const { access, actor } = asker;
+  const teams = visibleTeams(access, actor, team);
+  for (const field of ['gateway', 'server'] as const) {
+    // Records are indexed by slug.
+    if (asked[`${field}Id`] && !asked[field]) throw invalid(`${field}Id`, `needs \`${field}\` too`);
+  }
+  const gateway = asked.gateway ? access.gateways.get(asked.gateway) : undefined;
+  const server = asked.server && !asked.serverId ? await findServer(sql, asked.server) : undefined;
+  const gatewayId = gateway && gatewayRights(asker)(gateway).read ? gateway.id : undefined;
+  const serverId =
+    server && mayInTeamNamed(access, actor, server.team, 'read') ? server.id : undefined;
+  return {
+    ...asked,
+    teams,
+    gatewayId: asked.gatewayId ?? gatewayId,
+    serverId: asked.serverId ?? serverId,
+  };
+}
+
 /** `flush` writes this replica's waiting records, so that a call just made is among those read. */
-export function callRoutes(route: Routes, records: CallRecords, flush: () => Promise<void>) {
+export function callRoutes(
+  route: Routes,
+  sql: ISql,
+  records: CallRecords,
+  flush: () => Promise<void>,
+) {
   route.get('/calls', anyPerson, {
     summary: 'List the call records that you may read, newest first',
     query: z.strictObject({ ...callFilters, ...pageQuery(z.object({ at: instant, id })) }),
     response: { 200: pageOf(callSchema) },
-    async handler({ asker: { access, actor }, query: { team, cursor, limit, ...filter } }) {
-      const teams = visibleTeams(access, actor, team);
+    async handler({ asker, query: { cursor, limit, ...asked } }) {
+      const { access } = asker;
+      const filter = await filterOf(sql, asker, asked);
       await flush();
-      const rows = await records.list({ ...filter, teams }, limit + 1, cursor);
+      const rows = await records.list(filter, limit + 1, cursor);
       const named = rows.map((row) => ({ ...row, callerName: callerName(access, row.callerId) }));
       return page(named, limit, (row) => ({ at: row.at, id: row.id }));
+    },
+  });
+
+  route.get('/calls/:id', anyPerson, {
+    summary: 'Read a call record, with the definition that was served',
+    response: { 200: callDetailSchema },
+    async handler({ asker, params }) {
+      await flush();
+      const call = requireVisibleCall(asker, await records.find(params.id));
+      const [text] = (await definitionTexts(sql, [call.fingerprint ?? ''])).values();
+      return {
+        ...call,
+        callerName: callerName(asker.access, call.callerId),
+        definition: text && (JSON.parse(text) as unknown),
+        mayReadPast: readsPastGateways(asker, call.gatewayTeam ?? undefined),
+      };
     },
   });
 
@@ -83,15 +148,17 @@ export function callRoutes(route: Routes, records: CallRecords, flush: () => Pro
       limit: z.coerce.number().int().min(1).max(GROUPS.max).default(GROUPS.default),
     }),
     response: { 200: usageReportSchema },
-    async handler({ asker: { access, actor }, query: { team, ...query } }) {
-      const teams = visibleTeams(access, actor, team);
-      const period = periodOf(query.interval, query.from, query.to);
+    async handler({ asker, query: { by, interval, limit, ...asked } }) {
+      const { access } = asker;
+      const filter = await filterOf(sql, asker, asked);
+      const period = periodOf(interval, asked.from, asked.to);
       await flush();
-      const { total, groups } = await records.usage({ ...query, ...period, teams });
+      const { total, groups } = await records.usage({ ...filter, ...period, by, interval, limit });
       const named = groups.map((group) =>
         group.callerId ? { ...group, callerName: callerName(access, group.callerId) } : group,
       );
-      return { ...period, interval: query.interval, total, groups: named };
+      const otherCalls = groups.reduce((rest, { calls }) => rest - calls, total.calls);
+      return { ...period, interval, total, groups: named, otherCalls };
     },
   });
 }

@@ -5,40 +5,14 @@ import {
   editGateway,
 } from '../../../application/gateways/manage-gateways.js';
 import { anyPerson, type Authorise } from '../../../application/use-case.js';
-import type { Asker } from '../../../domain/access/access.js';
-import { mayInTeamNamed, mayOnPlatform } from '../../../domain/access/permissions.js';
-import { capabilityKey } from '../../../domain/capability/capability.js';
-import {
-  capabilityKind,
-  capabilityName,
-  capabilityRef,
-  component,
-  id,
-  name,
-  slug,
-  text,
-} from '../../../domain/fields.js';
+import { capabilityName, capabilityRef, id, name, slug, text } from '../../../domain/fields.js';
 import type { Gateway } from '../../../domain/gateway/gateway.js';
-import {
-  gatewayRights,
-  MAX_GRANTS,
-  readableGateways,
-  requireReadable,
-  revisionOf,
-} from '../../../domain/gateway/managing.js';
-import {
-  isSelectable,
-  MAX_SELECTED,
-  outcomeOf,
-  SELECTION_LABELS,
-  withServiceState,
-  type Unserved,
-} from '../../../domain/gateway/selecting.js';
+import { MAX_GRANTS, readableGateways, requireReadable } from '../../../domain/gateway/managing.js';
+import { MAX_SELECTED } from '../../../domain/gateway/selecting.js';
 import { requireMeant, type Named } from '../../../domain/subject.js';
-import { capabilitiesAt } from '../../../projections/history/queries.js';
 import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-import { LATEST } from '../servers/lookups.js';
+import { gatewayDetail, gatewayDetailSchema, gatewaySchema, gatewayView } from './gateway-views.js';
 
 const atMost = (max: number) => [max, `must have at most ${max} entries`] as const;
 
@@ -85,132 +59,6 @@ const gatewayEdit = z
     ),
   })
   .partial();
-
-const unavailable = z
-  .object({ reason: z.enum(Object.keys(SELECTION_LABELS) as Unserved[]), message: z.string() })
-  .optional()
-  .describe('Why it is not served.');
-
-const selectionSchema = z.object({
-  slug: z.string(),
-  serverId: z.string(),
-  capabilities: z
-    .array(z.object({ kind: capabilityKind, name: z.string() }))
-    .optional()
-    .describe('Absent when the whole server is selected.'),
-});
-
-const gateway = {
-  id: z.string(),
-  slug: z.string(),
-  name: z.string(),
-  description: z.string(),
-  team: z.string().optional().describe('Absent on a platform gateway.'),
-  url: z.string(),
-  mayUse: z.boolean(),
-  mayManage: z.boolean(),
-  revision: z.string().optional().describe('Opaque. For those who may manage it.'),
-  servers: z.array(selectionSchema).describe('As an edit takes them.'),
-  grants: z
-    .array(z.union([z.object({ team: z.string() }), z.object({ person: z.string() })]))
-    .optional()
-    .describe('Of a platform gateway, for platform admins and auditors.'),
-};
-
-const gatewaySchema = z.object(gateway).meta({ id: 'Gateway' });
-
-const gatewayDetailSchema = component('GatewayDetail', {
-  ...gateway,
-  granteeNames: z
-    .record(z.string(), z.string())
-    .optional()
-    .describe('The name of each person in `grants`, by id.'),
-  serving: z
-    .array(
-      z.object({
-        slug: z.string(),
-        serverId: z.string(),
-        unavailable,
-        successorId: z
-          .string()
-          .optional()
-          .describe("The server that now has a deleted one's slug, if it could be selected."),
-        capabilities: z.array(
-          z.object({
-            kind: capabilityKind,
-            name: z.string(),
-            served: z.boolean(),
-            fingerprint: z.string().optional(),
-            unavailable,
-          }),
-        ),
-      }),
-    )
-    .describe('What each entry of `servers` comes to now.'),
-});
-
-function gatewayView(
-  { appUrl }: ApiContext,
-  asker: Asker,
-  gateway: Gateway,
-): z.output<typeof gatewaySchema> {
-  const { use, manage } = gatewayRights(asker)(gateway);
-  const showsGrants = !gateway.team && mayOnPlatform(asker.access, asker.actor, 'read_platform');
-  return {
-    ...gateway,
-    url: `${appUrl}/mcp/${gateway.slug}`,
-    mayUse: use,
-    mayManage: manage,
-    // Anybody else could test guesses at the grants against the revision.
-    revision: manage ? revisionOf(gateway) : undefined,
-    servers: gateway.servers.map((each) => ({ ...each, capabilities: each.capabilities?.slice() })),
-    grants: showsGrants ? [...gateway.grants] : undefined,
-  };
-}
-
-const explained = (reason: Unserved | undefined) =>
-  reason && { reason, message: SELECTION_LABELS[reason] };
-
-async function gatewayDetail(
-  context: ApiContext,
-  asker: Asker,
-  gateway: Gateway,
-): Promise<z.output<typeof gatewayDetailSchema>> {
-  const { access, actor } = asker;
-  const { catalog } = context.services.snapshot.current();
-  const bySlug = new Map(Array.from(catalog.values(), ({ server }) => [server.slug, server]));
-  const teamArchived = access.teams.get(gateway.team ?? '')?.archived === true;
-  const serving = [];
-  for (const selection of gateway.servers) {
-    const { slug, serverId } = selection;
-    const registered = bySlug.get(slug);
-    const holder = registered && withServiceState(access, registered);
-    const server = holder?.id === serverId ? holder : undefined;
-    const listed = server ? await capabilitiesAt(context.sql, serverId, LATEST) : [];
-    const { reason, capabilities } = outcomeOf(
-      { team: gateway.team, teamArchived },
-      selection,
-      server && { server, capabilities: new Map(listed.map((c) => [capabilityKey(c), c])) },
-      server !== undefined && mayInTeamNamed(access, actor, server.team, 'read'),
-    );
-    serving.push({
-      slug,
-      serverId,
-      unavailable: explained(reason),
-      successorId: !server && holder && isSelectable(gateway, holder) ? holder.id : undefined,
-      capabilities: capabilities.map((each) => ({
-        ...each,
-        served: each.reason === undefined,
-        unavailable: explained(each.reason),
-      })),
-    });
-  }
-  const view = gatewayView(context, asker, gateway);
-  const people = view.grants?.flatMap((each) => ('person' in each ? each.person : []));
-  const granteeNames =
-    people && Object.fromEntries(people.map((who) => [who, access.people.get(who)?.name ?? who]));
-  return { ...view, granteeNames, serving };
-}
 
 const response = { 200: gatewayDetailSchema };
 

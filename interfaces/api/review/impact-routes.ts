@@ -5,12 +5,13 @@ import {
   visibleTeams,
 } from '../../../application/calls/visible-calls.js';
 import type { CallRecords } from '../../../application/ports/call-records.js';
+import { mayInTeamNamed } from '../../../domain/access/permissions.js';
 import { callerType, component, list, time } from '../../../domain/fields.js';
-import { readableGateways } from '../../../domain/gateway/managing.js';
+import { gatewayRights, readableGateways } from '../../../domain/gateway/managing.js';
 import { affectedGateways } from '../../../domain/review/impact.js';
 import { DAY_MS } from '../../../domain/time.js';
 import type { ApiContext, Routes } from '../api.js';
-import { readsServer } from '../servers/lookups.js';
+import { findsServer, readsServer } from '../servers/lookups.js';
 import { capabilityFilter, matching, pendingAt } from './context.js';
 
 const DAYS = { default: 7, max: 90 } as const;
@@ -42,7 +43,40 @@ const impactSchema = component('Impact', {
     .describe('The busiest. Absent if the caller may read no call records.'),
 });
 
+const selectingSchema = z.object({
+  gateways: list(
+    z.object({
+      id: z.string(),
+      slug: z.string(),
+      name: z.string(),
+      team: z.string().optional(),
+      named: z.number().optional().describe('How many it selects by name. Absent if it takes all.'),
+    }),
+  ).describe('Those that the caller may read.'),
+  others: z
+    .number()
+    .optional()
+    .describe("How many more there are. For the server's team's admins."),
+});
+
 export function impactRoutes(route: Routes, context: ApiContext, records: CallRecords) {
+  route.get('/servers/:slug/gateways', findsServer(context.sql), {
+    summary: 'List the gateways that select a server, and so would lose it',
+    response: { 200: selectingSchema },
+    handler({ asker, server }) {
+      const { access, actor } = asker;
+      const all = [...access.gateways.values()].flatMap((gateway) => {
+        const selection = gateway.servers.find(({ serverId }) => serverId === server.id);
+        return selection ? { ...gateway, named: selection.capabilities?.length } : [];
+      });
+      const rights = gatewayRights(asker);
+      const gateways = all.filter((gateway) => rights(gateway).read);
+      // Those who read the server's calls see every gateway that these come through.
+      const seesAll = mayInTeamNamed(access, actor, server.team, 'read_calls');
+      return { gateways, others: seesAll ? all.length - gateways.length : undefined };
+    },
+  });
+
   route.get('/servers/:slug/impact', readsServer(context.sql), {
     summary: 'List the gateways and recent callers that pending changes affect',
     query: z.strictObject({

@@ -87,8 +87,8 @@ const SERVED_COLUMNS: Columns<Served['items'][number]> = {
   entry: ({ approval }) => approval?.index,
 };
 
-async function showServed(cli: Cli, slug: string, time: { at?: string }) {
-  const input = { slug, ...time };
+async function showServed(cli: Cli, slug: string, which: { at?: string; id?: string }) {
+  const input = { slug, ...which };
   const { at, gateway, items } = await cli.api.whole('/audit/gateways/{slug}/served', input);
   const why = gateway.teamArchived ? ': its team was archived' : '';
   cli.show({ at, gateway, items }, () => [
@@ -140,6 +140,7 @@ export function auditCommands(program: Command, cli: Cli) {
     .command('served <gateway>')
     .description('say what a gateway could serve at a time, and who approved each item')
     .option('--at <time>', 'an RFC 3339 time (default: now)')
+    .option('--id <id>', 'the gateway meant; if it is deleted, by default at its last moment')
     .examples('audit served agents --at 2026-03-01T09:30:00Z')
     .action(showServed.bind(null, cli));
 

@@ -1,13 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CAPABILITY_KINDS } from '../../../domain/capability/capability.js';
-import type { Gateway, GatewayDetail, Grant, Selection } from '../../client/types.js';
+import type {
+  DeletedGateway,
+  Gateway,
+  GatewayDetail,
+  Grant,
+  Selection,
+} from '../../client/types.js';
 import { hasCode } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { notFound } from '../exit.js';
 import { findPerson } from '../lookup.js';
 import { repeated, requireChange, type Command } from '../options.js';
 import { fields, table, type Columns } from '../output/table.js';
-import { paint, type Line } from '../output/text.js';
+import { paint, shortTime, type Line } from '../output/text.js';
 
 interface GatewayOptions extends Partial<Pick<Gateway, 'name' | 'description' | 'team'>> {
   readonly server?: string[];
@@ -28,6 +34,13 @@ const COLUMNS: Columns<Gateway> = {
   owner: ({ team }) => team ?? '(platform)',
   servers: ({ servers }) => servers.map(({ slug }) => slug).join(', ') || undefined,
   url: ({ url }) => url,
+};
+
+const DELETED: Columns<DeletedGateway> = {
+  gateway: ({ slug }) => slug,
+  owner: ({ team }) => team ?? '(platform)',
+  deleted: ({ deletedAt }) => shortTime(deletedAt),
+  id: ({ id }) => id,
 };
 
 const slugOf = ({ slug }: Selection) => slug;
@@ -54,29 +67,44 @@ const grantsOf = (cli: Cli, names: readonly string[] = []) =>
     }),
   );
 
+function grantsText({ grants, idleGrants = [] }: Gateway) {
+  const idle = new Map(idleGrants.map(({ grant, cause }) => [grantee(grant), ` (${cause})`]));
+  const named = grants?.map(grantee).map((name) => name + (idle.get(name) ?? ''));
+  return named && (named.join(', ') || 'nobody');
+}
+
 function detailLines(gateway: GatewayDetail): Line[] {
-  const rows = gateway.serving.flatMap(({ slug, unavailable, capabilities }) =>
+  const rows = gateway.serving.flatMap(({ slug, unavailable, trouble, capabilities }) =>
     (capabilities.length > 0 ? capabilities : [undefined]).map((capability) => ({
       slug,
       capability,
-      why: (capability?.unavailable ?? unavailable)?.message ?? 'It lists nothing',
+      trouble,
+      why: capability?.unavailable ?? unavailable,
     })),
   );
+  const remedies = rows.flatMap(({ slug, why, trouble }) => [
+    ...(why ? [`${slug}: ${why.message}${why.note ? ` ("${why.note}")` : ''}. ${why.remedy}`] : []),
+    ...(trouble ? [`${slug}: ${trouble.message} ${trouble.remedy}`] : []),
+  ]);
   return [
     ...fields({
       Gateway: `${gateway.slug} (${gateway.name})`,
       URL: gateway.url,
-      Team: gateway.team,
-      'Granted to': gateway.grants && (gateway.grants.map(grantee).join(', ') || 'nobody'),
+      Team: gateway.teamArchived ? `${gateway.team} (archived)` : gateway.team,
+      'Granted to': grantsText(gateway),
     }),
     '',
     ...table(rows, {
       server: ({ slug }) => slug,
       kind: ({ capability }) => capability?.kind,
       name: ({ capability }) => capability?.name,
-      served: ({ capability, why }) =>
-        capability?.served ? paint('green', 'yes') : paint('yellow', `no: ${why}`),
+      served: ({ capability, why, trouble }) => {
+        if (!capability?.served)
+          return paint('yellow', `no: ${why?.message ?? 'It lists nothing'}`);
+        return trouble ? paint('red', `yes, but: ${trouble.label}`) : paint('green', 'yes');
+      },
     }),
+    ...(remedies.length > 0 ? ['', ...new Set(remedies)] : []),
   ];
 }
 
@@ -152,6 +180,12 @@ export function gatewayCommands(program: Command, cli: Cli) {
     .option('--team <slug>', "only this team's")
     .action(async (query: { team?: string }) =>
       cli.showList(await cli.api.list('/gateways', query), COLUMNS, 'No gateways.'),
+    );
+
+  gateways
+    .define('deleted [slug]', 'list deleted gateways, with the ids that find their calls and past')
+    .action(async (slug?: string) =>
+      cli.showList(await cli.api.list('/deleted-gateways', { slug }), DELETED, 'None was deleted.'),
     );
 
   gateways

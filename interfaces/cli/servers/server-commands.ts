@@ -195,7 +195,13 @@ export function serverCommands(program: Command, cli: Cli) {
     .action(async (slug: string) => {
       await cli.holdTo('/servers/{slug}', slug);
       const { status, team } = await cli.api.get('/servers/{slug}', { slug });
-      await cli.confirm(`Delete the ${status} server ${slug} of the team ${team}?`);
+      const { gateways, others } = await cli.api.get('/servers/{slug}/gateways', { slug });
+      const losing = [
+        ...gateways.map(({ slug }) => slug),
+        ...(others ? [`${others} not yours to read`] : []),
+      ];
+      const effect = losing.length > 0 ? ` These gateways will lose it: ${losing.join(', ')}.` : '';
+      await cli.confirm(`Delete the ${status} server ${slug} of the team ${team}?${effect}`);
       await cli.api.delete('/servers/{slug}', { slug });
       cli.show({ deleted: slug }, () => [`Deleted ${slug}.`]);
     });

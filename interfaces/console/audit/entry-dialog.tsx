@@ -1,5 +1,6 @@
 import { Link } from 'wouter';
 import { path, useApi, withQuery, type AuditEntry } from '../api.js';
+import { gatewayHref } from '../gateways/address.js';
 import { Json } from '../ui/code.js';
 import { Dialog } from '../ui/dialog.js';
 import { capitalised } from '../ui/format.js';
@@ -21,6 +22,7 @@ const Values = ({ label, value }: { label: string; value: unknown }) =>
 
 function Details({ entry }: { entry: AuditEntry }) {
   const { at, actor, target, team, server, requestId } = entry;
+  const existedAt = entry.action === 'gateway.delete' ? undefined : at;
   return (
     <>
       <TextIn as="p" text={entry.summary} />
@@ -42,8 +44,10 @@ function Details({ entry }: { entry: AuditEntry }) {
               </span>
               <Link href={withQuery('/audit', { target: target.id })}>All about it</Link>
               {target.type === 'gateway' && target.slug && (
-                <Link href={withQuery(path`/gateways/${target.slug}/past`, { at })}>
-                  What it could serve then
+                <Link
+                  href={gatewayHref({ ...target, slug: target.slug }, '/past', { at: existedAt })}
+                >
+                  What it could serve {existedAt ? 'then' : 'until then'}
                 </Link>
               )}
             </span>

@@ -1,21 +1,25 @@
 import { ArrowLeftRight } from 'lucide-react';
 import { Link } from 'wouter';
 import { CALL_OUTCOME_LABELS } from '../../../domain/calls/call-record.js';
-import { path, usePages, withQuery, type Call } from '../api.js';
+import { useApi, usePages, withQuery, type Call } from '../api.js';
 import { CallProof } from '../audit/proof.js';
+import { Definition } from '../diff/tree.js';
+import { gatewayHref } from '../gateways/address.js';
 import { CapabilityName } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
-import { AppliedFilters, Filter, PeriodFilter, useParams } from '../ui/filters.js';
-import { duration, plural } from '../ui/format.js';
+import { duration, number, plural } from '../ui/format.js';
 import { Facts } from '../ui/page.js';
-import { Empty } from '../ui/states.js';
+import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { Text, Time } from '../ui/text.js';
-import { Caller, Outcome, OUTCOMES } from './call-parts.js';
+import { CallFilters, useCallFilters } from './call-filters.js';
+import { Caller, Outcome, type Through } from './call-parts.js';
 
 function CallDetails({ call }: { call: Call }) {
-  const { at, gateway, server, fingerprint, reason, traceId } = call;
+  const { at, gateway, server, fingerprint, reason, traceId, count } = call;
+  const detail = useApi('/calls/{id}', { id: call.id });
+  const past = gatewayHref({ slug: gateway, id: call.gatewayId }, '/past', { at });
   return (
     <>
       <Facts
@@ -32,9 +36,7 @@ function CallDetails({ call }: { call: Call }) {
           Gateway: (
             <span className="row">
               {gateway}
-              <Link href={withQuery(path`/gateways/${gateway}/past`, { at })}>
-                What it could serve then
-              </Link>
+              {detail.data?.mayReadPast && <Link href={past}>What it could serve then</Link>}
             </span>
           ),
           Server: server ?? undefined,
@@ -47,6 +49,7 @@ function CallDetails({ call }: { call: Call }) {
             'None'
           ),
           Outcome: CALL_OUTCOME_LABELS[call.outcome],
+          'Stands for': count > 1 && `${number(count)} calls like it, within a few seconds`,
           Reason: reason !== null && <Text mono>{reason}</Text>,
           Latency: duration(call.latencyMs),
           Size: `${plural(call.requestBytes, 'byte')} in, ${plural(call.responseBytes, 'byte')} out`,
@@ -54,12 +57,15 @@ function CallDetails({ call }: { call: Call }) {
           Id: <Copyable text={call.id} label="call id" />,
         }}
       />
+      {fingerprint && (
+        <Loaded query={detail}>{({ definition }) => <Definition value={definition} />}</Loaded>
+      )}
       <CallProof id={call.id} />
     </>
   );
 }
 
-const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
+const columnsFor = (through: Through | undefined): (Column<Call> | false)[] => [
   {
     header: 'Called',
     cell: (call) => (
@@ -69,16 +75,17 @@ const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
     ),
   },
   { header: 'Caller', secondary: true, cell: (call) => <Caller {...call} /> },
-  !gateway && {
+  !through && {
     header: 'Gateway',
     secondary: true,
     cell: (call) => <span className="mono">{call.gateway}</span>,
   },
   {
     header: 'Outcome',
-    cell: ({ outcome, at }) => (
+    cell: ({ outcome, at, count }) => (
       <>
         <Outcome outcome={outcome} />
+        {count > 1 && <div className="muted small">{number(count)} calls</div>}
         <div className="narrow-only muted small">
           <Time at={at} />
         </div>
@@ -95,23 +102,19 @@ const columnsFor = (gateway: string | undefined): (Column<Call> | false)[] => [
 ];
 
 /** The calls through one gateway, or all that the caller may read. */
-export function CallList({ gateway }: { gateway?: string }) {
-  const [chosen, { set, bind }] = useParams('outcome', 'from', 'to');
-  const [followed, { set: drop }] = useParams('server', 'capability', 'caller', 'fingerprint');
-  const filters = { ...chosen, ...followed, outcome: chosen.outcome as Call['outcome'] };
-  const calls = usePages('/calls', { ...filters, gateway }, { keepPrevious: true });
-  const title = Object.values(filters).some(Boolean) ? 'No call matches' : 'No calls yet';
+export function CallList({ through }: { through?: Through }) {
+  const [chosen] = useCallFilters();
+  const { kind, outcome } = chosen as Pick<Call, 'kind' | 'outcome'>;
+  const query = { ...chosen, kind, outcome, ...through };
+  const calls = usePages('/calls', query, { keepPrevious: true });
+  const title = Object.values(chosen).some(Boolean) ? 'No call matches' : 'No calls yet';
   return (
     <>
-      <div className="row">
-        <Filter label="Outcome" all="Any outcome" {...bind('outcome')} options={OUTCOMES} />
-        <PeriodFilter from={chosen.from} to={chosen.to} onChange={set} />
-        <AppliedFilters values={followed} onChange={drop} />
-      </div>
+      <CallFilters through={through} shown={calls.data ?? []} />
       <TableCard
         label="Calls"
         rows={calls}
-        columns={columnsFor(gateway)}
+        columns={columnsFor(through)}
         empty={
           <Empty icon={ArrowLeftRight} title={title}>
             Each call is recorded with the definition that it was served under, and never with its

@@ -17,12 +17,21 @@ export const Outcome = ({ outcome }: Pick<Call, 'outcome'>) => (
   <Status tone={OUTCOMES[outcome].tone}>{OUTCOMES[outcome].label}</Status>
 );
 
-export function Caller({ callerType, callerName }: Pick<Call, 'callerType' | 'callerName'>) {
-  const isPerson = callerType === 'user';
-  return (
-    <>
-      <Text>{callerName ?? (isPerson ? 'Erased person' : 'Deleted')}</Text>
-      {!isPerson && <span className="muted small"> service account</span>}
-    </>
-  );
-}
+/** The filters that keep to one gateway, whichever has its slug now. */
+export type Through = Pick<Call, 'gateway' | 'gatewayId'>;
+
+type Calling = Partial<Pick<Call, 'callerType' | 'callerName'>>;
+
+const nameOf = ({ callerType, callerName }: Calling) =>
+  callerName ?? (callerType === 'user' ? 'Erased person' : 'Deleted');
+
+const suffixOf = ({ callerType }: Calling) => (callerType === 'user' ? '' : ' service account');
+
+export const callerText = (caller: Calling) => nameOf(caller) + suffixOf(caller);
+
+export const Caller = (caller: Calling) => (
+  <>
+    <Text>{nameOf(caller)}</Text>
+    <span className="muted small">{suffixOf(caller)}</span>
+  </>
+);

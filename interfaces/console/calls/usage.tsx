@@ -1,14 +1,15 @@
 import { ChartColumn } from 'lucide-react';
 import { Link } from 'wouter';
-import { path, useApi, withQuery, type Answer, type Input } from '../api.js';
+import { useApi, type Answer, type Input } from '../api.js';
+import { gatewayHref } from '../gateways/address.js';
 import { CapabilityName } from '../ui/capability.js';
 import { BarChart } from '../ui/chart.js';
 import { Filter, Segmented, useParams } from '../ui/filters.js';
-import { duration, number } from '../ui/format.js';
+import { duration, number, plural } from '../ui/format.js';
 import { Card, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { Caller, Outcome } from './call-parts.js';
+import { Caller, Outcome, type Through } from './call-parts.js';
 
 type Report = Answer<'/usage'>;
 type Group = Report['groups'][number];
@@ -48,30 +49,32 @@ function barsOf({ from, to, interval, total }: Report) {
 const latency = (ms: number | null) => (ms === null ? '–' : duration(ms));
 
 /** The filters of the list of calls that find those of a group. */
-const filtersOf = ({ server, capability, callerId, outcome }: Group) => ({
+const filtersOf = ({ server, serverId, kind, capability, callerId, outcome }: Group) => ({
   server: server ?? undefined,
+  serverId: serverId ?? undefined,
+  kind,
   capability: capability ?? undefined,
   caller: callerId,
   outcome,
 });
 
 function GroupName({ group }: { group: Group }) {
-  const { server, kind, capability, outcome, callerType, callerName = null } = group;
+  const { server, kind, capability, outcome, callerType, callerName } = group;
   if (outcome) return <Outcome outcome={outcome} />;
   if (callerType) return <Caller callerType={callerType} callerName={callerName} />;
-  if (!server || capability === null)
-    return <span className="muted">Calls that reached nothing</span>;
+  if (!server) return <span className="muted">Names of no selected server</span>;
   return (
     <span className="row">
       {kind && capability && <CapabilityName kind={kind} name={capability} />}
+      {capability === null && <span className="muted">Unknown names</span>}
       <span className="mono muted">{server}</span>
     </span>
   );
 }
 
-function columnsOf(gateway: string, { from }: Report): Column<Group>[] {
+function columnsOf({ gateway, gatewayId }: Through, { from }: Report): Column<Group>[] {
   const callsOf = (group: Group) =>
-    withQuery(path`/gateways/${gateway}/calls`, { ...filtersOf(group), from });
+    gatewayHref({ slug: gateway, id: gatewayId }, '/calls', { ...filtersOf(group), from });
   return [
     { header: 'Busiest', cell: (group) => <GroupName group={group} /> },
     {
@@ -95,8 +98,9 @@ function columnsOf(gateway: string, { from }: Report): Column<Group>[] {
   ];
 }
 
-function Figures({ gateway, report }: { gateway: string; report: Report }) {
-  const { calls, errors, refusals, meanLatencyMs } = report.total;
+function Figures({ through, report }: { through: Through; report: Report }) {
+  const { total, groups, otherCalls } = report;
+  const { calls, errors, refusals, meanLatencyMs } = total;
   if (calls === 0) {
     return <Empty card icon={ChartColumn} title="No calls in this period" />;
   }
@@ -115,21 +119,29 @@ function Figures({ gateway, report }: { gateway: string; report: Report }) {
       </Card>
       <TableCard
         label="Busiest"
-        columns={columnsOf(gateway, report)}
-        rows={report.groups}
-        rowKey={(group) => JSON.stringify([group.kind, filtersOf(group)])}
+        columns={columnsOf(through, report)}
+        rows={groups}
+        rowKey={(group) => JSON.stringify(filtersOf(group))}
       />
+      {otherCalls > 0 && (
+        <p className="muted">
+          Only the {groups.length} busiest are listed. The rest had {plural(otherCalls, 'call')}.
+        </p>
+      )}
     </>
   );
 }
 
-export function Usage({ gateway }: { gateway: string }) {
+/** The periods of a deleted gateway end with the interval of its deletion, which is `until`. */
+export function Usage({ through, until }: { through: Through; until?: string | undefined }) {
   const [params, { bind }] = useParams('interval', 'by');
   const interval = (params.interval || 'hour') as Report['interval'];
   const by = (params.by || 'capability') as NonNullable<Input<'/usage'>['by']>;
+  const { ms } = INTERVALS[interval] ?? INTERVALS.hour;
+  const to = until && new Date((Math.floor(Date.parse(until) / ms) + 1) * ms).toISOString();
   const usage = useApi(
     '/usage',
-    { gateway, interval, by, limit: GROUPS_SHOWN },
+    { ...through, to, interval, by, limit: GROUPS_SHOWN },
     { keepPrevious: true },
   );
   return (
@@ -137,8 +149,9 @@ export function Usage({ gateway }: { gateway: string }) {
       <div className="row">
         <Segmented label="Period" {...bind('interval')} value={interval} options={INTERVALS} />
         <Filter label="Grouping" {...bind('by')} value={by} options={GROUPINGS} />
+        {until && <span className="muted">Up to its deletion</span>}
       </div>
-      <Loaded query={usage}>{(report) => <Figures gateway={gateway} report={report} />}</Loaded>
+      <Loaded query={usage}>{(report) => <Figures through={through} report={report} />}</Loaded>
     </>
   );
 }

@@ -105,7 +105,9 @@ export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
             refusal={form.error}
             {...form.field('servers')}
           />
-          {!gateway.team && <GrantsField names={names} {...form.field('grants')} />}
+          {!gateway.team && (
+            <GrantsField names={names} idle={gateway.idleGrants} {...form.field('grants')} />
+          )}
         </Form>
       </Card>
       <Card>

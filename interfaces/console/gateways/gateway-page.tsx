@@ -1,11 +1,14 @@
-import { Link, useRoute } from 'wouter';
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import {
   hasStatus,
   may,
   mayOnPlatform,
   path,
   useApi,
+  useItems,
   useMe,
+  type DeletedGateway,
   type Gateway,
   type GatewayDetail,
   type TeamPermission,
@@ -15,17 +18,17 @@ import { Usage } from '../calls/usage.js';
 import { NewCredential } from '../me/credentials.js';
 import { Badge } from '../ui/badge.js';
 import { ClientSetup } from '../ui/client-setup.js';
-import { Card, PageHeader } from '../ui/page.js';
-import { Loaded, Loading } from '../ui/states.js';
+import { useParams } from '../ui/filters.js';
 import { checked } from '../ui/moments.js';
+import { Card, PageHeader } from '../ui/page.js';
+import { Loaded, Loading, NotFound } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
+import { CRUMBS, DeletedOverview, Predecessors } from './deleted.js';
 import { GatewaySettings } from './gateway-forms.js';
 import { Overview } from './overview.js';
 import { OwnerBadge, ownerHint } from './owner.js';
 import { Past } from './past.js';
-
-const CRUMBS = [{ href: '/gateways', label: 'Gateways' }];
 
 const Connect = ({ gateway }: { gateway: Gateway }) => (
   <div className="narrow">
@@ -47,50 +50,95 @@ const Connect = ({ gateway }: { gateway: Gateway }) => (
   </div>
 );
 
-function Sections({ gateway }: { gateway: GatewayDetail }) {
+interface SectionsProps {
+  readonly gateway: GatewayDetail | DeletedGateway;
+  /** Stands under the overview. */
+  readonly children?: ReactNode;
+}
+
+function Sections({ gateway, children }: SectionsProps) {
   const me = useMe();
-  const { slug, team, mayUse, mayManage } = gateway;
+  const { slug, id, team } = gateway;
   const owner = useApi('/teams/{team}', { team: team ?? '' }, { enabled: team !== undefined });
   const mayRead = (permission: TeamPermission) =>
     owner.data ? may(owner.data, permission) : mayOnPlatform(me, 'read_platform');
   const [calls, past] = [mayRead('read_calls'), mayRead('read_audit')];
+  const through = { gateway: slug, gatewayId: id };
+  const [present, until] = 'deletedAt' in gateway ? [undefined, gateway.deletedAt] : [gateway];
+  const overview = (
+    <>
+      {'deletedAt' in gateway ? (
+        <DeletedOverview gateway={gateway} />
+      ) : (
+        <Overview gateway={gateway} />
+      )}
+      {children}
+    </>
+  );
+  const badges = (
+    <>
+      <OwnerBadge {...gateway} />
+      {until && <Badge tone="bad">Deleted</Badge>}
+    </>
+  );
   return (
     <>
-      <PageHeader title={gateway.name} crumbs={CRUMBS} badges={<OwnerBadge team={team} />}>
-        <Text lines>{gateway.description || ownerHint(team)}</Text>
+      <PageHeader title={gateway.name} crumbs={CRUMBS} badges={badges}>
+        {present && <Text lines>{present.description || ownerHint(team)}</Text>}
       </PageHeader>
       <Tabs
         base={path`/gateways/${slug}`}
+        query={until ? { id } : {}}
         label="Gateway"
         tabs={[
-          { label: 'Overview', page: <Overview gateway={gateway} /> },
-          mayUse && { at: '/connect', label: 'Connect', page: <Connect gateway={gateway} /> },
-          calls && { at: '/usage', label: 'Usage', page: <Usage gateway={slug} /> },
-          calls && { at: '/calls', label: 'Calls', page: checked(<CallList gateway={slug} />) },
-          past && { at: '/past', label: 'In the past', page: checked(<Past slug={slug} />) },
-          mayManage && {
+          { label: 'Overview', page: overview },
+          !!present?.mayUse && {
+            at: '/connect',
+            label: 'Connect',
+            page: <Connect gateway={present} />,
+          },
+          calls && {
+            at: '/usage',
+            label: 'Usage',
+            page: <Usage through={through} until={until} />,
+          },
+          calls && { at: '/calls', label: 'Calls', page: checked(<CallList through={through} />) },
+          past && { at: '/past', label: 'In the past', page: checked(<Past gateway={gateway} />) },
+          !!present?.mayManage && {
             at: '/settings',
             label: 'Settings',
-            page: <GatewaySettings gateway={gateway} />,
+            page: <GatewaySettings gateway={present} />,
           },
         ]}
-        otherwise={owner.isLoading ? <Loading /> : undefined}
+        otherwise={owner.isLoading ? <Loading /> : until && overview}
       />
     </>
   );
 }
 
+/** Shows the gateway that `?id=` names, or else the one that has the slug or had it last. */
 export function GatewayPage({ slug }: { slug: string }) {
-  const gateway = useApi('/gateways/{slug}', { slug });
-  const [inThePast] = useRoute('/gateways/:slug/past');
-  // The log remembers a gateway that has been deleted.
-  if (inThePast && hasStatus(gateway.error, 404)) {
+  const [{ id }] = useParams('id');
+  const present = useApi('/gateways/{slug}', { slug });
+  const { data: deleted = [], isPending } = useItems('/deleted-gateways', { slug });
+  const isVacant = present.data === undefined && hasStatus(present.error, 404);
+  const meant = id ? deleted.find((each) => each.id === id) : isVacant && deleted.at(-1);
+  if (meant) {
     return (
-      <>
-        <PageHeader title={slug} crumbs={CRUMBS} badges={<Badge>Not in service</Badge>} />
-        {checked(<Past slug={slug} />)}
-      </>
+      <Sections key={meant.id} gateway={meant}>
+        <Predecessors gateways={deleted.slice(0, deleted.indexOf(meant))} />
+      </Sections>
     );
   }
-  return <Loaded query={gateway}>{(found) => <Sections gateway={found} />}</Loaded>;
+  const isOther = id !== '' && present.data !== undefined && present.data.id !== id;
+  if (isVacant || isOther) return isPending ? <Loading /> : <NotFound />;
+  const predecessors = <Predecessors gateways={deleted} />;
+  return (
+    <>
+      <Loaded query={present}>
+        {(found) => <Sections gateway={found}>{predecessors}</Sections>}
+      </Loaded>
+      {hasStatus(present.error, 404) && predecessors}
+    </>
+  );
 }

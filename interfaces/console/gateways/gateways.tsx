@@ -1,6 +1,6 @@
 import { Plus, Waypoints } from 'lucide-react';
 import { Route, Switch } from 'wouter';
-import { path, useItems, useMe, type Gateway } from '../api.js';
+import { mayAnywhere, path, useItems, useMe, type Gateway } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { Copyable } from '../ui/code.js';
@@ -9,6 +9,7 @@ import { PageHeader } from '../ui/page.js';
 import { Empty, NotFound } from '../ui/states.js';
 import { SearchedTable, type Column } from '../ui/table.js';
 import { RowTitle } from '../ui/text.js';
+import { DeletedList } from './deleted.js';
 import { NewGateway } from './gateway-forms.js';
 import { GatewayPage } from './gateway-page.js';
 import { OwnerBadge, ownersFor } from './owner.js';
@@ -19,7 +20,7 @@ const COLUMNS: Column<Gateway>[] = [
     header: 'Gateway',
     cell: ({ slug, name }) => <RowTitle href={path`/gateways/${slug}`} name={name} code={slug} />,
   },
-  { header: 'Owner', cell: ({ team }) => <OwnerBadge team={team} /> },
+  { header: 'Owner', cell: (gateway) => <OwnerBadge {...gateway} /> },
   {
     header: 'Address',
     secondary: true,
@@ -39,14 +40,26 @@ const COLUMNS: Column<Gateway>[] = [
 ];
 
 function GatewayList() {
-  const adding = ownersFor(useMe()).length > 0 && (
+  const me = useMe();
+  const deleted = mayAnywhere(me, 'read_audit') && (
+    <LinkButton href="/gateways/-/deleted">Deleted gateways</LinkButton>
+  );
+  const adding = ownersFor(me).length > 0 && (
     <LinkButton href="/gateways/-/new" icon={Plus} variant="primary">
       New gateway
     </LinkButton>
   );
   return (
     <>
-      <PageHeader title="Gateways" actions={adding}>
+      <PageHeader
+        title="Gateways"
+        actions={
+          <>
+            {deleted}
+            {adding}
+          </>
+        }
+      >
         The addresses that agents connect to. Each serves a selection of capabilities.
       </PageHeader>
       <SearchedTable
@@ -68,6 +81,7 @@ export default function GatewayRoutes() {
     <Switch>
       <Route path="/gateways" component={GatewayList} />
       <Route path="/gateways/-/new" component={NewGateway} />
+      <Route path="/gateways/-/deleted" component={DeletedList} />
       <Route path="/gateways/:slug/*?">
         {({ slug }) => <GatewayPage key={slug} slug={slug} />}
       </Route>

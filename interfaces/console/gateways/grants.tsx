@@ -2,14 +2,18 @@ import { User, Users } from 'lucide-react';
 import { Fragment } from 'react';
 import { without } from '../../../domain/merge.js';
 import { useApi, useItems, type GatewayDetail, type Grant } from '../api.js';
+import { Badge } from '../ui/badge.js';
 import { Chip } from '../ui/chip.js';
 import { FieldGroup } from '../ui/fields.js';
 import type { Bound } from '../ui/form.js';
 import { PersonPicker, Picker } from '../ui/picker.js';
 import { Text } from '../ui/text.js';
 
-/** The names that came with the gateway. Anybody else is looked up. */
-type Named = { readonly names?: GatewayDetail['granteeNames'] };
+/** What came with the gateway about its grants. Anybody else's name is looked up. */
+type Named = {
+  readonly names?: GatewayDetail['granteeNames'];
+  readonly idle?: GatewayDetail['idleGrants'];
+};
 
 type GranteesProps = Named & { grants: readonly Grant[]; onRemove?: (grant: Grant) => void };
 
@@ -22,13 +26,20 @@ function useName(grant: Grant, names: Named['names']) {
   return known ?? person.data?.name ?? (person.error ? id : '…');
 }
 
-function Grantee({ grant, names, onRemove }: Omit<GranteesProps, 'grants'> & { grant: Grant }) {
+function Grantee({
+  grant,
+  names,
+  idle,
+  onRemove,
+}: Omit<GranteesProps, 'grants'> & { grant: Grant }) {
   const name = useName(grant, names);
+  const cause = idle?.find((each) => idOf(each.grant) === idOf(grant))?.cause;
   const [Icon, type] = 'team' in grant ? [Users, 'Team'] : [User, 'Person'];
   return (
     <Chip label={name} onRemove={onRemove && (() => onRemove(grant))}>
       <Icon role="img" aria-label={type} />
       <Text>{name}</Text>
+      {cause && <Badge tone="warn">{cause}: no access</Badge>}
     </Chip>
   );
 }
@@ -59,7 +70,7 @@ export const GrantsChange = ({
       )),
   );
 
-export function GrantsField({ value, onChange, error, names }: Bound<Grant[]> & Named) {
+export function GrantsField({ value, onChange, error, names, idle }: Bound<Grant[]> & Named) {
   const teams = useItems('/teams');
   const granted = new Set(value.map(idOf));
   const hint = 'A team’s grant covers its members and its service accounts.';
@@ -69,6 +80,7 @@ export function GrantsField({ value, onChange, error, names }: Bound<Grant[]> & 
         <Grantees
           grants={value}
           names={names}
+          idle={idle}
           onRemove={(grant) => onChange(without(value, [grant]))}
         />
         <div className="field-row">

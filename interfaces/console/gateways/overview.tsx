@@ -1,7 +1,8 @@
 import { SearchX, Waypoints } from 'lucide-react';
 import { Link } from 'wouter';
-import { path, type GatewayDetail } from '../api.js';
+import { path, type GatewayDetail, type Unserved } from '../api.js';
 import { useQueue } from '../review/queue.js';
+import { TroubleNotice, TroubleStatus } from '../servers/trouble.js';
 import { Status } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
@@ -11,45 +12,65 @@ import { Notice } from '../ui/notice.js';
 import { Card, Facts } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
+import { Text } from '../ui/text.js';
 import { Grantees } from './grants.js';
 
 type Serving = GatewayDetail['serving'][number];
 type Selected = Serving['capabilities'][number] & { server: Serving };
-type Reason = NonNullable<Serving['unavailable']>['reason'];
 
-/** Why a capability is not served, and what it takes to be served again. */
-const REMEDIES: Record<Reason, string> = {
-  changed: 'changed: withdrawn until the change is approved',
-  not_approved: 'new: waiting for a reviewer',
-  gone: 'no longer listed by the server',
-  not_published: 'of a server that is not published',
-  server_disabled: 'of a server that is turned off',
-  team_archived: 'out of service until a team is restored',
-  invalid: 'invalid: clients could not use the definition',
-  deleted: 'of a deleted server: remove it in Settings, or take up its successor',
-};
+/** What is missing of each server, for each cause and note. */
+function faultsOf(serving: readonly Serving[]) {
+  return serving.flatMap((server) => {
+    const causes = new Map<string, { why: Unserved; names: string[] }>();
+    for (const { name, unavailable: why } of server.capabilities) {
+      if (why === undefined) continue;
+      const key = `${server.serverId} ${why.cause} ${why.note}`;
+      if (!causes.get(key)?.names.push(name)) causes.set(key, { why, names: [name] });
+    }
+    const { unavailable: why } = server;
+    if (why && causes.size === 0) causes.set(server.serverId, { why, names: [] });
+    return Array.from(causes, ([key, fault]) => ({ ...fault, key, server }));
+  });
+}
 
-function Withheld({ withheld }: { withheld: readonly Selected[] }) {
+const NAMES_SHOWN = 3;
+
+const ServerName = ({ server: { slug, mayRead } }: { server: Serving }) => (
+  <span className="mono">{mayRead ? <Link href={path`/servers/${slug}`}>{slug}</Link> : slug}</span>
+);
+
+function Faults({ serving }: { serving: readonly Serving[] }) {
   const queue = useQueue().data ?? [];
-  if (withheld.length === 0) return null;
-  const servers = new Set(withheld.map(({ server }) => server.slug));
-  const waiting = queue.filter(({ slug }) => servers.has(slug));
-  const counted = plural(withheld.length, 'capability is', 'capabilities are');
+  const faults = faultsOf(serving);
+  if (faults.length === 0) return null;
+  const missing = faults.reduce((sum, { names }) => sum + names.length, 0);
+  const counted =
+    missing > 0 ? plural(missing, 'capability is', 'capabilities are') : 'A server is';
   return (
     <Notice tone="warn" title={`${counted} selected but not served`}>
-      <ul className="plain-list">
-        {Object.entries(REMEDIES).map(([reason, remedy]) => {
-          const { length } = withheld.filter(({ unavailable }) => unavailable?.reason === reason);
-          return length > 0 && <li key={reason}>{`${number(length)} ${remedy}`}</li>;
-        })}
-      </ul>
-      <div className="row">
-        {waiting.map(({ slug }) => (
-          <Link key={slug} href={path`/review/${slug}`}>
-            Review {slug}
-          </Link>
+      <ul className="stack tight plain-list">
+        {faults.map(({ key, server, why, names }) => (
+          <li key={key}>
+            <ServerName server={server} />: {why.message}
+            {names.length > NAMES_SHOWN && ` (${capabilityCount(names.length)})`}
+            {names.length > 0 && names.length <= NAMES_SHOWN && (
+              <>
+                {' '}
+                (<Text mono>{names.join(', ')}</Text>)
+              </>
+            )}
+            . {why.remedy}{' '}
+            {why.mendedBy === 'reviewer' && queue.some(({ slug }) => slug === server.slug) && (
+              <Link href={path`/review/${server.slug}`}>Review {server.slug}</Link>
+            )}
+            {why.note && (
+              <div>
+                The reviewer’s note: <Text lines>{why.note}</Text>
+              </div>
+            )}
+          </li>
         ))}
-      </div>
+      </ul>
     </Notice>
   );
 }
@@ -63,12 +84,11 @@ const COLUMNS: Column<Selected>[] = [
   },
   {
     header: 'Status',
-    cell: ({ unavailable }) =>
-      unavailable ? (
-        <Status tone="warn">{unavailable.message}</Status>
-      ) : (
-        <Status tone="good">Served</Status>
-      ),
+    cell({ unavailable, server: { trouble } }) {
+      if (unavailable) return <Status tone="warn">{unavailable.message}</Status>;
+      if (trouble) return <Status tone="warn">Served, but its server may not work</Status>;
+      return <Status tone="good">Served</Status>;
+    },
   },
   {
     header: 'Fingerprint',
@@ -78,42 +98,42 @@ const COLUMNS: Column<Selected>[] = [
   },
 ];
 
-/** Leaves out capabilities that are gone, unless the gateway selects them by name. */
-const servingOf = ({ servers, serving }: GatewayDetail) =>
-  serving.map((each) => {
-    const named = servers.some(
-      ({ serverId, capabilities }) => serverId === each.serverId && capabilities,
-    );
-    const capabilities = each.capabilities.filter(
-      ({ unavailable }) => named || unavailable?.reason !== 'gone',
-    );
-    return { ...each, named, capabilities };
-  });
-
-const SERVER_COLUMNS: Column<ReturnType<typeof servingOf>[number]>[] = [
-  { header: 'Server', cell: ({ slug }) => <span className="mono">{slug}</span> },
+const serverColumns = ({ servers }: GatewayDetail): Column<Serving>[] => [
+  { header: 'Server', cell: (server) => <ServerName server={server} /> },
   {
     header: 'Selected',
-    cell: ({ named, capabilities }) =>
-      named ? `${number(capabilities.length)} by name` : 'Whole server',
+    cell({ serverId, listed }) {
+      const named = servers.find((each) => each.serverId === serverId)?.capabilities;
+      if (named === undefined) return 'Whole server';
+      const of = named.length <= listed ? ` of ${number(listed)}` : '';
+      return `${number(named.length)}${of}, by name`;
+    },
   },
   {
     header: 'Served',
-    cell({ unavailable, capabilities }) {
+    cell({ unavailable, trouble, capabilities }) {
       if (unavailable) return <Status tone="warn">{unavailable.message}</Status>;
       const served = capabilities.filter((each) => each.served).length;
       return (
-        <Status tone={served < capabilities.length ? 'warn' : 'good'}>
-          {number(served)} of {number(capabilities.length)}
-        </Status>
+        <div className="row">
+          <Status tone={trouble || served < capabilities.length ? 'warn' : 'good'}>
+            {number(served)} of {number(capabilities.length)}
+          </Status>
+          {trouble && <TroubleStatus trouble={trouble} />}
+        </div>
       );
     },
   },
 ];
 
+function standingOf({ mayUse, teamArchived }: GatewayDetail) {
+  if (teamArchived) return 'May not use it. Nobody may until a platform admin restores its team.';
+  return mayUse ? 'May use it' : 'May not use it. No platform role gives that.';
+}
+
 export function Overview({ gateway }: { gateway: GatewayDetail }) {
   const [{ q, show }, { bind }] = useParams('q', 'show');
-  const serving = servingOf(gateway);
+  const { serving } = gateway;
   const all = serving.flatMap((server) => server.capabilities.map((each) => ({ ...each, server })));
   const served = all.filter((row) => row.served);
   const withheld = all.filter((row) => !row.served);
@@ -129,20 +149,33 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
               Serves: capabilityCount(served.length),
               'Used by': gateway.team && `Members and service accounts of ${gateway.team}`,
               'Granted to': gateway.grants && (
-                <Grantees grants={gateway.grants} names={gateway.granteeNames} />
+                <Grantees
+                  grants={gateway.grants}
+                  names={gateway.granteeNames}
+                  idle={gateway.idleGrants}
+                />
               ),
-              You: gateway.mayUse ? 'May use it' : 'May not use it. No platform role gives that.',
+              You: standingOf(gateway),
             }}
           />
         </Card>
         <TableCard
           label="Selected servers"
-          columns={SERVER_COLUMNS}
+          columns={serverColumns(gateway)}
           rows={serving}
           empty={<Empty icon={Waypoints} title="No server is selected" />}
         />
       </div>
-      <Withheld withheld={withheld} />
+      {serving.map(
+        ({ serverId, slug, trouble }) =>
+          trouble && (
+            <TroubleNotice
+              key={serverId}
+              trouble={{ ...trouble, label: `${slug}: ${trouble.label}` }}
+            />
+          ),
+      )}
+      <Faults serving={serving} />
       {all.length > 0 && (
         <>
           <div className="row">

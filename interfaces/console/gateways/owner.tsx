@@ -9,9 +9,12 @@ export const ownersFor = (me: Me) => [
   ...teamsWhere(me, 'manage_gateways').map(namedOption),
 ];
 
-export const OwnerBadge = ({ team }: { team: string | undefined }) =>
+export const OwnerBadge = ({ team, teamArchived }: { team?: string; teamArchived?: boolean }) =>
   team ? (
-    <Badge icon={Users}>{team}</Badge>
+    <Badge icon={Users} tone={teamArchived ? 'warn' : 'neutral'}>
+      {team}
+      {teamArchived && ' (archived)'}
+    </Badge>
   ) : (
     <Badge icon={ShieldCheck} tone="info">
       Platform

@@ -1,6 +1,13 @@
 import { History, SearchX } from 'lucide-react';
 import { Link } from 'wouter';
-import { hasStatus, useWholeList, withQuery, type Served } from '../api.js';
+import {
+  hasStatus,
+  useWholeList,
+  withQuery,
+  type DeletedGateway,
+  type Gateway,
+  type Served,
+} from '../api.js';
 import { DefinitionLink } from '../catalog/definition-link.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
@@ -62,19 +69,24 @@ function Answered({ served, sought }: { served: Served; sought: string }) {
   );
 }
 
-export function Past({ slug }: { slug: string }) {
+export function Past({ gateway }: { gateway: Gateway | DeletedGateway }) {
+  const { slug, id } = gateway;
   const [{ at, q }, { set, bind }] = useParams('at', 'q');
-  const served = useWholeList('/audit/gateways/{slug}/served', { slug, at: useSettled(at) });
+  const served = useWholeList('/audit/gateways/{slug}/served', { slug, id, at: useSettled(at) });
   return (
     <>
       <div className="row">
         <TimeFilter label="As of" {...bind('at')} />
-        {at && <Button onClick={() => set({ at: '' })}>Now</Button>}
+        {at && (
+          <Button onClick={() => set({ at: '' })}>
+            {'deletedAt' in gateway ? 'Its last moment' : 'Now'}
+          </Button>
+        )}
         <SearchBox label="Search capabilities" {...bind('q')} />
       </div>
       {hasStatus(served.error, 404) ? (
         <Empty card icon={History} title="No such gateway at that time">
-          It did not exist then, or was not yours to audit.
+          This gateway did not exist then.
         </Empty>
       ) : (
         <Loaded query={served}>{(answer) => <Answered served={answer} sought={q} />}</Loaded>

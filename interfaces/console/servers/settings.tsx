@@ -2,6 +2,7 @@ import { use, useState, type ComponentType } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { differing, same } from '../../../domain/changes.js';
 import { api, may, type Answer, type Server } from '../api.js';
+import { SelectingGateways } from '../gateways/selecting-gateways.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { CloseContext, fieldError, Form, useForm } from '../ui/form.js';
@@ -85,6 +86,7 @@ function DeleteForm({ server: { slug, name } }: { server: Server }) {
         Gateways stop serving it at once, and people’s connections to it are revoked. This cannot be
         undone.
       </p>
+      <SelectingGateways slug={slug} />
       <TextField {...form.field('typed')} label={`Type ${slug} to confirm`} mono autoFocus />
     </Form>
   );

@@ -12,7 +12,7 @@ const MOST_SHOWN = 30;
 
 interface Picking extends Pick<
   ComponentProps<'input'>,
-  'id' | 'aria-invalid' | 'aria-describedby'
+  'id' | 'onFocus' | 'aria-invalid' | 'aria-describedby'
 > {
   readonly label: string;
   readonly placeholder: string;

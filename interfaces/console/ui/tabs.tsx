@@ -1,5 +1,6 @@
 import { useEffect, useRef, type ReactNode } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
+import { withQuery, type Query } from '../api.js';
 import { Count } from './badge.js';
 import type { Tone } from './notice.js';
 import { useNoPage } from './states.js';
@@ -16,6 +17,8 @@ interface Tab {
 
 interface TabsProps {
   readonly base: string;
+  /** Stays in the address from tab to tab. */
+  readonly query?: Query;
   readonly label: string;
   /** A false entry is one that is neither offered nor shown at its address. */
   readonly tabs: readonly (Tab | false)[];
@@ -35,7 +38,7 @@ const routeOf = ({ href, page }: Tab & { href: string }) =>
   );
 
 /** A bar of tabs, and under it the page of the one that the address names. */
-export function Tabs({ base, label, tabs, otherwise }: TabsProps) {
+export function Tabs({ base, query = {}, label, tabs, otherwise }: TabsProps) {
   const [location] = useLocation();
   const offered = tabs.flatMap((tab) => (tab ? { ...tab, href: base + (tab.at ?? '') } : []));
   const current = offered.findLast(({ href }) => `${location}/`.startsWith(`${href}/`));
@@ -51,7 +54,11 @@ export function Tabs({ base, label, tabs, otherwise }: TabsProps) {
     <>
       <nav ref={bar} className="tabs" aria-label={label}>
         {offered.map((tab) => (
-          <Link key={tab.href} href={tab.href} aria-current={tab === current ? 'page' : undefined}>
+          <Link
+            key={tab.href}
+            href={withQuery(tab.href, query)}
+            aria-current={tab === current ? 'page' : undefined}
+          >
             {tab.label}
             {!!tab.count && <Count value={tab.count} tone={tab.tone} />}
           </Link>

@@ -16,6 +16,7 @@ import { accessImpactRoutes } from '../../api/access/impact-routes.js';
 import { peopleRoutes } from '../../api/access/people-routes.js';
 import { platformRoutes } from '../../api/access/platform-routes.js';
 import { invitationRoutes, teamRoutes } from '../../api/access/team-routes.js';
+import { deletedGatewayRoutes } from '../../api/gateways/deleted-routes.js';
 import { gatewayRoutes } from '../../api/gateways/gateway-routes.js';
 import { connectionRoutes } from '../../api/oauth/connection-routes.js';
 import { providerRoutes } from '../../api/oauth/provider-routes.js';
@@ -39,6 +40,7 @@ export const access = (core: Core): Feature => ({
     platformRoutes(api('Platform'));
     accessImpactRoutes(api('Consequences'), core);
     gatewayRoutes(api('Gateways'), core);
+    deletedGatewayRoutes(api('Gateways'), core);
   },
   jobs: [job('expired invitations', HOUR_MS, () => forgetExpiredInvitations(core.services))],
 });

@@ -80,8 +80,11 @@ const gateway = async (core: Serving): Promise<Feature> => {
     take: endpoint.take,
     site: (app) => jwksRoute(app, tokens),
     api: (api) =>
-      callRoutes(api('Calls', core.reports), createCallRecords(core.reports.sql), () =>
-        recorder.flush(),
+      callRoutes(
+        api('Calls', core.reports),
+        core.reports.sql,
+        createCallRecords(core.reports.sql),
+        () => recorder.flush(),
       ),
     endStreams: () => void endpoint.close(CALL_GRACE_MS),
     jobs: [

@@ -58,13 +58,13 @@ export async function gateways(t, ledger, page) {
 
       await page.goto('/gateways/agents');
       t.match(await row(page, 'write').innerText(), 'Changed since it was approved');
-      await page.getByText('1 changed: withdrawn until the change is approved').waitFor();
+      await page.getByText('(write). A platform admin can approve the change.').waitFor();
       await link(page, 'Review files').waitFor();
       t.match(await row(page, 'read').innerText(), 'Served');
       await link(page, 'Usage').click();
       t.match(await page.locator('.stats').innerText(), /Calls\s+4\s+Errors\s+0\s+Refused\s+1/);
       await link(row(page, 'read'), '2').click();
-      await button(page, 'Remove the filter capability').waitFor();
+      await button(page, 'Clear Capability').waitFor();
       await row(page, 'files__read').first().waitFor();
       t.equal(await row(page, 'files__').count(), 2);
 

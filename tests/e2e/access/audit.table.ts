@@ -32,6 +32,7 @@ export const rows = {
     send: at('/audit/entries/0/proof'),
   },
   'GET /audit/calls/{id}/proof': inTeam(from('admin'), PLATFORM),
+  'GET /deleted-gateways': signedIn,
   'GET /audit/gateways/{slug}/served': {
     ...readers,
     send: at('/audit/gateways/audited-own/served'),

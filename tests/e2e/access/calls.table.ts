@@ -7,6 +7,7 @@ const anyAdmin = only(from('admin'), PLATFORM, 'outsider');
 export const rows = {
   'GET /calls': anyAdmin,
   [`GET /calls?team=${TEAM}`]: inTeam(from('admin'), PLATFORM),
+  'GET /calls/{id}': inTeam(from('admin'), PLATFORM),
   'GET /usage': anyAdmin,
   [`GET /usage?team=${TEAM}`]: inTeam(from('admin'), PLATFORM),
 };

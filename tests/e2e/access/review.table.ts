@@ -11,4 +11,5 @@ export const rows = {
   'GET /servers/{slug}/timeline': readers,
   'GET /servers/{slug}/capabilities/timeline?kind=tool&name=search': readers,
   'GET /servers/{slug}/impact': readers,
+  'GET /servers/{slug}/gateways': readers,
 };

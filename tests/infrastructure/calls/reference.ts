@@ -1,12 +1,14 @@
 // Usage and pages as the call records alone give them, with no summary and no care for cost.
 
-const COLUMN = { caller: 'caller_id', serverId: 'server_id' };
-const EQUAL = 'gateway server caller kind capability fingerprint outcome serverId'.split(' ');
+const COLUMN = { caller: 'caller_id', serverId: 'server_id', gatewayId: 'gateway_id' };
+const EQUAL = 'gateway server caller kind capability fingerprint outcome serverId gatewayId'.split(
+  ' ',
+);
 const GROUPS = {
-  capability: { server: 'server', kind: 'kind', capability: 'capability' },
-  server: { server: 'server' },
+  capability: { server: 'server', serverId: 'server_id', kind: 'kind', capability: 'capability' },
+  server: { server: 'server', serverId: 'server_id' },
   caller: { callerType: 'caller_type', callerId: 'caller_id' },
-  gateway: { gateway: 'gateway' },
+  gateway: { gateway: 'gateway', gatewayId: 'gateway_id' },
   outcome: { outcome: 'outcome' },
 };
 
@@ -40,9 +42,9 @@ export async function referenceUsage(sql, query) {
   const rows = await sql`
     with cells as (
       select ${key} as key, date_trunc(${query.interval}, at at time zone 'UTC') as start,
-        count(*) as calls,
-        count(*) filter (where outcome in ('tool_error', 'error', 'failed')) as errors,
-        count(*) filter (where refused) as refusals,
+        sum(calls) as calls,
+        sum(calls * (outcome in ('tool_error', 'error', 'failed'))::int) as errors,
+        sum(calls * refused::int) as refusals,
         sum(latency_ms) filter (where not refused) as latency
       from call_records, lateral (select outcome in ('denied', 'rate_limited', 'refused')) r (refused)
       where ${matching(sql, query)}

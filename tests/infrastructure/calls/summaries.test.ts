@@ -53,6 +53,8 @@ const call = fc
     id: newCallId(at),
     at: iso(at),
     callerId: caller,
+    count: rest.outcome === 'rate_limited' ? 1 + (rest.latencyMs % 7) : 1,
+    gatewayId: rest.gateway + version,
     gatewayTeam: rest.gateway === 'g1' ? 'x' : null,
     serverId: rest.server && rest.server + version,
     serverTeam: { s1: 'x', s2: 'y' }[rest.server] ?? null,
@@ -67,6 +69,7 @@ const query = fc.record({
   ),
   teams: sometimes(one(['x'], ['y'], ['x', 'y'], [], 'abcdefghy'.split('')), 2),
   fingerprint: sometimes(one('a1', 'É2'), 8),
+  gatewayId: sometimes(one('g11', 'g22'), 8),
   serverId: sometimes(one('s11', 's22'), 8),
   capabilities: sometimes(one([{ kind: 'tool', name: 'a' }], []), 12),
   from: sometimes(time.map(iso), 1),
@@ -213,7 +216,7 @@ t.test('the longest name of a capability is recorded, counted and found', async 
     String.fromCodePoint((0x4e00 + hash('sha256', `${i}`, 'buffer').readUInt16BE() / 4) | 0),
   ).join('');
   const at = MIDNIGHT + 9 * DAY_MS;
-  const long = () => ({ ...CALL, id: newCallId(at), at: iso(at), capability });
+  const long = () => ({ ...CALL, id: newCallId(at), at: iso(at), capability, count: 1 });
   await records.insert(Array.from({ length: 40 }, long));
   await summariseNow(sql);
   t.equal((await records.list({ capability }, 100)).length, 40);

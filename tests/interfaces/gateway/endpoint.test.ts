@@ -224,13 +224,21 @@ t.test('calls are limited by key and by person, with Retry-After', async (t) => 
     message: 'This person may make 3 calls',
     data: { reason: 'rate_limited' },
   });
-  await Promise.all(
-    Array.from({ length: MAX_RECORDED_RATE_REFUSALS }, () => second.call('rate__a')),
-  );
+  for (let n = 1; n < MAX_RECORDED_RATE_REFUSALS; n++) await second.call('rate__a');
   const refusals = (await rig.recordsOf('rate')).filter(
     ({ outcome }) => outcome === 'rate_limited',
   );
-  t.equal(refusals.length, 1 + MAX_RECORDED_RATE_REFUSALS);
+  t.equal(refusals.length, 2 + MAX_RECORDED_RATE_REFUSALS);
+  for (const name of ['a', 'x', 'a', 'y', 'z']) await second.call(`rate__${name}`);
+  const tallies = (await rig.recordsOf('rate')).slice(-2);
+  t.strictSame(
+    tallies.map(({ capability, count }) => [capability, count]),
+    [
+      ['a', 2],
+      [null, 3],
+    ],
+    'the rest share a record for each tool, and one for all invented names',
+  );
   for (rig.clockOffset of [-7_200_000, 7_200_000, 0]) {
     const wait = Number((await second.call('rate__a')).headers.get('retry-after'));
     t.ok(wait > 0 && wait <= 60, 'setting the clock neither lengthens nor ends the wait');
@@ -271,6 +279,7 @@ t.test('calls are refused while records cannot be written, and none is lost', as
   rig.isDatabaseDown = false;
   await eventually('the records are written', () => rig.records.length === 3);
   t.ok((await client.call('full__a')).result);
+  t.has((await rig.recordsOf('full')).at(-1), { reason: 'records_backlog', capability: 'a' });
 });
 
 t.test('listeners hear of changes to what they may use, and of nothing else', async (t) => {

@@ -1,0 +1,159 @@
+import { z } from 'zod';
+import type { Asker } from '../../../domain/access/access.js';
+import { mayInTeamNamed, mayOnPlatform } from '../../../domain/access/permissions.js';
+import { capabilityKey } from '../../../domain/capability/capability.js';
+import { capabilityKind, component } from '../../../domain/fields.js';
+import {
+  CAUSE_NAMES,
+  idleGrants,
+  isOfArchivedTeam,
+  MENDERS,
+  outcomeOf,
+  REASONS,
+} from '../../../domain/gateway/causes.js';
+import type { Gateway } from '../../../domain/gateway/gateway.js';
+import { gatewayRights, revisionOf } from '../../../domain/gateway/managing.js';
+import { isSelectable, withServiceState } from '../../../domain/gateway/selecting.js';
+import { troubleSchema } from '../../../domain/health/trouble.js';
+import { capabilitiesAt } from '../../../projections/history/queries.js';
+import type { ApiContext } from '../api.js';
+import { LATEST } from '../servers/lookups.js';
+import { serverConditions } from '../servers/troubles.js';
+
+const unavailable = component('Unserved', {
+  reason: z.enum(REASONS),
+  cause: z.enum(CAUSE_NAMES).describe('Tells apart the cases of a `reason`.'),
+  message: z.string(),
+  mendedBy: z.enum(MENDERS),
+  remedy: z.string().describe('Who can mend it and how, as a sentence.'),
+  note: z.string().optional().describe('Of a rejection, for those who may read the server.'),
+})
+  .optional()
+  .describe('Why it is not served.');
+
+const selectionSchema = z.object({
+  slug: z.string(),
+  serverId: z.string(),
+  capabilities: z
+    .array(z.object({ kind: capabilityKind, name: z.string() }))
+    .optional()
+    .describe('Absent when the whole server is selected.'),
+});
+
+const grant = z.union([z.object({ team: z.string() }), z.object({ person: z.string() })]);
+
+const gateway = {
+  id: z.string(),
+  slug: z.string(),
+  name: z.string(),
+  description: z.string(),
+  team: z.string().optional().describe('Absent on a platform gateway.'),
+  teamArchived: z.boolean().describe('If so, it is out of service.'),
+  url: z.string(),
+  mayUse: z.boolean(),
+  mayManage: z.boolean(),
+  revision: z.string().optional().describe('Opaque. For those who may manage it.'),
+  servers: z.array(selectionSchema).describe('As an edit takes them.'),
+  grants: z
+    .array(grant)
+    .optional()
+    .describe('Of a platform gateway, for platform admins and auditors.'),
+  idleGrants: z
+    .array(z.object({ grant, cause: z.enum(['archived', 'suspended']) }))
+    .optional()
+    .describe('Those of `grants` that let nobody in just now.'),
+};
+
+export const gatewaySchema = component('Gateway', gateway);
+
+export const gatewayDetailSchema = component('GatewayDetail', {
+  ...gateway,
+  granteeNames: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('The name of each person in `grants`, by id.'),
+  serving: z
+    .array(
+      z.object({
+        slug: z.string(),
+        serverId: z.string(),
+        mayRead: z.boolean().describe('Whether you may read the server.'),
+        unavailable,
+        trouble: troubleSchema.optional().describe('Why a server that is served may not work.'),
+        successorId: z
+          .string()
+          .optional()
+          .describe("The server that now has a deleted one's slug, if it could be selected."),
+        listed: z.number().describe('How many capabilities the server lists, selected or not.'),
+        capabilities: z.array(
+          z.object({
+            kind: capabilityKind,
+            name: z.string(),
+            served: z.boolean(),
+            fingerprint: z.string().optional(),
+            unavailable,
+          }),
+        ),
+      }),
+    )
+    .describe('What each entry of `servers` comes to now.'),
+});
+
+export function gatewayView(
+  { appUrl }: ApiContext,
+  asker: Asker,
+  gateway: Gateway,
+): z.output<typeof gatewaySchema> {
+  const { access, actor } = asker;
+  const { use, manage } = gatewayRights(asker)(gateway);
+  const showsGrants = !gateway.team && mayOnPlatform(access, actor, 'read_platform');
+  return {
+    ...gateway,
+    teamArchived: isOfArchivedTeam(access, gateway),
+    url: `${appUrl}/mcp/${gateway.slug}`,
+    mayUse: use,
+    mayManage: manage,
+    // Anybody else could test guesses at the grants against the revision.
+    revision: manage ? revisionOf(gateway) : undefined,
+    servers: gateway.servers.map((each) => ({ ...each, capabilities: each.capabilities?.slice() })),
+    grants: showsGrants ? [...gateway.grants] : undefined,
+    idleGrants: showsGrants ? idleGrants(access, gateway.grants) : undefined,
+  };
+}
+
+export async function gatewayDetail(
+  context: ApiContext,
+  asker: Asker,
+  gateway: Gateway,
+): Promise<z.output<typeof gatewayDetailSchema>> {
+  const { access, actor } = asker;
+  const { catalog } = context.services.snapshot.current();
+  const bySlug = new Map(Array.from(catalog.values(), ({ server }) => [server.slug, server]));
+  const selected = gateway.servers.flatMap(({ serverId }) => catalog.get(serverId)?.server ?? []);
+  const conditions = await serverConditions(context, asker, selected);
+  const serving = [];
+  for (const selection of gateway.servers) {
+    const { slug, serverId } = selection;
+    const registered = bySlug.get(slug);
+    const holder = registered && withServiceState(access, registered);
+    const server = holder?.id === serverId ? holder : undefined;
+    const mayRead = server !== undefined && mayInTeamNamed(access, actor, server.team, 'read');
+    const listed = server ? await capabilitiesAt(context.sql, serverId, LATEST) : [];
+    const capabilities = new Map(listed.map((each) => [capabilityKey(each), each]));
+    const candidate = server && { server, capabilities };
+    const outcome = outcomeOf(access, gateway, selection, candidate, mayRead);
+    serving.push({
+      slug,
+      serverId,
+      mayRead,
+      successorId: !server && holder && isSelectable(gateway, holder) ? holder.id : undefined,
+      ...outcome,
+      trouble: outcome.unavailable ? undefined : conditions.get(serverId)?.trouble,
+    });
+  }
+  const view = gatewayView(context, asker, gateway);
+  const people = view.grants?.flatMap((each) => ('person' in each ? each.person : []));
+  const granteeNames =
+    people && Object.fromEntries(people.map((who) => [who, access.people.get(who)?.name ?? who]));
+  return { ...view, granteeNames, serving };
+}

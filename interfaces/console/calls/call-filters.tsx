@@ -1,0 +1,154 @@
+import { useState } from 'react';
+import { mayOnPlatform, useApi, useItems, useMe, type Call, type Input } from '../api.js';
+import { KINDS } from '../ui/capability.js';
+import { AppliedFilters, Filter, PeriodFilter, useParams, useSettled } from '../ui/filters.js';
+import { personOption, type Option } from '../ui/options.js';
+import { Picker } from '../ui/picker.js';
+import { callerText, OUTCOMES, type Through } from './call-parts.js';
+
+const FILTERS = [
+  ...['gateway', 'gatewayId', 'server', 'serverId', 'kind', 'capability'],
+  ...['caller', 'fingerprint', 'outcome', 'from', 'to'],
+] as const;
+
+export const useCallFilters = () => useParams(...FILTERS);
+
+/** The choices of a filter are the busiest of a year, so they are what the reader may know of. */
+const OFFERED = { limit: 100, days: 365 };
+const DAY_MS = 86_400_000;
+const ID_SHOWN = 8;
+
+/** The choices by one field, which are read once they are `wanted` or the picker is used. */
+function useChoices(by: Input<'/usage'>['by'], through: Through | undefined, wanted: boolean) {
+  const [sought, setSought] = useState<string>();
+  const from = new Date((Math.floor(Date.now() / DAY_MS) - OFFERED.days) * DAY_MS).toISOString();
+  const enabled = wanted || sought !== undefined;
+  const query = { ...through, by, from, limit: OFFERED.limit };
+  const { data, error } = useApi('/usage', query, { enabled });
+  const cut = data?.otherCalls
+    ? `Not all are listed: only the ${OFFERED.limit} busiest.`
+    : undefined;
+  const picking = {
+    onFocus: () => setSought(sought ?? ''),
+    onSearch: setSought,
+    status: error?.message ?? (data ? cut : 'Loading…'),
+  };
+  return { groups: data?.groups ?? [], sought: sought?.trim() ?? '', enabled, picking };
+}
+
+/** The first option of each value. Those that would read alike get the start of their id. */
+function distinct(options: readonly (Option<string> & { id?: string | null })[]) {
+  const firsts = options.filter((each) => options.find((o) => o.value === each.value) === each);
+  return firsts.map(({ value, label, id }) => {
+    const hasTwin = firsts.some((other) => other.label === label && other.value !== value);
+    return { value, label: hasTwin && id ? `${label} (${id.slice(0, ID_SHOWN)})` : label };
+  });
+}
+
+function GatewayFilter() {
+  const [{ gateway, gatewayId }, { set }] = useCallFilters();
+  const { groups, enabled, picking } = useChoices('gateway', undefined, gateway !== '');
+  const present = useItems('/gateways', {}, { enabled }).data ?? [];
+  const deleted = useItems('/deleted-gateways', {}, { enabled }).data ?? [];
+  const option = (slug = '', id = '', label = slug) => ({ value: `${slug} ${id}`, label, id });
+  const chosen = gateway ? [option(gateway, gatewayId)] : [];
+  const options = [
+    ...present.map(({ slug, id, name }) => option(slug, id, `${name} (${slug})`)),
+    ...deleted.map(({ slug, id, name }) => option(slug, id, `${name} (${slug}, deleted)`)),
+    ...groups.map((group) => option(group.gateway, group.gatewayId)),
+  ];
+  return (
+    <Picker
+      {...picking}
+      label="Gateway"
+      placeholder="Any gateway"
+      options={distinct([...options, ...chosen])}
+      value={chosen[0]?.value ?? ''}
+      onChange={(value) => {
+        const [slug = '', id = ''] = value.split(' ');
+        set({ gateway: slug, gatewayId: id });
+      }}
+    />
+  );
+}
+
+function CallerFilter({ through, shown }: Scope) {
+  const [{ caller }, { bind }] = useCallFilters();
+  const { groups, sought, picking } = useChoices('caller', through, caller !== '');
+  const q = useSettled(sought);
+  const enabled = mayOnPlatform(useMe(), 'read_platform') && (q || caller) !== '';
+  const people = useApi('/people', { q }, { enabled, keepPrevious: true }).data?.items ?? [];
+  const callers = [...groups, ...shown.slice(0, 1)].map(({ callerId = '', ...group }) => ({
+    value: callerId,
+    label: callerText(group),
+    id: callerId,
+  }));
+  const others = people.map(personOption);
+  return (
+    <Picker
+      {...picking}
+      label="Caller"
+      placeholder="Anybody"
+      options={distinct([...callers, ...others])}
+      {...bind('caller')}
+    />
+  );
+}
+
+type Named = Partial<Pick<Call, 'server' | 'serverId' | 'capability'>> & { kind?: string };
+
+function capabilityOption({ server, serverId, kind, capability }: Named) {
+  const noun = Object.entries(KINDS).find(([each]) => each === kind && each !== 'tool')?.[1].one;
+  const details = [noun, server].filter(Boolean).join(' of ');
+  return {
+    value: JSON.stringify([server, serverId, kind, capability].map((part) => part ?? '')),
+    label: capability ? capability + (details && ` (${details})`) : `Anything of ${server}`,
+    id: serverId,
+  };
+}
+
+function CapabilityFilter({ through }: Scope) {
+  const [{ server, serverId, kind, capability }, { set }] = useCallFilters();
+  const { groups, sought, picking } = useChoices('capability', through, false);
+  const chosen = server || capability ? [{ server, serverId, kind, capability }] : [];
+  const called = groups.filter((group) => group.capability);
+  const servers = groups.flatMap(({ server, serverId }) => (server ? { server, serverId } : []));
+  const isListed = called.some((group) => group.capability?.includes(sought));
+  const typed =
+    sought && !isListed && !picking.status?.startsWith('Loading') ? [{ capability: sought }] : [];
+  return (
+    <Picker
+      {...picking}
+      label="Capability"
+      placeholder="Any tool or server"
+      options={distinct([...called, ...servers, ...chosen, ...typed].map(capabilityOption))}
+      value={chosen.map(capabilityOption)[0]?.value ?? ''}
+      onChange={(value) => {
+        const [server = '', serverId = '', kind = '', capability = ''] = JSON.parse(
+          value || '[]',
+        ) as string[];
+        set({ server, serverId, kind, capability });
+      }}
+    />
+  );
+}
+
+interface Scope {
+  readonly through: Through | undefined;
+  /** The calls that are listed, which name a caller who is not among the busiest. */
+  readonly shown: readonly Call[];
+}
+
+export function CallFilters(scope: Scope) {
+  const [{ from, to, fingerprint }, { set, bind }] = useCallFilters();
+  return (
+    <div className="row">
+      {!scope.through && <GatewayFilter />}
+      <CallerFilter {...scope} />
+      <CapabilityFilter {...scope} />
+      <Filter label="Outcome" all="Any outcome" {...bind('outcome')} options={OUTCOMES} />
+      <PeriodFilter from={from} to={to} onChange={set} />
+      <AppliedFilters values={{ fingerprint }} onChange={set} />
+    </div>
+  );
+}
