@@ -1,56 +1,77 @@
-import { capabilityKey, type CapabilityRef } from '../../domain/capability/capability.js';
+import type { Asker } from '../../domain/access/access.js';
 import { conflict } from '../../domain/refusal.js';
-import { type PendingChange } from '../../domain/review/changes.js';
-import type { Rating } from '../../domain/review/comparison.js';
-import { coveredBy, type Group } from '../../domain/review/groups.js';
-import { rejectionOf } from '../../domain/server/capability-state.js';
-import { approveChanges } from '../../domain/server/publishing.js';
-import type { Registered, ServerRef } from '../../domain/server/server.js';
+import type { Group } from '../../domain/review/groups.js';
+import {
+  acceptGroups,
+  outcomeOf,
+  reviewedAs,
+  undoGroups,
+  type RatedChange,
+  type Review,
+} from '../../domain/review/progress.js';
+import { mayDecide } from '../../domain/review/reviewers.js';
+import type { Registered, Server, ServerRef } from '../../domain/server/server.js';
 import { decideOnServer, onServer } from '../servers/server-commands.js';
-import { useCase } from '../use-case.js';
+import { useCase, type Asked } from '../use-case.js';
 
-/** The groups of edits that the reviewer was shown. */
-type GroupsSeen = (server: ServerRef) => Promise<readonly Group<PendingChange & Rating>[]>;
+/** The server and the groups of edits, as the reviewer was shown them. */
+type Shown = (
+  server: ServerRef,
+) => Promise<{ server: Server; groups: readonly Group<RatedChange>[] }>;
 
-function isRejected({ capabilities }: Registered, ref: CapabilityRef) {
-  const capability = capabilities.get(capabilityKey(ref));
-  return capability !== undefined && rejectionOf(capability) !== undefined;
+export const reviewOf = (asker: Asker, seen: Server, now: Registered): Review => ({
+  seen,
+  now,
+  mayApprove: mayDecide(asker, now.server, 'approve_changes'),
+});
+
+async function groupsNamed(asked: Asked & Registered, shown: Shown, ids: readonly string[]) {
+  const seen = await shown(asked.server);
+  const access = await asked.reauthorise();
+  const wanted = new Set(ids);
+  const groups = seen.groups.filter(({ id }) => wanted.has(id));
+  if (groups.length < wanted.size) {
+    throw conflict(
+      'changed_since_review',
+      'Not all of those groups are pending at that revision, so nothing was decided. Review it again.',
+    );
+  }
+  const review = (now: Registered) => reviewOf({ ...asked.asker, access }, seen.server, now);
+  return { groups, review };
 }
 
-/**
- * Approves the changes whose edits are all in the groups named, by the fingerprints that were
- * seen, or none of them. A change that a reviewer rejected is never approved in passing.
- */
 export const acceptEdits = useCase(
   onServer('approve_changes'),
-  async (
-    { services, asker, server, reauthorise },
-    groupsSeen: GroupsSeen,
-    groupIds: readonly string[],
-  ) => {
-    const seen = await groupsSeen(server);
-    await reauthorise();
-    const wanted = new Set(groupIds);
-    const accepted = seen.filter(({ id }) => wanted.has(id));
-    if (accepted.length < wanted.size) {
-      throw conflict(
-        'changed_since_review',
-        'Not all of those groups are pending at that revision, so nothing was approved. Review it again.',
-      );
-    }
-    const { whole, partly } = coveredBy(accepted);
-    const reviewed = whole.map(({ kind, name, to }) => ({ kind, name, fingerprint: to }));
-    const approvable = (state: Registered) => reviewed.filter((ref) => !isRejected(state, ref));
+  async (asked, shown: Shown, ids: readonly string[], seenRejections: readonly string[] = []) => {
+    const { services, asker, server } = asked;
+    // Replicas of the first release would halt at an acceptance, so none is kept beside them.
+    const remembered = !(await services.isBesideFirstRelease());
+    const { groups, review } = await groupsNamed(asked, shown, ids);
     const { before, after } = await decideOnServer(services, asker, server, (state) =>
-      approveChanges(state, approvable(state)),
+      acceptGroups(review(state), groups, { person: asker.actor, seenRejections }).filter(
+        ({ type }) => remembered || type !== 'EditsAccepted',
+      ),
     );
-    const held = (reason: 'other_edits' | 'rejected') => (ref: CapabilityRef) => ({
-      kind: ref.kind,
-      name: ref.name,
-      reason,
-    });
-    const rejected = whole.filter((ref) => isRejected(before, ref));
-    const waiting = [...rejected.map(held('rejected')), ...partly.map(held('other_edits'))];
-    return { after, approved: approvable(before), waiting };
+    const outcome = outcomeOf(review(before), groups);
+    const approved = outcome.flatMap(({ change, waits }) => (waits ? [] : reviewedAs(change)));
+    const waiting = outcome.flatMap(({ change: { kind, name }, waits: reason }) =>
+      reason ? { kind, name, reason } : [],
+    );
+    return { after, approved, waiting, remembered };
+  },
+);
+
+export const undoAcceptance = useCase(
+  onServer('approve_changes'),
+  async (asked, shown: Shown, ids: readonly string[]) => {
+    const { services, asker, server } = asked;
+    const { groups, review } = await groupsNamed(asked, shown, ids);
+    const { after, events } = await decideOnServer(services, asker, server, (state) =>
+      undoGroups(review(state), groups),
+    );
+    const undone = events.flatMap(({ type, data }) =>
+      type === 'AcceptanceUndone' ? data.capabilities : [],
+    );
+    return { after, undone };
   },
 );

@@ -1,4 +1,6 @@
 import { policyOf, requireOnServer, type TeamPermission } from '../../domain/access/permissions.js';
+import { conflict } from '../../domain/refusal.js';
+import * as changes from '../../domain/server/changes.js';
 import type { ServerEvent } from '../../domain/server/events.js';
 import * as decide from '../../domain/server/publishing.js';
 import {
@@ -10,7 +12,7 @@ import {
 import { requireMeant, type Named } from '../../domain/subject.js';
 import type { Command, ExecuteOptions } from '../command.js';
 import type { Services } from '../services.js';
-import { useCase, type Authorise } from '../use-case.js';
+import { useCase, type Asked, type Authorise } from '../use-case.js';
 
 /** A server as its stream has it, which can be ahead of the read models. */
 export interface LoadedServer extends Registered {
@@ -56,17 +58,35 @@ const serverDecision = <Input extends unknown[]>(
     return (await decideOnServer(services, asker, server, decideWithInput)).after;
   });
 
-export const approveServer = serverDecision('review_servers', decide.approve);
 export const rejectServer = serverDecision('review_servers', decide.reject);
 export const withdrawServer = serverDecision('publish_servers', decide.withdraw);
-export const approveChanges = serverDecision('approve_changes', decide.approveChanges);
-export const rejectChange = serverDecision('approve_changes', decide.rejectChange);
+export const approveChanges = serverDecision('approve_changes', changes.approveChanges);
+export const rejectChanges = serverDecision('approve_changes', changes.rejectChanges);
+export const overrideRejections = serverDecision('approve_changes', changes.overrideRejections);
 
-export const publishServer = useCase(
-  onServer('publish_servers'),
-  async ({ services, asker, server }, digest?: string) => {
-    const policy = policyOf(asker.access, server.team);
-    const publish = (state: Registered) => decide.publish(state, policy, digest);
-    return (await decideOnServer(services, asker, server, publish)).after;
-  },
+/** Replicas of the first release would halt at an approval that leaves something out. */
+async function decideOnWhole(
+  { services, asker, server }: Asked & Registered,
+  decision: (state: Registered) => ServerEvent[],
+) {
+  const isUpgrading = await services.isBesideFirstRelease();
+  const { after } = await decideOnServer(services, asker, server, (state) => {
+    const events = decision(state);
+    const leavesOut = events.some(({ type, data }) => type === 'ServerApproved' && data.leftOut);
+    if (!isUpgrading || !leavesOut) return events;
+    throw conflict(
+      'upgrade_under_way',
+      'Its rejected changes can be left out only once the upgrade of mcp-ledger is finished.',
+    );
+  });
+  return after;
+}
+
+export const approveServer = useCase(onServer('review_servers'), (asked, digest: string) =>
+  decideOnWhole(asked, (state) => decide.approve(state, digest)),
 );
+
+export const publishServer = useCase(onServer('publish_servers'), (asked, digest?: string) => {
+  const policy = policyOf(asked.asker.access, asked.server.team);
+  return decideOnWhole(asked, (state) => decide.publish(state, policy, digest));
+});

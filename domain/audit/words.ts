@@ -138,13 +138,19 @@ const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => str
     `${report.added} added, ${report.changed} changed, ${report.gone} gone`,
   RefreshFailed: ({ error }, told) => `could not read ${it(told)}: ${short(error.message)}`,
   PublicationRequested: (_, told) => `asked for a review of ${it(told)}`,
-  ServerApproved: ({ fingerprints }, told) =>
-    `approved ${it(told)} with ${capabilities(told.approved, fingerprints.length)}`,
+  ServerApproved: ({ fingerprints, leftOut }, told) =>
+    `approved ${it(told)} with ${capabilities(told.approved, fingerprints.length)}` +
+    (leftOut ? `, leaving out ${counted(leftOut, 'rejected change')}` : ''),
   ServerRejected: ({ note }, told) => `rejected ${it(told)}: ${quoted(note)}`,
   ServerWithdrawn: (_, told) => `made ${it(told)} private`,
   ServerReturnedToReview: ({ reason }, told) => `returned ${it(told)} to review: ${spaced(reason)}`,
   CapabilitiesApproved: (data, told) =>
-    `approved ${capabilities(data.capabilities)} of ${it(told)}`,
+    `${data.overrides ? 'overrode a rejection to approve' : 'approved'} ` +
+    `${capabilities(data.capabilities)} of ${it(told)}`,
+  EditsAccepted: (data, told) =>
+    `accepted some of the edits to ${capabilities(data.capabilities)} of ${it(told)}`,
+  AcceptanceUndone: (data, told) =>
+    `undid the acceptance of edits to ${capabilities(data.capabilities)} of ${it(told)}`,
   ChangeRejected: (data, told) =>
     `rejected the change to ${capability(data)} of ${it(told)}: ${quoted(data.note)}`,
 

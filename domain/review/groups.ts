@@ -66,17 +66,15 @@ export function createGrouping<Change extends Edited>() {
 export const inReviewOrder = (a: Group<unknown>, b: Group<unknown>) =>
   riskiest(a, b) || b.changes.length - a.changes.length;
 
-/** The changes that `accepted` touches: those with all of their edits accepted, and the rest. */
-export function coveredBy<Change extends Edited>(accepted: readonly Group<Change>[]) {
-  const left = new Map<Change, number>();
-  for (const { edits, changes } of accepted) {
+/** Each change that `groups` touch, with the ids of those of its edits that are in them. */
+export function editsByChange<Change>(groups: readonly Group<Change>[]) {
+  const touched = new Map<Change, Set<string>>();
+  for (const { edits, changes } of groups) {
     for (const change of changes) {
-      left.set(change, (left.get(change) ?? change.edits.length) - edits.length);
+      const ids = touched.get(change) ?? new Set();
+      touched.set(change, ids);
+      for (const { id } of edits) ids.add(id);
     }
   }
-  const touched = [...left.keys()];
-  return {
-    whole: touched.filter((change) => left.get(change) === 0),
-    partly: touched.filter((change) => left.get(change) !== 0),
-  };
+  return touched;
 }

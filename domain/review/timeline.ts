@@ -16,7 +16,15 @@ const MAX_NAMED_IN_ENTRY = 20;
 type Happened = ServerEvent &
   Pick<EventMetadata, 'at' | 'actor' | 'requestId'> & { readonly revision: number };
 
-export const TIMELINE_CHANGES = ['added', 'changed', 'gone', 'approved', 'rejected'] as const;
+export const TIMELINE_CHANGES = [
+  'added',
+  'changed',
+  'gone',
+  'approved',
+  'rejected',
+  'accepted',
+  'undone',
+] as const;
 type Change = (typeof TIMELINE_CHANGES)[number];
 
 /** What a step in a timeline says. A run of events has the actor and request of its latest. */
@@ -91,16 +99,28 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
       return { summary: 'A refresh failed', why: event.data.error.message };
     case 'PublicationRequested':
       return { summary: 'Asked for review' };
-    case 'ServerApproved':
-      return { summary: 'Approved the server and all that it listed' };
+    case 'ServerApproved': {
+      const { leftOut } = event.data;
+      const rest = leftOut ? `, but for ${counted(leftOut, 'rejected change')}` : '';
+      return { summary: `Approved the server${rest || ' and all that it listed'}` };
+    }
     case 'ServerRejected':
       return { summary: 'Rejected the server', why: event.data.note };
     case 'ServerWithdrawn':
       return { summary: 'Made private' };
     case 'ServerReturnedToReview':
       return { summary: 'Returned to review', why: event.data.reason.replaceAll('_', ' ') };
-    case 'CapabilitiesApproved':
-      return { summary: `Approved ${counted(event.data.capabilities.length, 'change')}` };
+    case 'CapabilitiesApproved': {
+      const { capabilities, overrides } = event.data;
+      const overrode = overrides ? `, overriding ${counted(overrides.length, 'rejection')}` : '';
+      return { summary: `Approved ${counted(capabilities.length, 'change')}${overrode}` };
+    }
+    case 'EditsAccepted':
+      return { summary: `Accepted edits of ${counted(event.data.capabilities.length, 'change')}` };
+    case 'AcceptanceUndone': {
+      const changes = counted(event.data.capabilities.length, 'change');
+      return { summary: `Undid the acceptance of edits of ${changes}` };
+    }
     case 'ChangeRejected':
       return { summary: 'Rejected a change', why: event.data.note };
   }
@@ -113,6 +133,10 @@ const STEPS: Partial<Record<Meaning, string>> = {
   CapabilitiesOutdated: 'Withdrawn, as the server no longer lists this text',
   ChangeRejected: 'Rejected',
   ServerApproved: 'Approved with the server',
+  RejectionsOverridden: 'Approved, overriding its rejection',
+  EditsAccepted: 'Some of its edits were accepted',
+  AcceptanceUndone: 'An acceptance of its edits was undone',
+  SettingsChanged: 'Its accepted edits lapsed, as the URL changed',
 };
 
 /** What an event did to one capability, which it left as `capability`. */
@@ -131,11 +155,18 @@ const FOUND = new Map<string, Change>([
   ['CapabilitiesOutdated', 'changed'],
 ]);
 
+const DECIDED = {
+  CapabilitiesApproved: 'approved',
+  EditsAccepted: 'accepted',
+  AcceptanceUndone: 'undone',
+} as const;
+
 /** What an event did, to how many capabilities, and those of them that it names. */
 function touched(event: ServerEvent): [Change | undefined, number, readonly CapabilityRef[]] {
   const { type, data } = event;
-  if (type === 'CapabilitiesApproved')
-    return ['approved', data.capabilities.length, data.capabilities];
+  if (type === 'CapabilitiesApproved' || type === 'EditsAccepted' || type === 'AcceptanceUndone') {
+    return [DECIDED[type], data.capabilities.length, data.capabilities];
+  }
   if (type === 'CapabilitiesOutdated') return ['changed', data.definitions.length, []];
   const change = type === 'ChangeRejected' ? 'rejected' : FOUND.get(meaningOf(event));
   return [change, 1, 'kind' in data ? [data as CapabilityRef] : []];
@@ -152,7 +183,9 @@ function typeOf(latest: TimelineEntry | undefined, event: Happened) {
 function continues(latest: TimelineEntry, type: string, event: Happened) {
   if (latest.type !== type) return false;
   if (type === 'Refreshed') return latest.times === 0 && latest.requestId === event.requestId;
-  if (type === 'CapabilitiesOutdated') return latest.requestId === event.requestId;
+  if (type === 'CapabilitiesOutdated' || type === 'ChangeRejected') {
+    return latest.requestId === event.requestId;
+  }
   if (type === 'RefreshFailed') return latest.why === describeEvent(event).why;
   return type === 'QuietRefreshes';
 }
@@ -162,6 +195,8 @@ const countsInWords = (counts: TimelineEntry['counts']) =>
 
 function summaryOfRun(type: string, counts: TimelineEntry['counts']) {
   if (type === 'Refreshed') return `Refreshed: ${countsInWords(counts).join(', ')}`;
+  if (type === 'ChangeRejected' && counts.rejected !== 1)
+    return `Rejected ${counts.rejected} changes`;
   if (type !== 'CapabilitiesOutdated') return undefined;
   const withdrawn = counted(counts.changed ?? 0, 'definition');
   return `Withdrew ${withdrawn} that the server no longer lists`;
@@ -174,7 +209,8 @@ export function describeAlone(event: ServerEvent): Pick<TimelineEntry, 'summary'
   if (event.type === 'RefreshCompleted' && countsInWords(event.data).length > 0) {
     return { summary: summaryOfRun('Refreshed', event.data) ?? summary, why };
   }
-  const [type, [change, count, refs]] = [meaningOf(event), touched(event)];
+  const type = meaningOf(event);
+  const [change, count, refs] = touched(event);
   if (change === undefined) return { summary, why };
   const what = summaryOfRun(type, { [change]: count }) ?? (FOUND.has(type) ? STEPS[type] : summary);
   const names = refs.map(({ kind, name }) => `${kind} ${name}`).join(', ');

@@ -12,6 +12,10 @@ export interface Rejection extends Decided {
   readonly note: string;
 }
 
+export interface Acceptance extends Decided {
+  readonly edits: readonly string[];
+}
+
 export interface Capability extends Listed {
   readonly gone: boolean;
   /** Set while the server is known to list something else, which has not been recorded. */
@@ -24,6 +28,8 @@ export interface Capability extends Listed {
   readonly changes: number;
   /** One for each rejected text, until that very text is approved. */
   readonly rejections?: readonly Rejection[] | undefined;
+  /** The accepted edits of its change. They outlast a further change, but no decision on it. */
+  readonly accepted?: readonly Acceptance[] | undefined;
 }
 
 export const CAPABILITY_STATUSES = ['approved', 'changed', 'new', 'gone'] as const;
@@ -57,9 +63,11 @@ export const wasEverApproved = ({ approved, wasApproved }: Capability) =>
 
 const CAUSES = { outdated: 'CapabilitiesOutdated', rejudged: 'CapabilitiesRejudged' } as const;
 
-/** An event's type or, for a `CapabilityChanged` that changes no definition, what it stands for. */
-export const meaningOf = (event: ServerEvent) =>
-  event.type === 'CapabilityChanged' && event.data.cause ? CAUSES[event.data.cause] : event.type;
+/** An event's type or, where a field makes it another act, what it stands for. */
+export function meaningOf({ type, data }: ServerEvent) {
+  if (type === 'CapabilitiesApproved' && data.overrides) return 'RejectionsOverridden';
+  return type === 'CapabilityChanged' && data.cause ? CAUSES[data.cause] : type;
+}
 
 export type Meaning = ReturnType<typeof meaningOf>;
 
@@ -72,7 +80,11 @@ export function capabilitiesTouched(event: ServerEvent): readonly string[] | 'al
     case 'ChangeRejected':
       return [capabilityKey(event.data)];
     case 'CapabilitiesApproved':
+    case 'EditsAccepted':
+    case 'AcceptanceUndone':
       return event.data.capabilities.map(capabilityKey);
+    case 'SettingsChanged':
+      return event.data.url === undefined ? [] : 'all';
     case 'ServerApproved':
     case 'CapabilitiesOutdated':
       return 'all';
@@ -99,7 +111,22 @@ const approve = (capability: Capability): Capability => ({
   approved: capability.fingerprint,
   changes: 0,
   rejections: unlessEmpty(rejectionsBesides(capability.fingerprint, capability)),
+  accepted: undefined,
 });
+
+function withAcceptance(
+  capability: Capability,
+  event: Extract<ServerEvent, { type: 'EditsAccepted' | 'AcceptanceUndone' }>,
+): Capability {
+  const { kind, name, accepted = [] } = capability;
+  const own = event.data.capabilities.find((each) => each.name === name && each.kind === kind);
+  const edits = own?.edits ?? [];
+  const others = accepted
+    .map((earlier) => ({ ...earlier, edits: earlier.edits.filter((id) => !edits.includes(id)) }))
+    .filter((earlier) => earlier.edits.length > 0);
+  const added = event.type === 'EditsAccepted' ? [{ edits, ...decided(event) }] : [];
+  return { ...capability, accepted: unlessEmpty([...others, ...added]) };
+}
 
 /** The state of a capability after an event that touches it. */
 export function evolveCapability(
@@ -117,7 +144,8 @@ export function evolveCapability(
       const { fingerprint, invalid, cause } = event.data;
       const changes = capability.changes + (fingerprint === capability.fingerprint ? 0 : 1);
       const outdated = cause === 'outdated' || undefined;
-      return { ...capability, fingerprint, invalid, outdated, changes };
+      const accepted = fingerprint === capability.approved ? undefined : capability.accepted;
+      return { ...capability, fingerprint, invalid, outdated, changes, accepted };
     }
     case 'CapabilitiesOutdated':
       if (!isAmong(event.data.definitions, capability)) return capability;
@@ -125,7 +153,8 @@ export function evolveCapability(
     case 'CapabilityGone': {
       const wasApproved = capability.approved === undefined ? capability.wasApproved : true;
       const verdict = capability.outdated && { invalid: undefined, outdated: undefined };
-      return { ...capability, ...verdict, gone: true, approved: undefined, wasApproved };
+      const ended = { approved: undefined, accepted: undefined };
+      return { ...capability, ...verdict, ...ended, gone: true, wasApproved };
     }
     case 'ServerApproved':
       if (!event.data.fingerprints.includes(capability.fingerprint)) return capability;
@@ -135,11 +164,14 @@ export function evolveCapability(
     case 'ChangeRejected': {
       const { fingerprint, note } = event.data;
       const rejection = { fingerprint, note, ...decided(event) };
-      return {
-        ...capability,
-        rejections: [...rejectionsBesides(fingerprint, capability), rejection],
-      };
+      const rejections = [...rejectionsBesides(fingerprint, capability), rejection];
+      return { ...capability, rejections, accepted: undefined };
     }
+    case 'EditsAccepted':
+    case 'AcceptanceUndone':
+      return withAcceptance(capability, event);
+    case 'SettingsChanged':
+      return capability.accepted ? { ...capability, accepted: undefined } : capability;
     default:
       return capability;
   }

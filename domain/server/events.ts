@@ -42,6 +42,9 @@ export const capabilityRefSchema = z.object({ kind, name: z.string() });
 const reviewed = capabilityRefSchema.extend({ fingerprint: z.string() });
 export type Reviewed = Shape<typeof reviewed>;
 
+/** Some of the edits that lead from a capability's approved text to this one, by id. */
+const edited = z.object({ capabilities: z.array(reviewed.extend({ edits: z.array(z.string()) })) });
+
 const listed = reviewed.extend({ invalid: z.string().optional() });
 
 /** What a refresh found, counted against the reading before it. */
@@ -103,13 +106,31 @@ export const SERVER_EVENTS = {
   RefreshFailed: eventType(1, z.object({ trigger, error: failureSchema })),
 
   PublicationRequested: eventType(1, z.object({})),
-  /** Approves those listed capabilities whose fingerprints it names. */
-  ServerApproved: eventType(1, z.object({ digest: z.string(), fingerprints: z.array(z.string()) })),
+  /**
+   * Approves those listed capabilities whose fingerprints it names. `leftOut` counts the rejected
+   * ones, which the first release would take as approved too.
+   */
+  ServerApproved: eventType(
+    1,
+    z.object({
+      digest: z.string(),
+      fingerprints: z.array(z.string()),
+      leftOut: z.number().optional(),
+    }),
+    { neededBy: ({ leftOut }) => leftOut !== undefined },
+  ),
   ServerRejected: eventType(1, z.object({ note: z.string() })),
   ServerWithdrawn: eventType(1, z.object({})),
   ServerReturnedToReview: eventType(1, z.object({ reason: reviewReason })),
-  CapabilitiesApproved: eventType(1, z.object({ capabilities: z.array(reviewed) })),
+  /** `overrides` holds the ids of the rejections that it sets aside. */
+  CapabilitiesApproved: eventType(
+    1,
+    z.object({ capabilities: z.array(reviewed), overrides: z.array(z.string()).optional() }),
+  ),
   ChangeRejected: eventType(1, reviewed.extend({ note: z.string() })),
+  /** Approves nothing: each of the capabilities has other edits too. */
+  EditsAccepted: eventType(2, edited),
+  AcceptanceUndone: eventType(2, edited),
 };
 export type ServerEvent = EventOf<typeof SERVER_EVENTS>;
 

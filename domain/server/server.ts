@@ -7,6 +7,7 @@ import {
   capabilitiesTouched,
   evolveCapability,
   meaningOf,
+  rejectionOf,
   type Capability,
   type Meaning,
 } from './capability-state.js';
@@ -118,6 +119,8 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
     case 'CapabilitiesOutdated':
     case 'CapabilitiesApproved':
     case 'ChangeRejected':
+    case 'EditsAccepted':
+    case 'AcceptanceUndone':
     case 'RefreshFailed':
       return server;
     default:
@@ -167,6 +170,9 @@ const AUDIT_ACTIONS: Record<Meaning, string> = {
   ServerReturnedToReview: 'server.return_to_review',
   CapabilitiesApproved: 'capability.approve',
   ChangeRejected: 'capability.reject',
+  RejectionsOverridden: 'capability.override',
+  EditsAccepted: 'capability.accept',
+  AcceptanceUndone: 'capability.undo_accept',
 };
 
 function replacedBy(event: ServerEvent, server: Server, { capabilities }: ServerState): unknown {
@@ -185,8 +191,12 @@ function replacedBy(event: ServerEvent, server: Server, { capabilities }: Server
       const { fingerprint, approved = null, invalid } = stateOf(event.data) ?? {};
       return { fingerprint, approved, ...(invalid !== undefined && { invalid }) };
     }
-    case 'CapabilitiesApproved':
-      return { approved: event.data.capabilities.map((ref) => stateOf(ref)?.approved ?? null) };
+    case 'CapabilitiesApproved': {
+      const states = event.data.capabilities.map(stateOf);
+      const rejections = event.data.overrides && states.map((each) => each && rejectionOf(each));
+      const approved = states.map((each) => each?.approved ?? null);
+      return { approved, ...(rejections && { rejections }) };
+    }
     case 'PublicationRequested':
     case 'ServerApproved':
     case 'ServerRejected':
@@ -196,6 +206,8 @@ function replacedBy(event: ServerEvent, server: Server, { capabilities }: Server
     case 'ServerRegistered':
     case 'CapabilityAdded':
     case 'CapabilitiesOutdated':
+    case 'EditsAccepted':
+    case 'AcceptanceUndone':
     case 'RefreshCompleted':
     case 'RefreshFailed':
       return undefined;

@@ -3,7 +3,7 @@ import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import type { Recorded } from '../events.js';
 import { failingSinceOf, type HealthChecked } from '../health/check.js';
 import type { Failure } from '../health/failure.js';
-import { awaitsApproval, meaningOf, type Capability } from '../server/capability-state.js';
+import { isUndecided, meaningOf, type Capability } from '../server/capability-state.js';
 import type { ServerEvent } from '../server/events.js';
 import type { Server } from '../server/server.js';
 import { DAY_MS } from '../time.js';
@@ -83,7 +83,7 @@ function forget(watch: Watch, capability: CapabilityRef) {
 function noteChange(watch: Watch, capability: Capability, at: string) {
   const key = keyOf(capability);
   const told = watch.told[key];
-  if (!awaitsApproval(capability)) {
+  if (!isUndecided(capability)) {
     if (told === true) watch.told[key] = at;
     if (told === false) forget(watch, capability);
   } else if (told === undefined || hasSettled(told, at)) {

@@ -13,8 +13,10 @@ function exitCodeOf(status: number): ExitCode {
   return status === 500 ? EXIT.failed : EXIT.invalid;
 }
 
-const hintFor = ({ status, requestId }: Problem) =>
-  status >= 500 ? `The log has it under request ${requestId}.` : undefined;
+function hintFor({ status, code, requestId }: Problem) {
+  if (code === 'change_rejected') return 'To do that: mcp-ledger override SERVER NAME';
+  return status >= 500 ? `The log has it under request ${requestId}.` : undefined;
+}
 
 export class ApiError extends CliError {
   readonly problem: Problem;

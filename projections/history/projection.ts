@@ -1,5 +1,9 @@
 import { canonical } from '../../domain/canonical.js';
-import { capabilityStatus, type Capability } from '../../domain/server/capability-state.js';
+import {
+  capabilityStatus,
+  meaningOf,
+  type Capability,
+} from '../../domain/server/capability-state.js';
 import { DEFINITION_COLUMNS, definitionRows } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { insertRows, together } from '../rows.js';
@@ -26,6 +30,7 @@ function eventRow({ server, event }: ServerStep) {
     actor,
     request_id: requestId,
     type,
+    meaning: meaningOf(event),
     data: JSON.stringify(data),
     before: audit?.before === undefined ? null : JSON.stringify(audit.before),
   };
@@ -52,8 +57,8 @@ export const history: Projection = {
     history_definitions: DEFINITION_COLUMNS,
     history_events: `
       server_id text collate "C", revision bigint, at timestamptz not null, actor text not null,
-      request_id text not null, type text not null, data text not null, before text,
-      primary key (server_id, revision)`,
+      request_id text not null, type text not null, meaning text not null, data text not null,
+      before text, primary key (server_id, revision)`,
     history_server_states: `
       server_id text collate "C", revision bigint, state text not null,
       primary key (server_id, revision)`,

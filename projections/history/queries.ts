@@ -4,7 +4,7 @@ import {
   type CapabilityKind,
   type CapabilityRef,
 } from '../../domain/capability/capability.js';
-import { meaningOf, type Capability } from '../../domain/server/capability-state.js';
+import type { Capability, Meaning } from '../../domain/server/capability-state.js';
 import type { ServerEvent } from '../../domain/server/events.js';
 import { parseState } from '../rows.js';
 import { parseServer, rowKey } from '../server-replay/tables.js';
@@ -99,20 +99,17 @@ export async function capabilitySteps(
   before: number,
   limit: number,
 ) {
-  const rows = await sql<(EventRow & { state: string })[]>`
+  const rows = await sql<(Omit<EventRow, 'data'> & { type: Meaning; state: string })[]>`
     select s.state, s.revision, e.* from (
       select state, revision from history_capability_states
       where server_id = ${serverId} and key = ${rowKey(capabilityKey(ref))} and revision < ${before}
       order by revision desc limit ${limit}) s
     cross join lateral (
-      select at, actor, request_id as "requestId", type,
-        case type when 'CapabilityChanged' then data else '{}' end as data
-      from history_events
+      select at, actor, request_id as "requestId", meaning as type from history_events
       where server_id = ${serverId} and revision = s.revision limit 1) e
     order by s.revision desc`;
-  return rows.map(({ state, at, type, data, ...step }) => ({
+  return rows.map(({ state, at, ...step }) => ({
     ...step,
-    type: meaningOf({ type, data: JSON.parse(data) } as ServerEvent),
     at: at.toISOString(),
     capability: parseState<Capability>({ state }),
   }));

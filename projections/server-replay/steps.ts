@@ -90,6 +90,7 @@ export const latestSteps = (steps: readonly ServerStep[]) => [
   ...new Map(steps.map((each) => [each.server.id, each])).values(),
 ];
 
-/** Whether a step leaves everything as it was, but for the time of the last reading. */
-export const isQuiet = ({ event }: ServerStep) =>
-  event.type === 'RefreshCompleted' || event.type === 'RefreshFailed';
+const QUIET = new Set(['RefreshCompleted', 'RefreshFailed', 'EditsAccepted', 'AcceptanceUndone']);
+
+/** Whether a step leaves what is listed, decided and served as it was. */
+export const isQuiet = ({ event }: ServerStep) => QUIET.has(event.type);

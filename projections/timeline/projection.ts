@@ -8,7 +8,7 @@ import { parseState, upsertRows } from '../rows.js';
 /** Each server's events, folded as they arrive, so that a page costs the same however many it holds. */
 export const timeline: Projection = {
   name: 'timeline',
-  version: 2,
+  version: 3,
   tables: {
     timeline_entries: `
       slug text collate "C", first_revision bigint, server_id text collate "C" not null,

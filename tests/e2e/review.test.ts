@@ -236,7 +236,10 @@ t.test(
       [json.approved.length, json.waiting],
       [2, [{ kind: 'tool', name: 'a', reason: 'rejected' }]],
     );
-    await cli(`accept refused a --revision ${json.server.revision}`);
+    const named = `refused a --revision ${json.server.revision}`;
+    t.match(await cli(`accept ${named}`), { code: 5, stderr: /Name it properly[^]*override/ });
+    t.match(await cli('override refused a'), { code: 7, stdout: 'rejected: Name it properly.' });
+    await cli(`override ${named}`);
     t.same(await changes('refused'), []);
   },
 );

@@ -1,13 +1,14 @@
 import { z } from 'zod';
-import { acceptEdits } from '../../../application/review/accept-edits.js';
+import { reviewOf } from '../../../application/review/accept-edits.js';
 import type { Access } from '../../../domain/access/access.js';
 import { component, definition, list } from '../../../domain/fields.js';
 import { isUnstable, settingsEdits, type PendingChange } from '../../../domain/review/changes.js';
-import { GROUP_ID_LENGTH, isWithin } from '../../../domain/review/differences.js';
+import { isWithin } from '../../../domain/review/differences.js';
 import { withWords } from '../../../domain/review/edits.js';
+import { acceptedGroups } from '../../../domain/review/progress.js';
 import { riskOf, type Risk } from '../../../domain/review/risk.js';
 import { editSchema, findingSchema, risk } from '../../../domain/review/shapes.js';
-import { rejectionOf } from '../../../domain/server/capability-state.js';
+import { isRejected, rejectionOf } from '../../../domain/server/capability-state.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import { SERVER_STATUSES, type ServerRef } from '../../../domain/server/server.js';
 import { serverAt, type Moment } from '../../../projections/history/queries.js';
@@ -16,7 +17,7 @@ import type { Routes } from '../api.js';
 import { pageful } from '../large-pages.js';
 import { pageOf, pageQuery } from '../paging.js';
 import { moment, readsServer, resolveMoment } from '../servers/lookups.js';
-import { commandedView, serverSchema } from '../servers/views.js';
+import { serverSchema } from '../servers/views.js';
 import {
   analysis,
   capabilityFilter,
@@ -24,9 +25,10 @@ import {
   matching,
   pendingAt,
   ref,
+  registered,
   type ReviewContext,
 } from './context.js';
-import { rejectionField, rejectionView } from './rejections.js';
+import { acceptanceSchema, decidedView, rejectionField, rejectionView } from './decision-views.js';
 
 const pendingFields = {
   status: z.enum(['changed', 'new']),
@@ -49,6 +51,7 @@ const groupSchema = component('EditGroup', {
   edits: list(editSchema).describe('As they are in the first of the capabilities.'),
   findings: list(findingSchema).describe('Those within the edits.'),
   capabilities: list(pendingSchema),
+  accepted: acceptanceSchema.optional().describe('Present if it needs no further decision.'),
 });
 
 /** What every page of a review says of the moment that it shows. */
@@ -66,15 +69,6 @@ const reviewFields = {
 const groupsPageSchema = pageOf(groupSchema).extend(reviewFields);
 const changesPageSchema = pageOf(changeSchema).extend(reviewFields);
 
-const acceptedSchema = z.object({
-  server: serverSchema,
-  approved: list(ref.extend({ fingerprint: z.string() })),
-  waiting: list(ref.extend({ reason: z.enum(['other_edits', 'rejected']) })).describe(
-    'Touched by those groups, and not approved.',
-  ),
-});
-
-const MAX_GROUPS_AT_ONCE = 20_000;
 /** About what a capability adds to a group, besides its name. */
 const CAPABILITY_CHARACTERS = 250;
 
@@ -113,25 +107,32 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     const { server, revision, capabilities, pending } = await pendingAt(context, id, 'at', shown);
     const approvedAt = await lastApproval(sql, id, revision);
     const approved = approvedAt === undefined ? undefined : await serverAt(sql, id, approvedAt);
-    const listed = capabilities.filter(({ gone }) => !gone);
+    const state = registered(server, capabilities);
     const fields = {
       revision,
-      digest: serverDigest(server, listed),
+      digest: serverDigest(server, state.capabilities.values()),
       latestRevision: await resolveMoment(sql, id, 'at'),
       status: server.status,
       earlierRejection: server.earlierRejection,
       settings: approved ? settingsEdits(approved, server).map(withWords) : [],
     };
-    return { pending, fields, offset: cursor?.[1] ?? 0 };
+    return { state, pending, fields, offset: cursor?.[1] ?? 0 };
   }
 
   route.get('/servers/:slug/changes', readsServer(sql), {
     summary: 'List what waits for a reviewer, against what was last approved, riskiest first',
-    query: z.strictObject({ ...query, ...capabilityFilter }),
+    query: z.strictObject({
+      ...query,
+      ...capabilityFilter,
+      undecided: z.stringbool().optional().describe('Leaves out what is rejected.'),
+    }),
     response: { 200: changesPageSchema },
     async handler({ asker, server, query }) {
       const { pending, fields, offset } = await review(server, query);
-      const ranked = await analyser.ranked(server.id, pending.filter(matching(query)));
+      const listed = pending.filter(
+        ({ capability }) => !query.undecided || !isRejected(capability),
+      );
+      const ranked = await analyser.ranked(server.id, listed.filter(matching(query)));
       const wanted: PendingChange[] = ranked.slice(offset, offset + query.limit);
       const shown = await pageful(analyser.analysed(server.id, wanted));
       return {
@@ -148,7 +149,7 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
     query: z.strictObject(query),
     response: { 200: groupsPageSchema },
     async handler({ asker, server, query }) {
-      const { pending, fields, offset } = await review(server, query);
+      const { state, pending, fields, offset } = await review(server, query);
       // Only this page's groups are kept while their changes are analysed.
       const { wanted, ...counts } = await analyser.grouped(server.id, pending).then((groups) => ({
         wanted: groups.slice(offset, offset + query.limit),
@@ -163,7 +164,9 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
       const shown = await pageful(analyser.analysed(server.id, firsts), ({ group }) =>
         group.changes.reduce((sum, { name }) => sum + name.length + CAPABILITY_CHARACTERS, 0),
       );
+      const accepted = acceptedGroups(reviewOf(asker, state.server, state), wanted);
       const items = shown.map(({ group, edits: all, findings }) => {
+        const acceptance = accepted.get(group.id);
         const own = all.filter(({ id }) => group.edits.some((edit) => edit.id === id));
         // The ids differ if a deadline cut the rating or the analysis short. Then all is shown.
         const edits = own.length === group.edits.length ? own : all;
@@ -173,30 +176,11 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
           edits,
           findings: findings.filter(({ path }) => edits.some((edit) => isWithin(path, edit.path))),
           capabilities: group.changes.map((change) => pendingState(asker.access, change)),
+          accepted: acceptance && decidedView(asker.access, acceptance),
         };
       });
       const next = cursorAfter([fields.revision], offset + items.length, counts.total);
       return { ...fields, ...counts, items, next };
-    },
-  });
-
-  route.post('/servers/:slug/changes/accept', acceptEdits, {
-    summary: 'Accept groups of edits, approving each capability whose edits are all accepted',
-    body: z.strictObject({
-      revision: index.describe('The one at which the groups were listed.'),
-      groups: z
-        .array(
-          z.string().regex(new RegExp(`^[\\da-f]{${GROUP_ID_LENGTH}}$`), "must be a group's id"),
-        )
-        .min(1)
-        .max(MAX_GROUPS_AT_ONCE),
-    }),
-    response: { 200: acceptedSchema },
-    async handler({ asker, body: { revision, groups }, run }) {
-      const seen = async ({ id }: ServerRef) =>
-        analyser.grouped(id, (await pendingAt(context, id, 'revision', { revision })).pending);
-      const { after, ...outcome } = await run(seen, groups);
-      return { ...outcome, server: await commandedView(context, asker, after) };
     },
   });
 }

@@ -1,9 +1,15 @@
 import { z } from 'zod';
 import type { Analyser } from '../../../application/review/analyser.js';
-import type { CapabilityKind, CapabilityRef } from '../../../domain/capability/capability.js';
+import {
+  capabilityKey,
+  type CapabilityKind,
+  type CapabilityRef,
+} from '../../../domain/capability/capability.js';
 import { capabilityKind, capabilityName, list } from '../../../domain/fields.js';
 import { awaitingDecision } from '../../../domain/review/changes.js';
 import { editSchema, findingSchema, risk } from '../../../domain/review/shapes.js';
+import type { Capability } from '../../../domain/server/capability-state.js';
+import type { Registered, Server } from '../../../domain/server/server.js';
 import { capabilitiesAt, type Moment } from '../../../projections/history/queries.js';
 import type { ApiContext } from '../api.js';
 import { cursorOf } from '../paging.js';
@@ -29,6 +35,12 @@ export async function pendingAt({ sql }: ApiContext, serverId: string, field: st
   const capabilities = await capabilitiesAt(sql, serverId, revision);
   return { server, revision, capabilities, pending: awaitingDecision(server, capabilities) };
 }
+
+/** A server with what it lists, in the shape that decisions take. */
+export const registered = (server: Server, all: readonly Capability[]): Registered => ({
+  server,
+  capabilities: new Map(all.flatMap((each) => (each.gone ? [] : [[capabilityKey(each), each]]))),
+});
 
 /** The cursor after the first `shown` of `total` items, in a list that `moment` fixes. */
 export const cursorAfter = (moment: readonly number[], shown: number, total: number) =>

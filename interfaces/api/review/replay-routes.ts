@@ -46,7 +46,7 @@ import {
   ref,
   type ReviewContext,
 } from './context.js';
-import { rejectionField, rejectionView } from './rejections.js';
+import { rejectionField, rejectionView } from './decision-views.js';
 
 const capabilitySchema = component('Capability', {
   kind: capabilityKind,

@@ -2,8 +2,9 @@ import { z } from 'zod';
 import {
   approveChanges,
   approveServer,
+  overrideRejections,
   publishServer,
-  rejectChange,
+  rejectChanges,
   rejectServer,
   withdrawServer,
 } from '../../../application/servers/server-commands.js';
@@ -18,12 +19,14 @@ import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
 import { commandedView, serverSchema, serverViews } from './views.js';
 
-const MAX_APPROVED_AT_ONCE = 2000;
+export const MAX_DECIDED_AT_ONCE = 2000;
 
 const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
 
 const shared = { response: { 200: serverSchema } };
 const reviewed = capabilityRef.extend({ fingerprint: sha256 });
+const several = <Item extends z.ZodType>(item: Item) =>
+  z.array(item).min(1).max(MAX_DECIDED_AT_ONCE);
 
 export function publishingRoutes(route: Routes, context: ApiContext) {
   route.post('/servers/:slug/publish', publishServer, {
@@ -35,7 +38,7 @@ export function publishingRoutes(route: Routes, context: ApiContext) {
 
   route.post('/servers/:slug/approve', approveServer, {
     ...shared,
-    summary: 'Approve a server exactly as it was reviewed',
+    summary: 'Approve a server exactly as it was reviewed, but for its rejected changes',
     body: z.strictObject({ digest: sha256 }),
     handler: async ({ asker, body, run }) => commandedView(context, asker, await run(body.digest)),
   });
@@ -56,17 +59,35 @@ export function publishingRoutes(route: Routes, context: ApiContext) {
   route.post('/servers/:slug/approvals', approveChanges, {
     ...shared,
     summary: 'Approve changed and new capabilities by fingerprint, all or none',
-    body: z.strictObject({ capabilities: z.array(reviewed).min(1).max(MAX_APPROVED_AT_ONCE) }),
+    body: z.strictObject({ capabilities: several(reviewed) }),
     handler: async ({ asker, body, run }) =>
       commandedView(context, asker, await run(body.capabilities)),
   });
 
-  route.post('/servers/:slug/rejections', rejectChange, {
+  route.post('/servers/:slug/rejections', rejectChanges, {
     ...shared,
     summary: 'Reject one change, with a note for its team',
     body: reviewed.extend({ note }),
     handler: async ({ asker, body, run }) =>
-      commandedView(context, asker, await run(body, body.note)),
+      commandedView(context, asker, await run([body], body.note)),
+  });
+
+  route.post('/servers/:slug/changes/reject', rejectChanges, {
+    ...shared,
+    summary: 'Reject several changes with one note, all or none',
+    body: z.strictObject({ capabilities: several(reviewed), note }),
+    handler: async ({ asker, body, run }) =>
+      commandedView(context, asker, await run(body.capabilities, body.note)),
+  });
+
+  route.post('/servers/:slug/overrides', overrideRejections, {
+    ...shared,
+    summary: 'Approve rejected changes by naming their rejections, all or none',
+    body: z.strictObject({
+      capabilities: several(reviewed.extend({ rejection: sha256.describe('Its id.') })),
+    }),
+    handler: async ({ asker, body, run }) =>
+      commandedView(context, asker, await run(body.capabilities)),
   });
 }
 

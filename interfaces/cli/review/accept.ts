@@ -1,30 +1,38 @@
 import { riskiest, type Risk } from '../../../domain/review/risk.js';
-import type { Answer, CapabilityKind, EditGroup, GroupsPage } from '../../client/types.js';
+import type { Answer, EditGroup, GroupsPage } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT, notFound, usageError } from '../exit.js';
 import { count, paint, shortHash, type Line } from '../output/text.js';
+import { pendingText } from '../servers/server-lines.js';
 import { changeLines, groupLines, refText, settingsLines } from './review-lines.js';
-import { changeNamed, openList, requireNameForKind, viewOf } from './review-pages.js';
+import {
+  changesNamed,
+  openList,
+  requireNameForKind,
+  reviewed,
+  viewOf,
+  type Naming,
+} from './review-pages.js';
 
 type Accepted = Answer<'/servers/{slug}/changes/accept', 'post'>;
 
-export interface AcceptOptions {
+export interface AcceptOptions extends Naming {
   readonly group?: string[];
   readonly upTo?: Risk;
   readonly all?: boolean;
-  readonly kind?: CapabilityKind;
-  readonly revision?: number;
 }
 
 export const SETTINGS_TITLE = 'Settings, since the server was approved';
 
 const WAITING = {
-  other_edits: 'has other edits too; accept all of its groups together',
-  rejected: 'was rejected; to approve it after all, name it',
+  other_edits: 'has other edits to go',
+  rejected: 'was rejected, and stays out unless you override that',
 } as const;
 
-function outcomeLines({ server, approved, waiting }: Accepted): Line[] {
-  const left = server.pendingChanges;
+const NOT_KEPT = 'During an upgrade no acceptance is kept: accept all groups of a change together.';
+
+function outcomeLines({ server, approved, waiting, remembered }: Accepted): Line[] {
+  const left = pendingText(server);
   return [
     ...approved.map((each) => [
       paint('green', 'approved  '),
@@ -35,7 +43,8 @@ function outcomeLines({ server, approved, waiting }: Accepted): Line[] {
       paint('yellow', 'waiting   '),
       `${refText(each)} ${WAITING[each.reason]}`,
     ]),
-    `Approved ${count(approved.length, 'change')} of ${server.slug}. ${left ? `${left} still pending.` : 'None is pending.'}`,
+    ...(remembered === false && waiting.length > 0 ? [paint('yellow', NOT_KEPT)] : []),
+    `Approved ${count(approved.length, 'change')} of ${server.slug}. ${left ? `Still out: ${left}.` : 'None is pending.'}`,
   ];
 }
 
@@ -47,36 +56,42 @@ function requirePublished(slug: string, { status }: Pick<GroupsPage, 'status'>) 
 }
 
 async function byName(cli: Cli, slug: string, names: string[], options: AcceptOptions) {
-  await cli.holdTo('/servers/{slug}', slug);
-  const { kind, revision } = options;
-  const approved = [];
-  let at = revision;
-  for (const name of new Set(names)) {
-    const { page, change } = await changeNamed(cli, slug, name, { kind, at });
-    requirePublished(slug, page);
-    at = page.revision;
-    if (revision === undefined) cli.preview(changeLines(change, viewOf(cli)));
-    approved.push({ kind: change.kind, name, fingerprint: change.fingerprint });
+  const { page, changes } = await changesNamed(cli, slug, names, options);
+  requirePublished(slug, page);
+  if (options.revision === undefined) {
+    cli.preview(changes.flatMap((change) => changeLines(change, viewOf(cli))));
+    await cli.confirm(`Approve ${count(changes.length, 'change')}?`, `--revision ${page.revision}`);
   }
-  const question = `Approve ${count(approved.length, 'change')}?`;
-  if (revision === undefined) await cli.confirm(question, `--revision ${at}`);
+  const approved = changes.map(reviewed);
   const body = { capabilities: approved };
   const server = await cli.api.post('/servers/{slug}/approvals', { slug, body });
-  return { server, approved, waiting: [] };
+  return { server, approved, waiting: [], remembered: true };
 }
 
-/** Goes through the groups with the reviewer, and gives the ids of those accepted. */
+const isDecided = ({ accepted, capabilities }: EditGroup) =>
+  accepted !== undefined || capabilities.every(({ rejection }) => rejection);
+
+/** Goes through the open groups with the reviewer, and gives the ids of those accepted. */
 async function oneByOne(cli: Cli, total: number, groups: AsyncIterable<EditGroup>) {
   const ids: string[] = [];
   let shown = 0;
   for await (const group of groups) {
+    shown++;
+    if (isDecided(group)) continue;
     cli.preview(groupLines(group, viewOf(cli)));
-    const answer = await cli.terminal.ask(`(${++shown}/${total}) Accept? [y/N, q to stop here]`);
+    const answer = await cli.terminal.ask(`(${shown}/${total}) Accept? [y/N, q to stop here]`);
     cli.preview(['']);
     if (/^q(uit)?$/i.test(answer)) break;
     if (/^y(es)?$/i.test(answer)) ids.push(group.id);
   }
   return ids;
+}
+
+function groupNamed(ids: readonly string[], prefix: string, among: string) {
+  const [id, ...others] = ids.filter((each) => each.startsWith(prefix));
+  if (id === undefined) throw notFound(`No ${among} group is ${prefix}.`);
+  if (others.length === 0) return id;
+  throw usageError(`${prefix} fits ${others.length + 1} groups. --json has whole ids.`);
 }
 
 /** The ids of the groups that the options pick. They are shown, unless they have been reviewed. */
@@ -89,11 +104,7 @@ async function picked(cli: Cli, groups: AsyncIterable<EditGroup>, options: Accep
     if (revision === undefined) cli.preview(groupLines(group, viewOf(cli)));
     ids.push(group.id);
   }
-  for (const prefix of prefixes) {
-    const matches = ids.filter((id) => id.startsWith(prefix)).length;
-    if (matches === 0) throw notFound(`No pending group is ${prefix}.`);
-    if (matches > 1) throw usageError(`${prefix} fits ${matches} groups. --json has whole ids.`);
-  }
+  for (const prefix of prefixes) groupNamed(ids, prefix, 'pending');
   return ids;
 }
 
@@ -107,7 +118,8 @@ async function byGroup(cli: Cli, slug: string, options: AcceptOptions, asks: boo
   if (total > 0 && !isReviewed) cli.preview(settingsLines(SETTINGS_TITLE, settings, viewOf(cli)));
   const groups = asks ? await oneByOne(cli, total, items) : await picked(cli, items, options);
   if (groups.length === 0) {
-    return { server: await cli.api.get('/servers/{slug}', { slug }), approved: [], waiting: [] };
+    const server = await cli.api.get('/servers/{slug}', { slug });
+    return { server, approved: [], waiting: [], remembered: true };
   }
   const question = `Approve what ${groups.length === 1 ? 'this group covers' : `these ${groups.length} groups cover`}?`;
   if (!isReviewed) await cli.confirm(question, `--revision ${revision}`);
@@ -129,4 +141,20 @@ export async function accept(cli: Cli, slug: string, names: string[], options: A
     ? byName(cli, slug, names, options)
     : byGroup(cli, slug, options, !picksGroups));
   cli.show(outcome, outcomeLines);
+}
+
+/** Takes back the acceptance of some groups, or of all. */
+export async function unaccept(cli: Cli, slug: string, { group, all }: AcceptOptions) {
+  if (!group && !all) throw usageError('Say what to undo, with --group or --all.');
+  const { revision } = await cli.api.get('/servers/{slug}', { slug });
+  const progress = await cli.api.get('/servers/{slug}/changes/progress', { slug, at: revision });
+  const ids = Object.keys(progress.accepted);
+  const groups = group?.map((prefix) => groupNamed(ids, prefix, 'accepted')) ?? ids;
+  if (groups.length === 0) throw notFound(`No group of ${slug} is accepted.`);
+  const body = { revision, groups };
+  const outcome = await cli.api.post('/servers/{slug}/changes/undo', { slug, body });
+  cli.show(outcome, ({ undone }) => [
+    ...undone.map((each) => [paint('yellow', 'open again  '), refText(each)]),
+    `Undid ${count(groups.length, 'acceptance')}. What is approved stays approved.`,
+  ]);
 }

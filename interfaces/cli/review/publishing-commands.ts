@@ -1,5 +1,6 @@
 import { Option } from 'commander';
-import type { Server } from '../../client/types.js';
+import { QUEUES } from '../../../domain/review/changes.js';
+import type { Input, Server } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT } from '../exit.js';
 import type { Command } from '../options.js';
@@ -13,8 +14,10 @@ const QUEUE_COLUMNS: Columns<Server> = {
   server: ({ slug }) => slug,
   team: ({ team }) => team,
   status: ({ status }) => statusSpan(status),
-  waiting: ({ status, pendingChanges }) =>
-    status === 'pending' ? 'the whole server' : count(pendingChanges, 'change'),
+  waiting: ({ status, undecidedChanges }) =>
+    status === 'pending' ? 'the whole server' : count(undecidedChanges, 'change'),
+  rejected: ({ status, rejectedChanges }) =>
+    status === 'rejected' ? 'the whole server' : count(rejectedChanges, 'change'),
   'review with': ({ status, slug }) =>
     `mcp-ledger ${status === 'pending' ? 'approve' : 'changes'} ${slug}`,
 };
@@ -22,7 +25,11 @@ const QUEUE_COLUMNS: Columns<Server> = {
 const digestOption = () =>
   new Option('--digest <digest>', 'from "servers show": approve exactly that, without asking');
 
-const definitions = ({ listed }: Server) => count(listed, 'definition');
+const definitions = ({ listed, rejectedChanges }: Server) =>
+  count(listed - rejectedChanges, 'definition');
+
+const leavingOut = ({ rejectedChanges }: Server) =>
+  rejectedChanges > 0 ? `, leaving out ${count(rejectedChanges, 'rejected change')}` : '';
 
 /** Shows all that the server's digest stands for, and gives the digest if the reviewer agrees. */
 async function review(cli: Cli, server: Server) {
@@ -42,7 +49,10 @@ async function review(cli: Cli, server: Server) {
       .flatMap((one) => changeLines(one, view)),
     ...serverLines(server),
   ]);
-  await cli.confirm(`Approve ${slug} with ${definitions(server)}?`, `--digest ${digest}`);
+  await cli.confirm(
+    `Approve ${slug} with ${definitions(server)}${leavingOut(server)}?`,
+    `--digest ${digest}`,
+  );
   return digest;
 }
 
@@ -59,14 +69,14 @@ function reviewWaiting(cli: Cli, server: Server) {
 }
 
 function outcomeOf(server: Server) {
-  const { slug, status, pendingChanges } = server;
+  const { slug, status, undecidedChanges } = server;
   switch (status) {
     case 'pending':
       return `${slug} waits for a platform admin to review it.`;
     case 'published':
-      return pendingChanges === 0
-        ? `${slug} is published, with ${definitions(server)} approved.`
-        : `${slug} is published, with ${count(pendingChanges, 'change')} still pending.`;
+      return undecidedChanges === 0
+        ? `${slug} is published, with ${definitions(server)} approved${leavingOut(server)}.`
+        : `${slug} is published, with ${count(undecidedChanges, 'change')} still pending.`;
     case 'rejected':
       return `${slug} is rejected, and out of the catalog.`;
     case 'private':
@@ -83,10 +93,12 @@ export function publishingCommands(program: Command, cli: Cli) {
   const show = (server: Server) => cli.show(server, () => [outcomeOf(server)]);
 
   program
-    .define('queue', 'list the servers that wait for review or have pending changes')
-    .action(async () => {
-      const waiting = await cli.api.list('/review-queue');
-      cli.showList(waiting, QUEUE_COLUMNS, 'Nothing waits for review.');
+    .define('queue', 'list the servers that wait for a decision')
+    .choice('--state <state>', 'or those with a rejection, or in an archived team', QUEUES)
+    .action(async ({ state }: Input<'/review-queue'>) => {
+      const servers = await cli.api.list('/review-queue', { state });
+      const none = state === 'rejected' ? 'Nothing is rejected.' : 'Nothing waits for review.';
+      cli.showList(servers, QUEUE_COLUMNS, none);
     });
 
   program

@@ -1,17 +1,27 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { GROUP_ID_LENGTH } from '../../../domain/review/differences.js';
 import { RISKS } from '../../../domain/review/risk.js';
-import type { CapabilityKind, ChangesPage, GroupsPage, Impact, Input } from '../../client/types.js';
+import type { ChangesPage, GroupsPage, Impact, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
+import { CliError, EXIT } from '../exit.js';
 import { kindOption, repeated, wholeNumber, type Command } from '../options.js';
 import { fields, plainColumns, table } from '../output/table.js';
 import { count, indent, paint, shortTime, type Line } from '../output/text.js';
-import { accept, SETTINGS_TITLE } from './accept.js';
+import { accept, SETTINGS_TITLE, unaccept } from './accept.js';
 import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
-import { briefOption, changeNamed, openList, showWhole, viewOf } from './review-pages.js';
+import {
+  briefOption,
+  changeNamed,
+  changesNamed,
+  openList,
+  reviewed,
+  showWhole,
+  viewOf,
+  type Naming,
+} from './review-pages.js';
 
 type ImpactOptions = Input<'/servers/{slug}/impact'>;
-type RejectOptions = { note: string; kind?: CapabilityKind; revision?: number };
+type RejectOptions = Naming & { note: string };
 type ChangesOptions = Input<'/servers/{slug}/changes'> & { each?: boolean; brief?: boolean };
 
 function groupId(value: string, earlier?: string[]) {
@@ -35,6 +45,8 @@ const nextSteps = (slug: string, { status, revision, digest }: ChangesPage | Gro
         'Reject one': `mcp-ledger reject-change ${slug} NAME --note TEXT`,
       });
 
+const UNREAD = 'It has not been read at its present URL, so what it lists there is not known.';
+
 async function changes(cli: Cli, slug: string, name: string | undefined, options: ChangesOptions) {
   const { kind, at } = options;
   const byGroup = !options.each && name === undefined && kind === undefined;
@@ -53,22 +65,46 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   const what = byGroup ? count(total, 'group of edits', 'groups of edits') : count(total, 'change');
   const found = total > 0 ? `${what} (${riskCounts(risks)})` : 'no unapproved definition';
   print([paint('bold', `${slug} at revision ${revision}: ${found}`), '']);
+  const isLatest = revision === first.latestRevision;
+  const server = isLatest ? await cli.api.get('/servers/{slug}', { slug }) : undefined;
+  if (server && !server.readAt) print([paint('yellow', UNREAD), '']);
   if (earlierRejection) print([...fields({ 'Rejected earlier because': earlierRejection }), '']);
   print(settingsLines(SETTINGS_TITLE, settings, view));
   for await (const item of items) {
     print('capabilities' in item ? groupLines(item, view) : changeLines(item, view));
   }
-  if (revision === first.latestRevision) note(nextSteps(slug, first));
+  const isSettled = status === 'published' && server?.undecidedChanges === 0;
+  if (isSettled) note(['Nothing waits for a reviewer: what is left is rejected.']);
+  else if (isLatest) note(nextSteps(slug, first));
 }
 
-async function rejectChange(cli: Cli, slug: string, name: string, options: RejectOptions) {
-  const { note, kind, revision } = options;
-  const { change } = await changeNamed(cli, slug, name, { kind, at: revision });
-  const body = { kind: change.kind, name, fingerprint: change.fingerprint, note };
-  const server = await cli.api.post('/servers/{slug}/rejections', { slug, body });
-  cli.show(server, () => [
-    `Rejected the change to ${refText(change)}. It stays out of the catalog, and the team ${server.team} sees the note.`,
-  ]);
+async function rejectChanges(cli: Cli, slug: string, names: string[], options: RejectOptions) {
+  const { changes } = await changesNamed(cli, slug, names, options);
+  const body = { capabilities: changes.map(reviewed), note: options.note };
+  const server = await cli.api.post('/servers/{slug}/changes/reject', { slug, body });
+  cli.show(server, () =>
+    changes.map(
+      (change) =>
+        `Rejected the change to ${refText(change)}. It stays out of the catalog, and the team ${server.team} sees the note.`,
+    ),
+  );
+}
+
+/** Overrides the rejections that are shown now, or that stood at the revision that is named. */
+async function override(cli: Cli, slug: string, names: string[], options: Naming) {
+  const { page, changes } = await changesNamed(cli, slug, names, options);
+  const capabilities = changes.map((change) => {
+    if (change.rejection) return { ...reviewed(change), rejection: change.rejection.id };
+    const message = `The change to ${refText(change)} is not rejected.`;
+    throw new CliError(EXIT.conflict, message, `Approve it with: mcp-ledger accept ${slug} NAME`);
+  });
+  const rejections = count(changes.length, 'rejection');
+  if (options.revision === undefined) {
+    cli.preview(changes.flatMap((change) => changeLines(change, viewOf(cli))));
+    await cli.confirm(`Override ${rejections}, and approve?`, `--revision ${page.revision}`);
+  }
+  const server = await cli.api.post('/servers/{slug}/overrides', { slug, body: { capabilities } });
+  cli.show(server, () => [`Overrode ${rejections}: approved ${changes.map(refText).join(', ')}.`]);
 }
 
 const EFFECTS = {
@@ -129,13 +165,29 @@ export function reviewCommands(program: Command, cli: Cli) {
     .action(accept.bind(null, cli));
 
   program
-    .command('reject-change <server> <name>')
-    .description('reject one pending change, and leave the rest of the server as it is')
+    .command('unaccept <server>')
+    .description('undo the acceptance of edits, where it has approved nothing yet')
+    .option('--group <id>', 'this group of edits; may be repeated', groupId)
+    .exclusive('--all', 'every accepted group', 'group')
+    .examples('unaccept docs --group 3f9a01c2')
+    .action(unaccept.bind(null, cli));
+
+  program
+    .command('reject-change <server> <names...>')
+    .description('reject pending changes, all or none, and leave the rest of the server as it is')
     .requiredOption('--note <text>', 'why, for its team')
     .addOption(kindOption())
     .addOption(revisionOption('reject only the version that stood then'))
     .examples('reject-change docs search_pages --note "Remove the URL"')
-    .action(rejectChange.bind(null, cli));
+    .action(rejectChanges.bind(null, cli));
+
+  program
+    .command('override <server> <names...>')
+    .description('show rejected changes with their notes, and approve them all the same')
+    .addOption(kindOption())
+    .addOption(revisionOption('override exactly the rejections that stood then, without asking'))
+    .examples('override docs search_pages')
+    .action(override.bind(null, cli));
 
   program
     .command('impact <server> [name]')

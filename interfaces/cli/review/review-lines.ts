@@ -12,7 +12,7 @@ import type {
   PendingCapability,
 } from '../../client/types.js';
 import { clip, count, indent, paint, shortHash, type Line, type Style } from '../output/text.js';
-import { statusSpan } from '../servers/server-lines.js';
+import { byline, rejectionSpan, statusSpan } from '../servers/server-lines.js';
 import { diffRows, valueRows, type Layout } from './diff-rows.js';
 
 /** `accept --group` takes any start of an id that fits one group alone. */
@@ -101,9 +101,9 @@ function analysisLines(analysis: Change | Difference, view: View): Line[] {
 }
 
 /** What a reviewer should know of a capability besides its edits. */
-const remarks = ({ unstable, timesChanged, rejectionNote, invalid }: PendingCapability) => [
+const remarks = ({ unstable, timesChanged, rejection, invalid }: PendingCapability) => [
   ...(unstable ? [paint('yellow', `unstable: changed ${timesChanged} times`)] : []),
-  ...(rejectionNote === undefined ? [] : [paint('red', `rejected: ${rejectionNote}`)]),
+  ...(rejection ? [rejectionSpan(rejection)] : []),
   ...(invalid === undefined ? [] : [paint('red', `never served: ${invalid}`)]),
 ];
 
@@ -147,12 +147,13 @@ function touchedLines(capabilities: readonly PendingCapability[], width: number)
 }
 
 export function groupLines(group: EditGroup, view: View): Line[] {
-  const { capabilities, edits, findings } = group;
+  const { capabilities, edits, findings, accepted } = group;
   const only = capabilities.length === 1 ? capabilities[0] : undefined;
   const title = only ? refText(only) : `${capabilities.length} capabilities`;
   const whose = (each: PendingCapability) => (only ? '' : `${refText(each)} is `);
   return [
     heading(group.risk, title, paint('dim', `group ${group.id.slice(0, GROUP_ID_SHOWN)}`)),
+    ...indent(accepted ? [paint('green', `accepted ${byline(accepted)}`)] : []),
     ...indent(only ? [] : touchedLines(capabilities, view.width)),
     ...indent(capabilities.flatMap((each) => remarks(each).map((remark) => [whose(each), remark]))),
     ...editsLines(edits, findings, view),

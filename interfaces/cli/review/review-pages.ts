@@ -4,7 +4,7 @@ import {
   type CapabilityKind,
   type CapabilityRef,
 } from '../../../domain/capability/capability.js';
-import type { Answer, Args, Input, ItemOf, ListRoute, Page } from '../../client/types.js';
+import type { Answer, Args, Change, Input, ItemOf, ListRoute, Page } from '../../client/types.js';
 import { ApiError } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { notFound, usageError } from '../exit.js';
@@ -79,3 +79,22 @@ export async function changeNamed(
   const page = await cli.api.get('/servers/{slug}/changes', { slug, ...query, name });
   return { page, change: theOne(page.items, `${slug} has no pending change named "${name}".`) };
 }
+
+export interface Naming {
+  readonly kind?: CapabilityKind;
+  readonly revision?: number;
+}
+
+/** The pending changes of several capabilities, all as they stood at one revision. */
+export async function changesNamed(cli: Cli, slug: string, names: string[], naming: Naming) {
+  const { kind, revision } = naming;
+  const [first = '', ...others] = new Set(names);
+  const { page, change } = await changeNamed(cli, slug, first, { kind, at: revision });
+  const changes = [change];
+  for (const name of others) {
+    changes.push((await changeNamed(cli, slug, name, { kind, at: page.revision })).change);
+  }
+  return { page, changes };
+}
+
+export const reviewed = ({ kind, name, fingerprint }: Change) => ({ kind, name, fingerprint });

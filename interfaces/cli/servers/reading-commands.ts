@@ -40,11 +40,15 @@ async function refresh(cli: Cli, slug: string) {
   cli.show(result, () => refreshLines(result, slug));
   if (!result.ok) cli.failed = true;
   if (!result.ok || cli.json) return;
-  const { pendingChanges } = await cli.api.get('/servers/{slug}', { slug });
-  if (pendingChanges === 0) return;
-  const waiting = count(pendingChanges, 'change is', 'changes are');
+  const server = await cli.api.get('/servers/{slug}', { slug });
+  if (server.pendingChanges === 0) return;
+  const tell = (many: number, why: string) =>
+    many > 0
+      ? [`${count(many, 'change is', 'changes are')} ${why}: mcp-ledger changes ${slug}`]
+      : [];
   cli.terminal.print([
-    `${waiting} out of the catalog until approved: mcp-ledger changes ${slug}`,
+    ...tell(server.undecidedChanges, 'out of the catalog until approved'),
+    ...tell(server.pendingChanges - server.undecidedChanges, 'rejected'),
     "Its team's own gateways serve it as it was just read.",
   ]);
 }

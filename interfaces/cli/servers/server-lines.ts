@@ -1,6 +1,13 @@
 import { REQUIRES_SIGN_IN, type Failure } from '../../../domain/health/failure.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
-import type { Capability, Check, Refresh, Server } from '../../client/types.js';
+import type {
+  Acceptance,
+  Capability,
+  Check,
+  Refresh,
+  Rejection,
+  Server,
+} from '../../client/types.js';
 import { fields, plainColumns, type Columns } from '../output/table.js';
 import {
   clip,
@@ -27,6 +34,19 @@ const STYLES: Record<string, Style> = {
 
 export const statusSpan = (status: string) => paint(STYLES[status] ?? 'dim', status);
 
+export const byline = ({ by, byName, at }: Acceptance) => `by ${byName ?? by}, ${shortTime(at)}`;
+
+export const rejectionSpan = (rejection: Rejection): Line => [
+  paint('red', `rejected: ${rejection.note}`),
+  paint('dim', ` (${byline(rejection)})`),
+];
+
+/** Such as "2 undecided, 1 rejected", or nothing. */
+export const pendingText = ({ undecidedChanges: undecided, rejectedChanges: rejected }: Server) =>
+  Object.entries({ undecided, rejected })
+    .flatMap(([state, many]) => (many ? `${many} ${state}` : []))
+    .join(', ');
+
 export function summaryOf({ definition }: { definition?: unknown }) {
   const description = isRecord(definition) ? definition.description : undefined;
   return typeof description === 'string' ? clip(description, SUMMARY_LENGTH) : undefined;
@@ -50,14 +70,19 @@ export const SERVER_COLUMNS: Columns<Server> = {
   team: ({ team }) => team,
   status: ({ status }) => statusSpan(status),
   listed: ({ listed }) => listed,
-  pending: ({ pendingChanges }) => pendingChanges,
+  pending: ({ pendingChanges, rejectedChanges }) =>
+    pendingChanges + (pendingChanges && rejectedChanges ? ` (${rejectedChanges} rejected)` : ''),
   health: healthOf,
   url: ({ url }) => url,
 };
 
 export const CAPABILITY_COLUMNS: Columns<Capability> = {
   ...plainColumns('kind', 'name'),
-  status: ({ status, invalid }) => [statusSpan(status), invalid ? paint('red', ', invalid') : ''],
+  status: ({ status, invalid, rejection }) => [
+    statusSpan(status),
+    rejection ? paint('red', ', rejected') : '',
+    invalid ? paint('red', ', invalid') : '',
+  ],
   fingerprint: ({ fingerprint }) => shortHash(fingerprint),
   description: summaryOf,
 };
@@ -107,6 +132,7 @@ export function serverLines(server: Server): Line[] {
     'Last read': server.readAt ? shortTime(server.readAt) : 'never',
     Listed: server.listed,
     'Pending changes': server.pendingChanges,
+    'Rejected changes': server.rejectedChanges || undefined,
     Timeout: `${server.timeoutSeconds} s`,
     'Identity token': server.sendIdentityToken,
     'Drift watch': server.driftWatchHeldBack
@@ -145,6 +171,7 @@ export const definitionLines = (capability: Capability): Line[] => [
   ...indent([
     paint('dim', `fingerprint ${capability.fingerprint}`),
     ...(capability.invalid ? [paint('red', `Never served: ${capability.invalid}`)] : []),
+    ...(capability.rejection ? [rejectionSpan(capability.rejection)] : []),
     ...jsonLines(capability.definition),
   ]),
 ];

@@ -6,6 +6,7 @@ import { slugOption } from '../ui/options.js';
 
 const FAMILIES = {
   'capability.approve': 'Approvals of changes',
+  'capability.override': 'Overrides of rejections',
   'server.approve': 'Approvals of servers',
   'capability.*': 'Capabilities',
   'server.*': 'Servers',

@@ -10,9 +10,11 @@ import { Form, useForm } from '../ui/form.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { ItemBody } from './item-card.js';
-import { noteOn, waitingIn, type Item } from './items.js';
+import { undecidedIn, type Item } from './items.js';
+import { Meanwhile } from './meanwhile.js';
 import { hasBeenOnScreen } from './sight.js';
-import type { Decisions } from './use-decisions.js';
+import { useShown, type Decisions } from './use-decisions.js';
+import { LeftOut } from './verdicts.js';
 
 interface RejectFormProps {
   /** Rejects, and resolves to a sentence for the toast. */
@@ -46,7 +48,7 @@ interface CoveredProps {
 }
 
 /** Names every capability that a decision covers, and marks those that were not all on screen. */
-function Covered({ items, capabilities }: CoveredProps) {
+export function Covered({ items, capabilities }: CoveredProps) {
   const itemsOf = Map.groupBy(
     items.flatMap((item) => item.capabilities.map((each) => ({ key: keyOf(each), item }))),
     ({ key }) => key,
@@ -70,7 +72,7 @@ function Covered({ items, capabilities }: CoveredProps) {
 }
 
 /** What whoever approves `items` should know first. */
-function Cautions({ items }: { items: readonly Item[] }) {
+export function Cautions({ items }: { items: readonly Item[] }) {
   const risky = items.filter(({ risk }) => risk === 'high');
   const reasons = new Set(risky.flatMap(({ edits }) => edits.flatMap((edit) => edit.reasons)));
   const unseen = items.filter((item) => !hasBeenOnScreen(item)).length;
@@ -90,20 +92,6 @@ function Cautions({ items }: { items: readonly Item[] }) {
   );
 }
 
-/** All that the approval of a whole server adds to what was approved before. */
-export function Included({ items }: { items: readonly Item[] }) {
-  const isIn = ({ rejectionNote }: PendingCapability) => rejectionNote === undefined;
-  const included = items.filter(({ capabilities }) => capabilities.some(isIn));
-  const all = included.flatMap(({ capabilities }) => capabilities.filter(isIn));
-  const capabilities = [...new Map(all.map((each) => [keyOf(each), each])).values()];
-  return (
-    <>
-      <Cautions items={included} />
-      <Covered items={included} capabilities={capabilities} />
-    </>
-  );
-}
-
 export interface Asked {
   readonly action: 'approve' | 'reject';
   readonly items: readonly Item[];
@@ -117,20 +105,23 @@ interface DecisionDialogProps extends Asked {
 
 /** Asks before a decision. For a single change it shows the text too, since that may be off screen. */
 export function DecisionDialog({ action, items, decisions, onDone, onClose }: DecisionDialogProps) {
-  const { progress } = decisions;
+  const [shown, asking] = useShown(decisions);
   const changes = plural(items.length, 'change');
-  const waiting = waitingIn(items, progress);
-  const undecided = waiting.filter((each) => noteOn(each, progress) === undefined);
-  // An approval of edits leaves out what was rejected.
-  const capabilities = action === 'reject' || items[0]?.whole ? waiting : undecided;
+  const capabilities = undecidedIn(items, shown);
   const touched = capabilityCount(capabilities.length);
-  const covered = <Covered items={items} capabilities={capabilities} />;
+  const covered = (
+    <>
+      <Meanwhile server={decisions.server} />
+      <Covered items={items} capabilities={capabilities} />
+      <LeftOut items={items} progress={shown} />
+    </>
+  );
   const only = items.length === 1 ? items[0] : undefined;
   if (action === 'reject') {
     return (
       <Dialog title={`Reject ${changes}?`} onClose={onClose}>
         <RejectForm
-          reject={(note) => decisions.reject(items, note)}
+          reject={(note) => asking(decisions.reject(items, note, shown))}
           onDone={onDone}
           details={covered}
         >
@@ -143,7 +134,7 @@ export function DecisionDialog({ action, items, decisions, onDone, onClose }: De
     <Dialog wide title={`Approve ${changes}?`} onClose={onClose}>
       <Confirm
         label="Approve"
-        action={() => decisions.approve(items)}
+        action={() => asking(decisions.approve(items, shown))}
         success={(said) => said}
         onDone={onDone}
       >

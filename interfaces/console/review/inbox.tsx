@@ -1,9 +1,10 @@
 import { useQueries } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
-import { api, may, path, type ChangesPage, type Risk, type Server } from '../api.js';
+import { api, may, path, useItems, type ChangesPage, type Risk, type Server } from '../api.js';
 import { RISKS } from '../diff/edit-view.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
+import { Segmented, useParams } from '../ui/filters.js';
 import { number, plural } from '../ui/format.js';
 import { PageHeader, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -17,26 +18,43 @@ interface Row extends Server {
 }
 
 const isWhole = ({ status }: Server) => status === 'pending';
-const waiting = (server: Server) => (isWhole(server) ? server.listed : server.pendingChanges);
+const waiting = (server: Server) => (isWhole(server) ? server.listed : server.undecidedChanges);
 const sum = (rows: readonly Row[], of: (row: Row) => number) =>
   rows.reduce((total, row) => total + of(row), 0);
 const high = ({ risks }: Row) => risks?.high ?? 0;
 
-const COLUMNS: Column<Row>[] = [
+/** A rejected server has no review. Its own page has the note. */
+const pageOf = ({ slug, status }: Server) =>
+  status === 'rejected' ? path`/servers/${slug}` : path`/review/${slug}`;
+
+function Standing({ server }: { server: Server }) {
+  const { status, reviewReason, undecidedChanges, rejectedChanges, enabled, trouble } = server;
+  return (
+    <span className="row">
+      {status === 'pending' && (reviewReason ? 'Back in review' : 'Publication')}
+      {undecidedChanges > 0 && plural(undecidedChanges, 'change')}
+      {status === 'rejected' && <Badge tone="bad">Server rejected</Badge>}
+      {rejectedChanges > 0 && <Badge tone="bad">{number(rejectedChanges)} rejected</Badge>}
+      {trouble?.code === 'team_archived' ? (
+        <Badge>Team archived</Badge>
+      ) : (
+        !enabled && <Badge>Disabled</Badge>
+      )}
+    </span>
+  );
+}
+
+const SERVER_COLUMNS: Column<Row>[] = [
   {
     header: 'Server',
-    cell: ({ name, slug }) => <RowTitle href={path`/review/${slug}`} name={name} code={slug} />,
+    cell: (row) => <RowTitle href={pageOf(row)} name={row.name} code={row.slug} />,
   },
   { header: 'Team', secondary: true, cell: ({ team }) => team },
-  {
-    header: 'Waiting',
-    cell: (row) =>
-      isWhole(row)
-        ? row.reviewReason
-          ? 'Back in review'
-          : 'Publication'
-        : plural(row.pendingChanges, 'change'),
-  },
+  { header: 'State', cell: (row) => <Standing server={row} /> },
+];
+
+const COLUMNS: Column<Row>[] = [
+  ...SERVER_COLUMNS,
   {
     header: 'Risk',
     cell: ({ risks }) => (
@@ -74,7 +92,7 @@ function Waiting({ servers }: { servers: readonly Server[] }) {
   const rated = useQueries({
     queries: servers.map(({ id, slug, revision: at }) => ({
       queryKey: ['risks', id, at],
-      queryFn: () => api.get('/servers/{slug}/changes', { slug, at, limit: 1 }),
+      queryFn: () => api.get('/servers/{slug}/changes', { slug, at, limit: 1, undecided: 'true' }),
       staleTime: 'static' as const,
     })),
   });
@@ -98,7 +116,7 @@ function Waiting({ servers }: { servers: readonly Server[] }) {
               value: isRated ? number(risky) : '…',
               tone: risky > 0 ? 'bad' : undefined,
             },
-            { label: 'Changes withheld', value: number(sum(rows, (row) => row.pendingChanges)) },
+            { label: 'Changes to decide', value: number(sum(rows, (row) => row.undecidedChanges)) },
             { label: 'Servers to publish', value: number(rows.filter(isWhole).length) },
           ]}
         />
@@ -108,12 +126,56 @@ function Waiting({ servers }: { servers: readonly Server[] }) {
   );
 }
 
-export function Inbox() {
-  const queue = useQueue();
+const ASIDE = {
+  rejected: {
+    label: 'Rejected',
+    about: 'These wait for their teams, not for a reviewer. Open one to read the note.',
+  },
+  archived: {
+    label: 'Archived teams',
+    about: 'Nobody can decide these until a platform admin restores their team.',
+  },
+};
+
+function Aside({ state, servers }: { state: keyof typeof ASIDE; servers: readonly Server[] }) {
+  const { label, about } = ASIDE[state];
+  const empty = <Empty title="There are none" />;
   return (
     <>
-      <PageHeader title="Review">What waits for a decision, riskiest first.</PageHeader>
-      <Loaded query={queue}>{(servers) => <Waiting servers={servers} />}</Loaded>
+      <p className="muted">{about}</p>
+      <TableCard label={label} columns={SERVER_COLUMNS} rows={servers} empty={empty} />
+    </>
+  );
+}
+
+export function Inbox() {
+  const [params, { bind }] = useParams('state');
+  const queue = useQueue();
+  const aside = {
+    rejected: useItems('/review-queue', { state: 'rejected' }),
+    archived: useItems('/review-queue', { state: 'archived' }),
+  };
+  const states = ['rejected', 'archived'] as const;
+  const state = states.find((each) => each === params.state);
+  const others = states
+    .map((value) => ({ value, label: ASIDE[value].label, count: aside[value].data?.length }))
+    .filter(({ value, count }) => count || value === state);
+  const options = [{ value: '', label: 'Waiting', count: queue.data?.length }, ...others];
+  return (
+    <>
+      <PageHeader
+        title="Review"
+        actions={
+          others.length > 0 && <Segmented label="State" {...bind('state')} options={options} />
+        }
+      >
+        What waits for a decision, riskiest first.
+      </PageHeader>
+      <Loaded query={state ? aside[state] : queue}>
+        {(servers) =>
+          state ? <Aside state={state} servers={servers} /> : <Waiting servers={servers} />
+        }
+      </Loaded>
     </>
   );
 }

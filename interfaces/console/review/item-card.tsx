@@ -10,8 +10,10 @@ import { Button } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Text, TextIn } from '../ui/text.js';
-import { noteOn, type Item, type ItemState, type Progress } from './items.js';
+import { rejectionIn, type Item, type ItemState, type Progress } from './items.js';
+import { Override } from './override.js';
 import { cardId, EndOf } from './sight.js';
+import { Undo, Verdicts } from './verdicts.js';
 
 /** A header with a longer title scrolls with its card, or it would cover the text. */
 const MAX_STICKY_TITLE = 120;
@@ -54,7 +56,7 @@ function Sharers({ capabilities, progress }: Pick<Item, 'capabilities'> & { prog
           {progress.approved.has(keyOf(capability)) ? (
             <Check role="img" aria-label="approved" className="toned" data-tone="good" />
           ) : (
-            noteOn(capability, progress) !== undefined && (
+            rejectionIn(capability, progress) && (
               <X role="img" aria-label="rejected" className="toned" data-tone="bad" />
             )
           )}
@@ -93,12 +95,8 @@ function Rest({ item: { whole, edits, findings } }: { item: Item }) {
   );
 }
 
-function Remarks({ item, state, progress }: Pick<ItemCardProps, 'item' | 'state' | 'progress'>) {
-  const remarks = item.capabilities.flatMap((capability) => {
-    const note = state === 'rejected' ? noteOn(capability, progress) : undefined;
-    const { invalid } = capability;
-    return [note && `Note to the team: ${note}`, invalid && `Never served: ${invalid}`];
-  });
+function Remarks({ item }: { item: Item }) {
+  const remarks = item.capabilities.map(({ invalid }) => invalid && `Never served: ${invalid}`);
   return [...new Set(remarks)].map(
     (remark) =>
       remark && <TextIn key={remark} as="p" className="remark muted" lines text={remark} />,
@@ -154,11 +152,8 @@ export const ItemCard = memo((props: ItemCardProps) => {
         {fresh && <Badge tone="warn">Since you began</Badge>}
         <div className="row push">
           {state !== 'open' && <Badge tone={STATES[state].tone}>{STATES[state].label}</Badge>}
-          {mayDecide && state === 'rejected' && item.whole && (
-            <Button compact onClick={() => act('approve', item)}>
-              Approve after all
-            </Button>
-          )}
+          <Override item={item} show={(whole) => <ItemBody item={whole} />} />
+          {state === 'accepted' && <Undo item={item} />}
           {deciding && (
             <>
               <Button compact variant="ghost" onClick={() => act('reject', item)}>
@@ -171,7 +166,8 @@ export const ItemCard = memo((props: ItemCardProps) => {
           )}
         </div>
       </div>
-      <Remarks item={item} state={state} progress={progress} />
+      <Verdicts item={item} progress={progress} />
+      <Remarks item={item} />
       {!only && <Sharers capabilities={capabilities} progress={progress} />}
       <ItemBody item={item} />
       <EndOf item={item} />

@@ -139,6 +139,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
       toast('That key came right after a decision, so it did nothing.');
     } else if (selected.length > 0) ask(action, selected, true);
     else if (current) decide(action, current, true);
+    else if (mayDecide) toast('That card is not open, so the key did nothing.');
   }
 
   function step(by: number) {

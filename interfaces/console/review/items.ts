@@ -1,4 +1,12 @@
-import type { ChangesPage, Edit, Finding, PendingCapability, Risk } from '../api.js';
+import type {
+  ChangesPage,
+  Edit,
+  Finding,
+  PendingCapability,
+  Rejection,
+  ReviewProgress,
+  Risk,
+} from '../api.js';
 import { keyOf } from '../ui/capability.js';
 
 /** One decision: a group of edits with the capabilities that share it, or one whole capability. */
@@ -19,33 +27,46 @@ export const itemOfChange = (change: ChangesPage['items'][number]): Item => ({
   whole: change,
 });
 
-/** What has become of a review since the revision that it shows. Capabilities are by `keyOf`. */
+/** What the API says has become of a review since its revision. Capabilities are by `keyOf`. */
 export interface Progress {
   readonly approved: ReadonlySet<string>;
-  /** The note of each capability that was rejected. */
-  readonly rejected: ReadonlyMap<string, string>;
-  /** The ids of accepted groups. The API keeps no half-finished review, so they are sent again. */
-  readonly accepted: ReadonlySet<string>;
+  readonly rejected: ReadonlyMap<string, Rejection>;
+  /** Those that the server has changed again. */
+  readonly outdated: ReadonlySet<string>;
+  /** By the id of the group. */
+  readonly accepted: ReviewProgress['accepted'];
+}
+
+export function progressOf({ capabilities, accepted }: ReviewProgress): Progress {
+  const keys = (wanted: string) =>
+    new Set(capabilities.filter(({ standing }) => standing === wanted).map(keyOf));
+  const rejected = new Map(
+    capabilities.flatMap((each) => (each.rejection ? [[keyOf(each), each.rejection]] : [])),
+  );
+  return { approved: keys('approved'), outdated: keys('outdated'), rejected, accepted };
 }
 
 export type ItemState = 'open' | 'approved' | 'accepted' | 'partly' | 'rejected' | 'outdated';
 
-export const noteOn = (capability: PendingCapability, { rejected }: Progress) =>
-  rejected.get(keyOf(capability)) ?? capability.rejectionNote;
+export const rejectionIn = (capability: PendingCapability, { rejected }: Progress) =>
+  rejected.get(keyOf(capability));
 
-/** The capabilities of `items` that are not approved yet, each once. */
-export const waitingIn = (items: readonly Item[], { approved }: Progress) =>
-  [...new Map(items.flatMap((item) => item.capabilities).map((each) => [keyOf(each), each]))]
-    .filter(([key]) => !approved.has(key))
-    .map(([, capability]) => capability);
+/** The capabilities of `items`, each once. */
+export const capabilitiesIn = (items: readonly Item[]) => [
+  ...new Map(
+    items.flatMap((item) => item.capabilities).map((each) => [keyOf(each), each]),
+  ).values(),
+];
 
-/** `movedOn` holds the capabilities that the server has changed again. */
-export function stateOf(item: Item, progress: Progress, movedOn: ReadonlySet<string>): ItemState {
-  const waiting = waitingIn([item], progress);
-  if (waiting.length === 0) return 'approved';
-  if (waiting.some((each) => movedOn.has(keyOf(each)))) return 'outdated';
-  if (waiting.every((each) => noteOn(each, progress) !== undefined)) {
-    return waiting.length < item.capabilities.length ? 'partly' : 'rejected';
-  }
-  return progress.accepted.has(item.id) ? 'accepted' : 'open';
+/** The capabilities of `items` that are neither approved nor rejected. */
+export const undecidedIn = (items: readonly Item[], { approved, rejected }: Progress) =>
+  capabilitiesIn(items).filter((each) => !approved.has(keyOf(each)) && !rejected.has(keyOf(each)));
+
+export function stateOf(item: Item, progress: Progress): ItemState {
+  const undecided = undecidedIn([item], progress);
+  if (undecided.some((each) => progress.outdated.has(keyOf(each)))) return 'outdated';
+  if (undecided.length > 0) return progress.accepted[item.id] ? 'accepted' : 'open';
+  const rejected = item.capabilities.filter((each) => rejectionIn(each, progress)).length;
+  if (rejected === 0) return 'approved';
+  return rejected < item.capabilities.length ? 'partly' : 'rejected';
 }

@@ -1,31 +1,39 @@
-import { path, useApi } from '../api.js';
+import { path, useApi, type Server } from '../api.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
 import { Loaded } from '../ui/states.js';
 import { RowTitle, Text } from '../ui/text.js';
+import { Deed, useDoneSince } from './meanwhile.js';
 
 const CALLERS_SHOWN = 5;
 const IMPACT_DAYS = 7;
 
-export type Tally = Readonly<Record<'approved' | 'rejected' | 'total', number>>;
+/** Counts of capabilities, and of the groups of edits that are `accepted`. */
+export type Tally = Readonly<Record<'approved' | 'rejected' | 'accepted' | 'total', number>>;
 
-export const ProgressPanel = ({ approved, rejected, total }: Tally) => (
-  <section>
-    <h2>Progress</h2>
-    <div className="progress" aria-hidden>
-      <i data-tone="good" style={{ width: `${(100 * approved) / total}%` }} />
-      <i data-tone="bad" style={{ width: `${(100 * rejected) / total}%` }} />
-    </div>
-    <p className="muted">
-      {number(approved + rejected)} of {capabilityCount(total)} decided
-    </p>
-  </section>
-);
+export function ProgressPanel(props: Tally & { server: Server; since: number }) {
+  const { approved, rejected, accepted, total, server, since } = props;
+  const own = useDoneSince(server, since).find(({ isOwn }) => isOwn);
+  return (
+    <section>
+      <h2>Progress</h2>
+      <div className="progress" aria-hidden>
+        <i data-tone="good" style={{ width: `${(100 * approved) / total}%` }} />
+        <i data-tone="bad" style={{ width: `${(100 * rejected) / total}%` }} />
+      </div>
+      <p className="muted">
+        {number(approved + rejected)} of {capabilityCount(total)} decided
+        {accepted > 0 && `, ${plural(accepted, 'change')} accepted`}
+      </p>
+      <div className="muted small">{own && <Deed entry={own} />}</div>
+    </section>
+  );
+}
 
 export function ImpactPanel({ slug }: { slug: string }) {
   const impact = useApi('/servers/{slug}/impact', { slug, days: IMPACT_DAYS });
   return (
     <Loaded query={impact}>
-      {({ gateways, calls = 0, callers }) => (
+      {({ changes, gateways, calls = 0, callers }) => (
         <>
           <section>
             <h2>Gateways affected</h2>
@@ -35,8 +43,8 @@ export function ImpactPanel({ slug }: { slug: string }) {
                 <RowTitle href={path`/gateways/${slug}`} name={name} />
                 <p className="muted small">
                   {effect === 'withheld'
-                    ? `Withholds ${number(capabilities)} until approved`
-                    : `Serves ${number(capabilities)} already, to the team itself`}
+                    ? `Withholds the ${number(capabilities)} of ${number(changes)} that it selects`
+                    : `Serves ${number(capabilities)} of ${number(changes)} already, to the team itself`}
                 </p>
               </div>
             ))}

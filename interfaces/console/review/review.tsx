@@ -1,11 +1,19 @@
 import { CircleCheck, History, RefreshCw } from 'lucide-react';
 import { useMemo } from 'react';
 import type { DiffPage } from '../../client/types.js';
-import { may, path, useWholeList, type GroupsPage, type Server } from '../api.js';
+import {
+  may,
+  path,
+  useWholeList,
+  type GroupsPage,
+  type ReviewProgress,
+  type Server,
+} from '../api.js';
 import { Differences, SettingsEdits, tally } from '../diff/differences.js';
 import { RISKS } from '../diff/edit-view.js';
 import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
+import { Badge } from '../ui/badge.js';
 import { Button, LinkButton } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { DialogButton } from '../ui/dialog.js';
@@ -16,15 +24,16 @@ import { Card, PageHeader } from '../ui/page.js';
 import { Empty, Loaded, type Loadable } from '../ui/states.js';
 import { Text } from '../ui/text.js';
 import { ItemList } from './item-list.js';
-import { itemOfChange, noteOn, stateOf, waitingIn, type Item, type Progress } from './items.js';
+import { itemOfChange, progressOf, stateOf, type Item } from './items.js';
+import { Meanwhile } from './meanwhile.js';
+import { Obstacles } from './obstacles.js';
 import { ImpactPanel, KeysPanel, ProgressPanel, type Tally } from './rail.js';
 import { ServerDecision } from './server-decision.js';
-import { useDecisions } from './use-decisions.js';
+import { DecisionsContext, decisionsOn, useChanges } from './use-decisions.js';
 
 /** What the server has done since the revision under review. */
-function useMoves({ id, slug, revision, digest, status }: Server, review: GroupsPage) {
-  const moved =
-    revision > review.revision && (digest !== review.digest || status !== review.status);
+function useMoves({ id, slug, revision, digest }: Server, review: GroupsPage) {
+  const moved = revision > review.revision && digest !== review.digest;
   const diff = useWholeList(
     '/servers/{slug}/diff',
     { slug, from: review.revision, to: revision },
@@ -65,26 +74,17 @@ interface ReviewProps {
   readonly server: Server;
   /** What was pending when the reviewer began. */
   readonly review: GroupsPage;
+  /** What has become of that since. */
+  readonly standing: ReviewProgress;
   readonly fresh: ReadonlySet<string>;
   readonly onLatest: (fresh: ReadonlySet<string>) => void;
 }
 
-function tallyOf(groups: readonly Item[], progress: Progress): Tally {
-  const waiting = waitingIn(groups, progress);
-  const approved = progress.approved.size;
-  const rejected = waiting.filter((each) => noteOn(each, progress) !== undefined).length;
-  return { approved, rejected, total: approved + waiting.length };
-}
-
 /** The items of the view and the risk that the address names, with the controls that choose. */
-function useView({ id, slug }: Server, review: GroupsPage) {
+function useView(server: Server, review: GroupsPage) {
   const [{ by, risk }, { bind }] = useParams('by', 'risk');
   const byCapability = by === 'capability';
-  const changes = useWholeList(
-    '/servers/{slug}/changes',
-    { slug, at: review.revision },
-    { enabled: byCapability, fixed: id },
-  );
+  const changes = useChanges(server, review.revision, byCapability);
   const all = useMemo<readonly Item[] | undefined>(
     () => (byCapability ? changes.data?.items.map(itemOfChange) : review.items),
     [byCapability, changes.data, review],
@@ -112,46 +112,68 @@ function useView({ id, slug }: Server, review: GroupsPage) {
 
 const toInbox = <LinkButton href="/review">Back to the inbox</LinkButton>;
 
-function summary({ status, total }: GroupsPage, tally: Tally) {
-  const capabilities = capabilityCount(tally.total);
+function summary(server: Server, { status, total }: GroupsPage, tally: Tally) {
+  if (server.status !== status) return 'This is the review as it was when you began.';
+  const rejected = tally.rejected > 0 ? ` Rejected: ${number(tally.rejected)}.` : '';
+  const left = capabilityCount(tally.total - tally.approved);
   if (status !== 'pending') {
-    return `${capabilities} withheld from the catalog, in ${plural(total, 'distinct change')}.`;
+    const changes = tally.approved === 0 ? `, in ${plural(total, 'distinct change')}` : '';
+    return `${left} withheld from the catalog${changes}.${rejected}`;
   }
+  if (!server.readAt) return 'Asks to be published.';
   return total > 0
-    ? `Asks to be published, with ${capabilities} to read.`
+    ? `Asks to be published, with ${left} to read.${rejected}`
     : 'Asks to be published. It lists nothing that was not approved before.';
 }
 
-export function Review({ server, review, fresh, onLatest }: ReviewProps) {
-  const decisions = useDecisions(server.slug, review.revision, review.items);
-  const { progress } = decisions;
+export function Review({ server, review, standing, fresh, onLatest }: ReviewProps) {
+  const progress = useMemo(() => progressOf(standing), [standing]);
+  const decisions = useMemo(
+    () => decisionsOn(server, review.revision, progress),
+    [server, review, progress],
+  );
   const moves = useMoves(server, review);
   const view = useView(server, review);
-  const tally = useMemo(() => tallyOf(review.items, progress), [review, progress]);
+  const tally = {
+    approved: progress.approved.size,
+    rejected: progress.rejected.size,
+    accepted: Object.keys(progress.accepted).length,
+    total: standing.capabilities.length,
+  };
   const isWhole = review.status === 'pending';
-  const mayDecide = !isWhole && server.status === 'published' && may(server, 'approve_changes');
+  const isCurrent = server.status === review.status;
+  const mayOverride = isCurrent && may(server, 'approve_changes');
+  const mayDecide = !isWhole && mayOverride;
   const isEmpty = !isWhole && tally.total === 0;
   const isFinished = !isWhole && !isEmpty && tally.approved + tally.rejected === tally.total;
-  const byOthers = tally.total - tally.approved - server.pendingChanges;
+  const toLatest = !moves.moved && (
+    <Button onClick={() => onLatest(fresh)}>
+      {isCurrent ? 'Show what is left' : 'Review the latest'}
+    </Button>
+  );
   const actions = (
     <>
       <LinkButton href={path`/servers/${server.slug}/history`} icon={History}>
         History
       </LinkButton>
-      {isWhole && server.status === 'pending' && may(server, 'review_servers') && (
-        <ServerDecision server={server} review={review} />
-      )}
+      {isWhole && <ServerDecision {...{ server, review, progress }} />}
+    </>
+  );
+  const badges = (
+    <>
+      <ServerBadge status={server.status} />
+      {!server.enabled && <Badge>Disabled</Badge>}
     </>
   );
   return (
-    <>
+    <DecisionsContext value={mayOverride ? decisions : undefined}>
       <PageHeader
         title={server.name}
         crumbs={[{ href: '/review', label: 'Review' }]}
-        badges={<ServerBadge status={server.status} />}
+        badges={badges}
         actions={actions}
       >
-        {!isEmpty && summary(review, tally)}
+        {!isEmpty && summary(server, review, tally)}
       </PageHeader>
       {review.earlierRejection && (
         <Notice tone="warn" title="A reviewer rejected it earlier">
@@ -159,21 +181,13 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
         </Notice>
       )}
       {moves.moved && <MovedOn diff={moves.diff} onLatest={() => onLatest(moves.keys)} />}
-      {!moves.moved && !isWhole && byOthers > 0 && (
-        <Notice actions={<Button onClick={() => onLatest(fresh)}>Show what is left</Button>}>
-          Somebody else has meanwhile approved {number(byOthers)} of these.
-        </Notice>
-      )}
+      <Meanwhile server={server} since={review.revision} actions={toLatest} />
       {isFinished && (
         <Notice tone="good" title="Everything here is decided" actions={toInbox}>
           {number(tally.approved)} approved and {number(tally.rejected)} rejected.
         </Notice>
       )}
-      {!isEmpty && !may(server, isWhole ? 'review_servers' : 'approve_changes') && (
-        <Notice tone={server.noReviewer ? 'warn' : 'neutral'}>
-          {server.noReviewer ?? 'You can read this review. Deciding it is for somebody else.'}
-        </Notice>
-      )}
+      {!isEmpty && <Obstacles server={server} obstacle={standing.obstacle} />}
       {isEmpty ? (
         <Empty
           card
@@ -199,7 +213,7 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
                 {(items) => (
                   <ItemList
                     items={items}
-                    stateOf={(item) => stateOf(item, progress, moves.keys)}
+                    stateOf={(item) => stateOf(item, progress)}
                     filters={view.filters}
                     {...{ fresh, mayDecide, decisions }}
                   />
@@ -208,12 +222,12 @@ export function Review({ server, review, fresh, onLatest }: ReviewProps) {
             )}
           </div>
           <aside className="rail" aria-label="Progress and impact">
-            {!isWhole && <ProgressPanel {...tally} />}
+            {!isWhole && <ProgressPanel {...tally} server={server} since={review.revision} />}
             <ImpactPanel slug={server.slug} />
             <KeysPanel mayDecide={mayDecide} />
           </aside>
         </div>
       )}
-    </>
+    </DecisionsContext>
   );
 }

@@ -17,10 +17,18 @@ function PinnedReview({ server }: { server: Server }) {
     { slug: server.slug, at },
     { fixed: server.id },
   );
+  const progress = useApi('/servers/{slug}/changes/progress', { slug: server.slug, at });
   const onLatest = (moved: ReadonlySet<string>) => pin({ at: server.revision, fresh: moved });
+  // A review that shows nothing has nothing to hold still.
+  const isEmpty = groups.data?.total === 0 && groups.data.status !== 'pending';
+  if (isEmpty && server.revision > at) onLatest(fresh);
   return (
     <Loaded query={groups}>
-      {(review) => <Review key={at} {...{ server, review, fresh, onLatest }} />}
+      {(review) => (
+        <Loaded query={progress}>
+          {(standing) => <Review key={at} {...{ server, review, standing, fresh, onLatest }} />}
+        </Loaded>
+      )}
     </Loaded>
   );
 }

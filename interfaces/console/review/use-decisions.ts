@@ -1,71 +1,137 @@
-import { useState } from 'react';
-import { api, rereadingOn, type PendingCapability } from '../api.js';
+import { createContext, useState } from 'react';
+import {
+  api,
+  hasStatus,
+  isTransient,
+  queryClient,
+  useWholeList,
+  type PendingCapability,
+  type Server,
+} from '../api.js';
 import { keyOf } from '../ui/capability.js';
 import { capabilityCount } from '../ui/format.js';
-import { waitingIn, type Item, type Progress } from './items.js';
+import {
+  capabilitiesIn,
+  progressOf,
+  rejectionIn,
+  stateOf,
+  undecidedIn,
+  type Item,
+  type Progress,
+} from './items.js';
+
+const ACCEPTED = 'Accepted. A capability is approved once all of its edits are.';
+const NOT_KEPT = 'During an upgrade no acceptance is kept. Decide by capability until it is done.';
 
 const reviewed = ({ kind, name, fingerprint }: PendingCapability) => ({ kind, name, fingerprint });
 
-/** Looks at the server again after a refusal that says it has moved on. */
+/** Looks at the server again after a refusal, which says that the page is out of date. */
 export const noticingMoves = <Result>(request: Promise<Result>) =>
-  rereadingOn('changed_since_review', request);
-
-const sharesAny = (keys: ReadonlySet<string>) => (item: Item) =>
-  item.capabilities.some((each) => keys.has(keyOf(each)));
-
-/** Decisions on a server as it was at `revision`. Each one resolves to a toast's text. */
-export function useDecisions(slug: string, revision: number, groups: readonly Item[]) {
-  const [progress, setProgress] = useState<Progress>({
-    approved: new Set(),
-    rejected: new Map(),
-    accepted: new Set(),
+  request.catch(async (error: unknown) => {
+    if (hasStatus(error, 409)) await queryClient.invalidateQueries();
+    throw error;
   });
 
-  async function acceptGroups(items: readonly Item[]) {
-    const touched = new Set(waitingIn(items, progress).map(keyOf));
-    const earlier = groups.filter(({ id }) => progress.accepted.has(id)).filter(sharesAny(touched));
-    const ids = [...earlier, ...items].map(({ id }) => id);
-    const body = { revision, groups: ids };
-    const { approved } = await noticingMoves(
-      api.post('/servers/{slug}/changes/accept', { slug, body }),
-    );
-    return { ids, approved: approved.map(keyOf).filter((key) => touched.has(key)) };
+/** The changes of a review, by capability. */
+export const useChanges = ({ id, slug }: Server, at: number, enabled = true) =>
+  useWholeList('/servers/{slug}/changes', { slug, at }, { enabled, fixed: id });
+
+/**
+ * Decisions on a server as it was at `revision`. Each covers what is undecided in the progress
+ * that was `shown`, and resolves to a toast's text.
+ */
+export function decisionsOn(server: Server, revision: number, progress: Progress) {
+  const { slug } = server;
+
+  /** If the answer is lost, the review's progress tells whether the decision was recorded. */
+  const decided = (request: Promise<string>, holds: (now: Progress) => boolean) =>
+    noticingMoves(request).catch(async (error: unknown) => {
+      if (!isTransient(error)) throw error;
+      const now = await api.get('/servers/{slug}/changes/progress', { slug, at: revision });
+      if (!holds(progressOf(now))) throw error;
+      return 'Your decision is recorded.';
+    });
+
+  function leftIn(items: readonly Item[], shown: Progress) {
+    const left = undecidedIn(items, shown).map(reviewed);
+    if (left.length === 0) throw new Error('All of this has been decided meanwhile.');
+    return left;
   }
 
-  async function approveCapabilities(items: readonly Item[]) {
-    const capabilities = waitingIn(items, progress).map(reviewed);
-    await noticingMoves(api.post('/servers/{slug}/approvals', { slug, body: { capabilities } }));
-    return { ids: [], approved: capabilities.map(keyOf) };
-  }
-
-  async function approve(items: readonly Item[]) {
-    const { ids, approved } = await (items[0]?.whole ? approveCapabilities : acceptGroups)(items);
-    setProgress((held) => ({
-      ...held,
-      approved: new Set([...held.approved, ...approved]),
-      accepted: new Set([...held.accepted, ...ids]),
-    }));
-    return approved.length > 0
-      ? `Approved ${capabilityCount(approved.length)}`
-      : 'Accepted. A capability is approved once all of its edits are.';
-  }
-
-  async function reject(items: readonly Item[], note: string) {
-    const waiting = waitingIn(items, progress);
-    const done: [string, string][] = [];
-    try {
-      for (const capability of waiting) {
-        const body = { ...reviewed(capability), note };
-        await noticingMoves(api.post('/servers/{slug}/rejections', { slug, body }));
-        done.push([keyOf(capability), note]);
-      }
-    } finally {
-      setProgress((held) => ({ ...held, rejected: new Map([...held.rejected, ...done]) }));
+  async function approveOrAccept(items: readonly Item[], shown: Progress) {
+    const capabilities = leftIn(items, shown);
+    if (items[0]?.whole) {
+      await api.post('/servers/{slug}/approvals', { slug, body: { capabilities } });
+      return `Approved ${capabilityCount(capabilities.length)}`;
     }
-    return `Rejected ${capabilityCount(waiting.length)}`;
+    const seenRejections = capabilitiesIn(items).flatMap(
+      (each) => rejectionIn(each, shown)?.id ?? [],
+    );
+    const body = { revision, groups: items.map(({ id }) => id), seenRejections };
+    const answer = await api.post('/servers/{slug}/changes/accept', { slug, body });
+    const approved = answer.approved.filter((each) => !shown.approved.has(keyOf(each))).length;
+    if (approved > 0) return `Approved ${capabilityCount(approved)}`;
+    if (!answer.remembered) throw new Error(NOT_KEPT);
+    return ACCEPTED;
   }
 
-  return { progress, approve, reject };
+  const approve = (items: readonly Item[], shown = progress) =>
+    decided(approveOrAccept(items, shown), (now) =>
+      items.every((item) => ['approved', 'accepted', 'partly'].includes(stateOf(item, now))),
+    );
+
+  async function reject(items: readonly Item[], note: string, shown = progress) {
+    const capabilities = leftIn(items, shown);
+    const request = api.post('/servers/{slug}/changes/reject', {
+      slug,
+      body: { capabilities, note },
+    });
+    return decided(
+      request.then(() => `Rejected ${capabilityCount(capabilities.length)}`),
+      (now) => capabilities.every((each) => now.rejected.has(keyOf(each))),
+    );
+  }
+
+  function override(item: Item, shown: Progress) {
+    const capabilities = item.capabilities.flatMap((each) => {
+      const rejection = rejectionIn(each, shown)?.id;
+      return rejection ? { ...reviewed(each), rejection } : [];
+    });
+    const request = api.post('/servers/{slug}/overrides', { slug, body: { capabilities } });
+    return decided(
+      request.then(() => `Overrode the rejection of ${capabilityCount(capabilities.length)}`),
+      (now) => capabilities.every((each) => now.approved.has(keyOf(each))),
+    );
+  }
+
+  function undo({ id }: Item) {
+    const body = { revision, groups: [id] };
+    const request = api.post('/servers/{slug}/changes/undo', { slug, body });
+    return decided(
+      request.then(() => 'Undone. What is approved stays approved.'),
+      (now) => !now.accepted[id],
+    );
+  }
+
+  return { server, revision, progress, approve, reject, override, undo };
 }
 
-export type Decisions = ReturnType<typeof useDecisions>;
+export type Decisions = ReturnType<typeof decisionsOn>;
+
+/** Holds the review's decisions for its cards, if the reader may make any. */
+export const DecisionsContext = createContext<Decisions | undefined>(undefined);
+
+/**
+ * The progress that a dialog opened with, so that what it decides never shifts under the reader.
+ * After a refusal, which says what has changed, it takes up the latest.
+ */
+export function useShown({ progress }: Decisions) {
+  const [shown, setShown] = useState<Progress | undefined>(progress);
+  if (shown === undefined) setShown(progress);
+  const asking = <Result>(request: Promise<Result>) =>
+    request.catch((error: unknown) => {
+      setShown(undefined);
+      throw error;
+    });
+  return [shown ?? progress, asking] as const;
+}

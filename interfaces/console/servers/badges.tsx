@@ -10,10 +10,16 @@ export const SERVER_STATUSES: Looks<Server['status']> = {
   rejected: { label: 'Rejected', tone: 'bad' },
 };
 
-export const CAPABILITY_STATUSES: Looks<Capability['status']> = {
+type Standing = Pick<Capability, 'status' | 'rejection'>;
+
+export const standingOf = ({ status, rejection }: Standing) =>
+  rejection && status !== 'gone' ? 'rejected' : status;
+
+export const CAPABILITY_STATUSES: Looks<ReturnType<typeof standingOf>> = {
   approved: { label: 'Approved', tone: 'good' },
   changed: { label: 'Changed', tone: 'warn' },
   new: { label: 'New', tone: 'info' },
+  rejected: { label: 'Rejected', tone: 'bad' },
   gone: { label: 'Gone', tone: 'neutral' },
 };
 
@@ -21,9 +27,10 @@ export const ServerBadge = ({ status }: Pick<Server, 'status'>) => (
   <Badge tone={SERVER_STATUSES[status].tone}>{SERVER_STATUSES[status].label}</Badge>
 );
 
-export const CapabilityBadge = ({ status }: Pick<Capability, 'status'>) => (
-  <Badge tone={CAPABILITY_STATUSES[status].tone}>{CAPABILITY_STATUSES[status].label}</Badge>
-);
+export function CapabilityBadge({ capability }: { capability: Standing }) {
+  const { tone, label } = CAPABILITY_STATUSES[standingOf(capability)];
+  return <Badge tone={tone}>{label}</Badge>;
+}
 
 export function Health({ server }: { server: Server }) {
   const { enabled, trouble, health, checkOverdueSince } = server;

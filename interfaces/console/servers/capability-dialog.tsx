@@ -3,6 +3,7 @@ import { path, usePages, type Capability, type CapabilityStep } from '../api.js'
 import { Edits } from '../diff/edit-view.js';
 import { Definition } from '../diff/tree.js';
 import { Byline } from '../history/timeline.js';
+import { Rejections } from '../review/verdicts.js';
 import { Badge } from '../ui/badge.js';
 import { Button, LinkButton } from '../ui/button.js';
 import { Hints, KINDS } from '../ui/capability.js';
@@ -18,7 +19,7 @@ const STEPS_AT_ONCE = 20;
 
 const VIEWS = { definition: 'Definition', json: 'JSON', history: 'Its history' };
 
-const APPROVALS = ['ServerApproved', 'CapabilitiesApproved'];
+const APPROVALS = ['ServerApproved', 'CapabilitiesApproved', 'RejectionsOverridden'];
 
 interface Shown {
   readonly slug: string;
@@ -114,14 +115,14 @@ export function CapabilityDialog({
   at,
   onClose,
 }: Shown & { onClose: () => void }) {
-  const { kind, name, status, fingerprint, invalid, definition } = capability;
+  const { kind, name, status, fingerprint, invalid, rejection, definition } = capability;
   const [view, setView] = useState('definition');
   return (
     <Dialog wide title={name} onClose={onClose}>
       <div className="row">
         <Segmented label="View" value={view} onChange={setView} options={VIEWS} />
         <Badge>{KINDS[kind].one}</Badge>
-        <CapabilityBadge status={status} />
+        <CapabilityBadge capability={capability} />
         {at !== undefined && <Badge>At revision {at}</Badge>}
         <Hints definition={definition} />
         <span className="push muted">
@@ -133,7 +134,12 @@ export function CapabilityDialog({
           <Text>{invalid}</Text>
         </Notice>
       )}
-      {status === 'changed' && fingerprint !== capability.approvedFingerprint && (
+      {rejection && (
+        <Notice tone="bad">
+          <Rejections of={[capability]} named={false} />
+        </Notice>
+      )}
+      {status === 'changed' && !rejection && fingerprint !== capability.approvedFingerprint && (
         <Notice
           tone="warn"
           actions={

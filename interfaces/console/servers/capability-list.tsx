@@ -8,7 +8,7 @@ import { Filter, isFound, SearchBox, Segmented, useParams } from '../ui/filters.
 import { Card } from '../ui/page.js';
 import { Empty, useGradually } from '../ui/states.js';
 import { TextIn } from '../ui/text.js';
-import { CAPABILITY_STATUSES, CapabilityBadge } from './badges.js';
+import { CAPABILITY_STATUSES, CapabilityBadge, standingOf } from './badges.js';
 import { CapabilityDialog } from './capability-dialog.js';
 
 /** An excerpt has more characters than two lines hold, and far fewer than a description may. */
@@ -30,7 +30,7 @@ function wordsOf(capability: Capability) {
 }
 
 function Row({ capability, onOpen }: { capability: Capability; onOpen: () => void }) {
-  const { kind, name, status, invalid, definition } = capability;
+  const { kind, name, invalid, definition } = capability;
   return (
     <li className="stack">
       <div className="row">
@@ -40,7 +40,7 @@ function Row({ capability, onOpen }: { capability: Capability; onOpen: () => voi
         <Hints definition={definition} />
         <span className="row push">
           {invalid && <Badge tone="bad">Never served</Badge>}
-          <CapabilityBadge status={status} />
+          <CapabilityBadge capability={capability} />
         </span>
       </div>
       <TextIn as="p" className="muted clamp" text={excerptOf(descriptionOf(definition))} />
@@ -62,7 +62,7 @@ export function CapabilityList({ slug, at, capabilities, empty }: CapabilityList
   const [typed, setTyped] = useState(q);
   const sought = useDeferredValue(typed);
   const withStatus = capabilities.filter((each) =>
-    status ? each.status === status : each.status !== 'gone',
+    status ? standingOf(each) === status : each.status !== 'gone',
   );
   const matching = withStatus.filter(
     (each) => [each.kind, ''].includes(kind) && (sought === '' || isFound(sought, wordsOf(each))),

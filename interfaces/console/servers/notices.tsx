@@ -1,9 +1,11 @@
-import { may, path, type Server } from '../api.js';
+import { may, path, useItems, type Server } from '../api.js';
+import { Rejections } from '../review/verdicts.js';
 import { LinkButton } from '../ui/button.js';
 import { dateTime, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
 import { Authorize } from './authorize.js';
+import { standingOf } from './badges.js';
 import { SetUpSignIn } from './settings.js';
 import { TroubleNotice } from './trouble.js';
 
@@ -47,9 +49,22 @@ const OwnGateways = ({ server, serve }: { server: Server; serve: string }) =>
   server.enabled &&
   server.trouble?.code !== 'team_archived' && <div>The team’s own gateways serve {serve}.</div>;
 
+function RejectedChanges({ server }: { server: Server }) {
+  const { slug, rejectedChanges } = server;
+  const listed = useItems('/servers/{slug}/capabilities', { slug }).data ?? [];
+  const rejected = listed.filter((each) => standingOf(each) === 'rejected');
+  return (
+    <Notice tone="bad" title={`A reviewer rejected ${plural(rejectedChanges, 'change')}`}>
+      <Rejections of={rejected} named />
+      What is rejected stays out of the catalog. Change it, or bring back the approved text.
+      <OwnGateways server={server} serve="it all the same" />
+    </Notice>
+  );
+}
+
 /** Whatever about a server needs somebody's attention. */
 export function Notices({ server }: { server: Server }) {
-  const { slug, status, enabled, pendingChanges, rejectionNote, reviewReason } = server;
+  const { slug, status, enabled, undecidedChanges, rejectionNote, reviewReason } = server;
   const review = <LinkButton href={path`/review/${slug}`}>Open the review</LinkButton>;
   return (
     <>
@@ -74,10 +89,11 @@ export function Notices({ server }: { server: Server }) {
           />
         </Notice>
       )}
-      {pendingChanges > 0 && (
+      {server.rejectedChanges > 0 && <RejectedChanges server={server} />}
+      {undecidedChanges > 0 && (
         <Notice
           tone="warn"
-          title={`${plural(pendingChanges, 'change')} withheld from the catalog`}
+          title={`${plural(undecidedChanges, 'change')} withheld from the catalog`}
           actions={review}
         >
           What changed or is new stays out of the catalog until it is approved.

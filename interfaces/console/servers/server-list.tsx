@@ -20,10 +20,11 @@ const COLUMNS: Column<Server>[] = [
   { header: 'Team', secondary: true, cell: ({ team }) => team },
   {
     header: 'Status',
-    cell: ({ status, pendingChanges }) => (
+    cell: ({ status, undecidedChanges, rejectedChanges }) => (
       <span className="row">
         <ServerBadge status={status} />
-        {pendingChanges > 0 && <Badge tone="warn">{number(pendingChanges)} pending</Badge>}
+        {undecidedChanges > 0 && <Badge tone="warn">{number(undecidedChanges)} pending</Badge>}
+        {rejectedChanges > 0 && <Badge tone="bad">{number(rejectedChanges)} rejected</Badge>}
       </span>
     ),
   },

@@ -27,7 +27,7 @@ function PublishingActions({ server }: { server: Server }) {
   const capabilities = capabilityCount(listed);
   return (
     <>
-      {status === 'published' && may(server, 'review_servers') && <RejectServer server={server} />}
+      <RejectServer server={server} when="published" />
       {publishes && status !== 'private' && (
         <ConfirmButton
           label="Withdraw"

@@ -16,6 +16,7 @@ import { healthStatuses } from '../../../projections/health/queries.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
 import { impactRoutes } from '../../api/review/impact-routes.js';
+import { progressRoutes } from '../../api/review/progress-routes.js';
 import { replayRoutes } from '../../api/review/replay-routes.js';
 import { publishingRoutes, reviewQueueRoute } from '../../api/servers/publishing-routes.js';
 import { readingRoutes, serverListRoute, serverRoutes } from '../../api/servers/server-routes.js';
@@ -50,6 +51,7 @@ export const review = (core: Core): Feature => {
   return {
     api(api) {
       changeRoutes(api('Review', context), context);
+      progressRoutes(api('Review', context), context);
       replayRoutes(api('History', context), context);
       impactRoutes(api('Review', context), context, createCallRecords(context.sql));
     },

@@ -31,7 +31,7 @@ export async function handOvers(t, { ledger, first, second, page }) {
         ['PUT', self, { role: 'admin' }],
         ['DELETE', self],
       ]) {
-        t.equal(await outcome(first, method, path, body), '409 last_owner', `${method} ${path}`);
+        t.equal(await outcome(first, method, path, body), '409 last_owner');
       }
 
       const owner = await addPerson(ledger, { role: 'owner', team: 'held' });

@@ -5,7 +5,7 @@ import { canonical } from '../../../domain/canonical.js';
 import { keysOf, memberOf } from '../../../domain/json/parsed-json.js';
 import { isWithin, MAX_EDITS, pointerStep, valueAt } from '../../../domain/review/differences.js';
 import { editsBetween } from '../../../domain/review/edits.js';
-import { coveredBy, createGrouping, inReviewOrder } from '../../../domain/review/groups.js';
+import { createGrouping, editsByChange, inReviewOrder } from '../../../domain/review/groups.js';
 import { riskOf } from '../../../domain/review/risk.js';
 import { wordChanges } from '../../../domain/review/words.js';
 
@@ -219,7 +219,7 @@ t.test('the same edit is one group, wherever it is made', async (t) => {
   );
 });
 
-t.test('groups hold each edit once, and cover a change only with all of its edits', async (t) => {
+t.test('groups hold each edit once, and give a change only its own', async (t) => {
   const marks = fc
     .subarray('abcdef'.split(''), { minLength: 1 })
     .map((ids) => ({ edits: ids.map((id) => ({ id, risk: 'normal' })) }));
@@ -237,11 +237,11 @@ t.test('groups hold each edit once, and cover a change only with all of its edit
     }
     const accepted = groups.filter((_, at) => chosen & (1 << at));
     const ids = new Set(idsOf(accepted));
-    const { whole } = coveredBy(accepted);
+    const given = editsByChange(accepted);
     for (const change of changes) {
       deepStrictEqual(
-        whole.includes(change),
-        idsOf([change]).every((id) => ids.has(id)),
+        given.get(change) ?? new Set(),
+        new Set(idsOf([change]).filter((id) => ids.has(id))),
       );
     }
   });

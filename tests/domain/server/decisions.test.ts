@@ -9,6 +9,7 @@ import {
   evolveCapability,
   rejectionOf,
 } from '../../../domain/server/capability-state.js';
+import { approveChanges, rejectChanges } from '../../../domain/server/changes.js';
 import { serverDigest } from '../../../domain/server/digest.js';
 import * as publishing from '../../../domain/server/publishing.js';
 import {
@@ -61,8 +62,7 @@ t.test('any history leaves the same catalog and count as the plain model', async
     refresh: ({ versions }) => reads(versions),
     publish: () => publishes,
     approve: () => approves,
-    approveChange: (step) => (state) =>
-      publishing.approveChanges(state, [tool(step.name, step.version)]),
+    approveChange: (step) => (state) => approveChanges(state, [tool(step.name, step.version)]),
     reject: () => (state) => publishing.reject(state, 'No.'),
     withdraw: () => publishing.withdraw,
     enable: ({ to }) => edits({ enabled: to }),
@@ -106,7 +106,7 @@ t.test(
 );
 
 t.test('a rejection outlasts being gone, but not the registration', async (t) => {
-  const rejects = (state) => publishing.rejectChange(state, tool('a', '2'), 'No.');
+  const rejects = (state) => rejectChanges(state, [tool('a', '2')], 'No.');
   const gone = after(published, reads({ a: '2' }), rejects, reads({}));
   const noteAfter = (...decisions) =>
     rejectionOf(after(gone, ...decisions).capabilities.get('tool:a'))?.note;
@@ -225,7 +225,7 @@ t.test('a slow reading does not put back what a failed one withdrew meanwhile', 
 
 t.test('one stale fingerprint approves none of the others', async (t) => {
   const changed = after(published, reads({ a: '2', b: '3' }));
-  t.throws(() => publishing.approveChanges(changed, [tool('a', '2'), tool('b', '2')]), {
+  t.throws(() => approveChanges(changed, [tool('a', '2'), tool('b', '2')]), {
     code: 'changed_since_review',
     details: { stale: [tool('b', '2')] },
   });
@@ -239,8 +239,8 @@ t.test('a repeated command emits nothing', async (t) => {
     [published, (s) => publishing.reject(s, 'No.')],
     [published, publishing.withdraw],
     [published, edits({ name: 'Other' })],
-    [changed, (s) => publishing.approveChanges(s, [tool('a', '2')])],
-    [changed, (s) => publishing.rejectChange(s, tool('a', '2'), 'No.')],
+    [changed, (s) => approveChanges(s, [tool('a', '2')])],
+    [changed, (s) => rejectChanges(s, [tool('a', '2')], 'No.')],
   ]) {
     t.equal(decide(state).length, 1);
     t.same(decide(after(state, decide)), []);

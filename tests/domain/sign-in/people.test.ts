@@ -5,7 +5,6 @@ import { platform } from '../../../domain/access/platform.js';
 import { teams } from '../../../domain/access/team.js';
 import { followGroups } from '../../../domain/sign-in/groups.js';
 import { localPath } from '../../../domain/sign-in/session.js';
-import { SortedMap } from '../../../domain/sorted-map.js';
 import { readSettings } from '../../../infrastructure/settings.js';
 
 t.test('the way back after signing in never leaves the site', async (t) => {

@@ -28,4 +28,6 @@ export const rows = {
   'POST /servers/{slug}/reject': reviewers,
   'POST /servers/{slug}/approvals': reviewers,
   'POST /servers/{slug}/rejections': reviewers,
+  'POST /servers/{slug}/changes/reject': reviewers,
+  'POST /servers/{slug}/overrides': reviewers,
 };
