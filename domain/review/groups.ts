@@ -1,3 +1,4 @@
+import type { Capability } from '../server/capability-state.js';
 import { shortHash } from './edits.js';
 import { riskiest, riskOf, type Risk } from './risk.js';
 import type { Edit } from './shapes.js';
@@ -7,6 +8,7 @@ type EditMark = Pick<Edit, 'id' | 'risk'>;
 
 interface Edited {
   readonly edits: readonly EditMark[];
+  readonly capability?: Pick<Capability, 'accepted'>;
 }
 
 /** One decision for a reviewer. */
@@ -32,15 +34,19 @@ function listOf<Change>(latest: Touched<Change>) {
 
 /**
  * Gives each distinct edit once. Edits that touch exactly the same capabilities share a group,
- * since accepting only some of them could approve nothing.
+ * since accepting only some of them could approve nothing. Those that are accepted stay apart
+ * from the rest, so that nobody is asked about them again.
  */
 export function createGrouping<Change extends Edited>() {
   const known = new Map<string, { readonly edit: EditMark; by: Touched<Change> }>();
   return {
     add(change: Change) {
       // Edits that have shared a set so far, and are in this change too, share the next.
-      const next = new Map<Touched<Change> | undefined, Touched<Change>>();
+      const sets = () => new Map<Touched<Change> | undefined, Touched<Change>>();
+      const [ofOpen, ofAccepted] = [sets(), sets()];
+      const accepted = new Set(change.capability?.accepted?.flatMap(({ edits }) => edits));
       for (const edit of change.edits) {
+        const next = accepted.has(edit.id) ? ofAccepted : ofOpen;
         const earlier = known.get(edit.id)?.by;
         const by = next.get(earlier) ?? { change, earlier };
         next.set(earlier, by);

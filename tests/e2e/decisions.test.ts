@@ -53,7 +53,7 @@ t.test('an acceptance outlasts a restart and a rebuild, and the CLI undoes it', 
   const undoing = { revision, groups: [ids.a] };
   t.equal(await outcome(ledger, 'POST', '/servers/kept/changes/undo', undoing), '409 not_pending');
   t.match(await list('/audit?server=kept&action=capability.undo_accept'), [
-    { actor: ledger.admin, summary: /undid the acceptance of edits to tool b/ },
+    { actor: ledger.admin, summary: /undid the acceptance of edits to the tool b/ },
   ]);
 });
 
