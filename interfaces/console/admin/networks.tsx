@@ -1,7 +1,8 @@
 import { Network, Plus } from 'lucide-react';
+import { useState } from 'react';
 import { api, hasCode, usePages, type NetworkRule } from '../api.js';
 import { Badge } from '../ui/badge.js';
-import { Confirm, ConfirmButton, DialogButton } from '../ui/dialog.js';
+import { ConfirmButton, DialogButton } from '../ui/dialog.js';
 import { SwitchField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
@@ -10,29 +11,27 @@ import { actionsColumn, TableCard, type Column } from '../ui/table.js';
 import { Text } from '../ui/text.js';
 
 function RuleForm() {
+  /** The pattern that turned out to have a rule, and about which the person has been asked. */
+  const [taken, setTaken] = useState<string>();
   const form = useForm({
     initial: { pattern: '', allowHttp: false },
-    submit: (rule) => api.post('/networks', { body: { ...rule, replace: false } }),
+    submit: (rule) =>
+      api
+        .post('/networks', { body: { ...rule, replace: rule.pattern === taken } })
+        .catch((error: unknown) => {
+          if (hasCode(error, 'rule_exists')) setTaken(rule.pattern);
+          throw error;
+        }),
     success: 'Network allowed',
   });
-  const { error, values } = form;
-  if (error && hasCode(error, 'rule_exists')) {
-    return (
-      <Confirm
-        label="Replace the rule"
-        variant="danger"
-        action={() => api.post('/networks', { body: values })}
-        success="Rule replaced"
-      >
-        <Notice tone="warn">
-          <Text>{error.message}</Text>
-        </Notice>
-        Replace it with one that allows {values.allowHttp ? 'plain http too' : 'only https'}?
-      </Confirm>
-    );
-  }
+  const { pattern, allowHttp } = form.values;
+  const replaces = pattern === taken;
   return (
-    <Form form={form} submitLabel="Allow network">
+    <Form
+      form={form}
+      submitLabel={replaces ? 'Replace the rule' : 'Allow network'}
+      byButtonOnly={replaces}
+    >
       <TextField
         mono
         label="Pattern"
@@ -45,6 +44,12 @@ function RuleForm() {
         hint="Credentials and calls then cross this network unencrypted."
         {...form.field('allowHttp')}
       />
+      {replaces && (
+        <Notice tone="warn">
+          Replace the present rule with one that allows{' '}
+          {allowHttp ? 'plain http too' : 'only https'}?
+        </Notice>
+      )}
     </Form>
   );
 }

@@ -1,6 +1,5 @@
 import { Link2, Plus, SearchX } from 'lucide-react';
 import { Link } from 'wouter';
-import { useHistoryState } from 'wouter/use-browser-location';
 import {
   hasStatus,
   path,
@@ -21,6 +20,7 @@ import { Card, Facts, PageHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { RowTitle, Text } from '../ui/text.js';
+import { lastSearch } from './catalog.js';
 
 const GATEWAY_COLUMNS: Column<CatalogDetail['gateways'][number]>[] = [
   {
@@ -135,8 +135,6 @@ function Details({ detail }: { detail: CatalogDetail }) {
 export function CapabilityPage({ server, kind }: { server: string; kind: string }) {
   const [{ name }] = useParams('name');
   const query = useApi('/catalog/capability', { server, kind: kind as CapabilityKind, name });
-  // The search that led here is kept in the history, so that the address is the same for everybody.
-  const search = useHistoryState<{ search?: string } | null>()?.search ?? '';
   const isAbsent = hasStatus(query.error, 404) || hasStatus(query.error, 400);
   const detail = isAbsent ? undefined : query.data;
   const badges = detail && (
@@ -154,7 +152,7 @@ export function CapabilityPage({ server, kind }: { server: string; kind: string 
     <>
       <PageHeader
         title={name || server}
-        crumbs={[{ href: `/catalog${search}`, label: 'Catalog' }]}
+        crumbs={[{ href: `/catalog${lastSearch.get()}`, label: 'Catalog' }]}
         badges={badges}
         actions={detail && sharing}
       >

@@ -1,5 +1,5 @@
 import { BookOpen, SearchX } from 'lucide-react';
-import { Link, useSearchParams } from 'wouter';
+import { Link } from 'wouter';
 import {
   path,
   useFirstPage,
@@ -10,6 +10,7 @@ import {
   type CatalogEntry,
 } from '../api.js';
 import { TroubleStatus } from '../servers/trouble.js';
+import { createStore } from '../store.js';
 import { CapabilityName, descriptionOf, Hints, keyOf, KINDS, titleOf } from '../ui/capability.js';
 import { Filter, SearchBox, useParams, useSettled } from '../ui/filters.js';
 import { capabilityCount, plural } from '../ui/format.js';
@@ -19,15 +20,14 @@ import { Empty } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
 import { Text, TextIn } from '../ui/text.js';
 
+/** The search that led to a capability's page, whose own address is the same for everybody. */
+export const lastSearch = createStore('');
+
 function EntryLink({ server, kind, name, definition }: CatalogEntry) {
   const href = withQuery(path`/catalog/${server}/${kind}`, { name });
   return (
     <span className="row">
-      <Link
-        className="title-link"
-        href={href}
-        state={{ search: `?${useSearchParams()[0].toString()}` }}
-      >
+      <Link className="title-link" href={href} onClick={() => lastSearch.set(location.search)}>
         <CapabilityName kind={kind} name={name} />
       </Link>
       <Text>{titleOf(definition)}</Text>

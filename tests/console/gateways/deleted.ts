@@ -37,7 +37,7 @@ export async function deleted(t, { ledger, maker, consumer, pages }) {
     await page.getByText('No calls in this period').waitFor();
     t.strictSame(await ledger.list('/calls?gateway=trio'), []);
     t.strictSame(await consumer.list('/calls?gateway=trio'), [call], 'its own team still finds it');
-    t.equal(await outcome(ledger, 'GET', `/calls?gatewayId=${id}`), '400 invalid_request');
+    t.equal(await outcome(ledger, 'GET', `/calls?gatewayId=${id}`), '400 invalid_input');
   });
 
   await t.test('the old one is found from the list, a call and its deletion', async (t) => {

@@ -177,11 +177,10 @@ export async function everyScreen(t, ledger, admins, browser) {
   await t.test('a screen that cannot be read says why, and is tried again', async (t) => {
     await admins.goto('/me');
     const json = { code: 'rate_limited', detail: 'Too many requests.' };
-    await admins.route('**/api/v1/gateways?*', (route) => route.fulfill({ status: 429, json }), {
-      times: 1,
-    });
+    await admins.route('**/api/v1/gateways?*', (route) => route.fulfill({ status: 429, json }));
     await link(admins, 'Gateways').click();
     t.match(await admins.getByRole('alert').innerText(), json.detail);
+    await admins.unrouteAll();
     await button(admins, 'Try again').click();
     await admins.getByRole('table', { name: 'Gateways' }).waitFor();
   });

@@ -19,7 +19,7 @@ export async function confirm(page, name, within = page) {
 /** Types into a picker, and chooses the first match. */
 export async function pick(page, label, text) {
   await field(page, label).fill(text);
-  await page.getByRole('option', { name: text }).first().click();
+  await page.getByRole('listbox').getByRole('option', { name: text }).first().click();
 }
 
 /** The secret that a dialog shows once. */

@@ -46,7 +46,9 @@ export async function standings(t, { ledger, second, browser, page, fixture }) {
     await button(page, 'New rule').click();
     await field(page, 'Pattern').fill(pattern);
     await button(page, 'Allow network').click();
-    await dialog(page).getByText('Replace it with one that allows only https?').waitFor();
+    await dialog(page)
+      .getByText('Replace the present rule with one that allows only https?')
+      .waitFor();
     t.same(await ledger.list('/networks'), [{ pattern, allowHttp: true }]);
     await finish(page, 'Replace the rule');
     t.same(await ledger.list('/networks'), [{ pattern, allowHttp: false }]);
