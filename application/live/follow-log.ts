@@ -21,7 +21,7 @@ export interface Following extends Pick<Services, 'snapshot' | 'authority' | 'ad
   readonly store: EventStore;
   /** The position up to which every read model that has not halted holds the log. */
   readonly projected: () => Position;
-  readonly projections: () => Promise<{ state: string; rebuild: unknown }[]>;
+  readonly projections: () => Promise<{ state: string; generation: number; rebuild: unknown }[]>;
   /** The last check of each server, by id. */
   readonly checks: () => Promise<ReadonlyMap<string, Check>>;
 }
@@ -43,7 +43,9 @@ export async function followLog(following: Following) {
     const all = await following.projections();
     return {
       at: performance.now(),
-      states: all.map(({ state, rebuild }) => [state, rebuild !== undefined]).join(),
+      states: all
+        .map(({ state, generation, rebuild }) => [state, generation, rebuild !== undefined])
+        .join(),
       progress: JSON.stringify(all.map(({ rebuild }) => rebuild)),
     };
   }

@@ -79,13 +79,14 @@ export const PROJECTION_STATES = ['current', 'behind', 'halted'] as const;
 export async function projectionStatuses(sql: ISql) {
   const rebuilds = await readRebuilds(sql);
   return (await readCheckpoints(sql)).map((checkpoint) => {
-    const { key, name, version, unconfirmedMs } = checkpoint;
+    const { key, name, version, generation, unconfirmedMs } = checkpoint;
     const halted = checkpoint.rolledBack ? 'The event log was rolled back.' : checkpoint.halted;
     const rebuild = rebuilds.find((each) => each.name === key);
     const running = isCurrent(checkpoint) ? 'current' : 'behind';
     return {
       name,
       version,
+      generation,
       state: halted === null ? running : 'halted',
       lagSeconds: unconfirmedMs === null ? null : Math.round(unconfirmedMs) / 1000,
       error: halted,
