@@ -71,6 +71,7 @@ t.test("a database's clock that is set back", async (t) => {
       const [readings, deliveries] = [createReadingRequests(tx), createWebhookDeliveries(tx)];
       await readings.askAfterListChanged('server');
       await deliveries.add([{ webhookId: 'hook', id: 'msg', type: 'test', body: '{}' }]);
+      await deliveries.claim('hook', ['test'], 30);
       await deliveries.record({ webhookId: 'hook', id: 'msg', body: '{}' }, { error: 'No' }, 60);
       t.equal((await readings.claim([])).length, 1);
       t.same([...(await readings.claim([])), ...(await deliveries.due())], []);

@@ -359,6 +359,7 @@ t.test('records are stored exactly and once, counted over time, and erased when 
   t.same(groups, [
     {
       server: 'history',
+      serverId: model.serverId,
       kind: 'tool',
       capability: 'a',
       calls: 3,

@@ -55,7 +55,10 @@ t.test('a server that greets but cannot be listed fails until it is listed again
     method === 'tools/list' && response.writeHead(401).end();
   t.match(await check('shy'), { ok: false, error: { code: 'credentials_refused' } });
   await round();
-  t.match(await view(), { trouble: { code: 'checks_failing', mendedBy: 'editor', since: String } });
+  t.match(await view(), {
+    health: { ok: false },
+    trouble: { code: 'sign_in_required', mendedBy: 'editor' },
+  });
   fixture.intercept = undefined;
   fixture.tools[0].description = 'A check records no change.';
   await round();

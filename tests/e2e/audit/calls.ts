@@ -34,6 +34,9 @@ export async function callTests(t, { ledger, file, audit, verify }) {
     if (!json.verified) throw new Error(stderr || json.reason);
     return json.call;
   }
+  /** A seal covers all of a record but its count. */
+  const isProved = async (t, { count: _, ...record }) =>
+    t.same((await proved(record)).record, record);
 
   /** How many calls `work` seals into the log. */
   async function sealedBy(work) {
@@ -92,7 +95,7 @@ export async function callTests(t, { ledger, file, audit, verify }) {
     await sealNow(ledger);
     await sql`update call_records set caller_id = 'another' where id = ${changed.id}`;
     t.equal(await asked(changed), '409 call_altered');
-    t.same({ ...(await proved(neighbour)).record, count: 1 }, neighbour);
+    await isProved(t, neighbour);
     t.equal(await asked({ id: 'ffffffff-ffff-7fff-8fff-ffffffffffff' }), '404 not_found');
   });
 
@@ -103,8 +106,7 @@ export async function callTests(t, { ledger, file, audit, verify }) {
     t.equal(await sealedBy(all), 40);
     await records.insert(made);
     t.equal(await sealedBy(all), 0, 'a batch that is written again is not sealed again');
-    for (const record of [made[0], made[20], made[39]])
-      t.same({ ...(await proved(record)).record, count: 1 }, record);
+    for (const record of [made[0], made[20], made[39]]) await isProved(t, record);
   });
 
   await t.test('a sealer that dies at any step neither loses nor repeats a seal', async (t) => {
@@ -122,7 +124,7 @@ export async function callTests(t, { ledger, file, audit, verify }) {
         await sealNow(ledger);
       });
       t.equal(sealed, 2);
-      t.same((await proved(made[1])).record, made[1]);
+      await isProved(t, made[1]);
     }
   });
 
@@ -138,7 +140,7 @@ export async function callTests(t, { ledger, file, audit, verify }) {
         t.equal(await sealedBy(() => sealNow(ledger)), 2);
       });
       t.equal(await sealedBy(() => sealNow(ledger)), 1);
-      t.same((await proved(late)).record, late);
+      await isProved(t, late);
     },
   );
 
@@ -154,7 +156,7 @@ export async function callTests(t, { ledger, file, audit, verify }) {
     await erase(made[2]);
     await sealNow(ledger);
     t.same(await left(), [made[2]]);
-    t.same((await proved(made[2])).record, made[2]);
+    await isProved(t, made[2]);
     t.equal(await asked(made[0]), '404 not_found');
     t.same([...(await sql`select id from call_seals where upper(period) < ${made[0].at}`)], []);
   });
