@@ -29,7 +29,11 @@ async function changed(t, slug) {
     fingerprint,
   }));
   return {
-    at, ids, revision, a, b,
+    at,
+    ids,
+    revision,
+    a,
+    b,
     accept: (by, group, rest = {}) =>
       by.request('POST', `${at}/changes/accept`, { revision, groups: [ids[group]], ...rest }),
     accepted: async () => Object.keys((await api('GET', `${at}/changes/progress`)).accepted),
@@ -83,7 +87,8 @@ t.test('only an override that names the standing rejection approves', async (t) 
   ]);
 
   await reject('Second.');
-  const override = (...capabilities) => outcome(ledger, 'POST', `${at}/overrides`, { capabilities });
+  const override = (...capabilities) =>
+    outcome(ledger, 'POST', `${at}/overrides`, { capabilities });
   const named = { ...a, rejection: await rejectionOfA() };
   t.equal(await override({ ...a, rejection: first }), '409 change_rejected');
   t.equal(await override(named, { ...b, rejection: first }), '409 not_rejected');

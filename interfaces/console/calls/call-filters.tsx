@@ -7,7 +7,17 @@ import { Picker } from '../ui/picker.js';
 import { callerText, OUTCOMES, type Through } from './call-parts.js';
 
 const FILTERS = [
-'gateway', 'gatewayId', 'server', 'serverId', 'kind', 'capability','caller', 'fingerprint', 'outcome', 'from', 'to',
+  'gateway',
+  'gatewayId',
+  'server',
+  'serverId',
+  'kind',
+  'capability',
+  'caller',
+  'fingerprint',
+  'outcome',
+  'from',
+  'to',
 ] as const;
 
 export const useCallFilters = () => useParams(...FILTERS);
