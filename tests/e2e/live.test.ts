@@ -36,7 +36,7 @@ async function listen(t, headers, { at = url, onUpdate = () => {} } = {}) {
   });
   const text = body.pipeThrough(new TextDecoderStream());
   const stream = { status, heard, hasEnded: false };
-  text.pipeTo(new WritableStream({ write: parser.feed })).then(
+  text.pipeTo(new WritableStream({ write: (chunk) => parser.feed(chunk) })).then(
     () => (stream.hasEnded = true),
     () => undefined,
   );

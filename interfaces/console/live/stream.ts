@@ -54,7 +54,7 @@ async function readStream(signal: AbortSignal, onReady: () => void) {
   });
   await body
     ?.pipeThrough(new TextDecoderStream())
-    .pipeTo(new WritableStream({ write: parser.feed }));
+    .pipeTo(new WritableStream({ write: (text) => parser.feed(text) }));
 }
 
 async function follow(signal: AbortSignal) {

@@ -15,7 +15,7 @@ export const live = (core: Core): Feature => {
     checks: () => healthStatuses(sql),
   };
   const feed = createFeed(following, services.announcer, core.log);
-  core.onClose(feed.stop);
+  core.onClose(() => feed.stop());
   return {
     api: (api) => updateRoutes(api('Updates'), core, feed),
     endStreams: () => void feed.stop(),

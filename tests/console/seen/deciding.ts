@@ -35,7 +35,7 @@ export async function deciding(t, page, admins) {
   });
 
   await t.test('a selection is always named, be it one card or all', async (t) => {
-    await press('x', ...'jjjjjjjj', 'a');
+    await press('x', ...Array(8).fill('j'), 'a');
     await dialog.waitFor();
     t.strictSame(await named(page), ['t10']);
     await dismiss();
