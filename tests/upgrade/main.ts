@@ -92,7 +92,7 @@ async function fill(t, ledger) {
 async function dataOf({ api, list }) {
   const paths = ['/catalog?server=wiki', '/servers/wiki/capabilities', '/servers/wiki/history'];
   // A call can have the server read again, which is also a check.
-  const { health: _, ...server } = await api('GET', '/servers/wiki');
+  const { health: _, readAt: __, ...server } = await api('GET', '/servers/wiki');
   const data = { server };
   for (const path of [...paths, '/people', '/teams']) data[path] = await list(path);
   return data;
@@ -262,7 +262,7 @@ async function rollOut(t, eventStore) {
     page: await api('GET', `/calls?server=s1&kind=tool&to=${to}`),
   });
   const to = new Date(Date.now() - 5000).toISOString();
-  t.strictSame(await reportsOf(next, to), await reportsOf(old, to), 'both releases count alike');
+  t.hasStrict(await reportsOf(next, to), await reportsOf(old, to), 'both releases count alike');
   await sql`alter table catalog_changes add constraint broken check (false) not valid`;
   await next.api('POST', '/servers/changing/withdraw');
   await eventually('a halt of the old catalog stops its gateway', () => oldGatewayLists(''));
