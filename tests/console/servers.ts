@@ -80,8 +80,13 @@ export async function servers(t, ledger, browser) {
     await field(page, 'URL').fill(second.url);
     await page.getByRole('radio', { name: 'Static header' }).check();
     await field(page, 'Header value').fill('Bearer a-long-value');
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    await page.route('**/api/v1/me', (route) => released.then(() => route.continue()));
     await button(page, 'Save').click();
     await page.getByText('will leave the catalog until').waitFor();
+    t.ok(await button(page, 'Save anyway').isDisabled(), 'it says that it takes no press yet');
+    release();
     t.match(await ledger.api('GET', '/servers/edited'), { url: first.url, status: 'published' });
     await button(page, 'Save anyway').click();
     await page.getByText('Leave it empty to keep').waitFor();

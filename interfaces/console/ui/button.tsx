@@ -13,7 +13,7 @@ interface Look {
 
 export type ButtonProps = Look & ComponentProps<'button'> & { readonly busy?: boolean };
 
-/** A `busy` button ignores presses. Disabling it would drop the focus. */
+/** A `busy` button ignores presses, and says so. The `disabled` attribute would drop the focus. */
 export function Button({ variant, compact, icon: Icon, busy, children, ...rest }: ButtonProps) {
   return (
     <button
@@ -21,6 +21,7 @@ export function Button({ variant, compact, icon: Icon, busy, children, ...rest }
       {...rest}
       className={classes('button', variant, compact && 'compact', rest.className)}
       aria-busy={busy}
+      aria-disabled={busy}
       onClick={busy ? (event) => event.preventDefault() : rest.onClick}
     >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
