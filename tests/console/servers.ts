@@ -89,6 +89,7 @@ export async function servers(t, ledger, browser) {
     release();
     t.match(await ledger.api('GET', '/servers/edited'), { url: first.url, status: 'published' });
     await button(page, 'Save anyway').click();
+    await page.getByText('Saved: 1 listed').waitFor();
     await page.getByText('Leave it empty to keep').waitFor();
     t.equal(await field(page, 'Header value').inputValue(), '');
     t.match(await ledger.api('GET', '/servers/edited'), { url: second.url, status: 'pending' });
