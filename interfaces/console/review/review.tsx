@@ -15,7 +15,6 @@ import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
 import { Badge } from '../ui/badge.js';
 import { Button, LinkButton } from '../ui/button.js';
-import { keyOf } from '../ui/capability.js';
 import { DialogButton } from '../ui/dialog.js';
 import { Segmented, useParams } from '../ui/filters.js';
 import { capabilityCount, number, plural } from '../ui/format.js';
@@ -39,8 +38,7 @@ function useMoves({ id, slug, revision, digest }: Server, review: GroupsPage) {
     { slug, from: review.revision, to: revision },
     { enabled: moved, fixed: id, keepPrevious: moved },
   );
-  const keys = useMemo(() => new Set(diff.data?.items.map(keyOf)), [diff.data]);
-  return { moved, diff, keys };
+  return { moved, diff };
 }
 
 function MovedOn({ diff, onLatest }: { diff: Loadable<DiffPage>; onLatest: () => void }) {
@@ -77,7 +75,8 @@ interface ReviewProps {
   /** What has become of that since. */
   readonly standing: ReviewProgress;
   readonly fresh: ReadonlySet<string>;
-  readonly onLatest: (fresh: ReadonlySet<string>) => void;
+  /** If the server has `moved` on, what it changed becomes `fresh`. */
+  readonly onLatest: (moved: boolean) => void;
 }
 
 /** The items of the view and the risk that the address names, with the controls that choose. */
@@ -147,7 +146,7 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
   const isEmpty = !isWhole && tally.total === 0;
   const isFinished = !isWhole && !isEmpty && tally.approved + tally.rejected === tally.total;
   const toLatest = !moves.moved && (
-    <Button onClick={() => onLatest(fresh)}>
+    <Button onClick={() => onLatest(false)}>
       {isCurrent ? 'Show what is left' : 'Review the latest'}
     </Button>
   );
@@ -180,7 +179,7 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
           <Text lines>{review.earlierRejection}</Text>
         </Notice>
       )}
-      {moves.moved && <MovedOn diff={moves.diff} onLatest={() => onLatest(moves.keys)} />}
+      {moves.moved && <MovedOn diff={moves.diff} onLatest={() => onLatest(true)} />}
       <Meanwhile server={server} since={review.revision} actions={toLatest} />
       {isFinished && (
         <Notice tone="good" title="Everything here is decided" actions={toInbox}>

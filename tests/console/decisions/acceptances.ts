@@ -1,7 +1,7 @@
 import { audit, button } from '../../support/console.js';
 import { link } from '../managing/steps.js';
 import { card, published } from '../seen/release.js';
-import { inState, saying, SHARED, sharedCard } from './steps.js';
+import { inState, keepUnaware, saying, SHARED, sharedCard } from './steps.js';
 
 export async function acceptances(t, admins, { mine, theirs }) {
   const texts = (word) => ({ one: `One ${word}1.`, two: `Two ${word}2.`, six: `Six ${word}6.` });
@@ -20,9 +20,14 @@ export async function acceptances(t, admins, { mine, theirs }) {
     await mine.getByText('Accepted edits of 3 changes').first().waitFor();
     await mine.goBack();
     await inState(sharedCard(mine), 'accepted');
+    const tell = await keepUnaware(mine, '**/diff?*');
     await wiki.list(saying({ ...texts('new'), six: 'Six, newer.' }, SHARED));
+    // One of the two moves on before the page has read what is new.
+    await button(mine, 'Review the latest').click();
+    await tell();
+    await theirs.getByText('moved on during this review: ').waitFor();
+    await button(theirs, 'Review the latest').click();
     for (const page of [mine, theirs]) {
-      await button(page, 'Review the latest').click();
       await card(page, 'six').getByText('Since you began').waitFor();
       await inState(sharedCard(page), 'accepted');
     }

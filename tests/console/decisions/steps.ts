@@ -20,11 +20,11 @@ export async function reject(page, name, note) {
   await finish(page, 'Reject');
 }
 
-/** Keeps from a page what has become of its review, until the function that this gives is called. */
-export async function keepUnaware(page) {
+/** Keeps the answers of `url` from a page, until the function that this gives is called. */
+export async function keepUnaware(page, url = '**/changes/progress*') {
   let release;
   const released = new Promise((resolve) => (release = resolve));
-  await page.route('**/changes/progress*', (route) => released.then(() => route.continue()));
+  await page.route(url, (route) => released.then(() => route.continue()));
   return async () => {
     release();
     await page.unrouteAll({ behavior: 'wait' });
