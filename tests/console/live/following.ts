@@ -43,7 +43,10 @@ export async function following(t, { first, second }) {
     t.equal(await field(settings, 'Name').inputValue(), 'Half a thought');
 
     await second.api('DELETE', '/servers/docs');
-    for (const page of [overview, health]) await sees(page, 'It has been deleted');
+    for (const page of [overview, health]) {
+      await page.getByRole('heading', { name: 'Handbook' }).waitFor({ state: 'detached' });
+      await sees(page, 'It has been deleted');
+    }
     t.equal(await overview.getByRole('main').getByRole('button').count(), 0);
     await list.getByRole('link', { name: 'Handbook' }).waitFor({ state: 'detached' });
   });
