@@ -39,12 +39,13 @@ export async function following(t, { first, second }) {
       .first()
       .waitFor({ state: 'detached' });
     await second.api('PATCH', '/servers/docs', { name: 'Handbook' });
-    await settings.getByRole('heading', { name: 'Handbook' }).waitFor();
+    const title = (page) => page.getByRole('heading', { name: 'Handbook' });
+    for (const page of [overview, health, settings]) await title(page).waitFor();
     t.equal(await field(settings, 'Name').inputValue(), 'Half a thought');
 
     await second.api('DELETE', '/servers/docs');
     for (const page of [overview, health]) {
-      await page.getByRole('heading', { name: 'Handbook' }).waitFor({ state: 'detached' });
+      await title(page).waitFor({ state: 'detached' });
       await sees(page, 'It has been deleted');
     }
     t.equal(await overview.getByRole('main').getByRole('button').count(), 0);
