@@ -123,15 +123,16 @@ export const DecisionsContext = createContext<Decisions | undefined>(undefined);
 
 /**
  * The progress that a dialog opened with, so that what it decides never shifts under the reader.
- * After a refusal, which says what has changed, it takes up the latest.
+ * A conflict says that something has changed, so it then takes up the next that differs, which may
+ * come later from a replica that is behind.
  */
 export function useShown({ progress }: Decisions) {
-  const [shown, setShown] = useState<Progress | undefined>(progress);
-  if (shown === undefined) setShown(progress);
+  const [{ shown, isOutdated }, show] = useState({ shown: progress, isOutdated: false });
+  if (isOutdated && progress !== shown) show({ shown: progress, isOutdated: false });
   const asking = <Result>(request: Promise<Result>) =>
     request.catch((error: unknown) => {
-      setShown(undefined);
+      if (hasStatus(error, 409)) show({ shown, isOutdated: true });
       throw error;
     });
-  return [shown ?? progress, asking] as const;
+  return [shown, asking] as const;
 }

@@ -83,6 +83,10 @@ export async function rejections(t, admins, { mine, theirs }) {
     await theirs.goto('/review/four');
     await button(sharedCard(theirs), 'Reject').click();
     await field(theirs, 'Note to the team').fill('No titles.');
+    // The page's replica is behind until after the refusal.
+    const { revision } = await second.api('GET', '/servers/four');
+    const json = await second.api('GET', `/servers/four/changes/progress?at=${revision}`);
+    await theirs.route('**/changes/progress*', (route) => route.fulfill({ json }));
     const [{ kind, name, fingerprint }] = await ledger.list('/servers/four/changes?name=b');
     await ledger.api('POST', '/servers/four/approvals', {
       capabilities: [{ kind, name, fingerprint }],
@@ -90,6 +94,8 @@ export async function rejections(t, admins, { mine, theirs }) {
     await button(dialog(theirs), 'Reject').click();
     await dialog(theirs).getByText('Approved already: tool b. Nothing was rejected.').waitFor();
     t.match(await second.api('GET', '/servers/four'), { rejectedChanges: 0 });
+    await theirs.unrouteAll({ behavior: 'wait' });
+    await theirs.evaluate(() => dispatchEvent(new Event('online')));
     await dialog(theirs).getByText('Approved already, and left as it is').waitFor();
     t.strictSame(await named(theirs), ['a', 'c', 'd']);
     await finish(theirs, 'Reject');
