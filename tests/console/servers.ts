@@ -4,6 +4,7 @@ import { startFixture, tool } from '../support/fixture-server.js';
 import { TEAM } from '../support/ledger.js';
 import { addPerson } from '../support/people.js';
 import { startAuthorizationServer, startProtectedServer } from '../support/protected-server.js';
+import { keepUnaware } from './decisions/steps.js';
 
 export async function servers(t, ledger, browser) {
   await t.test('an OAuth server is detected, added, and read after a consent', async (t) => {
@@ -80,13 +81,11 @@ export async function servers(t, ledger, browser) {
     await field(page, 'URL').fill(second.url);
     await page.getByRole('radio', { name: 'Static header' }).check();
     await field(page, 'Header value').fill('Bearer a-long-value');
-    let release;
-    const released = new Promise((resolve) => (release = resolve));
-    await page.route('**/api/v1/me', (route) => released.then(() => route.continue()));
+    const tell = await keepUnaware(page, '**/api/v1/me');
     await button(page, 'Save').click();
     await page.getByText('will leave the catalog until').waitFor();
     t.ok(await button(page, 'Save anyway').isDisabled(), 'it says that it takes no press yet');
-    release();
+    await tell();
     t.match(await ledger.api('GET', '/servers/edited'), { url: first.url, status: 'published' });
     await button(page, 'Save anyway').click();
     await page.getByText('Saved: 1 listed').waitFor();
