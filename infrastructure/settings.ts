@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
+import { portOf } from '../domain/address/address-guard.js';
 import { KEY_BYTES } from './secrets/cipher.js';
 import { groupRules } from './sign-in/group-rules.js';
 import { StartupError } from './startup-error.js';
@@ -27,6 +28,12 @@ const whole = (min: number, max: number) => {
 };
 
 const flag = z.stringbool({ error: 'must be true or false' });
+
+const ports = z
+  .string()
+  .regex(/^\d+(\s*,\s*\d+)*$/, 'must be ports with commas between them, such as 9001,9002')
+  .transform((text) => text.split(',').map(Number))
+  .refine((all) => all.every((port) => port >= 1 && port <= 65_535), 'must be from 1 to 65535');
 
 const key = z
   .string()
@@ -100,6 +107,7 @@ const schema = z.object({
     .refine((ms) => ms === 0 || ms >= 14 * UNIT_MS.d, 'must be 14d or more, or 0')
     .prefault('0'),
   ALLOW_LOOPBACK_SERVERS: flag.default(false),
+  ALLOW_LOOPBACK_PORTS: ports.default([]),
 
   RATE_LIMIT_PER_KEY: whole(1, 1e9).default(300),
   RATE_LIMIT_PER_PERSON: whole(1, 1e9).default(600),
@@ -125,6 +133,15 @@ export function appUrlOf({ APP_URL, HOST }: Settings, port: number): string {
 export const isLoopback = ({ hostname }: URL) =>
   /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
+/** Why the loopback ports would let a server's URL lead back to the product, listening on `port`. */
+export function ownPortProblem(settings: Settings, port: number): string | undefined {
+  const appUrl = new URL(appUrlOf(settings, port));
+  const own = { PORT: port, APP_URL: isLoopback(appUrl) ? portOf(appUrl) : 0 };
+  const [name] =
+    Object.entries(own).find(([, each]) => settings.ALLOW_LOOPBACK_PORTS.includes(each)) ?? [];
+  return name && `ALLOW_LOOPBACK_PORTS must not list mcp-ledger's own port, as given by ${name}`;
+}
+
 function conflicts(settings: Settings, needsKey: boolean): string[] {
   const { DATABASE_URL, EVENTSTORE_URL, ENCRYPTION_KEY, ALLOW_LOOPBACK_SERVERS } = settings;
   return [
@@ -139,6 +156,7 @@ function conflicts(settings: Settings, needsKey: boolean): string[] {
     ALLOW_LOOPBACK_SERVERS &&
       !isLoopback(new URL(appUrlOf(settings, settings.PORT))) &&
       'ALLOW_LOOPBACK_SERVERS is for demos and tests, and needs a loopback APP_URL',
+    ownPortProblem(settings, settings.PORT),
   ].filter((problem) => typeof problem === 'string');
 }
 

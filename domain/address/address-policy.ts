@@ -8,6 +8,11 @@ export interface NetworkRule {
 export interface AddressPolicy {
   readonly networks: readonly NetworkRule[];
   readonly allowLoopback: boolean;
+  /** The loopback ports on which the operator runs servers beside mcp-ledger. */
+  readonly loopbackPorts?: readonly number[];
 }
+
+/** Only MCP requests to a `server` may use `loopbackPorts`: no webhook, OAuth or sign-in request. */
+export type Purpose = 'server' | 'other';
 
 export const PUBLIC_ONLY: AddressPolicy = { networks: [], allowLoopback: false };

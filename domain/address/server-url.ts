@@ -1,5 +1,5 @@
 import { endpointProblem } from './address-guard.js';
-import type { AddressPolicy } from './address-policy.js';
+import type { AddressPolicy, Purpose } from './address-policy.js';
 
 export const MAX_URL_LENGTH = 2000;
 
@@ -14,11 +14,15 @@ const TOO_LONG = `The URL is longer than ${MAX_URL_LENGTH} characters.`;
 const malformed = (message: string): UrlProblem => ({ code: 'invalid_url', message });
 
 /** The check on save: the URL's form, and its address where that is written out. */
-export function urlProblem(url: string, policy: AddressPolicy): UrlProblem | undefined {
+export function urlProblem(
+  url: string,
+  policy: AddressPolicy,
+  purpose: Purpose = 'server',
+): UrlProblem | undefined {
   const form = formProblem(url);
   if (form) return malformed(form);
   // Parsing turns decimal, octal, hexadecimal and full-width spellings into the plain address.
-  const address = endpointProblem(new URL(url), policy);
+  const address = endpointProblem(new URL(url), policy, purpose);
   return address ? { code: 'address_not_allowed', message: address } : undefined;
 }
 
@@ -31,7 +35,7 @@ export function webhookUrlProblem(url: string, policy: AddressPolicy): UrlProble
   if (/^[^/]*\/\/[^/?]*@/.test(url)) {
     return malformed("The URL can't contain a user name or password.");
   }
-  return urlProblem(url.replace(/\?.*/, ''), policy);
+  return urlProblem(url.replace(/\?.*/, ''), policy, 'other');
 }
 
 /** Refuses what URL parsers silently repair, so the text that a reviewer sees is where calls go. */

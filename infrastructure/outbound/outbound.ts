@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Agent, buildConnector } from 'undici';
 import { OutboundError, type GuardedFetch } from '../../application/ports/outbound.js';
 import { endpointProblem, resolvedProblem } from '../../domain/address/address-guard.js';
-import type { AddressPolicy } from '../../domain/address/address-policy.js';
+import type { AddressPolicy, Purpose } from '../../domain/address/address-policy.js';
 import { fetchThrough, type Dispatch } from './fetch.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -66,7 +66,8 @@ function guardedConnector(
     const { hostname } = options;
     const addresses = isIP(hostname) ? [hostname] : await resolve(hostname);
     if (addresses.length === 0) throw new OutboundError('unreachable', 'The host has no address.');
-    const problem = resolvedProblem(options, addresses, policy());
+    // Connections serve every purpose. `routeTo` has kept other requests off the servers' ports.
+    const problem = resolvedProblem(options, addresses, policy(), 'server');
     if (problem) throw new OutboundError('address_not_allowed', problem);
     return dialer(addresses, options);
   }
@@ -82,6 +83,7 @@ const MAX_REMEMBERED_URLS = 10_000;
 
 /** The only way out. It follows no redirect and uses no proxy, whatever the environment says. */
 export interface Outbound {
+  /** For MCP requests to servers, which alone may use the policy's loopback ports. */
   readonly dispatch: Dispatch;
   readonly fetch: GuardedFetch;
   /** Fails the requests that are under way, and all later ones. */
@@ -90,10 +92,10 @@ export interface Outbound {
 
 type Route = { readonly origin: string; readonly path: string } | { readonly problem: string };
 
-function routeTo(url: string, policy: AddressPolicy): Route {
+function routeTo(url: string, policy: AddressPolicy, purpose: Purpose): Route {
   if (!URL.canParse(url)) return { problem: 'The URL is malformed.' };
   const parsed = new URL(url);
-  const problem = endpointProblem(parsed, policy);
+  const problem = endpointProblem(parsed, policy, purpose);
   return problem ? { problem } : { origin: parsed.origin, path: parsed.pathname + parsed.search };
 }
 
@@ -101,7 +103,8 @@ function routeTo(url: string, policy: AddressPolicy): Route {
 export function createOutbound(policy: () => AddressPolicy, network: Network = {}): Outbound {
   const connect = guardedConnector(policy, network);
   const newAgent = () => new Agent({ connect, headersTimeout: 0, bodyTimeout: 0 });
-  const routes = new LRUCache<string, Route>({ max: MAX_REMEMBERED_URLS });
+  const newRoutes = () => new LRUCache<string, Route>({ max: MAX_REMEMBERED_URLS });
+  const routes = { server: newRoutes(), other: newRoutes() };
   let agent = newAgent();
   let applied: AddressPolicy | undefined;
   let isClosed = false;
@@ -109,30 +112,32 @@ export function createOutbound(policy: () => AddressPolicy, network: Network = {
   /** Connections made under another policy finish their requests and take no more. */
   function apply(next: AddressPolicy) {
     applied = next;
-    routes.clear();
+    routes.server.clear();
+    routes.other.clear();
     agent.close(() => undefined);
     agent = newAgent();
   }
 
-  const dispatch: Dispatch = ({ url, method, headers, body = null }, handler) => {
+  function send(purpose: Purpose, ...[request, handler]: Parameters<Dispatch>) {
+    const { url, method, headers, body = null } = request;
     if (isClosed) {
       const error = new OutboundError('unreachable', 'mcp-ledger is shutting down.');
       return handler.onResponseError(undefined, error);
     }
     const current = policy();
     if (current !== applied) apply(current);
-    let route = routes.get(url);
-    if (!route) routes.set(url, (route = routeTo(url, current)));
+    let route = routes[purpose].get(url);
+    if (!route) routes[purpose].set(url, (route = routeTo(url, current, purpose)));
     if ('problem' in route) {
       const error = new OutboundError('address_not_allowed', route.problem);
       return handler.onResponseError(undefined, error);
     }
     agent.dispatch({ origin: route.origin, path: route.path, method, headers, body }, handler);
-  };
+  }
 
   return {
-    dispatch,
-    fetch: fetchThrough(dispatch),
+    dispatch: (request, handler) => send('server', request, handler),
+    fetch: fetchThrough((request, handler) => send('other', request, handler)),
     close() {
       isClosed = true;
       return agent.destroy();

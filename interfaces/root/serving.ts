@@ -22,6 +22,8 @@ import { createReadingRequests } from '../../infrastructure/replicas/reading-req
 import { createCipher } from '../../infrastructure/secrets/cipher.js';
 import { encryptionKeys } from '../../infrastructure/secrets/keys.js';
 import { createSecrets } from '../../infrastructure/secrets/secrets-table.js';
+import { ownPortProblem } from '../../infrastructure/settings.js';
+import { StartupError } from '../../infrastructure/startup-error.js';
 import { createTextWork } from '../../infrastructure/text-work/threads.js';
 import { startSnapshot } from '../../projections/snapshot/live-snapshot.js';
 import { createReadTurns } from '../api/read-turns.js';
@@ -36,11 +38,15 @@ export type Role = 'all' | 'gateway';
 export type Serving = ReturnType<typeof openServing>;
 
 /** Gives the same object until the networks change, so that the guard can cache by it. */
-function addressPolicyFrom(accessNow: () => Access, allowLoopback: boolean) {
-  let policy: AddressPolicy = { networks: [], allowLoopback };
+function addressPolicyFrom(accessNow: () => Access, { settings, port }: Host) {
+  // With PORT=0, the product's own port is known only now.
+  const problem = ownPortProblem(settings, port);
+  if (problem) throw new StartupError(`${problem}.`);
+  const { ALLOW_LOOPBACK_SERVERS: allowLoopback, ALLOW_LOOPBACK_PORTS: loopbackPorts } = settings;
+  let policy: AddressPolicy = { networks: [], allowLoopback, loopbackPorts };
   return () => {
     const { networks } = accessNow().platform;
-    if (networks !== policy.networks) policy = { networks, allowLoopback };
+    if (networks !== policy.networks) policy = { ...policy, networks };
     return policy;
   };
 }
@@ -69,7 +75,7 @@ export function openServing(
   onClose(() => snapshot.stop());
 
   const accessNow = latestAccess ?? (() => snapshot.current().access);
-  const addressPolicy = addressPolicyFrom(accessNow, settings.ALLOW_LOOPBACK_SERVERS);
+  const addressPolicy = addressPolicyFrom(accessNow, host);
   const outbound = createOutbound(addressPolicy);
   onClose(() => outbound.close());
   const textWork = createTextWork(log);

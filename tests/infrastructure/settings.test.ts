@@ -30,6 +30,7 @@ t.test('each wrong setting is named', async (t) => {
     BOOTSTRAP_ADMIN_TOKEN: ['short'],
     DATABASE_URL: ['mysql://db/ledger'],
     ALLOW_LOOPBACK_SERVERS: ['perhaps'],
+    ALLOW_LOOPBACK_PORTS: ['*', '0', '9001,70000', '9001-9005'],
   };
   for (const [name, values] of Object.entries(wrongValues)) {
     for (const value of values)
@@ -51,4 +52,11 @@ t.test('every setting is in the manual', async (t) => {
     SETTING_NAMES.filter((name) => !page.includes(`\`${name}\``)),
     [],
   );
+});
+
+t.test("loopback ports can be listed in production, but never the product's own", async (t) => {
+  const listed = { APP_URL: 'https://ledger.example', ALLOW_LOOPBACK_PORTS: '443, 9001' };
+  t.strictSame(readSettings(listed).ALLOW_LOOPBACK_PORTS, [443, 9001]);
+  t.throws(() => readSettings({ ...listed, PORT: '9001' }), /own port, as given by PORT/);
+  t.throws(() => readSettings({ ...listed, APP_URL: 'https://localhost' }), /given by APP_URL/);
 });

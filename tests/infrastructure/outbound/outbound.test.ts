@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import t from 'tap';
+import { fetchThrough } from '../../../infrastructure/outbound/fetch.js';
 import { createOutbound } from '../../../infrastructure/outbound/outbound.js';
 import { eventually } from '../../support/eventually.js';
 import { startFixture } from '../../support/fixture-server.js';
@@ -119,4 +120,19 @@ t.test('a malformed header is refused without being quoted', async (t) => {
   const error = await fetch(URL_BY_NAME, { headers: { a: 'hunter2\nb' } }).catch((e) => e);
   t.equal(error.code, 'settings_problem');
   t.notMatch(error.message, /hunter2/);
+});
+
+t.test("only MCP requests use a sidecar's port, even once it is connected", async (t) => {
+  const world = await setUp(t);
+  world.policy = { networks: [], allowLoopback: false, loopbackPorts: [9001] };
+  world.addresses = ['127.0.0.1'];
+  const asServer = fetchThrough(world.dispatch);
+  for (const url of ['http://127.0.0.1:9001/', 'http://localhost:9001/', 'http://[::1]:9001/']) {
+    t.equal(await (await asServer(url)).text(), 'hello');
+    await t.rejects(world.fetch(url), REFUSED);
+  }
+  await t.rejects(asServer('http://127.0.0.1:9002/'), REFUSED);
+  await t.rejects(asServer('https://tools.corp.example:9001/'), REFUSED);
+  await t.rejects(world.fetch('https://tools.corp.example:9001/'), REFUSED);
+  t.equal(world.dialled.length, 3);
 });
