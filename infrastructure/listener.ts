@@ -79,7 +79,12 @@ const whileStarting: RequestListener = ({ url }, response) =>
   void response.writeHead(url === '/healthz' ? 200 : 503, { 'retry-after': '1' }).end();
 
 /** Takes the port before anything else is opened, so a taken one is the first thing reported. */
-export async function listen(host: string, port: number, checkMs = CHECK_MS) {
+export async function listen(
+  host: string,
+  port: number,
+  checkMs = CHECK_MS,
+  knobs = 'HOST or PORT',
+) {
   const options = {
     keepAliveTimeout: KEEP_ALIVE_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
@@ -88,7 +93,7 @@ export async function listen(host: string, port: number, checkMs = CHECK_MS) {
   const server = createServer(options, whileStarting);
   await once(server.listen(port, host), 'listening').catch((error: NodeJS.ErrnoException) => {
     const why = error.code === 'EADDRINUSE' ? 'another program has that port' : error.code;
-    throw new StartupError(`Can't listen on ${host}:${port} (${why}). Change HOST or PORT.`);
+    throw new StartupError(`Can't listen on ${host}:${port} (${why}). Change ${knobs}.`);
   });
   dropStalled(server, checkMs);
   return {

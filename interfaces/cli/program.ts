@@ -16,6 +16,7 @@ import { gatewayCommands } from './gateways/gateway-commands.js';
 import { connectionCommands } from './oauth/connection-commands.js';
 import { providerCommands } from './oauth/provider-commands.js';
 import { backupCommands } from './operations/backup-commands.js';
+import { bridgeCommand } from './operations/bridge-command.js';
 import { doctorCommand, runningCommands } from './operations/host-commands.js';
 import { projectionCommands } from './operations/projection-commands.js';
 import { Command } from './options.js';
@@ -35,7 +36,7 @@ type AddCommands = (program: Command, cli: Cli) => void;
  * import anything heavy inside the action that needs it.
  */
 const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] = [
-  ['Running:', runningCommands],
+  ['Running:', runningCommands, bridgeCommand],
   ['Servers:', serverCommands, readingCommands, catalogCommands],
   ['Signing in to servers:', connectionCommands, providerCommands],
   ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { firstSignInLink, startInstallation } from '../../root/installation.js';
 import type { Cli } from '../cli.js';
 import { usageError } from '../exit.js';
-import { stopSignal, untilAborted } from '../operations/serve.js';
+import { stopSignal, untilAborted } from '../operations/stop-signal.js';
 import { fields } from '../output/table.js';
 import { indent, paint } from '../output/text.js';
 import { addHistory } from './history.js';

@@ -1,7 +1,7 @@
-import { once } from 'node:events';
 import { startGatewayProcess } from '../../root/gateway-process.js';
 import { firstSignInLink, freshSignInLink, startInstallation } from '../../root/installation.js';
 import type { Cli } from '../cli.js';
+import { stopSignal, untilAborted } from './stop-signal.js';
 
 type Installation = Awaited<ReturnType<typeof startInstallation>>;
 
@@ -45,17 +45,6 @@ Point an MCP client at ${appUrl}/mcp/agents, with that key as its bearer token.
 "${program} import --help" is for the servers that your clients use already, and
 "${program} demo" shows it all on samples.
 `;
-}
-
-/** Aborts at the first request to stop. npm passes a signal on, so one can arrive twice. */
-export function stopSignal(...also: NodeJS.Signals[]): AbortSignal {
-  const stopping = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', ...also]) process.on(signal, () => stopping.abort());
-  return stopping.signal;
-}
-
-export async function untilAborted(signal: AbortSignal) {
-  if (!signal.aborted) await once(signal, 'abort');
 }
 
 export async function serveGateways({ env, terminal }: Cli) {
