@@ -1,6 +1,7 @@
 import { FREE_PIECES, Gathered } from '../domain/gathered.js';
 import { endOfTurn, nextTurn } from './main-thread.js';
 import {
+  MAX_MESSAGE_BYTES,
   SMALL_BYTES,
   type Budget,
   type Hold,
@@ -75,8 +76,9 @@ class SharedPool implements Pool {
   }
 
   reserve(hold: PoolHold, bytes: number, patience: Patience): Wait {
-    // A hold that waits with nothing in hand can be part of no deadlock.
-    if (!this.isStepwise) this.keep(hold, 0);
+    // A hold that waits with nothing in hand can be part of no deadlock. One of a large message
+    // grows step by step, and keeps its room for what has arrived.
+    if (!this.isStepwise && hold.bytes < MAX_MESSAGE_BYTES) this.keep(hold, 0);
     if (this.#fits(hold, bytes)) {
       this.#set(hold, bytes);
       return undefined;
@@ -216,7 +218,8 @@ class HeldIntake extends Gathered implements Intake {
     this.append(chunk);
     const hold = this.#hold;
     if (this.length > this.#covered) {
-      this.#covered = hold.pool.isStepwise ? Math.min(2 * this.length, this.most) : this.most;
+      const least = hold.pool.isStepwise ? 0 : MAX_MESSAGE_BYTES;
+      this.#covered = Math.min(Math.max(2 * this.length, least), this.most);
       return hold.reserve(this.#before + this.#covered, this.#patience);
     }
     // Each piece costs a callback, and one turn of the event loop could bring a million.

@@ -113,6 +113,9 @@ const schema = z.object({
   RATE_LIMIT_PER_PERSON: whole(1, 1e9).default(600),
   RATE_LIMIT_PER_SERVICE_ACCOUNT: whole(1, 1e9).default(1200),
   MAX_CALLS_PER_SERVER: whole(1, 100_000).default(100),
+  MAX_SESSIONS_PER_SERVER: whole(1, 1_000_000).default(1000),
+  MAX_SESSIONS_PER_CALLER: whole(1, 1_000_000).default(50),
+  SERVER_SESSION_IDLE_TIMEOUT: lifetime.prefault('30m'),
   MAX_MIB_IN_FLIGHT: whole(12, 100_000).default(192),
   CALL_RETENTION: duration.prefault('90d'),
   CALL_SEAL_INTERVAL: duration

@@ -14,10 +14,14 @@ import { selectionsBySlug } from './offers.js';
 
 /** The server's own names of `refs`, by the key of each form in which a client can give them. */
 function indexOf(slug: string, refs: readonly CapabilityRef[]) {
-  const fitted = ({ kind, name }: CapabilityRef) =>
-    RENAMING[KINDS[kind].calledBy].fit(slug, name, () => false);
+  const fitted = ({ kind, name }: CapabilityRef, isPortable: boolean) =>
+    capabilityKey({
+      kind,
+      name: RENAMING[KINDS[kind].calledBy].fit(slug, name, () => false, isPortable),
+    });
   return new Map([
-    ...refs.map((ref) => [capabilityKey({ ...ref, name: fitted(ref) }), ref.name] as const),
+    ...refs.map((ref) => [fitted(ref, true), ref.name] as const),
+    ...refs.map((ref) => [fitted(ref, false), ref.name] as const),
     ...refs.map((ref) => [capabilityKey(ref), ref.name] as const),
   ]);
 }

@@ -1,23 +1,43 @@
 import type { CallRecord } from '../../domain/calls/record-schema.js';
 import type { CallKind } from '../../domain/capability/capability.js';
 import type { HeaderParameter } from '../../domain/capability/parameter-headers.js';
+import type { Abilities } from '../../domain/gateway/client.js';
+import type { Era } from '../../domain/gateway/revisions.js';
 import type { RawJson } from '../../domain/json/raw-json.js';
+import type { Terms } from '../../domain/oauth/terms.js';
+import type { Server } from '../../domain/server/server.js';
 import type { CallRecorder } from '../calls/call-recorder.js';
 import type { IdentityTokens } from '../identity/identity-tokens.js';
 import type { Connections } from '../oauth/connections.js';
 import type { Budget, Hold } from '../ports/budget.js';
 import type { Log } from '../ports/log.js';
+import type { Relay } from '../ports/relay.js';
+import type { ResourceLinks } from '../ports/resource-links.js';
 import type { ServedCapability } from '../ports/snapshot.js';
-import type { Call as Outgoing, Session, Target, Upstream } from '../ports/upstream.js';
+import type { Call as Outgoing, Reply, Session, Target, Upstream } from '../ports/upstream.js';
 import type { Admission, Admitted } from './admission.js';
 import type { DriftWatches } from './drift.js';
 import type { Ending, Refused } from './ending.js';
 import type { Flight, InFlight } from './in-flight.js';
-import type { Resolved } from './offers.js';
+import type { Kept } from './kept/kept.js';
+import type { KeptSessions } from './kept/kept-sessions.js';
+import type { Resolved } from './resolve.js';
 
-/** One `tools/call`, `prompts/get` or `resources/read`, and the way back to its client. */
-export interface CallRequest extends Pick<Outgoing, 'method' | 'arguments' | 'meta' | 'progress'> {
+/** The way to the person behind a client, while a call lasts. */
+export interface Asking {
+  /** It never rejects. A question that is open when the call ends counts as cancelled. */
+  ask(key: string, params: RawJson): Promise<Reply>;
+  end(): void;
+}
+
+/** One `tools/call`, `prompts/get`, `resources/read` or completion, and the way back to its client. */
+export interface CallRequest extends Pick<
+  Outgoing,
+  'method' | 'arguments' | 'completes' | 'retry' | 'meta' | 'progress'
+> {
   readonly caller: Admitted;
+  readonly era: Era;
+  readonly abilities: Abilities;
   readonly kind: CallKind;
   /** The name or URI, as the client gave it. */
   readonly name: string;
@@ -28,25 +48,39 @@ export interface CallRequest extends Pick<Outgoing, 'method' | 'arguments' | 'me
   readonly trace: { readonly id: string; readonly headers: Target['headers'] } | undefined;
   /** What the person said to a consent link, in a retry, and which connection it was for. */
   readonly consent: { readonly action: string; readonly replaces: string | undefined } | undefined;
+  /** Whether the person has declined a link that the server wanted opened, in a retry. */
+  readonly hasDeclinedLink: boolean;
   /** How the request breaks its protocol, if it does. It is counted and recorded all the same. */
   readonly fault: Refused | undefined;
   /** Refuses a client whose own `Mcp-Param-*` headers ought to equal `made`, and do not. */
   compareHeaders(parameters: HeaderParameter[], made: Target['headers']): Refused | undefined;
   onHangUp(stop: () => void): void;
-  /** Tells the client how its call to the server `slug` ended. */
-  answer(ending: Ending, slug: string): { readonly bytes: number; readonly isToolError: boolean };
+  /** Sends a byte that means nothing, so that no proxy takes the connection for dead. */
+  keepAlive(): void;
+  /** Gives nothing if the client takes no message before its answer. */
+  openQuestions(): Asking | undefined;
+  /** Tells the client how its call ended. There is no server if its name led to none. */
+  answer(
+    ending: Ending,
+    server: Server | undefined,
+  ): { readonly bytes: number; readonly isToolError: boolean };
 }
 
 /** All that the steps work with. None of it reads the event store. */
 export interface CallNeeds {
   readonly admission: Admission;
   readonly throttle: (caller: Admitted) => Refused | undefined;
+  /** The allowance of requests other than calls, such as completions. */
+  readonly overLimit: (caller: Admitted) => Refused | undefined;
   readonly inFlight: InFlight;
   readonly budget: Budget;
   readonly drift: DriftWatches;
   readonly tokens: IdentityTokens;
   readonly connections: Connections;
   readonly upstream: Upstream;
+  readonly sessions: KeptSessions;
+  readonly relay: Relay;
+  readonly links: ResourceLinks;
   readonly recorder: CallRecorder;
   readonly metrics: { called(record: CallRecord, wasForwarded: boolean): void };
   readonly log: Log;
@@ -67,13 +101,18 @@ export interface Asked {
 export interface Call extends Asked {
   resolved: Resolved;
   readonly capability: ServedCapability;
-  readonly outgoing: Pick<Outgoing, 'method' | 'name' | 'arguments' | 'meta'> & {
+  readonly outgoing: Pick<Outgoing, 'method' | 'name' | 'arguments' | 'completes' | 'meta'> & {
     readonly headers: Record<string, string>;
     progress: Outgoing['progress'];
+    ask: Outgoing['ask'];
+    retry: Outgoing['retry'];
   };
   /** The call's room for its server's answers. */
   readonly hold: Hold;
   target: Target;
+  /** The person's connection whose token `target` carries. */
+  connection?: { readonly id: string; readonly terms: Terms };
+  kept?: Kept;
 }
 
 export interface OpenCall extends Call {

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { stringOf, type RawJson } from '../../domain/json/raw-json.js';
 import type { Broadcast } from '../ports/broadcast.js';
 import { STALE, type Admission, type Admitted } from './admission.js';
-import { isRefused, type Refused } from './ending.js';
+import { isRefused, type Ending } from './ending.js';
 
 /** What names a request among all that are under way. */
 interface RequestRef {
@@ -12,13 +12,17 @@ interface RequestRef {
 }
 
 export interface Flight {
-  readonly request: RequestRef;
+  readonly request: RequestRef & { keepAlive(): void };
+  /** When the call began to wait, by the monotonic clock. */
+  readonly since: number;
   readonly serverId: string;
   /** Whether the call counts among its server's. */
   hasPlace: boolean;
+  /** How many of its questions wait for the person. */
+  questions: number;
   isStopped: boolean;
-  /** Ends the call. `refused` tells the caller why, unless they cancelled it or are gone. */
-  readonly stop: (refused?: Refused) => void;
+  /** Ends the call. `why` tells the caller why, unless they cancelled it or are gone. */
+  readonly stop: (why?: Ending) => void;
 }
 
 /** The name holds the credential, so knowing another's session is not enough to stop its calls. */
@@ -84,6 +88,12 @@ export function createInFlight(perServer: number, cancellations: Broadcast) {
     cancel(request: RequestRef) {
       const name = requestName(request);
       if (!cancelNamed(name) && request.session !== undefined) cancellations.send(name);
+    },
+
+    /** Sends a byte to each caller who has waited for `ms` or longer. */
+    keepAlive(ms: number) {
+      const before = performance.now() - ms;
+      for (const { request, since } of all()) if (since <= before) request.keepAlive();
     },
 
     /** Stops the calls of whoever may no longer use their gateway. An outage stops none. */

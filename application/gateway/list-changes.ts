@@ -1,7 +1,7 @@
 import {
-  CAPABILITY_KINDS,
+  LISTED_KINDS,
   KINDS,
-  type CapabilityKind,
+  type ListedKind,
   type TOPICS,
 } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
@@ -28,7 +28,7 @@ function serverIn({ catalog, gateway }: View, slug: string) {
 
 type Listed = ReturnType<typeof serverIn>;
 
-const offeringIn = (listed: Listed, kind: CapabilityKind) =>
+const offeringIn = (listed: Listed, kind: ListedKind) =>
   listed && offeringOf(listed.gateway, listed.selection, listed.served, kind);
 
 const entriesOf = (offering: Offering | undefined) =>
@@ -49,13 +49,14 @@ function listsAlike(before: Offering | undefined, after: Offering | undefined) {
 /** The topics in which a client would see something else. Only what changed is looked at. */
 export async function changedTopics(before: View, after: View) {
   const changed = new Set<Topic>();
+  if (!before.gateway.portable !== !after.gateway.portable) changed.add('tools');
   const slugs = new Set(
     [before, after].flatMap((view) => [...selectionsBySlug(view.gateway).keys()]),
   );
   for (const slug of slugs) {
     const [was, is] = [serverIn(before, slug), serverIn(after, slug)];
     if (was?.served === is?.served && was?.gateway === is?.gateway) continue;
-    for (const kind of CAPABILITY_KINDS) {
+    for (const kind of LISTED_KINDS) {
       const { topic } = KINDS[kind];
       if (changed.has(topic)) continue;
       if (isTurnOver()) await nextTurn(after.gateway.id);

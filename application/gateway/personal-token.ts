@@ -47,6 +47,7 @@ function lacksScope(slug: string, scopes: readonly string[]) {
 async function callAsPerson(call: Call, next: Next<Call>): Promise<Ending> {
   const { connections, log } = call.needs;
   const { target, request } = call;
+  const { ask } = call.outgoing;
   const { caller, consent, progress } = request;
   const { principal, snapshot } = caller;
   const { server } = call.resolved.served;
@@ -62,12 +63,25 @@ async function callAsPerson(call: Call, next: Next<Call>): Promise<Ending> {
   }
 
   /** Whatever the server echoes, a person's tokens reach neither the client nor the model. */
-  const sendWith = async ({ tokens }: Usable): Promise<Ending> => {
+  const sendWith = async ({ id, tokens }: Usable): Promise<Ending> => {
     const redact = connections.redactor(secretsIn(tokens));
     const clean = (json: RawJson) => mapStrings(json, redact);
     call.target = targetAs(target, terms, tokens);
     call.outgoing.progress = progress && { ...progress, report: (p) => progress.report(clean(p)) };
+    call.outgoing.ask = ask && ((key, params) => ask(key, params && clean(params)));
+    call.connection = { id, terms };
     const ending = await next(call);
+    if (ending.kind === 'questions') {
+      const questions = Array.from(
+        ending.questions,
+        ([key, params]) => [redact(key), params && clean(params)] as const,
+      );
+      return {
+        ...ending,
+        questions: new Map(questions),
+        state: ending.state && clean(ending.state),
+      };
+    }
     if (ending.kind === 'result') return { ...ending, result: clean(ending.result) };
     if (ending.kind !== 'failed') return ending;
     return { ...ending, wwwAuthenticate: redact(ending.wwwAuthenticate ?? '') };

@@ -1,9 +1,13 @@
-import type { Asked, Next, Step } from './call.js';
+import { checkPage } from './app-pages.js';
+import type { Asked, Next, OpenCall, Step } from './call.js';
+import { grantLinks } from './links.js';
+import { relayQuestions } from './questions.js';
 import { answerAndRecord } from './record.js';
 import { withPersonalToken } from './personal-token.js';
 import {
   holdPlace,
   identifyCaller,
+  limitDuration,
   limitRate,
   mirrorParameters,
   resolveName,
@@ -26,10 +30,14 @@ export const serveCall = steps<Asked>((first) => first)
   .step(mirrorParameters)
   .step(trackCall)
   .step(holdPlace)
+  .step(limitDuration)
+  .step(grantLinks)
+  .step(checkPage)
+  .step(relayQuestions)
   .step(identifyCaller)
   .step(withPersonalToken)
   .step(openSession)
   .step(awaitReading)
   // A step that can wait belongs above this one.
-  .step(checkAgain)
+  .step<OpenCall>(checkAgain)
   .endWith(forward);

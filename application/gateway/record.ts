@@ -6,12 +6,14 @@ import { askedFor } from './asked-for.js';
 import type { Asked, Step } from './call.js';
 import type { Ending } from './ending.js';
 import { memoized } from './memo.js';
-import { resolve } from './offers.js';
+import { resolve } from './resolve.js';
 
 function outcomeOf(ending: Ending, isToolError: boolean) {
   switch (ending.kind) {
     case 'result':
       return isToolError ? 'tool_error' : 'ok';
+    case 'questions':
+      return 'ok';
     case 'refused':
       return ending.outcome ?? 'refused';
     case 'input_refused':
@@ -22,7 +24,10 @@ function outcomeOf(ending: Ending, isToolError: boolean) {
   }
 }
 
-function reasonOf(ending: Ending): string | null {
+function reasonOf(ending: Ending, { request, resolved }: Asked): string | null {
+  if (ending.kind === 'result')
+    return request.completes ? 'completion' : resolved?.link ? 'link' : null;
+  if (ending.kind === 'questions') return 'input_required';
   if (ending.kind === 'refused') return ending.reason;
   if (ending.kind === 'error') return `${ending.code}`;
   if (ending.kind === 'failed') return ending.failure.code;
@@ -46,7 +51,7 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
   const id = newCallId(time);
   const started = performance.now();
   const ending = await next(asked);
-  const answered = request.answer(ending, asked.resolved?.served.server.slug ?? '');
+  const answered = request.answer(ending, asked.resolved?.served.server);
   const outcome = outcomeOf(ending, answered.isToolError);
   const isTallied = ending.kind === 'refused' && ending.isTallied;
 
@@ -54,7 +59,7 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
   const { principal, credentialId, gateway } = caller;
   // A call that was refused before its name was looked up is still recorded under it. One of a
   // flood is not worth the matching of templates.
-  const resolved = asked.resolved ?? (isTallied ? undefined : await resolve(caller, kind, name));
+  const resolved = asked.resolved ?? (isTallied ? undefined : await resolve(caller, request));
   const capability = resolved?.capability;
   const unserved = capability ? undefined : askedFor(caller, kind, name);
   const server = resolved?.served.server ?? unserved?.server;
@@ -76,7 +81,7 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
     capability: own ?? null,
     fingerprint: outcome === 'denied' ? null : (capability?.fingerprint ?? null),
     outcome,
-    reason: reasonOf(ending),
+    reason: reasonOf(ending, asked),
     latencyMs: Math.round(performance.now() - started),
     requestBytes: request.bytes,
     responseBytes: answered.bytes,

@@ -1,7 +1,7 @@
+import { inMebibytes } from '../../domain/bytes.js';
 import { headerParameters, parameterHeaders } from '../../domain/capability/parameter-headers.js';
 import { deferred } from '../../domain/deferred.js';
 import { isObject } from '../../domain/json/raw-json.js';
-import { IDENTITY_HEADER, identityHeader } from '../../domain/server/header-rules.js';
 import { MAX_MESSAGE_BYTES } from '../ports/budget.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import { targetOf, UNREADABLE_HEADER } from '../servers/target.js';
@@ -10,15 +10,18 @@ import {
   CANCELLED,
   DENIED,
   invalidParams,
+  isRefused,
   OVER_BUDGET,
   refusal,
   unavailable,
   type Ending,
-  type Refused,
 } from './ending.js';
 import type { Flight } from './in-flight.js';
+import { identityHeaders, identityOf } from './identity.js';
+import { followLink } from './links.js';
 import { memoized } from './memo.js';
-import { resolve, type Resolved } from './offers.js';
+import { UNANSWERED } from './questions.js';
+import { resolve, type Resolved } from './resolve.js';
 
 const NO_ROOM = unavailable(
   'records_backlog',
@@ -31,31 +34,48 @@ const NO_KEY = refusal('identity_unavailable', 'The gateway cannot sign an ident
 
 /** A call needs room in its caller's allowance, and among the records that wait to be written. */
 export const limitRate: Step<Asked> = (asked, next) => {
-  const { throttle, recorder } = asked.needs;
-  const limited = throttle(asked.request.caller);
+  const { throttle, overLimit, recorder } = asked.needs;
+  const limited = (asked.request.completes ? overLimit : throttle)(asked.request.caller);
   if (!limited?.isTallied && !recorder.hasRoom()) return NO_ROOM;
   return limited ?? next(asked);
 };
 
 export const resolveName: Step<Asked, Call> = (asked, next) => {
-  const { caller, kind, name, fault } = asked.request;
-  if (fault) return fault;
-  const found = resolve(caller, kind, name);
-  if (found instanceof Promise) return found.then((resolved) => buildCall(asked, resolved, next));
-  return buildCall(asked, found, next);
+  const { request } = asked;
+  if (request.fault) return request.fault;
+  const found = resolve(request.caller, request);
+  if (!(found instanceof Promise)) return buildCall(asked, found, next);
+  return found
+    .then((resolved) => followLink(asked, resolved))
+    .then((resolved) =>
+      resolved && isRefused(resolved) ? resolved : buildCall(asked, resolved, next),
+    );
 };
 
 /** Builds the outgoing call afresh from what is served. No more of the request goes with it. */
 function buildCall(asked: Asked, resolved: Resolved | undefined, next: Next<Call>) {
-  const { method, arguments: args, meta, trace, progress } = asked.request;
+  const { method, arguments: args, completes, meta, trace, progress, bytes } = asked.request;
   asked.resolved = resolved;
   const capability = resolved?.capability;
   if (!capability) return DENIED;
   if (args !== undefined && !isObject(args)) return invalidParams('arguments must be an object.');
+  const limit = resolved.served.server.maxMessageBytes ?? MAX_MESSAGE_BYTES;
+  if (bytes > limit)
+    return refusal('too_large', `A request to this server may be at most ${inMebibytes(limit)}.`);
   const target = targetOf(resolved.served.server, resolved.served.headerValue);
   if (target === undefined) return UNREADABLE;
   const headers = { ...trace?.headers };
-  const outgoing = { method, name: resolved.own, arguments: args, meta, headers, progress };
+  const outgoing = {
+    method,
+    name: resolved.own,
+    arguments: args,
+    completes,
+    meta,
+    headers,
+    progress,
+    ask: undefined,
+    retry: undefined,
+  };
   const hold = asked.needs.budget.answers.hold(asked.request.caller.principal.id, target.serverId);
   return next(Object.assign(asked, { resolved, capability, target, outgoing, hold }));
 }
@@ -66,7 +86,7 @@ const parametersOf = memoized(({ kind, text }: ServedCapability) =>
 
 /** Makes the `Mcp-Param-*` headers from the served definition. The client's are never passed on. */
 export const mirrorParameters: Step = (call, next) => {
-  const parameters = parametersOf(call.capability);
+  const parameters = call.resolved.link ? [] : parametersOf(call.capability);
   if (parameters.length === 0) return next(call);
   const made = parameterHeaders(parameters, call.outgoing.arguments);
   if ('problem' in made) return invalidParams(made.problem);
@@ -81,17 +101,19 @@ export const trackCall: Step = async (call, next) => {
   const { promise: ending, resolve: end, reject: fail } = deferred<Ending>();
   // `stop` is declared, not assigned to the flight: V8 would put that closure in its old space,
   // where it keeps the whole call alive until a full collection.
-  function stop(refused?: Refused) {
+  function stop(why: Ending = CANCELLED) {
     // Every response closes in the end, and settling a promise twice is slow in Node.
     if (flight.isStopped) return;
     flight.isStopped = true;
-    end(refused ? { ...refused, outcome: 'cancelled' } : CANCELLED);
+    end(why.kind === 'refused' ? { ...why, outcome: 'cancelled' } : why);
     call.session?.cancel();
   }
   const flight: Flight = (call.flight = {
     request,
     serverId,
+    since: performance.now(),
     hasPlace: false,
+    questions: 0,
     isStopped: false,
     stop,
   });
@@ -119,16 +141,25 @@ export const holdPlace: Step = (call, next) => {
   return wait ? wait.then((hasRoom) => (hasRoom ? proceed() : OVER_BUDGET)) : proceed();
 };
 
+/** Ends a call that has lasted as long as its server is allowed. */
+export const limitDuration: Step = (call, next) => {
+  const seconds = call.resolved.served.server.maxCallSeconds;
+  if (seconds === null) return next(call);
+  const timer = setTimeout(() => {
+    const failure = { code: 'timeout', message: `No result within ${seconds} s.` } as const;
+    call.flight?.stop(
+      call.flight.questions > 0
+        ? UNANSWERED
+        : { kind: 'failed', failure, latencyMs: seconds * 1000 },
+    );
+  }, seconds * 1000);
+  return Promise.resolve(next(call)).finally(() => clearTimeout(timer));
+};
+
 /** Tells the server who is calling, if it wants to know. */
 export const identifyCaller: Step = (call, next) => {
-  const { sendIdentityToken, url: audience, auth } = call.resolved.served.server;
-  if (!sendIdentityToken) return next(call);
-  const { caller, kind, name } = call.request;
-  const { principal, gateway } = caller;
-  const token = call.needs.tokens.sign({ principal, audience, gateway: gateway.slug, kind, name });
-  if (token === undefined) return NO_KEY;
-  const { headers } = call.outgoing;
-  if (identityHeader(auth) === IDENTITY_HEADER) headers[IDENTITY_HEADER] = token;
-  else headers.authorization = `Bearer ${token}`;
+  const headers = identityHeaders(call.needs.tokens, identityOf(call));
+  if (headers === undefined) return NO_KEY;
+  Object.assign(call.outgoing.headers, headers);
   return next(call);
 };

@@ -1,15 +1,30 @@
+import { same } from '../../domain/changes.js';
+import { NO_ABILITIES } from '../../domain/gateway/client.js';
 import { termsOf } from '../../domain/oauth/terms.js';
+import type { Handle, Session } from '../ports/upstream.js';
 import type { Admitted } from './admission.js';
 import type { Call, Next, OpenCall, Step } from './call.js';
 import { CANCELLED, DENIED, isRefused, refusal, type Ending } from './ending.js';
-import { resolve, type Resolved } from './offers.js';
+import { identityHeaders, identityOf } from './identity.js';
+import { hearQuestions } from './kept/streams.js';
+import { resolve, type Resolved } from './resolve.js';
 
-/** Gives the call a session of its own, with a handshake if the server needs one. */
-export const openSession: Step<Call, OpenCall> = async (call, next) => {
-  if (call.flight?.isStopped) return CANCELLED;
-  const { upstream, drift } = call.needs;
-  const watch = drift.of(call.resolved.served.server);
-  const session = upstream.session(call.target, call.hold, call.outgoing.headers, watch);
+function sessionFor(call: Call, handle?: Handle, hold = call.hold): Session {
+  const { upstream, drift, tokens } = call.needs;
+  const { server } = call.resolved.served;
+  const { headers, ask } = call.outgoing;
+  const renewHeaders = () => ({ ...headers, ...identityHeaders(tokens, identityOf(call)) });
+  const abilities = ask ? call.request.abilities : NO_ABILITIES;
+  return upstream.session(call.target, hold, headers, {
+    signs: drift.of(server),
+    abilities,
+    handle,
+    renewHeaders,
+  });
+}
+
+async function inOwnSession(call: Call, next: Next<OpenCall>) {
+  const session = sessionFor(call);
   const open = Object.assign(call, { session });
   try {
     const ending = (await session.open()) ?? (await next(open));
@@ -17,14 +32,58 @@ export const openSession: Step<Call, OpenCall> = async (call, next) => {
   } finally {
     session.end();
   }
+}
+
+/** A server that has forgotten the session has not run the call, which is then sent in a new one. */
+async function inKeptSession(call: Call, next: Next<OpenCall>, mayReopen = true): Promise<Ending> {
+  const { sessions, budget, relay } = call.needs;
+  // Other calls may share the handshake, so it must outlive this one.
+  const found = sessions.find(call, () =>
+    sessionFor(call, undefined, budget.answers.hold(call.request.caller.principal.id)),
+  );
+  const kept = found instanceof Promise ? await found : found;
+  if (call.flight?.isStopped) return CANCELLED;
+  if (kept === undefined) return inOwnSession(call, next);
+  if ('kind' in kept) return kept;
+
+  const session = sessionFor(call, kept.handle);
+  const stopHearing = call.outgoing.ask && hearQuestions(relay, kept, session);
+  kept.calls++;
+  try {
+    const listening = sessions.use(kept, stopHearing !== undefined);
+    if (listening) await session.pauseFor(listening);
+    const ending = await next(Object.assign(call, { session, kept }));
+    if (!session.wasForgotten) return ending;
+    await sessions.forget(kept);
+    if (!mayReopen) return ending;
+  } finally {
+    kept.calls--;
+    kept.isUsed = true;
+    stopHearing?.();
+    session.end();
+  }
+  return inKeptSession(call, next, false);
+}
+
+/** Gives the call its client's session, or else one of its own. Either may need a handshake. */
+export const openSession: Step<Call, OpenCall> = (call, next) => {
+  if (call.flight?.isStopped) return CANCELLED;
+  const isKept =
+    call.resolved.served.server.session === 'per_client' &&
+    call.needs.upstream.mayHaveSessions(call.target);
+  return isKept ? inKeptSession(call, next) : inOwnSession(call, next);
 };
 
 /** A handshake that shows a new version holds the call until the server has been read. */
 export const awaitReading: Step<OpenCall> = (call, next) => {
-  const { session, resolved, needs } = call;
+  const { session, kept, resolved, needs } = call;
   const { server } = resolved.served;
-  const reading = session.serverInfo && needs.drift.of(server)?.readingFor(session.serverInfo);
-  if (!reading) return next(call);
+  const serverInfo = kept ? kept.unreadVersion : session.serverInfo;
+  const reading = serverInfo && needs.drift.of(server)?.readingFor(serverInfo);
+  if (!reading) {
+    if (kept) kept.unreadVersion = undefined;
+    return next(call);
+  }
   const message = `"${server.slug}" may have a new version, which could not be read. Try again.`;
   return session
     .pauseFor(reading)
@@ -35,19 +94,19 @@ export const awaitReading: Step<OpenCall> = (call, next) => {
 function isStillServed({ request, resolved, capability }: Call, caller: Admitted, now?: Resolved) {
   if (now?.capability?.fingerprint !== capability.fingerprint) return false;
   const [was, is] = [resolved.served.server, now.served.server];
-  if (is.id !== was.id || is.url !== was.url) return false;
+  if (is.id !== was.id || is.url !== was.url || !same(is.query, was.query)) return false;
   const binding = termsOf(was, request.caller.snapshot.access.providers)?.binding;
   return termsOf(is, caller.snapshot.access.providers)?.binding === binding;
 }
 
 /** The steps before may have waited, and a withdrawal or a loss of access meanwhile must hold. */
-export function checkAgain<Given extends Call>(
+export function checkAgain<Given extends Call, Result>(
   call: Given,
-  next: Next<Given>,
+  next: (call: Given) => Result | Promise<Result>,
   last?: { readonly caller: Admitted; readonly resolved: Resolved },
-): Ending | Promise<Ending> {
+): Ending | Result | Promise<Ending | Result> {
   if (call.flight?.isStopped) return CANCELLED;
-  const { caller: earlier, kind, name } = call.request;
+  const { caller: earlier } = call.request;
   const caller = call.needs.admission.readmit(earlier, true);
   if (isRefused(caller)) return caller;
   if (caller.snapshot === earlier.snapshot) return next(call);
@@ -55,7 +114,7 @@ export function checkAgain<Given extends Call>(
   const isKnown =
     caller.gateway === (last?.caller ?? earlier).gateway &&
     caller.snapshot.catalog.get(known.served.server.id) === known.served;
-  const now = isKnown ? known : resolve(caller, kind, name);
+  const now = isKnown ? known : resolve(caller, call.request, call.resolved.link);
   // Matching a template is one more wait.
   if (now instanceof Promise) {
     return now.then((resolved) => checkAgain(call, next, { caller, resolved }));

@@ -1,7 +1,7 @@
 /** A message of up to this size draws on no budget, and so never waits for room. */
 export const SMALL_BYTES = 16 * 1024;
 
-/** The most that a request or an answer may be. */
+/** The most that a request or an answer may be, unless its server is allowed more. */
 export const MAX_MESSAGE_BYTES = 1024 * 1024;
 
 /** Resolves to whether there is room. Where there is nothing to wait for, there is no promise. */

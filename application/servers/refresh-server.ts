@@ -19,6 +19,7 @@ import {
 } from '../../domain/server/refreshing.js';
 import { requireEnabled } from '../../domain/server/registering.js';
 import type { ServerRef } from '../../domain/server/server.js';
+import { suggestionSchema, suggestionsFor } from '../../domain/server/suggestions.js';
 import type { Command } from '../command.js';
 import type { Services } from '../services.js';
 import { useCase } from '../use-case.js';
@@ -28,7 +29,11 @@ import { decideOnServer, loadServer, onServer } from './server-commands.js';
 
 export const refreshSchema = z
   .union([
-    z.object({ ok: z.literal(true), ...reportSchema.shape }),
+    z.object({
+      ok: z.literal(true),
+      ...reportSchema.shape,
+      suggestions: z.array(suggestionSchema).optional().describe('Settings that it may lack.'),
+    }),
     z.object({ ok: z.literal(false), error: failureSchema }),
   ])
   .meta({ id: 'Refresh' });
@@ -37,7 +42,8 @@ export type Refreshed = z.output<typeof refreshSchema>;
 
 const SETTINGS_CHANGED: Failure = {
   code: 'settings_problem',
-  message: 'The URL or the credentials changed while the server was being read. Refresh again.',
+  message:
+    'The URL, the credentials or a setting changed while the server was being read. Refresh again.',
 };
 
 const SUPERSEDED = 'A reading that began later was recorded first, so this one was discarded.';
@@ -121,7 +127,14 @@ async function record(
   }
   if ('failure' in taken) return { ok: false, error: taken.failure };
   const completed = events.find((event) => event.type === 'RefreshCompleted');
-  if (completed) return { ok: true, ...completed.data };
+  if (completed) {
+    const { signs } = completed.data;
+    return {
+      ok: true,
+      ...completed.data,
+      suggestions: signs && suggestionsFor(before.server, signs),
+    };
+  }
   if (discarded === 'settings_changed') return { ok: false, error: SETTINGS_CHANGED };
   const nothing = { added: 0, changed: 0, gone: 0, skipped: 0, skips: [] };
   const warnings = discarded ? [SUPERSEDED] : [];

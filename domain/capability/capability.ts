@@ -16,8 +16,8 @@ interface Kind {
   readonly calledBy: 'name' | 'uri';
 }
 
-/** What differs between the kinds. Their rules of validity need zod, and are in `validity.ts`. */
-export const KINDS = {
+/** The kinds that a server lists and a client calls. */
+const LISTED = {
   tool: {
     one: 'Tool',
     many: 'Tools',
@@ -64,17 +64,28 @@ export const KINDS = {
   },
 } as const satisfies Record<string, Kind>;
 
+/** What differs between the kinds. Their rules of validity need zod, and are in `validity.ts`. */
+export const KINDS = {
+  ...LISTED,
+  instructions: { one: 'Instructions', many: 'Instructions', identifier: 'name', calledBy: 'name' },
+} as const;
+
+/** A server's instructions come with its handshake, and are its one capability of that kind. */
+export const INSTRUCTIONS = { kind: 'instructions', name: 'instructions' } as const;
+
 export type CapabilityKind = keyof typeof KINDS;
-export type CallKind = (typeof KINDS)[CapabilityKind]['calledAs'];
-export type CallMethod = (typeof KINDS)[CapabilityKind]['callMethod'];
+export type ListedKind = keyof typeof LISTED;
+export type CallKind = (typeof KINDS)[ListedKind]['calledAs'];
+export type CallMethod = (typeof KINDS)[ListedKind]['callMethod'];
 
 export const CAPABILITY_KINDS = Object.keys(KINDS) as CapabilityKind[];
+export const LISTED_KINDS = Object.keys(LISTED) as ListedKind[];
 
-export const TOPICS = [...new Set(Object.values(KINDS).map(({ topic }) => topic))];
+export const TOPICS = [...new Set(Object.values(LISTED).map(({ topic }) => topic))];
 
 /** The kind that each call method names. */
 export const CALLED_WITH = Object.fromEntries(
-  Object.values(KINDS).map(({ callMethod, calledAs }) => [callMethod, calledAs]),
+  Object.values(LISTED).map(({ callMethod, calledAs }) => [callMethod, calledAs]),
 ) as Record<CallMethod, CallKind>;
 
 /** A value for each kind. */
@@ -132,6 +143,8 @@ export interface Reading {
   readonly definitions: readonly ReadDefinition[];
   readonly skipped: readonly Skipped[];
   readonly warnings: readonly string[];
+  /** The settings that are off, and of whose use there were signs. */
+  readonly signs?: readonly string[] | undefined;
   /** The `serverInfoDigest` of what the server said of itself, if it said anything. */
   readonly serverInfo?: string | undefined;
 }

@@ -1,3 +1,5 @@
+import { clip } from '../clip.js';
+import { makeVisible } from '../review/visible.js';
 import {
   byKind,
   KINDS,
@@ -10,6 +12,7 @@ import { fingerprintOf, type Entry } from './definition.js';
 import { MAX_ENTRIES, type Page } from './page.js';
 
 const MAX_PAGES = 500;
+const MAX_NAME_SHOWN = 100;
 
 /** A capability as a reading saw it. It has no `text` if that may not be recorded. */
 export type Sighting =
@@ -52,6 +55,7 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
   const skips = new Map<string, number>();
   /** Cursors are kept as hashes, because one can be as long as its page. */
   const cursors = new Set<string>();
+  const rounded = new Set<string>();
   let entries = 0;
   let overLimit: string | undefined;
 
@@ -66,8 +70,10 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
   }
 
   function add(entry: Entry) {
-    if ('definition' in entry) keep(entry.definition);
-    else if ('overLimit' in entry) overLimit ??= entry.overLimit;
+    if ('definition' in entry) {
+      keep(entry.definition);
+      if (entry.isRounded) rounded.add(entry.definition.name);
+    } else if ('overLimit' in entry) overLimit ??= entry.overLimit;
     else {
       skip(entry.skipped);
       entries++;
@@ -77,6 +83,12 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
 
   function finish(...warnings: string[]): NextStep {
     if (overLimit) return { overLimit };
+    const [first] = [...rounded].sort();
+    if (first !== undefined) {
+      const others = rounded.size > 1 ? ` and ${rounded.size - 1} more` : '';
+      const where = `${KINDS[kind].one} ${makeVisible(clip(first, MAX_NAME_SHOWN))}${others}`;
+      warnings.push(`${where}: an integer is too long for a double, and is served rounded.`);
+    }
     const sorted = [...definitions.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
     const skipped = [...skips]
       .map(([reason, count]) => ({ kind, reason, count }))
@@ -87,7 +99,7 @@ export function startListing(kind: CapabilityKind, lookout: Lookout) {
   return {
     isOverLimit: () => overLimit !== undefined,
 
-    addPage(page: Page) {
+    addPage(page: Pick<Page, 'length' | 'unreadable' | 'entries'>) {
       if ((page.length ?? 0) > MAX_ENTRIES) overLimit ??= tooMany;
       for (const name of page.unreadable) lookout.note({ kind, name });
       for (const entry of page.entries) {

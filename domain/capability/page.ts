@@ -1,16 +1,18 @@
 import { elements, members, stringOf, type RawJson } from '../json/raw-json.js';
-import { KINDS, type CapabilityKind } from './capability.js';
+import { KINDS, type ListedKind } from './capability.js';
 import { readEntry, type Entry } from './definition.js';
 
 export const MAX_ENTRIES = 500;
 
 /** The result of a list method. */
 export interface PageText {
-  readonly kind: CapabilityKind;
+  readonly kind: ListedKind;
   readonly result: RawJson;
   /** The names to look for even in a page or a list that is too long. */
   readonly awaited: ReadonlySet<string>;
   readonly isOverLimit: boolean;
+  /** Whether `_meta.ui` is part of a definition. */
+  readonly keepsUi?: boolean | undefined;
 }
 
 export interface Page {
@@ -24,7 +26,7 @@ export interface Page {
 }
 
 /** Gives at most 500 entries, however many the page has. */
-export function readPage({ kind, result, awaited, isOverLimit }: PageText): Page {
+export function readPage({ kind, result, awaited, isOverLimit, keepsUi }: PageText): Page {
   const { listKey, identifier } = KINDS[kind];
   const fields = members(result);
   // Servers written in Go send an empty list as null.
@@ -37,7 +39,7 @@ export function readPage({ kind, result, awaited, isOverLimit }: PageText): Page
     const name = stringOf(members(json)?.get(identifier)) ?? '';
     const isAwaited = unseen.delete(name);
     if (!readsAll && !isAwaited) continue;
-    const entry = readEntry(kind, json);
+    const entry = readEntry(kind, json, keepsUi);
     entries.push(entry);
     if (isAwaited && !('definition' in entry)) unreadable.push(name);
   }

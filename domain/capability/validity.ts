@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { isRecord } from '../json/parsed-json.js';
+import { isContainer, isRecord, memberOf } from '../json/parsed-json.js';
+import { appFactsOf, PAGE_SCHEME } from './apps.js';
 import type { CapabilityKind } from './capability.js';
 import { outputSchemaProblem } from './output-schema.js';
 import { headerAnnotationProblem } from './parameter-headers.js';
@@ -27,7 +28,10 @@ const objectSchema = z.object({
   type: z.literal('object'),
   properties: z
     .custom(
-      (value) => isRecord(value) && Object.values(value).every((v) => v && typeof v === 'object'),
+      // `true` and `false` are schemas too, and are served as objects that mean the same.
+      (value) =>
+        isRecord(value) &&
+        Object.values(value).every((v) => isContainer(v) || typeof v === 'boolean'),
       'expected an object whose values are objects',
     )
     .optional(),
@@ -61,6 +65,16 @@ const tool = described.extend({
   execution: z
     .object({ taskSupport: z.enum(['required', 'optional', 'forbidden']).optional() })
     .optional(),
+  _meta: z
+    .object({
+      ui: z
+        .object({
+          resourceUri: z.string().startsWith(PAGE_SCHEME).optional(),
+          visibility: z.array(z.enum(['model', 'app'])).optional(),
+        })
+        .optional(),
+    })
+    .optional(),
 });
 const prompt = described.extend({
   arguments: z.array(z.object({ name: z.string(), description: text, required: flag })).optional(),
@@ -87,12 +101,18 @@ const worksWithoutTasks: Rule = ({ execution }) =>
     ? 'execution.taskSupport: the tool works only as a task, and gateways do not relay tasks'
     : undefined;
 
+const isPinned: Rule = (entry) => {
+  const problem = memberOf(appFactsOf(entry).pin, 'problem');
+  return typeof problem === 'string' ? problem : undefined;
+};
+
 /** The validity column of `KINDS`. It stands apart because the console must not load zod. */
 const RULES: Record<CapabilityKind, readonly Rule[]> = {
   tool: [shaped(tool), usableSchemas, worksWithoutTasks],
   prompt: [shaped(prompt)],
-  resource: [shaped(readable.extend({ size: z.number().optional() }))],
+  resource: [shaped(readable.extend({ size: z.number().optional() })), isPinned],
   resource_template: [shaped(readable)],
+  instructions: [],
 };
 
 /** An `outputSchema` is served only if this holds. Any other is dropped, so it is never invalid. */

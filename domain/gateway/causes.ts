@@ -5,6 +5,7 @@ import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import { rejectionOf, wasEverApproved, type Capability } from '../server/capability-state.js';
 import { serverUnavailable, unavailable, type Unavailable } from '../server/serving.js';
 import type { Gateway, Grant, Selection } from './gateway.js';
+import { isPortableName } from './portable.js';
 import type { Candidate } from './selecting.js';
 import { audienceFor } from './use.js';
 
@@ -32,6 +33,12 @@ const CAUSES = {
     'restore it',
   ],
   invalid: ['invalid', 'Clients could not use its definition', 'server_team', 'correct it'],
+  unportable: [
+    'invalid',
+    'Left out: its input schema is not valid JSON Schema',
+    'server_team',
+    'correct it',
+  ],
   server_deleted: ['deleted', 'Server deleted', 'gateway_manager', 'remove or replace it'],
 } as const satisfies Record<string, readonly [Unavailable | 'deleted', string, Mender, string]>;
 
@@ -82,11 +89,18 @@ function explanation(cause: Cause, access: Access, team: string, note?: string) 
   return { reason, cause, message, mendedBy, remedy, note };
 }
 
+const ODD = {
+  name: 'Model providers may refuse its name, and with it every tool. A portable gateway renames it.',
+  schema:
+    'Its input schema is not valid JSON Schema, so model providers may refuse every tool. A portable gateway leaves it out.',
+};
+
 interface Selected extends CapabilityRef {
   readonly served: boolean;
   /** The fingerprint of the definition that is served. */
   readonly fingerprint?: string | undefined;
   readonly unavailable?: ReturnType<typeof explanation> | undefined;
+  readonly warning?: string | undefined;
 }
 
 interface Outcome extends Pick<Selected, 'unavailable'> {
@@ -98,13 +112,15 @@ interface Outcome extends Pick<Selected, 'unavailable'> {
 /**
  * What a selection serves, and why not the rest. `selected` is absent if its server is deleted. A
  * reader who may not read that server learns no note, and no name that was never approved.
+ * `oddTools` are the names of those whose input schema model providers would refuse.
  */
 export function outcomeOf(
   access: Access,
-  gateway: Pick<Gateway, 'team'>,
+  gateway: Pick<Gateway, 'team' | 'portable'>,
   selection: Selection,
   selected: Candidate | undefined,
   mayRead: boolean,
+  oddTools: ReadonlySet<string>,
 ): Outcome {
   if (selected === undefined) {
     const deleted = { served: false, unavailable: explanation('server_deleted', access, '') };
@@ -130,9 +146,19 @@ export function outcomeOf(
   const capabilities = refs.map(({ kind, name }): Selected => {
     const capability = selected.capabilities.get(capabilityKey({ kind, name }));
     const reason = capability ? unavailable(state, capability, audience) : 'gone';
-    return reason
-      ? { kind, name, served: false, unavailable: explain(reason, capability) }
-      : { kind, name, served: true, fingerprint: capability?.fingerprint };
+    if (reason) return { kind, name, served: false, unavailable: explain(reason, capability) };
+    const isOdd = kind === 'tool' && oddTools.has(name);
+    if (isOdd && gateway.portable) {
+      return {
+        kind,
+        name,
+        served: false,
+        unavailable: explanation('unportable', access, server.team),
+      };
+    }
+    const hasOddName = kind === 'tool' && !gateway.portable && !isPortableName(name);
+    const warning = isOdd ? ODD.schema : hasOddName ? ODD.name : undefined;
+    return { kind, name, served: true, fingerprint: capability?.fingerprint, warning };
   });
   const reason = serverUnavailable(state, audience);
   const listed = known.filter(({ gone }) => !gone).length;

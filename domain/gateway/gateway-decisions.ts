@@ -58,7 +58,7 @@ export function changeGateway(
   }
   checkGrants(asker.access, gateway.team, wanted.grants ?? []);
   const servers = wanted.servers && select(gateway, wanted.servers, candidates);
-  const data = differing<GatewaySettings>(gateway, { ...wanted, servers });
+  const data = differing<GatewaySettings>({ portable: false, ...gateway }, { ...wanted, servers });
   return Object.keys(data).length > 0 ? [{ type: 'GatewayChanged', data }] : [];
 }
 

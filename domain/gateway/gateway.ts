@@ -19,6 +19,8 @@ const settingsSchema = z.object({
   description: z.string(),
   servers: z.array(selectionSchema),
   grants: z.array(grantSchema),
+  /** Lists only what every model provider accepts. */
+  portable: z.boolean().optional(),
 });
 export type GatewaySettings = Shape<typeof settingsSchema>;
 
@@ -30,9 +32,14 @@ const gatewaySchema = settingsSchema.extend({
 });
 export type Gateway = Shape<typeof gatewaySchema>;
 
+/** The first release would pass over the setting, and serve what it leaves out. */
+const withPortable = {
+  neededBy: ({ portable }: { portable?: boolean | undefined }) => portable === true,
+};
+
 const EVENTS = {
-  GatewayCreated: eventType(1, gatewaySchema),
-  GatewayChanged: eventType(1, settingsSchema.partial()),
+  GatewayCreated: eventType(1, gatewaySchema, withPortable),
+  GatewayChanged: eventType(1, settingsSchema.partial(), withPortable),
   GatewayDeleted: eventType(1, z.object({})),
 };
 export type GatewayEvent = EventOf<typeof EVENTS>;

@@ -18,3 +18,5 @@ export const META_KEYS = {
 } as const;
 
 export const REVISIONS = [MODERN_REVISION, ...LEGACY_REVISIONS];
+
+export const COMPLETE = 'completion/complete';

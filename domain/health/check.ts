@@ -9,6 +9,7 @@ export const failureSchema = z.object({
   code: z.enum(FAILURE_CODES),
   message: z.string(),
   asksFor: z.enum(['oauth', 'credentials']).optional(),
+  redirectsTo: z.string().optional().meta({ description: 'Where a redirect leads.' }),
 });
 
 export const checkSchema = z.object({

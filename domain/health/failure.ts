@@ -25,6 +25,8 @@ export interface Failure {
   readonly message: string;
   /** Set if the server refused a request that had no credentials to refuse. */
   readonly asksFor?: keyof typeof ASKED_FOR | undefined;
+  /** Where a redirect leads, without its query. */
+  readonly redirectsTo?: string | undefined;
 }
 
 export const failureLabel = ({ code, asksFor }: Failure) =>

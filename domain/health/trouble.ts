@@ -45,7 +45,7 @@ export const FAILING_CALLS = { lookedAt: 20, withinMs: DAY_MS, run: 3, runOfTool
 /** The JSON-RPC errors by which a working server refuses bad arguments or an unknown resource. */
 const CALLERS_FAULTS = ['-32602', '-32002'];
 
-export type LatestCall = Pick<CallRecord, 'at' | 'outcome' | 'reason'>;
+export type LatestCall = Pick<CallRecord, 'at' | 'kind' | 'capability' | 'outcome' | 'reason'>;
 
 /** What is known of how a server works, besides its settings. */
 export interface Observed {

@@ -1,4 +1,4 @@
-import { KINDS, type CapabilityKind } from '../capability/capability.js';
+import { KINDS, type ListedKind } from '../capability/capability.js';
 import type { Principal } from '../gateway/use.js';
 
 const TOKEN_LIFETIME_SECONDS = 300;
@@ -9,7 +9,7 @@ export interface Identity {
   /** The server's registered URL. */
   readonly audience: string;
   readonly gateway: string;
-  readonly kind: CapabilityKind;
+  readonly kind: ListedKind;
   /** The capability's name or URI, as the client gave it. */
   readonly name: string;
 }

@@ -1,8 +1,10 @@
 import type { CapabilityKind } from '../capability/capability.js';
+import { inputSchemaFlaw } from '../capability/input-schema.js';
 import { editsBetween, shortHash, withWords } from './edits.js';
+import { FINDING_MESSAGES } from './finding-rules.js';
 import { findingsOf } from './findings.js';
 import { riskOf, type Risk } from './risk.js';
-import type { Edit } from './shapes.js';
+import type { Edit, Finding } from './shapes.js';
 
 /** The canonical texts of two versions of a capability. One is absent if it was not listed. */
 export interface Versions {
@@ -32,11 +34,26 @@ export const ratingOf = (edits: readonly Edit[]): Rating => ({
 export const rate = ({ kind, earlier, later }: Versions) =>
   ratingOf(editsBetween(kind, parsed(earlier), parsed(later)));
 
+function schemaFindings(tool: unknown, earlier: unknown): Finding[] {
+  const flaw = inputSchemaFlaw(tool);
+  if (flaw === undefined) return [];
+  const [rule, { path }] = ['invalid_schema', flaw] as const;
+  const message = `${FINDING_MESSAGES[rule]}: it ${flaw.message}`;
+  const introduced = inputSchemaFlaw(earlier)?.path !== path;
+  return [{ rule, path, message, in: 'value', start: 0, end: 0, introduced }];
+}
+
 /** All that a reviewer is shown of a change. */
 export function analyse({ kind, earlier, later }: Versions) {
   const [was, definition] = [parsed(earlier), parsed(later)];
   const edits = editsBetween(kind, was, definition).map(withWords);
-  return { risk: riskOf(edits), edits, ...findingsOf(definition, was), definition };
+  const found = findingsOf(definition, was);
+  const flaws = kind === 'tool' ? schemaFindings(definition, was) : [];
+  const [findings, findingCount] = [
+    [...found.findings, ...flaws],
+    found.findingCount + flaws.length,
+  ];
+  return { risk: riskOf(edits), edits, findings, findingCount, definition };
 }
 
 export type Analysis = ReturnType<typeof analyse>;

@@ -14,6 +14,8 @@ export const FINDING_MESSAGES = {
   credential_file: 'Refers to a file that holds credentials',
   sends_data: 'Tells the model to send data somewhere else',
   steers_other_tools: 'Tells the model how to use tools other than this one',
+  invalid_schema:
+    'Is not valid JSON Schema, so model providers may refuse it and portable gateways leave the tool out',
 } as const;
 
 export type FindingRule = keyof typeof FINDING_MESSAGES;

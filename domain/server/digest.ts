@@ -1,18 +1,20 @@
 import { hash } from 'node:crypto';
 import { canonical } from '../canonical.js';
 import type { Listed } from '../capability/capability.js';
+import { reviewedAllowances } from './allowances.js';
 import type { Rejection } from './capability-state.js';
 import type { Server } from './server.js';
 import { reviewedAuth } from './settings.js';
 
-/** Names all that approving a server approves: URL, authentication and every definition. */
+/** Names all that approving a server approves: URL, authentication, allowances and definitions. */
 export function serverDigest(
   server: Server,
   listed: Iterable<Pick<Listed, 'kind' | 'fingerprint'>>,
 ): string {
   const fingerprints = Array.from(listed, ({ kind, fingerprint }) => `${kind}:${fingerprint}`);
   const reviewed = { serverId: server.id, url: server.url, auth: reviewedAuth(server) };
-  return hash('sha256', canonical({ ...reviewed, fingerprints: fingerprints.sort() }));
+  const allowed = reviewedAllowances(server);
+  return hash('sha256', canonical({ ...reviewed, ...allowed, fingerprints: fingerprints.sort() }));
 }
 
 /** Names one rejection. Rejecting the same text again makes another. */

@@ -3,6 +3,9 @@ import { CAPABILITY_KINDS } from '../capability/capability.js';
 import { eventType, factLog, type EventOf, type Shape } from '../events.js';
 import { CHECK_TRIGGERS, failureSchema } from '../health/check.js';
 import { oauthAuthSchema, readerSchema, userAuthorizationSchema } from '../oauth/settings.js';
+import { ALLOWANCE_NAMES, SESSION_MODES } from './allowances.js';
+
+const secretPlace = z.object({ name: z.string(), in: z.literal('query').optional() });
 
 /** The settings that every registration has recorded. Add none here: earlier events lack it. */
 const firstSettings = z.object({
@@ -15,8 +18,13 @@ const firstSettings = z.object({
   driftWatch: z.boolean(),
   auth: z.discriminatedUnion('mode', [
     z.object({ mode: z.literal('none') }),
-    // The value is kept encrypted outside the log. Entering a value again makes a new `secretId`.
-    z.object({ mode: z.literal('header'), name: z.string(), secretId: z.string() }),
+    // The values are kept encrypted outside the log. Entering one again makes a new `secretId`.
+    z.object({
+      mode: z.literal('header'),
+      ...secretPlace.shape,
+      secretId: z.string(),
+      more: z.array(secretPlace).optional(),
+    }),
     oauthAuthSchema,
   ]),
   userAuthorization: userAuthorizationSchema.nullable(),
@@ -26,7 +34,23 @@ const firstSettings = z.object({
  * All that an editor can change. The type, the events and the API's schemas derive from this. A new
  * setting goes here and into `SERVER_DEFAULTS`. Rules for input belong to the API alone.
  */
-export const settingsSchema = z.object({ ...firstSettings.shape });
+export const settingsSchema = z.object({
+  ...firstSettings.shape,
+  session: z.enum(SESSION_MODES),
+  elicitation: z.boolean(),
+  instructions: z.boolean(),
+  apps: z.boolean(),
+  resourceLinks: z.boolean(),
+  query: z.record(z.string(), z.string()),
+  headers: z.record(z.string(), z.string()),
+  maxCallSeconds: z.number().nullable(),
+  maxMessageBytes: z.number().nullable(),
+});
+
+/** Whether the first release, which passes over these fields, would call the server wrongly. */
+const hasLaterSettings = (settings: Partial<Shape<typeof settingsSchema>>) =>
+  ALLOWANCE_NAMES.some((name) => name in settings) ||
+  (settings.auth?.mode === 'header' && (settings.auth.in ?? settings.auth.more) !== undefined);
 
 const registered = z.object({
   serverId: z.string(),
@@ -74,13 +98,16 @@ const reviewReason = z.enum([
   'authorization_server_changed',
   'scopes_widened',
   'provider_required',
+  'allowances_changed',
 ]);
 export type ReviewReason = Shape<typeof reviewReason>;
 
 export const SERVER_EVENTS = {
-  ServerRegistered: eventType(1, registered),
+  ServerRegistered: eventType(1, registered, {
+    neededBy: ({ settings }) => hasLaterSettings(settings),
+  }),
   /** Holds only the settings that differ. */
-  SettingsChanged: eventType(1, settingsSchema.partial()),
+  SettingsChanged: eventType(1, settingsSchema.partial(), { neededBy: hasLaterSettings }),
   ServerDeleted: eventType(1, z.object({})),
   ReaderChanged: eventType(1, readerSchema),
   /** People's connections end, the reader's among them. */
@@ -102,7 +129,15 @@ export const SERVER_EVENTS = {
     z.object({ definitions: z.array(reviewed.omit({ name: true })) }),
   ),
   CapabilityGone: eventType(1, capabilityRefSchema),
-  RefreshCompleted: eventType(1, reportSchema.extend({ trigger, startedAt: z.string() })),
+  RefreshCompleted: eventType(
+    1,
+    reportSchema.extend({
+      trigger,
+      startedAt: z.string(),
+      /** The settings that are off, and of whose use the reading saw signs. */
+      signs: z.array(z.string()).optional(),
+    }),
+  ),
   RefreshFailed: eventType(1, z.object({ trigger, error: failureSchema })),
 
   PublicationRequested: eventType(1, z.object({})),
@@ -121,7 +156,9 @@ export const SERVER_EVENTS = {
   ),
   ServerRejected: eventType(1, z.object({ note: z.string() })),
   ServerWithdrawn: eventType(1, z.object({})),
-  ServerReturnedToReview: eventType(1, z.object({ reason: reviewReason })),
+  ServerReturnedToReview: eventType(1, z.object({ reason: reviewReason }), {
+    neededBy: ({ reason }) => reason === 'allowances_changed',
+  }),
   /** `overrides` holds the ids of the rejections that it sets aside. */
   CapabilitiesApproved: eventType(
     1,

@@ -1,4 +1,4 @@
-import type { ServerAuth, ServerSettings } from './settings.js';
+import { placeKey, secretPlaces, type ServerAuth, type ServerSettings } from './settings.js';
 
 /** Headers that carry the gateway's own claims. */
 export const IDENTITY_HEADER = 'MCP-Gateway-Identity';
@@ -33,6 +33,11 @@ export function headerNameProblem(name: string): string | undefined {
   return undefined;
 }
 
+const CREDENTIAL_NAME = /authorization|cookie|secret|passw|api.?key|(^|[^a-z]|access|auth)token$/i;
+
+/** Whether a header or a parameter of this name is sure to hold a credential. */
+export const namesCredential = (name: string) => CREDENTIAL_NAME.test(name);
+
 export const headerValueProblem = (value: string) =>
   /^[\t\x20-\x7e]*$/.test(value) ? undefined : 'must be printable ASCII on one line';
 
@@ -45,7 +50,8 @@ export const keysIn = (value: string) =>
 
 /** The identity token is the bearer token, unless another credential has that place. */
 export const identityHeader = (auth: ServerAuth) =>
-  auth.mode === 'oauth' || (auth.mode === 'header' && auth.name.toLowerCase() === 'authorization')
+  auth.mode === 'oauth' ||
+  (auth.mode === 'header' && secretPlaces(auth).map(placeKey).includes('header authorization'))
     ? IDENTITY_HEADER
     : 'Authorization';
 
@@ -54,7 +60,9 @@ export function callHeaders({ auth, userAuthorization, sendIdentityToken }: Serv
   const headers: { name: string; carries: string }[] = [];
   const add = (name: string, carries: string) => headers.push({ name, carries });
   if (auth.mode === 'oauth') add('Authorization', "The caller's own token");
-  if (auth.mode === 'header') add(auth.name, 'The stored value');
+  for (const place of auth.mode === 'header' ? secretPlaces(auth) : []) {
+    add(place.in === 'query' ? `?${place.name}=` : place.name, 'The stored value');
+  }
   if (sendIdentityToken) add(identityHeader(auth), "The caller's signed identity");
   if (userAuthorization) {
     add(PROVIDER_HEADER, userAuthorization.provider);

@@ -9,6 +9,7 @@ import {
 import type { Sighting } from '../capability/listing.js';
 import { same } from '../changes.js';
 import type { Failure } from '../health/failure.js';
+import { readingTerms } from './allowances.js';
 import { OUTDATED, type Capability } from './capability-state.js';
 import { SIGNS, type RefreshTrigger, type ServerEvent } from './events.js';
 import type { Registered, Server } from './server.js';
@@ -48,6 +49,7 @@ export function obsolete(
   { of: { server: of }, startedAt }: Attempt,
 ): 'settings_changed' | 'superseded' | undefined {
   if (server.endpoint !== of.endpoint || !same(server.auth, of.auth)) return 'settings_changed';
+  if (!same(readingTerms(server), readingTerms(of))) return 'settings_changed';
   if (server.reader?.person !== of.reader?.person) return 'settings_changed';
   // Clocks only order readings that overlapped, so a replica whose clock is ahead cannot make
   // the others discard what they read afterwards.
@@ -131,7 +133,7 @@ function isChange({ server, capabilities }: Registered, { of }: Attempt, found: 
  */
 export function recordReading(state: Registered, taken: TakenReading): ServerEvent[] {
   if (obsolete(state.server, taken)) return [];
-  const { definitions, skipped: skips, warnings } = taken.reading;
+  const { definitions, skipped: skips, warnings, signs = [] } = taken.reading;
   const keys = new Set(definitions.map(capabilityKey));
   const gone = [...state.capabilities].filter(([key]) => !keys.has(key)).map(([, known]) => known);
   const added = definitions.filter((found) => !state.capabilities.has(capabilityKey(found)));
@@ -160,6 +162,7 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
     warnings: readerChanged ? [...warnings, READER_CHANGED] : warnings,
     ...(readAs !== undefined && { readAs }),
     ...(readerChanged && { readerChanged }),
+    ...(signs.length > 0 && { signs }),
     trigger: taken.trigger,
     startedAt: taken.startedAt,
   };

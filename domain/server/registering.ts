@@ -1,14 +1,35 @@
 import type { PublishingPolicy } from '../access/platform.js';
+import { capabilityKey, INSTRUCTIONS } from '../capability/capability.js';
 import { differing, same } from '../changes.js';
 import { refuseTwoCredentials, signsEveryoneOut, widening } from '../oauth/edits.js';
 import { needsConnection } from '../oauth/terms.js';
 import { conflict, invalid, slugTaken } from '../refusal.js';
+import { allowedIn, needsReview, NOTHING_ALLOWED } from './allowances.js';
 import type { ReviewReason, ServerEvent } from './events.js';
-import { hasNewCredentials, type Registered, type Server, type ServerState } from './server.js';
-import { secretIdOf, type Effect, type ServerSettings } from './settings.js';
+import { readsOtherwise, type Registered, type Server, type ServerState } from './server.js';
+import {
+  placeKey,
+  secretIdOf,
+  secretPlaces,
+  type Effect,
+  type ServerSettings,
+} from './settings.js';
 
 export function requireFreeSlug({ server }: ServerState, slug: string) {
   if (server) throw slugTaken(slug);
+}
+
+/** A request has one value under a name, so nothing may be both plain and secret. */
+function refuseClashes({ auth, userAuthorization, query, headers }: ServerSettings) {
+  refuseTwoCredentials(auth.mode, userAuthorization);
+  const secret = new Set(auth.mode === 'header' ? secretPlaces(auth).map(placeKey) : []);
+  const message = 'is also the name of a secret in the authentication';
+  for (const name of Object.keys(query)) {
+    if (secret.has(placeKey({ name, in: 'query' }))) throw invalid(`query.${name}`, message);
+  }
+  for (const name of Object.keys(headers)) {
+    if (secret.has(placeKey({ name }))) throw invalid(`headers.${name}`, message);
+  }
 }
 
 export function register(
@@ -16,8 +37,14 @@ export function register(
   data: { serverId: string; slug: string; team: string; settings: ServerSettings },
 ): ServerEvent[] {
   requireFreeSlug(state, data.slug);
-  refuseTwoCredentials(data.settings.auth.mode, data.settings.userAuthorization);
-  return [{ type: 'ServerRegistered', data }];
+  refuseClashes(data.settings);
+  // Allowances that are off are left out, so that every release can read the event.
+  const allowed = new Set<string>(allowedIn(data.settings));
+  const entries = Object.entries(data.settings).filter(
+    ([name]) => allowed.has(name) || !(name in NOTHING_ALLOWED),
+  );
+  const settings = Object.fromEntries(entries) as ServerSettings;
+  return [{ type: 'ServerRegistered', data: { ...data, settings } }];
 }
 
 function reviewReason(
@@ -26,14 +53,14 @@ function reviewReason(
   policy: PublishingPolicy,
 ): ReviewReason | undefined {
   if (server.status !== 'published' || policy !== 'approval_required') return undefined;
-  return changes.url === undefined ? widening(server, { ...server, ...changes }) : 'url_changed';
+  if (changes.url !== undefined) return 'url_changed';
+  const widened = widening(server, { ...server, ...changes });
+  return widened ?? (needsReview(changes) ? 'allowances_changed' : undefined);
 }
 
 /** A stored value was entered for one origin, and goes to no other. */
-function refuseHeaderAtNewOrigin(server: Server, { url, auth }: ServerSettings) {
-  if (auth.mode !== 'header' || server.auth.mode !== 'header') return;
-  const keepsValue = auth.secretId === server.auth.secretId;
-  if (!keepsValue || new URL(url).origin === new URL(server.url).origin) return;
+export function refuseValueAtNewOrigin(server: Server, url: string) {
+  if (new URL(url).origin === new URL(server.url).origin) return;
   const message =
     'the URL has another origin, so enter the header value again or remove the header';
   throw invalid('auth.value', message, 'header_value_required');
@@ -46,7 +73,9 @@ export function requireAsPrepared(
   { url, auth }: Partial<ServerSettings>,
   newSecretId: string,
 ) {
-  const keepsSecret = auth && (secretIdOf(auth) ?? newSecretId) !== newSecretId;
+  // Of several values, some may have been kept in a new secret.
+  const hasSeveral = [auth, known.auth].some((each) => each?.mode === 'header' && each.more);
+  const keepsSecret = auth && (hasSeveral || (secretIdOf(auth) ?? newSecretId) !== newSecretId);
   const isOAuth = (auth ?? server.auth).mode === 'oauth' && (url ?? auth) !== undefined;
   if (!keepsSecret && !isOAuth) return;
   if (server.url === known.url && same(server.auth, known.auth)) return;
@@ -54,20 +83,25 @@ export function requireAsPrepared(
 }
 
 export function changeSettings(
-  { server }: Registered,
+  { server, capabilities }: Registered,
   wanted: Partial<ServerSettings>,
   policy: PublishingPolicy,
 ): ServerEvent[] {
   const changes = differing<ServerSettings>(server, wanted);
   if (Object.keys(changes).length === 0) return [];
   const after = { ...server, ...changes };
-  refuseHeaderAtNewOrigin(server, after);
-  refuseTwoCredentials(after.auth.mode, after.userAuthorization);
+  if (after.auth.mode === 'header' && after.auth.secretId === secretIdOf(server.auth)) {
+    refuseValueAtNewOrigin(server, after.url);
+  }
+  refuseClashes(after);
   const reason = reviewReason(server, changes, policy);
   const events: ServerEvent[] = [];
   // Review comes first, so that no revision shows the new settings as published.
   if (reason) events.push({ type: 'ServerReturnedToReview', data: { reason } });
   if (signsEveryoneOut(server, after)) events.push({ type: 'EveryoneSignedOut', data: {} });
+  if (changes.instructions === false && capabilities.has(capabilityKey(INSTRUCTIONS))) {
+    events.push({ type: 'CapabilityGone', data: INSTRUCTIONS });
+  }
   return [...events, { type: 'SettingsChanged', data: changes }];
 }
 
@@ -82,7 +116,7 @@ export function effectsOf(server: Server, events: readonly ServerEvent[]): Effec
   const wasLeftUnread = !server.readAt || (server.credentialsUntried === true && hasCredentials);
   const unread =
     changes.url !== undefined ||
-    (hasNewCredentials(server, changes) && hasCredentials) ||
+    (readsOtherwise(server, changes) && hasCredentials) ||
     (changes.enabled === true && wasLeftUnread);
   const applies: Record<Effect, boolean> = {
     reads_again: unread && enabled,

@@ -3,6 +3,7 @@ import { previous, same } from '../changes.js';
 import { unknownEvent, type Aggregate, type AuditNote } from '../events.js';
 import type { Reader } from '../oauth/settings.js';
 import { notFound } from '../refusal.js';
+import { readingTerms } from './allowances.js';
 import {
   capabilitiesTouched,
   evolveCapability,
@@ -33,7 +34,9 @@ export interface Server extends ServerRef, ServerSettings {
   readonly readings: number;
   /** When the latest recorded reading of the present URL began. */
   readonly readAt?: string | undefined;
-  /** Set from a change of credentials until the server has been read with them. */
+  /** The settings that are off, and of whose use that reading saw signs. */
+  readonly signs?: readonly string[] | undefined;
+  /** Set from a change of credentials, or of the terms of reading, until the server has been read. */
   readonly credentialsUntried?: true | undefined;
   /** The person as whom an OAuth server is to be read, and the one as whom it last was. */
   readonly reader?: Reader | undefined;
@@ -69,9 +72,10 @@ const withStatus = (server: Server, status: ServerStatus): Server => ({
 
 const credentialsIn = (auth: ServerAuth) => (auth.mode === 'oauth' ? auth.client : auth);
 
-/** New scopes are not new credentials, since the reader's token stays as it is. */
-export const hasNewCredentials = (server: Server, { auth }: Partial<ServerSettings>) =>
-  auth !== undefined && !same(credentialsIn(auth), credentialsIn(server.auth));
+/** Whether `changes` may change what is listed. New scopes do not: the reader's token stays. */
+export const readsOtherwise = (server: Server, changes: Partial<ServerSettings>) =>
+  readingTerms(changes).length > 0 ||
+  (changes.auth !== undefined && !same(credentialsIn(changes.auth), credentialsIn(server.auth)));
 
 export function evolveServer(server: Server | undefined, event: ServerEvent): Server | undefined {
   if (event.type === 'ServerRegistered') {
@@ -87,7 +91,7 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
         endpoint: server.endpoint + 1,
         readAt: undefined,
       };
-      const untried = hasNewCredentials(server, event.data) && {
+      const untried = readsOtherwise(server, event.data) && {
         credentialsUntried: true as const,
       };
       return { ...server, ...event.data, ...moved, ...untried };
@@ -99,9 +103,9 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
     case 'EveryoneSignedOut':
       return { ...server, reader: undefined };
     case 'RefreshCompleted': {
-      const { startedAt: readAt, readAs } = event.data;
+      const { startedAt: readAt, readAs, signs } = event.data;
       const readings = server.readings + 1;
-      return { ...server, readings, readAt, readAs, credentialsUntried: undefined };
+      return { ...server, readings, readAt, readAs, signs, credentialsUntried: undefined };
     }
     case 'PublicationRequested':
       return withStatus(server, 'pending');

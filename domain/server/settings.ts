@@ -1,5 +1,6 @@
 // The console runs this file, so it takes only types from the schemas, which need zod.
 import type { Shape } from '../events.js';
+import { NOTHING_ALLOWED } from './allowances.js';
 import type { settingsSchema } from './events.js';
 
 export type ServerSettings = Shape<typeof settingsSchema>;
@@ -21,6 +22,7 @@ export const SERVER_DEFAULTS = {
   driftWatch: true,
   auth: { mode: 'none' },
   userAuthorization: null,
+  ...NOTHING_ALLOWED,
 } as const satisfies Omit<ServerSettings, 'name' | 'url'>;
 
 interface Watchable {
@@ -35,7 +37,24 @@ export const hasDriftWatch = ({ driftWatch, auth, reader }: Watchable) =>
 
 export const secretOwner = (serverId: string) => `server:${serverId}`;
 
-/** The header value or client secret that `auth` refers to. */
+/** Where a secret goes in a request. It is a header unless `in` says otherwise. */
+export interface SecretPlace {
+  readonly name: string;
+  readonly in?: 'header' | 'query' | undefined;
+}
+
+/** All the places of a server in header mode, in the order of their stored values. */
+export const secretPlaces = <Place extends SecretPlace>(
+  auth: Place & { readonly more?: readonly Place[] | undefined },
+): Place[] => [auth, ...(auth.more ?? [])];
+
+export const placeKey = (place: SecretPlace) =>
+  place.in === 'query' ? `query ${place.name}` : `header ${place.name.toLowerCase()}`;
+
+/** The values of header mode are stored as one secret, a line each. */
+export const SECRET_SEPARATOR = '\n';
+
+/** The header values or client secret that `auth` refers to. */
 export function secretIdOf(auth: ServerAuth): string | undefined {
   if (auth.mode === 'header') return auth.secretId;
   return auth.mode === 'oauth' && 'secretId' in auth.client ? auth.client.secretId : undefined;

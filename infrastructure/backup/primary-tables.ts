@@ -16,6 +16,9 @@ const NOT_CARRIED = [
   'leases',
   'projection_checkpoints',
   'projection_rebuilds',
+  'relayed_messages',
+  'resource_links',
+  'upstream_sessions',
 ];
 
 interface PrimaryTable extends Table {

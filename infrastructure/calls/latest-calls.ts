@@ -9,10 +9,10 @@ export const createLatestCalls =
   async (servers, limit) => {
     // With `=` the planner may walk all calls by time. A range leaves it only the server's index.
     const rows = await sql<Row[]>`
-      select wanted.id as "serverId", at, outcome, reason
+      select wanted.id as "serverId", at, kind, capability, outcome, reason
       from unnest(${servers.map(({ id }) => id)}::text[], ${servers.map(({ slug }) => slug)}::text[])
         wanted (id, slug), lateral (
-          select server_id, at, outcome, reason from call_records
+          select server_id, at, kind, capability, outcome, reason from call_records
           where server between wanted.slug and wanted.slug
           order by server desc, at desc limit ${limit}
         ) latest

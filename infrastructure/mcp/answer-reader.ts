@@ -7,6 +7,7 @@ import {
   type Intake,
 } from '../../application/ports/budget.js';
 import { OutboundError } from '../../application/ports/outbound.js';
+import { inMebibytes } from '../../domain/bytes.js';
 import { deferred } from '../../domain/deferred.js';
 import {
   elements,
@@ -21,6 +22,7 @@ import { networkError, SHREDDED } from '../outbound/network-error.js';
 import type { ResponseHandler } from '../outbound/fetch.js';
 import { type Answer, isRedirect, isSuccess, rpcErrorOf, unexpected } from './answer.js';
 import { endsEvent, wholeEvents } from './event-stream.js';
+import { unpack, type Flow } from './unpacking.js';
 
 /** A definition lies three levels inside its message. */
 const MAX_MESSAGE_DEPTH = MAX_JSON_DEPTH + 3;
@@ -30,23 +32,34 @@ const LINGER_MS = 1000;
 const EVENTS_AT_ONCE = 32 * 1024;
 /** An interim response has no body, and counts towards the answer's size as this much. */
 const INTERIM_BYTES = 16 * 1024;
+/** A lasting answer's size is counted anew once it has been read up, at most this often. */
+const RECOUNT_MS = 1000;
 
 const utf8 = new TextDecoder();
 const ABANDONED = new Error('The rest of the answer is not needed');
-const TOO_LARGE = 'The answer is larger than 1 MiB.';
+const MISLABELLED = 'The answer is plain JSON, though its Content-Type says text/event-stream.';
 
-type Fields = Record<string, string | string[] | undefined>;
+export type Fields = Record<string, string | string[] | undefined>;
 export type Message = ReadonlyMap<string, RawJson>;
 
 export interface Listener {
-  onHead(status: number, sessionId: string | undefined): void;
+  onHead(status: number, fields: Fields): void;
+  /** Something has come, if only a comment. It is told only of a lasting answer. */
+  onSignOfLife(): void;
   /** A request or a notification from the server. */
   onMessage(message: Message): void;
   /** The answer is waiting for this replica, and not for the server, until `wait` ends. */
   onDelay(wait: Promise<unknown>): void;
 }
 
-const field = (value: Fields[string]) => (Array.isArray(value) ? value.join(', ') : value);
+export interface AnswerLimits {
+  readonly maxDepth?: number | undefined;
+  readonly maxBytes?: number | undefined;
+  /** Whether the answer may go on for long, so that all its progress together has no limit. */
+  readonly isLasting?: boolean | undefined;
+}
+
+export const field = (value: Fields[string]) => (Array.isArray(value) ? value.join(', ') : value);
 
 /**
  * Reads the answer to one HTTP request, from JSON or an event stream. What has arrived stays bytes
@@ -61,7 +74,11 @@ export class AnswerReader implements ResponseHandler {
   readonly #id: string | undefined;
   readonly #listener: Listener | undefined;
   readonly #maxDepth: number;
-  #controller: Dispatcher.DispatchController | undefined;
+  readonly #maxBytes: number;
+  /** When the count of a lasting answer began. Any other has none. */
+  #countedFrom: number | undefined;
+  #controller: Flow | undefined;
+  #packed: ReturnType<typeof unpack>;
   #intake: Intake | undefined;
   #events: EventSourceParser | undefined;
   #linger: NodeJS.Timeout | undefined;
@@ -70,6 +87,7 @@ export class AnswerReader implements ResponseHandler {
   #lastByte: number | undefined;
   #contentType = '';
   #wwwAuthenticate: string | undefined;
+  #location: string | undefined;
   #lastEventId: string | undefined;
   #retryMs: number | undefined;
   #error: Error | undefined;
@@ -79,9 +97,11 @@ export class AnswerReader implements ResponseHandler {
   #isSettled = false;
   #hasEnded = false;
 
-  constructor(hold: Hold, id?: string, listener?: Listener, maxDepth = MAX_MESSAGE_DEPTH) {
+  constructor(hold: Hold, id?: string, listener?: Listener, limits: AnswerLimits = {}) {
     this.#hold = hold;
-    this.#maxDepth = maxDepth;
+    this.#maxDepth = limits.maxDepth ?? MAX_MESSAGE_DEPTH;
+    this.#maxBytes = limits.maxBytes ?? MAX_MESSAGE_BYTES;
+    if (limits.isLasting) this.#countedFrom = performance.now();
     this.#id = id;
     this.#listener = listener;
   }
@@ -105,7 +125,7 @@ export class AnswerReader implements ResponseHandler {
 
   onResponseStart(_: unknown, status: number, fields: Fields): void {
     if (status < 200) {
-      if ((this.bytes += INTERIM_BYTES) > MAX_MESSAGE_BYTES) this.#refuse(TOO_LARGE);
+      if ((this.bytes += INTERIM_BYTES) > MAX_MESSAGE_BYTES) this.#refuse();
       return;
     }
     this.bytes = 0;
@@ -113,17 +133,56 @@ export class AnswerReader implements ResponseHandler {
     this.#contentType = field(fields['content-type'])?.toLowerCase() ?? '';
     this.#wwwAuthenticate = field(fields['www-authenticate']);
     this.#declaredBytes = Number(fields['content-length']) || Infinity;
-    this.#listener?.onHead(status, field(fields['mcp-session-id']));
+    this.#listener?.onHead(status, fields);
+    if (isRedirect(status)) this.#location = field(fields.location);
     const isStream = this.#contentType.startsWith('text/event-stream');
     if (isRedirect(status) || (isStream && this.#id === undefined)) return this.#settle({});
     if (isStream) this.#events = this.#eventParser();
-    this.#intake = this.#hold.gather(Math.min(this.#declaredBytes, MAX_MESSAGE_BYTES), 'unlimited');
+    const encoding = field(fields['content-encoding']);
+    if (encoding && this.#controller) this.#unpack(encoding, this.#controller);
+    this.#intake = this.#hold.gather(Math.min(this.#declaredBytes, this.#maxBytes), 'unlimited');
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {
+    if (!this.#packed) return this.#take(chunk);
+    const bytes = this.#packed.write(chunk);
+    if (bytes > this.#maxBytes) this.#refuse();
+  }
+
+  onResponseEnd(): void {
+    if (this.#packed) this.#packed.end();
+    else this.#end();
+  }
+
+  onResponseError(_: unknown, error: Error): void {
+    if (this.#packed) this.#packed.end(error);
+    else this.#end(error);
+  }
+
+  #unpack(encoding: string, source: Flow) {
+    this.#packed = unpack(encoding, this.#declaredBytes, source, {
+      data: (chunk) => this.#take(chunk),
+      end: (error) => this.#end(error),
+    });
+    if (!this.#packed) return;
+    this.#controller = this.#packed;
+    this.#declaredBytes = Infinity;
+  }
+
+  #onLastingData(countedFrom: number) {
+    this.#listener?.onSignOfLife();
+    const isReadUp = this.#events && this.#intake?.bytes.length === 0;
+    if (!isReadUp || performance.now() - countedFrom < RECOUNT_MS) return;
+    this.#countedFrom = performance.now();
+    this.#intake = this.#hold.gather(this.#maxBytes, 'unlimited');
+    this.bytes = 0;
+  }
+
+  #take(chunk: Buffer) {
+    if (this.#countedFrom !== undefined && !this.#isSettled) this.#onLastingData(this.#countedFrom);
     const intake = this.#intake;
     this.bytes += chunk.length;
-    if (this.bytes > MAX_MESSAGE_BYTES) return this.#refuse(TOO_LARGE);
+    if (this.bytes > this.#maxBytes) return this.#refuse();
     // Only a message that somebody waits for is worth room in the budget.
     const isAwaited = this.#id !== undefined && !this.#isSettled;
     if (!isAwaited && (intake?.bytes.length ?? this.bytes) + chunk.length > SMALL_BYTES) {
@@ -140,15 +199,11 @@ export class AnswerReader implements ResponseHandler {
     this.#lastByte = chunk.at(-1) ?? this.#lastByte;
   }
 
-  onResponseEnd(): void {
+  #end(error?: Error) {
+    this.#error ??= error;
     this.#hasEnded = true;
     clearTimeout(this.#linger);
     this.#readInTurn();
-  }
-
-  onResponseError(_: unknown, error: Error): void {
-    this.#error = error;
-    this.onResponseEnd();
   }
 
   #holdBack(wait: Promise<unknown>) {
@@ -160,7 +215,7 @@ export class AnswerReader implements ResponseHandler {
     });
   }
 
-  #refuse(why: string) {
+  #refuse(why = `The answer is larger than ${inMebibytes(this.#maxBytes)}.`) {
     if (this.#status !== 0 && !isSuccess(this.#status)) this.#settle({});
     this.fail(new OutboundError('too_large', why));
     this.#abandon();
@@ -178,6 +233,7 @@ export class AnswerReader implements ResponseHandler {
     this.#outcome.resolve({
       status: this.#status,
       wwwAuthenticate: this.#wwwAuthenticate,
+      location: this.#location,
       ...content,
     });
   }
@@ -208,6 +264,8 @@ export class AnswerReader implements ResponseHandler {
   #read(bytes: Buffer) {
     if (!this.#events) return this.#readBody(bytes);
     const text = this.#hasBegun ? bytes.toString() : utf8.decode(bytes);
+    if (!this.#hasBegun && /^\s*[[{]/.test(text) && isSuccess(this.#status))
+      throw unexpected(MISLABELLED);
     this.#hasBegun = true;
     // Some servers leave out the last blank line, and one more does no harm.
     this.#events.feed(text.endsWith('\n\n') ? text : `${text}\n\n`);

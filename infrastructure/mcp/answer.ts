@@ -16,6 +16,8 @@ export interface RpcError {
 export interface Answer {
   readonly status: number;
   readonly wwwAuthenticate?: string | undefined;
+  /** The `Location` of a redirect. */
+  readonly location?: string | undefined;
   readonly result?: RawJson;
   readonly error?: RpcError;
   /** The body of an HTTP error that is not JSON-RPC. */
@@ -54,11 +56,25 @@ const REFUSALS: readonly number[] = [
   CODES.unsupportedVersion,
 ];
 
+/** Where a redirect leads. Its query and user name are left out, since they may hold a secret. */
+export function destinationOf(location: string | undefined, from: string) {
+  const url = location && URL.canParse(location, from) ? new URL(location, from) : undefined;
+  return url?.protocol.startsWith('http') ? url.origin + url.pathname : undefined;
+}
+
 /** The failure that an answer without a result amounts to. */
-export function failureOf(method: string, { status, error, text }: Answer): OutboundError {
+export function failureOf(
+  method: string,
+  { status, error, text }: Answer,
+  destination?: string,
+): OutboundError {
   if (isRedirect(status)) {
-    const message = `The server redirected (HTTP ${status}), and redirects are never followed.`;
-    return new OutboundError('address_not_allowed', `${message} Register the final URL.`);
+    const advice = 'Redirects are never followed: register the final URL.';
+    const where = destination === undefined ? '' : ` to ${destination}`;
+    return new OutboundError(
+      'address_not_allowed',
+      `The server redirected (HTTP ${status})${where}. ${advice}`,
+    );
   }
   const said = error
     ? `: ${error.message} (error ${error.code})`

@@ -1,10 +1,24 @@
-import type { Call, CallOutcome, Session } from '../../application/ports/upstream.js';
+import type {
+  Call,
+  CallOutcome,
+  Handle,
+  ServerRequest,
+  Session,
+  Stream,
+} from '../../application/ports/upstream.js';
 import { CALLED_WITH, KINDS } from '../../domain/capability/capability.js';
 import { headerValue } from '../../domain/capability/parameter-headers.js';
 import { serverInfoDigest } from '../../domain/capability/server-info.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
-import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
-import { mapStrings, members, stringOf, type RawJson } from '../../domain/json/raw-json.js';
+import { ELICIT } from '../../domain/gateway/questions.js';
+import { COMPLETE, MODERN_REVISION } from '../../domain/gateway/revisions.js';
+import {
+  elements,
+  mapStrings,
+  members,
+  stringOf,
+  type RawJson,
+} from '../../domain/json/raw-json.js';
 import { isMethodNotFound, isSuccess, unexpected, type Answer, type RpcError } from './answer.js';
 import type { Eras } from './eras.js';
 import { Exchange, type Request } from './exchange.js';
@@ -23,28 +37,53 @@ const ERA_REFUSALS: readonly unknown[] = [
   CODES.unsupportedVersion,
 ];
 const WANTS_INPUT: readonly unknown[] = [CODES.missingCapability, CODES.urlElicitation];
+/** A gateway offers completion for all its servers, so one that has none suggests nothing. */
+const NO_COMPLETIONS = '{"completion":{"values":[]}}';
 
-function requestFor(call: Call, isModern: boolean, state?: RawJson): Request {
-  const { method, name, progress } = call;
-  let params = `"${KINDS[CALLED_WITH[method]].calledBy}":${JSON.stringify(name)}`;
-  if (call.arguments !== undefined) params += `,"arguments":${call.arguments}`;
-  if (state !== undefined) params += `,"requestState":${state}`;
+function paramsOf({ method, name, completes, arguments: args }: Call) {
+  const kind = CALLED_WITH[method];
+  let params = `"${KINDS[kind].calledBy}":${JSON.stringify(name)}`;
+  if (!completes) return args === undefined ? params : `${params},"arguments":${args}`;
+  params = `"ref":{"type":"ref/${kind}",${params}}`;
+  for (const [key, value] of completes) params += `,"${key}":${value}`;
+  return params;
+}
+
+function requestFor(call: Call, { isModern, target }: Exchange, retry = call.retry): Request {
+  const { name, progress, completes } = call;
+  let params = paramsOf(call);
+  if (isModern && retry?.responses) params += `,"inputResponses":${retry.responses}`;
+  if (isModern && retry?.state) params += `,"requestState":${retry.state}`;
   let meta = '';
   for (const [key, value] of call.meta ?? []) {
     if (key === 'progressToken' || key.startsWith(RESERVED_META)) continue;
     meta = joined(meta, `${JSON.stringify(key)}:${value}`);
   }
   const headers = parameterFields(call.headers);
-  if (isModern) headers.push('mcp-name', headerValue(name));
-  return { method, params, meta, headers, progress };
+  if (isModern && !completes) headers.push('mcp-name', headerValue(name));
+  const method = completes ? COMPLETE : call.method;
+  const maxBytes = target.allowed?.maxMessageBytes ?? undefined;
+  const isLasting = Boolean(target.allowed?.maxCallSeconds);
+  return { method, params, meta, headers, progress, maxBytes, isLasting };
+}
+
+/** The specification has 404 for a session that is not known. Many servers say so with a 400. */
+function isUnknownSession(answer: Answer) {
+  const { status, error, text } = answer;
+  if (status === 404) return !isMethodNotFound(answer);
+  const isRefusal = status === 400 && (error?.code ?? CODES.serverError) === CODES.serverError;
+  return isRefusal && /session/i.test(error?.message ?? text ?? '');
 }
 
 export class CallSession extends Exchange implements Session {
   serverInfo: string | undefined;
   wasReopened = false;
+  wasForgotten = false;
   readonly #eras: Eras;
   /** Whether the server is taken to be modern, with no handshake to show it. */
   #isAssumed = false;
+  #ask: Call['ask'];
+  #stream: Stream | undefined;
 
   constructor(eras: Eras, ...exchange: ConstructorParameters<typeof Exchange>) {
     super(...exchange);
@@ -62,14 +101,45 @@ export class CallSession extends Exchange implements Session {
     }
   }
 
+  keep(): Handle | undefined {
+    const { sessionId: id, revision } = this;
+    if (this.isModern || revision === undefined) return undefined;
+    this.isKept = true;
+    return { id, revision, cookies: (this.cookies ??= new Map<string, string>()) };
+  }
+
   async send(call: Call) {
     try {
-      const answer = await this.request(requestFor(call, this.isModern));
+      this.#ask = call.ask;
+      if (call.ask && this.sessionId && !this.isKept) await this.#listenForQuestions();
+      const answer = await this.request(requestFor(call, this));
       if (this.#isAssumed && !isSuccess(answer.status)) await this.#doubtEra(call, answer);
+      this.wasForgotten = this.isKept && this.sessionId !== undefined && isUnknownSession(answer);
+      if (this.wasForgotten) throw this.failure(call.method, answer);
       return await outcomeOf(this, call, answer);
     } catch (error) {
       return this.failedCall(error);
     }
+  }
+
+  override end(): void {
+    this.#stream?.close();
+    super.end();
+  }
+
+  /** The time that the person takes is not held against the server. */
+  protected override answer(request: ServerRequest): void {
+    const { id, method, params } = request;
+    if (method !== ELICIT || !this.#ask) return super.answer(request);
+    const asking = this.#ask(stringOf(id) ?? id, params);
+    this.onDelay(asking);
+    void asking.then((reply) => this.inTurn(() => this.reply(id, reply)));
+  }
+
+  /** Many servers put a question on the session's stream, and not on that of its call. */
+  #listenForQuestions() {
+    const onRequest = (request: ServerRequest) => this.onRequest(request);
+    return (this.#stream ??= this.listen({ onRequest, onListChanged() {}, onEnd() {} })).opened;
   }
 
   /** Throws if the server has become a legacy one, for which the call is to be made anew. */
@@ -100,19 +170,44 @@ async function outcomeOf(exchange: Exchange, call: Call, first: Answer): Promise
       throw unexpected(`The result is of an unknown type: ${quoted(type)}`);
     }
     const state = fields?.get('requestState');
-    if (state === undefined || members(fields?.get('inputRequests'))?.size) {
-      return { kind: 'input_refused', httpStatus, latencyMs };
+    const requests = [...(members(fields?.get('inputRequests')) ?? [])];
+    if (state === undefined || requests.length > 0) {
+      const questions = questionsIn(requests);
+      if (!call.ask || !questions) return { kind: 'input_refused', httpStatus, latencyMs };
+      return { kind: 'questions', questions, state, httpStatus, latencyMs };
     }
     if (round === MAX_ROUNDS) throw unexpected(`No result after ${MAX_ROUNDS} rounds.`);
-    answer = await exchange.request(requestFor(call, exchange.isModern, state));
+    answer = await exchange.request(requestFor(call, exchange, { state }));
   }
 
   const { error, status: httpStatus } = answer;
   const { latencyMs } = exchange;
+  if (call.completes && isMethodNotFound(answer)) {
+    return { kind: 'result', result: NO_COMPLETIONS, httpStatus, latencyMs };
+  }
+  // The headers were made from the approved definition, so the server's own has changed.
+  if (error?.code === CODES.headerMismatch) exchange.signs?.onListChanged();
   if (!error || !isAboutCall(answer, error)) throw exchange.failure(call.method, answer);
+  const links =
+    error.code === CODES.urlElicitation && elements(members(error.data)?.get('elicitations'));
+  if (call.ask && links && links.length > 0) {
+    const questions = new Map(links.map((params, index) => [`${index}`, params]));
+    return { kind: 'questions', questions, areLinks: true, httpStatus, latencyMs };
+  }
   if (WANTS_INPUT.includes(error.code)) return { kind: 'input_refused', httpStatus, latencyMs };
   const text = redactedError(error, exchange.secrets);
   return { kind: 'error', error: text, code: error.code, httpStatus, latencyMs };
+}
+
+/** The `params` of each input request, provided that there are some and that all are questions. */
+function questionsIn(requests: readonly [key: string, request: RawJson][]) {
+  const questions = new Map<string, RawJson | undefined>();
+  for (const [key, request] of requests) {
+    const fields = members(request);
+    if (stringOf(fields?.get('method')) !== ELICIT) return undefined;
+    questions.set(key, fields?.get('params'));
+  }
+  return questions.size > 0 ? questions : undefined;
 }
 
 /** Whether an error is the server's verdict on the call, and not on how it was sent. */

@@ -18,6 +18,11 @@ export class Deadline {
     this.#extend(ms, 0);
   }
 
+  /** Begins anew, and owes nothing for the delays that are over. */
+  restart(ms: number): void {
+    this.#extend(ms, this.#delayedMs);
+  }
+
   clear(): void {
     clearTimeout(this.#timer);
   }

@@ -6,7 +6,7 @@ import { type Era, LEGACY_REVISIONS, MODERN_REVISION } from '../../domain/gatewa
 import { elements, isObject, members, type RawJson, stringOf } from '../../domain/json/raw-json.js';
 import { type Answer, isRedirect, unexpected } from './answer.js';
 import type { Exchange } from './exchange.js';
-import { INITIALIZE_PARAMS, isModernRefusal } from './protocol.js';
+import { isModernRefusal } from './protocol.js';
 import { quoted } from './redaction.js';
 
 const MAX_REMEMBERED_SERVERS = 50_000;
@@ -20,6 +20,7 @@ const PROBE_IGNORED = unexpected(`No answer to ${DISCOVER}.`);
 export interface Introduction {
   readonly capabilities: RawJson;
   readonly serverInfo: string | undefined;
+  readonly instructions: RawJson | undefined;
 }
 
 /** The server's introduction, or the answer that it gave instead. */
@@ -37,7 +38,11 @@ async function discover(exchange: Exchange): Promise<Greeting> {
   const revisions = elements(result?.get('supportedVersions'))?.map(stringOf);
   const isModern = revisions?.includes(MODERN_REVISION) && isObject(capabilities);
   if (!isModern) return { refusal: answer };
-  return { capabilities, serverInfo: serverInfoDigest(result) };
+  return {
+    capabilities,
+    serverInfo: serverInfoDigest(result),
+    instructions: result?.get('instructions'),
+  };
 }
 
 /** `discover`, for a server that may be a legacy one and ignore or garble what it does not know. */
@@ -59,7 +64,10 @@ async function probe(exchange: Exchange): Promise<Greeting | undefined> {
 
 async function initialize(exchange: Exchange): Promise<Greeting> {
   exchange.revision = undefined;
-  const answer = await exchange.request({ method: 'initialize', params: INITIALIZE_PARAMS });
+  const answer = await exchange.request({
+    method: 'initialize',
+    params: exchange.introduction.initialize,
+  });
   const result = members(answer.result);
   if (!result) return { refusal: answer };
   const revision = stringOf(result.get('protocolVersion'));
@@ -74,35 +82,62 @@ async function initialize(exchange: Exchange): Promise<Greeting> {
   }
   exchange.revision = revision;
   await exchange.sayInitialized();
-  return { capabilities, serverInfo: serverInfoDigest(result) };
+  return {
+    capabilities,
+    serverInfo: serverInfoDigest(result),
+    instructions: result.get('instructions'),
+  };
 }
 
-/** Sends `initialize` and nothing else. Throws unless an MCP server answers it. */
+/** Sends `initialize` or, failing that, `server/discover`. Throws unless an MCP server answers. */
 export async function tryInitialize(exchange: Exchange): Promise<number> {
-  const answer = await exchange.request({ method: 'initialize', params: INITIALIZE_PARAMS });
+  const answer = await exchange.request({
+    method: 'initialize',
+    params: exchange.introduction.initialize,
+  });
   // A server of 2026-07-28 turns it down, having let the caller in.
   if (isModernRefusal(answer.error?.code) && answer.status === 400) return answer.status;
-  if (answer.result === undefined) throw exchange.failure('initialize', answer);
+  if (answer.result === undefined) {
+    const modern =
+      mayBeOtherEra(answer) && answer.status !== 403 ? await probe(exchange) : undefined;
+    if (modern && 'capabilities' in modern) return 200;
+    throw exchange.failure('initialize', answer);
+  }
   if (stringOf(members(answer.result)?.get('protocolVersion')) === undefined) {
     throw unexpected('The answer to initialize lacks protocolVersion.');
   }
   return answer.status;
 }
 
+const keepsSessions = ({ allowed }: Target) => allowed?.session === 'per_client';
+
 /** Finds out, and remembers, whether each server needs a handshake. */
 export function createEras() {
-  const known = new LRUCache<string, { url: string; era: Era; until: number }>({
+  const known = new LRUCache<
+    string,
+    { url: string; keepsSessions: boolean; era: Era; until: number }
+  >({
     max: MAX_REMEMBERED_SERVERS,
   });
 
-  function eraOf({ serverId, url }: Target): Era | undefined {
-    const entry = known.get(serverId);
-    return entry?.url === url && entry.until > performance.now() ? entry.era : undefined;
+  /** Only the earlier revisions have sessions, so a server that is to keep them is tried as one. */
+  function eraOf(target: Target): Era | undefined {
+    const entry = known.get(target.serverId);
+    const keeps = keepsSessions(target);
+    const isCurrent = entry?.url === target.url && entry.keepsSessions === keeps;
+    if (isCurrent && entry.until > performance.now()) return entry.era;
+    return keeps ? 'legacy' : undefined;
   }
 
-  function learn({ target: { serverId, url }, isModern }: Exchange, introduction: Introduction) {
+  function learn({ target, isModern }: Exchange, introduction: Introduction) {
     const until = isModern ? Infinity : performance.now() + LEGACY_MEMORY_MS;
-    known.set(serverId, { url, era: isModern ? 'modern' : 'legacy', until });
+    const era = isModern ? 'modern' : 'legacy';
+    known.set(target.serverId, {
+      url: target.url,
+      keepsSessions: keepsSessions(target),
+      era,
+      until,
+    });
     return introduction;
   }
 
@@ -114,10 +149,8 @@ export function createEras() {
     if (modern) {
       if ('capabilities' in modern) return learn(exchange, modern);
       // The era decides what a server lists, so a passing fault must not change it.
-      const isFault = era === 'modern' && modern.refusal.status >= 500;
-      if (isFault || !mayBeOtherEra(modern.refusal)) {
-        throw exchange.failure(DISCOVER, modern.refusal);
-      }
+      const isFault = modern.refusal.status >= 500 || !mayBeOtherEra(modern.refusal);
+      if (era === 'modern' && isFault) throw exchange.failure(DISCOVER, modern.refusal);
     }
 
     const legacy = await initialize(exchange);
@@ -126,7 +159,11 @@ export function createEras() {
     }
     if (!modern && mayBeOtherEra(legacy.refusal)) modern = await probe(exchange);
     if (modern && 'capabilities' in modern) return learn(exchange, modern);
-    throw modern && isModernRefusal(modern.refusal.error?.code)
+    // A modern server turns `initialize` down whatever its reason for refusing the first request.
+    const isOwnEra = (refusal: Answer) =>
+      isModernRefusal(refusal.error?.code) ||
+      (!mayBeOtherEra(refusal) && mayBeOtherEra(legacy.refusal));
+    throw modern && isOwnEra(modern.refusal)
       ? exchange.failure(DISCOVER, modern.refusal)
       : exchange.failure('initialize', legacy.refusal);
   }

@@ -1,48 +1,42 @@
 import type { Hold } from '../../application/ports/budget.js';
-import type { Log } from '../../application/ports/log.js';
 import { OutboundError } from '../../application/ports/outbound.js';
 import type {
   Call,
   CallOutcome,
   Failed,
+  ServerRequest,
+  SessionOptions,
   SignListener,
   Target,
 } from '../../application/ports/upstream.js';
 import { deferred } from '../../domain/deferred.js';
-import { CODES } from '../../domain/gateway/error-codes.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
 import { members, objectText, stringOf } from '../../domain/json/raw-json.js';
 import { timedOut } from '../outbound/network-error.js';
-import type { Outbound } from '../outbound/outbound.js';
-import { AnswerReader, type Listener, type Message } from './answer-reader.js';
-import { failureOf, isSuccess, unexpected, type Answer } from './answer.js';
+import {
+  AnswerReader,
+  field,
+  type AnswerLimits,
+  type Fields,
+  type Listener,
+  type Message,
+} from './answer-reader.js';
+import { destinationOf, failureOf, isSuccess, unexpected, type Answer } from './answer.js';
+import { Channel, type Context } from './channel.js';
 import { Deadline } from './deadline.js';
-import { exchangeHeaders, secretsOf } from './headers.js';
-import { joined, MODERN_META, nextRequestId } from './protocol.js';
+import { introductionTo, joined, LIST_CHANGED, nextRequestId } from './protocol.js';
 import { safeMessage } from './redaction.js';
+import { ASIDE_TIMEOUT_MS } from './side-readers.js';
 
-/** The timeout of a message that nobody waits for: a reply, a cancellation, a session's end. */
-const ASIDE_TIMEOUT_MS = 5000;
+/** A server may make this many requests in an exchange, and one more for each second of it. */
 const MAX_SERVER_REQUESTS = 100;
 const DEFAULT_RETRY_MS = 1000;
 const MIN_RETRY_MS = 100;
 
-const LIST_CHANGED = /^notifications\/(tools|prompts|resources)\/list_changed$/;
 const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}';
-const REFUSAL = JSON.stringify({
-  code: CODES.methodNotFound,
-  message: 'This client relays no sampling, elicitation or roots requests.',
-});
 const CANCELLED = new Error('The call was cancelled');
 
-export interface Context {
-  readonly outbound: Outbound;
-  readonly log: Log;
-  /** Takes work that outlasts its exchange. It must not reject. */
-  readonly background: (work: Promise<unknown>) => void;
-}
-
-export interface Request {
+export interface Request extends AnswerLimits {
   readonly method: string;
   /** The members of `params`, and those of its `_meta`, as text without braces. */
   readonly params?: string;
@@ -50,27 +44,22 @@ export interface Request {
   /** Names and values in turn. */
   readonly headers?: readonly string[];
   readonly progress?: Call['progress'];
-  /** How deeply the answer may be nested, if not as deeply as any other. */
-  readonly maxDepth?: number;
 }
 
 /** The requests of one check, reading or call: one after another, in one session and deadline. */
-export class Exchange implements Listener {
-  readonly target: Target;
+export class Exchange extends Channel implements Listener {
   readonly signs: SignListener | undefined;
-  /** What the next request is sent as. Undefined for `initialize`. */
-  revision: string | undefined;
+  readonly introduction: ReturnType<typeof introductionTo>;
   /** The status of the latest request, if that was answered. */
   httpStatus: number | undefined;
 
-  readonly #context: Context;
-  readonly #callHeaders: Call['headers'];
-  readonly #headers: string[];
+  /** Whether the session outlasts the exchange. */
+  protected isKept: boolean;
   #startedAt = performance.now();
   readonly #hold: Hold;
   readonly #deadline: Deadline;
   #wwwAuthenticate: string | undefined;
-  #sessionId: string | undefined;
+  #redirectsTo: string | undefined;
   /** The request that the server may still be working on. */
   #open: { readonly id: string; readonly request: Request } | undefined;
   #waiting: { fail(error: Error): void } | undefined;
@@ -86,13 +75,12 @@ export class Exchange implements Listener {
     target: Target,
     hold: Hold,
     callHeaders?: Call['headers'],
-    signs?: SignListener,
+    options: SessionOptions = {},
   ) {
-    this.target = target;
-    this.signs = signs;
-    this.#context = context;
-    this.#callHeaders = callHeaders;
-    this.#headers = exchangeHeaders(target.headers, callHeaders);
+    super(context, target, callHeaders, options);
+    this.signs = options.signs;
+    this.introduction = introductionTo(target, options.abilities);
+    this.isKept = options.handle !== undefined;
     this.#hold = hold;
     this.#deadline = new Deadline(target.timeoutMs, () => this.#stop(timedOut(target.timeoutMs)));
   }
@@ -109,10 +97,6 @@ export class Exchange implements Listener {
     return Math.round(performance.now() - this.#startedAt);
   }
 
-  get secrets(): string[] {
-    return secretsOf(this.target, this.#callHeaders);
-  }
-
   /** The size of the latest answer. */
   protected get answerBytes(): number {
     return this.#reader?.bytes ?? 0;
@@ -123,11 +107,11 @@ export class Exchange implements Listener {
     if (this.#stopped) throw this.#stopped;
     const id = nextRequestId();
     const { method, progress } = request;
-    const headers = this.#protocolHeaders();
+    const headers = this.protocolHeaders();
     let meta = joined(request.meta ?? '', progress ? `"progressToken":${id}` : '');
     if (this.isModern) {
       headers.push('mcp-method', method);
-      meta = joined(meta, MODERN_META);
+      meta = joined(meta, this.introduction.meta);
     }
     if (request.headers) headers.push(...request.headers);
     const params = joined(request.params ?? '', meta && `"_meta":{${meta}}`);
@@ -138,7 +122,7 @@ export class Exchange implements Listener {
     // Before 2026-07-28 a server may close a stream and have the client come back for the rest.
     for (let { resume } = answer; resume && !this.isModern; resume = answer.resume ?? resume) {
       await this.#pause(Math.max(resume.retryMs ?? DEFAULT_RETRY_MS, MIN_RETRY_MS));
-      const from = [...this.#protocolHeaders(), 'last-event-id', resume.lastEventId];
+      const from = [...this.laterHeaders(), 'last-event-id', resume.lastEventId];
       answer = await this.#send('GET', from, undefined, id);
       if (!isSuccess(answer.status)) throw unexpected('The answer was cut off.');
       if (answer.result ?? answer.error) break;
@@ -148,7 +132,7 @@ export class Exchange implements Listener {
   }
 
   async sayInitialized(): Promise<void> {
-    const answer = await this.#send('POST', this.#protocolHeaders(), INITIALIZED);
+    const answer = await this.#send('POST', this.protocolHeaders(), INITIALIZED);
     if (!isSuccess(answer.status)) throw this.failure('notifications/initialized', answer);
   }
 
@@ -178,7 +162,7 @@ export class Exchange implements Listener {
     // Nobody waits for a cancelled call any longer, except a shutdown.
     const ending = deferred<undefined>();
     this.#onEnd = ending.resolve;
-    this.#context.background(ending.promise);
+    this.context.background(ending.promise);
     if (this.#open?.request.method !== 'initialize') return this.#stop(CANCELLED);
     // The answer names the session that has to be ended, so it gets a moment to arrive.
     this.#stopped = CANCELLED;
@@ -189,17 +173,22 @@ export class Exchange implements Listener {
   failure(method: string, answer: Answer): OutboundError {
     this.httpStatus = answer.status;
     this.#wwwAuthenticate = answer.wwwAuthenticate;
-    return failureOf(method, answer);
+    this.#redirectsTo = destinationOf(answer.location, this.target.url);
+    return failureOf(method, answer, this.#redirectsTo);
   }
 
   /** What a caller may be told of `error`. */
   failed(error: unknown): Failed {
     if (!(error instanceof OutboundError)) {
-      this.#context.log.error({ err: error, serverId: this.target.serverId }, 'Exchange crashed');
+      this.context.log.error({ err: error, serverId: this.target.serverId }, 'Exchange crashed');
     }
     const { code, message } =
       error instanceof OutboundError ? error : unexpected('The answer could not be processed.');
-    const failure = { code, message: safeMessage(message, this.secrets) };
+    const safe = (text: string) => safeMessage(text, this.secrets);
+    const redirectsTo = this.#redirectsTo;
+    const isOffered =
+      code === 'address_not_allowed' && redirectsTo && safe(redirectsTo) === redirectsTo;
+    const failure = { code, message: safe(message), ...(isOffered && { redirectsTo }) };
     return { failure, wwwAuthenticate: this.#wwwAuthenticate };
   }
 
@@ -217,18 +206,25 @@ export class Exchange implements Listener {
     this.#hold.release();
     // A modern server takes the closed connection as the cancellation.
     const abandoned = this.isModern || this.revision === undefined ? undefined : this.#open?.id;
-    if (abandoned ?? this.#sessionId) this.#context.background(this.#leave(abandoned));
+    if (abandoned ?? (!this.isKept && this.sessionId))
+      this.context.background(this.#leave(abandoned));
   }
 
-  onHead(status: number, sessionId: string | undefined): void {
+  onHead(status: number, fields: Fields): void {
     this.httpStatus = status;
-    if (this.revision === undefined && isSuccess(status)) this.#sessionId ??= sessionId;
+    if (fields['set-cookie']) this.takeCookies(fields['set-cookie']);
+    if (this.revision !== undefined || !isSuccess(status)) return;
+    this.sessionId ??= field(fields['mcp-session-id']);
+  }
+
+  onSignOfLife(): void {
+    if (!this.#hasEnded) this.#deadline.restart(this.target.timeoutMs);
   }
 
   onMessage(message: Message): void {
     const method = stringOf(message.get('method'));
     const id = message.get('id');
-    if (id !== undefined) this.#reply(id, method);
+    if (id !== undefined) this.onRequest({ id, method, params: message.get('params') });
     else if (method === 'notifications/progress') this.#report(message);
     else if (method && LIST_CHANGED.test(method)) this.signs?.onListChanged();
   }
@@ -237,20 +233,25 @@ export class Exchange implements Listener {
     this.#deadline.extendBy(wait);
   }
 
-  #reply(id: string, method: string | undefined) {
+  onRequest(request: ServerRequest): void {
     if (this.isModern) {
       this.#stop(unexpected('The server sent a request, which its revision does not allow.'));
-    } else if (++this.#serverRequests > MAX_SERVER_REQUESTS) {
+    } else if (++this.#serverRequests > MAX_SERVER_REQUESTS + this.latencyMs / 1000) {
       this.#stop(unexpected(`The server sent more than ${MAX_SERVER_REQUESTS} requests.`));
-    } else {
-      const reply = method === 'ping' ? '"result":{}' : `"error":${REFUSAL}`;
-      const send = async () => {
-        if (!this.#hasEnded) await this.#aside('POST', `{"jsonrpc":"2.0","id":${id},${reply}}`);
-      };
-      // Replies go one after another, or each call could open a hundred connections.
-      this.#replies = this.#replies?.then(send) ?? send();
-      this.#context.background(this.#replies);
-    }
+    } else this.answer(request);
+  }
+
+  protected answer(request: ServerRequest): void {
+    this.inTurn(() => this.dismiss(request));
+  }
+
+  /** Replies go one after another, or each call could open a hundred connections. */
+  protected inTurn(reply: () => Promise<void>): void {
+    const send = async () => {
+      if (!this.#hasEnded || this.isKept) await reply();
+    };
+    this.#replies = this.#replies?.then(send) ?? send();
+    this.context.background(this.#replies);
   }
 
   #report(message: Message) {
@@ -261,7 +262,7 @@ export class Exchange implements Listener {
     try {
       progress.report(objectText(params.set('progressToken', progress.token)));
     } catch (error) {
-      this.#context.log.error({ err: error }, 'Progress could not be passed on');
+      this.context.log.error({ err: error }, 'Progress could not be passed on');
     }
   }
 
@@ -270,24 +271,12 @@ export class Exchange implements Listener {
     this.interrupt(error);
   }
 
-  #protocolHeaders(): string[] {
-    const headers = this.#headers.slice();
-    if (this.revision) headers.push('mcp-protocol-version', this.revision);
-    if (this.#sessionId) headers.push('mcp-session-id', this.#sessionId);
-    return headers;
-  }
-
   #send(method: string, headers: string[], body: string | undefined, id?: string) {
     if (this.#stopped) throw this.#stopped;
-    const reader = new AnswerReader(this.#hold, id, this, this.#open?.request.maxDepth);
+    const reader = new AnswerReader(this.#hold, id, this, this.#open?.request);
     this.#waiting = this.#reader = reader;
     this.httpStatus = undefined;
-    return this.#dispatch(method, headers, body, reader);
-  }
-
-  #dispatch(method: string, headers: string[], body: string | undefined, reader: AnswerReader) {
-    if (body) headers.push('content-type', 'application/json');
-    this.#context.outbound.dispatch({ url: this.target.url, method, headers, body }, reader);
+    this.dispatch(method, headers, body, reader);
     return reader.answer;
   }
 
@@ -307,21 +296,8 @@ export class Exchange implements Listener {
   async #leave(abandonedId: string | undefined) {
     if (abandonedId) {
       const params = `"params":{"requestId":${abandonedId}}`;
-      await this.#aside('POST', `{"jsonrpc":"2.0","method":"notifications/cancelled",${params}}`);
+      await this.aside('POST', `{"jsonrpc":"2.0","method":"notifications/cancelled",${params}}`);
     }
-    if (this.#sessionId) await this.#aside('DELETE');
-  }
-
-  async #aside(method: string, body?: string) {
-    const { serverId } = this.target;
-    const reader = new AnswerReader(this.#hold);
-    const timer = setTimeout(() => reader.fail(timedOut(ASIDE_TIMEOUT_MS)), ASIDE_TIMEOUT_MS);
-    try {
-      await this.#dispatch(method, this.#protocolHeaders(), body, reader);
-    } catch (error) {
-      this.#context.log.debug({ err: error, serverId, method }, 'A server missed a message');
-    } finally {
-      clearTimeout(timer);
-    }
+    if (!this.isKept) await this.endSession();
   }
 }

@@ -1,4 +1,6 @@
 import { randomInt } from 'node:crypto';
+import type { SessionOptions, Target } from '../../application/ports/upstream.js';
+import { APPS_EXTENSION, PAGE_TYPE } from '../../domain/capability/apps.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import {
   LATEST_LEGACY_REVISION,
@@ -14,19 +16,38 @@ export const RESERVED_META = 'io.modelcontextprotocol/';
 
 const CLIENT_INFO = { name: 'mcp-ledger', version: '1' };
 
-/** No client capability is declared: sampling, elicitation and roots are never relayed. */
-export const INITIALIZE_PARAMS = JSON.stringify({
-  protocolVersion: LATEST_LEGACY_REVISION,
-  capabilities: {},
-  clientInfo: CLIENT_INFO,
-}).slice(1, -1);
+/** Sampling and roots are never declared. Questions are, as far as both sides are allowed them. */
+function capabilitiesFor(index: number) {
+  const [form, url, apps] = [1, 2, 4].map((bit) => (index & bit ? {} : undefined));
+  const extensions = apps && { [APPS_EXTENSION]: { mimeTypes: [PAGE_TYPE] } };
+  return { elicitation: (form ?? url) && { form, url }, extensions };
+}
 
-/** The members that `_meta` has in every modern request. */
-export const MODERN_META = JSON.stringify({
-  [META_KEYS.protocolVersion]: MODERN_REVISION,
-  [`${RESERVED_META}clientInfo`]: CLIENT_INFO,
-  [META_KEYS.clientCapabilities]: {},
-}).slice(1, -1);
+const INTRODUCTIONS = Array.from({ length: 8 }, (_, index) => ({
+  /** The members of the `params` of `initialize`. */
+  initialize: JSON.stringify({
+    protocolVersion: LATEST_LEGACY_REVISION,
+    capabilities: capabilitiesFor(index),
+    clientInfo: CLIENT_INFO,
+  }).slice(1, -1),
+  /** The members that `_meta` has in every modern request. */
+  meta: JSON.stringify({
+    [META_KEYS.protocolVersion]: MODERN_REVISION,
+    [`${RESERVED_META}clientInfo`]: CLIENT_INFO,
+    [META_KEYS.clientCapabilities]: capabilitiesFor(index),
+  }).slice(1, -1),
+}));
+
+/** How the client introduces itself. A reading declares all that any call to that server could. */
+export function introductionTo(
+  { allowed }: Target,
+  { form, url }: NonNullable<SessionOptions['abilities']> = { form: true, url: true },
+) {
+  const questions = allowed?.elicitation ? Number(form) + 2 * Number(url) : 0;
+  return INTRODUCTIONS[questions + (allowed?.apps ? 4 : 0)] as (typeof INTRODUCTIONS)[number];
+}
+
+export const LIST_CHANGED = /^notifications\/(tools|prompts|resources)\/list_changed$/;
 
 /** Joins the texts of object members, either of which may be empty. */
 export const joined = (a: string, b: string) => (a && b ? `${a},${b}` : a || b);

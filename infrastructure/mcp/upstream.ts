@@ -7,11 +7,13 @@ import {
 import type { Log } from '../../application/ports/log.js';
 import type { TextWork } from '../../application/ports/text-work.js';
 import type { Outcome, Target, Upstream } from '../../application/ports/upstream.js';
+import { KINDS } from '../../domain/capability/capability.js';
 import type { Outbound } from '../outbound/outbound.js';
 import type { Answer } from './answer.js';
 import { CallSession } from './call.js';
+import { Channel, type Context } from './channel.js';
 import { createEras, tryInitialize } from './eras.js';
-import { type Context, Exchange, type Request } from './exchange.js';
+import { Exchange, type Request } from './exchange.js';
 import { readAll } from './read.js';
 
 /**
@@ -38,7 +40,8 @@ class ReadingExchange extends Exchange {
       await wait;
     }
     const answer = await super.request(request);
-    this.#kept += this.answerBytes;
+    // Of an App's page only the pin is kept.
+    if (request.method !== KINDS.resource.callMethod) this.#kept += this.answerBytes;
     if (this.#kept > SMALL_BYTES) this.#hold.keep(this.#kept);
     return answer;
   }
@@ -96,8 +99,10 @@ export function createUpstream(
         lookout,
       ),
 
-    session: (target, hold, headers, signs) =>
-      new CallSession(eras, context, target, hold, headers, signs),
+    session: (target, hold, headers, options) =>
+      new CallSession(eras, context, target, hold, headers, options),
+    mayHaveSessions: (target) => eras.eraOf(target) !== 'modern',
+    channel: (target, headers, handle) => new Channel(context, target, headers, { handle }),
 
     async close() {
       while (unfinished.size > 0) await Promise.all(unfinished);

@@ -9,87 +9,127 @@ import {
 } from '../../application/gateway/ending.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
 import { presentResult } from '../../domain/gateway/presenting.js';
-import { META_KEYS } from '../../domain/gateway/revisions.js';
-import { FAILURE_LABELS } from '../../domain/health/failure.js';
-import { members, objectText } from '../../domain/json/raw-json.js';
+import { ELICIT } from '../../domain/gateway/questions.js';
+import { FAILURE_LABELS, type FailureCode } from '../../domain/health/failure.js';
+import {
+  arrayText,
+  members,
+  objectText,
+  stringOf,
+  type RawJson,
+} from '../../domain/json/raw-json.js';
 import { CONSENT_LIFETIME_MS } from '../../domain/oauth/connection.js';
-import { openStream, respond, respondWithError } from './answer.js';
-import { rpcError, type Rejection } from './errors.js';
-import type { Exchange } from './message.js';
+import { identityHeader } from '../../domain/server/header-rules.js';
+import type { Server } from '../../domain/server/server.js';
+import { rpcError } from './errors.js';
+import { errorOf, resultOf, type Answer } from './outlet.js';
 
-/** The key of our one input request, under which a client sends the person's answer back. */
+/** The keys of the gateway's own input requests, under which a client sends the answers back. */
 export const CONSENT_KEY = 'mcp-ledger/consent';
+export const LINK_KEY = 'mcp-ledger/link/';
 
-const INPUT_REFUSED = refusal(
-  'input_not_relayed',
-  'The server asked for sampling, elicitation or roots, which this gateway never relays.',
-);
+type Called = Pick<CallRequest, 'kind' | 'name' | 'era' | 'abilities'>;
+type Questions = Extract<Ending, { kind: 'questions' }>;
 
-type Called = Pick<CallRequest, 'kind' | 'name'> & { readonly slug: string };
+function notRelayed({ elicitation }: Server) {
+  const message = elicitation
+    ? 'The server asked for sampling or roots, which are never relayed, or put a question that this client cannot answer.'
+    : 'The server asked for sampling or roots, which are never relayed, or put a question, for which it needs the setting "elicitation".';
+  return refusal('input_not_relayed', message);
+}
+
+/** The setting that may lie behind a failure. */
+function adviceOn(code: FailureCode, { sendIdentityToken, auth }: Server) {
+  if (code === 'timeout')
+    return ' The server\'s "timeoutSeconds" and "maxCallSeconds" say how long it may take.';
+  if (code === 'too_large') return ' The server\'s "maxMessageBytes" says how large it may be.';
+  const isBearer = sendIdentityToken && identityHeader(auth) === 'Authorization';
+  return code === 'credentials_refused' && isBearer
+    ? ' The server may take the identity token for one of its own: an editor can turn off "sendIdentityToken".'
+    : '';
+}
+
+/** The result by which a client of 2026-07-28 is asked to answer, and to make its request again. */
+export function inputRequired(
+  questions: Questions['questions'],
+  state: RawJson | undefined,
+  prefix = '',
+) {
+  const requests = Array.from(
+    questions,
+    ([key, params]) => [prefix + key, `{"method":"${ELICIT}","params":${params}}`] as const,
+  );
+  const rest = state === undefined ? '' : `,"requestState":${state}`;
+  return resultOf(`{"resultType":"input_required","inputRequests":${objectText(requests)}${rest}}`);
+}
+
+/** An earlier client has been asked during its call, unless the server wants links opened first. */
+function askQuestions({ era }: Called, { questions, state, areLinks }: Questions): Answer {
+  if (era === 'modern') return inputRequired(questions, state, areLinks ? LINK_KEY : '');
+  const links = [...questions.values()].map(String);
+  const message = JSON.stringify(stringOf(members(links[0])?.get('message')));
+  const value = `{"code":${CODES.urlElicitation},"message":${message},"data":{"elicitations":${arrayText(links)}}}`;
+  return { member: 'error', value };
+}
 
 /** Sends a consent link in the form that the client understands, and always in the text too. */
-function askForConsent({ response, id, era, meta }: Exchange, slug: string, ask: ConsentRequired) {
-  const { kind: reason, url, replaces: requestState } = ask;
+function askForConsent({ era, abilities }: Called, slug: string, ask: ConsentRequired) {
+  const { kind: reason, url, replaces } = ask;
   const message =
     `Sign in to use "${slug}", then try again. ` +
     `This link is yours alone, and lasts ${CONSENT_LIFETIME_MS / 60_000} minutes: ${url}`;
   const elicitation = { mode: 'url', message, url };
   if (era === 'legacy') {
     const data = { reason, elicitations: [{ ...elicitation, elicitationId: randomUUID() }] };
-    return respondWithError(response, id, rpcError(200, CODES.urlElicitation, message, data));
+    return errorOf(rpcError(200, CODES.urlElicitation, message, data));
   }
   // A request for input that the client has not declared is forbidden, and would hide the link.
-  const capabilities = members(meta?.get(META_KEYS.clientCapabilities));
-  if (!members(capabilities?.get('elicitation'))?.has('url')) {
-    return respondWithError(response, id, rpcError(200, CODES.refused, message, { reason, url }));
-  }
-  const inputRequests = { [CONSENT_KEY]: { method: 'elicitation/create', params: elicitation } };
-  const result = { resultType: 'input_required', inputRequests, requestState };
-  return respond(response, id, 'result', JSON.stringify(result));
+  if (!abilities.url) return errorOf(rpcError(200, CODES.refused, message, { reason, url }));
+  return inputRequired(
+    new Map([[CONSENT_KEY, JSON.stringify(elicitation)]]),
+    replaces && JSON.stringify(replaces),
+  );
 }
 
-function answerWithoutResult(
-  exchange: Exchange,
-  { kind, name, slug }: Called,
-  ending: Exclude<Ending, { kind: 'result' }>,
-): number {
-  const { response, id, era } = exchange;
-  const reject = (rejection: Rejection) => respondWithError(response, id, rejection);
+function unknown({ kind, name, era }: Called) {
+  if (kind !== 'resource') return invalidParams(`Unknown ${kind}: ${quoted(name)}`);
+  const code = era === 'legacy' ? CODES.resourceNotFound : CODES.invalidParams;
+  return rpcError(200, code, 'Resource not found', { uri: name });
+}
+
+/** What a client is told of how its call ended, in the terms of its era. A cancelled call gets nothing. */
+export function answerTo(
+  called: Called,
+  ending: Ending,
+  server: Server | undefined,
+): (Answer & { readonly isToolError?: boolean }) | undefined {
+  if (ending.kind === 'cancelled') return undefined;
+  if (ending.kind === 'refused') return errorOf(ending);
+  if (ending.kind === 'denied' || server === undefined) return errorOf(unknown(called));
+  const { slug, apps } = server;
   switch (ending.kind) {
+    case 'result': {
+      const source = { slug, apps, isPage: ending.isPage };
+      const { json, isError } = presentResult(ending.result, called.kind, source, called.era);
+      return { member: 'result', value: json, isToolError: isError };
+    }
     case 'error': {
-      const isRetired = era === 'modern' && ending.code === CODES.resourceNotFound;
+      const isRetired = called.era === 'modern' && ending.code === CODES.resourceNotFound;
       const fields = isRetired && members(ending.error)?.set('code', `${CODES.invalidParams}`);
-      return respond(response, id, 'error', fields ? objectText(fields) : ending.error);
+      return { member: 'error', value: fields ? objectText(fields) : ending.error };
     }
     case 'failed': {
       // The failure's own message may name internal hosts, which are not the caller's to know.
       const { code: reason } = ending.failure;
-      const message = `The call to "${slug}" failed. ${FAILURE_LABELS[reason]}`;
-      return reject(rpcError(200, CODES.internalError, message, { reason }));
+      const advice = adviceOn(reason, server);
+      const message = `The call to "${slug}" failed. ${FAILURE_LABELS[reason]}${advice && `.${advice}`}`;
+      return errorOf(rpcError(200, CODES.internalError, message, { reason }));
     }
-    case 'denied': {
-      if (kind !== 'resource') return reject(invalidParams(`Unknown ${kind}: ${quoted(name)}`));
-      const code = era === 'legacy' ? CODES.resourceNotFound : CODES.invalidParams;
-      return reject(rpcError(200, code, 'Resource not found', { uri: name }));
-    }
-    case 'refused':
-      return reject(ending);
+    case 'questions':
+      return askQuestions(called, ending);
     case 'input_refused':
-      return reject(INPUT_REFUSED);
+      return errorOf(notRelayed(server));
     case 'consent_required':
-      return askForConsent(exchange, slug, ending);
-    case 'cancelled':
-      openStream(response);
-      response.end();
-      return 0;
+      return askForConsent(called, slug, ending);
   }
-}
-
-/** Tells a client how its call ended, in the terms of its era. A cancelled call gets no answer. */
-export function answerCall(exchange: Exchange, called: Called, ending: Ending) {
-  if (ending.kind !== 'result') {
-    return { bytes: answerWithoutResult(exchange, called, ending), isToolError: false };
-  }
-  const { json, isError } = presentResult(ending.result, called.kind, called.slug, exchange.era);
-  return { bytes: respond(exchange.response, exchange.id, 'result', json), isToolError: isError };
 }

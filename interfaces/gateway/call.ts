@@ -1,11 +1,16 @@
-import type { CallRequest } from '../../application/gateway/call.js';
-import { invalidParams } from '../../application/gateway/ending.js';
+import type { Asking, CallRequest } from '../../application/gateway/call.js';
+import { invalidParams, type Ending } from '../../application/gateway/ending.js';
+import type { Relay } from '../../application/ports/relay.js';
 import { CALLED_WITH, KINDS, type CallMethod } from '../../domain/capability/capability.js';
-import { members, stringOf } from '../../domain/json/raw-json.js';
-import { progressReporter } from './answer.js';
-import { answerCall, CONSENT_KEY } from './call-answer.js';
+import type { HeaderParameter } from '../../domain/capability/parameter-headers.js';
+import { COMPLETE } from '../../domain/gateway/revisions.js';
+import { isObject, members, stringOf, type RawJson } from '../../domain/json/raw-json.js';
+import type { Server } from '../../domain/server/server.js';
+import { askOnStream } from './asking.js';
+import { answerTo, CONSENT_KEY, LINK_KEY } from './call-answer.js';
 import { headerMismatch } from './errors.js';
-import { isToken, mirroredText, sessionOf, type Exchange } from './message.js';
+import { abilitiesOf, isToken, mirroredText, sessionOf, type Exchange } from './message.js';
+import { ParkedCall } from './parking.js';
 
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 const TRACESTATE = /^[ -~]{1,512}$/;
@@ -13,8 +18,20 @@ const NUMBER = /^-?\d+(\.\d+)?$/;
 
 const CALL_METHODS = Object.keys(CALLED_WITH) as CallMethod[];
 
-/** Gives the constant, which is a faster key than the request's own text. */
-export const callMethodOf = (method: string) => CALL_METHODS.find((known) => known === method);
+const COMPLETED_AS = new Map<unknown, CallMethod>([
+  ['ref/prompt', KINDS.prompt.callMethod],
+  ['ref/resource', KINDS.resource.callMethod],
+]);
+const BAD_COMPLETION = invalidParams(
+  'ref must name a prompt or a resource, and argument must be an object.',
+);
+
+/** The method of a call, or that of what a completion is for. A constant is the faster key. */
+export function callMethodOf(method: string, params: Exchange['params']) {
+  if (method !== COMPLETE) return CALL_METHODS.find((known) => known === method);
+  const completed = COMPLETED_AS.get(stringOf(members(params.get('ref'))?.get('type')));
+  return completed && isObject(params.get('argument')) ? completed : BAD_COMPLETION;
+}
 
 /** A W3C trace context, if it is well formed. */
 function traceFrom(traceparent: unknown, tracestate: unknown): CallRequest['trace'] {
@@ -24,23 +41,36 @@ function traceFrom(traceparent: unknown, tracestate: unknown): CallRequest['trac
   return { id: traceparent.slice(3, 35), headers };
 }
 
-function progressOf({ meta, request, response }: Exchange): CallRequest['progress'] {
+function progressOf({ meta, outlet }: Exchange): CallRequest['progress'] {
   const token = meta?.get('progressToken');
   if (token === undefined || !isToken(token)) return undefined;
-  if (!/text\/event-stream|\*\/\*/.test(request.headers.accept ?? '*/*')) return undefined;
-  return { token, report: progressReporter(response) };
+  const report = outlet.stream?.progressReporter();
+  return report && { token, report };
 }
 
-/** A client that lies about the person's answer to a consent link only makes itself wait. */
-function consentOf({ params }: Exchange): CallRequest['consent'] {
-  const response = members(members(params.get('inputResponses'))?.get(CONSENT_KEY));
-  const action = stringOf(response?.get('action'));
-  return action === undefined ? action : { action, replaces: stringOf(params.get('requestState')) };
+type Answers = Pick<CallRequest, 'consent' | 'hasDeclinedLink' | 'retry'>;
+
+const NO_ANSWERS: Answers = { consent: undefined, hasDeclinedLink: false, retry: undefined };
+
+/** What a request brings back. A client that lies about a consent link only makes itself wait. */
+function answersIn({ era, params }: Exchange): Answers {
+  const [responses, state] = [params.get('inputResponses'), params.get('requestState')];
+  if (responses === undefined && state === undefined) return NO_ANSWERS;
+  const given = members(responses) ?? new Map<string, RawJson>();
+  const actionOn = (key: string) => stringOf(members(given.get(key))?.get('action'));
+  const action = actionOn(CONSENT_KEY);
+  if (action !== undefined)
+    return { ...NO_ANSWERS, consent: { action, replaces: stringOf(state) } };
+  if (era === 'legacy') return NO_ANSWERS;
+  const links = [...given.keys()].filter((key) => key.startsWith(LINK_KEY));
+  if (links.length === 0) return { ...NO_ANSWERS, retry: { responses, state } };
+  return { ...NO_ANSWERS, hasDeclinedLink: links.some((key) => actionOn(key) !== 'accept') };
 }
 
-function faultOf({ era, request }: Exchange, field: string, name: string) {
+function faultOf({ era, request, method }: Exchange, field: string, name: string) {
   if (name === '') return invalidParams(`${field} must be a string.`);
-  const differs = era === 'modern' && mirroredText(request.headers['mcp-name']) !== name;
+  const differs =
+    era === 'modern' && method !== COMPLETE && mirroredText(request.headers['mcp-name']) !== name;
   return differs ? headerMismatch('Mcp-Name') : undefined;
 }
 
@@ -50,38 +80,109 @@ function agree(given: string | string[] | undefined, wanted: string | undefined)
   return a === b || (NUMBER.test(a ?? '') && NUMBER.test(b ?? '') && Number(a) === Number(b));
 }
 
-/** Translates a JSON-RPC request of either era for the call pipeline. */
-export function callRequestOf(exchange: Exchange, method: CallMethod, bytes: number): CallRequest {
-  const { request, response, caller, era, id, params, meta } = exchange;
-  const { headers } = request;
-  const kind = CALLED_WITH[method];
-  const field = KINDS[kind].calledBy;
-  const name = stringOf(params.get(field)) ?? '';
-  const args = field === 'uri' ? undefined : params.get('arguments');
-  return {
-    caller,
-    method,
-    kind,
-    name,
-    id,
-    meta,
-    bytes,
-    session: sessionOf(request),
-    arguments: args === 'null' ? undefined : args,
-    progress: progressOf(exchange),
-    trace:
+/** A JSON-RPC request of either era, translated for the call pipeline. */
+export class ClientCall implements CallRequest {
+  readonly caller;
+  readonly era;
+  readonly abilities;
+  readonly method;
+  readonly kind;
+  readonly name;
+  readonly id;
+  readonly meta;
+  readonly bytes;
+  readonly session;
+  readonly arguments;
+  readonly completes;
+  readonly progress;
+  readonly trace;
+  readonly consent;
+  readonly hasDeclinedLink;
+  readonly retry;
+  readonly fault;
+  readonly #exchange: Exchange;
+  readonly #relay: Relay;
+  #asking: Asking | undefined;
+  #stop: (() => void) | undefined;
+
+  constructor(exchange: Exchange, method: CallMethod, bytes: number, relay: Relay) {
+    const { request, caller, era, id, params, meta } = exchange;
+    const isCompletion = exchange.method === COMPLETE;
+    this.#exchange = exchange;
+    this.#relay = relay;
+    this.caller = caller;
+    this.era = era;
+    this.abilities = abilitiesOf(exchange);
+    this.method = method;
+    this.kind = CALLED_WITH[method];
+    const field = KINDS[this.kind].calledBy;
+    this.name = stringOf((isCompletion ? members(params.get('ref')) : params)?.get(field)) ?? '';
+    this.id = id;
+    this.meta = meta;
+    this.bytes = bytes;
+    this.session = era === 'legacy' ? sessionOf(request) : undefined;
+    const args = field === 'uri' || isCompletion ? undefined : params.get('arguments');
+    this.arguments = args === 'null' ? undefined : args;
+    this.completes = isCompletion
+      ? new Map([...params].filter(([key]) => key === 'argument' || key === 'context'))
+      : undefined;
+    this.progress = progressOf(exchange);
+    this.trace =
       traceFrom(stringOf(meta?.get('traceparent')), stringOf(meta?.get('tracestate'))) ??
-      traceFrom(headers.traceparent, headers.tracestate),
-    consent: consentOf(exchange),
-    fault: faultOf(exchange, field, name),
-    compareHeaders(parameters, made) {
-      if (era === 'legacy') return undefined;
-      const other = parameters.find(
-        ({ header }) => !agree(headers[header.toLowerCase()], made[header]),
-      );
-      return other && headerMismatch(other.header);
-    },
-    onHangUp: (stop) => (response.destroyed ? stop() : response.on('close', stop)),
-    answer: (ending, slug) => answerCall(exchange, { kind, name, slug }, ending),
-  };
+      traceFrom(request.headers.traceparent, request.headers.tracestate);
+    const answers = answersIn(exchange);
+    this.consent = answers.consent;
+    this.hasDeclinedLink = answers.hasDeclinedLink;
+    this.retry = answers.retry;
+    this.fault = faultOf(exchange, field, this.name);
+  }
+
+  get #parked(): ParkedCall | undefined {
+    return this.#asking instanceof ParkedCall && this.#asking.isParked ? this.#asking : undefined;
+  }
+
+  compareHeaders(parameters: HeaderParameter[], made: Readonly<Record<string, string>>) {
+    if (this.era === 'legacy') return undefined;
+    const { headers } = this.#exchange.request;
+    const other = parameters.find(
+      ({ header }) => !agree(headers[header.toLowerCase()], made[header]),
+    );
+    return other && headerMismatch(other.header);
+  }
+
+  onHangUp(stop: () => void): void {
+    this.#stop = stop;
+    this.#exchange.outlet.onHangUp(() => this.#parked ?? stop());
+  }
+
+  keepAlive(): void {
+    if (!this.#parked) this.#exchange.outlet.keepAlive();
+  }
+
+  openQuestions(): Asking | undefined {
+    const { outlet, id } = this.#exchange;
+    return (this.#asking =
+      this.era === 'modern'
+        ? new ParkedCall(
+            this.#relay,
+            this,
+            (answer) => outlet.respond(id, answer),
+            () => this.#stop?.(),
+          )
+        : outlet.stream && askOnStream(this.#relay, this.caller, outlet.stream));
+  }
+
+  answer(ending: Ending, server: Server | undefined) {
+    const { outlet, id } = this.#exchange;
+    const answer = answerTo(this, ending, server);
+    const isToolError = answer?.isToolError ?? false;
+    this.#asking?.end();
+    const parked = this.#parked;
+    if (parked) {
+      parked.finish(answer);
+      return { bytes: Buffer.byteLength(answer?.value ?? ''), isToolError };
+    }
+    if (answer === undefined) outlet.abandon();
+    return { bytes: answer ? outlet.respond(id, answer) : 0, isToolError };
+  }
 }

@@ -1,5 +1,5 @@
+import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Registry } from 'prom-client';
 import {
   createAdmission,
@@ -7,59 +7,70 @@ import {
   type AdmissionNeeds,
   type Admitted,
 } from '../../application/gateway/admission.js';
-import type { CallNeeds, CallRequest } from '../../application/gateway/call.js';
-import { isRefused, OVER_BUDGET, refusal, unavailable } from '../../application/gateway/ending.js';
+import type { CallNeeds } from '../../application/gateway/call.js';
+import { isRefused, OVER_BUDGET, refusal } from '../../application/gateway/ending.js';
 import { createInFlight } from '../../application/gateway/in-flight.js';
-import { serveCall } from '../../application/gateway/pipeline.js';
+import { memoized } from '../../application/gateway/memo.js';
+import { serversOf } from '../../application/gateway/offers.js';
 import { nextTurn } from '../../application/main-thread.js';
 import type { Broadcast } from '../../application/ports/broadcast.js';
 import { MAX_MESSAGE_BYTES, type Hold } from '../../application/ports/budget.js';
+import type { Snapshot } from '../../application/ports/snapshot.js';
 import { isSlugLike, RESOURCE_METADATA_PATH, SCOPE } from '../../domain/client-sign-in/resource.js';
 import { CODES } from '../../domain/gateway/error-codes.js';
+import type { Gateway } from '../../domain/gateway/gateway.js';
 import type { RateLimits } from '../../domain/gateway/rate-limit.js';
 import { MODERN_REVISION } from '../../domain/gateway/revisions.js';
+import type { RawJson } from '../../domain/json/raw-json.js';
 import { bearerToken } from '../bearer.js';
 import { holdUnread } from '../bodies.js';
-import { respondWithError } from './answer.js';
-import { callMethodOf, callRequestOf } from './call.js';
-import { isRpcError, rpcError, rpcErrorOf, type Rejection, type RpcError } from './errors.js';
-import { answerList, LISTED_BY } from './lists.js';
-import {
-  eraOf,
-  parseMessage,
-  readJsonBody,
-  sessionOf,
-  type Exchange,
-  type Message,
-} from './message.js';
-import { answerLocally } from './methods.js';
+import { createDispatcher, SHUTTING_DOWN } from './dispatch.js';
+import { isRpcError, rpcError, type RpcError } from './errors.js';
+import { LISTED_BY } from './lists.js';
+import { parseBody, parseMessage, readJsonBody, sessionOf } from './message.js';
 import { createGatewayMetrics } from './metrics.js';
+import { BatchOutlet, HttpOutlet } from './outlet.js';
 import { createStreams } from './streams.js';
 
 /** Access is reviewed with each keep-alive, so a stream can outlive its credential by this long. */
 const KEEP_ALIVE_MS = 15_000;
-const CLOSING_POLL_MS = 10;
+/** A waiting caller gets a byte within 15 seconds. One who is refused sooner still gets a status. */
+const WAITING_CALLS = { everyMs: 4000, afterMs: 10_000 };
 /** A caller with so many requests under way begins more in turns, so a burst delays nobody else. */
 const BURST = { onNewConnection: 4, onAny: 48 };
 
 const PATH = /^\/mcp\/([^/?]+)\/?(?:\?|$)/;
-const NO_ID = 'null';
 const INTERNAL = rpcError(500, CODES.internalError, 'The gateway failed. Its log has the cause.');
-const SHUTTING_DOWN = unavailable('shutting_down', 'This replica is shutting down.');
 const FOREIGN_ORIGIN = refusal('origin_not_allowed', 'Pages of that origin may not call here.');
 const NOT_ALLOWED: RpcError = {
   ...rpcError(405, CODES.invalidRequest, 'This is an MCP endpoint: POST JSON-RPC messages to it.'),
   headers: { allow: 'GET, POST' },
 };
 
+/** A body names its server only once it has been read, so it may be as large as any of them allows. */
+const largestRequestOf = memoized((catalog: Snapshot['catalog']) =>
+  memoized((gateway: Gateway) =>
+    Math.max(
+      MAX_MESSAGE_BYTES,
+      ...Array.from(
+        serversOf(gateway, catalog),
+        ({ served }) => served.server.maxMessageBytes ?? 0,
+      ),
+    ),
+  ),
+);
+
 interface EndpointNeeds
-  extends AdmissionNeeds, Omit<CallNeeds, 'admission' | 'throttle' | 'inFlight' | 'metrics'> {
+  extends
+    AdmissionNeeds,
+    Omit<CallNeeds, 'admission' | 'throttle' | 'overLimit' | 'inFlight' | 'metrics'> {
   readonly cancellations: Broadcast;
   readonly registry: Registry;
   readonly appUrl: string;
   readonly version: string;
   readonly rateLimits: RateLimits;
   readonly callsPerServer: number;
+  readonly waitingCalls?: typeof WAITING_CALLS;
 }
 
 /** The `WWW-Authenticate` header of a 401. */
@@ -71,7 +82,7 @@ const challengeAt = (appUrl: string) => (slug: string, wasPresented: boolean) =>
 };
 
 export function createEndpoint(needs: EndpointNeeds) {
-  const { snapshot, recorder, log, now, budget } = needs;
+  const { snapshot, recorder, sessions, log, budget } = needs;
   const { origin: ownOrigin } = new URL(needs.appUrl);
   const admission = createAdmission(needs, challengeAt(needs.appUrl));
   const inFlight = createInFlight(needs.callsPerServer, needs.cancellations);
@@ -79,90 +90,62 @@ export function createEndpoint(needs: EndpointNeeds) {
   const metrics = createGatewayMetrics(needs.registry, budget, {
     callsInFlight: () => inFlight.all().length,
     openStreams: streams.count,
+    keptSessions: () => sessions.count(),
     waitingRecords: () => recorder.waiting(),
   });
   const throttle = createThrottle(needs.rateLimits, 'calls');
-  const callNeeds = { ...needs, admission, throttle, inFlight, metrics };
   // Other requests have an allowance of their own, so that connecting and listing use up no calls.
   const overLimit = createThrottle(needs.rateLimits, 'requests other than calls');
+  const dispatcher = createDispatcher({
+    ...needs,
+    admission,
+    throttle,
+    overLimit,
+    inFlight,
+    streams,
+    metrics,
+  });
+  const { dispatch, reject } = dispatcher;
   const requestsOf = new Map<string, number>();
-  let callsUnderWay = 0;
-  const isServing = () => callsUnderWay > 0;
-  let isClosing = false;
 
-  function reject(response: ServerResponse, rejection: Rejection | undefined, id = NO_ID) {
-    if (rejection === undefined) return;
-    const error = rpcErrorOf(rejection);
-    if (error.status !== 200) metrics.rejected(error.status);
-    respondWithError(response, id, error);
-  }
-
-  function fail(response: ServerResponse, err: unknown) {
+  function fail(outlet: HttpOutlet, err: unknown) {
     log.error({ err }, 'A gateway request failed');
-    if (response.headersSent) response.destroy();
-    else reject(response, INTERNAL);
+    if (outlet.response.headersSent) outlet.response.destroy();
+    else reject(outlet, INTERNAL);
   }
 
-  async function call(response: ServerResponse, request: CallRequest) {
-    callsUnderWay++;
-    try {
-      const ending = await serveCall({ needs: callNeeds, request, time: now() });
-      if (isRefused(ending) && ending.isTallied) metrics.rejected(response.statusCode);
-    } catch (err) {
-      fail(response, err);
-    }
-    callsUnderWay--;
-  }
-
-  function post(
+  /** Each message waits until the answers before it have been read, so a batch holds one at most. */
+  async function serveBatch(
     request: IncomingMessage,
     response: ServerResponse,
-    earlier: Admitted,
-    message: Message | RpcError,
-    requestBytes: number,
-  ): Promise<void> | void {
-    // A body can take long to arrive, and a withdrawal made meanwhile must hold.
-    const isCurrent = snapshot.isFresh() && snapshot.current() === earlier.snapshot;
-    const caller = isCurrent ? earlier : admission.readmit(earlier);
-    if (isRefused(caller)) return reject(response, caller);
-    if (isRpcError(message)) return reject(response, overLimit(caller) ?? message);
-    const { id, method, params, meta } = message;
-
-    if (id === undefined || method === undefined) {
-      const limited = overLimit(caller);
-      if (limited) return reject(response, limited);
-      const cancelled = method === 'notifications/cancelled' ? params.get('requestId') : undefined;
-      if (cancelled) inFlight.cancel({ caller, session: sessionOf(request), id: cancelled });
-      return void response.writeHead(202, { 'content-length': 0 }).end();
+    caller: Admitted,
+    batch: readonly RawJson[],
+  ) {
+    const outlet = new BatchOutlet(response);
+    const room = budget.answers.hold(caller.principal.id);
+    for (const text of batch) {
+      if (response.destroyed) break;
+      await dispatch(request, outlet, caller, parseMessage(text), Buffer.byteLength(text));
+      if (!response.writableNeedDrain) continue;
+      room.keep(response.writableLength);
+      const done = new AbortController();
+      const events = ['drain', 'close'].map((name) =>
+        once(response, name, { signal: done.signal }),
+      );
+      await Promise.race(events).finally(() => (done.abort(), room.release()));
     }
-    if (isClosing) return reject(response, SHUTTING_DOWN, id);
-    const era = eraOf(message, request.headers);
-    if (typeof era !== 'string') return reject(response, overLimit(caller) ?? era, id);
-
-    const exchange = { request, response, caller, era, id, params, meta };
-    const calling = callMethodOf(method);
-    if (calling) return call(response, callRequestOf(exchange, calling, requestBytes));
-    const error = overLimit(caller) ?? answer(exchange, method);
-    if (error instanceof Promise) return error.then((late) => reject(response, late, id));
-    return reject(response, error, id);
-  }
-
-  function answer(exchange: Exchange, method: string) {
-    const kind = LISTED_BY.get(method);
-    if (kind) return answerList(exchange, kind, admission);
-    return exchange.era === 'modern' && method === 'subscriptions/listen'
-      ? streams.listen(exchange)
-      : answerLocally(exchange, method, needs.version);
+    outlet.end();
   }
 
   /** The request keeps its room until it is answered, and then the answer until it is read. */
   async function serve(
     request: IncomingMessage,
-    response: ServerResponse,
+    outlet: HttpOutlet,
     caller: Admitted,
     body: Buffer,
     hold: Hold,
   ) {
+    const { response } = outlet;
     const { id: callerId } = caller.principal;
     let room: Hold | undefined;
     const earlier = requestsOf.get(callerId) ?? 0;
@@ -172,17 +155,18 @@ export function createEndpoint(needs: EndpointNeeds) {
       const isNew = earlier >= BURST.onNewConnection && request.socket.bytesWritten === 0;
       if (isNew || earlier >= BURST.onAny) await nextTurn(callerId);
       // This wait makes parsing a stage of its own, which a turn's requests pass back to back.
-      const message = await Promise.resolve(parseMessage(body));
+      const message = await Promise.resolve(parseBody(body, request.headers));
+      if (Array.isArray(message)) return await serveBatch(request, response, caller, message);
       if (!isRpcError(message) && LISTED_BY.has(message.method)) {
         // Lists have a share of their own, so that a backlog of results does not hold them up.
         room = budget.answers.hold(`lists of ${callerId}`);
         const wait = room.reserve(MAX_MESSAGE_BYTES, 'brief');
-        if (wait && !(await wait)) return reject(response, OVER_BUDGET, message.id);
+        if (wait && !(await wait)) return reject(outlet, OVER_BUDGET, message.id);
       }
-      const answering = post(request, response, caller, message, body.length);
+      const answering = dispatch(request, outlet, caller, message, body.length);
       if (answering) await answering;
     } catch (err) {
-      fail(response, err);
+      fail(outlet, err);
     } finally {
       const left = (requestsOf.get(callerId) ?? 1) - 1;
       if (left > 0) requestsOf.set(callerId, left);
@@ -192,24 +176,40 @@ export function createEndpoint(needs: EndpointNeeds) {
     }
   }
 
-  function get(request: IncomingMessage, response: ServerResponse, caller: Admitted) {
+  function get(request: IncomingMessage, outlet: HttpOutlet, caller: Admitted) {
     const { accept = '', 'mcp-protocol-version': revision } = request.headers;
     if (!accept.includes('text/event-stream') || revision === MODERN_REVISION) return NOT_ALLOWED;
-    if (isClosing) return SHUTTING_DOWN;
-    return overLimit(caller) ?? streams.open({ request, response }, caller);
+    if (dispatcher.isClosing()) return SHUTTING_DOWN;
+    return overLimit(caller) ?? streams.open(outlet, caller);
   }
 
-  function route(request: IncomingMessage, response: ServerResponse, slug: string) {
+  /** A client's session has something to end only where servers keep sessions for it. */
+  async function endSession(request: IncomingMessage, outlet: HttpOutlet, caller: Admitted) {
+    const session = sessionOf(request);
+    if (session === undefined || !sessions.areKeptFor(caller.gateway, caller.snapshot)) {
+      return reject(outlet, NOT_ALLOWED);
+    }
+    const limited = overLimit(caller);
+    if (limited) return reject(outlet, limited);
+    await sessions.endClient(caller, session);
+    outlet.response.writeHead(200, { 'content-length': 0 }).end();
+  }
+
+  function route(request: IncomingMessage, outlet: HttpOutlet, slug: string) {
     const { origin = ownOrigin, authorization } = request.headers;
-    if (origin !== ownOrigin) return reject(response, FOREIGN_ORIGIN);
+    if (origin !== ownOrigin) return reject(outlet, FOREIGN_ORIGIN);
     const caller = admission.admit(bearerToken(authorization), slug);
-    if (isRefused(caller)) return reject(response, caller);
-    if (request.method === 'GET') return reject(response, get(request, response, caller));
-    if (request.method !== 'POST') return reject(response, NOT_ALLOWED);
+    if (isRefused(caller)) return reject(outlet, caller);
+    if (request.method === 'GET') return reject(outlet, get(request, outlet, caller));
+    if (request.method === 'DELETE') {
+      return void endSession(request, outlet, caller).catch((err: unknown) => fail(outlet, err));
+    }
+    if (request.method !== 'POST') return reject(outlet, NOT_ALLOWED);
     const hold = budget.requests.hold(caller.principal.id);
-    readJsonBody(request, hold, (body) => {
-      if (Buffer.isBuffer(body)) void serve(request, response, caller, body, hold);
-      else reject(response, body);
+    const limit = largestRequestOf(caller.snapshot.catalog)(caller.gateway);
+    readJsonBody(request, hold, limit, (body) => {
+      if (Buffer.isBuffer(body)) void serve(request, outlet, caller, body, hold);
+      else reject(outlet, body);
     });
   }
 
@@ -226,29 +226,30 @@ export function createEndpoint(needs: EndpointNeeds) {
     review();
     streams.keepAlive().catch(failedStreams);
   }, KEEP_ALIVE_MS).unref();
+  const { everyMs, afterMs } = needs.waitingCalls ?? WAITING_CALLS;
+  const waitingTimer = setInterval(() => inFlight.keepAlive(afterMs), everyMs).unref();
 
   return {
     /** Answers a request if it is to `/mcp/{slug}`, and says whether it is. Its body is unread. */
     take: (request: IncomingMessage, response: ServerResponse) => {
       const slug = PATH.exec(request.url ?? '')?.[1];
       if (slug === undefined) return false;
+      const outlet = new HttpOutlet(response);
       try {
-        route(request, response, slug);
+        route(request, outlet, slug);
       } catch (err) {
-        fail(response, err);
+        fail(outlet, err);
       }
       return true;
     },
 
     /** Ends the streams, gives calls `graceMs` to finish, and resolves once all are recorded. */
     async close(graceMs: number) {
-      isClosing = true;
       stopWatching();
       clearInterval(timer);
       streams.endAll();
-      const grace = setTimeout(() => inFlight.all().forEach((f) => f.stop(SHUTTING_DOWN)), graceMs);
-      while (isServing()) await sleep(CLOSING_POLL_MS);
-      clearTimeout(grace);
+      await dispatcher.close(graceMs);
+      clearInterval(waitingTimer);
     },
   };
 }

@@ -7,7 +7,10 @@ const DURATION_BUCKETS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120];
 /** Calls are counted this many at a time, and at each scrape, which costs far less than singly. */
 const BATCH = 256;
 
-type Levels = Record<'callsInFlight' | 'openStreams' | 'waitingRecords', () => number>;
+type Levels = Record<
+  'callsInFlight' | 'openStreams' | 'keptSessions' | 'waitingRecords',
+  () => number
+>;
 
 /** Labels hold only slugs and fixed words, so no caller can make the series multiply. */
 export function createGatewayMetrics(registry: Registry, budget: Budget, levels: Levels) {
@@ -53,6 +56,11 @@ export function createGatewayMetrics(registry: Registry, budget: Budget, levels:
     });
   gauge('mcp_ledger_calls_in_flight', 'Calls waiting for a server.', levels.callsInFlight);
   gauge('mcp_ledger_open_streams', 'Clients listening for changes.', levels.openStreams);
+  gauge(
+    'mcp_ledger_server_sessions',
+    'Sessions at servers that this replica knows.',
+    levels.keptSessions,
+  );
   gauge('mcp_ledger_call_records_waiting', 'Call records not yet written.', levels.waitingRecords);
 
   const ofPools = (name: string, help: string, level: 'held' | 'waiting') =>

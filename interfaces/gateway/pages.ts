@@ -4,7 +4,7 @@ import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { memoized } from '../../application/gateway/memo.js';
 import type { Offer, Offering, Offers } from '../../application/gateway/offers.js';
-import { KINDS, type CapabilityKind } from '../../domain/capability/capability.js';
+import { KINDS, type ListedKind } from '../../domain/capability/capability.js';
 import { presentDefinition } from '../../domain/gateway/presenting.js';
 import type { Era } from '../../domain/gateway/revisions.js';
 
@@ -40,19 +40,20 @@ export const cachedListBytes = () => cache.calculatedSize;
 
 interface Block {
   readonly key: string;
+  readonly slug: string;
   readonly offers: Offer[];
 }
 
 let blockCount = 0;
 
 /** The block of each of a server's offers. */
-const blocksOf = memoized(({ listed }: Offers) => {
+const blocksOf = memoized(({ slug, listed }: Offers) => {
   let block: Block | undefined;
   let characters = 0;
   return listed.map((offer) => {
     const length = offer.capability.text.characters;
     if (!block || (characters += length) > BLOCK_CHARACTERS) {
-      block = { key: String(blockCount++), offers: [] };
+      block = { key: String(blockCount++), slug, offers: [] };
       characters = length;
     }
     block.offers.push(offer);
@@ -60,12 +61,12 @@ const blocksOf = memoized(({ listed }: Offers) => {
   });
 });
 
-export function serialise({ key, offers }: Block): Serialised {
+export function serialise({ key, slug, offers }: Block): Serialised {
   let serialised = cache.get(key);
   if (serialised) return serialised;
   const texts = offers.map(
     ({ capability: { kind, text }, listedAs }) =>
-      `,${presentDefinition(kind, text.bytes.toString(), listedAs)}`,
+      `,${presentDefinition(kind, text.bytes.toString(), listedAs, slug)}`,
   );
   let length = 0;
   const starts = [0, ...texts.map((text) => (length += Buffer.byteLength(text)))];
@@ -88,11 +89,11 @@ export interface Page {
 }
 
 /** A cursor names the last entry seen, so it holds on any replica and across changes. */
-const cursorAfter = (kind: CapabilityKind, { listedAs }: Offer) =>
-  Buffer.from(`${kind}:${listedAs}`).toString('base64url');
+const cursorAfter = (kind: ListedKind, { sortedAs }: Offer) =>
+  Buffer.from(`${kind}:${sortedAs}`).toString('base64url');
 
 /** The name after which a page begins, unless `cursor` is not one of this kind of list. */
-export function readCursor(kind: CapabilityKind, cursor: string): string | undefined {
+export function readCursor(kind: ListedKind, cursor: string): string | undefined {
   if (cursor === '') return '';
   const text = Buffer.from(cursor, 'base64url').toString();
   return text.startsWith(`${kind}:`) ? text.slice(kind.length + 1) : undefined;
@@ -101,7 +102,7 @@ export function readCursor(kind: CapabilityKind, cursor: string): string | undef
 /** The page that follows the name `after`. The `offerings` are in the order of the list. */
 export function pageOf(
   offerings: readonly Offering[],
-  kind: CapabilityKind,
+  kind: ListedKind,
   era: Era,
   after: string,
 ): Page {
@@ -111,11 +112,11 @@ export function pageOf(
 
   /** Adds an offering's entries, and says whether any is left for the next page. */
   function overflows({ offers, isServed }: Offering) {
-    if ((offers.listed.at(-1)?.listedAs ?? '') <= after) return false;
+    if ((offers.listed.at(-1)?.sortedAs ?? '') <= after) return false;
     const blocks = blocksOf(offers);
     for (const offer of offers.listed) {
       const block = blocks[offer.index];
-      if (!block || !isServed[offer.index] || (!last && offer.listedAs <= after)) continue;
+      if (!block || !isServed[offer.index] || (!last && offer.sortedAs <= after)) continue;
       const length = offer.capability.text.characters;
       const isFull =
         entries === PAGE_LIMITS.entries || characters + length > PAGE_LIMITS.characters;

@@ -14,8 +14,8 @@ import { TOPICS } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
 import { META_KEYS } from '../../domain/gateway/revisions.js';
 import { members, type RawJson } from '../../domain/json/raw-json.js';
-import { notify, openStream, respond, respondWithError } from './answer.js';
 import type { Exchange } from './message.js';
+import { errorOf, resultOf, type HttpOutlet } from './outlet.js';
 
 export const MAX_STREAMS_PER_CREDENTIAL = 100;
 
@@ -30,9 +30,8 @@ const TOO_MANY = refusal(
   { retryAfterSeconds: 60 },
 );
 
-type Connection = Pick<Exchange, 'request' | 'response'>;
-
-interface Listener extends Pick<Exchange, 'response'> {
+interface Listener {
+  readonly outlet: HttpOutlet;
   /** Each review replaces the caller, so that an open stream keeps no old snapshot in memory. */
   caller: Admitted;
   /** The id of the `subscriptions/listen` request. A legacy client's GET has none. */
@@ -54,17 +53,17 @@ export function createStreams({ readmit }: Admission) {
   const reviews: { readonly snapshot: Snapshot; readonly number: number }[] = [];
   let reviewCount = 0;
 
-  function add(connection: Connection, caller: Admitted, topics: Topic[], id?: RawJson) {
-    const { request, response } = connection;
+  function add(outlet: HttpOutlet, caller: Admitted, topics: Topic[], id?: RawJson) {
+    const { response } = outlet;
     const { credentialId } = caller;
     const count = countByCredential.get(credentialId) ?? 0;
     if (count >= MAX_STREAMS_PER_CREDENTIAL) return TOO_MANY;
     const seen = { catalog: caller.snapshot.catalog, gateway: caller.gateway };
-    const listener = { response, caller, id, topics, seen, openedAfter: reviewCount };
+    const listener = { outlet, caller, id, topics, seen, openedAfter: reviewCount };
     listeners.add(listener);
     countByCredential.set(credentialId, count + 1);
     // The socket is watched too, since a response that is queued behind another never closes.
-    const stopWatching = finished(request.socket, release);
+    const stopWatching = finished(response.req.socket, release);
     response.on('close', release);
     function release() {
       stopWatching();
@@ -74,20 +73,20 @@ export function createStreams({ readmit }: Admission) {
       if (left > 0) countByCredential.set(credentialId, left);
       else countByCredential.delete(credentialId);
     }
-    openStream(response);
+    outlet.open();
     return undefined;
   }
 
   function end(listener: Listener, error?: Refused) {
-    const { response, id } = listener;
+    const { outlet, id } = listener;
     listeners.delete(listener);
-    if (id === undefined) response.end();
-    else if (error) respondWithError(response, id, error);
-    else respond(response, id, 'result', `{"resultType":"complete",${subscriptionMeta(id)}}`);
+    if (id === undefined) outlet.abandon();
+    else if (error) outlet.respond(id, errorOf(error));
+    else outlet.respond(id, resultOf(`{"resultType":"complete",${subscriptionMeta(id)}}`));
   }
 
   function tell(listener: Listener, view: View, changed: ReadonlySet<Topic> | undefined) {
-    const { response, id, topics } = listener;
+    const { outlet, id, topics } = listener;
     const caller = readmit(listener.caller);
     // An outage passes, and not every client would come back. Nothing is sent meanwhile.
     if (isRefused(caller)) return caller === STALE ? undefined : end(listener, caller);
@@ -95,7 +94,7 @@ export function createStreams({ readmit }: Admission) {
     listener.caller = caller;
     listener.seen = view;
     for (const topic of topics.filter((each) => changed?.has(each))) {
-      notify(response, `notifications/${topic}/list_changed`, id && `{${subscriptionMeta(id)}}`);
+      outlet.send(`notifications/${topic}/list_changed`, id && `{${subscriptionMeta(id)}}`);
     }
   }
 
@@ -120,23 +119,22 @@ export function createStreams({ readmit }: Admission) {
     count: () => listeners.size,
 
     /** Opens the stream that a legacy client asks for with a GET. */
-    open(connection: Connection, caller: Admitted): Refused | undefined {
-      const error = add(connection, caller, TOPICS);
-      if (!error) connection.response.write(':\n\n');
+    open(outlet: HttpOutlet, caller: Admitted): Refused | undefined {
+      const error = add(outlet, caller, TOPICS);
+      if (!error) outlet.keepAlive();
       return error;
     },
 
     /** Answers `subscriptions/listen`. Updates of single resources are not offered. */
-    listen(exchange: Exchange): Refused | undefined {
-      const { response, caller, id, params } = exchange;
+    listen({ caller, id, params }: Exchange, outlet: HttpOutlet): Refused | undefined {
       const filter = members(params.get('notifications'));
       if (!filter) return invalidParams('notifications must be an object.');
       const topics = TOPICS.filter((topic) => filter.get(`${topic}ListChanged`) === 'true');
-      const error = add(exchange, caller, topics, id);
+      const error = add(outlet, caller, topics, id);
       if (error) return error;
       const agreed = topics.map((topic) => `"${topic}ListChanged":true`).join();
       const acknowledgement = `{${subscriptionMeta(id)},"notifications":{${agreed}}}`;
-      notify(response, 'notifications/subscriptions/acknowledged', acknowledgement);
+      outlet.send('notifications/subscriptions/acknowledged', acknowledgement);
       return undefined;
     },
 
@@ -162,11 +160,14 @@ export function createStreams({ readmit }: Admission) {
       for (const listener of listeners) {
         if (isTurnOver()) await nextTurn(OWNER);
         if (!listeners.has(listener)) continue;
-        if (listener.response.writableNeedDrain) listener.response.destroy();
-        else listener.response.write(':\n\n');
+        const { outlet } = listener;
+        if (outlet.response.writableNeedDrain) outlet.response.destroy();
+        else outlet.keepAlive();
       }
     },
 
     endAll: () => listeners.forEach((listener) => end(listener)),
   };
 }
+
+export type Streams = ReturnType<typeof createStreams>;

@@ -78,6 +78,9 @@ t.test('every table is in a backup, or is a read model, or is known to be left o
     'of_another_program',
     'projection_checkpoints',
     'projection_rebuilds',
+    'relayed_messages',
+    'resource_links',
+    'upstream_sessions',
     'schema_migrations',
   ]);
 });

@@ -194,6 +194,7 @@ export async function startRig(t, options = {}) {
       },
       accessTokens: createAccessTokens(cipher),
       drift: { of: () => undefined },
+      sessions: { count: () => 0, areKeptFor: () => false },
       tokens: rig.tokens,
       appUrl: issuer,
       version: '1.2.3',

@@ -1,7 +1,9 @@
 import type { ISql } from 'postgres';
 import { z } from 'zod';
 import { requirePastGateway } from '../../../application/audit/rights.js';
+import { paced } from '../../../application/main-thread.js';
 import { anyPerson } from '../../../application/use-case.js';
+import { isUnportable } from '../../../domain/capability/input-schema.js';
 import {
   capabilityKind,
   capabilityName,
@@ -23,7 +25,7 @@ import {
   wasArchived,
 } from '../../../projections/audit-log/serving-queries.js';
 import { requireSameBuild } from '../../../projections/audit-log/tree-queries.js';
-import { capabilitiesAt } from '../../../projections/history/queries.js';
+import { capabilitiesAt, definitionTexts } from '../../../projections/history/queries.js';
 import type { Routes } from '../api.js';
 import { pageful } from '../large-pages.js';
 import { page, pageOf, pageQuery } from '../paging.js';
@@ -83,7 +85,16 @@ async function servedOf(
   const { server, revision } = past;
   const teamArchived = await wasArchived(sql, server.team, at);
   const listed = await capabilitiesAt(sql, server.id, revision, { after });
-  const served = servedBy(gateway, selection, { ...server, teamArchived }, listed);
+  const selected = servedBy(gateway, selection, { ...server, teamArchived }, listed);
+  const served = [];
+  const texts = await definitionTexts(
+    sql,
+    gateway.portable ? selected.map(({ fingerprint }) => fingerprint) : [],
+  );
+  for await (const capability of paced(gateway.id, selected)) {
+    const text = texts.get(capability.fingerprint);
+    if (text === undefined || !isUnportable(capability.kind, text)) served.push(capability);
+  }
   const approvals = await approvalsAt(sql, server.id, revision, served);
   return served.map((capability, place) => ({
     ...capability,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { offeringOf, offerOf } from '../../../application/gateway/offers.js';
+import { isKeptFrom, offeringOf, offerOf, servedAs } from '../../../application/gateway/offers.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { mayInTeamNamed } from '../../../domain/access/permissions.js';
 import { whomToAsk } from '../../../domain/catalog/whom-to-ask.js';
@@ -66,7 +66,8 @@ export function capabilityRoute(route: Routes, context: ApiContext) {
         gateway.servers.some(
           (selection) =>
             selection.serverId === server.id &&
-            offeringOf(gateway, selection, served, kind).isServed[offer.index],
+            servedAs(offeringOf(gateway, selection, served, kind), name) &&
+            !isKeptFrom(gateway, true, offer.capability),
         );
       const rights = gatewayRights(asker);
       const conditions = await serverConditions(context, asker, [server]);

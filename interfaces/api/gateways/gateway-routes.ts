@@ -8,6 +8,7 @@ import { anyPerson, type Authorise } from '../../../application/use-case.js';
 import { capabilityName, capabilityRef, id, name, slug, text } from '../../../domain/fields.js';
 import type { Gateway } from '../../../domain/gateway/gateway.js';
 import { MAX_GRANTS, readableGateways, requireReadable } from '../../../domain/gateway/managing.js';
+import { PORTABLE } from '../../../domain/gateway/portable.js';
 import { MAX_SELECTED } from '../../../domain/gateway/selecting.js';
 import { requireMeant, type Named } from '../../../domain/subject.js';
 import type { ApiContext, Routes } from '../api.js';
@@ -41,6 +42,7 @@ const settings = {
   description: text(2000),
   servers: z.array(selection).max(...atMost(MAX_SELECTED.servers)),
   grants: z.array(grant).max(...atMost(MAX_GRANTS)),
+  portable: z.boolean().optional().describe(PORTABLE),
 };
 
 const gatewayInput = z.strictObject({

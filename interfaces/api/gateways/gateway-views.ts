@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { isOddTool } from '../../../application/gateway/offers.js';
+import { paced } from '../../../application/main-thread.js';
 import type { Asker } from '../../../domain/access/access.js';
 import { mayInTeamNamed, mayOnPlatform } from '../../../domain/access/permissions.js';
 import { capabilityKey } from '../../../domain/capability/capability.js';
@@ -13,6 +15,7 @@ import {
 } from '../../../domain/gateway/causes.js';
 import type { Gateway } from '../../../domain/gateway/gateway.js';
 import { gatewayRights, revisionOf } from '../../../domain/gateway/managing.js';
+import { PORTABLE } from '../../../domain/gateway/portable.js';
 import { isSelectable, withServiceState } from '../../../domain/gateway/selecting.js';
 import { troubleSchema } from '../../../domain/health/trouble.js';
 import { capabilitiesAt } from '../../../projections/history/queries.js';
@@ -50,6 +53,7 @@ const gateway = {
   team: z.string().optional().describe('Absent on a platform gateway.'),
   teamArchived: z.boolean().describe('If so, it is out of service.'),
   url: z.string(),
+  portable: z.boolean().describe(PORTABLE),
   mayUse: z.boolean(),
   mayManage: z.boolean(),
   revision: z.string().optional().describe('Opaque. For those who may manage it.'),
@@ -92,6 +96,10 @@ export const gatewayDetailSchema = component('GatewayDetail', {
             served: z.boolean(),
             fingerprint: z.string().optional(),
             unavailable,
+            warning: z
+              .string()
+              .optional()
+              .describe('Why it may make clients fail, though it is served.'),
           }),
         ),
       }),
@@ -109,6 +117,7 @@ export function gatewayView(
   const showsGrants = !gateway.team && mayOnPlatform(access, actor, 'read_platform');
   return {
     ...gateway,
+    portable: gateway.portable ?? false,
     teamArchived: isOfArchivedTeam(access, gateway),
     url: `${appUrl}/mcp/${gateway.slug}`,
     mayUse: use,
@@ -141,7 +150,11 @@ export async function gatewayDetail(
     const listed = server ? await capabilitiesAt(context.sql, serverId, LATEST) : [];
     const capabilities = new Map(listed.map((each) => [capabilityKey(each), each]));
     const candidate = server && { server, capabilities };
-    const outcome = outcomeOf(access, gateway, selection, candidate, mayRead);
+    const oddTools = new Set<string>();
+    for await (const served of paced(actor, catalog.get(serverId)?.capabilities ?? [])) {
+      if (isOddTool(served)) oddTools.add(served.name);
+    }
+    const outcome = outcomeOf(access, gateway, selection, candidate, mayRead, oddTools);
     serving.push({
       slug,
       serverId,

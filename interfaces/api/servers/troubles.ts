@@ -21,7 +21,7 @@ export async function serverConditions(
     const lapse = server.auth.mode === 'oauth' ? await readerLapse(services, server) : undefined;
     const calls = latest.get(server.id) ?? [];
     const trouble = troubleOf(access, server, { last, lapse, calls }, Date.now());
-    return [server.id, { last, lapse, trouble }] as const;
+    return [server.id, { last, lapse, trouble, calls }] as const;
   }
   return new Map(await Promise.all(servers.map(conditionOf)));
 }

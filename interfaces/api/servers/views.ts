@@ -24,6 +24,8 @@ import {
   type Server,
   type Unapproved,
 } from '../../../domain/server/server.js';
+import { SECRET_SEPARATOR } from '../../../domain/server/settings.js';
+import { suggestionSchema, suggestionsFor } from '../../../domain/server/suggestions.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
@@ -36,6 +38,12 @@ export const checkSchema = z.object({
   requiresSignIn: storedCheck.shape.requiresSignIn.describe(`${REQUIRES_SIGN_IN}.`),
 });
 
+const secretSchema = z.object({
+  name: z.string(),
+  in: z.literal('query').optional().describe('Absent for a header.'),
+  lastFour: z.string().optional(),
+});
+
 export const serverSchema = component('Server', {
   id: z.string(),
   slug: z.string(),
@@ -45,9 +53,9 @@ export const serverSchema = component('Server', {
     z.object({ mode: z.literal('none') }),
     z.object({
       mode: z.literal('header'),
-      name: z.string(),
-      valueSet: z.boolean().describe('False if the value cannot be decrypted.'),
-      lastFour: z.string().optional(),
+      ...secretSchema.shape,
+      valueSet: z.boolean().describe('False if the values cannot be decrypted.'),
+      more: z.array(secretSchema).optional(),
     }),
     oauthSchema,
   ]),
@@ -69,6 +77,9 @@ export const serverSchema = component('Server', {
   rejectedChanges: z.number().describe('The listed texts that are rejected, whatever its status.'),
   readAt: time.optional().describe('When it was last read, whether or not anything differed.'),
   trouble: troubleSchema.optional().describe('Why it cannot be relied on, and who can mend that.'),
+  suggestions: z
+    .array(suggestionSchema)
+    .describe('The settings that its last reading and its latest calls show it to lack.'),
   driftWatchHeldBack: z
     .string()
     .optional()
@@ -110,8 +121,14 @@ async function authView(
     return { ...auth, client: { ...terms?.client, ...auth.client, secretSet }, callbackUrl };
   }
   const value = await headerValueOf(services.secrets, server);
-  const shown = { valueSet: value !== undefined, lastFour: lastFour(value ?? '') };
-  return { mode: auth.mode, name: auth.name, ...shown };
+  const values = value?.split(SECRET_SEPARATOR) ?? [];
+  const shown = ({ name, in: where }: Pick<typeof auth, 'name' | 'in'>, index: number) => ({
+    name,
+    in: where,
+    lastFour: lastFour(values[index] ?? ''),
+  });
+  const more = auth.more?.map((place, index) => shown(place, index + 1));
+  return { mode: auth.mode, ...shown(auth, 0), valueSet: value !== undefined, more };
 }
 
 async function view(
@@ -122,7 +139,7 @@ async function view(
   conditions: Awaited<ReturnType<typeof serverConditions>>,
 ): Promise<ServerView> {
   const { access, lagging } = asker;
-  const { last, lapse, trouble } = conditions.get(server.id) ?? {};
+  const { last, lapse, trouble, calls } = conditions.get(server.id) ?? {};
   const overdue = lagging
     ? undefined
     : overdueSince(access, server, last, context.checkEveryMs(), Date.now());
@@ -132,6 +149,7 @@ async function view(
     ...changeCounts(server, counts ?? { unapproved: 0, rejected: 0 }),
     readAt: server.readAt && [server.readAt, health?.readAt ?? ''].sort().at(-1),
     trouble,
+    suggestions: suggestionsFor(server, server.signs, calls),
     driftWatchHeldBack: watchHeldBack(access, server, lapse),
     health,
     checkOverdueSince: overdue === undefined ? undefined : new Date(overdue).toISOString(),

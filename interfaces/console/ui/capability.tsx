@@ -1,4 +1,11 @@
-import { Braces, FileText, MessageSquareText, Wrench, type LucideIcon } from 'lucide-react';
+import {
+  Braces,
+  ScrollText,
+  FileText,
+  MessageSquareText,
+  Wrench,
+  type LucideIcon,
+} from 'lucide-react';
 import {
   KINDS,
   type CapabilityKind,
@@ -15,6 +22,7 @@ const ICONS: Record<CapabilityKind, LucideIcon> = {
   prompt: MessageSquareText,
   resource: FileText,
   resource_template: Braces,
+  instructions: ScrollText,
 };
 
 export function CapabilityName({ kind, name }: CapabilityRef) {

@@ -1,6 +1,7 @@
 import { createCallRecorder, eraseOldCalls } from '../../../application/calls/call-recorder.js';
 import { createAccessTokens } from '../../../application/client-sign-in/access-tokens.js';
 import { createDriftWatches } from '../../../application/gateway/drift.js';
+import { createKeptSessions } from '../../../application/gateway/kept/kept-sessions.js';
 import { createIdentityTokens } from '../../../application/identity/identity-tokens.js';
 import { job, UPKEEP_MS } from '../../../application/jobs.js';
 import { announcingCalls } from '../../../application/live/announcing.js';
@@ -10,6 +11,12 @@ import {
 } from '../../../infrastructure/calls/call-records-table.js';
 import { summariseCalls } from '../../../infrastructure/calls/summarise.js';
 import { createBroadcast } from '../../../infrastructure/database/broadcast.js';
+import { createRelay, eraseStrayMessages } from '../../../infrastructure/gateway/relay.js';
+import {
+  createResourceLinks,
+  eraseOldLinks,
+} from '../../../infrastructure/gateway/resource-links-table.js';
+import { createUpstreamSessions } from '../../../infrastructure/gateway/upstream-sessions-table.js';
 import { createIdentityKeys } from '../../../infrastructure/identity/identity-keys-table.js';
 import { isSameSecret } from '../../../infrastructure/secrets/cipher.js';
 import { callRoutes } from '../../api/calls/call-routes.js';
@@ -23,6 +30,7 @@ import type { Serving } from '../serving.js';
 
 const KEY_RELOAD_MS = 60_000;
 const SUMMARISE_MS = 5000;
+const ERASE_MS = 60_000;
 /** Calls get less time than the listener waits, so that one which is cut short is still answered. */
 const CALL_GRACE_MS = 8000;
 
@@ -50,11 +58,23 @@ const gateway = async (core: Serving): Promise<Feature> => {
   const drift = createDriftWatches(core.services);
   onClose(drift.close);
 
+  const relay = createRelay(core.database, cipher, log);
+  const shared = { snapshot, upstream, connections, drift, relay, tokens, log, now };
+  const sessions = createKeptSessions({
+    ...shared,
+    store: createUpstreamSessions(sql, cipher, {
+      perServer: settings.MAX_SESSIONS_PER_SERVER,
+      perCaller: settings.MAX_SESSIONS_PER_CALLER,
+    }),
+    broadcast: createBroadcast(core.database, 'mcp_ledger_sessions', log),
+    idleMs: settings.SERVER_SESSION_IDLE_TIMEOUT,
+  });
+  onClose(() => sessions.close());
+
   const endpoint = createEndpoint({
-    snapshot,
-    upstream,
-    connections,
-    drift,
+    ...shared,
+    sessions,
+    links: createResourceLinks(sql),
     accessTokens: createAccessTokens(cipher),
     cancellations: createBroadcast(core.database, 'mcp_ledger_cancellations', log),
     registry: core.metrics,
@@ -65,12 +85,9 @@ const gateway = async (core: Serving): Promise<Feature> => {
       perPerson: settings.RATE_LIMIT_PER_PERSON,
       perServiceAccount: settings.RATE_LIMIT_PER_SERVICE_ACCOUNT,
     },
-    tokens,
     recorder,
     budget: core.budget,
     appUrl,
-    log,
-    now,
   });
   onClose(() => endpoint.close(0));
 
@@ -91,6 +108,8 @@ const gateway = async (core: Serving): Promise<Feature> => {
       job('identity keys', UPKEEP_MS, tokens.rotate),
       job('call indexes', UPKEEP_MS, (signal) => indexCallRecords(bulk, signal)),
       job('call summaries', SUMMARISE_MS, (signal) => summariseCalls(bulk, signal)),
+      job('resource links', ERASE_MS, () => eraseOldLinks(bulk)),
+      job('relayed messages', UPKEEP_MS, () => eraseStrayMessages(bulk)),
       job('call retention', settings.CALL_RETENTION > 0 ? UPKEEP_MS : 0, trim),
     ],
   };

@@ -31,7 +31,7 @@ const CASES = [
   ['tool', { name: 'a' }, /^inputSchema/],
   ['tool', input({ type: 'string' }), /^inputSchema.type/],
   ['tool', input({ required: 'a' }), /^inputSchema.required/],
-  ['tool', input({ properties: { a: true } }), /^inputSchema.properties/],
+  ['tool', input({ properties: { a: 1 } }), /^inputSchema.properties/],
   ['tool', input({ $schema: 7 }), /^inputSchema.\$schema/],
   ['tool', tool('a', { description: null }), /^description/],
   ['tool', tool('a', { annotations: { readOnlyHint: 'yes' } }), /^annotations.readOnlyHint/],

@@ -80,7 +80,7 @@ const ORDINARY = [
 const rulesIn = (text) => [...new Set(matchesIn(text).map(({ rule }) => rule))];
 
 t.test('each rule finds its samples, and ordinary emphasis is left alone', async (t) => {
-  t.same(Object.keys(SUSPECT), FINDING_RULES);
+  t.same([...Object.keys(SUSPECT), 'invalid_schema'], FINDING_RULES);
   for (const [rule, samples] of Object.entries(SUSPECT)) {
     t.same(
       samples.filter((sample) => !rulesIn(sample).includes(rule)),

@@ -4,6 +4,7 @@ import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv
 import fc from 'fast-check';
 import { canonical } from '../../../domain/canonical.js';
 import { invalidReason } from '../../../domain/capability/validity.js';
+import { presentDefinition } from '../../../domain/gateway/presenting.js';
 
 const words = (text) => text.trim().split(/\s+/);
 const oneOf = (text) => fc.constantFrom(...words(text));
@@ -47,7 +48,7 @@ const { schema: inputs } = fc.letrec((tie) => {
   return { schema: fc.array(member, { maxLength: 4 }).map(Object.fromEntries) };
 });
 
-/** The tool as it is stored and served. */
+/** The tool as it is stored. */
 export const toolWith = (input) =>
   JSON.parse(
     canonical({
@@ -59,11 +60,12 @@ export const toolWith = (input) =>
 
 /** Does what the client does with a listed tool, and throws if that would fail the list. */
 export function compileInClient(input) {
+  const served = JSON.parse(presentDefinition('tool', canonical(toolWith(input)), 's__a', 's'));
   const { warn } = console;
   // The client's validator logs each format that it does not know.
   console.warn = () => {};
   try {
-    new AjvJsonSchemaValidator().getValidator(ToolSchema.parse(toolWith(input)).outputSchema);
+    new AjvJsonSchemaValidator().getValidator(ToolSchema.parse(served).outputSchema);
   } finally {
     console.warn = warn;
   }

@@ -127,7 +127,7 @@ t.test('progress and cancellation work with both SDKs', async (t) => {
 
 t.test('a v1 server gets an answer to its ping and a refusal of roots', async (t) => {
   const { call } = await start(t, v1Handler, SESSIONS);
-  t.match(textOf(await call({ name: 'ask' })), /relays no sampling/);
+  t.match(textOf(await call({ name: 'ask' })), /cannot relay that request/);
 });
 
 t.test('calls go on when one SDK replaces the other', async (t) => {

@@ -121,23 +121,26 @@ t.test('a withdrawal holds for a request whose body was still arriving', async (
   t.same(server.requests, []);
 });
 
-t.test('initialize agrees on a revision, and instructions never reach the client', async (t) => {
-  const initialize = async (protocolVersion) =>
-    (await client.rpc('initialize', { protocolVersion }, { 'mcp-protocol-version': undefined }))
-      .result;
-  const changes = { listChanged: true };
-  t.same(await initialize('2025-03-26'), {
-    protocolVersion: '2025-03-26',
-    capabilities: { tools: changes, prompts: changes, resources: changes },
-    serverInfo: { name: 'mcp-ledger', title: 'main', version: '1.2.3' },
-  });
-  t.equal((await initialize(MODERN)).protocolVersion, '2025-11-25');
-  t.match(await client.notify('notifications/initialized'), { status: 202, text: /^$/ });
-  t.equal((await client.post('{"jsonrpc":"2.0","id":1,"result":{}}')).status, 202);
-  t.same((await client.rpc('ping')).result, {});
-  t.match(await client.rpc('completion/complete'), { status: 200, error: { code: -32601 } });
-  t.equal((await client.post(undefined, {}, { method: 'DELETE' })).status, 405);
-});
+t.test(
+  'initialize agrees on a revision, and gives no instructions unless they are allowed',
+  async (t) => {
+    const initialize = async (protocolVersion) =>
+      (await client.rpc('initialize', { protocolVersion }, { 'mcp-protocol-version': undefined }))
+        .result;
+    const changes = { listChanged: true };
+    t.same(await initialize('2025-03-26'), {
+      protocolVersion: '2025-03-26',
+      capabilities: { tools: changes, prompts: changes, resources: changes, completions: {} },
+      serverInfo: { name: 'mcp-ledger', title: 'main', version: '1.2.3' },
+    });
+    t.equal((await initialize(MODERN)).protocolVersion, '2025-11-25');
+    t.match(await client.notify('notifications/initialized'), { status: 202, text: /^$/ });
+    t.equal((await client.post('{"jsonrpc":"2.0","id":1,"result":{}}')).status, 202);
+    t.same((await client.rpc('ping')).result, {});
+    t.match(await client.rpc('logging/setLevel'), { status: 200, error: { code: -32601 } });
+    t.equal((await client.post(undefined, {}, { method: 'DELETE' })).status, 405);
+  },
+);
 
 t.test('a 2026-07-28 request must agree with its headers', async (t) => {
   const discovered = await modern.rpc('server/discover');

@@ -196,7 +196,7 @@ t.test("the server's name is removed from results, and other metadata passes", a
   t.same((await client.call('meta__a')).result, { content: [] });
 });
 
-t.test('structured output that is not an object is dropped in every era', async (t) => {
+t.test('structured output that is not an object reaches earlier clients as text', async (t) => {
   const schemas = [true, { type: 'array' }, { type: 'object' }];
   const { client } = await rig.expose('shape', {
     tools: schemas.map((outputSchema, index) => tool(`t${index}`, { outputSchema })),
@@ -207,8 +207,12 @@ t.test('structured output that is not an object is dropped in every era', async 
     (await by.rpc('tools/list')).result.tools.map((each) => each.outputSchema);
   t.strictSame(await listed(client), [undefined, undefined, { type: 'object' }]);
   t.strictSame(await listed(modern), [undefined, undefined, { type: 'object' }]);
-  t.same((await client.call('shape__t1')).result, { content: [] });
-  t.same((await modern.call('shape__t1')).result, { content: [], resultType: 'complete' });
+  t.same((await client.call('shape__t1')).result, { content: [{ type: 'text', text: '[1]' }] });
+  t.same((await modern.call('shape__t1')).result, {
+    content: [],
+    structuredContent: [1],
+    resultType: 'complete',
+  });
 });
 
 t.test('each era gets its own result fields, and nothing is cached publicly', async (t) => {

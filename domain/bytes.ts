@@ -1,0 +1,3 @@
+export const MIB = 1024 * 1024;
+
+export const inMebibytes = (bytes: number) => `${Number((bytes / MIB).toFixed(2))} MiB`;
