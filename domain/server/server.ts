@@ -75,6 +75,7 @@ const credentialsIn = (auth: ServerAuth) => (auth.mode === 'oauth' ? auth.client
 /** Whether `changes` may change what is listed. New scopes do not: the reader's token stays. */
 export const readsOtherwise = (server: Server, changes: Partial<ServerSettings>) =>
   readingTerms(changes).length > 0 ||
+  (server.apps && changes.maxMessageBytes !== undefined) ||
   (changes.auth !== undefined && !same(credentialsIn(changes.auth), credentialsIn(server.auth)));
 
 export function evolveServer(server: Server | undefined, event: ServerEvent): Server | undefined {

@@ -21,8 +21,15 @@ if (!isIsolated) {
 
 console.log('Filling the catalogs');
 const { origin: upstream } = await startUpstream();
-const installations = await Promise.all([startOurs(upstream), startOurs(upstream, LARGE_CATALOG)]);
-const [{ gateway: ours, full }, { gateway: large }] = installations;
+const { BENCH_AGAINST: against } = process.env;
+const installations = await Promise.all([
+  startOurs(upstream),
+  startOurs(upstream, LARGE_CATALOG),
+  ...(against
+    ? [startOurs(upstream, undefined, join(against, 'dist/interfaces/cli/main.js'))]
+    : []),
+]);
+const [{ gateway: ours, full }, { gateway: large }, { gateway: other } = {}] = installations;
 const home = mkdtempSync(join(tmpdir(), 'peers-'));
 const [proxy, civic, hub] = await Promise.all([
   startProgram(join(import.meta.dirname, 'gateway/bare-proxy.js'), { UPSTREAM: upstream }),
@@ -41,7 +48,12 @@ const calls = {
   'Bare proxy, signing': await echoing(proxy, '/signed'),
   'Bare proxy, signing, handshake': await echoing(proxy, '/handshake'),
   'mcp-ledger, 2026-07-28 server': ours.modern,
+  'mcp-ledger, kept session': ours.kept,
   'mcp-ledger, handshake': ours.handshake,
+  ...(other && {
+    'mcp-ledger, other checkout, 2026-07-28': other.modern,
+    'mcp-ledger, other checkout, handshake': other.handshake,
+  }),
   'mcp-ledger, 50,000 tools, 2026-07-28': large.modern,
   'mcp-ledger, 50,000 tools, handshake': large.handshake,
   'mcp-ledger, full replica, 2026-07-28': full.modern,
@@ -79,6 +91,10 @@ console.table(
 );
 atMost("Call with a handshake, of mcp-hub's CPU", cpuRatio(ours.handshake, hubCall), 0.333);
 atMost("Call to a 2026-07-28 server, of mcp-hub's CPU", cpuRatio(ours.modern, hubCall), 0.2);
+atMost("Call in a kept session, of mcp-hub's CPU", cpuRatio(ours.kept, hubCall), 0.22);
 atMost("List of 200 tools, of mcp-hub's CPU", cpuRatio(ours.list, hubList), 0.333);
 atMost('Call among 50,000 tools, of one among 200', cpuRatio(large.handshake, ours.handshake), 1.1);
+for (const kind of other ? ['modern', 'handshake'] : []) {
+  atMost(`Call (${kind}), of the other checkout's`, cpuRatio(ours[kind], other[kind]), 1.05);
+}
 process.exit();

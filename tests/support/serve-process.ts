@@ -33,11 +33,12 @@ export function spawnServe(settings, args = [], main = MAIN) {
 }
 
 /** A running process, as an API client of its first admin. `memory()` needs Linux. */
-export async function startServeProcess(settings, args = []) {
+export async function startServeProcess(settings, args = [], main = MAIN) {
   const token = settings.BOOTSTRAP_ADMIN_TOKEN ?? randomBytes(32).toString('base64url');
   const run = spawnServe(
     { HEALTH_CHECK_INTERVAL: '0', BOOTSTRAP_ADMIN_TOKEN: token, ...settings },
     args,
+    main,
   );
   return {
     ...apiClient(await run.address(), token),

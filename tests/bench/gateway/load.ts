@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cpuMeter, databasePids } from './processes.js';
 
-const CALLERS = 32;
+export const CALLERS = 32;
 export const TOOLS = 200;
 const SLICE_MS = 400;
 /** Long enough for the last call records to be written, so that their cost is counted. */

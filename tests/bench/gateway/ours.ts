@@ -5,7 +5,7 @@ import { TEAM } from '../../support/ledger.js';
 import { startServeProcess } from '../../support/serve-process.js';
 import { createStorage } from '../../support/storage.js';
 import { legacyCaller, modernCaller } from './callers.js';
-import { calling, createLoad, listing, TOOLS } from './load.js';
+import { CALLERS, calling, createLoad, listing, TOOLS } from './load.js';
 import { startProgram } from './processes.js';
 
 const NEVER_REACHED = '1000000000';
@@ -15,13 +15,18 @@ export const startUpstream = () => startProgram(join(import.meta.dirname, 'upstr
 
 /**
  * A full replica and a process in the gateway role, on PostgreSQL. One gateway selects
- * `capabilities` tools, and another the one tool of a 2026-07-28 server.
+ * `capabilities` tools, another the one tool of a 2026-07-28 server, and a third that of a server
+ * which keeps sessions. `main` is the command of another checkout, which gets no third.
  */
-export async function startOurs(upstream, capabilities = TOOLS) {
+export async function startOurs(upstream, capabilities = TOOLS, main?) {
   const { settings } = await createStorage();
-  const limits = { RATE_LIMIT_PER_KEY: NEVER_REACHED, RATE_LIMIT_PER_PERSON: NEVER_REACHED };
+  const limits = {
+    RATE_LIMIT_PER_KEY: NEVER_REACHED,
+    RATE_LIMIT_PER_PERSON: NEVER_REACHED,
+    MAX_SESSIONS_PER_CALLER: '1000',
+  };
   const all = { ...settings, ...limits, NODE_OPTIONS: process.env.BENCH_NODE_OPTIONS };
-  const ledger = await startServeProcess(all);
+  const ledger = await startServeProcess(all, [], main);
   await ledger.api('POST', '/teams', { slug: TEAM, name: 'Tools' });
   await ledger.publish('up', { url: `${upstream}/mcp` });
   await ledger.publish('modern', { url: `${upstream}/modern/1` });
@@ -34,6 +39,8 @@ export async function startOurs(upstream, capabilities = TOOLS) {
   }
   const up = await ledger.gateway('up', { servers });
   const modern = await ledger.gateway('modern');
+  if (!main) await ledger.publish('kept', { url: `${upstream}/kept/1` }, { session: 'per_client' });
+  const kept = main ? undefined : await ledger.gateway('kept');
 
   const loadsOn = async ({ url, run }) => {
     const ofUp = () => legacyCaller(`${url}/mcp/up`, up.key);
@@ -41,10 +48,17 @@ export async function startOurs(upstream, capabilities = TOOLS) {
     return {
       handshake: await createLoad(run.child.pid, ofUp, calling('up__echo')),
       modern: await createLoad(run.child.pid, ofModern, calling('modern__echo')),
+      kept:
+        kept &&
+        (await createLoad(
+          run.child.pid,
+          () => legacyCaller(`${url}/mcp/kept`, kept.key),
+          calling('kept__echo'),
+        )),
       list: await createLoad(run.child.pid, ofUp, listing),
     };
   };
-  const gateway = await startServeProcess(all, ['--role', 'gateway']);
+  const gateway = await startServeProcess(all, ['--role', 'gateway'], main);
   return { ledger, full: await loadsOn(ledger), gateway: await loadsOn(gateway) };
 }
 
@@ -53,10 +67,11 @@ export async function confirmNothingSkipped(upstream, installations) {
   const expected = { handshakes: 0, signedCalls: 0 };
   for (const { ledger, full, gateway } of installations) {
     const handshakes = full.handshake.sent + gateway.handshake.sent;
-    const calls = handshakes + full.modern.sent + gateway.modern.sent;
+    const inSessions = gateway.kept?.sent ?? 0;
+    const calls = handshakes + inSessions + full.modern.sent + gateway.modern.sent;
     const recorded = async () => (await ledger.api('GET', '/usage')).total.calls;
     await eventually('every call has a record', async () => (await recorded()) === calls, 60);
-    expected.handshakes += handshakes;
+    expected.handshakes += handshakes + Math.min(inSessions, CALLERS);
     expected.signedCalls += calls;
   }
   const seen = await (await fetch(`${upstream}/counts`)).json();

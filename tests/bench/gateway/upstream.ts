@@ -1,11 +1,14 @@
 // A process with the least MCP server there can be: `/mcp` wants a handshake and `/modern` none.
-// Both list `echo` among 200 tools of 1 KiB, or as many as the path ends in. `/counts` tells what came.
+// `/kept` hands out sessions, each with a stream, on which `/pinging` also pings once. All list
+// `echo` among 200 tools of 1 KiB, or as many as the path ends in. `/counts` tells what came.
+import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { LEGACY, MODERN, tool } from '../../support/fixture-server.js';
 
 const capabilities = { tools: {} };
 const serverInfo = { name: 'bench', version: '1' };
-const counts = { handshakes: 0, signedCalls: 0 };
+const counts = { handshakes: 0, signedCalls: 0, streams: 0 };
+const KEEPING = /^\/(kept|pinging)/;
 
 function toolsAt(url) {
   const length = Number(/\d+$/.exec(url)?.[0] ?? 200);
@@ -42,15 +45,27 @@ function send(response, value) {
   response.writeHead(200, headers).end(body);
 }
 
+function openStream({ url }, response) {
+  counts.streams++;
+  response.on('close', () => counts.streams--);
+  response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+  if (url.startsWith('/pinging'))
+    response.write('data: {"jsonrpc":"2.0","id":1,"method":"ping"}\n\n');
+}
+
 createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
   if (request.url === '/counts') return send(response, counts);
+  if (request.method === 'GET' && KEEPING.test(request.url)) return openStream(request, response);
   if (request.method !== 'POST') return response.writeHead(405).end();
   let body = '';
   request.on('data', (chunk) => (body += chunk));
   request.on('end', () => {
     const message = JSON.parse(body);
     const { id } = message;
-    if (id === undefined) return response.writeHead(202, { 'content-length': 0 }).end();
+    if (message.method === 'initialize' && KEEPING.test(request.url))
+      response.setHeader('mcp-session-id', randomUUID());
+    if (id === undefined || !message.method)
+      return response.writeHead(202, { 'content-length': 0 }).end();
     const result = resultFor(message, request);
     const error = { code: -32601, message: 'No such method' };
     send(response, result ? { jsonrpc: '2.0', id, result } : { jsonrpc: '2.0', id, error });

@@ -26,6 +26,13 @@ export async function detecting(t, { ledger, pair }) {
     },
   );
 
+  await t.test('a server of 2026-07-28 that knows no initialize at all is open too', async (t) => {
+    const intercept = ({ method, fail }) =>
+      method === 'initialize' && fail(-32601, 'No such method', undefined, 404);
+    const server = await startFixture(t, { revision: MODERN, intercept });
+    t.equal((await detect(server.url)).result, 'open');
+  });
+
   await t.test(
     'OAuth is found by path insertion, and nothing is saved or registered',
     async (t) => {

@@ -253,3 +253,48 @@ t.test('a server of a later revision is refused in its own words', async (t) => 
   const { check } = await startPair(t, { revision: '2030-01-01' });
   t.match(await check(), { failure: { code: 'request_refused', message: /Unsupported version/ } });
 });
+
+t.test('initialize is tried whatever status server/discover alone is answered with', async (t) => {
+  for (const status of [302, 401, 403, 429, 503]) {
+    const { on, read } = await startPair(t, { tools: [tool('a')] });
+    on('server/discover', (_, response) => response.writeHead(status).end());
+    t.equal((await read()).value?.definitions.length, 1, `${status}`);
+  }
+});
+
+t.test('a redirect names where it leads, without its query', async (t) => {
+  const { server, read } = await startPair(t);
+  server.intercept = (_, response) =>
+    response.writeHead(307, { location: '/v2/mcp?key=hidden' }).end();
+  const { failure } = await read();
+  t.equal(failure.redirectsTo, `${server.origin}/v2/mcp`);
+  t.match(failure.message, `to ${server.origin}/v2/mcp. `);
+  t.ok(server.requests.every(({ path }) => path === '/mcp'));
+});
+
+t.test('JSON that is labelled as an event stream is named as the cause', async (t) => {
+  const { on, read } = await startPair(t);
+  on('tools/list', ({ id }, response) =>
+    response
+      .writeHead(200, { 'content-type': 'text/event-stream' })
+      .end(JSON.stringify({ jsonrpc: '2.0', id, result: { tools: [] } }, null, 2)),
+  );
+  t.match((await read()).failure, {
+    code: 'unexpected_response',
+    message: /plain JSON.*event-stream/,
+  });
+});
+
+t.test('an integer that a double cannot hold is warned of, wherever it is served', async (t) => {
+  const { on, read } = await startPair(t);
+  const entry = (name, rest) => `{"name":"${name}","inputSchema":{"type":"object"},${rest}}`;
+  const tools = [
+    entry('exact', '"a":9007199254740991,"b":"9223372036854775807","c":0.12345678901234567890'),
+    entry('hidden', '"_meta":{"a":9223372036854775807}'),
+    entry('rounded', '"a":[-9007199254740993]'),
+  ];
+  on('tools/list', ({ reply }) => reply(`{"tools":[${tools.join()}]}`));
+  t.same((await read()).value.warnings, [
+    'Tool rounded: an integer is too long for a double, and is served rounded.',
+  ]);
+});
