@@ -60,7 +60,7 @@ interface Source {
 /** A server's result as a client of `era` gets it. What is not rewritten keeps its exact text. */
 export function presentResult(
   result: RawJson,
-  kind: CallKind,
+  kind: CallKind | 'completion',
   source: Source,
   era: Era,
 ): { readonly json: RawJson; readonly isError: boolean } {
@@ -69,7 +69,9 @@ export function presentResult(
   if (isRead) {
     const qualify = source.isPage ? pageUri : qualifiedUri;
     rewriteEach(fields, 'contents', (item) => withUri(item, (uri) => qualify(source.slug, uri)));
-  } else rewriteBlocks(fields, kind, (block) => presentBlock(block, source));
+  } else if (kind !== 'completion') {
+    rewriteBlocks(fields, kind, (block) => presentBlock(block, source));
+  }
 
   const meta = members(fields.get('_meta'));
   if (meta?.delete(META_KEYS.serverInfo) && meta.size === 0) fields.delete('_meta');

@@ -28,7 +28,7 @@ import { errorOf, resultOf, type Answer } from './outlet.js';
 export const CONSENT_KEY = 'mcp-ledger/consent';
 export const LINK_KEY = 'mcp-ledger/link/';
 
-type Called = Pick<CallRequest, 'kind' | 'name' | 'era' | 'abilities'>;
+type Called = Pick<CallRequest, 'kind' | 'name' | 'era' | 'abilities' | 'completes'>;
 type Questions = Extract<Ending, { kind: 'questions' }>;
 
 function notRelayed({ elicitation }: Server) {
@@ -110,7 +110,8 @@ export function answerTo(
   switch (ending.kind) {
     case 'result': {
       const source = { slug, apps, isPage: ending.isPage };
-      const { json, isError } = presentResult(ending.result, called.kind, source, called.era);
+      const kind = called.completes ? 'completion' : called.kind;
+      const { json, isError } = presentResult(ending.result, kind, source, called.era);
       return { member: 'result', value: json, isToolError: isError };
     }
     case 'error': {

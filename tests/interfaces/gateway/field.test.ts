@@ -179,6 +179,8 @@ t.test('completion is forwarded for what is served, in both eras', async (t) => 
     t.equal((await complete({ type: 'ref/prompt', name: 'hints__new' })).error.code, -32602);
     t.equal((await complete({ type: 'ref/tool', name: 'hints__greet' })).error.code, -32602);
     t.equal(server.received('completion/complete').length, 2);
+    const { result } = await complete({ type: 'ref/resource', uri: 'omp://hints/row://{id}' });
+    t.notOk('cacheScope' in result || 'ttlMs' in result, "a template's completion is not a read");
     t.same(
       (await complete({ type: 'ref/prompt', name: 'hints__greet' }, '')).result.completion,
       { values: [] },
