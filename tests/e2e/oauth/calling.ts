@@ -253,6 +253,26 @@ export async function calling(t, { ledger, editor, member, served, stored }) {
     },
   );
 
+  await t.test(
+    "a kept session is opened and ended with its caller's token, which no question shows",
+    async (t) => {
+      const { slug, server } = await connected(t);
+      await ledger.api('PATCH', `/servers/${slug}`, { session: 'per_client', elicitation: true });
+      server.sessions = true;
+      server.takeOver = ({ method, headers, fail }) =>
+        method === 'tools/call' &&
+        fail(-32042, 'Visit', {
+          elicitations: [{ mode: 'url', url: 'https://a.example', message: headers.authorization }],
+        });
+      const asked = await member.call(slug, { headers: { 'mcp-session-id': 'one.url' } });
+      t.match(asked.error.data.elicitations[0].message, /asks: Bearer \[redacted\]$/);
+      t.equal(server.openSessions.size, 1);
+      await ledger.api('DELETE', `/gateways/${slug}`);
+      await eventually('the session has ended', () => server.openSessions.size === 0);
+      t.match(server.requests.at(-1), { httpMethod: 'DELETE', login: 'member' });
+    },
+  );
+
   await t.test("tokens that are copied into another person's row do not open", async (t) => {
     const { slug } = await connected(t);
     const [from, to] = [await editor.connection(slug), await member.connection(slug)];
