@@ -1,28 +1,20 @@
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { z } from 'zod';
-import { elementsOf, membersOf, readFields, valuesAt } from './document.js';
-import { oldTransport, Skip, type Connection, type Entry, type Variables } from './entry.js';
-import { fillClientText, type Inputs } from './variables.js';
+import { clientConnection, URL_FIELDS } from './client-server.js';
+import { elementsOf, membersOf, valuesAt } from './document.js';
+import { Skip, turnedOff, type Entry } from './entry.js';
+import type { Inputs } from './variables.js';
+
+/** Where most clients keep their servers, and where Codex does. */
+const SECTIONS = ['mcpServers', 'mcp_servers'];
 
 /** Where VS Code keeps `servers` and `inputs`: mcp.json, settings, a workspace, a dev container. */
 const VS_CODE_SECTIONS = [[], ['mcp'], ['settings', 'mcp'], ['customizations', 'vscode', 'mcp']];
 
-const BRIDGE = /(^|[/\\])mcp-remote(@[^/\\]*|\.cmd)?$/;
-
-const texts = z.record(z.string(), z.union([z.string(), z.number().transform(String)])).nullish();
-
-const serverSchema = z.object({
-  type: z.string().nullish(),
-  url: z.string().nullish(),
-  headers: texts,
-  command: z.string().nullish(),
-  args: z.unknown().optional(),
-  env: z.unknown().optional(),
-  disabled: z.boolean().nullish(),
-  oauth: z.unknown().optional(),
-  auth: z.unknown().optional(),
-  headersHelper: z.unknown().optional(),
-});
+/** The lists of names that are turned off: Gemini's, and that of a project of Claude Code. */
+const OFF_LISTS = [['mcp', 'excluded'], ['disabledMcpServers']];
+/** Gemini's list of the only names that are on. */
+const ON_LIST = ['mcp', 'allowed'];
 
 const inputSchema = z.object({
   id: z.string(),
@@ -30,85 +22,13 @@ const inputSchema = z.object({
   password: z.boolean().optional(),
 });
 
-type ClientServer = z.output<typeof serverSchema>;
-
-interface Remote {
-  readonly url: string;
-  readonly headers: readonly (readonly [name: string, value: string])[];
-  /** The transport is undefined where the client would try both. */
-  readonly transport: 'http' | 'sse' | undefined;
-  readonly env?: ReadonlyMap<string, string>;
-  readonly notes: readonly string[];
-}
-
-/** Claude Desktop's file holds only commands, and reaches a remote server through `mcp-remote`. */
-function bridged(server: ClientServer): Remote {
-  const words = [server.command, server.args].flat().filter((word) => typeof word === 'string');
-  const at = words.findIndex((word) => BRIDGE.test(word));
-  const args = at < 0 ? [] : words.slice(at + 1);
-  const url = args.find((arg) => /^(https?:\/\/|\$\{)/i.test(arg));
-  if (url === undefined) {
-    throw new Skip('stdio', 'It is a local program (stdio). Only remote servers are registered.');
-  }
-  const valuesOf = (flag: string) => args.filter((_, index) => args[index - 1] === flag);
-  const headers = valuesOf('--header').map((header) => {
-    const colon = header.indexOf(':');
-    if (colon < 0) throw new Skip('invalid_header', 'A --header is not written as "Name: value".');
-    return [header.slice(0, colon), header.slice(colon + 1)] as const;
-  });
-  const [strategy] = valuesOf('--transport');
-  const { env } = readFields(z.object({ env: texts }), server);
-  return {
-    url,
-    headers,
-    transport: strategy === 'sse-only' ? 'sse' : strategy === 'http-only' ? 'http' : undefined,
-    env: new Map(Object.entries(env ?? {})),
-    notes: ['Taken from its mcp-remote command.'],
-  };
-}
-
-function remoteOf(server: ClientServer): Remote {
-  const { url, command } = server;
-  const type = server.type
-    ?.trim()
-    .toLowerCase()
-    .replace(/^streamable[-_]?/, '');
-  if (type === 'stdio' || (command && !url)) return bridged(server);
-  if (type !== undefined && type !== 'http' && type !== 'sse') {
-    throw new Skip('unknown_transport', 'Its "type" is not "http" (Streamable HTTP).');
-  }
-  if (!url) throw new Skip('malformed', 'It has no "url".');
-  return { url, headers: Object.entries(server.headers ?? {}), transport: type, notes: [] };
-}
-
-function connectionOf(node: Node, given: Variables, inputs: Inputs): Connection {
-  const server = readFields(serverSchema, getNodeValue(node));
-  if (server.disabled) throw new Skip('disabled', 'It is turned off in the file.');
-  const { url, headers, transport, env, notes } = remoteOf(server);
-  if (transport === 'sse') throw oldTransport();
-  const filled = (text: string) => fillClientText(text, given, inputs, env);
-  const address = filled(url);
-  if (transport === undefined && /\/sse\/?$/.test(address.text.trim())) {
-    const message =
-      'Its URL ends in /sse, as for the old SSE transport. If not, add "type": "http".';
-    throw new Skip('sse', message);
-  }
-  function credentials() {
-    if (server.oauth || server.auth) {
-      throw new Skip('oauth', "It has its client's own OAuth settings, which don't carry over.");
-    }
-    if (server.headersHelper) {
-      throw new Skip(
-        'header_helper',
-        'Its headers come from a command, which an import never runs.',
-      );
-    }
-    return { headers: headers.map(([name, value]) => ({ name, value: filled(value) })), notes };
-  }
-  return { url: address, credentials };
-}
-
-function entriesIn(servers: Node, inputs: Inputs, project?: string): Entry[] {
+/** The entries in `servers`, which stands in the file's root or in a project: its `owner`. */
+function entriesIn(servers: Node, owner: Node, inputs: Inputs, project?: string): Entry[] {
+  const namesAt = (path: readonly string[]) =>
+    valuesAt(owner, path)
+      .flatMap(elementsOf)
+      .map(({ value }) => String(value));
+  const [off, on] = [new Set(OFF_LISTS.flatMap(namesAt)), new Set(namesAt(ON_LIST))];
   const members = membersOf(servers);
   const last = new Map(members.map(({ name, value }) => [name, value]));
   return members.map(({ name, value }) => ({
@@ -116,7 +36,8 @@ function entriesIn(servers: Node, inputs: Inputs, project?: string): Entry[] {
     project,
     shortName: name,
     connection(given) {
-      if (last.get(name) === value) return connectionOf(value, given, inputs);
+      if (off.has(name) || (on.size > 0 && !on.has(name))) throw turnedOff();
+      if (last.get(name) === value) return clientConnection(getNodeValue(value), given, inputs);
       throw new Skip('duplicate', 'A later entry has the same name, and clients use that one.');
     },
   }));
@@ -136,13 +57,37 @@ export function clientEntries(root: Node): Entry[] | undefined {
     ...valuesAt(root, [`mcp.${field}`]),
   ];
   const inputs = declaredInputs(vsCode('inputs'));
-  const shared = [...valuesAt(root, ['mcpServers']), ...vsCode('servers')];
+  const shared = [
+    ...SECTIONS.flatMap((section) => valuesAt(root, [section])),
+    ...vsCode('servers'),
+  ];
   const ofProjects = valuesAt(root, ['projects'])
     .flatMap(membersOf)
     .flatMap(({ name, value }) =>
-      valuesAt(value, ['mcpServers']).map((servers) => ({ servers, project: name })),
+      valuesAt(value, ['mcpServers']).map((servers) => ({ servers, owner: value, project: name })),
     );
-  const places = [...shared.map((servers) => ({ servers, project: undefined })), ...ofProjects];
+  const places = [
+    ...shared.map((servers) => ({ servers, owner: root, project: undefined })),
+    ...ofProjects,
+  ];
   if (!places.some(({ servers }) => servers.type === 'object')) return undefined;
-  return places.flatMap(({ servers, project }) => entriesIn(servers, inputs, project));
+  return places.flatMap(({ servers, owner, project }) =>
+    entriesIn(servers, owner, inputs, project),
+  );
+}
+
+/** The servers of a plugin's flat file. A package.json is none: it has more than objects. */
+export function flatEntries(root: Node): Entry[] | undefined {
+  const isRemark = (name: string) => /^[$_/]/.test(name);
+  const members = membersOf(root).filter(
+    ({ name, value }) => value.type === 'object' || !isRemark(name),
+  );
+  const isServer = (node: Node) =>
+    [...URL_FIELDS, 'command'].some((field) => valuesAt(node, [field])[0]?.type === 'string');
+  const isFlat =
+    members.every(({ value }) => value.type === 'object') &&
+    members.some(({ value }) => isServer(value));
+  if (!isFlat) return undefined;
+  const names = new Set(members.map(({ name }) => name));
+  return entriesIn(root, root, new Map()).filter(({ name }) => names.has(name));
 }

@@ -6,42 +6,27 @@ import {
   type ParseErrorCode,
 } from 'jsonc-parser';
 import type { z } from 'zod';
-import { Refusal } from '../refusal.js';
 import { IMPORT_LIMITS, Skip } from './entry.js';
+import { badFile, placeIn, slipAt, tooDeep, tooLarge } from './file-problems.js';
+import { isToml, tomlAsJson } from './toml.js';
 
 const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
 
-/** What copying from a web page or a word processor leaves behind. */
-const SLIPS = [
-  [/^['‘’“”]/, 'text needs straight double quotes'],
-  [/^```/, "remove Markdown's code fence"],
-  [/^\s/, 'use a plain space'],
-] as const;
-
-export const badFile = (message: string) => new Refusal('invalid', 'invalid_file', message);
-
-export const tooLarge = () =>
-  new Refusal('too_large', 'too_large', `The file is over ${IMPORT_LIMITS.bytes / 2 ** 20} MiB.`);
-
 /** A syntax error gives its place and quotes nothing, since the line may hold a secret. */
 function syntaxError(text: string, error: ParseErrorCode, offset: number) {
-  const lines = text.slice(0, offset).split(/\r\n?|\n/);
-  const where = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
   const what =
-    SLIPS.find(([start]) => start.test(text.slice(offset, offset + 3)))?.[1] ??
+    slipAt(text.slice(offset)) ??
     printParseErrorCode(error)
       .replaceAll(/\B[A-Z]/g, ' $&')
       .toLowerCase();
-  return badFile(`The file is not JSON: ${what} at ${where}.`);
+  return badFile(`The file is not JSON: ${what} at ${placeIn(text, offset)}.`);
 }
 
 /** Stops at the first fault. The parser recurses, and would go on past one to any depth. */
 function requireWellFormed(text: string) {
   let depth = 0;
   function enter() {
-    if ((depth += 1) > IMPORT_LIMITS.depth) {
-      throw badFile(`The file is nested more than ${IMPORT_LIMITS.depth} deep.`);
-    }
+    if ((depth += 1) > IMPORT_LIMITS.depth) throw tooDeep();
   }
   const leave = () => void (depth -= 1);
   function onError(error: ParseErrorCode, offset: number) {
@@ -51,11 +36,12 @@ function requireWellFormed(text: string) {
   visit(text, { ...objects, onArrayBegin: enter, onArrayEnd: leave, onError }, SYNTAX);
 }
 
-/** Parses JSON that may have comments and trailing commas. */
+/** Parses TOML, or JSON that may have comments and trailing commas. */
 export function parseDocument(text: string): Node {
   if (text.length > IMPORT_LIMITS.bytes) throw tooLarge();
-  requireWellFormed(text);
-  const root = parseTree(text, [], SYNTAX);
+  const json = isToml(text) ? tomlAsJson(text) : text;
+  requireWellFormed(json);
+  const root = parseTree(json, [], SYNTAX);
   if (root === undefined) throw badFile('The file is empty.');
   return root;
 }

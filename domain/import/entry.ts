@@ -12,7 +12,7 @@ export const SKIP_REASONS = [
   'header_helper',
   'unresolved_variable',
   'secret_in_url',
-  'several_headers',
+  'too_many_values',
   'invalid_header',
   'invalid_url',
   'address_not_allowed',
@@ -21,15 +21,28 @@ export const SKIP_REASONS = [
 ] as const;
 export type SkipReason = (typeof SKIP_REASONS)[number];
 
+/** How to serve a stdio entry. It holds no secret, so it may be shown. */
+export interface Bridge {
+  /** One line for a POSIX shell. */
+  readonly command: string;
+  /** The names of the variables that the server needs. */
+  readonly env: readonly string[];
+  readonly hasEnvFile: boolean;
+}
+
 /** Leaves one entry out. The message never quotes a URL or a header's value. */
 export class Skip extends Error {
   readonly reason: SkipReason;
+  readonly bridge: Bridge | undefined;
 
-  constructor(reason: SkipReason, message: string) {
+  constructor(reason: SkipReason, message: string, bridge?: Bridge) {
     super(message);
     this.reason = reason;
+    this.bridge = bridge;
   }
 }
+
+export const turnedOff = () => new Skip('disabled', 'It is turned off in the file.');
 
 export const oldTransport = () =>
   new Skip('sse', "It uses the old SSE transport. Enter the server's Streamable HTTP URL instead.");
@@ -47,15 +60,35 @@ export interface Filled {
   readonly variables: readonly { readonly name: string; readonly isSecret: boolean }[];
 }
 
-export interface Connection {
-  readonly url: Filled;
-  /** Throws a `Skip` apart from the URL, since a server that is registered needs none of this. */
-  readonly credentials: () => Credentials;
+/** How a format writes its variables. */
+export interface Syntax {
+  /** A global pattern that finds each of them. */
+  readonly variables: RegExp;
+  readonly fill: (template: string) => Filled;
 }
 
-export interface Credentials {
-  readonly headers: readonly { readonly name: string; readonly value: Filled }[];
-  readonly notes: readonly string[];
+/** A header or a query parameter, as a file has it. */
+export interface Written {
+  readonly name: string;
+  /** The value, if it is written out with no variable. */
+  readonly literal?: string | undefined;
+  /** Throws a `Skip` if a variable has no value. */
+  readonly fill: () => Filled;
+  /** It is left out, with a note, if it can't be filled. */
+  readonly isOptional?: boolean;
+  /** It does not keep another header from being a lone one. */
+  readonly mayBeEmpty?: boolean;
+}
+
+export interface Connection {
+  /** The URL without its query. */
+  readonly url: Filled;
+  readonly query: readonly Written[];
+  readonly headers: readonly Written[];
+  /** How long the client lets a call last. */
+  readonly callSeconds?: number | undefined;
+  /** Throws a `Skip` if its credentials can't be taken, which a registered server doesn't need. */
+  readonly notes: () => readonly string[];
 }
 
 /** One server that a file names, in any format. */

@@ -1,13 +1,15 @@
-import { clientEntries } from './client-config.js';
-import { badFile, parseDocument } from './document.js';
-import { IMPORT_LIMITS, Skip, type Entry, type Variables } from './entry.js';
+import { clientEntries, flatEntries } from './client-config.js';
+import { parseDocument } from './document.js';
+import { IMPORT_LIMITS, Skip, type Bridge, type Entry, type Variables } from './entry.js';
+import { badFile } from './file-problems.js';
 import { addressOf, registrationOf, type Registration } from './registration.js';
+import { placeWords, type Place } from './sent-values.js';
 import { registryEntries } from './server-json.js';
-import { twinKey, twinWarning, urlKey, type Address } from './twins.js';
+import { addressKey, twinKey, twinWarning, type Address } from './twins.js';
 import type { ImportVerdict } from './verdict.js';
 
 type Action =
-  | Extract<ImportVerdict, { action: 'skip' }>
+  | (Extract<ImportVerdict, { action: 'skip' }> & { readonly bridge?: Bridge | undefined })
   | (Address & {
       readonly action: 'keep';
       /** The entry has credentials, and the server keeps its own. */
@@ -15,13 +17,15 @@ type Action =
     })
   | (Address & {
       readonly action: 'register';
+      /** The name of the first secret header. */
       readonly header?: string | undefined;
+      readonly secrets: readonly Place[];
       /** The slug of a server or an earlier entry with nearly the same URL. */
       readonly twin?: string | undefined;
       readonly notes: readonly string[];
     });
 
-/** What is done about the entry named `entry`. A step holds no header value, so it may be shown. */
+/** What is done about the entry named `entry`. A step holds no secret, so it may be shown. */
 export type Step = Action & Pick<Entry, 'project'> & { readonly entry: string };
 
 export interface Plan {
@@ -41,9 +45,11 @@ interface PlanOptions extends Partial<Variables> {
 
 function entriesOf(text: string, only: readonly string[] | undefined): Entry[] {
   const root = parseDocument(text);
-  const entries = clientEntries(root) ?? registryEntries(root);
+  const entries = clientEntries(root) ?? registryEntries(root) ?? flatEntries(root);
   if (entries === undefined) {
-    throw badFile('The file has no "mcpServers" or "servers" object, and is not a server.json.');
+    throw badFile(
+      'The file has no "mcpServers", "servers" or "mcp_servers", and is not a server.json or a plugin’s .mcp.json.',
+    );
   }
   const missing = only?.find((name) => !entries.some((entry) => entry.name === name));
   if (missing !== undefined) throw badFile(`The file has no entry named "${missing}".`);
@@ -59,19 +65,21 @@ export function planImport(text: string, options: PlanOptions = {}): Plan {
   const { env = new Map(), inputs = new Map(), slugPrefix = '', only } = options;
   const registrations = new Map<string, Registration>();
   const addresses = new Map<number, Address>();
-  const slugByUrl = new Map<string, string>();
+  const slugByAddress = new Map<string, string>();
   const twins = new Map<string, string>();
 
   /** Gives the slug of an earlier entry with nearly the same URL, if there is one. */
-  function admit({ slug, url }: Registration) {
-    const earlier = slugByUrl.get(urlKey(url));
+  function admit(registration: Registration, choice: string) {
+    const { slug } = registration;
+    const key = addressKey(registration) + choice;
+    const earlier = slugByAddress.get(key);
     if (earlier) throw new Skip('duplicate', `An earlier entry, "${earlier}", has the same URL.`);
     if (registrations.has(slug)) {
-      throw new Skip('slug_taken', `An earlier entry with another URL takes the slug "${slug}".`);
+      throw new Skip('slug_taken', `An earlier entry for another server takes the slug "${slug}".`);
     }
-    const twin = twins.get(twinKey(url));
-    slugByUrl.set(urlKey(url), slug);
-    twins.set(twinKey(url), twin ?? slug);
+    const twin = twins.get(twinKey(registration));
+    slugByAddress.set(key, slug);
+    twins.set(twinKey(registration), twin ?? slug);
     return twin;
   }
 
@@ -81,27 +89,31 @@ export function planImport(text: string, options: PlanOptions = {}): Plan {
       const connection = entry.connection({ env, inputs });
       const address = addressOf(entry, connection, slugPrefix);
       addresses.set(index, address);
-      const { registration, notes } = registrationOf(entry, connection, address);
-      const { slug, url, auth } = registration;
-      const twin = admit(registration);
-      registrations.set(slug, registration);
-      const header = auth.mode === 'header' ? auth.name : undefined;
-      return { ...named, action: 'register', slug, url, header, twin, notes };
+      const { registration, choice, described } = registrationOf(entry, connection, address);
+      const twin = admit(registration, choice);
+      registrations.set(registration.slug, registration);
+      const header = described.secrets.find((place) => place.in === 'header')?.name;
+      return { ...named, action: 'register', ...described, header, twin };
     } catch (error) {
       if (!(error instanceof Skip)) throw error;
-      return { ...named, action: 'skip', reason: error.reason, message: error.message };
+      const { reason, message, bridge } = error;
+      return { ...named, action: 'skip', reason, message, bridge };
     }
   });
   return { steps, addresses, registrations };
 }
 
-function withVerdict(step: Step, { url }: Address, verdict: ImportVerdict | undefined): Step {
+function withVerdict(
+  step: Step,
+  { url, query, headers }: Address,
+  verdict: ImportVerdict | undefined,
+): Step {
   const { entry, project } = step;
   const isSurplus = step.action === 'skip' && ['duplicate', 'slug_taken'].includes(step.reason);
   if (verdict === undefined || isSurplus) return step;
   if (verdict.action === 'keep') {
-    const credentialsLeftOut = step.action !== 'register' || step.header !== undefined;
-    return { entry, project, ...verdict, url, credentialsLeftOut };
+    const credentialsLeftOut = step.action !== 'register' || step.secrets.length > 0;
+    return { entry, project, ...verdict, url, query, headers, credentialsLeftOut };
   }
   if (step.action !== 'register') return step;
   if (verdict.action === 'skip') return { entry, project, ...verdict };
@@ -120,10 +132,28 @@ export function withVerdicts(plan: Plan, verdicts: readonly ImportVerdict[]): Pl
   return { ...plan, steps, registrations: new Map(left) };
 }
 
+/** Which of a step's values will be secret, and which anybody who reads the log will see. */
+function valueRemarks({
+  secrets,
+  query = {},
+  headers = {},
+}: Extract<Step, { action: 'register' }>) {
+  const plain = [
+    ...Object.entries(query).map(([name, value]) => `?${name}=${value}`),
+    ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
+  ];
+  return [
+    ...(secrets.length > 0
+      ? [`Secret, and stored encrypted: ${secrets.map(placeWords).join(', ')}.`]
+      : []),
+    ...(plain.length > 0 ? [`Plain, and in the log for good: ${plain.join('; ')}`] : []),
+  ];
+}
+
 /** What the person should know about a step that is not skipped. */
 export function remarksOn(step: Exclude<Step, { action: 'skip' }>) {
   if (step.action === 'register')
-    return [...(step.twin ? [twinWarning(step.twin)] : []), ...step.notes];
+    return [...(step.twin ? [twinWarning(step.twin)] : []), ...valueRemarks(step), ...step.notes];
   return step.credentialsLeftOut
     ? [
         'The key in the file is not taken: the server keeps its own. To replace that, edit the server.',

@@ -1,25 +1,30 @@
 import { PUBLIC_ONLY } from '../address/address-policy.js';
 import { urlProblem } from '../address/server-url.js';
 import { clip } from '../clip.js';
-import { HEADER_LIMITS, headerNameProblem, headerValueProblem } from '../server/header-rules.js';
+import { ALLOWANCE_LIMITS } from '../server/allowances.js';
 import { SERVER_LIMITS } from '../server/settings.js';
 import { slugOf } from '../slug.js';
-import { Skip, type Connection, type Credentials, type Entry, type Filled } from './entry.js';
+import { Skip, type Connection, type Entry, type Filled } from './entry.js';
+import { suggestsSecret } from './secrecy.js';
+import { placeWords, plainValues, secretValues, sentValues, type Secret } from './sent-values.js';
 import type { Address } from './twins.js';
 import { unresolved } from './variables.js';
 
-const SET_ANYWAY = /^(accept|content-type|mcp-protocol-version)$/i;
-const PLACEHOLDER = /<[^<>]*>|\{\{|(^|\s)\$[A-Z][A-Z\d_]*$|\byour[-_ ]/i;
+interface SecretInput {
+  readonly name: string;
+  readonly value: string;
+  readonly in?: 'query';
+}
 
-/** The body that registers a server. It holds the header's value, so it is never shown. */
-export interface Registration {
-  readonly slug: string;
+/** The body that registers a server. It holds the secrets, so it is never shown. */
+export interface Registration extends Omit<Address, 'matchSlug'> {
   readonly name: string;
   readonly description: string;
-  readonly url: string;
+  readonly timeoutSeconds?: number;
+  readonly maxCallSeconds?: number;
   readonly auth:
     | { readonly mode: 'none' }
-    | { readonly mode: 'header'; readonly name: string; readonly value: string };
+    | (SecretInput & { readonly mode: 'header'; readonly more?: SecretInput[] });
 }
 
 const oneLine = (text: string, max: number) =>
@@ -44,51 +49,81 @@ function urlOf({ text, variables }: Filled) {
   return url;
 }
 
-function headerOf({ headers }: Credentials) {
-  const wanted = headers
-    .map(({ name, value }) => ({ name: name.trim(), value: value.text.trim(), filled: value }))
-    .filter(({ name, value }) => value !== '' && !SET_ANYWAY.test(name));
-  for (const { name, value, filled } of wanted) {
-    // A name at fault is not quoted: a whole header, value and all, may have been put there.
-    const misnamed = name.length > HEADER_LIMITS.name ? 'is too long' : headerNameProblem(name);
-    if (misnamed) throw new Skip('invalid_header', `The name of one of its headers ${misnamed}.`);
-    const problem = value.length > HEADER_LIMITS.value ? 'is too long' : headerValueProblem(value);
-    if (problem) throw new Skip('invalid_header', `The value of its header ${name} ${problem}.`);
-    if (filled.variables.length === 0 && PLACEHOLDER.test(value)) {
-      throw unresolved(`Its header ${name} has a placeholder for a value.`);
-    }
-  }
-  if (wanted.length > 1) {
-    const names = wanted.map(({ name }) => name).join(', ');
-    throw new Skip('several_headers', `It has the headers ${names}, and a server can have one.`);
-  }
-  return wanted[0];
+function authOf(secrets: readonly Secret[]): Registration['auth'] {
+  const [first, ...more] = secrets.map(({ name, value, in: where }) =>
+    where === 'query' ? { name, value, in: where } : { name, value },
+  );
+  return first ? { mode: 'header', ...first, ...(more.length > 0 && { more }) } : { mode: 'none' };
 }
+
+/** A client's limit that is above the longest timeout becomes the longest call. */
+function limitsOf(callSeconds: number | undefined) {
+  if (callSeconds === undefined) return { limits: {}, notes: [] };
+  const seconds = Math.min(Math.ceil(callSeconds), ALLOWANCE_LIMITS.maxCallSeconds.max);
+  const timeoutSeconds = Math.min(seconds, SERVER_LIMITS.timeoutSeconds.max);
+  const isLong = seconds > timeoutSeconds;
+  const silence = isLong ? `, if it is never silent for ${timeoutSeconds} s` : '';
+  return {
+    limits: { timeoutSeconds, ...(isLong && { maxCallSeconds: seconds }) },
+    notes: [`A call may last ${seconds} s${silence}.`],
+  };
+}
+
+/** A parameter that is secret only for doubt, such as a project's id, may choose the server. */
+const mayChoose = (place: Pick<Secret, 'name' | 'in'>) =>
+  place.in === 'query' && !suggestsSecret(place.name);
 
 export function addressOf(entry: Entry, connection: Connection, slugPrefix: string): Address {
   const url = urlOf(connection.url);
   const slug = slugOf(slugPrefix + (slugOf(entry.shortName) || new URL(url).hostname));
   if (slug === '') throw new Skip('malformed', 'No slug can be made from its name.');
-  return { slug, url };
+  const sent = sentValues(connection);
+  const [query, headers] = [plainValues(sent, 'query'), plainValues(sent, 'header')];
+  const matchSlug = sent.some((each) => !each.isPlain && mayChoose(each));
+  return {
+    slug,
+    url,
+    ...(query && { query }),
+    ...(headers && { headers }),
+    ...(matchSlug && { matchSlug }),
+  };
 }
 
 /** What would be registered for an entry, and what the person should know about that. */
-export function registrationOf(entry: Entry, connection: Connection, { slug, url }: Address) {
-  const credentials = connection.credentials();
-  const header = headerOf(credentials);
+export function registrationOf(entry: Entry, connection: Connection, address: Address) {
+  const ofEntry = connection.notes();
+  const { secrets, notes: ofValues } = secretValues(sentValues(connection));
+  const { limits, notes: ofLimits } = limitsOf(connection.callSeconds);
+  const { matchSlug: _, ...shown } = address;
   const registration: Registration = {
-    slug,
-    name: oneLine(entry.title ?? entry.name, SERVER_LIMITS.name) || slug,
+    ...shown,
+    ...limits,
+    name: oneLine(entry.title ?? entry.name, SERVER_LIMITS.name) || address.slug,
     description: oneLine(entry.description ?? '', SERVER_LIMITS.description),
-    url,
-    auth: header ? { mode: 'header', name: header.name, value: header.value } : { mode: 'none' },
+    auth: authOf(secrets),
   };
-  const sources = (what: string, filled?: Filled) =>
-    filled?.variables.length ? [`${what} filled from ${namesIn(filled).join(', ')}.`] : [];
+  const sources = (what: string, filled: Filled) =>
+    filled.variables.length > 0 ? [`${what} filled from ${namesIn(filled).join(', ')}.`] : [];
   const notes = [
-    ...credentials.notes,
+    ...ofEntry,
+    ...ofValues,
     ...sources('Its URL is', connection.url),
-    ...sources(`It will be sent the header ${header?.name},`, header?.filled),
+    ...secrets.flatMap((each) => sources(`It will be sent the ${placeWords(each)},`, each.filled)),
+    ...ofLimits,
   ];
-  return { registration, notes };
+  return {
+    registration,
+    /** The secrets that may tell it from another entry with its address. */
+    choice: JSON.stringify(
+      secrets
+        .filter(mayChoose)
+        .map(({ name, value }) => `${name}=${value}`)
+        .toSorted(),
+    ),
+    described: {
+      ...shown,
+      secrets: secrets.map(({ name, in: where }) => ({ name, in: where })),
+      notes,
+    },
+  };
 }

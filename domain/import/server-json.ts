@@ -1,8 +1,16 @@
 import { getNodeValue, type Node } from 'jsonc-parser';
 import { z } from 'zod';
 import { elementsOf, readFields, valuesAt } from './document.js';
-import { oldTransport, Skip, type Connection, type Entry, type Variables } from './entry.js';
-import { fillRegistryText, inputValue } from './variables.js';
+import {
+  oldTransport,
+  Skip,
+  type Connection,
+  type Entry,
+  type Variables,
+  type Written,
+} from './entry.js';
+import { splitUrl } from './query.js';
+import { inputValue, registrySyntax, written } from './variables.js';
 
 const inputSchema = z.object({
   value: z.string().optional(),
@@ -47,29 +55,18 @@ function connectionOf(value: unknown, given: Variables): Connection {
   if (type !== 'streamable-http') {
     throw new Skip('unknown_transport', 'Its "type" is not "streamable-http".');
   }
-  return {
-    url: fillRegistryText(url, given, remote.variables),
-    credentials: () => credentialsOf(remote, given),
-  };
-}
-
-function credentialsOf({ headers, variables }: z.output<typeof remoteSchema>, given: Variables) {
-  const notes: string[] = [];
-  const filled = (headers ?? []).flatMap((header) => {
+  const headers = (remote.headers ?? []).map((header): Written => {
     const { name, value: template, isRequired } = header;
-    try {
-      const inputs = new Map([...variables, ...header.variables]);
-      const text = template
-        ? fillRegistryText(template, given, inputs)
-        : inputValue(name, header, given);
-      return [{ name, value: text }];
-    } catch (error) {
-      if (!(error instanceof Skip) || isRequired) throw error;
-      notes.push(`The optional header ${name} is left out. ${error.message}`);
-      return [];
-    }
+    const syntax = registrySyntax(given, new Map([...remote.variables, ...header.variables]));
+    const text: Omit<Written, 'name'> = template
+      ? written(template, syntax)
+      : { fill: () => inputValue(name, header, given) };
+    // The registry's word that a header is secret outweighs its looks.
+    const literal = header.isSecret ? undefined : text.literal;
+    const isOptional = !isRequired;
+    return { ...text, name, literal, isOptional, mayBeEmpty: isOptional && literal === undefined };
   });
-  return { headers: filled, notes };
+  return { ...splitUrl(url, registrySyntax(given, remote.variables)), headers, notes: () => [] };
 }
 
 function entriesOf({ name, title, description, remotes }: z.output<typeof serverSchema>): Entry[] {

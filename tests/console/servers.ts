@@ -128,6 +128,21 @@ export async function servers(t, ledger, browser) {
     await page.getByRole('row', { name: /Notes.*Added 1 listed/ }).waitFor();
     await page.getByRole('row', { name: /local.*Skipped/ }).waitFor();
     t.equal(fixture.requests.at(-1).headers['x-key'], 'the-value');
+
+    const toml = `[mcp_servers.sets]
+url = "${fixture.url}?toolsets=logs&key=unshown"
+[mcp_servers.local]
+command = "serve"
+args = ["<img src=x>", "--token", "unshown"]`;
+    await choose(Buffer.from(toml));
+    await page
+      .getByRole('row', { name: /sets.*To add.*Secret.*key.*Plain.*toolsets=logs/ })
+      .waitFor();
+    t.equal(
+      await page.getByRole('group', { name: 'bridge command' }).textContent(),
+      "mcp-ledger bridge --port 9001 -- serve '<img src=x>' --token '<secret>'",
+    );
+    t.notMatch(await page.content(), 'unshown');
     await audit(t, page);
   });
 

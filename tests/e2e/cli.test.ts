@@ -297,6 +297,41 @@ t.test('an import shows its plan, asks, registers, and is safe to repeat', async
   t.same(await ledger.list('/servers/crm/history'), history);
 });
 
+t.test("an import of Codex's settings keeps secrets out of the plan and the log", async (t) => {
+  const fixture = await startFixture(t);
+  const stdin = `[mcp_servers.sets]
+url = "${fixture.url}?read_only=true&key=${SECRET}"
+bearer_token_env_var = "SETS_KEY"
+http_headers = { X-Toolsets = "issues" }
+
+[mcp_servers.local]
+command = "npx"
+args = ["local", "--token", "${SECRET}", "\\u001b[2J"]
+env = { LOCAL_KEY = "${SECRET}" }
+`;
+  const run = (flags) =>
+    done(`import - --team ${TEAM} ${flags}`, { stdin, env: { SETS_KEY: SECRET } });
+  const plan = await run('--dry-run');
+  t.match(
+    plan,
+    /Secret.*header Authorization, parameter key\.\n.*Plain.*read_only=true; X-Toolsets: issues/,
+  );
+  t.match(plan, /bridge --port 9001 -- npx local --token '<secret>' '⟨U\+001B⟩\[2J'\n.*LOCAL_KEY/);
+  const { steps } = await run('--yes --json');
+  t.match(steps, [
+    { registered: true, header: 'Authorization', query: { read_only: 'true' } },
+    { reason: 'stdio', bridge: { command: /^mcp-ledger bridge/, env: ['LOCAL_KEY'] } },
+  ]);
+  t.match(fixture.requests.at(-1), {
+    path: `?read_only=true&key=${SECRET}`,
+    headers: { authorization: `Bearer ${SECRET}`, 'x-toolsets': 'issues' },
+  });
+  const history = await ledger.list('/servers/sets/history');
+  t.notMatch(JSON.stringify([plan, steps, history]), SECRET);
+  t.match(await run('--yes'), '0 to register, 1 already registered');
+  t.same(await ledger.list('/servers/sets/history'), history);
+});
+
 t.test('an import that cannot start names the cause', async (t) => {
   const from = (stdin, team = TEAM) => cli(`import - --team ${team} --yes`, { stdin });
   t.match(await cli(`import no-such.json --team ${TEAM}`), { code: 2, stderr: /no such file/ });

@@ -16,6 +16,7 @@ import { slug } from '../../../domain/fields.js';
 import { CHECKS_KEPT, type Check } from '../../../domain/health/check.js';
 import { IMPORT_LIMITS, SKIP_REASONS } from '../../../domain/import/entry.js';
 import { twinOf } from '../../../domain/import/twins.js';
+import { HEADER_LIMITS } from '../../../domain/server/header-rules.js';
 import { existing } from '../../../domain/refusal.js';
 import { SERVER_STATUSES, type Server } from '../../../domain/server/server.js';
 import { EFFECTS, type Effect } from '../../../domain/server/settings.js';
@@ -31,7 +32,17 @@ const effectsSchema = z.array(
 
 const explained = (effects: Effect[]) => effects.map((code) => ({ code, message: EFFECTS[code] }));
 
-const wanted = z.strictObject({ slug, url: z.string().max(MAX_URL_LENGTH) });
+const plainValues = z
+  .record(z.string().max(HEADER_LIMITS.name), z.string().max(HEADER_LIMITS.value))
+  .optional();
+
+const wanted = z.strictObject({
+  slug,
+  url: z.string().max(MAX_URL_LENGTH),
+  query: plainValues.describe('Its plain parameters. Other ones make another server.'),
+  headers: plainValues.describe('Its plain headers. Other ones make another server.'),
+  matchSlug: z.boolean().optional().describe('Keep only a server that has this slug too.'),
+});
 
 const twin = z
   .string()

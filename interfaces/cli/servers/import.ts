@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { concurrently } from '../../../application/concurrently.js';
-import { tooLarge } from '../../../domain/import/document.js';
+import { bridgeRemarks } from '../../../domain/import/bridge-command.js';
 import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
+import { tooLarge } from '../../../domain/import/file-problems.js';
 import {
   planImport,
   remarksOn,
@@ -84,20 +85,26 @@ async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise
 function stepLines(step: Step): Line[] {
   const entry = step.project === undefined ? step.entry : `${step.entry} (in ${step.project})`;
   switch (step.action) {
-    case 'register': {
-      const header = step.header ? `, with the header ${step.header}` : '';
+    case 'register':
       return [
-        [paint('green', 'register  '), `${entry} as ${step.slug}: ${step.url}${header}`],
+        [paint('green', 'register  '), `${entry} as ${step.slug}: ${step.url}`],
         ...indent(remarksOn(step), ' '.repeat(12)),
       ];
-    }
     case 'keep':
       return [
         [paint('dim', 'keep      '), `${entry}: already registered as ${step.slug}`],
         ...indent(remarksOn(step), ' '.repeat(12)),
       ];
-    case 'skip':
-      return [[paint('yellow', 'skip      '), `${entry}: ${step.message}`]];
+    case 'skip': {
+      const { bridge } = step;
+      const serving = bridge
+        ? ['To serve it over HTTP:', `  ${bridge.command}`, ...bridgeRemarks(bridge)]
+        : [];
+      return [
+        [paint('yellow', 'skip      '), `${entry}: ${step.message}`],
+        ...indent(serving, ' '.repeat(12)),
+      ];
+    }
   }
 }
 

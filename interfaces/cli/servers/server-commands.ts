@@ -220,8 +220,8 @@ export function serverCommands(program: Command, cli: Cli) {
     .command('import')
     .summary("register the remote servers in a client's settings or a server.json")
     .description(
-      'Register the remote servers in the settings of Claude, Cursor or VS Code, or in an MCP ' +
-        'Registry server.json. It shows a plan first, and is safe to repeat.',
+      'Register the remote servers in the settings of Claude, VS Code, Cursor, Windsurf, Gemini ' +
+        'or Codex, or in an MCP Registry server.json. It shows a plan first, and is safe to repeat.',
     )
     .argument('<file>', 'the file, or - for stdin')
     .requiredOption('--team <slug>', 'the team that will own them')

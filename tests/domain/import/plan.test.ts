@@ -29,6 +29,9 @@ t.test('finds servers wherever each client keeps them', async (t) => {
     { mcpServers: { docs: { type: ' streamableHttp ', url, headers: null } } },
     { numStartups: 3, projects: { '/src/app': { mcpServers: servers }, '/src/other': {} } },
     { servers, inputs: [] },
+    { $schema: 'any', ...servers },
+    { mcpServers: { docs: { serverUrl: url, disabledTools: [] } } },
+    { mcpServers: { docs: { httpUrl: url, url: `${url}/sse`, oauth: { enabled: false } } } },
     { 'editor.tabSize': 2, mcp: { servers } },
     { 'mcp.servers': servers },
     { folders: [], settings: { mcp: { servers } } },
@@ -66,11 +69,26 @@ t.test('each entry that is skipped says why, and quotes no secret', async (t) =>
     ['unresolved_variable', headers({ 'X-Key': 'YOUR_API_KEY' })],
     ['unresolved_variable', { url: 'https://${config:host}/mcp' }],
     ['secret_in_url', { url: 'https://docs.example.com/${KEY}/mcp' }],
-    ['several_headers', headers({ 'X-Key': SECRET, 'X-Org': SECRET })],
+    [
+      'too_many_values',
+      headers(Object.fromEntries(Array.from({ length: 21 }, (_, n) => [`X-${n}`, SECRET]))),
+    ],
+    ['invalid_header', headers({ 'X-Key': SECRET, 'x-key': SECRET })],
     ['invalid_header', headers({ [`X-Key: ${SECRET}`]: 'x' })],
     ['invalid_header', headers({ 'X-Key': `${SECRET}\nHost: other` })],
     ['invalid_header', headers({ 'MCP-Gateway-Identity': SECRET })],
-    ['invalid_url', { url: `${url}?key=${SECRET}` }],
+    ['invalid_url', { url: `${url}?key=${SECRET}&key=other` }],
+    ['invalid_url', { url: `${url}?key=${SECRET}#part` }],
+    ['invalid_url', { url: `${url}?key=${SECRET}+` }],
+    ['secret_in_url', { url: `${url}?sk-${SECRET}` }],
+    ['sse', { url: `https://docs.example.com/sse?key=${SECRET}` }],
+    ['disabled', { url, enabled: false }],
+    ['oauth', { httpUrl: url, authProviderType: 'google_credentials' }],
+    ['oauth', { url, scopes: ['read'] }],
+    ['unresolved_variable', { url: `${url}?key=YOUR_API_KEY` }],
+    ['unresolved_variable', { url, bearer_token_env_var: SECRET }],
+    ['unresolved_variable', headers({ Authorization: 'Bearer $MISSING' })],
+    ['unresolved_variable', headers({ Authorization: 'Bearer ${file:key.txt}' })],
     ['invalid_url', { url: `https://me:${SECRET}@docs.example.com/mcp` }],
   ]) {
     const { steps, registrations } = only(server, { env: { KEY: SECRET } });
@@ -81,13 +99,20 @@ t.test('each entry that is skipped says why, and quotes no secret', async (t) =>
 });
 
 t.test('variables are filled as clients fill them, and the plan names them', async (t) => {
-  const given = { env: { KEY: SECRET, EMPTY: '', ODD: '$&${KEY}' }, inputs: { token: SECRET } };
+  const given = {
+    env: { KEY: SECRET, EMPTY: '', ODD: '$&${KEY}' },
+    inputs: { token: SECRET, 'file:~/key': SECRET },
+  };
   for (const [written, value] of [
     ['Bearer ${KEY}', `Bearer ${SECRET}`],
     ['${env:KEY}', SECRET],
     ['${KEY:-other}', SECRET],
     ['${EMPTY:-other}', 'other'],
     ['${input:token}', SECRET],
+    ['Bearer $KEY', `Bearer ${SECRET}`],
+    ['pa$KEY$word', 'pa$KEY$word'],
+    ['${user_config.token}', SECRET],
+    ['${file:~/key}', SECRET],
     ['${ODD}', '$&${KEY}'],
   ]) {
     const made = only({ url, headers: { 'X-Key': written, Accept: '*/*' } }, given);
@@ -205,6 +230,106 @@ t.test('URLs that differ only by a trailing slash are named as twins', async (t)
   t.same(twins, [undefined, 'a', undefined]);
 });
 
+t.test("Codex's TOML gives its headers, its timeout and what is turned off", async (t) => {
+  const file = `# Ours
+model = "any"
+seed = 9223372036854775807
+
+[mcp_servers."Our docs"]
+url = '${url}'
+bearer_token_env_var = "KEY"
+tool_timeout_sec = 300.0
+enabled_tools = ["search"]
+http_headers = { X-Region = "us-east-1", authorization = "replaced" }
+
+[mcp_servers."Our docs".env_http_headers]
+X-Org = "ORG"
+X-Trace = "UNSET"
+
+[mcp_servers.old]
+url = "${url}/old"
+enabled = false
+`;
+  const { steps, registrations } = plan(file, { env: { KEY: SECRET, ORG: 'acme' } });
+  t.strictSame(registrations.get('our-docs'), {
+    slug: 'our-docs',
+    name: 'Our docs',
+    description: '',
+    url,
+    headers: { 'X-Region': 'us-east-1' },
+    timeoutSeconds: 120,
+    maxCallSeconds: 300,
+    auth: {
+      ...header('Authorization', `Bearer ${SECRET}`),
+      more: [{ name: 'X-Org', value: 'acme' }],
+    },
+  });
+  t.match(steps, [{ notes: [/enabled_tools/, /X-Trace is left out/] }, { reason: 'disabled' }]);
+});
+
+t.test("Gemini's timeout, variables and lists are followed", async (t) => {
+  const docs = { httpUrl: url, timeout: 5000, headers: { 'X-Key': '$key' } };
+  const file = { mcp: { excluded: ['old'] }, mcpServers: { docs, old: { url: `${url}/old` } } };
+  const { steps, registrations } = plan(file, { env: { key: SECRET } });
+  t.match(registrations.get('docs'), { timeoutSeconds: 5, auth: header('X-Key', SECRET) });
+  t.equal(steps[1].reason, 'disabled');
+  t.same(results({ ...file, mcp: { allowed: ['old'] } }), ['disabled', 'old']);
+});
+
+t.test('only what is clearly a setting is plain', async (t) => {
+  for (const [name, value, isPlain] of [
+    ['X-Toolsets', 'issues,pull_requests', true],
+    ['read_only', 'true', true],
+    ['api-version', '2025-01-01', true],
+    ['X-Custom', 'opensesame', false],
+    ['X-Toolsets', '${SETS}', false],
+    ['X-Toolsets', '${UNSET:-issues}', false],
+    ['project_key', 'docs', false],
+    ['tenant', 'a81f03c9d2e47b65', false],
+    ['project', 'sk-abc', false],
+  ]) {
+    const server = { url: `${url}?${name}=${value}`, headers: { 'X-Key': SECRET, [name]: value } };
+    const made = only(server, { env: { SETS: 'issues' } });
+    const { query, headers, auth } = registrationInput.parse(made.registrations.get('docs'));
+    const plain = isPlain ? { [name]: value } : undefined;
+    t.strictSame(
+      [query, headers, auth.more?.length],
+      [plain, plain, isPlain ? undefined : 2],
+      value,
+    );
+    t.equal(JSON.stringify([made.steps, [...made.addresses]]).includes(`"${name}":`), isPlain);
+  }
+  for (const other of [{ Accept: '*/*' }, { 'X-Key': '${UNSET:-}' }]) {
+    const made = only({ url, headers: { 'X-Toolsets': 'issues', ...other } });
+    t.same(authOf(made), header('X-Toolsets', 'issues'), 'a lone header is a secret');
+  }
+});
+
+t.test('a query that comes from a variable is secret, and is decoded once', async (t) => {
+  const env = { KEY: 'a&b%2B', ADDRESS: `${url}?read_only=true` };
+  const inQuery = (name, value) => ({ ...header(name, value), in: 'query' });
+  t.same(authOf(only({ url: url + '?key=${KEY}' }, { env })), inQuery('key', 'a&b+'));
+  t.same(authOf(only({ url: '${ADDRESS}' }, { env })), inQuery('read_only', 'true'));
+});
+
+t.test('plain values tell servers apart, and a second import keeps them all', async (t) => {
+  const file = {
+    all: { url },
+    logs: { url: `${url}?toolsets=logs&read_only=true&key=\${KEY}` },
+    again: { url: `${url}?read_only=true&toolsets=logs` },
+    issues: { url, headers: { 'X-Key': '${KEY}', 'X-Toolsets': 'issues' } },
+    dev: { url: `${url}/db?ref=a81f03c9d2e47b65` },
+    live: { url: `${url}/db?ref=b81f03c9d2e47b65` },
+  };
+  const outline = ({ steps }) => steps.map((step) => step.reason ?? step.twin ?? step.action);
+  const first = against(plan(file, { env: { KEY: SECRET } }));
+  t.same(outline(first), ['register', 'register', 'duplicate', 'all', 'register', 'dev']);
+  const registered = [...first.registrations.values()];
+  t.same(outline(against(plan(file), ...registered)), Array(6).fill('keep'));
+  const cutShort = against(plan(file), ...registered.slice(0, -1));
+  t.same([...cutShort.registrations.keys()], ['live']);
+});
+
 t.test('a file that cannot be read is refused, with the cause', async (t) => {
   const many = Array.from({ length: IMPORT_LIMITS.entries + 1 }, (_, n) => [n, { url }]);
   for (const [file, cause] of [
@@ -215,6 +340,18 @@ t.test('a file that cannot be read is refused, with the cause', async (t) => {
     ['```json\n{}\n```', /code fence at line 1/],
     ['{\n\u00a0"servers": {}}', /plain space at line 2, column 1/],
     ['{"name": "@scope/package"}', /no "mcpServers"/],
+    ['{"name": "a", "bugs": {"url": "https://example.com"}}', /no "mcpServers"/],
+    [
+      `# Ours\r\n[mcp_servers.a]\r\nurl = ${SECRET}`,
+      /^The file is not TOML: invalid value at line 3, column 7\.$/,
+    ],
+    ['[mcp_servers.a]\nurl = “a”', /straight double quotes at line 2, column 7/],
+    ['model = "any"', /no "mcpServers"/],
+    [`a = ${'['.repeat(100_000)}`, /nested more than 64 deep at line 1/],
+    [`[a${'.a'.repeat(100_000)}]`, /nested more than 64 deep at line 1/],
+    [`[a${'.a'.repeat(40)}]\nb${'.b'.repeat(40)} = 1`, /nested more than 64/],
+    [many.map(([n]) => `[mcp_servers.s${n}]`).join('\n'), /more than 500 entries/],
+    ['a = 1'.padEnd(IMPORT_LIMITS.bytes + 1), /over 16 MiB/],
     ['['.repeat(100_000), /nested more than 64/],
     [`[${'}'.repeat(100_000)},${'['.repeat(100_000)}`, /not JSON/],
     [' '.repeat(IMPORT_LIMITS.bytes + 1), /over 16 MiB/],
@@ -230,9 +367,10 @@ t.test('any file gives a refusal, or a plan whose registrations the API accepts'
     fc.jsonValue(),
     fc.record({
       url: fc.webUrl(),
-      headers: fc.dictionary(fc.string(), fc.string(), { maxKeys: 1 }),
+      headers: fc.dictionary(fc.string(), fc.string(), { maxKeys: 3 }),
     }),
     fc.record({ url: fc.webUrl() }),
+    fc.record({ httpUrl: fc.webUrl({ withQueryParameters: true }), timeout: fc.double() }),
   );
   const file = fc.oneof(
     fc.jsonValue(),

@@ -42,8 +42,8 @@ export default function ImportPage(props: { team: string }) {
   return (
     <div className="stack narrow">
       <PageHeader title="Import servers" crumbs={SERVERS_CRUMB}>
-        From the MCP configuration of Claude, VS Code or Cursor, or from a server.json. The file is
-        read in this browser, and nothing is saved until you say so.
+        From the MCP configuration of Claude, VS Code, Cursor, Windsurf, Gemini or Codex, or from a
+        server.json. The file is read in this browser, and nothing is saved until you say so.
       </PageHeader>
       <Card>
         <Field label="File" error={isPasted ? undefined : (file.error?.message ?? problem)}>

@@ -1,10 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
 import { Link } from 'wouter';
+import { bridgeRemarks } from '../../../../domain/import/bridge-command.js';
 import { remarksOn, withVerdicts, type Plan, type Step } from '../../../../domain/import/plan.js';
 import { api, ApiError, path, useApi, type Body } from '../../api.js';
 import { Badge } from '../../ui/badge.js';
 import { ActionButton } from '../../ui/button.js';
+import { CodeBlock } from '../../ui/code.js';
 import { SwitchField } from '../../ui/fields.js';
 import { plural } from '../../ui/format.js';
 import type { Tone } from '../../ui/notice.js';
@@ -29,16 +31,19 @@ const TWIN = { label: 'Perhaps here already', tone: 'warn' } as const;
 function expected(step: Step): Outcome {
   switch (step.action) {
     case 'register': {
-      const header = step.header ? `, with the header ${step.header}` : '';
-      const detail = [step.url + header, ...remarksOn(step)].join('\n');
+      const detail = [step.url, ...remarksOn(step)].join('\n');
       return { detail, ...(step.twin ? TWIN : { label: 'To add', tone: 'info' }) };
     }
     case 'keep': {
       const detail = [step.url, ...remarksOn(step)].join('\n');
       return { label: 'Already here', tone: 'neutral', detail, exists: true };
     }
-    case 'skip':
-      return { label: 'Skipped', tone: 'warn', detail: step.message };
+    case 'skip': {
+      const serving = step.bridge
+        ? ['The command below serves it over HTTP.', ...bridgeRemarks(step.bridge)]
+        : [];
+      return { label: 'Skipped', tone: 'warn', detail: [step.message, ...serving].join('\n') };
+    }
   }
 }
 
@@ -95,6 +100,9 @@ const COLUMNS: Column<Row>[] = [
       <>
         <Badge tone={tone}>{label}</Badge>{' '}
         <TextIn as="span" className="muted" lines text={detail} />
+        {step.action === 'skip' && step.bridge && (
+          <CodeBlock text={step.bridge.command} label="bridge command" />
+        )}
         {isUnread && step.action !== 'skip' && <NextStep slug={step.slug} />}
       </>
     ),

@@ -1,5 +1,5 @@
-import { badFile, tooLarge } from '../../../../domain/import/document.js';
 import { IMPORT_LIMITS } from '../../../../domain/import/entry.js';
+import { badFile, tooLarge } from '../../../../domain/import/file-problems.js';
 import { planImport, type Plan } from '../../../../domain/import/plan.js';
 import { Refusal } from '../../../../domain/refusal.js';
 
