@@ -27,7 +27,7 @@ export interface Program {
   readonly hasEnvFile: boolean;
 }
 
-/** Writes each variable as `${NAME}`, or as a gap to fill. A default is dropped: it may be a key. */
+/** Writes each variable as `${NAME}`, or as a gap. A default is dropped: it may be a key. */
 const withShellVariables = (word: string) =>
   word
     .replace(/^\$([A-Z_][A-Z\d_]*)$/, '$${$1}')
@@ -105,7 +105,10 @@ export function bridgeFor({ words, env, passed, cwd, hasEnvFile }: Program): Bri
 }
 
 /** What has to be done before the command is run. */
-export const bridgeRemarks = ({ command, env, hasEnvFile }: Bridge) => [
-  `First export ${['MCP_LEDGER_BRIDGE_KEY', ...env].join(', ')}${hasEnvFile ? ', and what its envFile sets' : ''}.`,
-  ...(/<[^<>]+>|⟨/.test(command) ? ['Fill in what stands in angle brackets.'] : []),
-];
+export function bridgeRemarks({ command, env, hasEnvFile }: Bridge) {
+  const ofFile = hasEnvFile ? ', and what its envFile sets' : '';
+  return [
+    `First export ${['MCP_LEDGER_BRIDGE_KEY', ...env].join(', ')}${ofFile}.`,
+    ...(/<[^<>]+>|⟨/.test(command) ? ['Fill in what stands in angle brackets.'] : []),
+  ];
+}

@@ -178,15 +178,22 @@ function notesOn(server: ClientServer) {
     throw new Skip('header_helper', 'Its headers come from a command, which an import never runs.');
   }
   const filter = firstSet(server, FILTER_FIELDS);
-  return filter ? [`Its "${filter}" does not carry over. Choose its tools in a gateway.`] : [];
+  const limit = firstSet(
+    server,
+    TIMEOUT_FIELDS.map(([field]) => field),
+  );
+  const isUnusable = limit && callSecondsOf(server) === undefined;
+  return [
+    ...(filter ? [`Its "${filter}" does not carry over. Choose its tools in a gateway.`] : []),
+    ...(isUnusable ? [`Its "${limit}" is no number, or is under a second, and is ignored.`] : []),
+  ];
 }
 
 /** A limit under a second is ignored: some clients count `timeout` in seconds. */
 const callSecondsOf = (server: ClientServer) =>
-  TIMEOUT_FIELDS.map(([field, units]) => {
-    const value = server[field];
-    return typeof value === 'number' ? value / units : 0;
-  }).find((seconds) => seconds >= 1);
+  TIMEOUT_FIELDS.map(([field, units]) => Number(scalar.safeParse(server[field]).data) / units).find(
+    (seconds) => seconds >= 1,
+  );
 
 export function clientConnection(value: unknown, given: Variables, inputs: Inputs): Connection {
   const server = readFields(serverSchema, value);

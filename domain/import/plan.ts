@@ -48,7 +48,8 @@ function entriesOf(text: string, only: readonly string[] | undefined): Entry[] {
   const entries = clientEntries(root) ?? registryEntries(root) ?? flatEntries(root);
   if (entries === undefined) {
     throw badFile(
-      'The file has no "mcpServers", "servers" or "mcp_servers", and is not a server.json or a plugin’s .mcp.json.',
+      'The file has no "mcpServers", "servers" or "mcp_servers", ' +
+        "and is not a server.json or a plugin's .mcp.json.",
     );
   }
   const missing = only?.find((name) => !entries.some((entry) => entry.name === name));

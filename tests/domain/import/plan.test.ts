@@ -273,6 +273,8 @@ t.test("Gemini's timeout, variables and lists are followed", async (t) => {
   const { steps, registrations } = plan(file, { env: { key: SECRET } });
   t.match(registrations.get('docs'), { timeoutSeconds: 5, auth: header('X-Key', SECRET) });
   t.equal(steps[1].reason, 'disabled');
+  t.match(only({ url, timeout: '5000' }).steps[0].notes, [/may last 5 s/]);
+  t.match(only({ url, timeout: 60 }).steps[0].notes, [/under a second/]);
   t.same(results({ ...file, mcp: { allowed: ['old'] } }), ['disabled', 'old']);
 });
 
@@ -350,7 +352,7 @@ t.test('a file that cannot be read is refused, with the cause', async (t) => {
     [`a = ${'['.repeat(100_000)}`, /nested more than 64 deep at line 1/],
     [`[a${'.a'.repeat(100_000)}]`, /nested more than 64 deep at line 1/],
     [`[a${'.a'.repeat(40)}]\nb${'.b'.repeat(40)} = 1`, /nested more than 64/],
-    [many.map(([n]) => `[mcp_servers.s${n}]`).join('\n'), /more than 500 entries/],
+    [many.map((_, n) => `[mcp_servers.s${n}]`).join('\n'), /more than 500 entries/],
     ['a = 1'.padEnd(IMPORT_LIMITS.bytes + 1), /over 16 MiB/],
     ['['.repeat(100_000), /nested more than 64/],
     [`[${'}'.repeat(100_000)},${'['.repeat(100_000)}`, /not JSON/],
