@@ -6,15 +6,26 @@ import { serveOnLoopback } from '../support/loopback.js';
 
 export async function startAdapter({ url, key }, slug) {
   const [namePrefix, uriPrefix] = [`${slug}__`, `omp://${slug}/`];
-  const prefixes = { 'tools/call': namePrefix, 'prompts/get': namePrefix };
+  const [byName, byUri] = [
+    ['name', namePrefix],
+    ['uri', uriPrefix],
+  ];
+  const renamings = {
+    'tools/call': byName,
+    'prompts/get': byName,
+    'resources/read': byUri,
+    'ref/prompt': byName,
+    'ref/resource': byUri,
+  };
   const plain = (answer) => answer.replaceAll(namePrefix, '').replaceAll(uriPrefix, '');
 
   function renamed(body, headers) {
     const message = body.startsWith('{') ? JSON.parse(body) : {};
-    const isRead = message.method === 'resources/read';
-    const [field, prefix] = isRead ? ['uri', uriPrefix] : ['name', prefixes[message.method]];
-    if (!prefix || typeof message.params?.[field] !== 'string') return body;
-    message.params[field] = prefix + message.params[field];
+    const isCompletion = message.method === 'completion/complete';
+    const named = isCompletion ? message.params?.ref : message.params;
+    const [field, prefix] = renamings[isCompletion ? named?.type : message.method] ?? [];
+    if (!prefix || typeof named?.[field] !== 'string') return body;
+    named[field] = prefix + named[field];
     headers['mcp-name'] &&= prefix + headers['mcp-name'];
     if (headers['mcp-name'] === undefined) delete headers['mcp-name'];
     return JSON.stringify(message);

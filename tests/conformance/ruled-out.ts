@@ -1,40 +1,35 @@
 import { LEGACY, MODERN } from '../support/fixture-server.js';
 
-/** The scenarios, or `scenario:check`, that must fail, by the revision that the client speaks. */
+/**
+ * The scenarios, or `scenario:check`, that must fail, by the revision that the client speaks. An
+ * entry with `server` holds only for a server of that revision.
+ */
 export const RULED_OUT = [
   {
-    reason: 'Sampling, elicitation and roots are never relayed: their text has not been reviewed.',
-    [LEGACY]: [
-      'tools-call-sampling',
-      'tools-call-elicitation',
-      'elicitation-sep1034-defaults',
-      'elicitation-sep1330-enums',
-    ],
+    reason: 'Sampling and roots are never relayed: 2026-07-28 deprecates them.',
+    [LEGACY]: ['tools-call-sampling'],
     [MODERN]: [
-      'input-required-result-basic-elicitation',
       'input-required-result-basic-list-roots',
       'input-required-result-basic-sampling',
       'input-required-result-capability-check',
-      'input-required-result-ignore-extra-params',
-      'input-required-result-missing-input-response',
-      'input-required-result-multi-round',
       'input-required-result-multiple-input-requests',
-      'input-required-result-non-tool-request',
-      'input-required-result-request-state',
-      'input-required-result-result-type',
-      'input-required-result-tampered-state',
+    ],
+  },
+  {
+    reason: 'These want the client told to declare sampling, which would not help it at a gateway.',
+    [MODERN]: [
       'server-stateless:sep-2575-server-rejects-undeclared-capability',
       'server-stateless:sep-2575-missing-capability-http-400',
     ],
   },
   {
     reason:
-      'Only tools/call, prompts/get and resources/read reach a server, so no completion does.',
-    [LEGACY]: ['completion-complete'],
-    [MODERN]: ['completion-complete'],
+      'This answers a question that has not been put. An earlier server takes answers only to its own requests, so the client is asked.',
+    server: LEGACY,
+    [MODERN]: ['input-required-result-ignore-extra-params:sep-2322-ignore-unexpected-params'],
   },
   {
-    reason: 'Each call is a session of its own, so none can hold a log level or a subscription.',
+    reason: 'Log messages and updates of a resource are not relayed, so neither is offered.',
     [LEGACY]: [
       'logging-set-level',
       'tools-call-with-logging',

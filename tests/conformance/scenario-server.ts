@@ -1,6 +1,7 @@
 // The tools, prompts and resources that the suite's server scenarios ask for by name.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MODERN, startFixture, tool } from '../support/fixture-server.js';
+import { createAsker, PROMPT_QUESTIONS, TOOL_QUESTIONS } from './scenario-questions.js';
 
 const BYTES = Buffer.from('binary content').toString('base64');
 const STRING = { type: 'string' };
@@ -32,24 +33,14 @@ function log({ send }) {
   return { content: [say('Logged.')] };
 }
 
-const FORM = {
-  method: 'elicitation/create',
-  params: { message: 'Who?', requestedSchema: { type: 'object', properties: { name: STRING } } },
-};
-const SAMPLE = {
-  method: 'sampling/createMessage',
-  params: { messages: [{ role: 'user', content: say('Hello?') }], maxTokens: 10 },
-};
-
-/** Asks the client in the way of the request's era, so a gateway that relayed it would show. */
-const asking = (key, question) => (request) => {
-  if (request.headers['mcp-protocol-version'] === MODERN) {
-    return { resultType: 'input_required', inputRequests: { [key]: question } };
+/** A gateway declares sampling to no server, so this refuses every call that comes through one. */
+function needSampling({ params, fail }) {
+  if (params._meta?.['io.modelcontextprotocol/clientCapabilities']?.sampling) {
+    return { content: [say('Sampling is declared.')] };
   }
-  request.send({ jsonrpc: '2.0', id: key, ...question });
-  request.fail(-32603, 'The client gave no answer.');
+  fail(-32021, 'This needs sampling.', { requiredCapabilities: { sampling: {} } }, 400);
   return undefined;
-};
+}
 
 const SCHEMAS = {
   test_custom_headers: {
@@ -77,6 +68,10 @@ const PROMPTS = {
   test_prompt_with_image: () => [image, say('Look at it.')],
 };
 
+const ASKING_PROMPT = 'test_input_required_result_prompt';
+
+const promptOf = (blocks) => ({ messages: blocks.map((content) => ({ role: 'user', content })) });
+
 const RESOURCES = {
   'test://static-text': { mimeType: 'text/plain', text: 'Some text.' },
   'test://static-binary': { mimeType: 'image/png', blob: BYTES },
@@ -90,6 +85,9 @@ export async function startScenarioServer(revision, changed) {
     await changed();
     return { content: [say('Changed.')] };
   };
+  const asker = createAsker(revision);
+  const asking = (rounds) => (request) =>
+    asker.ask(request, rounds, (answers) => ({ content: [say(`Answered: ${answers}`)] }));
   const tools = {
     test_simple_text: giving(say('Some text.')),
     test_image_content: giving(image),
@@ -101,11 +99,11 @@ export async function startScenarioServer(revision, changed) {
     test_tool_with_logging: log,
     test_logging_tool: log,
     test_streaming_elicitation: reportProgress,
-    test_sampling: asking('answer', SAMPLE),
-    test_elicitation: asking('user_name', FORM),
-    test_input_required_result_sampling: asking('answer', SAMPLE),
-    test_input_required_result_elicitation: asking('user_name', FORM),
-    test_input_required_result_list_roots: asking('roots', { method: 'roots/list', params: {} }),
+    test_missing_capability:
+      revision === MODERN ? needSampling : asking(TOOL_QUESTIONS.test_sampling),
+    ...Object.fromEntries(
+      Object.entries(TOOL_QUESTIONS).map(([name, rounds]) => [name, asking(rounds)]),
+    ),
     test_reconnection: giving(say('Still here.')),
     test_custom_headers: giving(say('Mirrored.')),
     json_schema_2020_12_tool: giving(say('Valid.')),
@@ -114,12 +112,16 @@ export async function startScenarioServer(revision, changed) {
   };
 
   function resultFor(request) {
-    const { name, uri, arguments: given } = request.params ?? {};
+    const { name, uri, ref, argument, arguments: given } = request.params ?? {};
     switch (request.method) {
       case 'tools/call':
         return tools[name]?.(request);
       case 'prompts/get':
-        return { messages: PROMPTS[name](given).map((content) => ({ role: 'user', content })) };
+        return name === ASKING_PROMPT
+          ? asker.ask(request, PROMPT_QUESTIONS, (answers) => promptOf([say(answers)]))
+          : promptOf(PROMPTS[name](given));
+      case 'completion/complete':
+        return ref.name in PROMPTS && { completion: { values: [`${argument.value}ing`] } };
       case 'resources/read':
         return { contents: [{ uri, ...(RESOURCES[uri] ?? { text: `The data of ${uri}` }) }] };
       default:
@@ -129,14 +131,19 @@ export async function startScenarioServer(revision, changed) {
 
   const server = await startFixture(undefined, {
     revision,
+    capabilities: { tools: {}, prompts: {}, resources: {}, completions: {} },
     sessions: revision !== MODERN,
     tools: Object.keys(tools).map((name) =>
       tool(name, SCHEMAS[name] && { inputSchema: SCHEMAS[name] }),
     ),
-    prompts: Object.keys(PROMPTS).map((name) => ({ name, description: `The ${name} prompt.` })),
+    prompts: [...Object.keys(PROMPTS), ASKING_PROMPT].map((name) => ({
+      name,
+      description: `The ${name} prompt.`,
+    })),
     resources: Object.keys(RESOURCES).map((uri) => ({ uri, name: uri, description: 'Fixed.' })),
     resourceTemplates: [{ uriTemplate: 'test://template/{id}/data', name: 'data' }],
     async intercept(request, response) {
+      if (!request.method) asker.hear(request);
       const result = await resultFor(request);
       const resultType = revision === MODERN ? 'complete' : undefined;
       return result ? request.reply({ resultType, ...result }) : response.writableEnded;

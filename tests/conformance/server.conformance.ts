@@ -23,7 +23,7 @@ function surprisesIn(results, ruledOut: string[]) {
   return [...surprises, ...[...unused].map((entry) => `Listed, but does not fail: ${entry}`)];
 }
 
-for (const { reason, ...byRevision } of RULED_OUT) {
+for (const { reason, server: _, ...byRevision } of RULED_OUT) {
   console.log(`Ruled out (${new Set(Object.values(byRevision).flat()).size}): ${reason}`);
 }
 
@@ -33,11 +33,13 @@ try {
   for (const serverRevision of [LEGACY, MODERN]) {
     const slug = `s${serverRevision}`;
     const server = await startScenarioServer(serverRevision, () => ledger.refresh(slug));
-    await ledger.register(slug, server);
+    await ledger.register(slug, server, { elicitation: true });
     const adapter = await startAdapter(await ledger.gateway(slug, { team: TEAM }), slug);
     for (const revision of [LEGACY, MODERN]) {
       const results = await runSuite(['server', '--url', adapter.url, '--requirements', revision]);
-      const ruledOut = RULED_OUT.flatMap((feature) => feature[revision] ?? []);
+      const ruledOut = RULED_OUT.filter(
+        ({ server = serverRevision }) => server === serverRevision,
+      ).flatMap((feature) => feature[revision] ?? []);
       const surprises = surprisesIn(results, ruledOut);
       const passed = results
         .flatMap(({ checks }) => checks)
