@@ -9,7 +9,7 @@ import { signedInBrowser } from './browser.js';
 const NAMES = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
 const FOLDERS = (process.env.PATH ?? '').split(delimiter);
 const WAIT_MS = 30_000;
-const FLAGS = [
+export const FLAGS = [
   '--disable-gpu',
   '--disable-quic',
   '--no-first-run',
@@ -21,7 +21,7 @@ const FLAGS = [
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
-const executablePath =
+export const executablePath =
   process.env.TEST_BROWSER ??
   NAMES.flatMap((name) => FOLDERS.map((folder) => join(folder, name))).find(existsSync);
 
