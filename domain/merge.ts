@@ -16,6 +16,25 @@ export function mergeWhole<Value>(item: string, base: Value, mine: Value, theirs
   return { value: mine, clashes: same(theirs, base) || same(theirs, mine) ? [] : [item] };
 }
 
+/** Merges two lists entry by entry. Entries are known by `keyOf`, and a clash by the entry's name. */
+export const mergeByKey =
+  <Entry extends { readonly name: string }>(keyOf: (entry: Entry) => string): Merge<Entry[]> =>
+  (base, mine, theirs) => {
+    if (same(base, theirs)) return { value: mine, clashes: [] };
+    const within = (list: Entry[], entry: Entry) =>
+      list.find((each) => keyOf(each) === keyOf(entry)) ?? null;
+    const merge = (entry: Entry, own: Entry | null) =>
+      mergeWhole(entry.name, within(base, entry), own, within(theirs, entry));
+    const merged = [
+      ...mine.map((entry) => merge(entry, entry)),
+      ...theirs.filter((entry) => !within(mine, entry)).map((entry) => merge(entry, null)),
+    ];
+    return {
+      value: merged.flatMap(({ value }) => value ?? []),
+      clashes: merged.flatMap(({ clashes }) => clashes),
+    };
+  };
+
 /** The items of `list` that `other` lacks. */
 export function without<Item>(list: readonly Item[], other: readonly Item[]): Item[] {
   const keys = new Set(other.map(canonical));

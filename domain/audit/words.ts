@@ -3,6 +3,9 @@ import { KINDS, type CapabilityRef } from '../capability/capability.js';
 import { same } from '../changes.js';
 import { clip } from '../clip.js';
 import type { GatewaySettings, Grant } from '../gateway/gateway.js';
+import { keysOf } from '../json/parsed-json.js';
+import { isAllowance, reasonInWords, valueInWords } from '../server/allowance-words.js';
+import { allowedIn, ALLOWANCES, type AllowanceName } from '../server/allowances.js';
 import type { AGGREGATES } from '../streams.js';
 import type { AuditEntry } from './leaf.js';
 import type { Naming } from './naming.js';
@@ -35,7 +38,9 @@ function listed(items: readonly string[], total = items.length) {
 }
 
 const capability = ({ kind, name }: CapabilityRef) =>
-  `the ${KINDS[kind].one.toLowerCase()} ${short(name)}`;
+  kind === 'instructions'
+    ? 'the instructions'
+    : `the ${KINDS[kind].one.toLowerCase()} ${short(name)}`;
 
 function capabilities(refs: readonly CapabilityRef[], total = refs.length) {
   if (refs.length === 0) return counted(total, 'capability', 'capabilities');
@@ -60,11 +65,21 @@ const SETTINGS: Readonly<Record<string, string>> = {
   secretId: 'secret',
 };
 
+const allowance = (name: AllowanceName) => ALLOWANCES[name].label.toLowerCase();
+
+function allowanceValue(name: AllowanceName, value: unknown) {
+  const words = valueInWords(name, value);
+  return keysOf(value).length > 0 ? quoted(words.join(', ')) : words.join();
+}
+
 function changed(data: object, told: Told, what = it(told)) {
   const earlier = before<Record<string, unknown>>(told);
   const settings = Object.entries(data)
     .filter(([key, value]) => !same(value, earlier[key]))
     .map(([key, value]) => {
+      if (told.entry.target.type === 'server' && isAllowance(key)) {
+        return `${allowance(key)} to ${allowanceValue(key, value)}`;
+      }
       const setting = SETTINGS[key] ?? spaced(key);
       if (typeof value === 'boolean') return `${setting} to ${value ? 'yes' : 'no'}`;
       const isPlain = typeof value !== 'object' && key !== 'secretId';
@@ -118,7 +133,14 @@ const invitation = ({ invitation: sent, person }: Told) =>
 
 /** What the actor did, for every type of event that is an entry. A new type must be added here. */
 const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => string } = {
-  ServerRegistered: ({ settings }, told) => `registered ${it(told)} at ${short(settings.url)}`,
+  ServerRegistered({ settings }, told) {
+    const allowed = allowedIn(settings).map((name) => {
+      const value = allowanceValue(name, settings[name]);
+      return value === 'on' ? allowance(name) : `${allowance(name)} ${value}`;
+    });
+    const rest = allowed.length > 0 ? `, with ${listed(allowed)}` : '';
+    return `registered ${it(told)} at ${short(settings.url)}${rest}`;
+  },
   SettingsChanged: changed,
   ServerDeleted: (_, told) => `deleted ${it(told)}`,
   ReaderChanged: ({ person, driftWatch }, told) =>
@@ -143,7 +165,8 @@ const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => str
     (leftOut ? `, leaving out ${counted(leftOut, 'rejected change')}` : ''),
   ServerRejected: ({ note }, told) => `rejected ${it(told)}: ${quoted(note)}`,
   ServerWithdrawn: (_, told) => `made ${it(told)} private`,
-  ServerReturnedToReview: ({ reason }, told) => `returned ${it(told)} to review: ${spaced(reason)}`,
+  ServerReturnedToReview: ({ reason }, told) =>
+    `returned ${it(told)} to review: ${reasonInWords(reason)}`,
   CapabilitiesApproved: (data, told) =>
     `${data.overrides ? 'overrode a rejection to approve' : 'approved'} ` +
     `${capabilities(data.capabilities)} of ${it(told)}`,
@@ -155,7 +178,10 @@ const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => str
     `rejected the change to ${capability(data)} of ${it(told)}: ${quoted(data.note)}`,
 
   GatewayCreated: (data, told) =>
-    withDetails(`created ${it(told)}`, gatewayChanges({}, data, told)),
+    withDetails(`created ${it(told)}`, [
+      ...gatewayChanges({}, data, told),
+      ...(data.portable ? ['made it portable'] : []),
+    ]),
   GatewayChanged({ servers, grants, ...others }, told) {
     const details = gatewayChanges(before(told), { servers, grants }, told);
     if (Object.keys(others).length === 0) return withDetails(`changed ${it(told)}`, details);

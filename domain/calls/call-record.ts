@@ -12,6 +12,16 @@ export const CALL_OUTCOME_LABELS = {
 export type CallOutcomeName = keyof typeof CALL_OUTCOME_LABELS;
 export const CALL_OUTCOMES = Object.keys(CALL_OUTCOME_LABELS) as CallOutcomeName[];
 
+const ANSWERS = new Map([
+  ['completion', 'completed an argument'],
+  ['link', 'read through a link'],
+  ['input_required', 'asked the person a question'],
+]);
+
+/** What an answered call was, if it was no plain call. */
+export const answerInWords = (call: { outcome: CallOutcomeName; reason: string | null }) =>
+  call.outcome === 'ok' ? ANSWERS.get(call.reason ?? '') : undefined;
+
 const MAX_RECORDED_NAME = 2048;
 
 /**

@@ -2,12 +2,13 @@
 import { hash } from 'node:crypto';
 import { isRecord, memberOf } from '../json/parsed-json.js';
 import { elements, members, stringOf, type RawJson } from '../json/raw-json.js';
+import { PIN_KEY } from './page-pin.js';
+
+export { PIN_KEY };
 
 export const APPS_EXTENSION = 'io.modelcontextprotocol/ui';
 export const PAGE_TYPE = 'text/html;profile=mcp-app';
 export const PAGE_SCHEME = 'ui://';
-/** A page's definition holds its pin under this key of `_meta`, where no server can put one. */
-export const PIN_KEY = 'mcp-ledger/page';
 export const MAX_PAGES = 100;
 
 export const isPageUri = (uri: unknown): uri is string =>

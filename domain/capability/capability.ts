@@ -105,6 +105,10 @@ export interface CapabilityRef {
 
 export const capabilityKey = ({ kind, name }: CapabilityRef) => `${kind}:${name}`;
 
+/** A capability in a sentence, as in "tool search". A server's instructions need no name. */
+export const refInWords = ({ kind, name }: { kind: string; name: string }) =>
+  kind === INSTRUCTIONS.kind ? kind : `${kind} ${name}`;
+
 /** A capability as one reading found it. */
 export interface Listed extends CapabilityRef {
   /** SHA-256 of the canonical text, in hex. */

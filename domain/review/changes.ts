@@ -1,5 +1,6 @@
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import { memberOf } from '../json/parsed-json.js';
+import { allowedIn, NOTHING_ALLOWED } from '../server/allowances.js';
 import { awaitsApproval, type Capability } from '../server/capability-state.js';
 import { changeCounts, type Server, type Unapproved } from '../server/server.js';
 import { SERVER_DEFAULTS } from '../server/settings.js';
@@ -62,7 +63,12 @@ const SETTINGS = ['name', 'url', ...Object.keys(SERVER_DEFAULTS)];
 
 /** How a server's settings differ between two moments. It is absent before its registration. */
 export function settingsEdits(earlier: Server | undefined, later: Server | undefined) {
+  // A registration is told without the allowances that it left off.
+  const allowed = new Set<string>(allowedIn(later ?? {}));
+  const told = SETTINGS.filter(
+    (field) => earlier !== undefined || allowed.has(field) || !(field in NOTHING_ALLOWED),
+  );
   const settings = (server: Server | undefined) =>
-    Object.fromEntries(SETTINGS.map((field) => [field, memberOf(server, field)]));
+    Object.fromEntries(told.map((field) => [field, memberOf(server, field)]));
   return editsBetween('data', settings(earlier), settings(later));
 }

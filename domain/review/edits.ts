@@ -3,7 +3,7 @@ import { canonical } from '../canonical.js';
 import { differences, GROUP_ID_LENGTH, pointerTo, type Difference } from './differences.js';
 import { FINDING_MESSAGES } from './finding-rules.js';
 import { findingsAt } from './findings.js';
-import { meaningOf, quoted } from './meaning.js';
+import { appDangers, meaningOf, quoted } from './meaning.js';
 import type { Place } from './places.js';
 import { riskiest } from './risk.js';
 import type { Edit } from './shapes.js';
@@ -34,9 +34,10 @@ export function editsBetween(place: Place, earlier: unknown, later: unknown): Ed
   const knownUrls = urlsIn(textsIn(earlier));
   const edits = differences(place, earlier, later).map((difference): Edit => {
     const { before, after } = difference;
-    const { summary, cosmetic, lessSafe, essence } = meaningOf(difference, later);
+    const { summary, cosmetic, lessSafe, essence } = meaningOf(difference, later, place);
     const reasons = [
       ...(lessSafe ? ['Has a hint that turned less safe'] : []),
+      ...appDangers(place, difference),
       ...dangers(difference, knownUrls),
     ];
     const risk = reasons.length > 0 ? 'high' : cosmetic ? 'cosmetic' : 'normal';

@@ -1,9 +1,11 @@
 import { canonical } from '../canonical.js';
+import { PIN_KEY } from '../capability/page-pin.js';
 import { same } from '../changes.js';
 import { clip } from '../clip.js';
 import { isRecord, keysOf, memberOf } from '../json/parsed-json.js';
+import { appChangeOf } from './app-changes.js';
 import type { Difference } from './differences.js';
-import { isSchema, placeOf } from './places.js';
+import { isSchema, placeOf, type Place } from './places.js';
 import { isDialect } from './urls.js';
 
 const MAX_QUOTED = 60;
@@ -21,6 +23,7 @@ interface Meaning {
 /** A difference, with the objects that hold it. */
 interface InContext extends Difference {
   readonly key: string;
+  readonly kind: Place;
   /** The object or list that is `levels` above the value, after the edit. */
   readonly above: (levels: number) => unknown;
 }
@@ -165,14 +168,68 @@ function argument({ within, key, before, after, above }: InContext): Meaning | u
 function affix({ within, key, before, after }: InContext): Meaning | undefined {
   const isProse = within !== 'data' && (key === 'description' || key === 'title');
   if (!isProse || typeof before !== 'string' || typeof after !== 'string') return undefined;
+  const what = within === 'instructions' ? within : key;
   const [start, end] = [after.slice(0, after.length - before.length), after.slice(before.length)];
   if (after.startsWith(before) && /^\s/.test(end)) {
-    return { summary: `text added at the end of the ${key}`, essence: { end } };
+    return { summary: `text added at the end of the ${what}`, essence: { end } };
   }
   if (after.endsWith(before) && /\s/.test(start.slice(-1))) {
-    return { summary: `text added at the start of the ${key}`, essence: { start } };
+    return { summary: `text added at the start of the ${what}`, essence: { start } };
   }
   return undefined;
+}
+
+function instructions({ within, key }: InContext): Meaning | undefined {
+  const isText = within === 'instructions' && key === 'description';
+  return isText ? { summary: 'the instructions changed' } : undefined;
+}
+
+const PIN_PARTS = new Map([
+  ['sha256', "the page's content"],
+  ['size', "the page's size in bytes"],
+  ['mimeType', "the page's type"],
+  ['problem', 'the reason that the page cannot be read'],
+]);
+
+/** The parts of a page's pin, and the page that a tool names. */
+function page(edit: InContext): Meaning | undefined {
+  const { kind, keys, key } = edit;
+  if (keys.length !== 3 || keys[0] !== '_meta') return undefined;
+  const isNamed = kind === 'tool' && keys[1] === 'ui' && key === 'resourceUri';
+  const ofPin = keys[1] === PIN_KEY ? PIN_PARTS.get(key) : undefined;
+  const what = isNamed ? 'the page that the tool shows' : ofPin;
+  if (what === undefined) return undefined;
+  return { summary: `${what} ${verb(edit) === 'changed' ? 'changed' : `is ${verb(edit)}`}` };
+}
+
+function reach(edit: InContext): Meaning | undefined {
+  const change = edit.keys.length > 0 ? appChangeOf(edit.kind, edit) : undefined;
+  if (change === undefined) return undefined;
+  const { permissions, origins, isShown, isHidden } = change;
+  const said = (words: string, some: readonly string[]) =>
+    some.length > 0 && `the page ${words} ${listed(some)}`;
+  const summary = clauses(
+    isShown && 'the model can now see and call the tool',
+    isHidden && 'the tool is now hidden from the model',
+    said('now asks for', permissions.added),
+    said('no longer asks for', permissions.removed),
+    said('may now reach', origins.added),
+    said('may no longer reach', origins.removed),
+  );
+  return summary ? { summary } : undefined;
+}
+
+/** Why a difference in what a definition says of Apps is of high risk, if it is. */
+export function appDangers(kind: Place, difference: Difference): string[] {
+  const change = appChangeOf(kind, difference);
+  if (change === undefined) return [];
+  const fresh = (what: string, { added }: typeof change.origins) =>
+    added.length > 0 ? [`${what}: ${listed(added)}`] : [];
+  return [
+    ...(change.isShown ? ['Becomes visible to the model'] : []),
+    ...fresh('Asks for a new permission', change.permissions),
+    ...fresh('May reach a new origin', change.origins),
+  ];
 }
 
 function plainly(edit: InContext): Meaning {
@@ -188,13 +245,25 @@ function plainly(edit: InContext): Meaning {
   return { summary: `${quoted(key)}${of} ${verb(edit)}${values || ''}` };
 }
 
-const RULES = [hint, hintsAsWhole, defaultValue, dialect, members, parameter, argument, affix];
+const RULES = [
+  hint,
+  hintsAsWhole,
+  defaultValue,
+  dialect,
+  members,
+  parameter,
+  argument,
+  affix,
+  instructions,
+  page,
+  reach,
+];
 
 /** `definition` is the one that the difference leads to. */
-export function meaningOf(difference: Difference, definition: unknown): Meaning {
+export function meaningOf(difference: Difference, definition: unknown, kind: Place): Meaning {
   const { keys } = difference;
   const above = (levels: number) => keys.slice(0, -levels).reduce(memberOf, definition);
-  const edit = { ...difference, key: keys.at(-1) ?? '', above };
+  const edit = { ...difference, key: keys.at(-1) ?? '', kind, above };
   for (const rule of RULES) {
     const meaning = rule(edit);
     if (meaning) return meaning;

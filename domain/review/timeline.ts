@@ -1,7 +1,10 @@
 import { z } from 'zod';
-import type { CapabilityRef } from '../capability/capability.js';
+import { refInWords, type CapabilityRef } from '../capability/capability.js';
 import type { EventMetadata } from '../events.js';
 import { capabilityKind, component, list, time } from '../fields.js';
+import { isRecord } from '../json/parsed-json.js';
+import { isAllowance, reasonInWords, valueInWords } from '../server/allowance-words.js';
+import { ALLOWANCES } from '../server/allowances.js';
 import {
   capabilityStatus,
   meaningOf,
@@ -65,13 +68,24 @@ const TRIGGERS: Readonly<Record<string, string>> = {
 
 const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
+/** The settings of an edit. An allowance has its value, unless that is a list of entries. */
+const settingsInWords = (changes: object) =>
+  Object.entries(changes)
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(([name, value]: [string, unknown]) => {
+      if (!isAllowance(name)) return name;
+      const label = ALLOWANCES[name].label.toLowerCase();
+      return isRecord(value) ? label : `${label} (${valueInWords(name, value).join()})`;
+    })
+    .join(', ');
+
 /** What an event did, and why if it says. */
 function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why'> {
   switch (event.type) {
     case 'ServerRegistered':
       return { summary: 'Registered' };
     case 'SettingsChanged':
-      return { summary: `Changed settings: ${Object.keys(event.data).sort().join(', ')}` };
+      return { summary: `Changed settings: ${settingsInWords(event.data)}` };
     case 'ServerDeleted':
       return { summary: 'Deleted' };
     case 'ReaderChanged':
@@ -109,7 +123,7 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
     case 'ServerWithdrawn':
       return { summary: 'Made private' };
     case 'ServerReturnedToReview':
-      return { summary: 'Returned to review', why: event.data.reason.replaceAll('_', ' ') };
+      return { summary: 'Returned to review', why: reasonInWords(event.data.reason) };
     case 'CapabilitiesApproved': {
       const { capabilities, overrides } = event.data;
       const overrode = overrides ? `, overriding ${counted(overrides.length, 'rejection')}` : '';
@@ -213,7 +227,7 @@ export function describeAlone(event: ServerEvent): Pick<TimelineEntry, 'summary'
   const [change, count, refs] = touched(event);
   if (change === undefined) return { summary, why };
   const what = summaryOfRun(type, { [change]: count }) ?? (FOUND.has(type) ? STEPS[type] : summary);
-  const names = refs.map(({ kind, name }) => `${kind} ${name}`).join(', ');
+  const names = refs.map(refInWords).join(', ');
   return { summary: [what, names].filter(Boolean).join(': '), why };
 }
 

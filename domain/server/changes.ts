@@ -1,5 +1,5 @@
 // Decisions on named capabilities. Each is made for all of them or for none.
-import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { capabilityKey, refInWords, type CapabilityRef } from '../capability/capability.js';
 import { clip } from '../clip.js';
 import { conflict } from '../refusal.js';
 import { makeVisible } from '../review/visible.js';
@@ -20,7 +20,7 @@ const reported = (refs: readonly Reviewed[]) => refs.slice(0, MAX_REPORTED).map(
 function named(refs: readonly CapabilityRef[]) {
   const names = refs
     .slice(0, MAX_NAMED)
-    .map(({ kind, name }) => `${kind} ${makeVisible(clip(name, MAX_NAME_SHOWN))}`);
+    .map(({ kind, name }) => refInWords({ kind, name: makeVisible(clip(name, MAX_NAME_SHOWN)) }));
   return names.join(', ') + (refs.length > MAX_NAMED ? ` and ${refs.length - MAX_NAMED} more` : '');
 }
 

@@ -12,6 +12,7 @@ import {
   secretIdOf,
   secretPlaces,
   type Effect,
+  type ServerAuth,
   type ServerSettings,
 } from './settings.js';
 
@@ -105,6 +106,14 @@ export function changeSettings(
   return [...events, { type: 'SettingsChanged', data: changes }];
 }
 
+/** An only secret that gets another name is still that secret. */
+function erasesSecret(before: ServerAuth, after: ServerAuth) {
+  const keysOf = (auth: ServerAuth) =>
+    auth.mode === 'header' ? secretPlaces(auth).map(placeKey) : [];
+  const [had, has] = [keysOf(before), keysOf(after)];
+  return !(had.length === 1 && has.length === 1) && had.some((key) => !has.includes(key));
+}
+
 /** Tells the side effects from the events of `changeSettings`, so a preview cannot disagree. */
 export function effectsOf(server: Server, events: readonly ServerEvent[]): Effect[] {
   const changes = events.find((event) => event.type === 'SettingsChanged')?.data ?? {};
@@ -123,7 +132,7 @@ export function effectsOf(server: Server, events: readonly ServerEvent[]): Effec
     clears_checks: changes.url !== undefined,
     returns_to_review: events.some(({ type }) => type === 'ServerReturnedToReview'),
     stops_service: changes.enabled === false,
-    removes_header: server.auth.mode === 'header' && auth.mode !== 'header',
+    removes_header: erasesSecret(server.auth, auth),
     signs_everyone_out: signsOut && needsConnection(after),
     ends_connections: signsOut && !needsConnection(after),
   };

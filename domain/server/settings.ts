@@ -74,7 +74,7 @@ export const EFFECTS = {
   returns_to_review:
     "The server will leave the catalog until a platform admin approves it again. Its team's own gateways will serve it as changed, at once.",
   stops_service: 'Checks and calls will stop, and the server will leave the catalog.',
-  removes_header: 'The stored header value will be erased.',
+  removes_header: 'The stored value of each secret that is removed will be erased.',
   signs_everyone_out: 'Everyone will be signed out of the server, and will have to sign in again.',
   ends_connections: "People's connections will be deleted, and revoked where that is possible.",
 } as const;

@@ -1,5 +1,7 @@
+import { refInWords } from '../capability/capability.js';
 import { clip } from '../clip.js';
 import { makeVisible } from '../review/visible.js';
+import { reasonInWords } from '../server/allowance-words.js';
 import { AUDIT_ENTRIES } from './event-types.js';
 import type { Notice } from './notices.js';
 import type { WebhookFormat } from './webhook.js';
@@ -25,12 +27,14 @@ function slackText(notice: Notice): string {
       const more = count - capabilities.length;
       return [
         `${count} ${count === 1 ? 'change waits' : 'changes wait'} for review on ${server}:`,
-        ...capabilities.map(({ kind, name, status }) => `• ${status} ${kind} ${slackCode(name)}`),
+        ...capabilities.map(
+          ({ kind, name, status }) => `• ${status} ${refInWords({ kind, name: slackCode(name) })}`,
+        ),
         ...(more > 0 ? [`• and ${more} more`] : []),
       ].join('\n');
     }
     case 'review.requested':
-      return `${server} waits for review: ${notice.reason.replaceAll('_', ' ')}.`;
+      return `${server} waits for review: ${reasonInWords(notice.reason)}.`;
     case 'server.failing':
       return `${server} began to fail at ${notice.at}: ${slackCode(notice.error?.message ?? 'no answer')}`;
     case 'server.recovered':

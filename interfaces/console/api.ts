@@ -8,7 +8,7 @@ import {
   type UseInfiniteQueryResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { createContext, use, useRef } from 'react';
+import { createContext, use, useCallback, useRef } from 'react';
 import { canonical } from '../../domain/canonical.js';
 import type {
   Answer,
@@ -133,13 +133,18 @@ export function useAction<Result, Argument = void>(
     onError: onError ?? ((error) => toast(error.message, 'bad')),
     onSettled: (_result, _error, argument) => running.current.delete(canonical(argument)),
   });
-  // A second press can come before the render that shows the first as busy.
-  function mutate(...call: Parameters<typeof mutation.mutate>) {
-    const key = canonical(call[0]);
-    if (running.current.has(key)) return;
-    running.current.add(key);
-    mutation.mutate(...call);
-  }
+  const start = mutation.mutate;
+  // An effect may depend on this function, so it stays the same from one render to the next.
+  const mutate = useCallback(
+    (...call: Parameters<typeof start>) => {
+      // A second press can come before the render that shows the first as busy.
+      const key = canonical(call[0]);
+      if (running.current.has(key)) return;
+      running.current.add(key);
+      start(...call);
+    },
+    [start],
+  );
   return { ...mutation, mutate };
 }
 

@@ -2,7 +2,8 @@
 import t from 'tap';
 import { startTwoAdmins } from '../support/two-admins.js';
 import { adding } from './server-truth/adding.js';
+import { allowances } from './server-truth/allowances.js';
 import { troubles } from './server-truth/troubles.js';
 
 const world = await startTwoAdmins(t);
-for (const part of [adding, troubles]) await part(t, world);
+for (const part of [adding, troubles, allowances]) await part(t, world);

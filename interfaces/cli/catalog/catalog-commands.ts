@@ -35,7 +35,7 @@ function detailLines(detail: CatalogDetail): Line[] {
   const toGetIt = ['', 'You may use no gateway that serves it. Who can give you one:'];
   return [
     ...fields({
-      'Name to call': detail.listedAs,
+      'Name to call': detail.kind === 'instructions' ? undefined : detail.listedAs,
       Kind: detail.kind,
       Description: summaryOf(detail),
       Server: `${server} (${serverName})`,

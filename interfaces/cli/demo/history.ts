@@ -37,7 +37,7 @@ async function approvePending({ api }: Actor, slug: string) {
 async function supportAgent({ admin, url }: Stage, lead: Actor) {
   const servers = ['tickets', 'deploys', 'wiki'].map((slug) => ({ slug }));
   const gateway = { slug: 'helpdesk', name: 'Help desk', servers, grants: [{ team: 'support' }] };
-  await admin.api.post('/gateways', { body: gateway });
+  await admin.api.post('/gateways', { body: { ...gateway, portable: true } });
   const team = 'support';
   const body = { name: 'Triage agent' };
   const { id } = await lead.api.post('/teams/{team}/service-accounts', { team, body });

@@ -120,7 +120,7 @@ export async function playStory(stage: Stage) {
     'An agent uses it through a gateway',
     "The agent is the official MCP SDK's client, with a gateway key of the lead's.",
   );
-  await run(admin, 'gateways create agents --server wiki --grant docs');
+  await run(admin, 'gateways create agents --server wiki --grant docs --portable');
   const { key } = await lead.api.post('/keys', { body: { name: 'Demo agent' } });
   const agent = await connectAgent(`${stage.url}/mcp/agents`, key);
   try {

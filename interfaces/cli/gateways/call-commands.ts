@@ -1,3 +1,4 @@
+import { answerInWords } from '../../../domain/calls/call-record.js';
 import type { Answer, Call, Input } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { limitOption, type Command } from '../options.js';
@@ -11,7 +12,10 @@ const COLUMNS: Columns<Call> = {
   fingerprint: ({ fingerprint }) => (fingerprint ? shortHash(fingerprint) : undefined),
   ms: ({ latencyMs }) => Math.round(latencyMs),
   outcome: ({ outcome, reason, count }) => [
-    paint(outcome === 'ok' ? 'green' : 'red', reason ? `${outcome}: ${reason}` : outcome),
+    paint(
+      outcome === 'ok' ? 'green' : 'red',
+      reason ? `${outcome}: ${answerInWords({ outcome, reason }) ?? reason}` : outcome,
+    ),
     count > 1 ? ` (${count} calls)` : '',
   ],
 };

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CAPABILITY_KINDS } from '../../../domain/capability/capability.js';
+import { PORTABLE } from '../../../domain/gateway/portable.js';
 import type {
   DeletedGateway,
   Gateway,
@@ -15,7 +16,9 @@ import { repeated, requireChange, type Command } from '../options.js';
 import { fields, table, type Columns } from '../output/table.js';
 import { paint, shortTime, type Line } from '../output/text.js';
 
-interface GatewayOptions extends Partial<Pick<Gateway, 'name' | 'description' | 'team'>> {
+interface GatewayOptions extends Partial<
+  Pick<Gateway, 'name' | 'description' | 'team' | 'portable'>
+> {
   readonly server?: string[];
   readonly removeServer?: string[];
   readonly grant?: string[];
@@ -82,7 +85,8 @@ function detailLines(gateway: GatewayDetail): Line[] {
       why: capability?.unavailable ?? unavailable,
     })),
   );
-  const remedies = rows.flatMap(({ slug, why, trouble }) => [
+  const remedies = rows.flatMap(({ slug, capability, why, trouble }) => [
+    ...(capability?.warning ? [`${slug}: ${capability.name}: ${capability.warning}`] : []),
     ...(why ? [`${slug}: ${why.message}${why.note ? ` ("${why.note}")` : ''}. ${why.remedy}`] : []),
     ...(trouble ? [`${slug}: ${trouble.message} ${trouble.remedy}`] : []),
   ]);
@@ -92,6 +96,7 @@ function detailLines(gateway: GatewayDetail): Line[] {
       URL: gateway.url,
       Team: gateway.teamArchived ? `${gateway.team} (archived)` : gateway.team,
       'Granted to': grantsText(gateway),
+      Portable: gateway.portable,
     }),
     '',
     ...table(rows, {
@@ -101,7 +106,8 @@ function detailLines(gateway: GatewayDetail): Line[] {
       served: ({ capability, why, trouble }) => {
         if (!capability?.served)
           return paint('yellow', `no: ${why?.message ?? 'It lists nothing'}`);
-        return trouble ? paint('red', `yes, but: ${trouble.label}`) : paint('green', 'yes');
+        if (trouble) return paint('red', `yes, but: ${trouble.label}`);
+        return capability.warning ? paint('yellow', 'yes, with a warning') : paint('green', 'yes');
       },
     }),
     ...(remedies.length > 0 ? ['', ...new Set(remedies)] : []),
@@ -132,6 +138,7 @@ async function editOnce(cli: Cli, slug: string, options: GatewayOptions) {
     expectedRevision: current.revision,
     name,
     description,
+    portable: options.portable,
     servers: merged<Selection>(current.servers, selectionsOf(server), removeServer, slugOf),
     grants: merged(current.grants ?? [], await grantsOf(cli, grant), revoked, grantee),
   };
@@ -158,6 +165,7 @@ export function gatewayCommands(program: Command, cli: Cli) {
     command
       .option('--name <name>', 'its name, for people')
       .option('--description <text>', 'what it is for')
+      .option('--portable', PORTABLE)
       .option('--server <selection>', `${SERVER_HELP} (repeatable)`, repeated)
       .option('--grant <who>', `${GRANT_HELP} (repeatable)`, repeated);
 
@@ -166,12 +174,12 @@ export function gatewayCommands(program: Command, cli: Cli) {
     .option('--team <slug>', "make it a team's, which also serves its own servers unreviewed")
     .examples(
       'gateways create agents --server docs --server crm:find_contact --grant support',
-      'gateways create sandbox --team platform --server docs',
+      'gateways create sandbox --team platform --server docs --portable',
     )
     .action(async (slug: string, options: GatewayOptions) => {
-      const { name = slug, description, team, server, grant } = options;
+      const { name = slug, description, team, portable, server, grant } = options;
       const [servers, grants] = [selectionsOf(server), await grantsOf(cli, grant)];
-      const body = { slug, name, description, team, servers, grants };
+      const body = { slug, name, description, team, portable, servers, grants };
       show(await cli.api.post('/gateways', { body }));
     });
 
@@ -194,6 +202,7 @@ export function gatewayCommands(program: Command, cli: Cli) {
 
   withSettings(gateways.command('edit <gateway>'))
     .description('change a gateway; --server replaces what was selected of that server only')
+    .option('--no-portable', 'list every tool, under its plain name')
     .option('--remove-server <slug>', 'stop serving this server (repeatable)', repeated)
     .option('--revoke <who>', 'take a grant back (repeatable)', repeated)
     .examples('gateways edit agents --server wiki --revoke sales')

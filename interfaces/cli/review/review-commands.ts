@@ -7,6 +7,7 @@ import { CliError, EXIT } from '../exit.js';
 import { kindOption, repeated, wholeNumber, type Command } from '../options.js';
 import { fields, plainColumns, table } from '../output/table.js';
 import { count, indent, paint, shortTime, type Line } from '../output/text.js';
+import { reviewedLines } from '../servers/allowance-lines.js';
 import { accept, SETTINGS_TITLE, unaccept } from './accept.js';
 import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
 import {
@@ -69,6 +70,8 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   const server = isLatest ? await cli.api.get('/servers/{slug}', { slug }) : undefined;
   if (server && !server.readAt) print([paint('yellow', UNREAD), '']);
   if (earlierRejection) print([...fields({ 'Rejected earlier because': earlierRejection }), '']);
+  const allowed = server && status === 'pending' ? reviewedLines(server) : [];
+  if (allowed.length > 0) print([...allowed, '']);
   print(settingsLines(SETTINGS_TITLE, settings, view));
   for await (const item of items) {
     print('capabilities' in item ? groupLines(item, view) : changeLines(item, view));

@@ -1,3 +1,5 @@
+import { refInWords } from '../../../domain/capability/capability.js';
+import { editRemarks } from '../../../domain/capability/page-pin.js';
 import { isWithin, valueAt } from '../../../domain/review/differences.js';
 import { RISKS, type Risk } from '../../../domain/review/risk.js';
 import { makeVisible } from '../../../domain/review/visible.js';
@@ -35,7 +37,7 @@ export const riskCounts = (risks: ChangesPage['risks']) =>
   RISKS.flatMap((risk) => (risks[risk] ? `${risks[risk]} ${risk}` : [])).join(', ');
 
 export const refText = ({ kind, name }: { kind: string; name: string }) =>
-  `${kind} ${makeVisible(name)}`;
+  refInWords({ kind, name: makeVisible(name) });
 
 const isShort = (value: unknown) => JSON.stringify(value).length <= MAX_ONE_LINE;
 const json = (value: unknown, flat = isShort(value)) => JSON.stringify(value, null, flat ? 0 : 2);
@@ -81,6 +83,7 @@ function editLines(edit: Edit, findings: readonly Finding[], view: View): Line[]
     ...indent([
       ...edit.reasons.filter((reason) => !isTold(reason)).map(warning),
       ...within.map((finding) => findingLine(finding, edit.path, edit.after)),
+      ...editRemarks(edit).map((remark) => paint('yellow', remark)),
       ...(view.brief ? [] : valueLines(edit, view)),
     ]),
   ];

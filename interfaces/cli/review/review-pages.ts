@@ -65,7 +65,8 @@ export async function capabilityNamed(cli: Cli, slug: string, name: string, kind
 function theOne<Ref extends CapabilityRef>([first, second]: readonly Ref[], none: string) {
   if (first === undefined) throw notFound(none);
   if (second === undefined) return first;
-  const both = `"${first.name}" names both a ${first.kind} and a ${second.kind}.`;
+  const one = ({ kind }: Ref) => (kind === 'instructions' ? 'the instructions' : `a ${kind}`);
+  const both = `"${first.name}" names both ${one(first)} and ${one(second)}.`;
   throw usageError(both, 'Say which with --kind.');
 }
 

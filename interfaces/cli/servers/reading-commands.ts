@@ -5,7 +5,8 @@ import type { Cli } from '../cli.js';
 import { limitOption, type Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { clip, count, shortHash, shortTime } from '../output/text.js';
-import { refreshLines, resultOf } from './server-lines.js';
+import { suggestionLines } from './allowance-lines.js';
+import { redirectLines, refreshLines, resultOf } from './server-lines.js';
 
 const CHECK_COLUMNS: Columns<Check> = {
   time: ({ at }) => shortTime(at),
@@ -37,7 +38,10 @@ async function refresh(cli: Cli, slug: string) {
   const result = await cli.terminal.progress(`Reading ${slug}`, () =>
     cli.api.post('/servers/{slug}/refresh', { slug }),
   );
-  cli.show(result, () => refreshLines(result, slug));
+  cli.show(result, () => [
+    ...refreshLines(result, slug),
+    ...suggestionLines(slug, result.ok ? result.suggestions : []),
+  ]);
   if (!result.ok) cli.failed = true;
   if (!result.ok || cli.json) return;
   const server = await cli.api.get('/servers/{slug}', { slug });
@@ -66,7 +70,10 @@ export function readingCommands(program: Command, cli: Cli) {
         cli.api.post('/servers/{slug}/checks', { slug }),
       );
       const why = check.error ? `: ${check.error.message}` : '';
-      cli.show(check, () => [[resultOf(check), ` after ${Math.round(check.latencyMs)} ms${why}`]]);
+      cli.show(check, () => [
+        [resultOf(check), ` after ${Math.round(check.latencyMs)} ms${why}`],
+        ...redirectLines(slug, check.error),
+      ]);
       if (!check.ok) cli.failed = true;
     });
 

@@ -1,8 +1,9 @@
+import { same } from '../../../domain/changes.js';
 import { twinWarning } from '../../../domain/import/twins.js';
 import { SERVER_LIMITS } from '../../../domain/server/settings.js';
 import type { Input, Refresh, Server, ServerEdit } from '../../client/types.js';
 import type { Cli } from '../cli.js';
-import { notFound, usageError } from '../exit.js';
+import { CliError, EXIT, notFound } from '../exit.js';
 import {
   keepSecretOption,
   oauthSettingsOf,
@@ -11,10 +12,26 @@ import {
 } from '../oauth/oauth-options.js';
 import { kindOption, repeated, requireChange, wholeNumber, type Command } from '../options.js';
 import { indent, paint } from '../output/text.js';
+import { suggestionLines } from './allowance-lines.js';
+import {
+  allowancesOf,
+  editsEntries,
+  withAllowances,
+  withAllowancesOff,
+  type AllowanceOptions,
+} from './allowance-options.js';
 import type { ImportOptions } from './import.js';
+import {
+  editsSecrets,
+  secretsOf,
+  withSecrets,
+  withSecretsOff,
+  type SecretOptions,
+} from './secret-options.js';
 import {
   CAPABILITY_COLUMNS,
   definitionLines,
+  redirectLines,
   refreshLines,
   SERVER_COLUMNS,
   serverLines,
@@ -22,12 +39,8 @@ import {
 
 type PlainSettings = Pick<ServerEdit, 'name' | 'url' | 'description' | 'driftWatch'>;
 
-interface SettingOptions extends PlainSettings, OAuthOptions {
+interface SettingOptions extends PlainSettings, OAuthOptions, SecretOptions, AllowanceOptions {
   readonly timeout?: number;
-  /** False for --no-header. */
-  readonly header?: string | false;
-  readonly headerValueEnv?: string;
-  readonly keepHeaderValue?: boolean;
   readonly identityToken?: boolean;
   readonly enable?: boolean;
   readonly disable?: boolean;
@@ -38,47 +51,29 @@ type CapabilityOptions = Input<'/servers/{slug}/capabilities'> & { readonly full
 
 const TIMEOUT = SERVER_LIMITS.timeoutSeconds;
 
+const withBasics = (command: Command) =>
+  command
+    .option('--name <name>', 'its name, for people')
+    .option('--description <text>', 'shown in the catalog')
+    .option(
+      '--timeout <seconds>',
+      `for one exchange, ${TIMEOUT.min} to ${TIMEOUT.max}`,
+      wholeNumber,
+    )
+    .option('--identity-token', "send it each caller's signed identity")
+    .option('--no-identity-token', 'send no identity, as for a server outside your company')
+    .option('--drift-watch', 'have scheduled checks look for changed definitions')
+    .option('--no-drift-watch', 'notice changes only on a refresh')
+    .option('--disable', 'turn it off: no checks, no calls');
+
 const withSettings = (command: Command) =>
-  withOAuth(
-    command
-      .option('--name <name>', 'its name, for people')
-      .option('--description <text>', 'shown in the catalog')
-      .option(
-        '--timeout <seconds>',
-        `for one exchange, ${TIMEOUT.min} to ${TIMEOUT.max}`,
-        wholeNumber,
-      )
-      .option('--header <name>', 'send this header; its value is read from stdin')
-      .option('--header-value-env <variable>', "read the header's value from this variable instead")
-      .option('--identity-token', "send it each caller's signed identity")
-      .option('--no-identity-token', 'send no identity, as for a server outside your company')
-      .option('--drift-watch', 'have scheduled checks look for changed definitions')
-      .option('--no-drift-watch', 'notice changes only on a refresh')
-      .option('--disable', 'turn it off: no checks, no calls'),
-  );
+  withAllowances(withOAuth(withSecrets(withBasics(command))));
 
-async function authOf(
-  cli: Cli,
-  { header, headerValueEnv, keepHeaderValue }: SettingOptions,
-): Promise<ServerEdit['auth']> {
-  if (!header && (headerValueEnv !== undefined || keepHeaderValue)) {
-    throw usageError("Give the header's name too, with --header.");
-  }
-  if (header === undefined) return undefined;
-  if (header === false) return { mode: 'none' };
-  if (header.includes(':')) {
-    const hint =
-      'Its value is read from stdin, or from the variable that --header-value-env names.';
-    throw usageError("--header takes only the header's name.", hint);
-  }
-  if (keepHeaderValue) return { mode: 'header', name: header };
-  const value = await cli.secret("the header's value", headerValueEnv);
-  return { mode: 'header', name: header, value };
-}
-
+/** Reads any secrets, once, and gives the settings that the options make of a server's own. */
 async function settingsOf(cli: Cli, options: SettingOptions) {
   const { auth, userAuthorization } = await oauthSettingsOf(cli, options);
-  return {
+  const authOf = await secretsOf(cli, options);
+  return (current?: Server) => ({
     name: options.name,
     url: options.url,
     description: options.description,
@@ -86,20 +81,26 @@ async function settingsOf(cli: Cli, options: SettingOptions) {
     sendIdentityToken: options.identityToken,
     driftWatch: options.driftWatch,
     enabled: options.disable ? false : options.enable,
-    auth: (await authOf(cli, options)) ?? auth,
+    auth: authOf(current?.auth) ?? auth,
     userAuthorization,
-  };
+    ...allowancesOf(options, current),
+  });
 }
 
 /** An OAuth server that waits for its reader has not failed: there is a step to take. */
 function readingLines({ slug, enabled, readerLapse }: Server, refresh: Refresh | undefined) {
   if (enabled && readerLapse)
     return [`To read its capabilities, run: mcp-ledger authorize ${slug}`];
-  return refresh ? refreshLines(refresh, slug) : [];
+  return refresh
+    ? [
+        ...refreshLines(refresh, slug),
+        ...suggestionLines(slug, refresh.ok ? refresh.suggestions : []),
+      ]
+    : [];
 }
 
 async function add(cli: Cli, slug: string, url: string, options: AddOptions) {
-  const body = { ...(await settingsOf(cli, options)), slug, url, name: options.name ?? slug };
+  const body = { ...(await settingsOf(cli, options))(), slug, url, name: options.name ?? slug };
   const answer = await cli.terminal.progress(`Reading ${slug}`, () =>
     cli.api.post('/teams/{team}/servers', { team: options.team, body }),
   );
@@ -113,14 +114,23 @@ async function add(cli: Cli, slug: string, url: string, options: AddOptions) {
 }
 
 async function edit(cli: Cli, slug: string, options: SettingOptions) {
-  const settings = await settingsOf(cli, options);
-  requireChange(settings);
+  const settingsFor = await settingsOf(cli, options);
+  // The API replaces a whole list, so the entries that the options don't name are read first.
+  const addsToLists = editsSecrets(options) || editsEntries(options);
+  const wanted = async () =>
+    settingsFor(addsToLists ? await cli.api.get('/servers/{slug}', { slug }) : undefined);
+  if (!addsToLists) requireChange(settingsFor());
   await cli.holdTo('/servers/{slug}', slug);
+  const settings = await wanted();
   const { effects } = await cli.api.post('/servers/{slug}/edit-preview', { slug, body: settings });
   // A reading alone needs no consent, so a script can replace a key without --yes.
   if (effects.some(({ code }) => code !== 'reads_again')) {
     cli.preview(['If this is saved:', ...indent(effects.map(({ message }) => message))]);
     await cli.confirm(`Save the change to ${slug}?`);
+    if (!same(settings, await wanted())) {
+      const message = `Somebody else has changed ${slug} meanwhile, so nothing was saved.`;
+      throw new CliError(EXIT.conflict, message, 'Run the command again.');
+    }
   }
   const answer = await cli.terminal.progress(`Saving ${slug}`, () =>
     cli.api.patch('/servers/{slug}', { slug, body: settings }),
@@ -153,6 +163,8 @@ export function serverCommands(program: Command, cli: Cli) {
       'servers add docs https://docs.example.com/mcp --team platform',
       'servers add crm https://crm.example.com/mcp --team sales --header X-API-Key < key.txt',
       'servers add forge https://forge.example.com/mcp --team platform --oauth --scope repo',
+      'servers add browser https://browser.example.com/mcp --team qa --session per_client',
+      'servers add logs https://logs.example.com/mcp --team ops --query toolsets=search --secret-header X-API-Key=API_KEY --secret-header X-App-Key=APP_KEY',
     )
     .action(add.bind(null, cli));
 
@@ -167,18 +179,17 @@ export function serverCommands(program: Command, cli: Cli) {
   servers
     .define('show <server>', "show a server's settings, status and health")
     .action(async (slug: string) =>
-      cli.show(await cli.api.get('/servers/{slug}', { slug }), serverLines),
+      cli.show(await cli.api.get('/servers/{slug}', { slug }), (server) => [
+        ...serverLines(server),
+        ...redirectLines(slug, server.health?.error),
+        ...suggestionLines(slug, server.suggestions),
+      ]),
     );
 
-  withSettings(servers.command('edit <server>').option('--url <url>', 'its endpoint'))
+  const editing = servers.command('edit <server>').option('--url <url>', 'its endpoint');
+  withSecretsOff(withAllowancesOff(withSettings(editing)))
     .description('change settings, after showing any side effects')
     .exclusive('--enable', 'turn it on again', 'disable')
-    .exclusive(
-      '--keep-header-value',
-      'with --header: rename the header, keeping the stored value',
-      'headerValueEnv',
-    )
-    .option('--no-header', 'remove the header and its stored value')
     .addOption(keepSecretOption())
     .option('--no-oauth', "leave OAuth mode, and delete people's connections")
     .option('--no-require-provider', "stop sending it callers' provider tokens")
@@ -186,6 +197,7 @@ export function serverCommands(program: Command, cli: Cli) {
     .examples(
       'servers edit docs --url https://docs.example.com/v2/mcp',
       'servers edit crm --header X-API-Key --header-value-env CRM_KEY --yes',
+      'servers edit docs --instructions --no-apps --max-message-bytes 8MiB',
     )
     .action(edit.bind(null, cli));
 

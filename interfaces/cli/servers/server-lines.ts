@@ -1,5 +1,11 @@
+import { inMebibytes } from '../../../domain/bytes.js';
+import { refInWords } from '../../../domain/capability/capability.js';
+import { pageRemarks } from '../../../domain/capability/page-pin.js';
 import { REQUIRES_SIGN_IN, type Failure } from '../../../domain/health/failure.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
+import { reasonInWords } from '../../../domain/server/allowance-words.js';
+import { ALLOWANCES } from '../../../domain/server/allowances.js';
+import { secretPlaces } from '../../../domain/server/settings.js';
 import type {
   Acceptance,
   Capability,
@@ -20,6 +26,7 @@ import {
   type Line,
   type Style,
 } from '../output/text.js';
+import { reviewedLines } from './allowance-lines.js';
 
 const SUMMARY_LENGTH = 60;
 
@@ -89,8 +96,12 @@ export const CAPABILITY_COLUMNS: Columns<Capability> = {
 
 function authOf({ auth }: Server) {
   if (auth.mode !== 'header') return auth.mode;
-  if (!auth.valueSet) return `header ${auth.name}, whose value must be entered again`;
-  return `header ${auth.name}${auth.lastFour ? `, ending in ${auth.lastFour}` : ''}`;
+  const secrets = secretPlaces(auth).map(({ name, in: where, lastFour }) => {
+    const place = `${where === 'query' ? 'query parameter' : 'header'} ${name}`;
+    if (!auth.valueSet) return `${place}, whose value must be entered again`;
+    return lastFour ? `${place}, ending in ${lastFour}` : place;
+  });
+  return secrets.join('; ');
 }
 
 function signInFields({ auth, userAuthorization: required, reader, ...server }: Server) {
@@ -111,8 +122,8 @@ function signInFields({ auth, userAuthorization: required, reader, ...server }: 
 }
 
 export function serverLines(server: Server): Line[] {
-  const { health, trouble } = server;
-  return fields({
+  const { health, trouble, maxCallSeconds, maxMessageBytes } = server;
+  const facts = fields({
     Server: `${server.slug} (${server.name})`,
     Description: server.description || undefined,
     Team: server.team,
@@ -122,7 +133,7 @@ export function serverLines(server: Server): Line[] {
     Status: statusSpan(server.status),
     'Rejected because': server.rejectionNote,
     'Rejected earlier because': server.earlierRejection,
-    'In review because': server.reviewReason,
+    'In review because': server.reviewReason && reasonInWords(server.reviewReason),
     Policy: server.publishingPolicy,
     Health: healthOf(server),
     Trouble: trouble && `${trouble.message} ${trouble.remedy}`,
@@ -134,6 +145,8 @@ export function serverLines(server: Server): Line[] {
     'Pending changes': server.pendingChanges,
     'Rejected changes': server.rejectedChanges || undefined,
     Timeout: `${server.timeoutSeconds} s`,
+    [ALLOWANCES.maxCallSeconds.label]: maxCallSeconds && `${maxCallSeconds} s`,
+    [ALLOWANCES.maxMessageBytes.label]: maxMessageBytes && inMebibytes(maxMessageBytes),
     'Identity token': server.sendIdentityToken,
     'Drift watch': server.driftWatchHeldBack
       ? `no. ${server.driftWatchHeldBack}`
@@ -141,16 +154,30 @@ export function serverLines(server: Server): Line[] {
     Revision: server.revision,
     Digest: server.digest,
   });
+  const allowed = reviewedLines(server);
+  return allowed.length > 0 ? [...facts, '', ...allowed] : facts;
 }
 
-function failureLines({ code, message, asksFor }: Failure, slug: string): Line[] {
+/** A server chooses where it redirects to, so that text must not act in a shell. */
+const shellWord = (text: string) =>
+  /^[\w:/.%@+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+
+export const redirectLines = (slug: string, failure: Failure | undefined): Line[] =>
+  failure?.redirectsTo === undefined
+    ? []
+    : [
+        `If you trust where it redirects to, run: mcp-ledger servers edit ${slug} --url ${shellWord(failure.redirectsTo)}`,
+      ];
+
+function failureLines(failure: Failure, slug: string): Line[] {
+  const { code, message, asksFor } = failure;
   const edit = `mcp-ledger servers edit ${slug}`;
   const ways = {
     oauth: `To set it up, run: ${edit} --oauth`,
     credentials: `To set it up, run: ${edit} --header NAME, or with --oauth instead`,
   };
   if (asksFor) return [[paint('yellow', 'Not read: '), message], ways[asksFor]];
-  return [[paint('red', `Not read (${code}): `), message]];
+  return [[paint('red', `Not read (${code}): `), message], ...redirectLines(slug, failure)];
 }
 
 export function refreshLines(refresh: Refresh, slug: string): Line[] {
@@ -167,11 +194,12 @@ export function refreshLines(refresh: Refresh, slug: string): Line[] {
 
 /** A capability with its whole definition: all that its fingerprint stands for. */
 export const definitionLines = (capability: Capability): Line[] => [
-  [paint('bold', `${capability.kind} ${capability.name}`), '  ', statusSpan(capability.status)],
+  [paint('bold', refInWords(capability)), '  ', statusSpan(capability.status)],
   ...indent([
     paint('dim', `fingerprint ${capability.fingerprint}`),
     ...(capability.invalid ? [paint('red', `Never served: ${capability.invalid}`)] : []),
     ...(capability.rejection ? [rejectionSpan(capability.rejection)] : []),
+    ...pageRemarks(capability.definition).map((remark) => paint('yellow', remark)),
     ...jsonLines(capability.definition),
   ]),
 ];

@@ -1,6 +1,6 @@
 import { ArrowLeftRight } from 'lucide-react';
 import { Link } from 'wouter';
-import { CALL_OUTCOME_LABELS } from '../../../domain/calls/call-record.js';
+import { answerInWords, CALL_OUTCOME_LABELS } from '../../../domain/calls/call-record.js';
 import { useApi, usePages, withQuery, type Call } from '../api.js';
 import { CallProof } from '../audit/proof.js';
 import { Definition } from '../diff/tree.js';
@@ -8,7 +8,7 @@ import { gatewayHref } from '../gateways/address.js';
 import { CapabilityName } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
 import { DialogLink } from '../ui/dialog.js';
-import { duration, number, plural } from '../ui/format.js';
+import { capitalised, duration, number, plural } from '../ui/format.js';
 import { Facts } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
@@ -19,6 +19,7 @@ import { Caller, Outcome, type Through } from './call-parts.js';
 function CallDetails({ call }: { call: Call }) {
   const { at, gateway, server, fingerprint, reason, traceId, count } = call;
   const detail = useApi('/calls/{id}', { id: call.id });
+  const answer = answerInWords(call);
   const past = gatewayHref({ slug: gateway, id: call.gatewayId }, '/past', { at });
   return (
     <>
@@ -48,9 +49,9 @@ function CallDetails({ call }: { call: Call }) {
           ) : (
             'None'
           ),
-          Outcome: CALL_OUTCOME_LABELS[call.outcome],
+          Outcome: CALL_OUTCOME_LABELS[call.outcome] + (answer ? `: ${answer}` : ''),
           'Stands for': count > 1 && `${number(count)} calls like it, within a few seconds`,
-          Reason: reason !== null && <Text mono>{reason}</Text>,
+          Reason: reason !== null && !answer && <Text mono>{reason}</Text>,
           Latency: duration(call.latencyMs),
           Size: `${plural(call.requestBytes, 'byte')} in, ${plural(call.responseBytes, 'byte')} out`,
           Trace: traceId !== null && <Copyable text={traceId} label="trace id" />,
@@ -82,9 +83,10 @@ const columnsFor = (through: Through | undefined): (Column<Call> | false)[] => [
   },
   {
     header: 'Outcome',
-    cell: ({ outcome, at, count }) => (
+    cell: ({ outcome, reason, at, count }) => (
       <>
         <Outcome outcome={outcome} />
+        <div className="muted small">{capitalised(answerInWords({ outcome, reason }) ?? '')}</div>
         {count > 1 && <div className="muted small">{number(count)} calls</div>}
         <div className="narrow-only muted small">
           <Time at={at} />

@@ -96,6 +96,7 @@ const Named = ({ name, slug, href }: { name: string; slug: string; href: string 
 function Details({ detail }: { detail: CatalogDetail }) {
   const { server, serverName, team, kind, definition, trouble, gateways } = detail;
   const mayUse = gateways.some((gateway) => gateway.mayUse);
+  const isCalled = kind !== 'instructions';
   const calledBy = KINDS[kind].calledBy === 'name' ? 'Name to call' : 'URI to read';
   const serverPage = team.mayRead ? path`/servers/${server}` : withQuery('/catalog', { server });
   return (
@@ -104,7 +105,11 @@ function Details({ detail }: { detail: CatalogDetail }) {
       <Card>
         <Facts
           facts={{
-            [calledBy]: <Copyable text={detail.listedAs} label={calledBy.toLowerCase()} />,
+            [calledBy]: isCalled && (
+              <Copyable text={detail.listedAs} label={calledBy.toLowerCase()} />
+            ),
+            Use:
+              !isCalled && 'Nothing calls them. A gateway gives them to each client that connects.',
             Server: <Named name={serverName} slug={server} href={serverPage} />,
             Team: <Named {...team} href={team.mayRead && path`/teams/${team.slug}`} />,
             'Your access': (
@@ -151,7 +156,7 @@ export function CapabilityPage({ server, kind }: { server: string; kind: string 
   return (
     <>
       <PageHeader
-        title={name || server}
+        title={kind === 'instructions' ? `Instructions of ${server}` : name || server}
         crumbs={[{ href: `/catalog${lastSearch.get()}`, label: 'Catalog' }]}
         badges={badges}
         actions={detail && sharing}

@@ -1,11 +1,12 @@
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { editRemarks } from '../../../domain/capability/page-pin.js';
 import { isWithin } from '../../../domain/review/differences.js';
 import type { Edit, Finding, Risk } from '../api.js';
 import { Badge, type Looks } from '../ui/badge.js';
 import { capitalised, classes } from '../ui/format.js';
 import { Text, Visible } from '../ui/text.js';
-import { findingsAt, Marked, Tree } from './tree.js';
+import { findingsAt, Marked, PageRemarks, Tree } from './tree.js';
 
 export const RISKS: Looks<Risk> = {
   high: { label: 'High risk', tone: 'bad' },
@@ -75,9 +76,11 @@ const Side = ({ side, children }: { side: 'before' | 'after'; children: ReactNod
 /** Lists each warning once. A finding's message is a reason with details, and replaces it. */
 export function Warnings(props: { reasons?: readonly string[]; findings: readonly Finding[] }) {
   const { reasons = [], findings } = props;
-  const found = findings.map(({ message, introduced }) =>
-    introduced ? message : `${message} (as it did before)`,
-  );
+  const found = findings.map(({ message, introduced, path, start, end }) => {
+    // A finding with an empty range marks no text, so its warning says where it is.
+    const said = start === end ? `${message}, at \`${path}\`` : message;
+    return introduced ? said : `${said} (as it did before)`;
+  });
   const others = reasons.filter((reason) => !found.some((message) => message.startsWith(reason)));
   const warnings = [...new Set([...found, ...others])];
   if (warnings.length === 0) return null;
@@ -113,6 +116,7 @@ function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Fin
         </div>
       )}
       <Warnings reasons={reasons} findings={within} />
+      <PageRemarks remarks={editRemarks(edit)} />
       <div className="sides">
         {before !== undefined && (
           <Side side="before">

@@ -1,9 +1,10 @@
 import { Fragment, useState } from 'react';
+import { pageRemarks } from '../../../domain/capability/page-pin.js';
 import { pointerStep } from '../../../domain/review/differences.js';
 import { isImage } from '../../../domain/review/texts.js';
 import type { Finding } from '../api.js';
 import { plural } from '../ui/format.js';
-import { Visible } from '../ui/text.js';
+import { TextIn, Visible } from '../ui/text.js';
 import './diff.css';
 
 /** The keys that a reader looks for first. The other keys keep their order. */
@@ -56,6 +57,14 @@ export function Marked({ text, offset = 0, findings }: MarkedProps) {
 export const findingsAt = (findings: readonly Finding[], path: string, where: Finding['in']) =>
   findings.filter((finding) => finding.path === path && finding.in === where);
 
+/** A finding with an empty range is about a whole value, and is marked on that value's `key`. */
+const onKey = (findings: readonly Finding[], path: string, key: string) => [
+  ...findingsAt(findings, path, 'key'),
+  ...findingsAt(findings, path, 'value')
+    .filter(({ start, end }) => start === end)
+    .map((finding) => ({ ...finding, start: 0, end: key.length })),
+];
+
 function StringValue(props: { text: string; path: string; findings: readonly Finding[] }) {
   const { text, path, findings } = props;
   const [unfolded, setUnfolded] = useState(false);
@@ -98,13 +107,11 @@ function Members({ value, path = '', findings = [] }: TreeProps) {
     .sort((a, b) => rank(a) - rank(b))
     .map(([key, member]: [string, unknown]) => {
       const below = path + pointerStep(key);
+      const label = Array.isArray(value) ? `[${key}]` : key;
       return (
         <div key={key} className={fitsALine(member) ? 'tree-line' : 'tree-branch'}>
           <bdi className="tree-key">
-            <Marked
-              text={Array.isArray(value) ? `[${key}]` : key}
-              findings={findingsAt(findings, below, 'key')}
-            />
+            <Marked text={label} findings={onKey(findings, below, label)} />
           </bdi>
           <div>
             <Members value={member} path={below} findings={findings} />
@@ -121,8 +128,20 @@ export const Tree = (props: TreeProps) => (
   </div>
 );
 
+export const PageRemarks = ({ remarks }: { remarks: readonly string[] }) =>
+  remarks.length > 0 && (
+    <div className="muted">
+      {remarks.map((remark) => (
+        <TextIn key={remark} as="p" text={remark} />
+      ))}
+    </div>
+  );
+
 export const Definition = (props: TreeProps) => (
-  <div className="well definition">
-    <Tree {...props} />
-  </div>
+  <>
+    <PageRemarks remarks={pageRemarks(props.value)} />
+    <div className="well definition">
+      <Tree {...props} />
+    </div>
+  </>
 );

@@ -1,6 +1,7 @@
 import { navigate } from 'wouter/use-browser-location';
 import { differing } from '../../../domain/changes.js';
 import { mergeSelections } from '../../../domain/gateway/merging.js';
+import { PORTABLE } from '../../../domain/gateway/portable.js';
 import {
   api,
   path,
@@ -11,7 +12,7 @@ import {
   type Selection,
 } from '../api.js';
 import { ConfirmButton } from '../ui/dialog.js';
-import { NameAndSlug, SelectField, TextField } from '../ui/fields.js';
+import { NameAndSlug, SelectField, SwitchField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { ActionRow, Card, PageHeader } from '../ui/page.js';
 import { NotFound } from '../ui/states.js';
@@ -27,6 +28,7 @@ export function NewGateway() {
       slug: '',
       description: '',
       team: owners[0]?.value ?? '',
+      portable: true,
       servers: [] as Selection[],
       grants: [] as Grant[],
     },
@@ -61,6 +63,7 @@ export function NewGateway() {
               hint={ownerHint(team)}
               {...form.field('team')}
             />
+            <SwitchField label="Portable" hint={PORTABLE} {...form.field('portable')} />
             <SelectionField team={team} refusal={form.error} {...form.field('servers')} />
             {!team && <GrantsField {...form.field('grants')} />}
           </Form>
@@ -70,9 +73,10 @@ export function NewGateway() {
   );
 }
 
-const settingsOf = ({ name, description, servers, grants = [] }: GatewayDetail) => ({
+const settingsOf = ({ name, description, portable, servers, grants = [] }: GatewayDetail) => ({
   name,
   description,
+  portable,
   servers: servers as Selection[],
   grants,
 });
@@ -99,6 +103,7 @@ export function GatewaySettings({ gateway }: { gateway: GatewayDetail }) {
         <Form form={form} byButtonOnly submitLabel="Save" disabled={!form.isEdited}>
           <TextField label="Name" {...form.field('name')} />
           <TextField label="Description" optional rows={2} {...form.field('description')} />
+          <SwitchField label="Portable" hint={PORTABLE} {...form.field('portable')} />
           <SelectionField
             team={gateway.team}
             serving={gateway.serving}

@@ -4,6 +4,7 @@ import { path, type GatewayDetail, type Unserved } from '../api.js';
 import { useQueue } from '../review/queue.js';
 import { TroubleNotice, TroubleStatus } from '../servers/trouble.js';
 import { Status } from '../ui/badge.js';
+import { LinkButton } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { Copyable, Fingerprint } from '../ui/code.js';
 import { isFound, SearchBox, Segmented, useParams } from '../ui/filters.js';
@@ -75,6 +76,19 @@ function Faults({ serving }: { serving: readonly Serving[] }) {
   );
 }
 
+function Warned({ gateway, count }: { gateway: GatewayDetail; count: number }) {
+  if (count === 0) return null;
+  const settings = gateway.mayManage && (
+    <LinkButton href={path`/gateways/${gateway.slug}/settings`}>Open its settings</LinkButton>
+  );
+  return (
+    <Notice tone="warn" title={`${plural(count, 'tool')} may make clients fail`} actions={settings}>
+      Model providers refuse a whole request for one odd tool, and this gateway is not portable. The
+      list below says what is odd about each.
+    </Notice>
+  );
+}
+
 const COLUMNS: Column<Selected>[] = [
   { header: 'Capability', cell: ({ kind, name }) => <CapabilityName kind={kind} name={name} /> },
   {
@@ -84,10 +98,15 @@ const COLUMNS: Column<Selected>[] = [
   },
   {
     header: 'Status',
-    cell({ unavailable, server: { trouble } }) {
+    cell({ unavailable, warning, server: { trouble } }) {
       if (unavailable) return <Status tone="warn">{unavailable.message}</Status>;
-      if (trouble) return <Status tone="warn">Served, but its server may not work</Status>;
-      return <Status tone="good">Served</Status>;
+      const served = trouble ? 'Served, but its server may not work' : 'Served';
+      return (
+        <>
+          <Status tone={trouble || warning ? 'warn' : 'good'}>{served}</Status>
+          {warning && <p className="muted small">{warning}</p>}
+        </>
+      );
     },
   },
   {
@@ -135,7 +154,8 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
   const [{ q, show }, { bind }] = useParams('q', 'show');
   const { serving } = gateway;
   const all = serving.flatMap((server) => server.capabilities.map((each) => ({ ...each, server })));
-  const served = all.filter((row) => row.served);
+  const warned = all.filter((row) => row.warning);
+  const served = [...warned, ...all.filter((row) => row.served && !row.warning)];
   const withheld = all.filter((row) => !row.served);
   const shown = [...(show === 'served' ? [] : withheld), ...(show === 'withheld' ? [] : served)];
   const matches = ({ name, server }: Selected) => isFound(q, `${server.slug} ${name}`);
@@ -147,6 +167,7 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
             facts={{
               Address: <Copyable text={gateway.url} label="address" />,
               Serves: capabilityCount(served.length),
+              Portable: gateway.portable ? 'Yes' : 'No',
               'Used by': gateway.team && `Members and service accounts of ${gateway.team}`,
               'Granted to': gateway.grants && (
                 <Grantees
@@ -176,6 +197,7 @@ export function Overview({ gateway }: { gateway: GatewayDetail }) {
           ),
       )}
       <Faults serving={serving} />
+      <Warned gateway={gateway} count={warned.length} />
       {all.length > 0 && (
         <>
           <div className="row">

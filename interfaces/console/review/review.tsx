@@ -11,6 +11,7 @@ import {
 } from '../api.js';
 import { Differences, SettingsEdits, tally } from '../diff/differences.js';
 import { RISKS } from '../diff/edit-view.js';
+import { ReviewedAllowances } from '../servers/allowed.js';
 import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
 import { Badge } from '../ui/badge.js';
@@ -201,6 +202,7 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
             {isWhole && (
               <Card title="The server">
                 <ConnectionFacts server={server} />
+                <ReviewedAllowances server={server} />
               </Card>
             )}
             <SettingsEdits

@@ -2,6 +2,7 @@ import { Check } from 'lucide-react';
 import { useState } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { api, may, type GroupsPage, type Server } from '../api.js';
+import { ReviewedAllowances } from '../servers/allowed.js';
 import { Button } from '../ui/button.js';
 import { ConfirmButton, Dialog } from '../ui/dialog.js';
 import { useParams } from '../ui/filters.js';
@@ -75,6 +76,7 @@ export function ServerDecision({ server, review, progress }: ServerDecisionProps
             This publishes it with {capabilityCount(server.listed - server.rejectedChanges)},
             exactly as shown here. Any later change to one needs approval again.
           </p>
+          <ReviewedAllowances server={server} />
           <LeftOut items={review.items} progress={progress} />
           <Cautions items={items} />
           <Covered items={items} capabilities={undecidedIn(items, progress)} />

@@ -1,5 +1,6 @@
 import { Link } from 'wouter';
 import type { TokenMethod } from '../../../domain/oauth/settings.js';
+import { secretPlaces } from '../../../domain/server/settings.js';
 import { path, type Server } from '../api.js';
 import { Copyable } from '../ui/code.js';
 import { Facts } from '../ui/page.js';
@@ -20,7 +21,7 @@ export const TOKEN_METHODS: Record<TokenMethod, string> = {
 export const Scopes = ({ scopes, none }: { scopes: readonly string[]; none?: string }) =>
   scopes.length > 0 ? <Text mono>{scopes.join(' ')}</Text> : (none ?? 'The default access');
 
-/** Where a server is, and what it is sent: all that an approval covers besides its definitions. */
+/** Where a server is, and with which credentials it is called. */
 export function ConnectionFacts({ server }: { server: Server }) {
   const { slug, description, team, url, auth, userAuthorization, sendIdentityToken } = server;
   const scopes = auth.mode === 'oauth' ? auth.scopes : userAuthorization?.scopes;
@@ -32,6 +33,13 @@ export function ConnectionFacts({ server }: { server: Server }) {
         Team: <Link href={path`/teams/${team}`}>{team}</Link>,
         URL: <Copyable text={url} label="URL" />,
         Authentication: AUTH_MODES[auth.mode],
+        Secrets: auth.mode === 'header' && (
+          <Text mono>
+            {secretPlaces(auth)
+              .map(({ name, in: where }) => (where ? `?${name}=` : name))
+              .join(', ')}
+          </Text>
+        ),
         'Signs in at': auth.mode === 'oauth' && <Text mono>{auth.authorizationServer.issuer}</Text>,
         Provider: userAuthorization?.provider,
         Scopes: scopes && <Scopes scopes={scopes} />,

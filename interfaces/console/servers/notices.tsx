@@ -1,3 +1,4 @@
+import { reasonInWords } from '../../../domain/server/allowance-words.js';
 import { may, path, useItems, type Server } from '../api.js';
 import { Rejections } from '../review/verdicts.js';
 import { LinkButton } from '../ui/button.js';
@@ -6,6 +7,7 @@ import { Notice } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
 import { Authorize } from './authorize.js';
 import { standingOf } from './badges.js';
+import { RedirectOffer } from './offered-edit.js';
 import { SetUpSignIn } from './settings.js';
 import { TroubleNotice } from './trouble.js';
 
@@ -27,12 +29,16 @@ export function WayOut({ server }: { server: Server }) {
 
 export function ServerTrouble({ server }: { server: Server }) {
   const { trouble, health } = server;
-  if (trouble === undefined) return null;
+  const redirect = <RedirectOffer server={server} />;
+  if (trouble === undefined) return redirect;
   const detail = trouble.code === 'checks_failing' && health?.error?.message;
   return (
-    <TroubleNotice trouble={trouble} actions={<WayOut server={server} />}>
-      {detail && <Text>{detail}</Text>}
-    </TroubleNotice>
+    <>
+      <TroubleNotice trouble={trouble} actions={<WayOut server={server} />}>
+        {detail && <Text>{detail}</Text>}
+      </TroubleNotice>
+      {redirect}
+    </>
   );
 }
 
@@ -82,7 +88,7 @@ export function Notices({ server }: { server: Server }) {
       )}
       {status === 'pending' && (
         <Notice title="It waits for a platform admin’s review" actions={review}>
-          {reviewReason && `It went back to review: ${reviewReason.replaceAll('_', ' ')}.`}
+          {reviewReason && `It went back to review: ${reasonInWords(reviewReason)}.`}
           <OwnGateways
             server={server}
             serve={reviewReason === 'url_changed' ? 'it now, at the new URL' : 'it now'}

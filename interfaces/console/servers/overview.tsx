@@ -10,10 +10,12 @@ import { Notice } from '../ui/notice.js';
 import { Card, Facts } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { Text, Time } from '../ui/text.js';
+import { Allowed } from './allowed.js';
 import { Health } from './badges.js';
 import { ConnectionFacts } from './connection-facts.js';
 import { Notices } from './notices.js';
 import { RefreshOutcome } from './refresh-outcome.js';
+import { Suggestions } from './suggestions.js';
 
 const RECENT_ENTRIES = 7;
 
@@ -86,7 +88,9 @@ export function Overview({ server }: { server: Server }) {
           <State server={server} />
           <Card title="Connection">
             <ConnectionFacts server={server} />
+            <Allowed title="What it is allowed" settings={server} />
           </Card>
+          <Suggestions server={server} />
         </div>
         <Card flush title="Recent activity" actions={links}>
           <Loaded query={recent}>

@@ -9,6 +9,7 @@ import { PageHeader } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
+import { ReviewedAllowances } from './allowed.js';
 import { ServerBadge } from './badges.js';
 import { CapabilityList } from './capability-list.js';
 import { HealthTab } from './health.js';
@@ -53,6 +54,7 @@ function PublishingActions({ server }: { server: Server }) {
           {bySelf
             ? `Your team publishes by itself, so this approves its ${capabilities}. Read them first: a model takes them as instructions.`
             : `A platform admin reviews its ${capabilities} before other teams see them.`}
+          <ReviewedAllowances server={server} />
           {bySelf && <Comparison server={server} from={-1} to={server.revision} />}
         </ConfirmButton>
       )}

@@ -1,18 +1,18 @@
 import { use, useState, type ComponentType } from 'react';
 import { navigate } from 'wouter/use-browser-location';
 import { differing, same } from '../../../domain/changes.js';
-import { api, may, type Answer, type Server } from '../api.js';
+import { api, may, type Server } from '../api.js';
 import { SelectingGateways } from '../gateways/selecting-gateways.js';
 import { DialogButton } from '../ui/dialog.js';
 import { TextField } from '../ui/fields.js';
 import { CloseContext, fieldError, Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
 import { ActionRow, Card } from '../ui/page.js';
+import { locateSecret, ROW_MERGINGS } from './form/rows.js';
 import { ServerFields, SignInFields } from './form/server-fields.js';
 import { BLAME, settingsOf, valuesOf, type ServerForm, type Values } from './form/values.js';
+import { EffectList, type Effects } from './offered-edit.js';
 import { toastRefresh } from './refresh-outcome.js';
-
-type Effects = Answer<'/servers/{slug}/edit-preview', 'post'>['effects'];
 
 interface SettingsFormProps {
   readonly server: Server;
@@ -26,6 +26,8 @@ function SettingsForm({ server, Fields }: SettingsFormProps) {
   const form = useForm({
     initial: valuesOf(server),
     blame: BLAME,
+    locate: locateSecret,
+    mergings: ROW_MERGINGS,
     staysOpen: true,
     async submit(values, initial) {
       const edit = { slug: server.slug, body: differing(settingsOf(initial), settingsOf(values)) };
@@ -52,11 +54,7 @@ function SettingsForm({ server, Fields }: SettingsFormProps) {
       <Fields form={form} server={server} />
       {effects && (
         <Notice tone="warn" title="Not saved yet: this edit has side effects">
-          <ul>
-            {effects.map(({ code, message }) => (
-              <li key={code}>{message}</li>
-            ))}
-          </ul>
+          <EffectList effects={effects} />
         </Notice>
       )}
     </Form>

@@ -13,6 +13,7 @@ import {
   type Server,
   type Team,
 } from '../api.js';
+import { ReviewedAllowances } from '../servers/allowed.js';
 import { AddForm } from '../servers/form/server-fields.js';
 import { ServerTrouble } from '../servers/notices.js';
 import { ActionButton } from '../ui/button.js';
@@ -100,6 +101,7 @@ function ApprovalStep({ server }: { server: Server }) {
   return (
     <Card>
       <ServerTrouble server={server} />
+      {bySelf && <ReviewedAllowances server={server} />}
       <div className="row">
         <p className="row-text">
           <span>
@@ -123,7 +125,9 @@ function ApprovalStep({ server }: { server: Server }) {
 
 function GatewayStep({ server: { slug, team } }: { server: Server }) {
   const create = (named: Named) =>
-    api.post('/gateways', { body: { ...named, servers: [{ slug }], grants: [{ team }] } });
+    api.post('/gateways', {
+      body: { ...named, portable: true, servers: [{ slug }], grants: [{ team }] },
+    });
   return <NameForm what="Gateway" name="Agents" create={create} />;
 }
 

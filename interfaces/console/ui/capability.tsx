@@ -30,7 +30,7 @@ export function CapabilityName({ kind, name }: CapabilityRef) {
   return (
     <span className="capability-name">
       <Icon role="img" aria-label={KINDS[kind].one} />
-      <Text mono>{name}</Text>
+      {kind === 'instructions' ? 'The server’s instructions' : <Text mono>{name}</Text>}
     </span>
   );
 }

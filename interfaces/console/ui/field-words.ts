@@ -1,3 +1,4 @@
+import { ALLOWANCES } from '../../../domain/server/allowances.js';
 import { capitalised } from './format.js';
 
 /** The fields of the API whose names are not words already. */
@@ -11,8 +12,14 @@ const WORDS: Readonly<Record<string, string>> = {
   id: 'ID',
 };
 
+/** The fields that the forms label otherwise than the API names them. */
+const LABELS = new Map(
+  Object.entries(ALLOWANCES).map(([name, { label }]) => [name, label.toLowerCase()]),
+).set('session', 'session for each client');
+
 /** A field's path in words: `auth.clientId` is "authentication client ID". */
 export const fieldInWords = (field: string) =>
+  LABELS.get(field) ??
   field
     .split(/\.|(?=[A-Z])/)
     .map((word) => word.toLowerCase())

@@ -31,6 +31,8 @@ interface FormOptions<Values, Result> extends Omit<ActionOptions<Result, Values>
   readonly submit: (values: Values, initial: Values) => Promise<Result>;
   /** The field to blame for a refusal that names none, by its code: `{ last_owner: 'role' }`. */
   readonly blame?: Readonly<Record<string, keyof Values & string>>;
+  /** The form's name for a field that the API names otherwise. */
+  readonly locate?: (field: string) => string;
   /** A form in a dialog closes the dialog when it succeeds, unless this is set. */
   readonly staysOpen?: boolean;
   /** For the fields that are more than a plain value or a list of strings. */
@@ -75,7 +77,10 @@ export function useForm<Values extends object, Result>(options: FormOptions<Valu
     return options.submit(sent, initial);
   }
   const action = useAction(submit, { ...options, onDone, onError: () => undefined });
-  const faults = faultsOf(action.error, options.blame);
+  const faults = faultsOf(action.error, options.blame).map((fault) => ({
+    ...fault,
+    field: options.locate?.(fault.field) ?? fault.field,
+  }));
 
   function field<Name extends keyof Values & string>(name: Name): Bound<Values[Name]> {
     const untouched = same(action.variables?.[name], values[name]);
@@ -88,6 +93,13 @@ export function useForm<Values extends object, Result>(options: FormOptions<Valu
     };
   }
 
+  /** The error of one `part` of a field that is a list, or without it that of the list itself. */
+  function errorAt(name: keyof Values & string, part?: string) {
+    const path = part === undefined ? name : `${name}.${part}`;
+    const fault = field(name).error && faults.find((each) => each.field === path);
+    return fault ? capitalised(fault.message) : undefined;
+  }
+
   const general = faults
     .filter((fault) => !Object.keys(values).some((name) => isAbout(name, fault)))
     .map(faultInWords);
@@ -96,6 +108,7 @@ export function useForm<Values extends object, Result>(options: FormOptions<Valu
     values,
     set,
     field,
+    errorAt,
     isEdited,
     others,
     general,

@@ -55,7 +55,7 @@ export async function adding(t, { first, second }) {
     await button(page, 'Create key').click();
     await page.getByText('Your gateway is ready').waitFor();
     await page.getByRole('img', { name: 'Done' }).nth(4).waitFor();
-    t.match(await first.list('/gateways'), [{ servers: [{ slug: 'guarded' }] }]);
+    t.match(await first.list('/gateways'), [{ portable: true, servers: [{ slug: 'guarded' }] }]);
   });
 
   await t.test('a second import says what is here, and twins are warned of', async (t) => {

@@ -247,3 +247,30 @@ t.test('groups hold each edit once, and give a change only its own', async (t) =
   });
   t.doesNotThrow(() => fc.assert(property, SEED));
 });
+
+t.test(
+  "a page's new reach, and a tool that the model comes to see, are of high risk",
+  async (t) => {
+    const page = (ui, sha256 = 'a') => ({ _meta: { 'mcp-ledger/page': { sha256, size: 1, ui } } });
+    const camera = { permissions: { camera: {} } };
+    const csp = (list) => ({ csp: { [list]: ['*.example.com'] } });
+    const visible = (...visibility) => ({ _meta: { ui: { visibility } } });
+    for (const [kind, before, after, expected, summary] of [
+      ['resource', page(), page(undefined, 'b'), 'normal', "the page's content changed"],
+      ['resource', page(), page(camera), 'high', 'the page now asks for `camera`'],
+      ['resource', {}, { _meta: { ui: camera } }, 'high', 'now asks for `camera`'],
+      ['resource', undefined, page(camera), 'high', 'newly listed'],
+      ['resource', undefined, page(), 'normal', 'newly listed'],
+      ['resource', page(camera), page({}), 'normal', 'no longer asks for `camera`'],
+      ['resource', page(csp('resourceDomains')), page(csp('connectDomains')), 'high', 'now reach'],
+      ['tool', visible('app'), visible('app', 'model'), 'high', 'the model can now see'],
+      ['tool', visible('app'), {}, 'high', 'the model can now see'],
+      ['tool', {}, visible('app'), 'normal', 'hidden from the model'],
+      ['tool', visible('app'), undefined, 'normal', 'no longer listed'],
+      ['tool', undefined, visible('model'), 'normal', 'newly listed'],
+      ['instructions', says('Be brief.'), says('Be kind.'), 'normal', 'the instructions changed'],
+    ]) {
+      t.match(edits(before, after, kind)[0], { risk: expected, summary }, summary);
+    }
+  },
+);

@@ -9,35 +9,16 @@ import {
 } from '../../ui/fields.js';
 import { namedOption } from '../../ui/options.js';
 import { AUTH_MODES, TOKEN_METHODS } from '../connection-facts.js';
+import { KEPT, SEALED, SecretFields } from './secret-fields.js';
 import { CLIENT_SOURCES, clientKey, type ServerForm } from './values.js';
 
 const METHOD_OPTIONS = { '': 'As the authorization server prefers', ...TOKEN_METHODS };
-
-const KEPT = 'Leave it empty to keep the stored one.';
-const SEALED = 'Encrypted, and never shown again.';
 
 interface AuthFieldsProps {
   readonly form: ServerForm;
   /** The authentication that is saved, unless the server is new. */
   readonly saved: Server['auth'] | undefined;
   readonly detection: Detection | undefined;
-}
-
-function HeaderFields({ form, saved }: AuthFieldsProps) {
-  const stored = saved?.mode === 'header' && saved.valueSet ? saved : undefined;
-  return (
-    <div className="field-row">
-      <TextField {...form.field('auth.name')} label="Header name" mono />
-      <TextField
-        {...form.field('auth.value')}
-        label="Header value"
-        type="password"
-        mono
-        placeholder={stored ? `••••••••${stored.lastFour ?? ''}` : 'Bearer …'}
-        hint={stored ? KEPT : SEALED}
-      />
-    </div>
-  );
 }
 
 function OAuthFields({ form, saved, detection }: AuthFieldsProps) {
@@ -142,13 +123,12 @@ export function AuthFields(props: AuthFieldsProps) {
   const { form, saved, detection } = props;
   const mode = form.values['auth.mode'];
   const offersOAuth = detection?.result === 'oauth' || [saved?.mode, mode].includes('oauth');
-  const removal =
-    saved?.mode === 'header' ? ' Choosing it removes the header and its stored value.' : '';
+  const removal = saved?.mode === 'header' ? ' Choosing it erases the stored secrets.' : '';
   const modes = {
     none: { label: AUTH_MODES.none, hint: `Calls carry only the signed identity token.${removal}` },
     header: {
       label: AUTH_MODES.header,
-      hint: 'One fixed header, such as an API key, on every request.',
+      hint: 'A fixed secret, such as an API key, on every request. There may be several.',
     },
     oauth: {
       label: AUTH_MODES.oauth,
@@ -161,7 +141,7 @@ export function AuthFields(props: AuthFieldsProps) {
   return (
     <>
       <RadioField {...form.field('auth.mode')} label="Mode" options={modes} />
-      {mode === 'header' && <HeaderFields {...props} />}
+      {mode === 'header' && <SecretFields form={form} saved={saved} />}
       {mode === 'oauth' ? <OAuthFields {...props} /> : <ProviderFields form={form} />}
       <SwitchField
         {...form.field('sendIdentityToken')}

@@ -9,8 +9,10 @@ import { Notice } from '../../ui/notice.js';
 import { namedOption } from '../../ui/options.js';
 import { Card } from '../../ui/page.js';
 import { toastRefresh } from '../refresh-outcome.js';
+import { AllowanceFields } from './allowance-fields.js';
 import { AuthFields } from './auth-fields.js';
 import { DetectionResult, useDetection } from './detection.js';
+import { locateSecret } from './rows.js';
 import { TwinNotice } from './twin-notice.js';
 import { BLAME, settingsOf, valuesOf, type ServerForm } from './values.js';
 
@@ -118,6 +120,7 @@ export function ServerFields(props: ServerFieldsProps) {
       <Card title="Authentication">
         <AuthFields form={form} saved={server?.auth} detection={detection} />
       </Card>
+      <AllowanceFields form={form} isNew={!server} />
     </>
   );
 }
@@ -126,6 +129,7 @@ export function AddForm({ team, onAdded }: { team: string; onAdded?: (server: Se
   const form = useForm({
     initial: { ...valuesOf(), team },
     blame: BLAME,
+    locate: locateSecret,
     submit: (values) =>
       api.post('/teams/{team}/servers', {
         team: values.team,

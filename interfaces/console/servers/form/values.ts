@@ -1,6 +1,8 @@
 import { SERVER_DEFAULTS } from '../../../../domain/server/settings.js';
 import type { Server, ServerEdit } from '../../api.js';
 import { fieldError, type useForm } from '../../ui/form.js';
+import { allowancesOf, allowanceValues } from './allowance-values.js';
+import { secretAuthOf, secretRows } from './rows.js';
 
 type OAuth = Extract<Server['auth'], { mode: 'oauth' }>;
 type ClientOption = Pick<OAuth['client'], 'source' | 'provider'>;
@@ -40,9 +42,9 @@ export function valuesOf(server?: Server) {
     description,
     timeoutSeconds: String(timeoutSeconds),
     ...switchesOf(server ?? SERVER_DEFAULTS),
+    ...allowanceValues(server),
     'auth.mode': auth?.mode ?? 'none',
-    'auth.name': auth?.mode === 'header' ? auth.name : 'Authorization',
-    'auth.value': '',
+    secrets: secretRows(auth),
     'auth.client.source': oauth ? clientKey(oauth.client) : 'entered',
     'auth.client.clientId': oauth?.client.source === 'entered' ? (oauth.client.clientId ?? '') : '',
     'auth.client.clientSecret': '',
@@ -59,7 +61,7 @@ export function valuesOf(server?: Server) {
 export type Values = ReturnType<typeof valuesOf>;
 export type ServerForm = Pick<
   ReturnType<typeof useForm<Values, unknown>>,
-  'values' | 'set' | 'field'
+  'values' | 'set' | 'field' | 'errorAt'
 >;
 
 export const BLAME = {
@@ -86,9 +88,7 @@ function clientOf(values: Values) {
 function authOf(values: Values): ServerEdit['auth'] {
   const mode = values['auth.mode'];
   if (mode === 'none') return { mode };
-  if (mode === 'header') {
-    return { mode, name: values['auth.name'], value: values['auth.value'] || undefined };
-  }
+  if (mode === 'header') return secretAuthOf(values.secrets);
   const unlisted = words(values.otherScopes);
   return {
     mode,
@@ -111,6 +111,7 @@ export function settingsOf(values: Values) {
     url,
     description,
     ...switchesOf(values),
+    ...allowancesOf(values),
     timeoutSeconds: Number(values.timeoutSeconds),
     auth: authOf(values),
     userAuthorization: provider ? { provider, scopes } : null,
