@@ -1,10 +1,12 @@
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
 import { memberOf } from '../json/parsed-json.js';
-import { allowedIn, NOTHING_ALLOWED } from '../server/allowances.js';
+import { isAllowance, valueInWords } from '../server/allowance-words.js';
+import { allowedIn, ALLOWANCES, NOTHING_ALLOWED } from '../server/allowances.js';
 import { awaitsApproval, type Capability } from '../server/capability-state.js';
 import { changeCounts, type Server, type Unapproved } from '../server/server.js';
 import { SERVER_DEFAULTS } from '../server/settings.js';
 import { editsBetween } from './edits.js';
+import type { Edit } from './shapes.js';
 
 /** A definition is unstable once it has changed this often without being approved. */
 const UNSTABLE_AFTER = 3;
@@ -61,6 +63,15 @@ export function pairsBetween(earlier: readonly Capability[], later: readonly Cap
 
 const SETTINGS = ['name', 'url', ...Object.keys(SERVER_DEFAULTS)];
 
+/** An edit of an allowance is told by its label, as the forms have it. */
+function labelled(edit: Edit): Edit {
+  const [, name = '', entry] = edit.path.split('/');
+  if (edit.path === '/auth/more') return { ...edit, summary: 'the further secrets changed' };
+  if (!isAllowance(name)) return edit;
+  const what = entry === undefined ? valueInWords(name, edit.after).join(', ') : edit.summary;
+  return { ...edit, summary: `${ALLOWANCES[name].label}: ${what}` };
+}
+
 /** How a server's settings differ between two moments. It is absent before its registration. */
 export function settingsEdits(earlier: Server | undefined, later: Server | undefined) {
   // A registration is told without the allowances that it left off.
@@ -70,5 +81,5 @@ export function settingsEdits(earlier: Server | undefined, later: Server | undef
   );
   const settings = (server: Server | undefined) =>
     Object.fromEntries(told.map((field) => [field, memberOf(server, field)]));
-  return editsBetween('data', settings(earlier), settings(later));
+  return editsBetween('data', settings(earlier), settings(later)).map(labelled);
 }

@@ -202,6 +202,14 @@ function page(edit: InContext): Meaning | undefined {
   return { summary: `${what} ${verb(edit) === 'changed' ? 'changed' : `is ${verb(edit)}`}` };
 }
 
+/** What a tool says of Apps comes or goes as a whole when its server's setting changes. */
+function wholeUi({ kind, keys, key, before, after }: InContext): Meaning | undefined {
+  if (kind !== 'tool' || keys.length !== 1 || key !== '_meta') return undefined;
+  const uri = memberOf(memberOf(after ?? before, 'ui'), 'resourceUri');
+  if (uri === undefined || (before !== undefined && after !== undefined)) return undefined;
+  return { summary: `${after === undefined ? 'no longer' : 'now'} shows the page ${quoted(uri)}` };
+}
+
 function reach(edit: InContext): Meaning | undefined {
   const change = edit.keys.length > 0 ? appChangeOf(edit.kind, edit) : undefined;
   if (change === undefined) return undefined;
@@ -257,6 +265,7 @@ const RULES = [
   instructions,
   page,
   reach,
+  wholeUi,
 ];
 
 /** `definition` is the one that the difference leads to. */

@@ -42,6 +42,7 @@ t.test('each allowance is turned on, shown to the reviewer, and turned off again
     t.match(stdout, "The page's own text is not shown", command);
     t.notMatch(stdout, 'instructions instructions', command);
   }
+  t.match(await done('changes board'), 'Largest message: 8 MiB  /maxMessageBytes');
   t.match(await done('history board'), /what it is allowed has changed[^]*settings: apps \(on\)/);
   t.match(await auditWords(), /changed the server board: .*longest call to 600 s/);
   t.match(await auditWords(), 'found the instructions newly listed by the server board');

@@ -1,5 +1,6 @@
 import { CircleCheck, History, RefreshCw } from 'lucide-react';
 import { useMemo } from 'react';
+import { reasonInWords } from '../../../domain/server/allowance-words.js';
 import type { DiffPage } from '../../client/types.js';
 import {
   may,
@@ -200,7 +201,13 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
         <div className="columns review">
           <div className="stack changes">
             {isWhole && (
-              <Card title="The server">
+              <Card
+                title="The server"
+                description={
+                  server.reviewReason &&
+                  `It went back to review: ${reasonInWords(server.reviewReason)}.`
+                }
+              >
                 <ConnectionFacts server={server} />
                 <ReviewedAllowances server={server} />
               </Card>

@@ -266,6 +266,7 @@ t.test(
       ['tool', visible('app'), visible('app', 'model'), 'high', 'the model can now see'],
       ['tool', visible('app'), {}, 'high', 'the model can now see'],
       ['tool', {}, visible('app'), 'normal', 'hidden from the model'],
+      ['tool', {}, { _meta: { ui: { resourceUri: 'ui://a' } } }, 'normal', 'now shows the page'],
       ['tool', visible('app'), undefined, 'normal', 'no longer listed'],
       ['tool', undefined, visible('model'), 'normal', 'newly listed'],
       ['instructions', says('Be brief.'), says('Be kind.'), 'normal', 'the instructions changed'],

@@ -100,14 +100,14 @@ export function AllowanceFields({ form, isNew }: { form: ServerForm; isNew: bool
               label={`${call.label} (seconds)`}
               inputMode="numeric"
               placeholder="The timeout"
-              hint={`${call.about} ${SECONDS.min} to ${SECONDS.max}, or empty.`}
+              hint={`${call.about} From ${SECONDS.min} to ${SECONDS.max}, or empty.`}
             />
             <TextField
               {...form.field('maxMessageBytes')}
               label={`${message.label} (MiB)`}
               inputMode="decimal"
               placeholder="1"
-              hint={`${message.about} ${MEBIBYTES}, or empty.`}
+              hint={`${message.about} From ${MEBIBYTES}, or empty.`}
             />
           </div>
         </>
