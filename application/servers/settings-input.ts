@@ -52,7 +52,7 @@ function nameProblems(places: readonly SecretPlace[]) {
   );
 }
 
-const secretInput = z.strictObject({
+export const secretInput = z.strictObject({
   name: z.string().trim().max(HEADER_LIMITS.name),
   in: z.enum(['header', 'query']).optional().describe('Where it goes. A header, if left out.'),
   value: headerValue
@@ -60,7 +60,7 @@ const secretInput = z.strictObject({
     .describe('Never shown again. Leave it out of an edit to keep the stored one.'),
 });
 
-const headerInput = z
+export const headerInput = z
   .strictObject({
     mode: z.literal('header'),
     ...secretInput.shape,

@@ -39,7 +39,7 @@ export function webhookUrlProblem(url: string, policy: AddressPolicy): UrlProble
 }
 
 /** Refuses what URL parsers silently repair, so the text that a reviewer sees is where calls go. */
-function formProblem(url: string): string | undefined {
+export function formProblem(url: string): string | undefined {
   if (url.length > MAX_URL_LENGTH) return TOO_LONG;
   if (/[\s\\\p{C}]/u.test(url)) {
     return "The URL can't contain spaces, backslashes or invisible characters.";

@@ -1,10 +1,11 @@
 import type { PublishingPolicy } from '../access/platform.js';
 import { capabilityKey, INSTRUCTIONS } from '../capability/capability.js';
 import { differing, same } from '../changes.js';
-import { refuseTwoCredentials, signsEveryoneOut, widening } from '../oauth/edits.js';
+import { signsEveryoneOut, widening } from '../oauth/edits.js';
 import { needsConnection } from '../oauth/terms.js';
 import { conflict, invalid, slugTaken } from '../refusal.js';
 import { allowedIn, needsReview, NOTHING_ALLOWED } from './allowances.js';
+import { refuseClashes } from './clashes.js';
 import type { ReviewReason, ServerEvent } from './events.js';
 import { readsOtherwise, type Registered, type Server, type ServerState } from './server.js';
 import {
@@ -18,19 +19,6 @@ import {
 
 export function requireFreeSlug({ server }: ServerState, slug: string) {
   if (server) throw slugTaken(slug);
-}
-
-/** A request has one value under a name, so nothing may be both plain and secret. */
-function refuseClashes({ auth, userAuthorization, query, headers }: ServerSettings) {
-  refuseTwoCredentials(auth.mode, userAuthorization);
-  const secret = new Set(auth.mode === 'header' ? secretPlaces(auth).map(placeKey) : []);
-  const message = 'is also the name of a secret in the authentication';
-  for (const name of Object.keys(query)) {
-    if (secret.has(placeKey({ name, in: 'query' }))) throw invalid(`query.${name}`, message);
-  }
-  for (const name of Object.keys(headers)) {
-    if (secret.has(placeKey({ name }))) throw invalid(`headers.${name}`, message);
-  }
 }
 
 export function register(

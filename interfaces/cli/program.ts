@@ -10,6 +10,7 @@ import { ApiError, DEFAULT_URL } from './api-client.js';
 import { auditCommands } from './audit/audit-commands.js';
 import { catalogCommands } from './catalog/catalog-commands.js';
 import { createCli, type Cli } from './cli.js';
+import { configurationCommands } from './configuration/configuration-commands.js';
 import { CliError, EXIT, type ExitCode } from './exit.js';
 import { callCommands } from './gateways/call-commands.js';
 import { gatewayCommands } from './gateways/gateway-commands.js';
@@ -41,6 +42,7 @@ const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] 
   ['Signing in to servers:', connectionCommands, providerCommands],
   ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],
   ['Gateways:', gatewayCommands, keyCommands, callCommands],
+  ['Configuration from git:', configurationCommands],
   ['Audit:', auditCommands],
   ['Access:', credentialCommands, teamCommands, memberCommands, peopleCommands, platformCommands],
   ['Operations:', doctorCommand, backupCommands, projectionCommands],

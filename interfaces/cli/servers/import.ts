@@ -1,8 +1,5 @@
-import { createReadStream } from 'node:fs';
 import { concurrently } from '../../../application/concurrently.js';
 import { bridgeRemarks } from '../../../domain/import/bridge-command.js';
-import { IMPORT_LIMITS } from '../../../domain/import/entry.js';
-import { tooLarge } from '../../../domain/import/file-problems.js';
 import {
   planImport,
   remarksOn,
@@ -15,14 +12,11 @@ import type { Refresh } from '../../client/types.js';
 import { ApiError } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT, fileError, usageError } from '../exit.js';
+import { readText, WITHHELD } from '../input-file.js';
 import { count, indent, paint, type Line } from '../output/text.js';
 import { refreshLines } from './server-lines.js';
 
 const REGISTERED_AT_ONCE = 4;
-
-/** The product's own secrets, which no file may have sent to a server. */
-const WITHHELD =
-  /^(MCP_LEDGER_|ENCRYPTION_KEY|(BOOTSTRAP_ADMIN|METRICS)_TOKEN$|OIDC_CLIENT_SECRET$|(DATABASE|EVENTSTORE)_URL$)/i;
 
 const HINTS: Record<string, string> = {
   slug_taken: 'For another slug, use --only NAME --prefix TEXT.',
@@ -44,16 +38,6 @@ type Outcome =
   | { readonly registered: true; readonly refresh: Refresh }
   | { readonly registered: false; readonly error: { code: string; message: string } };
 
-async function readText(source: AsyncIterable<Buffer>) {
-  const chunks = [];
-  let size = 0;
-  for await (const chunk of source) {
-    if ((size += chunk.length) > IMPORT_LIMITS.bytes) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
-}
-
 function variablesOf(cli: Cli, pairs: readonly string[] = []) {
   const env = new Map<string, string>();
   for (const [name, value] of Object.entries(cli.env)) {
@@ -71,7 +55,7 @@ function variablesOf(cli: Cli, pairs: readonly string[] = []) {
 async function makePlan(cli: Cli, file: string, options: ImportOptions): Promise<Plan> {
   const { team, only, prefix: slugPrefix, input } = options;
   const variables = variablesOf(cli, input);
-  const plan = await readText(file === '-' ? cli.stdin : createReadStream(file))
+  const plan = await readText(cli, file)
     .then((text) => planImport(text, { ...variables, only, slugPrefix }))
     .catch((error: unknown) => {
       if (error instanceof Refusal) throw usageError(`${file}: ${error.message}`);

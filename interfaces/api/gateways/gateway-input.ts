@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { capabilityName, capabilityRef, id, name, slug, text } from '../../../domain/fields.js';
+import { MAX_GRANTS } from '../../../domain/gateway/managing.js';
+import { PORTABLE } from '../../../domain/gateway/portable.js';
+import { MAX_SELECTED } from '../../../domain/gateway/selecting.js';
+
+const atMost = (max: number) => [max, `must have at most ${max} entries`] as const;
+
+const capability = z.union(
+  [capabilityName.transform((tool) => ({ kind: 'tool' as const, name: tool })), capabilityRef],
+  "must be a tool's name, or {kind, name}",
+);
+
+export const selection = z.strictObject({
+  slug,
+  serverId: id.optional().describe('Needed only to take up a slug that was reused.'),
+  capabilities: z
+    .array(capability)
+    .min(1, "can't be empty: leave it out to select the whole server")
+    .max(...atMost(MAX_SELECTED.capabilities))
+    .optional(),
+});
+
+const grant = z.union(
+  [z.strictObject({ team: slug }), z.strictObject({ person: id })],
+  'must be {team: slug} or {person: id}',
+);
+
+const settings = {
+  name,
+  description: text(2000),
+  servers: z.array(selection).max(...atMost(MAX_SELECTED.servers)),
+  grants: z.array(grant).max(...atMost(MAX_GRANTS)),
+  portable: z.boolean().optional().describe(PORTABLE),
+};
+
+export const gatewayInput = z.strictObject({
+  ...settings,
+  slug,
+  team: slug.optional(),
+  description: settings.description.default(''),
+  grants: settings.grants.default([]),
+});
+
+export const gatewayEdit = z
+  .strictObject({
+    ...settings,
+    expectedRevision: text(100).describe(
+      'The `revision` that was read. If it has moved on, the answer is 409.',
+    ),
+  })
+  .partial();
