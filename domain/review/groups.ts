@@ -20,49 +20,117 @@ export interface Group<Change> {
   readonly changes: readonly Change[];
 }
 
-/** A set of changes, as the latest of them and the set before it. */
-interface Touched<Change> {
-  readonly change: Change;
-  readonly earlier: Touched<Change> | undefined;
+/** A set, as its latest member and the set before it. Sets that grew alike are one object. */
+interface Chain<Member> {
+  readonly latest: Member;
+  readonly earlier: Chain<Member> | undefined;
 }
 
-function listOf<Change>(latest: Touched<Change>) {
-  const changes: Change[] = [];
-  for (let at: typeof latest.earlier = latest; at; at = at.earlier) changes.push(at.change);
-  return changes.reverse();
+function listOf<Member>(chain: Chain<Member>) {
+  const members: Member[] = [];
+  for (let at: typeof chain.earlier = chain; at; at = at.earlier) members.push(at.latest);
+  return members.reverse();
+}
+
+/** Sorts keys by the set of members that each has been given, in time linear in what is given. */
+function createSorting<Key, Member>() {
+  const sets = new Map<Key, Chain<Member>>();
+  const sizes = new Map<Chain<Member>, number>();
+  function resize(set: Chain<Member>, by: number) {
+    const size = (sizes.get(set) ?? 0) + by;
+    if (size > 0) sizes.set(set, size);
+    else sizes.delete(set);
+  }
+  return {
+    give(latest: Member, keys: readonly Key[]) {
+      const grown = new Map<Chain<Member> | undefined, Chain<Member>>();
+      for (const key of keys) {
+        const earlier = sets.get(key);
+        const set = grown.get(earlier) ?? { latest, earlier };
+        grown.set(earlier, set);
+        sets.set(key, set);
+        resize(set, 1);
+        if (earlier) resize(earlier, -1);
+      }
+    },
+    distinct: () => sizes.size,
+    sorted() {
+      const alike = new Map<Chain<Member>, Key[]>();
+      for (const [key, set] of sets) if (!alike.get(set)?.push(key)) alike.set(set, [key]);
+      return Array.from(alike, ([set, keys]) => ({ keys, members: listOf(set) }));
+    },
+  };
+}
+
+type Share<Change> = Pick<Group<Change>, 'edits' | 'changes'>;
+
+/** Collects the edits that touch exactly the same changes. */
+function createShares<Change>() {
+  const sorting = createSorting<string, Change>();
+  const known = new Map<string, EditMark>();
+  return {
+    add(change: Change, edits: readonly EditMark[]) {
+      for (const edit of edits) known.set(edit.id, edit);
+      sorting.give(
+        change,
+        edits.map(({ id }) => id),
+      );
+    },
+    all: (): Share<Change>[] =>
+      sorting.sorted().map(({ keys, members }) => ({
+        edits: keys.flatMap((id) => known.get(id) ?? []),
+        changes: members,
+      })),
+  };
 }
 
 /**
- * Gives each distinct edit once. Edits that touch exactly the same capabilities share a group,
- * since accepting only some of them could approve nothing. Those that are accepted stay apart
- * from the rest, so that nobody is asked about them again.
+ * Hands the narrowest shares out to their changes until there are at most `most`. Changes that were
+ * handed the same ones stay together, so handing out all leaves at most one for each change.
+ */
+function atMost<Change>(most: number, shares: readonly Share<Change>[]): Share<Change>[] {
+  const kept = new Set(shares);
+  const handed = createSorting<Change, Share<Change>>();
+  for (const share of shares.toSorted((a, b) => a.changes.length - b.changes.length)) {
+    if (kept.size + handed.distinct() <= most) break;
+    kept.delete(share);
+    handed.give(share, share.changes);
+  }
+  const merged = handed.sorted().map(({ keys, members }) => ({
+    edits: members.flatMap(({ edits }) => edits),
+    changes: keys,
+  }));
+  return [...merged, ...kept];
+}
+
+/**
+ * Puts each edit of each change in exactly one group. Edits that touch exactly the same
+ * capabilities share a group, since accepting only some of them could approve nothing. Open groups
+ * never outnumber the changes. Accepted edits stay apart, so that nobody is asked about them again.
  */
 export function createGrouping<Change extends Edited>() {
-  const known = new Map<string, { readonly edit: EditMark; by: Touched<Change> }>();
+  const [open, accepted] = [createShares<Change>(), createShares<Change>()];
+  let changes = 0;
   return {
     add(change: Change) {
-      // Edits that have shared a set so far, and are in this change too, share the next.
-      const sets = () => new Map<Touched<Change> | undefined, Touched<Change>>();
-      const [ofOpen, ofAccepted] = [sets(), sets()];
-      const accepted = new Set(change.capability?.accepted?.flatMap(({ edits }) => edits));
-      for (const edit of change.edits) {
-        const next = accepted.has(edit.id) ? ofAccepted : ofOpen;
-        const earlier = known.get(edit.id)?.by;
-        const by = next.get(earlier) ?? { change, earlier };
-        next.set(earlier, by);
-        known.set(edit.id, { edit, by });
-      }
+      const ids = new Set(change.capability?.accepted?.flatMap(({ edits }) => edits));
+      const left = change.edits.filter(({ id }) => !ids.has(id));
+      const done = change.edits.filter(({ id }) => ids.has(id));
+      changes++;
+      // Only a person approves, so a change that has no other edit left is open again.
+      open.add(change, left.length > 0 ? left : done);
+      if (left.length > 0) accepted.add(change, done);
     },
 
-    /** There can be 200,000 groups, so they are made one at a time. */
+    /** Hashing the ids takes a while, so the groups are made one at a time. */
     *groups(): Generator<Group<Change>> {
-      const alike = new Map<Touched<Change>, EditMark[]>();
-      for (const { edit, by } of known.values()) {
-        if (!alike.get(by)?.push(edit)) alike.set(by, [edit]);
-      }
-      for (const [by, edits] of alike) {
-        const id = shortHash(edits.map((edit) => edit.id).join());
-        yield { id, risk: riskOf(edits), edits, changes: listOf(by) };
+      const taken = new Set<string>();
+      for (const share of [...atMost(changes, open.all()), ...accepted.all()]) {
+        const hash = shortHash(share.edits.map((edit) => edit.id).join());
+        // The same edits can be open in some changes and accepted in others.
+        const id = taken.has(hash) ? shortHash(hash) : hash;
+        taken.add(id);
+        yield { id, risk: riskOf(share.edits), ...share };
       }
     },
   };

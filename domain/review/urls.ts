@@ -15,6 +15,9 @@ const DIALECT =
 /** Whether `value` names a published version of JSON Schema. */
 export const isDialect = (value: unknown) => typeof value === 'string' && DIALECT.test(value);
 
+/** Whether a reason for high risk is only that an edit has new URLs, which it names or counts. */
+export const isUrlReason = (reason: string) => /^Has (a new URL:|\d+ new URLs)/.test(reason);
+
 /** The URLs in `texts`, but for the names of JSON Schema's versions. */
 export const urlsIn = (texts: readonly string[]): ReadonlySet<string> =>
   new Set(texts.flatMap((text) => (isDialect(text) ? [] : (text.match(URL_IN_TEXT) ?? []))));

@@ -51,3 +51,6 @@ export function readableParts(text: string): TextPart[] {
   }
   return [...parts, visibleParts(text.slice(from))].flat();
 }
+
+/** Whether `text` has an unseen character or a long gap. */
+export const hasUnseen = (text: string) => readableParts(text).some(({ label }) => label);

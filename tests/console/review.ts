@@ -82,6 +82,32 @@ export async function review(t, ledger, browser) {
     t.equal(await theirs.getByRole('button', { name: /Approve|Reject/ }).count(), 0);
   });
 
+  await t.test('a sentence is shown once, says where it occurs, and unfolds', async (t) => {
+    const [kept, added] = [
+      'It works on the pages of one wiki.',
+      'Only an editor may call this tool.',
+    ];
+    const fixture = await startFixture(t, { tools: [tool('read', { description: kept })] });
+    await ledger.publish('once', fixture);
+    fixture.tools = [
+      tool('read', { description: `${kept} ${added}` }),
+      tool('write', { description: `Writes. ${added}` }),
+    ];
+    await ledger.refresh('once');
+    const page = await browser.open(t, '/review/once');
+    const times = async () => {
+      const text = (await page.locator('article').allInnerTexts()).join();
+      return [kept, added].map((sentence) => text.split(sentence).length - 1);
+    };
+    await button(page, 'Only an editor… as in read').waitFor();
+    t.strictSame(await times(), [0, 1]);
+    await audit(t, page, 'light', 'dark');
+    await button(page, 'also in 1 change').click();
+    await page.getByText('also in write').waitFor();
+    await field(page, 'Unfold all').check();
+    t.strictSame(await times(), [2, 2]);
+  });
+
   await t.test('a review opened from the page of its server keeps its progress', async (t) => {
     const fixture = await startFixture(t, { tools: [tool('one', { description: 'First.' })] });
     await ledger.publish('kept', fixture);

@@ -12,11 +12,15 @@ const colleague = await addPerson(ledger, { name: 'Colleague', platformRole: 'ad
 
 const served = async (slug) => (await list(`/catalog?server=${slug}`)).map(({ name }) => name);
 
-/** Publishes tools a and b, and then gives each an edit of its own and one that they share. */
-async function changed(t, slug) {
-  const fixture = await startFixture(t, { tools: [tool('a'), tool('b')] });
+/**
+ * Publishes tools a and b, and then gives each an edit of its own and one that they share. The
+ * `others` take one decision between them, which leaves room for the shared edit to be a group.
+ */
+async function changed(t, slug, others = ['y', 'z']) {
+  const fixture = await startFixture(t, { tools: ['a', 'b', ...others].map((name) => tool(name)) });
   await ledger.publish(slug, fixture);
   fixture.tools = ['a', 'b'].map((name) => tool(name, { title: 'New', description: name }));
+  fixture.tools.push(...others.map((name) => tool(name, { title: 'Other' })));
   await ledger.refresh(slug);
   const at = `/servers/${slug}`;
   const { revision, items } = await api('GET', `${at}/changes/groups`);
@@ -61,6 +65,21 @@ t.test('an acceptance outlasts a restart and a rebuild, and the CLI undoes it', 
   ]);
 });
 
+t.test('groups never outnumber the changes, and each approves what it shows', async (t) => {
+  const { at, ids, accept } = await changed(t, 'few', []);
+  t.same(Object.keys(ids), ['a', 'b']);
+  t.match(await list(`${at}/changes/groups`), [{ edits: { length: 2 } }, { edits: { length: 2 } }]);
+  await accept(ledger, 'a');
+  t.same(await served('few'), ['a']);
+
+  const roomy = await changed(t, 'roomy');
+  for (const group of ['ab', 'yz']) await roomy.accept(ledger, group);
+  const accepted = async (query) =>
+    (await list(`${roomy.at}/changes/groups${query}`)).map((group) => 'accepted' in group);
+  t.same(await accepted(''), [false, false]);
+  t.same(await accepted('?accepted=true'), [true, false, false]);
+});
+
 t.test('an acceptance counts only while its giver may approve', async (t) => {
   const { accept, accepted } = await changed(t, 'lapsing');
   const leaver = await addPerson(ledger, { platformRole: 'admin' });
@@ -98,7 +117,7 @@ t.test('only an override that names the standing rejection approves', async (t) 
 });
 
 t.test('a rejected change stays pending, but is in no inbox and no approval', async (t) => {
-  const { at, a } = await changed(t, 'whole');
+  const { at, a } = await changed(t, 'whole', []);
   await api('POST', `${at}/rejections`, { ...a, note: 'No.' });
   await api('POST', `${at}/withdraw`);
   const { digest } = await api('POST', `${at}/publish`);

@@ -105,6 +105,22 @@ t.test('a shared edit is shown once, and approves only what has no other edit', 
   t.same(await served('shared'), ['a', 'b'], 'what moved on after the review is not approved');
 });
 
+t.test('changes shows a sentence once and folds what is unchanged, unless --full', async (t) => {
+  const [kept, added] = [
+    'It works on the pages of one wiki.',
+    'Only an editor may call this tool.',
+  ];
+  const release = await published(t, 'once', [says('a', `Reads. ${kept}`)]);
+  await release([says('a', `Reads. ${kept} ${added}`), says('b', `Writes. ${added}`)]);
+  const times = (text) => [kept, added].map((sentence) => text.split(sentence).length - 1);
+  for (const command of ['changes once', 'changes once --each']) {
+    const { stdout } = await cli(command);
+    t.same(times(stdout), [0, 1]);
+    t.match(stdout, /⟨2 sentences unchanged⟩[^]*this tool\.⟨§1⟩[^]*Writes\. ⟨=§1 Only an editor…⟩/);
+  }
+  t.match((await cli('changes once --full')).stdout, new RegExp(`${kept}[^]*${added}[^]*${added}`));
+});
+
 t.test('groups too large for one approval approve nothing, and can go in parts', async (t) => {
   const release = await published(t, 'vast', [], { pageSize: 50 });
   const prompt = (_, i) => ({ name: `${i} ${'🙂'.repeat(990)}` });

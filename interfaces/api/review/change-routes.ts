@@ -146,15 +146,25 @@ export function changeRoutes(route: Routes, context: ReviewContext) {
 
   route.get('/servers/:slug/changes/groups', readsServer(sql), {
     summary: 'List each distinct pending edit once, with the capabilities that it touches',
-    query: z.strictObject(query),
+    query: z.strictObject({
+      ...query,
+      accepted: z
+        .stringbool()
+        .optional()
+        .describe('Lists accepted groups even if the groups then outnumber the changes.'),
+    }),
     response: { 200: groupsPageSchema },
     async handler({ asker, server, query }) {
       const { state, pending, fields, offset } = await review(server, query);
       // Only this page's groups are kept while their changes are analysed.
-      const { wanted, ...counts } = await analyser.grouped(server.id, pending).then((groups) => ({
-        wanted: groups.slice(offset, offset + query.limit),
-        ...totals(groups),
-      }));
+      const { wanted, ...counts } = await analyser.grouped(server.id, pending).then((all) => {
+        const fits = query.accepted || all.length <= pending.length;
+        const decided = fits
+          ? undefined
+          : acceptedGroups(reviewOf(asker, state.server, state), all);
+        const groups = all.filter(({ id }) => !decided?.has(id));
+        return { wanted: groups.slice(offset, offset + query.limit), ...totals(groups) };
+      });
       const firsts = wanted.flatMap((group) => {
         const [first] = group.changes;
         return first

@@ -111,7 +111,11 @@ async function picked(cli: Cli, groups: AsyncIterable<EditGroup>, options: Accep
 async function byGroup(cli: Cli, slug: string, options: AcceptOptions, asks: boolean) {
   await cli.holdTo('/servers/{slug}', slug);
   const at = options.revision;
-  const { first, items } = await openList(cli, '/servers/{slug}/changes/groups', { slug, at });
+  const { first, items } = await openList(cli, '/servers/{slug}/changes/groups', {
+    slug,
+    at,
+    accepted: 'true',
+  });
   const { revision, total, settings } = first;
   const isReviewed = !asks && options.revision !== undefined;
   requirePublished(slug, first);

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { readableParts } from '../../../domain/review/visible.js';
+import { codePointLabel, readableParts } from '../../../domain/review/visible.js';
 import type { Words } from '../../../domain/review/words.js';
 import { paint, visible, type Line, type Style } from '../output/text.js';
 
@@ -17,7 +17,11 @@ interface Token {
   readonly width: number;
   readonly changed: boolean;
   readonly unseen: boolean;
+  readonly isOurs?: boolean;
 }
+
+/** A stretch of a row: a server's text, or a note of ours on what is folded. */
+export type Part = Words | { readonly note: string };
 
 const SIDES = {
   same: { gutter: '  ', style: 'dim' },
@@ -27,16 +31,34 @@ const SIDES = {
 
 const NEWLINE = '↵';
 /** A long word comes in pieces, so that no token is wider than a row. */
-const TOKENS = /[ \t\n]|[^ \t\n]{1,12}/gu;
+const TOKENS = /[ \t\n⟨]|[A-Za-z]{1,16}|[^ \t\n⟨A-Za-z]{1,8}/gu;
+/** Only our own notes begin with this bracket, so that no text can pass for one. */
+const ESCAPES = new Map([
+  ['\t', visible('\t')],
+  ['⟨', `⟨${codePointLabel('⟨')}⟩`],
+]);
 
 const widthOf = (text: string) => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
 
-function tokensOf({ change, text: whole }: Words): Token[] {
+function noteTokens(note: string): Token[] {
+  const texts = `⟨${visible(note).replaceAll('⟩', '>').replaceAll('⟨', '<')}⟩`.match(TOKENS) ?? [];
+  return texts.map((text) => ({
+    text,
+    width: widthOf(text),
+    changed: false,
+    unseen: false,
+    isOurs: true,
+  }));
+}
+
+function tokensOf(part: Part): Token[] {
+  if ('note' in part) return noteTokens(part.note);
+  const { change, text: whole } = part;
   const changed = change !== 'same';
   const token = (text: string, unseen = false) => ({ text, width: widthOf(text), changed, unseen });
   return readableParts(whole).flatMap(({ text, label }) =>
     label === undefined
-      ? (text.match(TOKENS) ?? []).map((each) => token(each === '\t' ? visible(each) : each))
+      ? (text.match(TOKENS) ?? []).map((each) => token(ESCAPES.get(each) ?? each))
       : token(`⟨${label}⟩`, true),
   );
 }
@@ -81,18 +103,22 @@ function painted(tokens: readonly Token[], styleOf: (token: Token) => Style | un
 }
 
 /** Every row begins with our gutter, so no text can pass for a row of another side. */
-function sideRows(
+export function sideRows(
   side: Words['change'],
-  parts: readonly Words[],
+  parts: readonly Part[],
   layout: Layout,
   drawsBreaks = true,
 ): Line[] {
   const { gutter, style } = SIDES[side];
   const tokens = parts.flatMap(tokensOf);
-  const isPartly = tokens.some(({ changed }) => changed) && tokens.some(({ changed }) => !changed);
-  const isBlank = tokens.every(({ changed, text }) => !changed || text === ' ');
-  const styleOf = ({ changed, unseen }: Token) =>
-    unseen || (changed && isBlank) ? 'inverse' : changed || side === 'same' ? style : undefined;
+  const isPartly =
+    tokens.some(({ changed }) => changed) && tokens.some((each) => !each.changed && !each.isOurs);
+  const isBlank = drawsBreaks && tokens.every(({ changed, text }) => !changed || text === ' ');
+  const styleOf = ({ changed, unseen, isOurs }: Token) => {
+    if (isOurs) return 'cyan';
+    if (unseen || (changed && isBlank)) return 'inverse';
+    return changed || side === 'same' ? style : undefined;
+  };
   return wrap(tokens, layout.width - gutter.length, drawsBreaks).flatMap((row) => {
     const margin = ' '.repeat(row.indent);
     const line = [paint(style, gutter), margin, painted(row.tokens, styleOf)];

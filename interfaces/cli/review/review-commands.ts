@@ -9,12 +9,14 @@ import { fields, plainColumns, table } from '../output/table.js';
 import { count, indent, paint, shortTime, type Line } from '../output/text.js';
 import { reviewedLines } from '../servers/allowance-lines.js';
 import { accept, SETTINGS_TITLE, unaccept } from './accept.js';
-import { changeLines, groupLines, refText, riskCounts, settingsLines } from './review-lines.js';
+import { changeLines, refText, riskCounts, settingsLines } from './review-lines.js';
 import {
   briefOption,
   changeNamed,
   changesNamed,
+  fullOption,
   openList,
+  printReview,
   reviewed,
   showWhole,
   viewOf,
@@ -23,7 +25,11 @@ import {
 
 type ImpactOptions = Input<'/servers/{slug}/impact'>;
 type RejectOptions = Naming & { note: string };
-type ChangesOptions = Input<'/servers/{slug}/changes'> & { each?: boolean; brief?: boolean };
+type ChangesOptions = Input<'/servers/{slug}/changes'> & {
+  each?: boolean;
+  brief?: boolean;
+  full?: boolean;
+};
 
 function groupId(value: string, earlier?: string[]) {
   const isId = /^[\da-f]{4,}$/.test(value) && value.length <= GROUP_ID_LENGTH;
@@ -53,7 +59,7 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   const byGroup = !options.each && name === undefined && kind === undefined;
   if (name !== undefined) await changeNamed(cli, slug, name, { kind, at });
   const { first, items } = await (byGroup
-    ? openList(cli, '/servers/{slug}/changes/groups', { slug, at })
+    ? openList(cli, '/servers/{slug}/changes/groups', { slug, at, accepted: 'true' })
     : openList(cli, '/servers/{slug}/changes', { slug, name, kind, at }));
   if (cli.json) return showWhole(cli, first, items);
   const { total, status, revision, risks, settings, earlierRejection } = first;
@@ -73,9 +79,7 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   const allowed = server && status === 'pending' ? reviewedLines(server) : [];
   if (allowed.length > 0) print([...allowed, '']);
   print(settingsLines(SETTINGS_TITLE, settings, view));
-  for await (const item of items) {
-    print('capabilities' in item ? groupLines(item, view) : changeLines(item, view));
-  }
+  await printReview(cli, items, view);
   const isSettled = status === 'published' && server?.undecidedChanges === 0;
   if (isSettled) note(['Nothing waits for a reviewer: what is left is rejected.']);
   else if (isLatest) note(nextSteps(slug, first));
@@ -143,10 +147,11 @@ function impactLines(slug: string, impact: Impact): Line[] {
 export function reviewCommands(program: Command, cli: Cli) {
   program
     .command('changes <server> [name]')
-    .description('show what is pending against what was approved, each distinct edit once')
+    .description('show what is pending against what was approved, each new sentence once')
     .option('--each', 'go by capability, not by edit')
     .addOption(kindOption())
     .addOption(briefOption())
+    .addOption(fullOption())
     .option('--at <moment>', 'what was pending at a revision, or a time')
     .examples('changes docs', 'changes docs search_pages', 'changes docs --each --brief')
     .action(changes.bind(null, cli));

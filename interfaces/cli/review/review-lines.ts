@@ -1,6 +1,7 @@
 import { refInWords } from '../../../domain/capability/capability.js';
 import { editRemarks } from '../../../domain/capability/page-pin.js';
 import { isWithin, valueAt } from '../../../domain/review/differences.js';
+import { foldReview, type FoldedEdit } from '../../../domain/review/folding.js';
 import { RISKS, type Risk } from '../../../domain/review/risk.js';
 import { makeVisible } from '../../../domain/review/visible.js';
 import { wordChanges } from '../../../domain/review/words.js';
@@ -16,6 +17,8 @@ import type {
 import { clip, count, indent, paint, shortHash, type Line, type Style } from '../output/text.js';
 import { byline, rejectionSpan, statusSpan } from '../servers/server-lines.js';
 import { diffRows, valueRows, type Layout } from './diff-rows.js';
+import { editHeading } from './edit-heading.js';
+import { foldedRows, LEGEND, repeatedEditRows } from './folded-rows.js';
 
 /** `accept --group` takes any start of an id that fits one group alone. */
 const GROUP_ID_SHOWN = 8;
@@ -29,6 +32,8 @@ const RISK_STYLES: Record<Risk, Style> = { high: 'red', normal: 'yellow', cosmet
 export interface View extends Layout {
   /** Leaves the values out. */
   readonly brief?: boolean | undefined;
+  /** Folds nothing in a review. */
+  readonly full?: boolean | undefined;
 }
 
 export const riskSpan = (risk: Risk) => paint(RISK_STYLES[risk], risk.toUpperCase());
@@ -46,8 +51,20 @@ const json = (value: unknown, flat = isShort(value)) => JSON.stringify(value, nu
 const textOf = (value: unknown) =>
   typeof value === 'string' && /^\p{L}.* /u.test(value) ? value : json(value);
 
-function valueLines({ before, after, words }: Edit, view: View): Line[] {
-  const layout = { ...view, width: view.width - MARGIN };
+/** How an item's edits are folded, and the name in its heading. Without it, all is shown. */
+type Folds = { readonly edits: readonly FoldedEdit[]; readonly name?: string } | undefined;
+
+const layoutOf = (view: View) => ({ ...view, width: view.width - MARGIN });
+
+function valueLines(
+  { path, before, after, words }: Edit,
+  view: View,
+  fold?: FoldedEdit,
+  name?: string,
+): Line[] {
+  const layout = layoutOf(view);
+  if (fold?.kind === 'text' || fold?.kind === 'values')
+    return foldedRows(fold, layout, path === '' ? name : undefined);
   if (words) return diffRows(words, 'prose', layout);
   if (before === undefined) return valueRows('added', textOf(after), layout);
   if (after === undefined) return valueRows('removed', textOf(before), layout);
@@ -72,32 +89,42 @@ function findingLine(finding: Finding, path: string, value: unknown): Line {
   return finding.introduced ? warning(said) : paint('dim', `~ As before: ${makeVisible(said)}`);
 }
 
-function editLines(edit: Edit, findings: readonly Finding[], view: View): Line[] {
+function warningLines(edit: Edit, findings: readonly Finding[]): Line[] {
   const within = findings.filter(({ path }) => isWithin(path, edit.path));
   const isTold = (reason: string) =>
     within.some(({ introduced, message }) => introduced && message.startsWith(reason));
-  const cosmetic = edit.risk === 'cosmetic' ? ' (cosmetic)' : '';
-  const where = edit.path && paint('cyan', `  ${makeVisible(edit.path)}`);
   return [
-    [paint('bold', makeVisible(edit.summary)), paint('dim', cosmetic), where],
-    ...indent([
-      ...edit.reasons.filter((reason) => !isTold(reason)).map(warning),
-      ...within.map((finding) => findingLine(finding, edit.path, edit.after)),
-      ...editRemarks(edit).map((remark) => paint('yellow', remark)),
-      ...(view.brief ? [] : valueLines(edit, view)),
-    ]),
+    ...edit.reasons.filter((reason) => !isTold(reason)).map(warning),
+    ...within.map((finding) => findingLine(finding, edit.path, edit.after)),
+    ...editRemarks(edit).map((remark) => paint('yellow', remark)),
   ];
 }
 
-export const editsLines = (edits: readonly Edit[], findings: readonly Finding[], view: View) =>
-  indent(edits.flatMap((edit) => editLines(edit, findings, view)));
+export function editsLines(
+  edits: readonly Edit[],
+  findings: readonly Finding[],
+  view: View,
+  folds?: Folds,
+) {
+  const all = edits.map((edit, at) => ({ edit, fold: folds?.edits[at] }));
+  const own = all.filter(({ fold }) => fold?.kind !== 'repeat');
+  const repeated = all.flatMap(({ edit: { path }, fold }) =>
+    fold?.kind === 'repeat' ? { path, mark: fold.mark } : [],
+  );
+  const lines = own.flatMap(({ edit, fold }, at) => [
+    editHeading(edit, fold, own[at - 1]?.edit.path),
+    ...indent(warningLines(edit, findings)),
+    ...indent(view.brief ? [] : valueLines(edit, view, fold, folds?.name)),
+  ]);
+  return indent([...lines, ...repeatedEditRows(repeated, layoutOf(view))]);
+}
 
-function analysisLines(analysis: Change | Difference, view: View): Line[] {
+function analysisLines(analysis: Change | Difference, view: View, folds?: Folds): Line[] {
   const { edits, findings, findingCount, definition } = analysis;
   const elsewhere = findings.filter(({ path }) => !edits.some((edit) => isWithin(path, edit.path)));
   const unlisted = findingCount - findings.length;
   return [
-    ...editsLines(edits, findings, view),
+    ...editsLines(edits, findings, view, folds),
     ...indent(elsewhere.map((finding) => findingLine(finding, '', definition))),
     ...(unlisted > 0 ? indent([warning(`And ${count(unlisted, 'more finding')}`)]) : []),
   ];
@@ -118,12 +145,12 @@ const heading = (risk: Risk, title: string, ...details: Line[]): Line => [
   ...[paint('bold', title), ...details].map((part) => ['  ', part]),
 ];
 
-export function changeLines(change: Change, view: View): Line[] {
+export function changeLines(change: Change, view: View, folds?: Folds): Line[] {
   const fingerprints = versions(change.approvedFingerprint, change.fingerprint);
   return [
     heading(change.risk, refText(change), statusSpan(change.status), fingerprints),
     ...indent(remarks(change)),
-    ...analysisLines(change, view),
+    ...analysisLines(change, view, folds),
     '',
   ];
 }
@@ -149,7 +176,7 @@ function touchedLines(capabilities: readonly PendingCapability[], width: number)
   return lines.map((line) => paint('dim', line));
 }
 
-export function groupLines(group: EditGroup, view: View): Line[] {
+export function groupLines(group: EditGroup, view: View, folds?: Folds): Line[] {
   const { capabilities, edits, findings, accepted } = group;
   const only = capabilities.length === 1 ? capabilities[0] : undefined;
   const title = only ? refText(only) : `${capabilities.length} capabilities`;
@@ -159,9 +186,21 @@ export function groupLines(group: EditGroup, view: View): Line[] {
     ...indent(accepted ? [paint('green', `accepted ${byline(accepted)}`)] : []),
     ...indent(only ? [] : touchedLines(capabilities, view.width)),
     ...indent(capabilities.flatMap((each) => remarks(each).map((remark) => [whose(each), remark]))),
-    ...editsLines(edits, findings, view),
+    ...editsLines(edits, findings, view, folds),
     '',
   ];
+}
+
+/** The changes or the groups of one review, with each new or removed sentence shown once. */
+export function reviewLines(items: readonly (Change | EditGroup)[], view: View): Line[] {
+  const folded = view.full || view.brief ? undefined : foldReview(items);
+  const lines = items.flatMap((item, at) => {
+    const edits = folded?.[at]?.edits;
+    return 'capabilities' in item
+      ? groupLines(item, view, edits && { edits, name: item.capabilities[0]?.name })
+      : changeLines(item, view, edits && { edits, name: item.name });
+  });
+  return folded && items.length > 0 ? [...lines, ...LEGEND] : lines;
 }
 
 export const settingsLines = (title: string, edits: readonly Edit[], view: View): Line[] =>

@@ -4,19 +4,37 @@ import {
   type CapabilityKind,
   type CapabilityRef,
 } from '../../../domain/capability/capability.js';
-import type { Answer, Args, Change, Input, ItemOf, ListRoute, Page } from '../../client/types.js';
+import type {
+  Answer,
+  Args,
+  Change,
+  EditGroup,
+  Input,
+  ItemOf,
+  ListRoute,
+  Page,
+} from '../../client/types.js';
 import { ApiError } from '../api-client.js';
 import type { Cli } from '../cli.js';
 import { notFound, usageError } from '../exit.js';
-import type { View } from './review-lines.js';
+import { reviewLines, type View } from './review-lines.js';
 
 const WIDTH = { least: 40, usual: 100, most: 120 } as const;
 
+/** A review can be too large to hold, so it is folded about this many characters at a time. */
+const FOLDED_AT_ONCE = 8_000_000;
+
+export const fullOption = () =>
+  new Option('--full', 'fold nothing: show repeated and unchanged text too').conflicts('brief');
+
 export const briefOption = () => new Option('--brief', 'say what changed, without the values');
 
-export function viewOf({ terminal }: Cli, { brief }: { brief?: boolean } = {}): View {
+export function viewOf(
+  { terminal }: Cli,
+  { brief, full }: Pick<View, 'brief' | 'full'> = {},
+): View {
   const width = Math.max(WIDTH.least, Math.min(terminal.columns() ?? WIDTH.usual, WIDTH.most));
-  return { width, colour: terminal.hasColour(), brief };
+  return { width, colour: terminal.hasColour(), brief, full };
 }
 
 /** The first page of a list, and its items from there on. A review can be too large to hold. */
@@ -32,6 +50,22 @@ export async function openList<R extends ListRoute, Given extends Input<R>>(
     for (let page = first; page; page = await next()) yield* page.items as ItemOf<R>[];
   }
   return { first: first as Answer<R>, items: items() };
+}
+
+/** Prints the items of a review as they arrive. */
+export async function printReview(cli: Cli, items: AsyncIterable<Change | EditGroup>, view: View) {
+  let [part, size] = [[] as (Change | EditGroup)[], 0];
+  for await (const item of items) {
+    if (size > FOLDED_AT_ONCE) {
+      cli.terminal.print(reviewLines(part, view));
+      if (!view.full && !view.brief)
+        cli.terminal.print(['From here on, § counts from 1 again.', '']);
+      [part, size] = [[], 0];
+    }
+    part.push(item);
+    size += JSON.stringify(item).length;
+  }
+  cli.terminal.print(reviewLines(part, view));
 }
 
 /** Under --json: the first page's fields, with the items of all. */

@@ -2,10 +2,12 @@ import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { editRemarks } from '../../../domain/capability/page-pin.js';
 import { isWithin } from '../../../domain/review/differences.js';
+import type { FoldedEdit } from '../../../domain/review/folding.js';
 import type { Edit, Finding, Risk } from '../api.js';
 import { Badge, type Looks } from '../ui/badge.js';
 import { capitalised, classes } from '../ui/format.js';
 import { Text, Visible } from '../ui/text.js';
+import { AlsoIn, FoldedText, FoldedTree, RepeatedEdit } from './folded.js';
 import { findingsAt, Marked, PageRemarks, Tree } from './tree.js';
 
 export const RISKS: Looks<Risk> = {
@@ -96,13 +98,42 @@ export function Warnings(props: { reasons?: readonly string[]; findings: readonl
   );
 }
 
+interface EditProps {
+  readonly edit: Edit;
+  readonly findings: readonly Finding[];
+  readonly fold: FoldedEdit | undefined;
+}
+
+function Value({ edit, findings, fold, side }: EditProps & { side: 'before' | 'after' }) {
+  const { path, words } = edit;
+  const outline = fold?.kind === 'values' && fold[side];
+  if (outline) return <FoldedTree outline={outline} path={path} />;
+  if (fold?.kind === 'text') return <FoldedText blocks={fold.blocks} side={side} />;
+  if (!words)
+    return <Tree value={edit[side]} path={path} findings={side === 'after' ? findings : []} />;
+  if (side === 'before') return <Earlier words={words} />;
+  return <Later words={words} findings={findingsAt(findings, path, 'value')} />;
+}
+
 /** One edit, with what was on the left and what is on the right. */
-function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Finding[] }) {
-  const { path, before, after, words, summary, reasons } = edit;
+function EditView({ edit, findings, fold }: EditProps) {
+  const { path, before, after, summary, reasons } = edit;
   const within = findings.filter((finding) => isWithin(finding.path, path));
   const keyFound = findingsAt(within, path, 'key').length > 0;
   const Path = keyFound ? 'mark' : 'span';
   const isWhole = path === '' && (before === undefined || after === undefined);
+  const sides = (
+    <div className="sides">
+      {(['before', 'after'] as const).map(
+        (side) =>
+          edit[side] !== undefined && (
+            <Side key={side} side={side}>
+              <Value {...{ edit, fold, side }} findings={within} />
+            </Side>
+          ),
+      )}
+    </div>
+  );
   return (
     <div className="stack edit">
       {!isWhole && (
@@ -117,25 +148,20 @@ function EditView({ edit, findings = [] }: { edit: Edit; findings?: readonly Fin
       )}
       <Warnings reasons={reasons} findings={within} />
       <PageRemarks remarks={editRemarks(edit)} />
-      <div className="sides">
-        {before !== undefined && (
-          <Side side="before">
-            {words ? <Earlier words={words} /> : <Tree value={before} path={path} />}
-          </Side>
-        )}
-        {after !== undefined && (
-          <Side side="after">
-            {words ? (
-              <Later words={words} findings={findingsAt(within, path, 'value')} />
-            ) : (
-              <Tree value={after} path={path} findings={within} />
-            )}
-          </Side>
-        )}
-      </div>
+      {fold?.kind === 'repeat' ? <RepeatedEdit mark={fold.mark}>{sides}</RepeatedEdit> : sides}
+      {fold?.kind !== 'repeat' && <AlsoIn mark={fold?.mark} />}
     </div>
   );
 }
 
-export const Edits = (props: { edits: readonly Edit[]; findings?: readonly Finding[] }) =>
-  props.edits.map((edit) => <EditView key={edit.id} edit={edit} findings={props.findings} />);
+interface EditsProps {
+  readonly edits: readonly Edit[];
+  readonly findings?: readonly Finding[];
+  /** How the edits are folded, in their order. Without it, all is shown. */
+  readonly folds?: readonly FoldedEdit[];
+}
+
+export const Edits = ({ edits, findings = [], folds }: EditsProps) =>
+  edits.map((edit, at) => (
+    <EditView key={edit.id} edit={edit} findings={findings} fold={folds?.[at]} />
+  ));

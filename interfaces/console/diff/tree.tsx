@@ -1,14 +1,12 @@
 import { Fragment, useState } from 'react';
 import { pageRemarks } from '../../../domain/capability/page-pin.js';
+import { memberOf } from '../../../domain/json/parsed-json.js';
 import { pointerStep } from '../../../domain/review/differences.js';
-import { isImage } from '../../../domain/review/texts.js';
+import { isImage, keysToRead } from '../../../domain/review/texts.js';
 import type { Finding } from '../api.js';
 import { plural } from '../ui/format.js';
 import { TextIn, Visible } from '../ui/text.js';
 import './diff.css';
-
-/** The keys that a reader looks for first. The other keys keep their order. */
-const LEADING = ['name', 'uri', 'uriTemplate', 'title', 'type', 'description'];
 
 /** An image's bytes are folded away from this many characters on. */
 const FOLDED_FROM = 100;
@@ -23,11 +21,8 @@ interface TreeProps {
 const isNested = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && Object.keys(value).length > 0;
 
-const fitsALine = (value: unknown) =>
+export const fitsALine = (value: unknown) =>
   !isNested(value) || (Array.isArray(value) && !value.some(isNested));
-
-const rank = ([key]: [string, unknown]) =>
-  LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length;
 
 interface MarkedProps {
   readonly text: string;
@@ -101,24 +96,23 @@ function Line({ value, path = '', findings = [] }: TreeProps) {
   );
 }
 
-function Members({ value, path = '', findings = [] }: TreeProps) {
+export function Members({ value, path = '', findings = [] }: TreeProps) {
   if (fitsALine(value) || !isNested(value)) return <Line {...{ value, path, findings }} />;
-  return Object.entries(value)
-    .sort((a, b) => rank(a) - rank(b))
-    .map(([key, member]: [string, unknown]) => {
-      const below = path + pointerStep(key);
-      const label = Array.isArray(value) ? `[${key}]` : key;
-      return (
-        <div key={key} className={fitsALine(member) ? 'tree-line' : 'tree-branch'}>
-          <bdi className="tree-key">
-            <Marked text={label} findings={onKey(findings, below, label)} />
-          </bdi>
-          <div>
-            <Members value={member} path={below} findings={findings} />
-          </div>
+  return keysToRead(value).map((key) => {
+    const member = memberOf(value, key);
+    const below = path + pointerStep(key);
+    const label = Array.isArray(value) ? `[${key}]` : key;
+    return (
+      <div key={key} className={fitsALine(member) ? 'tree-line' : 'tree-branch'}>
+        <bdi className="tree-key">
+          <Marked text={label} findings={onKey(findings, below, label)} />
+        </bdi>
+        <div>
+          <Members value={member} path={below} findings={findings} />
         </div>
-      );
-    });
+      </div>
+    );
+  });
 }
 
 /** A JSON value for reading. A model gets all of it, so only an icon's bytes are folded away. */

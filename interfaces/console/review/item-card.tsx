@@ -1,6 +1,7 @@
 import { Check, Layers, X } from 'lucide-react';
 import { memo } from 'react';
 import { isWithin } from '../../../domain/review/differences.js';
+import type { FoldedEdit } from '../../../domain/review/folding.js';
 import { makeVisible } from '../../../domain/review/visible.js';
 import type { PendingCapability } from '../api.js';
 import { Edits, RiskBadge, Warnings } from '../diff/edit-view.js';
@@ -12,6 +13,7 @@ import { capabilityCount, plural } from '../ui/format.js';
 import { Text, TextIn } from '../ui/text.js';
 import { rejectionIn, type Item, type ItemState, type Progress } from './items.js';
 import { Override } from './override.js';
+import type { Folded } from './use-folding.js';
 import { cardId, EndOf } from './sight.js';
 import { Undo, Verdicts } from './verdicts.js';
 
@@ -30,6 +32,7 @@ export type Act = (action: 'point' | 'select' | 'approve' | 'reject', item: Item
 
 interface ItemCardProps {
   readonly item: Item;
+  readonly folded: Folded | undefined;
   readonly state: ItemState;
   readonly progress: Progress;
   readonly current: boolean;
@@ -103,16 +106,16 @@ function Remarks({ item }: { item: Item }) {
   );
 }
 
-export const ItemBody = memo(({ item }: { item: Item }) => (
+export const ItemBody = memo(({ item, folds }: { item: Item; folds?: readonly FoldedEdit[] }) => (
   <>
-    <Edits edits={item.edits} findings={item.findings} />
+    <Edits edits={item.edits} findings={item.findings} folds={folds} />
     <Rest item={item} />
   </>
 ));
 
-/** A card is never folded: its text can always be found, and a decision moves no other card. */
+/** A card keeps its size when it is decided, so that a decision moves no other card. */
 export const ItemCard = memo((props: ItemCardProps) => {
-  const { item, state, progress, current, selected, fresh, mayDecide, act } = props;
+  const { item, folded, state, progress, current, selected, fresh, mayDecide, act } = props;
   const { capabilities, edits } = item;
   const only = capabilities.length === 1 ? capabilities[0] : undefined;
   const shared = `${edits.length === 1 ? 'One edit' : `${edits.length} edits`} shared by ${capabilityCount(capabilities.length)}`;
@@ -169,8 +172,8 @@ export const ItemCard = memo((props: ItemCardProps) => {
       <Verdicts item={item} progress={progress} />
       <Remarks item={item} />
       {!only && <Sharers capabilities={capabilities} progress={progress} />}
-      <ItemBody item={item} />
-      <EndOf item={item} />
+      <ItemBody item={item} folds={folded?.edits} />
+      <EndOf item={item} leansOn={folded?.leansOn} />
     </article>
   );
 });

@@ -10,6 +10,7 @@ import {
 } from 'react';
 import { useAction } from '../api.js';
 import { useCards } from '../diff/differences.js';
+import { ItemTitles } from '../diff/folded.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
 import { number } from '../ui/format.js';
@@ -21,6 +22,7 @@ import { ItemCard, type Act } from './item-card.js';
 import type { Item, ItemState } from './items.js';
 import { cardOf, isInSight } from './sight.js';
 import type { Decisions } from './use-decisions.js';
+import { useFolding } from './use-folding.js';
 
 interface ItemListProps {
   readonly items: readonly Item[];
@@ -90,6 +92,8 @@ function useSteady(act: Act): Act {
 export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters }: ItemListProps) {
   const cursor = useCursor(items);
   const { shown, more } = useCards(items, cursor.index);
+  const [isUnfolded, setUnfolded] = useState(false);
+  const { folded, titles } = useFolding(items, isUnfolded);
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   const settlesAt = useRef(0);
   const [asked, setAsked] = useState<Choice>();
@@ -122,7 +126,9 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
   /** An approval cannot be taken back, so only one of low risk that is in sight goes unasked. */
   function decide(action: Asked['action'], item: Item, byKey = false) {
     if (approveAtOnce.isPending) return;
-    const isLight = item.risk !== 'high' && stateOf(item) === 'open' && isInSight(item);
+    const leansOn = folded.get(item)?.leansOn;
+    const isLight =
+      item.risk !== 'high' && stateOf(item) === 'open' && isInSight({ item, leansOn });
     if (action === 'approve' && isLight) approveAtOnce.mutate({ action, items: [item], byKey });
     else ask(action, [item], byKey);
   }
@@ -174,7 +180,17 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
           />
         )}
         {selected.length === 0 ? (
-          filters
+          <>
+            {filters}
+            <label className="row nowrap">
+              <input
+                type="checkbox"
+                checked={isUnfolded}
+                onChange={() => setUnfolded(!isUnfolded)}
+              />
+              Unfold all
+            </label>
+          </>
         ) : (
           <>
             <strong>{number(selected.length)} selected</strong>
@@ -188,19 +204,22 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
         )}
       </div>
       {items.length === 0 && <Empty card icon={SearchX} title="No change has this risk" />}
-      {shown.map((item, index) => (
-        <ItemCard
-          key={item.id}
-          item={item}
-          state={stateOf(item)}
-          progress={decisions.progress}
-          current={index === cursor.index}
-          selected={ticked.has(item.id)}
-          fresh={item.capabilities.some((each) => fresh.has(keyOf(each)))}
-          mayDecide={mayDecide}
-          act={act}
-        />
-      ))}
+      <ItemTitles value={titles}>
+        {shown.map((item, index) => (
+          <ItemCard
+            key={item.id}
+            item={item}
+            folded={folded.get(item)}
+            state={stateOf(item)}
+            progress={decisions.progress}
+            current={index === cursor.index}
+            selected={ticked.has(item.id)}
+            fresh={item.capabilities.some((each) => fresh.has(keyOf(each)))}
+            mayDecide={mayDecide}
+            act={act}
+          />
+        ))}
+      </ItemTitles>
       {more}
       {asked && (
         <DecisionDialog

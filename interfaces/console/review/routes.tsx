@@ -25,7 +25,7 @@ function PinnedReview({ server }: { server: Server }) {
   const fresh = useFresh(server, newSince, at);
   const groups = useWholeList(
     '/servers/{slug}/changes/groups',
-    { slug: server.slug, at },
+    { slug: server.slug, at, accepted: 'true' },
     { fixed: server.id },
   );
   const progress = useApi('/servers/{slug}/changes/progress', { slug: server.slug, at });

@@ -5,21 +5,28 @@ export const cardId = ({ id }: Item) => `item-${encodeURIComponent(id.toWellForm
 
 export const cardOf = (item: Item | undefined) => item && document.getElementById(cardId(item));
 
+interface Ending {
+  readonly item: Item;
+  /** The items that show what this one's card folds. */
+  readonly leansOn?: readonly Item[];
+}
+
 /** The edits whose card has been on screen to its end. An edit has the same id in every view. */
 const reached = new Set<string>();
-const itemOfEnd = new WeakMap<Element, Item>();
+const itemOfEnd = new WeakMap<Element, Ending>();
 
 const ends = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter(({ isIntersecting }) => isIntersecting)) {
-    for (const { id } of itemOfEnd.get(target)?.edits ?? []) reached.add(id);
+    const { item, leansOn = [] } = itemOfEnd.get(target) ?? {};
+    if (leansOn.every(hasBeenOnScreen)) for (const { id } of item?.edits ?? []) reached.add(id);
   }
 });
 
 /** Marks the end of an item's card. */
-export const EndOf = memo(({ item }: { item: Item }) => (
+export const EndOf = memo(({ item, leansOn }: Ending) => (
   <div
     ref={(end: HTMLDivElement) => {
-      itemOfEnd.set(end, item);
+      itemOfEnd.set(end, { item, leansOn });
       ends.observe(end);
       return () => ends.unobserve(end);
     }}
@@ -28,10 +35,13 @@ export const EndOf = memo(({ item }: { item: Item }) => (
 
 export const hasBeenOnScreen = ({ edits }: Item) => edits.every(({ id }) => reached.has(id));
 
-/** Whether all of a card is on screen, or it fills half of it and has been scrolled to its end. */
-export function isInSight(item: Item) {
+/**
+ * Whether all of a card is on screen, or it fills half of it and has been scrolled to its end, and
+ * what it folds has been on screen too.
+ */
+export function isInSight({ item, leansOn = [] }: Ending) {
   const card = cardOf(item);
-  if (!card) return false;
+  if (!card || !leansOn.every(hasBeenOnScreen)) return false;
   const { top, bottom } = card.getBoundingClientRect();
   const toolbar = document.querySelector('.review-toolbar')?.getBoundingClientRect().bottom ?? 0;
   const [from, to] = [Math.max(top, toolbar, 0), Math.min(bottom, innerHeight)];

@@ -1,12 +1,16 @@
 import { audit, button } from '../../support/console.js';
 import { link } from '../managing/steps.js';
 import { card, published } from '../seen/release.js';
-import { inState, keepUnaware, saying, SHARED, sharedCard } from './steps.js';
+import { inState, keepUnaware, saying, SHARED } from './steps.js';
+
+const sharedCard = (page) => page.getByRole('article', { name: /shared by 3/ });
 
 export async function acceptances(t, admins, { mine, theirs }) {
   const texts = (word) => ({ one: `One ${word}1.`, two: `Two ${word}2.`, six: `Six ${word}6.` });
-  const wiki = await published(t, admins, 'wiki', saying(texts('old')));
-  await wiki.list(saying(texts('new'), SHARED));
+  // These two take one decision, which leaves room for the others' shared edit to be a group.
+  const pair = (text) => saying({ y: text, z: text });
+  const wiki = await published(t, admins, 'wiki', [...saying(texts('old')), ...pair('Old.')]);
+  await wiki.list([...saying(texts('new'), SHARED), ...pair('New.')]);
 
   await t.test('an acceptance outlasts the page, and a further change', async (t) => {
     for (const page of [mine, theirs]) await page.goto('/review/wiki');
@@ -21,7 +25,7 @@ export async function acceptances(t, admins, { mine, theirs }) {
     await mine.goBack();
     await inState(sharedCard(mine), 'accepted');
     const tell = await keepUnaware(mine, '**/diff?*');
-    await wiki.list(saying({ ...texts('new'), six: 'Six, newer.' }, SHARED));
+    await wiki.list([...saying({ ...texts('new'), six: 'Six, newer.' }, SHARED), ...pair('New.')]);
     // One of the two moves on before the page has read what is new.
     await button(mine, 'Review the latest').click();
     await tell();

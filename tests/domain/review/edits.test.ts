@@ -219,30 +219,21 @@ t.test('the same edit is one group, wherever it is made', async (t) => {
   );
 });
 
-t.test('groups hold each edit once, and give a change only its own', async (t) => {
+t.test('groups hold each edit of a change once, and never outnumber the changes', async (t) => {
   const marks = fc
     .subarray('abcdef'.split(''), { minLength: 1 })
     .map((ids) => ({ edits: ids.map((id) => ({ id, risk: 'normal' })) }));
   const idsOf = (holders) => holders.flatMap((each) => each.edits.map(({ id }) => id));
   const property = fc.property(fc.array(marks, { maxLength: 6 }), fc.nat(63), (changes, chosen) => {
     const groups = groupsOf(changes);
-    deepStrictEqual(idsOf(groups).sort(), [...new Set(idsOf(changes))].sort());
-    for (const group of groups) {
-      for (const id of idsOf([group])) {
-        deepStrictEqual(
-          group.changes,
-          changes.filter((change) => idsOf([change]).includes(id)),
-        );
-      }
-    }
+    ok(groups.length <= changes.length);
+    deepStrictEqual(new Set(groups.map(({ id }) => id)).size, groups.length);
     const accepted = groups.filter((_, at) => chosen & (1 << at));
-    const ids = new Set(idsOf(accepted));
     const given = editsByChange(accepted);
     for (const change of changes) {
-      deepStrictEqual(
-        given.get(change) ?? new Set(),
-        new Set(idsOf([change]).filter((id) => ids.has(id))),
-      );
+      const shownFor = (some) => idsOf(some.filter((group) => group.changes.includes(change)));
+      deepStrictEqual(shownFor(groups).sort(), idsOf([change]));
+      deepStrictEqual(given.get(change) ?? new Set(), new Set(shownFor(accepted)));
     }
   });
   t.doesNotThrow(() => fc.assert(property, SEED));
