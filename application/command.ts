@@ -75,13 +75,14 @@ function stamp<State, E extends Event>(
   events: readonly E[],
 ): (E & NewEvent)[] {
   const metadata = { actor, at: new Date().toISOString(), requestId };
-  return events.map((event) => ({
-    ...event,
+  return events.map(({ bySystem, ...event }) => ({
+    ...(event as E),
     id: randomUUID(),
     metadata: {
       version: versionToWrite(aggregate, event),
       ...metadata,
-      audit: aggregate.audit(event, state),
+      ...(bySystem && { actor: SYSTEM_ACTOR }),
+      audit: aggregate.audit(event as E, state, events[0]),
     },
   }));
 }

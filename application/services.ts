@@ -13,6 +13,7 @@ import type { Profiles } from './ports/profiles.js';
 import type { ReadingRequests } from './ports/reading-requests.js';
 import type { Secrets } from './ports/secrets.js';
 import type { LiveSnapshot } from './ports/snapshot.js';
+import type { TextWork } from './ports/text-work.js';
 import type { Upstream } from './ports/upstream.js';
 import type { WebhookDeliveries } from './ports/webhook-deliveries.js';
 import type { Judge } from './servers/judge.js';
@@ -28,6 +29,7 @@ export interface Services {
   readonly announcer: Announcer;
   readonly upstream: Upstream;
   readonly judge: Judge;
+  readonly textWork: TextWork;
   readonly readingRequests: ReadingRequests;
   readonly secrets: Secrets;
   readonly connections: Connections;

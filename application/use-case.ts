@@ -1,4 +1,4 @@
-import { isActivePerson, type Access, type Asker } from '../domain/access/access.js';
+import { mayStillAct, type Access, type Asker } from '../domain/access/access.js';
 import {
   requireInTeam,
   requireOnPlatform,
@@ -36,7 +36,7 @@ export function useCase<Target, Found extends object, Input extends unknown[], R
   async function perform(services: Services, asker: Asker, target: Target, ...input: Input) {
     async function reauthorise() {
       const access = await services.authority.confirmed();
-      if (!isActivePerson(access, asker.actor)) throw forbidden('You have been suspended.');
+      if (!mayStillAct(access, asker, Date.now())) throw forbidden('You have been suspended.');
       await authorise(services, { ...asker, access }, target);
       return access;
     }

@@ -4,6 +4,8 @@ import type { z } from 'zod';
 export interface Event<Type extends string = string, Data = unknown> {
   readonly type: Type;
   readonly data: Data;
+  /** Set if a policy decides it, in the course of somebody's command. Its actor is then the system. */
+  readonly bySystem?: true;
   /** An event has no metadata until it is written. */
   readonly metadata?: { readonly at: string; readonly actor: string };
 }
@@ -93,8 +95,8 @@ export interface Aggregate<State, E extends Event> {
   readonly initial: State;
   /** A fold never changes the `state` that it is given. */
   readonly fold: (state: State, events: readonly E[]) => State;
-  /** `before` is the state on which the decision was made. */
-  readonly audit: (event: E, before: State) => AuditNote | undefined;
+  /** `before` is the state on which the decision was made, and `first` its first event. */
+  readonly audit: (event: E, before: State, first?: E) => AuditNote | undefined;
 }
 
 export function unknownEvent({ type }: Event): never {

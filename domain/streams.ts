@@ -12,6 +12,7 @@ import { connectionLog } from './oauth/connection.js';
 import { providers } from './oauth/provider.js';
 import { definitions } from './server/events.js';
 import { servers } from './server/server.js';
+import { urlBlocks } from './server/url-blocks.js';
 import { signIns } from './sign-in/sign-ins.js';
 import { fromNewerRelease, upcast } from './upcast.js';
 import { webhooks } from './webhooks/webhook.js';
@@ -31,7 +32,7 @@ const BY_ID_FORM = {
     signIns,
     webhooks,
   ],
-  '[0-9a-f]{64}': [definitions],
+  '[0-9a-f]{64}': [definitions, urlBlocks],
   [KEY_ROTATIONS_ID]: [keyRotations],
   [PLATFORM_ID]: [platform],
 };
@@ -75,15 +76,15 @@ function homeOf(aggregate: object, { stream, data, metadata: { audit } }: Eviden
 
 /**
  * Whether an event under one of our names shows by itself that we wrote it there. Any other is ours
- * only in a stream that such an event began. Checks and definitions, which have no audit note, show
- * it by their type and version. The rest have a note that names their stream.
+ * only in a stream that such an event began. Checks, definitions and the blocks of URLs, which have no audit
+ * note, show it by their type and version. The rest have a note that names their stream.
  */
 export function isPlainlyOurs(event: Evidence) {
   const { stream, type, metadata } = event;
   const aggregate = BY_CATEGORY.get(streamCategory(stream));
   if (aggregate === undefined) return true;
   const owner = AGGREGATE_OF_TYPE.get(type);
-  if (aggregate === health || aggregate === definitions) {
+  if (aggregate === health || aggregate === definitions || aggregate === urlBlocks) {
     const known = owner === aggregate ? owner.events[type] : undefined;
     return !!known && metadata.version <= known.firstVersion + known.laterVersions.length;
   }

@@ -1,4 +1,5 @@
 // Every projection is given the same batch, so what they all ask of it is worked out once.
+import { platform } from '../domain/access/platform.js';
 import { teams } from '../domain/access/team.js';
 import {
   streamCategory,
@@ -46,6 +47,13 @@ export const archivingsIn = (batch: readonly Recorded[]) =>
   eventsIn(teams, batch)
     .filter(({ type }) => type === 'TeamArchived' || type === 'TeamRestored')
     .map((event) => ({ event, archived: event.type === 'TeamArchived' }));
+
+/** The events of `batch` that set what teams' gateways serve of their own servers. */
+export const ownServersIn = (batch: readonly Recorded[]) =>
+  eventsIn(platform, batch).flatMap((event) => {
+    const setting = event.type === 'PlatformSettingsChanged' ? event.data.ownServers : undefined;
+    return setting ? { event, setting } : [];
+  });
 
 export const DEFINITION_COLUMNS = 'fingerprint text collate "C" primary key, text text not null';
 

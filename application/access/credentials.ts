@@ -30,7 +30,10 @@ import { anyPerson, asPlatformAdmin, useCase, type Asked } from '../use-case.js'
 
 export const newSecret = (kind: CredentialKind) => randomSecret(CREDENTIAL_PREFIXES[kind]);
 
-type CredentialRequest = Pick<Issued, 'kind' | 'holder' | 'name' | 'issuedBy' | 'scope'> & {
+type CredentialRequest = Pick<
+  Issued,
+  'kind' | 'holder' | 'name' | 'issuedBy' | 'scope' | 'server'
+> & {
   readonly expiresInDays?: number | undefined;
 };
 

@@ -1,8 +1,16 @@
 import { hash } from 'node:crypto';
+import type { CapabilityRef } from '../../domain/capability/capability.js';
 import { stringOf, type RawJson } from '../../domain/json/raw-json.js';
+import { blockOn } from '../../domain/server/blocks.js';
 import type { Broadcast } from '../ports/broadcast.js';
+import type { Snapshot } from '../ports/snapshot.js';
 import { STALE, type Admission, type Admitted } from './admission.js';
-import { isRefused, type Ending } from './ending.js';
+import { isRefused, refusal, type Ending } from './ending.js';
+
+const BLOCKED = refusal(
+  'blocked',
+  'The call was cut off, as what it called has been blocked. The server may have run it.',
+);
 
 /** What names a request among all that are under way. */
 interface RequestRef {
@@ -16,6 +24,8 @@ export interface Flight {
   /** When the call began to wait, by the monotonic clock. */
   readonly since: number;
   readonly serverId: string;
+  /** What it calls: a capability, and for a read also the resource. */
+  readonly called: readonly CapabilityRef[];
   /** Whether the call counts among its server's. */
   hasPlace: boolean;
   /** How many of its questions wait for the person. */
@@ -96,11 +106,14 @@ export function createInFlight(perServer: number, cancellations: Broadcast) {
       for (const { request, since } of all()) if (since <= before) request.keepAlive();
     },
 
-    /** Stops the calls of whoever may no longer use their gateway. An outage stops none. */
-    review({ readmit }: Admission) {
+    /** Stops what is blocked, and the calls of whoever may no longer use their gateway. An outage stops none. */
+    review({ readmit }: Admission, { catalog }: Snapshot) {
       for (const flight of all()) {
         const caller = readmit(flight.request.caller, true);
+        const server = catalog.get(flight.serverId)?.server;
         if (isRefused(caller) && caller !== STALE) flight.stop(caller);
+        else if (server?.blocks && flight.called.some((ref) => blockOn(server, ref)))
+          flight.stop(BLOCKED);
       }
     },
   };

@@ -27,7 +27,8 @@ const READ_WEIGHT = 10;
 const templateIndexOf = memoized(async (served: ServedServer) => {
   const parse = createTemplateParser();
   const templates = [];
-  const all = [...served.capabilities, ...served.withheld];
+  const blocked = served.server.blocks?.flatMap(({ capability }) => capability ?? []) ?? [];
+  const all = [...served.capabilities, ...served.withheld, ...blocked];
   for (const { kind, name } of all) {
     if (kind !== 'resource_template') continue;
     if (isTurnOver()) await nextTurn(served.server.id, READ_WEIGHT);

@@ -111,6 +111,7 @@ export const trackCall: Step = async (call, next) => {
   const flight: Flight = (call.flight = {
     request,
     serverId,
+    called: [call.capability, { kind: request.kind, name: call.resolved.own }],
     since: performance.now(),
     hasPlace: false,
     questions: 0,

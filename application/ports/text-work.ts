@@ -1,12 +1,14 @@
 import type { CapabilityKind } from '../../domain/capability/capability.js';
 import type { Page, PageText } from '../../domain/capability/page.js';
 import type { Searched, SearchWords } from '../../domain/catalog/search-words.js';
+import type { Flaw, ReleaseParts } from '../../domain/release/release-file.js';
 import type { Rating, Versions } from '../../domain/review/comparison.js';
 
 /** All the work whose cost a server's text decides. */
 export interface Tasks {
   /** `echoes` are the fingerprints of the definitions that hold any of `secrets`. */
   readPage(input: PageText & { secrets: readonly string[] }): Page & { echoes: string[] };
+  splitRelease(bytes: Uint8Array): ReleaseParts | Flaw;
   judge(input: { kind: CapabilityKind; text: string }): { invalid: string | undefined };
   rate(input: Versions): Rating;
   /** Gives an `Analysis` as JSON, which takes a fraction of the memory of its objects. */

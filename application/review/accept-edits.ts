@@ -1,4 +1,6 @@
 import type { Asker } from '../../domain/access/access.js';
+import { isReviewedByTeam, permissionToApprove } from '../../domain/access/permissions.js';
+import { forTeam } from '../../domain/review/team-review.js';
 import { conflict } from '../../domain/refusal.js';
 import type { Group } from '../../domain/review/groups.js';
 import {
@@ -11,7 +13,7 @@ import {
 } from '../../domain/review/progress.js';
 import { mayDecide } from '../../domain/review/reviewers.js';
 import type { Registered, Server, ServerRef } from '../../domain/server/server.js';
-import { decideOnServer, onServer } from '../servers/server-commands.js';
+import { asApprover, decideAsApprover } from '../servers/server-commands.js';
 import { useCase, type Asked } from '../use-case.js';
 
 /** The server and the groups of edits, as the reviewer was shown them. */
@@ -19,10 +21,10 @@ type Shown = (
   server: ServerRef,
 ) => Promise<{ server: Server; groups: readonly Group<RatedChange>[] }>;
 
-export const reviewOf = (asker: Asker, seen: Server, now: Registered): Review => ({
+export const reviewOf = (asker: Asker, seen: Server, now: Review['now']): Review => ({
   seen,
   now,
-  mayApprove: mayDecide(asker, now.server, 'approve_changes'),
+  mayApprove: mayDecide(asker, now.server, permissionToApprove(asker.access, seen)),
 });
 
 async function groupsNamed(asked: Asked & Registered, shown: Shown, ids: readonly string[]) {
@@ -41,18 +43,21 @@ async function groupsNamed(asked: Asked & Registered, shown: Shown, ids: readonl
 }
 
 export const acceptEdits = useCase(
-  onServer('approve_changes'),
+  asApprover,
   async (asked, shown: Shown, ids: readonly string[], seenRejections: readonly string[] = []) => {
-    const { services, asker, server } = asked;
+    const { services, asker } = asked;
     // Replicas of the first release would halt at an acceptance, so none is kept beside them.
     const remembered = !(await services.isBesideFirstRelease());
     const { groups, review } = await groupsNamed(asked, shown, ids);
-    const { before, after } = await decideOnServer(services, asker, server, (state) =>
+    const { before, after } = await decideAsApprover(asked, (state) =>
       acceptGroups(review(state), groups, { person: asker.actor, seenRejections }).filter(
         ({ type }) => remembered || type !== 'EditsAccepted',
       ),
     );
-    const outcome = outcomeOf(review(before), groups);
+    const outcome = outcomeOf(
+      review(isReviewedByTeam(asker.access, before.server) ? forTeam(before) : before),
+      groups,
+    );
     const approved = outcome.flatMap(({ change, waits }) => (waits ? [] : reviewedAs(change)));
     const waiting = outcome.flatMap(({ change: { kind, name }, waits: reason }) =>
       reason ? { kind, name, reason } : [],
@@ -62,11 +67,10 @@ export const acceptEdits = useCase(
 );
 
 export const undoAcceptance = useCase(
-  onServer('approve_changes'),
+  asApprover,
   async (asked, shown: Shown, ids: readonly string[]) => {
-    const { services, asker, server } = asked;
     const { groups, review } = await groupsNamed(asked, shown, ids);
-    const { after, events } = await decideOnServer(services, asker, server, (state) =>
+    const { after, events } = await decideAsApprover(asked, (state) =>
       undoGroups(review(state), groups),
     );
     const undone = events.flatMap(({ type, data }) =>

@@ -20,10 +20,12 @@ import {
   SERVER_DEFAULTS,
   type ServerSettings,
 } from '../../domain/server/settings.js';
+import { revokeCredentials } from '../access/credentials.js';
 import { signEveryoneOut } from '../oauth/disconnect.js';
 import type { Services } from '../services.js';
 import { inTeam, useCase, type Asked } from '../use-case.js';
 import { withSecret } from '../with-secret.js';
+import { blocksOfUrl, noteBlocks } from './blocks.js';
 import { lapsed } from './contact-server.js';
 import { refreshServer, type Refreshed } from './refresh-server.js';
 import { decideOnServer, loadServer, onServer, type LoadedServer } from './server-commands.js';
@@ -53,8 +55,9 @@ export const registerServer = useCase(
     const defaults: ServerSettings = { ...SERVER_DEFAULTS, name: input.name, url: input.url };
     const settings = { ...defaults, ...differing(defaults, wanted) };
     const data = { serverId: ref.id, slug, team, settings };
+    const blocks = await blocksOfUrl(services, settings.url);
     await withSecret(secrets, secretOwner(ref.id), saving.secretId, secret, () =>
-      commands.execute(asker, servers, slug, (state) => register(state, data)),
+      commands.execute(asker, servers, slug, (state) => register(state, data, blocks)),
     );
     const awaitsReader = settings.auth.mode === 'oauth' ? lapsed('not_authorized') : undefined;
     const error = settings.enabled ? awaitsReader : DISABLED;
@@ -89,9 +92,12 @@ async function prepare(asked: Asked & LoadedServer, input: SettingsInput, isPrev
   const saving = { url: input.url ?? server.url, secretId: randomUUID(), isPreview };
   const { wanted, secret } = await resolveSettings(services, input, saving, server);
   const policy = policyOf(await asked.reauthorise(), server.team);
+  const isMoved = saving.url !== server.url;
+  if (isMoved && !isPreview) await noteBlocks(services, asked.asker, server);
+  const blocks = isMoved ? await blocksOfUrl(services, saving.url) : [];
   function decide(state: Registered) {
     requireAsPrepared(state.server, server, wanted, saving.secretId);
-    return changeSettings(state, wanted, policy);
+    return changeSettings(state, wanted, policy, { now: Date.now(), blocksOfUrl: blocks });
   }
   return { decide, secretId: saving.secretId, secret };
 }
@@ -116,6 +122,7 @@ export const editServer = useCase(onServer('edit_servers'), async (asked, input:
     () => decideOnServer(services, asker, server, decide),
   );
   await releaseCredentials(services, before.server, after.server);
+  await noteBlocks(services, asker, after.server);
   const effects = effectsOf(before.server, events);
   if (!effects.includes('reads_again')) return { loaded: after, effects };
   const refresh = await refreshServer(services, asker, server, 'edit');
@@ -125,9 +132,11 @@ export const editServer = useCase(onServer('edit_servers'), async (asked, input:
 export const deleteServer = useCase(
   onServer('delete_servers'),
   async ({ services, asker, server }) => {
+    await noteBlocks(services, asker, server);
     const { before } = await services.commands.execute(asker, servers, server.slug, (state) =>
       remove(registration(state, server)),
     );
     await releaseCredentials(services, registration(before, server).server);
+    await revokeCredentials(services, asker, server.id, 'release_token');
   },
 );

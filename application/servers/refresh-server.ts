@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import type { ReadDefinition } from '../../domain/capability/capability.js';
 import { textOf } from '../../domain/capability/definition.js';
 import { failureSchema } from '../../domain/health/check.js';
 import type { Failure } from '../../domain/health/failure.js';
 import { Refusal } from '../../domain/refusal.js';
-import { definitions, reportSchema, type RefreshTrigger } from '../../domain/server/events.js';
+import { withCosmeticApprovals, type IsCosmetic } from '../../domain/review/cosmetic.js';
+import { reportSchema, type RefreshTrigger } from '../../domain/server/events.js';
 import {
   departures,
   isSign,
@@ -21,11 +21,13 @@ import { requireEnabled } from '../../domain/server/registering.js';
 import type { ServerRef } from '../../domain/server/server.js';
 import { suggestionSchema, suggestionsFor } from '../../domain/server/suggestions.js';
 import type { Command } from '../command.js';
+import { cosmeticAmong } from '../review/cosmetic.js';
 import type { Services } from '../services.js';
 import { useCase } from '../use-case.js';
 import { recordCheck } from './check-server.js';
 import { readServer } from './contact-server.js';
 import { decideOnServer, loadServer, onServer } from './server-commands.js';
+import { storeDefinitions, unstored } from './store-definitions.js';
 
 export const refreshSchema = z
   .union([
@@ -78,12 +80,18 @@ async function withVerdicts(services: Services, command: Command, taken: AnyRead
   const judging = services.judge(taken.of.server.id, definitionsIn(taken), async (some) =>
     some.map((each) => ({ ...each, text: textOf(each) })),
   );
-  if (!(await Promise.race([judging, sleep(PATIENCE_MS, false, { ref: false })]))) {
+  const rating = cosmeticAmong(
+    services,
+    taken.of,
+    'reading' in taken ? taken.reading.definitions : [],
+  );
+  const both = Promise.all([judging, rating]);
+  if (!(await Promise.race([both, sleep(PATIENCE_MS, false, { ref: false })]))) {
     await withdrawDeparted(services, command, taken);
   }
-  const judged = await judging;
+  const [judged, isCosmetic] = await both;
   return 'reading' in taken
-    ? { ...taken, reading: { ...taken.reading, definitions: judged } }
+    ? { ...taken, reading: { ...taken.reading, definitions: judged }, isCosmetic }
     : { ...taken, seen: [...judged, ...taken.seen.filter((each) => each.text === undefined)] };
 }
 
@@ -94,23 +102,18 @@ async function withVerdicts(services: Services, command: Command, taken: AnyRead
 async function withdrawAndStore(services: Services, command: Command, taken: AnyReading) {
   const known = await loadServer(services, taken.of.server);
   const departed = departures(known, taken);
-  const stored = new Set(Array.from(known.capabilities.values(), ({ fingerprint }) => fingerprint));
-  const storing = (found: ReadDefinition) => () =>
-    ({ type: 'DefinitionStored', data: { text: textOf(found) } }) as const;
-  const lot = definitionsIn(taken)
-    .filter(({ fingerprint }) => !stored.has(fingerprint))
-    .map((found) => [found.fingerprint, storing(found)] as const);
+  const lot = unstored(known, definitionsIn(taken));
   const lacksText = departed.some((each) => each.found && each.found.text === undefined);
   if (lacksText || Math.max(lot.length, departed.length) > SMALL_CHANGE) {
     await withdrawDeparted(services, command, taken);
   }
-  await services.commands.recordEachOnce(command, definitions, lot);
+  await storeDefinitions(services, command, lot);
 }
 
 async function record(
   services: Services,
   command: Command,
-  taken: AnyReading,
+  taken: AnyReading & { isCosmetic?: IsCosmetic | undefined },
   serverInfo: string | undefined,
 ): Promise<Refreshed> {
   await withdrawAndStore(services, command, taken);
@@ -118,7 +121,10 @@ async function record(
     services,
     command,
     taken.of.server,
-    (state) => ('reading' in taken ? recordReading(state, taken) : recordFailure(state, taken)),
+    (state) => {
+      const found = 'reading' in taken ? recordReading(state, taken) : recordFailure(state, taken);
+      return taken.isCosmetic ? withCosmeticApprovals(state, found, taken.isCosmetic) : found;
+    },
     { divisible: true },
   );
   const discarded = obsolete(before.server, taken);
@@ -163,6 +169,6 @@ export async function refreshServer(
   return refreshed;
 }
 
-export const refreshNow = useCase(onServer('edit_servers'), ({ services, asker, server }) =>
+export const refreshNow = useCase(onServer('deploy_servers'), ({ services, asker, server }) =>
   refreshServer(services, asker, server, 'refresh'),
 );

@@ -1,7 +1,14 @@
-import { policyOf, requireOnServer, type TeamPermission } from '../../domain/access/permissions.js';
+import {
+  isReviewedByTeam,
+  permissionToApprove,
+  policyOf,
+  requireOnServer,
+  type TeamPermission,
+} from '../../domain/access/permissions.js';
 import { conflict } from '../../domain/refusal.js';
+import { decideForTeam } from '../../domain/review/team-review.js';
 import * as changes from '../../domain/server/changes.js';
-import type { ServerEvent } from '../../domain/server/events.js';
+import type { Reviewed, ServerEvent } from '../../domain/server/events.js';
 import * as decide from '../../domain/server/publishing.js';
 import {
   registration,
@@ -41,12 +48,30 @@ export async function decideOnServer(
 
 /** Finds the server in its own stream, so no state of the read models can get in a command's way. */
 export const onServer =
-  (permission: TeamPermission): Authorise<Named, LoadedServer> =>
+  (needed: TeamPermission | typeof permissionToApprove): Authorise<Named, LoadedServer> =>
   async ({ commands }, asker, named) => {
     const { state, revision } = await commands.load(servers, named.slug);
+    const permission =
+      typeof needed === 'string'
+        ? needed
+        : state.server
+          ? needed(asker.access, state.server)
+          : 'read';
     const server = requireMeant(named, requireOnServer(asker, state.server, permission));
     return { ...registration(state, server), revision };
   };
+
+/** Authorises an approval of changes: the platform's or, of a private server, its team's own. */
+export const asApprover = onServer(permissionToApprove);
+
+/** Makes a decision in the capacity in which `asApprover` has authorised the asker. */
+export const decideAsApprover = (
+  { services, asker, server }: Asked & Registered,
+  decision: (state: Registered) => ServerEvent[],
+) =>
+  decideOnServer(services, asker, server, (state) =>
+    isReviewedByTeam(asker.access, server) ? decideForTeam(state, decision) : decision(state),
+  );
 
 /** A use case that is one decision on a server. It gives the server as the decision left it. */
 const serverDecision = <Input extends unknown[]>(
@@ -60,7 +85,11 @@ const serverDecision = <Input extends unknown[]>(
 
 export const rejectServer = serverDecision('review_servers', decide.reject);
 export const withdrawServer = serverDecision('publish_servers', decide.withdraw);
-export const approveChanges = serverDecision('approve_changes', changes.approveChanges);
+export const approveChanges = useCase(
+  asApprover,
+  async (asked, reviewed: readonly Reviewed[]) =>
+    (await decideAsApprover(asked, (state) => changes.approveChanges(state, reviewed))).after,
+);
 export const rejectChanges = serverDecision('approve_changes', changes.rejectChanges);
 export const overrideRejections = serverDecision('approve_changes', changes.overrideRejections);
 

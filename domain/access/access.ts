@@ -44,9 +44,25 @@ export interface Asker {
   readonly access: Access;
   readonly actor: string;
   readonly requestId: string;
+  /** Set if a pipeline asks, and no person. `actor` then names the token. */
+  readonly releaseToken?: Credential;
   /** Set when the request's events are stored but the read models had not caught up in time. */
   lagging?: true;
 }
+
+const TOKEN_ACTOR = 'release-token:';
+const ID_SHOWN = 8;
+
+export const actorOfToken = ({ id }: Credential) => TOKEN_ACTOR + id;
+
+export const tokenName = (actor: string) =>
+  actor.startsWith(TOKEN_ACTOR)
+    ? `Release token ${actor.slice(TOKEN_ACTOR.length).slice(0, ID_SHOWN)}`
+    : undefined;
+
+/** What the person or the release token behind an event is called. */
+export const actorName = ({ people }: Access, actor: string) =>
+  people.get(actor)?.name ?? tokenName(actor);
 
 /** A person and the access rules, with or without a request. */
 export type Acting = Pick<Asker, 'access' | 'actor'>;
@@ -80,14 +96,20 @@ export const accountKeysIssuedBy = ({ credentials }: Access, person: string, now
     key.holder.type !== 'user' && isUsable(key, now) ? [{ ...key, team: key.holder.team }] : [],
   );
 
+export const mayStillAct = (access: Access, { actor, releaseToken }: Asker, now: number) =>
+  releaseToken
+    ? workingCredential(access, releaseToken.kind, releaseToken.digest, now) !== undefined
+    : isActivePerson(access, actor);
+
 export function isActivePerson({ people, platform }: Access, id: string): boolean {
   return people.get(id)?.erased === false && !platform.suspended.has(id);
 }
 
-function isActive(access: Access, holder: Holder): boolean {
+function isActive(access: Access, { holder, kind }: Credential): boolean {
   if (holder.type === 'user') return isActivePerson(access, holder.id);
   const team = access.teams.get(holder.team);
-  return team?.archived === false && team.serviceAccounts.some(({ id }) => id === holder.id);
+  if (team?.archived !== false) return false;
+  return kind === 'release_token' || team.serviceAccounts.some(({ id }) => id === holder.id);
 }
 
 /** Every call looks its credential up, and a hash map finds one in a fraction of a tree's time. */
@@ -112,7 +134,7 @@ export function workingCredential(
 ): Credential | undefined {
   const credential = credentialWith(access, digest);
   if (credential?.kind !== kind || !isUsable(credential, now)) return undefined;
-  return isActive(access, credential.holder) ? credential : undefined;
+  return isActive(access, credential) ? credential : undefined;
 }
 
 export const authenticate = (access: Access, kind: CredentialKind, secret: string, now: number) =>

@@ -6,9 +6,10 @@ import { conflict, Refusal } from '../refusal.js';
 /**
  * A management token works only on the API, and a gateway key only on gateways. An enrolment code
  * works on neither: it is exchanged, once, for a management token. A client grant is a person's
- * consent to one MCP client: its secret works only inside that client's OAuth tokens.
+ * consent to one MCP client: its secret works only inside that client's OAuth tokens. A release
+ * token works on a few routes of one server, which stands as its holder in that server's team.
  */
-const KINDS = ['token', 'key', 'enrolment', 'client_grant'] as const;
+const KINDS = ['token', 'key', 'enrolment', 'client_grant', 'release_token'] as const;
 export type CredentialKind = (typeof KINDS)[number];
 
 export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = {
@@ -16,6 +17,7 @@ export const CREDENTIAL_PREFIXES: Record<CredentialKind, string> = {
   key: 'mlk_',
   enrolment: 'mle_',
   client_grant: 'mlr_',
+  release_token: 'mlp_',
 };
 export const CREDENTIAL_DAYS = { default: 90, max: 730, enrolment: 7 } as const;
 const MAX_USABLE_CREDENTIALS = 500;
@@ -42,6 +44,8 @@ const issuedSchema = z.object({
   /** Who had the credential made. For an enrolment's token, the admin who gave out the code. */
   issuedBy: z.string().optional(),
   scope: scopeSchema.optional(),
+  /** The slug of a release token's server. */
+  server: z.string().optional(),
   createdAt: z.string(),
   expiresAt: z.string(),
 });
@@ -52,7 +56,9 @@ export interface Credential extends Issued {
 }
 
 const EVENTS = {
-  CredentialIssued: eventType(1, issuedSchema),
+  CredentialIssued: eventType(1, issuedSchema, {
+    neededBy: ({ kind }) => kind === 'release_token',
+  }),
   CredentialRevoked: eventType(1, z.object({ reason: z.literal('replayed').optional() })),
   CredentialRedeemed: eventType(1, z.object({})),
 };
@@ -100,12 +106,13 @@ function evolve(credential: Credential | undefined, event: CredentialEvent) {
 function audit(event: CredentialEvent, before: Credential | undefined): AuditNote | undefined {
   const credential = evolve(before, event);
   if (credential === undefined) return undefined;
-  const { id, kind, holder, name, issuedBy, scope, expiresAt, revoked } = credential;
+  const { id, kind, holder, name, issuedBy, scope, server, expiresAt, revoked } = credential;
   const why = event.type === 'CredentialRevoked' && event.data;
   return {
     action: `${kind}.${VERBS[event.type]}`,
     target: { type: kind, id },
     team: holder.type === 'service_account' ? holder.team : undefined,
+    server,
     before: before && { revoked: before.revoked },
     after: { holder, name, issuedBy, scope, expiresAt, revoked, ...why },
   };

@@ -22,10 +22,16 @@ const TEAM_RULES = {
   read_calls: { team: 'admin', platform: READERS, archived: true },
   read_accounts: { team: 'admin', platform: READERS, archived: true },
   edit_servers: { team: 'editor' },
+  /** Refreshing a server and submitting its releases, which its release tokens may do too. */
+  deploy_servers: { team: 'editor' },
+  finish_releases: { team: 'editor', platform: ['admin'] },
   publish_servers: { team: 'admin' },
   delete_servers: { team: 'admin' },
   review_servers: { platform: ['admin'] },
   approve_changes: { platform: ['admin'] },
+  /** Approving a private server's capabilities for the team's own gateways. */
+  approve_own: { team: 'admin' },
+  block_servers: { team: 'admin', platform: ['admin'] },
   manage_gateways: { team: 'admin' },
   manage_accounts: { team: 'admin' },
   manage_webhooks: { team: 'admin', platform: ['admin'] },
@@ -180,12 +186,29 @@ export function requireMayRevoke({ access, actor }: Asker, { holder, kind }: Cre
     : notFound(kind);
 }
 
+const OF_RELEASE_TOKENS: readonly TeamPermission[] = ['read', 'deploy_servers'];
+
+export const beyondReleaseToken = () =>
+  forbidden('A release token can only read its server, submit its releases and refresh it.');
+
+/** Whether a server's changes are for its own team to approve, and then count for its gateways alone. */
+export const isReviewedByTeam = ({ platform }: Access, { status }: Pick<Server, 'status'>) =>
+  platform.ownServers === 'approved' && status === 'private';
+
+export const permissionToApprove = (access: Access, server: Server) =>
+  isReviewedByTeam(access, server) ? 'approve_own' : 'approve_changes';
+
 export function requireOnServer(
   asker: Asker,
   server: Server | undefined,
   permission: TeamPermission,
 ): Server {
   if (server === undefined) throw notFound('server');
+  if (asker.releaseToken) {
+    if (asker.releaseToken.holder.id !== server.id) throw notFound('server');
+    if (!OF_RELEASE_TOKENS.includes(permission)) throw beyondReleaseToken();
+    return server;
+  }
   requireInTeam(asker.access, asker.actor, server.team, permission, 'server');
   if (!needsOutsider(asker.access, permission) || !wasInTeamOf(asker, server)) return server;
   throw ownTeam('You have been in its team since it was registered. Ask another platform admin.');

@@ -6,6 +6,7 @@ import type { Access } from './access.js';
 import { anyCanGetIn, type WaysIn } from './getting-in.js';
 import {
   platform,
+  settingsOf,
   type Platform,
   type PlatformEvent,
   type PlatformRole,
@@ -35,7 +36,7 @@ export function changePlatformSettings(
   state: Platform,
   wanted: Partial<PlatformSettings>,
 ): PlatformEvent[] {
-  const data = differing<PlatformSettings>(state, wanted);
+  const data = differing<PlatformSettings>(settingsOf(state), wanted);
   return Object.keys(data).length > 0 ? [{ type: 'PlatformSettingsChanged', data }] : [];
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { NetworkRule } from '../address/address-policy.js';
 import { previous } from '../changes.js';
 import { aggregate, eventType, type AuditNote, type EventOf, type Shape } from '../events.js';
+import { OWN_SERVERS } from '../server/serving.js';
 import { SortedMap } from '../sorted-map.js';
 
 export const PUBLISHING_POLICIES = ['approval_required', 'self_publish'] as const;
@@ -14,6 +15,8 @@ const settingsSchema = z.object({
   publishingPolicy: z.enum(PUBLISHING_POLICIES),
   /** Nobody approves a server of a team that they have belonged to since it was registered. */
   independentReview: z.boolean(),
+  /** Absent until it has been set, which means `as_read`. */
+  ownServers: z.enum(OWN_SERVERS).optional(),
 });
 export type PlatformSettings = Shape<typeof settingsSchema>;
 
@@ -36,13 +39,20 @@ const networkRule = z.object({ pattern: z.string(), allowHttp: z.boolean() });
 
 const EVENTS = {
   PlatformInitialised: eventType(1, z.object({ installationId: z.string(), admin: z.string() })),
-  PlatformSettingsChanged: eventType(1, settingsSchema.partial()),
+  PlatformSettingsChanged: eventType(1, settingsSchema.partial(), {
+    neededBy: ({ ownServers }) => ownServers === 'approved',
+  }),
   PlatformRoleChanged: eventType(1, about.extend({ role: z.enum(PLATFORM_ROLES).nullable() })),
   PersonSuspended: eventType(1, about),
   PersonReinstated: eventType(1, about),
   NetworksChanged: eventType(1, z.object({ networks: z.array(networkRule) })),
 };
 export type PlatformEvent = EventOf<typeof EVENTS>;
+
+export const settingsOf = (state: Platform) => ({
+  ...state,
+  ownServers: state.ownServers ?? 'as_read',
+});
 
 const withRole = (state: Platform, person: string, role: PlatformRole | null): Platform => ({
   ...state,
@@ -73,7 +83,7 @@ function audit({ type, data }: PlatformEvent, state: Platform): AuditNote {
     case 'PlatformInitialised':
       return { action: 'platform.initialise', target };
     case 'PlatformSettingsChanged':
-      return { action: 'platform.update', target, before: previous(state, data) };
+      return { action: 'platform.update', target, before: previous(settingsOf(state), data) };
     case 'NetworksChanged':
       return { action: 'platform.networks', target, before: previous(state, data) };
     case 'PlatformRoleChanged': {

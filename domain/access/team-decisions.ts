@@ -58,7 +58,7 @@ export function changeTeam(
 ): TeamEvent[] {
   const team = permitted(state, asker, 'manage_team');
   requireInService(team);
-  const data = differing<TeamSettings>(team, wanted);
+  const data = differing<TeamSettings>({ approveCosmetic: false, ...team }, wanted);
   return Object.keys(data).length > 0 ? [{ type: 'TeamChanged', data }] : [];
 }
 

@@ -18,6 +18,8 @@ const settingsSchema = z.object({
   name: z.string(),
   /** Overrides the platform's policy. */
   publishingPolicy: z.enum(PUBLISHING_POLICIES).nullable(),
+  /** The system approves the changes of its servers that are wholly cosmetic. */
+  approveCosmetic: z.boolean().optional(),
 });
 export type TeamSettings = Shape<typeof settingsSchema>;
 

@@ -50,10 +50,15 @@ export const parseLeaf = (leaf: string) => JSON.parse(leaf) as AuditEntry;
 /** An approval has no `kind` when the whole server was approved. */
 type Approved = Pick<Reviewed, 'fingerprint'> & Partial<Pick<Reviewed, 'kind'>>;
 
+/** Whether an entry is an approval that counts only on the gateways of the server's own team. */
+export const isForTeam = ({ event, after }: AuditEntry) =>
+  event.type === 'CapabilitiesApproved' && (after as { forTeam?: true }).forTeam === true;
+
 /** What an entry approves of the server that is its target. Leaves are never upcast. */
 export function approvedBy({ event: { type }, after: data }: AuditEntry): readonly Approved[] {
   const event = { type, data } as ServerEvent;
   if (event.type === 'CapabilitiesApproved') return event.data.capabilities;
+  if (event.type === 'ReleaseApproved') return event.data.definitions;
   if (event.type !== 'ServerApproved') return [];
   return event.data.fingerprints.map((fingerprint) => ({ fingerprint }));
 }

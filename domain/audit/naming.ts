@@ -1,5 +1,5 @@
 // No leaf holds a person's name. Entries get their names when they are read, from what is known then.
-import type { Asker } from '../access/access.js';
+import { tokenName, type Asker } from '../access/access.js';
 import { mayOnPlatform } from '../access/permissions.js';
 import type { Holder } from '../access/credential.js';
 import type { Invitation } from '../access/team.js';
@@ -58,7 +58,8 @@ export function namingOf(
 ) {
   /** A name that could be another's is followed by the person's address, or the start of their id. */
   function person(id: string) {
-    if (id === SYSTEM_ACTOR) return SYSTEM_NAME;
+    const token = tokenName(id);
+    if (token !== undefined || id === SYSTEM_ACTOR) return token ?? SYSTEM_NAME;
     const { name = 'Unknown person', email, erased = true } = access.people.get(id) ?? {};
     const folded = name.toLowerCase();
     const isShared = firstOf(access.people.by('name').inGroup(folded), 2).length > 1;

@@ -2,7 +2,7 @@ import { SEAL_ACTION } from '../calls/call-record.js';
 import { fingerprintOf } from '../capability/definition.js';
 import { needsApproval, precedesCall, type CallSeal, type SealedCall } from './call-seal.js';
 import type { Checkpoint } from './checkpoint.js';
-import { approvedBy, parseLeaf, type AuditEntry } from './leaf.js';
+import { approvedBy, isForTeam, parseLeaf, type AuditEntry } from './leaf.js';
 import { provesConsistency, provesInclusion, type TreeHead } from './merkle-proofs.js';
 import { leafHash } from './merkle.js';
 import { decodePath, type CallProof, type Inclusion, type Proof } from './proof.js';
@@ -30,6 +30,10 @@ function provenApproval(head: TreeHead, inclusion: Inclusion, call: SealedCall) 
   check(
     approvesIt && approval.target.id === call.serverId,
     'The approval is not of the definition and the server that the call went to.',
+  );
+  check(
+    !isForTeam(approval) || !needsApproval(call),
+    "The approval counts only on its own team's gateways.",
   );
   check(precedesCall(approval.at, call), 'The approval was given after the call.');
   return approval;

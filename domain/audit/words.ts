@@ -15,7 +15,7 @@ export const MOST_NAMED = 10;
 const MAX_QUOTED = 200;
 
 type AnyEvent = Parameters<(typeof AGGREGATES)[number]['audit']>[0];
-type Audited = Exclude<AnyEvent, { type: 'DefinitionStored' | 'HealthChecked' }>;
+type Audited = Exclude<AnyEvent, { type: 'DefinitionStored' | 'HealthChecked' | `Url${string}` }>;
 
 interface Told extends Naming {
   readonly entry: AuditEntry;
@@ -120,6 +120,8 @@ function credential(told: Told) {
   const { holder, name, scope } = told.entry.after as Pick<Issued, 'holder' | 'name' | 'scope'>;
   const { type } = told.entry.target;
   const kind = type === 'key' ? 'gateway key' : 'management token';
+  if (type === 'release_token')
+    return `the release token ${quoted(name)} of the server ${told.entry.server}`;
   if (holder.type !== 'user') {
     return `the ${kind} ${quoted(name)} of the service account ${told.subject ?? holder.id}`;
   }
@@ -130,6 +132,22 @@ function credential(told: Told) {
 
 const invitation = ({ invitation: sent, person }: Told) =>
   sent ? `${person(sent.invitedBy)}’s invitation` : 'an invitation';
+
+const release = ({ label }: { label: string }, told: Told) =>
+  `the release ${quoted(label)} of ${it(told)}`;
+const asReleased = (data: { release?: string | undefined }) =>
+  data.release ? ', as a release had approved' : '';
+const POLICIES = { cosmetic: ', as wholly cosmetic', nothing_new: ', which has nothing new' };
+const byPolicy = ({ policy }: { policy?: keyof typeof POLICIES | undefined }) =>
+  policy ? POLICIES[policy] : '';
+const RELEASE_ENDS = {
+  finished: 'closed the rollback window of',
+  withdrawn: 'withdrew',
+  superseded: 'replaced',
+  expired: 'closed, as never deployed,',
+};
+const blocked = (data: { capability?: CapabilityRef | undefined }, told: Told) =>
+  data.capability ? `${capability(data.capability)} of ${it(told)}` : `all of ${it(told)}`;
 
 /** What the actor did, for every type of event that is an entry. A new type must be added here. */
 const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => string } = {
@@ -146,11 +164,12 @@ const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => str
   ReaderChanged: ({ person, driftWatch }, told) =>
     `had ${it(told)} read as ${whom(told, person)}, ${driftWatch ? 'with' : 'without'} drift watch`,
   EveryoneSignedOut: (_, told) => `signed everyone out of ${it(told)}`,
-  CapabilityAdded: (data, told) => `found ${capability(data)} newly listed by ${it(told)}`,
+  CapabilityAdded: (data, told) =>
+    `found ${capability(data)} newly listed by ${it(told)}${asReleased(data)}`,
   CapabilityChanged(data, told) {
     const verdict = data.invalid === undefined ? 'valid' : 'invalid';
     const finding = data.cause === 'rejudged' ? verdict : (data.cause ?? 'changed');
-    return `found ${capability(data)} of ${it(told)} ${finding}`;
+    return `found ${capability(data)} of ${it(told)} ${finding}${asReleased(data)}`;
   },
   CapabilitiesOutdated: ({ definitions }, told) =>
     `found ${counted(definitions.length, 'definition')} of ${it(told)} outdated`,
@@ -169,13 +188,27 @@ const WORDS: { [E in Audited as E['type']]: (data: E['data'], told: Told) => str
     `returned ${it(told)} to review: ${reasonInWords(reason)}`,
   CapabilitiesApproved: (data, told) =>
     `${data.overrides ? 'overrode a rejection to approve' : 'approved'} ` +
-    `${capabilities(data.capabilities)} of ${it(told)}`,
+    `${capabilities(data.capabilities)} of ${it(told)}${data.forTeam ? ', for its own team’s gateways' : ''}${byPolicy(data)}`,
   EditsAccepted: (data, told) =>
     `accepted some of the edits to ${capabilities(data.capabilities)} of ${it(told)}`,
   AcceptanceUndone: (data, told) =>
     `undid the acceptance of edits to ${capabilities(data.capabilities)} of ${it(told)}`,
   ChangeRejected: (data, told) =>
     `rejected the change to ${capability(data)} of ${it(told)}: ${quoted(data.note)}`,
+  ReleaseSubmitted: (data, told) =>
+    `submitted ${release(data, told)}, with ${counted(data.definitions.length, 'definition')}${data.url ? ` at ${short(data.url)}` : ''}`,
+  ReleaseApproved: (data, told) =>
+    `${data.overrides ? 'overrode a rejection to approve' : 'approved'} ${release(data, told)}${byPolicy(data)}` +
+    (data.leftOut.length > 0
+      ? `, leaving out ${counted(data.leftOut.length, 'rejected change')}`
+      : ''),
+  ReleaseRejected: (data, told) => `rejected ${release(data, told)}: ${quoted(data.note)}`,
+  ReleaseSeen: (data, told) =>
+    `saw ${release(data, told)} deployed, which opened its rollback window`,
+  ReleaseEnded: (data, told) => `${RELEASE_ENDS[data.outcome]} ${release(data, told)}`,
+  BlockSet: (data, told) =>
+    `blocked ${blocked(data, told)}${data.inherited ? ', as an earlier server of its URL was' : ''}: ${quoted(data.note)}`,
+  BlockLifted: (data, told) => `lifted a block on ${blocked(data, told)}`,
 
   GatewayCreated: (data, told) =>
     withDetails(`created ${it(told)}`, [

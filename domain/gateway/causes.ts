@@ -2,6 +2,7 @@
 import { isActivePerson, type Access } from '../access/access.js';
 import { policyOf } from '../access/permissions.js';
 import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { blockOn, type Blockable } from '../server/blocks.js';
 import { rejectionOf, wasEverApproved, type Capability } from '../server/capability-state.js';
 import { serverUnavailable, unavailable, type Unavailable } from '../server/serving.js';
 import type { Gateway, Grant, Selection } from './gateway.js';
@@ -21,6 +22,20 @@ const CAUSES = {
   new_waiting: ['not_approved', 'New, and not approved yet', 'reviewer', 'approve it'],
   new_rejected: ['not_approved', 'Rejected', 'server_team', 'correct its definition'],
   returned: ['not_approved', 'Came back, and needs approval again', 'reviewer', 'approve it'],
+  team_waiting: ['not_approved', 'Not approved by its team yet', 'server_team', 'approve it'],
+  team_change_waiting: [
+    'changed',
+    'Changed since its team approved it',
+    'server_team',
+    'approve the change',
+  ],
+  blocked_by_team: ['blocked', 'Blocked by its team', 'server_team', 'lift the block'],
+  blocked_by_platform: [
+    'blocked',
+    'Blocked by a platform admin',
+    'platform_admin',
+    'lift the block',
+  ],
   server_waiting: ['not_published', 'Server waits for review', 'reviewer', 'approve it'],
   server_rejected: ['not_published', 'Server rejected', 'server_team', 'mend and publish it again'],
   server_withdrawn: ['not_published', 'Server withdrawn', 'server_team', 'publish it again'],
@@ -60,13 +75,20 @@ function whoIs(cause: Cause, access: Access, team: string) {
   return approvesItself ? `An admin of the team ${team} or of the platform` : 'A platform admin';
 }
 
-function causeOf(
-  reason: Unavailable,
-  { status, teamArchived }: Candidate['server'],
-  capability?: Capability,
-): Cause {
+/** Of two blocks, the one that is harder to lift. */
+function firmestBlock({ blocks }: Blockable, capability?: Capability) {
+  const ofPlatform = blocks?.filter(({ byPlatform }) => byPlatform);
+  return blockOn({ blocks: ofPlatform }, capability) ?? blockOn({ blocks }, capability);
+}
+
+function causeOf(reason: Unavailable, server: Candidate['server'], capability?: Capability): Cause {
+  const { status, teamArchived } = server;
   const isRejected = capability && rejectionOf(capability);
   switch (reason) {
+    case 'blocked':
+      return firmestBlock(server, capability)?.byPlatform
+        ? 'blocked_by_platform'
+        : 'blocked_by_team';
     case 'team_archived':
       return teamArchived ? 'server_team_archived' : 'gateway_team_archived';
     case 'not_published':
@@ -74,9 +96,11 @@ function causeOf(
       return status === 'rejected' ? 'server_rejected' : 'server_withdrawn';
     case 'changed':
       if (capability?.outdated) return 'change_unread';
-      return isRejected ? 'change_rejected' : 'change_waiting';
+      if (isRejected) return 'change_rejected';
+      return status === 'private' ? 'team_change_waiting' : 'change_waiting';
     case 'not_approved':
       if (isRejected) return 'new_rejected';
+      if (status === 'private') return 'team_waiting';
       return capability?.wasApproved ? 'returned' : 'new_waiting';
     default:
       return reason;
@@ -135,7 +159,8 @@ export function outcomeOf(
   function explain(reason: Unavailable, capability?: Capability) {
     const cause = causeOf(reason, server, capability);
     const ofChange = cause.endsWith('_rejected') && capability && rejectionOf(capability)?.note;
-    const note = cause === 'server_rejected' ? server.rejectionNote : ofChange;
+    const ofBlock = reason === 'blocked' && firmestBlock(server, capability)?.note;
+    const note = cause === 'server_rejected' ? server.rejectionNote : ofBlock || ofChange;
     return explanation(cause, access, server.team, (mayRead && note) || undefined);
   }
 

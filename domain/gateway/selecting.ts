@@ -25,9 +25,13 @@ export type Candidates = ReadonlyMap<string, Candidate>;
 
 type Owned = Pick<Gateway, 'team'>;
 
-export const withServiceState = ({ teams }: Access, server: Server): Candidate['server'] => ({
+export const withServiceState = (
+  { teams, platform }: Access,
+  server: Server,
+): Candidate['server'] => ({
   ...server,
   teamArchived: teams.get(server.team)?.archived !== false,
+  ownServers: platform.ownServers,
 });
 
 export function requireDistinct(keys: readonly string[], field: string) {

@@ -2,13 +2,13 @@ import type { Access } from '../access/access.js';
 import { withServiceState } from '../gateway/selecting.js';
 import type { Lapse } from '../oauth/reader.js';
 import type { Server } from '../server/server.js';
-import { serverUnavailable } from '../server/serving.js';
+import { outOfService } from '../server/serving.js';
 import { hasDriftWatch } from '../server/settings.js';
 import type { HealthStatus } from './check.js';
 
 /** Scheduled checks are made of each server that is enabled, unless its team is archived. */
 export const isChecked = (access: Access, server: Server) =>
-  !serverUnavailable(withServiceState(access, server), 'team');
+  !outOfService(withServiceState(access, server));
 
 /** Why drift watch does nothing although the server's setting is on, if so. */
 export function watchHeldBack(access: Access, server: Server, lapse: Lapse | undefined) {

@@ -6,7 +6,7 @@ import { withServiceState } from '../gateway/selecting.js';
 import { LAPSE_CAUSES, type Lapse } from '../oauth/reader.js';
 import { needsConnection, termsOf } from '../oauth/terms.js';
 import type { Server } from '../server/server.js';
-import { serverUnavailable } from '../server/serving.js';
+import { outOfService } from '../server/serving.js';
 import { DAY_MS } from '../time.js';
 import type { HealthStatus } from './check.js';
 import { ASKED_FOR, failureLabel } from './failure.js';
@@ -86,11 +86,11 @@ export function troubleOf(
     return { code, label, message, mendedBy, remedy: `${who} can ${act}.`, since };
   }
 
-  const outOfService = serverUnavailable(withServiceState(access, server), 'team');
-  if (outOfService === 'team_archived') {
-    return trouble(outOfService, 'Its team is archived, so it is not served, checked or changed.');
+  const stopped = outOfService(withServiceState(access, server));
+  if (stopped === 'team_archived') {
+    return trouble(stopped, 'Its team is archived, so it is not served, checked or changed.');
   }
-  if (outOfService) return undefined;
+  if (stopped) return undefined;
   if (needsConnection(server) && !termsOf(server, access.providers)) {
     return trouble('provider_unusable', 'Its provider was deleted or has other URLs now.');
   }

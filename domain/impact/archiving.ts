@@ -18,7 +18,10 @@ export function archivingEffects(access: Access, team: Team, holdings: Holdings,
   const servers = holdings.servers.filter((server) => server.team === slug);
   const inCatalog = new Set(
     servers
-      .filter((server) => !serverUnavailable({ ...server, teamArchived: false }, 'everyone'))
+      .filter(
+        (server) =>
+          !serverUnavailable({ ...server, teamArchived: false, ownServers: undefined }, 'everyone'),
+      )
       .map(({ id }) => id),
   );
   const losing = [...access.gateways.values()].filter(

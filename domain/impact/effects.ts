@@ -65,8 +65,9 @@ export const invitationItem = ({ slug }: Team, { id, role }: Invitation): Item =
   team: slug,
 });
 
-export function credentialItem({ teams }: Access, { id, name, holder }: Credential): Item {
+export function credentialItem({ teams }: Access, { id, name, holder, server }: Credential): Item {
   if (holder.type === 'user') return { id, name };
+  if (server) return { id, name: `${name}, a release token of ${server}`, team: holder.team };
   const account = teams.get(holder.team)?.serviceAccounts.find((each) => each.id === holder.id);
   return { id, name: `${name}, of ${account?.name ?? 'a deleted account'}`, team: holder.team };
 }

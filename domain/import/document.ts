@@ -13,7 +13,7 @@ import { isToml, tomlAsJson } from './toml.js';
 const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
 
 /** A syntax error gives its place and quotes nothing, since the line may hold a secret. */
-function syntaxError(text: string, error: ParseErrorCode, offset: number) {
+export function syntaxError(text: string, error: ParseErrorCode, offset: number) {
   const what =
     slipAt(text.slice(offset)) ??
     printParseErrorCode(error)

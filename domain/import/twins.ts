@@ -24,9 +24,11 @@ const pairs = (values: Values = {}, spelled = (name: string) => name) =>
 export const addressKey = ({ url, query, headers }: Address) =>
   JSON.stringify([urlKey(url), pairs(query), pairs(headers, (name) => name.toLowerCase())]);
 
+/** Streams of blocks are named after this, so it must not change. */
+export const likelyUrl = (url: string) => urlKey(url).replace(/\/+$/, '').toLowerCase();
+
 /** Two addresses with the same key are likely to be one server, though they need not be. */
-export const twinKey = ({ url, query }: Address) =>
-  JSON.stringify([urlKey(url).replace(/\/+$/, '').toLowerCase(), pairs(query)]);
+export const twinKey = ({ url, query }: Address) => JSON.stringify([likelyUrl(url), pairs(query)]);
 
 export const twinWarning = (twin: string) =>
   `It may be the same server as "${twin}": their URLs differ by no more than a trailing slash or letter case.`;

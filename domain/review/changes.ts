@@ -1,9 +1,9 @@
-import { capabilityKey, type CapabilityRef } from '../capability/capability.js';
+import { capabilityKey, type CapabilityRef, type Listed } from '../capability/capability.js';
 import { memberOf } from '../json/parsed-json.js';
 import { isAllowance, valueInWords } from '../server/allowance-words.js';
 import { allowedIn, ALLOWANCES, NOTHING_ALLOWED } from '../server/allowances.js';
 import { awaitsApproval, type Capability } from '../server/capability-state.js';
-import { changeCounts, type Server, type Unapproved } from '../server/server.js';
+import { changeCounts, pendingChanges, type Server, type Unapproved } from '../server/server.js';
 import { SERVER_DEFAULTS } from '../server/settings.js';
 import { editsBetween } from './edits.js';
 import type { Edit } from './shapes.js';
@@ -26,7 +26,7 @@ export const isUnstable = ({ changes }: Capability) => changes >= UNSTABLE_AFTER
 
 /** What waits for a reviewer, each against what was last approved. */
 export function awaitingDecision(
-  { status }: Server,
+  { status }: Pick<Server, 'status'>,
   capabilities: readonly Capability[],
 ): PendingChange[] {
   if (status !== 'published' && status !== 'pending') return [];
@@ -36,11 +36,30 @@ export function awaitingDecision(
   });
 }
 
+/** What a release would change, each against what is approved, and what it would no longer list. */
+export function changesOfRelease(capabilities: readonly Capability[], listed: readonly Listed[]) {
+  const known = new Map(capabilities.map((each) => [capabilityKey(each), each]));
+  const pending = listed.flatMap((found): PendingChange[] => {
+    const { kind, name, fingerprint: to } = found;
+    const { approved: from, rejections } = known.get(capabilityKey(found)) ?? {};
+    const capability = { ...found, gone: false, approved: from, changes: 0, rejections };
+    return from === to ? [] : [{ kind, name, from, to, capability }];
+  });
+  const kept = new Set(listed.map(capabilityKey));
+  const gone = capabilities.filter((each) => !each.gone && !kept.has(capabilityKey(each)));
+  return { pending, gone: gone.map(({ kind, name }) => ({ kind, name })) };
+}
+
 export const QUEUES = ['waiting', 'rejected', 'archived'] as const;
 
 /** Whether a server is in each queue. Nobody can decide on one whose team is archived. */
-export function queuesOf(server: Pick<Server, 'status'> & Unapproved, teamArchived: boolean) {
-  const waits = server.status === 'pending' || changeCounts(server, server).undecidedChanges > 0;
+export function queuesOf(
+  server: Pick<Server, 'status'> & Unapproved & { releases: number },
+  teamArchived: boolean,
+) {
+  const undecided =
+    changeCounts(server, server).undecidedChanges + pendingChanges(server, server.releases);
+  const waits = server.status === 'pending' || undecided > 0;
   return {
     waiting: waits && !teamArchived,
     rejected: server.status === 'rejected' || server.rejected > 0,

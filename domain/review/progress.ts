@@ -10,7 +10,7 @@ import {
 import { rejectionId } from '../server/digest.js';
 import type { ServerEvent } from '../server/events.js';
 import { movedOn } from '../server/publishing.js';
-import type { Registered, Server } from '../server/server.js';
+import type { Listing, Server } from '../server/server.js';
 import type { PendingChange } from './changes.js';
 import type { Rating } from './comparison.js';
 import { editsByChange, type Group } from './groups.js';
@@ -22,7 +22,7 @@ export const STANDINGS = ['open', 'approved', 'rejected', 'outdated'] as const;
 export interface Review {
   /** The server as the reviewer saw it. */
   readonly seen: Server;
-  readonly now: Registered;
+  readonly now: Listing;
   /** An acceptance counts only while whoever gave it may approve the server's changes. */
   readonly mayApprove: (person: string) => boolean;
 }

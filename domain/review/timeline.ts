@@ -79,6 +79,20 @@ const settingsInWords = (changes: object) =>
     })
     .join(', ');
 
+const POLICIES = {
+  cosmetic: "The team's policy approves what is wholly cosmetic",
+  nothing_new: 'It holds nothing that is not approved',
+};
+const RELEASE_ENDS = {
+  finished: 'is finished',
+  withdrawn: 'was withdrawn',
+  superseded: 'was replaced by another of that label',
+  expired: 'expired without being deployed',
+};
+
+const blocked = ({ capability }: { capability?: CapabilityRef | undefined }) =>
+  capability ? `${capability.kind} ${capability.name}` : 'the whole server';
+
 /** What an event did, and why if it says. */
 function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why'> {
   switch (event.type) {
@@ -107,7 +121,11 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
     case 'RefreshCompleted': {
       const { readerChanged, trigger } = event.data;
       const why = readerChanged ? 'It was read as another person than before' : TRIGGERS[trigger];
-      return { summary: 'Refreshed, and nothing had changed', why };
+      const found = countsInWords(event.data);
+      return {
+        summary: found.length > 0 ? 'Finished the refresh' : 'Refreshed, and nothing had changed',
+        why,
+      };
     }
     case 'RefreshFailed':
       return { summary: 'A refresh failed', why: event.data.error.message };
@@ -125,9 +143,12 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
     case 'ServerReturnedToReview':
       return { summary: 'Returned to review', why: reasonInWords(event.data.reason) };
     case 'CapabilitiesApproved': {
-      const { capabilities, overrides } = event.data;
+      const { capabilities, overrides, forTeam, policy } = event.data;
       const overrode = overrides ? `, overriding ${counted(overrides.length, 'rejection')}` : '';
-      return { summary: `Approved ${counted(capabilities.length, 'change')}${overrode}` };
+      return {
+        summary: `Approved ${counted(capabilities.length, 'change')}${overrode}${forTeam ? " for the team's own gateways" : ''}`,
+        why: policy && POLICIES[policy],
+      };
     }
     case 'EditsAccepted':
       return { summary: `Accepted edits of ${counted(event.data.capabilities.length, 'change')}` };
@@ -137,6 +158,22 @@ function describeEvent(event: ServerEvent): Pick<TimelineEntry, 'summary' | 'why
     }
     case 'ChangeRejected':
       return { summary: 'Rejected a change', why: event.data.note };
+    case 'ReleaseSubmitted':
+      return { summary: `Submitted the release ${event.data.label}` };
+    case 'ReleaseApproved': {
+      const { label, policy } = event.data;
+      return { summary: `Approved the release ${label}`, why: policy && POLICIES[policy] };
+    }
+    case 'ReleaseRejected':
+      return { summary: `Rejected the release ${event.data.label}`, why: event.data.note };
+    case 'ReleaseSeen':
+      return { summary: `Saw the release ${event.data.label} deployed` };
+    case 'ReleaseEnded':
+      return { summary: `The release ${event.data.label} ${RELEASE_ENDS[event.data.outcome]}` };
+    case 'BlockSet':
+      return { summary: `Blocked ${blocked(event.data)}`, why: event.data.note };
+    case 'BlockLifted':
+      return { summary: `Lifted a block on ${blocked(event.data)}` };
   }
 }
 
@@ -147,6 +184,8 @@ const STEPS: Partial<Record<Meaning, string>> = {
   CapabilitiesOutdated: 'Withdrawn, as the server no longer lists this text',
   ChangeRejected: 'Rejected',
   ServerApproved: 'Approved with the server',
+  ReleaseApproved: 'Approved with a release',
+  ServerRejected: "Its team's approval lapsed, as the server was rejected",
   RejectionsOverridden: 'Approved, overriding its rejection',
   EditsAccepted: 'Some of its edits were accepted',
   AcceptanceUndone: 'An acceptance of its edits was undone',
@@ -158,8 +197,15 @@ export function describeStep(type: Meaning, capability: Capability): string {
   if (type === 'CapabilitiesRejudged') {
     return capability.invalid ? `Found invalid: ${capability.invalid}` : 'Found valid';
   }
-  const isBack = type === 'CapabilityChanged' && capabilityStatus(capability) === 'approved';
-  return isBack ? 'Changed back to what was approved' : (STEPS[type] ?? 'Approved');
+  const isApproved = capabilityStatus(capability) === 'approved';
+  if (type === 'CapabilityAdded' && isApproved) return 'Listed, as a release had approved';
+  if (type === 'CapabilityChanged' && isApproved) {
+    return capability.changes > 0
+      ? 'Changed back to what was approved'
+      : 'Changed, as a release had approved';
+  }
+  if (type === 'CapabilitiesApproved' && !isApproved) return "Approved for the team's own gateways";
+  return STEPS[type] ?? 'Approved';
 }
 
 const FOUND = new Map<string, Change>([
@@ -191,7 +237,11 @@ function typeOf(latest: TimelineEntry | undefined, event: Happened) {
   if (meaning !== 'CapabilitiesOutdated' && FOUND.has(meaning)) return 'Refreshed';
   if (event.type !== 'RefreshCompleted') return meaning;
   const endsOne = latest?.type === 'Refreshed' && latest.requestId === event.requestId;
-  return endsOne && latest.times === 0 ? 'Refreshed' : 'QuietRefreshes';
+  if (endsOne && latest.times === 0) return 'Refreshed';
+  // An approval by the system can stand between a refresh's findings and its end.
+  return latest?.type === 'CapabilitiesApproved' && latest.requestId === event.requestId
+    ? meaning
+    : 'QuietRefreshes';
 }
 
 function continues(latest: TimelineEntry, type: string, event: Happened) {

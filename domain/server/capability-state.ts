@@ -1,8 +1,8 @@
 import { capabilityKey, type Listed } from '../capability/capability.js';
-import type { Reviewed, ServerEvent } from './events.js';
+import type { Mark, ServerEvent } from './events.js';
 
 /** Who decided, by id, and when. */
-interface Decided {
+export interface Decided {
   readonly by: string;
   readonly at: string;
 }
@@ -22,6 +22,8 @@ export interface Capability extends Listed {
   readonly outdated?: true | undefined;
   /** The fingerprint last approved. It outlasts a change, but not being gone. */
   readonly approved?: string | undefined;
+  /** The fingerprint last approved for the team's own gateways alone. */
+  readonly teamApproved?: string | undefined;
   /** Set once the capability has gone while it had an approval. */
   readonly wasApproved?: true | undefined;
   /** How often the definition has changed or returned since it was approved or first listed. */
@@ -51,6 +53,9 @@ export const awaitsApproval = (capability: Capability) =>
 /** The rejection of the text that is listed, if that text is rejected. */
 export const rejectionOf = ({ gone, fingerprint, rejections }: Capability) =>
   gone ? undefined : rejections?.find((each) => each.fingerprint === fingerprint);
+
+export const isRejectedText = (capability: Capability | undefined, text: string) =>
+  capability?.rejections?.some(({ fingerprint }) => fingerprint === text) ?? false;
 
 export const isRejected = (capability: Capability) => rejectionOf(capability) !== undefined;
 
@@ -86,6 +91,8 @@ export function capabilitiesTouched(event: ServerEvent): readonly string[] | 'al
     case 'SettingsChanged':
       return event.data.url === undefined ? [] : 'all';
     case 'ServerApproved':
+    case 'ServerRejected':
+    case 'ReleaseApproved':
     case 'CapabilitiesOutdated':
       return 'all';
     default:
@@ -93,10 +100,10 @@ export function capabilitiesTouched(event: ServerEvent): readonly string[] | 'al
   }
 }
 
-const isAmong = (named: readonly Omit<Reviewed, 'name'>[], { kind, fingerprint }: Capability) =>
+const isAmong = (named: readonly Mark[], { kind, fingerprint }: Capability) =>
   named.some((each) => each.fingerprint === fingerprint && each.kind === kind);
 
-const decided = ({ metadata }: ServerEvent) => ({
+export const decided = ({ metadata }: ServerEvent) => ({
   by: metadata?.actor ?? '',
   at: metadata?.at ?? '',
 });
@@ -136,16 +143,26 @@ export function evolveCapability(
   if (event.type === 'CapabilityAdded') {
     const changes = capability ? capability.changes + 1 : 0;
     const { rejections, wasApproved } = capability ?? {};
-    return { ...event.data, gone: false, changes, rejections, wasApproved };
+    const { release, ...found } = event.data;
+    const added = { ...found, gone: false, changes, rejections, wasApproved };
+    return release === undefined ? added : approve(added);
   }
   if (capability === undefined || capability.gone) return capability;
   switch (event.type) {
     case 'CapabilityChanged': {
-      const { fingerprint, invalid, cause } = event.data;
+      const { fingerprint, invalid, cause, release } = event.data;
       const changes = capability.changes + (fingerprint === capability.fingerprint ? 0 : 1);
       const outdated = cause === 'outdated' || undefined;
       const accepted = fingerprint === capability.approved ? undefined : capability.accepted;
-      return { ...capability, fingerprint, invalid, outdated, changes, accepted };
+      const changed: Capability = {
+        ...capability,
+        fingerprint,
+        invalid,
+        outdated,
+        changes,
+        accepted,
+      };
+      return release === undefined ? changed : approve(changed);
     }
     case 'CapabilitiesOutdated':
       if (!isAmong(event.data.definitions, capability)) return capability;
@@ -153,19 +170,25 @@ export function evolveCapability(
     case 'CapabilityGone': {
       const wasApproved = capability.approved === undefined ? capability.wasApproved : true;
       const verdict = capability.outdated && { invalid: undefined, outdated: undefined };
-      const ended = { approved: undefined, accepted: undefined };
+      const ended = { approved: undefined, teamApproved: undefined, accepted: undefined };
       return { ...capability, ...verdict, ...ended, gone: true, wasApproved };
     }
     case 'ServerApproved':
       if (!event.data.fingerprints.includes(capability.fingerprint)) return capability;
       return approve(capability);
     case 'CapabilitiesApproved':
-      return isAmong(event.data.capabilities, capability) ? approve(capability) : capability;
+      if (!isAmong(event.data.capabilities, capability)) return capability;
+      if (!event.data.forTeam) return approve(capability);
+      return { ...capability, teamApproved: capability.fingerprint, accepted: undefined };
+    case 'ReleaseApproved':
+      return isAmong(event.data.definitions, capability) ? approve(capability) : capability;
+    case 'ServerRejected':
+      return capability.teamApproved ? { ...capability, teamApproved: undefined } : capability;
     case 'ChangeRejected': {
       const { fingerprint, note } = event.data;
       const rejection = { fingerprint, note, ...decided(event) };
       const rejections = [...rejectionsBesides(fingerprint, capability), rejection];
-      return { ...capability, rejections, accepted: undefined };
+      return { ...capability, rejections, teamApproved: undefined, accepted: undefined };
     }
     case 'EditsAccepted':
     case 'AcceptanceUndone':

@@ -7,7 +7,7 @@ import { awaitsApproval, isRejected, rejectionOf, type Capability } from './capa
 import { rejectionId } from './digest.js';
 import type { Reviewed, ServerEvent } from './events.js';
 import { movedOn, wrongStatus } from './publishing.js';
-import type { Registered, Server } from './server.js';
+import type { Listing, Server } from './server.js';
 
 const MAX_REPORTED = 100;
 const MAX_NAMED = 10;
@@ -52,7 +52,7 @@ export function requirePublished(server: Server) {
 }
 
 /** The capabilities that a reviewer names, provided that each is still as they saw it. */
-function asReviewed({ capabilities }: Registered, reviewed: readonly Reviewed[]) {
+function asReviewed({ capabilities }: Listing, reviewed: readonly Reviewed[]) {
   const stale = reviewed.filter(
     (item) => capabilities.get(capabilityKey(item))?.fingerprint !== item.fingerprint,
   );
@@ -61,7 +61,7 @@ function asReviewed({ capabilities }: Registered, reviewed: readonly Reviewed[])
 }
 
 /** Approves exactly what the reviewer saw, or nothing. It never approves what is rejected. */
-export function approveChanges(state: Registered, reviewed: readonly Reviewed[]): ServerEvent[] {
+export function approveChanges(state: Listing, reviewed: readonly Reviewed[]): ServerEvent[] {
   requirePublished(state.server);
   const waiting = asReviewed(state, reviewed).filter(awaitsApproval);
   refuseRejected(waiting);
@@ -74,7 +74,7 @@ export function approveChanges(state: Registered, reviewed: readonly Reviewed[])
  * for review they are served once the server is approved.
  */
 export function overrideRejections(
-  state: Registered,
+  state: Listing,
   reviewed: readonly (Reviewed & { readonly rejection: string })[],
 ): ServerEvent[] {
   if (state.server.status !== 'pending') requirePublished(state.server);
@@ -95,7 +95,7 @@ export function overrideRejections(
 
 /** Tells the team why changes are not approved. They stay unserved, as they already were. */
 export function rejectChanges(
-  state: Registered,
+  state: Listing,
   reviewed: readonly Reviewed[],
   note: string,
 ): ServerEvent[] {

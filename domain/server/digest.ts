@@ -17,5 +17,8 @@ export function serverDigest(
   return hash('sha256', canonical({ ...reviewed, ...allowed, fingerprints: fingerprints.sort() }));
 }
 
+export const releaseRejectionId = (release: string, rejection: Omit<Rejection, 'fingerprint'>) =>
+  hash('sha256', canonical({ release, ...rejection }));
+
 /** Names one rejection. Rejecting the same text again makes another. */
 export const rejectionId = (rejection: Rejection) => hash('sha256', canonical(rejection));

@@ -69,7 +69,31 @@ export type Reviewed = Shape<typeof reviewed>;
 /** Some of the edits that lead from a capability's approved text to this one, by id. */
 const edited = z.object({ capabilities: z.array(reviewed.extend({ edits: z.array(z.string()) })) });
 
-const listed = reviewed.extend({ invalid: z.string().optional() });
+const listed = reviewed.extend({
+  invalid: z.string().optional(),
+  /** The release under which this text is approved already, as its own or as one to roll back to. */
+  release: z.string().optional(),
+});
+const underRelease = { neededBy: ({ release }: Shape<typeof listed>) => release !== undefined };
+
+/** A definition without its name. Those of the largest server fit one append. */
+const mark = reviewed.omit({ name: true });
+export type Mark = Shape<typeof mark>;
+
+const ofRelease = z.object({ id: z.string(), label: z.string() });
+
+/** The policies under which the system approves. */
+const policy = z.enum(['cosmetic', 'nothing_new']);
+
+export const blockSchema = z.object({
+  id: z.string(),
+  /** Absent if the whole server is blocked. */
+  capability: capabilityRefSchema.optional(),
+  note: z.string(),
+  /** Whether a platform admin set it, so that only one may lift it. */
+  byPlatform: z.boolean(),
+});
+const decided = z.object({ by: z.string(), at: z.string() });
 
 /** What a refresh found, counted against the reading before it. */
 export const reportSchema = z.object({
@@ -113,7 +137,7 @@ export const SERVER_EVENTS = {
   /** People's connections end, the reader's among them. */
   EveryoneSignedOut: eventType(1, z.object({})),
 
-  CapabilityAdded: eventType(1, listed),
+  CapabilityAdded: eventType(1, listed, underRelease),
   /**
    * With a `cause` the fingerprint stays and only `invalid` is new: the rules of validity were
    * corrected, or the server lists something else that is not recorded yet. A reader that knows no
@@ -122,12 +146,10 @@ export const SERVER_EVENTS = {
   CapabilityChanged: eventType(
     1,
     listed.extend({ cause: z.enum(['rejudged', 'outdated']).optional() }),
+    underRelease,
   ),
   /** Stands for more `CapabilityChanged` events with the cause `outdated` than fit one append. */
-  CapabilitiesOutdated: eventType(
-    2,
-    z.object({ definitions: z.array(reviewed.omit({ name: true })) }),
-  ),
+  CapabilitiesOutdated: eventType(2, z.object({ definitions: z.array(mark) })),
   CapabilityGone: eventType(1, capabilityRefSchema),
   RefreshCompleted: eventType(
     1,
@@ -159,15 +181,63 @@ export const SERVER_EVENTS = {
   ServerReturnedToReview: eventType(1, z.object({ reason: reviewReason }), {
     neededBy: ({ reason }) => reason === 'allowances_changed',
   }),
-  /** `overrides` holds the ids of the rejections that it sets aside. */
+  /**
+   * `overrides` holds the ids of the rejections that it sets aside. One that is `forTeam` counts
+   * only on the gateways of the server's own team.
+   */
   CapabilitiesApproved: eventType(
     1,
-    z.object({ capabilities: z.array(reviewed), overrides: z.array(z.string()).optional() }),
+    z.object({
+      capabilities: z.array(reviewed),
+      overrides: z.array(z.string()).optional(),
+      forTeam: z.literal(true).optional(),
+      policy: policy.optional(),
+    }),
+    { neededBy: ({ forTeam }) => forTeam === true },
   ),
   ChangeRejected: eventType(1, reviewed.extend({ note: z.string() })),
   /** Approves nothing: each of the capabilities has other edits too. */
   EditsAccepted: eventType(2, edited),
   AcceptanceUndone: eventType(2, edited),
+
+  /** `waiting` names the first of its changes. It is absent if no person has to decide on it. */
+  ReleaseSubmitted: eventType(
+    2,
+    ofRelease.extend({
+      ...reportSchema.pick({ skips: true, warnings: true }).shape,
+      url: z.string().optional(),
+      digest: z.string(),
+      definitions: z.array(mark),
+      waiting: z
+        .object({
+          count: z.number(),
+          capabilities: z.array(capabilityRefSchema.extend({ status: z.enum(['changed', 'new']) })),
+        })
+        .optional(),
+    }),
+  ),
+  /** `definitions` are those that it newly approves, and `leftOut` those that stand rejected. */
+  ReleaseApproved: eventType(
+    2,
+    ofRelease.extend({
+      digest: z.string(),
+      definitions: z.array(mark),
+      leftOut: z.array(mark),
+      overrides: z.string().optional(),
+      policy: policy.optional(),
+    }),
+  ),
+  ReleaseRejected: eventType(2, ofRelease.extend({ note: z.string() })),
+  /** Opens the rollback window for what was approved until then, and is not in the release. */
+  ReleaseSeen: eventType(2, ofRelease.extend({ earlier: z.array(mark), earlierUrl: z.string() })),
+  ReleaseEnded: eventType(
+    2,
+    ofRelease.extend({ outcome: z.enum(['finished', 'withdrawn', 'superseded', 'expired']) }),
+  ),
+
+  /** One that is `inherited` was set on an earlier server of the same URL. */
+  BlockSet: eventType(2, blockSchema.extend({ inherited: decided.optional() })),
+  BlockLifted: eventType(2, blockSchema.pick({ id: true, capability: true })),
 };
 export type ServerEvent = EventOf<typeof SERVER_EVENTS>;
 

@@ -9,6 +9,7 @@ import {
 import type { Sighting } from '../capability/listing.js';
 import { same } from '../changes.js';
 import type { Failure } from '../health/failure.js';
+import { coverageAt, firstSeen, type Coverage } from '../release/coverage.js';
 import { readingTerms } from './allowances.js';
 import { OUTDATED, type Capability } from './capability-state.js';
 import { SIGNS, type RefreshTrigger, type ServerEvent } from './events.js';
@@ -24,6 +25,9 @@ export interface Attempt {
   readonly startedAt: string;
   readonly trigger: RefreshTrigger;
 }
+
+/** Releases count as they stand when the reading is recorded, by the time at which it began. */
+const timeOf = ({ startedAt }: Attempt) => Date.parse(startedAt);
 
 interface TakenReading extends Attempt {
   readonly reading: Reading;
@@ -65,8 +69,17 @@ const changeTo = (found: Listed, cause?: 'outdated' | 'rejudged'): ServerEvent =
   data: { ...listed(found), ...(cause && { cause }) },
 });
 
+/** What was found, with the release under which it is approved if that is what approves it. */
+function underRelease(state: Registered, found: Listed, covered: Coverage) {
+  const isApproved = state.capabilities.get(capabilityKey(found))?.approved === found.fingerprint;
+  const release = isApproved ? undefined : covered(found);
+  return { ...listed(found), ...(release !== undefined && { release }) };
+}
+
 export const withApproval = ({ capabilities }: Registered) =>
-  [...capabilities.values()].filter(({ approved }) => approved !== undefined);
+  [...capabilities.values()].filter(
+    ({ approved, teamApproved }) => (approved ?? teamApproved) !== undefined,
+  );
 
 /**
  * The capabilities with an approval that a reading shows to differ, each with what was `found` in
@@ -84,8 +97,13 @@ export function departures(state: Registered, taken: AnyReading) {
     );
 }
 
-const toOutdate = (state: Registered, taken: AnyReading) =>
-  departures(state, taken).flatMap(({ known }) => (known.outdated ? [] : known));
+/** What changes to a text that a release approves stays in service until that is recorded. */
+function toOutdate(state: Registered, taken: AnyReading) {
+  const covered = coverageAt(state, timeOf(taken));
+  return departures(state, taken).flatMap(({ known, found }) =>
+    known.outdated || (found?.text !== undefined && covered(found)) ? [] : known,
+  );
+}
 
 /** Withdraws what differs before its new text is stored, in events that every release can read. */
 export const outdateEach = (state: Registered, taken: AnyReading) =>
@@ -119,17 +137,25 @@ const isAsListed = (known: Capability | undefined, other: Listed & { outdated?: 
  * Whether `found` is a change. A reading that failed or is unfinished cannot be ordered against
  * this one, so what it withdrew meanwhile is not put back.
  */
-function isChange({ server, capabilities }: Registered, { of }: Attempt, found: Listed) {
+function isChange(
+  { server, capabilities }: Registered,
+  { of }: Attempt,
+  found: Listed,
+  covered: Coverage,
+) {
   const key = capabilityKey(found);
   const known = capabilities.get(key);
   if (known === undefined || isAsListed(known, found)) return false;
-  if (found.fingerprint !== known.approved || server.readings > of.server.readings) return true;
+  const isApproved =
+    [known.approved, known.teamApproved].includes(found.fingerprint) || covered(found);
+  if (!isApproved || server.readings > of.server.readings) return true;
   return isAsListed(of.capabilities.get(key), known);
 }
 
 /**
- * Records how a reading differs from the last. It approves nothing, and each event is true alone,
- * so they may be written in several appends. Those that withdraw something approved come first.
+ * Records how a reading differs from the last. It approves nothing that a release has not, and each
+ * event is true alone, so they may be written in several appends. A release's window opens first,
+ * and then come the events that withdraw something approved.
  */
 export function recordReading(state: Registered, taken: TakenReading): ServerEvent[] {
   if (obsolete(state.server, taken)) return [];
@@ -137,18 +163,25 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
   const keys = new Set(definitions.map(capabilityKey));
   const gone = [...state.capabilities].filter(([key]) => !keys.has(key)).map(([, known]) => known);
   const added = definitions.filter((found) => !state.capabilities.has(capabilityKey(found)));
-  const changed = definitions.filter((found) => isChange(state, taken, found));
+  const covered = coverageAt(state, timeOf(taken));
+  const changed = definitions.filter((found) => isChange(state, taken, found, covered));
+  const seen = firstSeen(state, timeOf(taken), [...changed, ...added], definitions);
   const differences = [
-    ...changed.map((found) => ({ type: 'CapabilityChanged', data: listed(found) }) as const),
+    ...changed.map(
+      (found) =>
+        ({ type: 'CapabilityChanged', data: underRelease(state, found, covered) }) as const,
+    ),
     ...gone.map(({ kind, name }) => ({ type: 'CapabilityGone', data: { kind, name } }) as const),
-    ...added.map((found) => ({ type: 'CapabilityAdded', data: listed(found) }) as const),
+    ...added.map(
+      (found) => ({ type: 'CapabilityAdded', data: underRelease(state, found, covered) }) as const,
+    ),
   ];
   const departed = new Set(departures(state, taken).map(({ known }) => capabilityKey(known)));
   const rank = ({ data }: { data: CapabilityRef }) => (departed.has(capabilityKey(data)) ? 0 : 1);
   differences.sort((a, b) => rank(a) - rank(b));
   const verdicts = rejudge(state, definitions);
   const quietWatch = isDriftWatch(taken.trigger) && differences.length === 0;
-  if (quietWatch && state.server.readAt !== undefined) return verdicts;
+  if (quietWatch && state.server.readAt !== undefined) return [...seen, ...verdicts];
   const readAs = state.server.reader?.person;
   const before = state.server.readAs;
   const readerChanged = readAs !== undefined && before !== undefined && readAs !== before;
@@ -166,7 +199,7 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
     trigger: taken.trigger,
     startedAt: taken.startedAt,
   };
-  return [...differences, { type: 'RefreshCompleted', data }, ...verdicts];
+  return [...seen, ...differences, { type: 'RefreshCompleted', data }, ...verdicts];
 }
 
 /**
@@ -175,9 +208,17 @@ export function recordReading(state: Registered, taken: TakenReading): ServerEve
  */
 export function recordFailure(state: Registered, failed: FailedReading): ServerEvent[] {
   const { trigger, failure: error } = failed;
-  const changes = departures(state, failed).flatMap(({ found }) =>
-    found?.text === undefined ? [] : changeTo(found),
+  const changed = departures(state, failed).flatMap(({ found }) =>
+    found?.text === undefined ? [] : found,
   );
-  if (isDriftWatch(trigger) && changes.length === 0) return [];
-  return [...changes, { type: 'RefreshFailed', data: { trigger, error } }];
+  if (isDriftWatch(trigger) && changed.length === 0) return [];
+  const covered = coverageAt(state, timeOf(failed));
+  const changes = changed.map(
+    (found) => ({ type: 'CapabilityChanged', data: underRelease(state, found, covered) }) as const,
+  );
+  return [
+    ...firstSeen(state, timeOf(failed), changed),
+    ...changes,
+    { type: 'RefreshFailed', data: { trigger, error } },
+  ];
 }

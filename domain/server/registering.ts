@@ -4,7 +4,9 @@ import { differing, same } from '../changes.js';
 import { signsEveryoneOut, widening } from '../oauth/edits.js';
 import { needsConnection } from '../oauth/terms.js';
 import { conflict, invalid, slugTaken } from '../refusal.js';
+import { approvedMove } from '../release/coverage.js';
 import { allowedIn, needsReview, NOTHING_ALLOWED } from './allowances.js';
+import { inheritBlocks } from './block-decisions.js';
 import { refuseClashes } from './clashes.js';
 import type { ReviewReason, ServerEvent } from './events.js';
 import { readsOtherwise, type Registered, type Server, type ServerState } from './server.js';
@@ -16,6 +18,7 @@ import {
   type ServerAuth,
   type ServerSettings,
 } from './settings.js';
+import type { BlockOfUrl } from './url-blocks.js';
 
 export function requireFreeSlug({ server }: ServerState, slug: string) {
   if (server) throw slugTaken(slug);
@@ -24,6 +27,7 @@ export function requireFreeSlug({ server }: ServerState, slug: string) {
 export function register(
   state: ServerState,
   data: { serverId: string; slug: string; team: string; settings: ServerSettings },
+  blocksOfUrl: readonly BlockOfUrl[] = [],
 ): ServerEvent[] {
   requireFreeSlug(state, data.slug);
   refuseClashes(data.settings);
@@ -33,16 +37,20 @@ export function register(
     ([name]) => allowed.has(name) || !(name in NOTHING_ALLOWED),
   );
   const settings = Object.fromEntries(entries) as ServerSettings;
-  return [{ type: 'ServerRegistered', data: { ...data, settings } }];
+  return [
+    { type: 'ServerRegistered', data: { ...data, settings } },
+    ...inheritBlocks(data, blocksOfUrl),
+  ];
 }
 
 function reviewReason(
   server: Server,
   changes: Partial<ServerSettings>,
   policy: PublishingPolicy,
+  isMoveApproved: boolean,
 ): ReviewReason | undefined {
   if (server.status !== 'published' || policy !== 'approval_required') return undefined;
-  if (changes.url !== undefined) return 'url_changed';
+  if (changes.url !== undefined && !isMoveApproved) return 'url_changed';
   const widened = widening(server, { ...server, ...changes });
   return widened ?? (needsReview(changes) ? 'allowances_changed' : undefined);
 }
@@ -72,10 +80,12 @@ export function requireAsPrepared(
 }
 
 export function changeSettings(
-  { server, capabilities }: Registered,
+  state: Registered,
   wanted: Partial<ServerSettings>,
   policy: PublishingPolicy,
+  { now, blocksOfUrl }: { now: number; blocksOfUrl: readonly BlockOfUrl[] },
 ): ServerEvent[] {
+  const { server, capabilities } = state;
   const changes = differing<ServerSettings>(server, wanted);
   if (Object.keys(changes).length === 0) return [];
   const after = { ...server, ...changes };
@@ -83,8 +93,12 @@ export function changeSettings(
     refuseValueAtNewOrigin(server, after.url);
   }
   refuseClashes(after);
-  const reason = reviewReason(server, changes, policy);
-  const events: ServerEvent[] = [];
+  const move = changes.url === undefined ? undefined : approvedMove(state, changes.url, now);
+  const reason = reviewReason(server, changes, policy, move !== undefined);
+  const events = [
+    ...inheritBlocks(server, changes.url === undefined ? [] : blocksOfUrl),
+    ...(move ?? []),
+  ];
   // Review comes first, so that no revision shows the new settings as published.
   if (reason) events.push({ type: 'ServerReturnedToReview', data: { reason } });
   if (signsEveryoneOut(server, after)) events.push({ type: 'EveryoneSignedOut', data: {} });

@@ -3,9 +3,12 @@ import { previous, same } from '../changes.js';
 import { unknownEvent, type Aggregate, type AuditNote } from '../events.js';
 import type { Reader } from '../oauth/settings.js';
 import { notFound } from '../refusal.js';
+import { evolveRelease, isOpen, isReleaseEvent, type Release } from '../release/release.js';
 import { readingTerms } from './allowances.js';
+import type { Block } from './blocks.js';
 import {
   capabilitiesTouched,
+  decided,
   evolveCapability,
   meaningOf,
   rejectionOf,
@@ -45,18 +48,39 @@ export interface Server extends ServerRef, ServerSettings {
   /** The note of a rejection that no approval has followed, once the team has moved on from it. */
   readonly earlierRejection?: string | undefined;
   readonly reviewReason?: ReviewReason | undefined;
+  /** The releases that wait for a reviewer. */
+  readonly waitingReleases?: readonly Pick<Release, 'id' | 'label'>[] | undefined;
+  readonly blocks?: readonly Block[] | undefined;
+  /** The earlier URLs at which it was blocked. Lifting a block lifts it from these too. */
+  readonly blockedUrls?: readonly string[] | undefined;
 }
 
-export interface Registered {
+export interface Listing {
   readonly server: Server;
   /** What is listed, by `capabilityKey`. */
   readonly capabilities: ReadonlyMap<string, Capability>;
 }
 
-export interface ServerState extends Omit<Registered, 'server'> {
-  readonly server: Server | undefined;
+export interface Registered extends Listing {
   /** Decisions need a capability that is gone only if it was rejected, since it may return. */
   readonly rejectedAndGone: ReadonlyMap<string, Capability>;
+  /** The releases that are open, may be rolled back, or are among the latest rejected, by id. */
+  readonly releases: ReadonlyMap<string, Release>;
+}
+
+export interface ServerState extends Omit<Registered, 'server'> {
+  readonly server: Server | undefined;
+}
+
+const MAX_REJECTED_RELEASES = 50;
+const MAX_BLOCKED_URLS = 20;
+
+export const knownAs = ({ capabilities, rejectedAndGone }: Registered, ref: CapabilityRef) =>
+  capabilities.get(capabilityKey(ref)) ?? rejectedAndGone.get(capabilityKey(ref));
+
+function without<Item extends { id: string }>(items: readonly Item[] | undefined, id: string) {
+  const others = items?.filter((item) => item.id !== id);
+  return others?.length ? others : undefined;
 }
 
 const withStatus = (server: Server, status: ServerStatus): Server => ({
@@ -91,6 +115,8 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
       const moved = event.data.url !== undefined && {
         endpoint: server.endpoint + 1,
         readAt: undefined,
+        blockedUrls:
+          server.blocks && [...(server.blockedUrls ?? []), server.url].slice(-MAX_BLOCKED_URLS),
       };
       const untried = readsOtherwise(server, event.data) && {
         credentialsUntried: true as const,
@@ -115,9 +141,35 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
     case 'ServerApproved':
       return withStatus(server, 'published');
     case 'ServerRejected':
-      return { ...withStatus(server, 'rejected'), rejectionNote: event.data.note };
+      return {
+        ...withStatus(server, 'rejected'),
+        rejectionNote: event.data.note,
+        waitingReleases: undefined,
+      };
     case 'ServerWithdrawn':
       return withStatus(server, 'private');
+    case 'ReleaseSubmitted': {
+      const { id, label, waiting } = event.data;
+      return waiting
+        ? { ...server, waitingReleases: [...(server.waitingReleases ?? []), { id, label }] }
+        : server;
+    }
+    case 'ReleaseApproved':
+    case 'ReleaseRejected':
+    case 'ReleaseEnded':
+      if (!server.waitingReleases?.some(({ id }) => id === event.data.id)) return server;
+      return { ...server, waitingReleases: without(server.waitingReleases, event.data.id) };
+    case 'BlockSet': {
+      const { inherited, ...block } = event.data;
+      const set = {
+        ...block,
+        ...(inherited ? { ...inherited, isInherited: true as const } : decided(event)),
+      };
+      return { ...server, blocks: [...(server.blocks ?? []), set] };
+    }
+    case 'BlockLifted':
+      return { ...server, blocks: without(server.blocks, event.data.id) };
+    case 'ReleaseSeen':
     case 'CapabilityAdded':
     case 'CapabilityChanged':
     case 'CapabilityGone':
@@ -133,16 +185,32 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
   }
 }
 
+function foldRelease(releases: Map<string, Release>, event: ServerEvent) {
+  for (const id of isReleaseEvent(event) ? [event.data.id] : releases.keys()) {
+    const release = evolveRelease(releases.get(id), event);
+    if (release && (isOpen(release) || release.rollback || release.rejection))
+      releases.set(id, release);
+    else releases.delete(id);
+  }
+  const rejected = [...releases.values()].filter(
+    ({ rejection, rollback }) => rejection && !rollback,
+  );
+  for (const { id } of rejected.slice(0, -MAX_REJECTED_RELEASES)) releases.delete(id);
+}
+
 function fold(state: ServerState, events: readonly ServerEvent[]): ServerState {
   let { server } = state;
   const capabilities = new Map(state.capabilities);
   const rejectedAndGone = new Map(state.rejectedAndGone);
+  const releases = new Map(state.releases);
   for (const event of events) {
     server = evolveServer(server, event);
     if (server === undefined) {
       capabilities.clear();
       rejectedAndGone.clear();
+      releases.clear();
     }
+    if (isReleaseEvent(event) || event.type === 'ServerRejected') foldRelease(releases, event);
     const touched = capabilitiesTouched(event);
     for (const key of touched === 'all' ? capabilities.keys() : touched) {
       const capability = evolveCapability(capabilities.get(key) ?? rejectedAndGone.get(key), event);
@@ -152,7 +220,7 @@ function fold(state: ServerState, events: readonly ServerEvent[]): ServerState {
       else rejectedAndGone.delete(key);
     }
   }
-  return { server, capabilities, rejectedAndGone };
+  return { server, capabilities, rejectedAndGone, releases };
 }
 
 const AUDIT_ACTIONS: Record<Meaning, string> = {
@@ -178,6 +246,13 @@ const AUDIT_ACTIONS: Record<Meaning, string> = {
   RejectionsOverridden: 'capability.override',
   EditsAccepted: 'capability.accept',
   AcceptanceUndone: 'capability.undo_accept',
+  ReleaseSubmitted: 'release.submit',
+  ReleaseApproved: 'release.approve',
+  ReleaseRejected: 'release.reject',
+  ReleaseSeen: 'release.seen',
+  ReleaseEnded: 'release.end',
+  BlockSet: 'block.set',
+  BlockLifted: 'block.lift',
 };
 
 function replacedBy(event: ServerEvent, server: Server, { capabilities }: ServerState): unknown {
@@ -208,6 +283,14 @@ function replacedBy(event: ServerEvent, server: Server, { capabilities }: Server
     case 'ServerWithdrawn':
     case 'ServerReturnedToReview':
       return { status: server.status };
+    case 'BlockLifted':
+      return server.blocks?.find(({ id }) => id === event.data.id);
+    case 'BlockSet':
+    case 'ReleaseSubmitted':
+    case 'ReleaseApproved':
+    case 'ReleaseRejected':
+    case 'ReleaseSeen':
+    case 'ReleaseEnded':
     case 'ServerRegistered':
     case 'CapabilityAdded':
     case 'CapabilitiesOutdated':
@@ -219,8 +302,8 @@ function replacedBy(event: ServerEvent, server: Server, { capabilities }: Server
   }
 }
 
-function audit(event: ServerEvent, state: ServerState): AuditNote | undefined {
-  const server = event.type === 'ServerRegistered' ? evolveServer(undefined, event) : state.server;
+function audit(event: ServerEvent, state: ServerState, first = event): AuditNote | undefined {
+  const server = first.type === 'ServerRegistered' ? evolveServer(undefined, first) : state.server;
   if (server === undefined) return undefined;
   const { id, slug, team } = server;
   const action = AUDIT_ACTIONS[meaningOf(event)];
@@ -232,15 +315,20 @@ function audit(event: ServerEvent, state: ServerState): AuditNote | undefined {
 export const servers: Aggregate<ServerState, ServerEvent> = {
   category: 'server',
   events: SERVER_EVENTS,
-  initial: { server: undefined, capabilities: new Map(), rejectedAndGone: new Map() },
+  initial: {
+    server: undefined,
+    capabilities: new Map(),
+    rejectedAndGone: new Map(),
+    releases: new Map(),
+  },
   fold,
   audit,
 };
 
 /** Narrows a stream's state to the registration that the caller was authorised for. */
-export function registration({ server, capabilities }: ServerState, ref: ServerRef): Registered {
+export function registration({ server, ...rest }: ServerState, ref: ServerRef): Registered {
   if (server?.id !== ref.id) throw notFound('server');
-  return { server, capabilities };
+  return { server, ...rest };
 }
 
 /** Changes count as pending only on a published server. */

@@ -71,8 +71,7 @@ export function reviewedAuth({ auth, userAuthorization }: ServerSettings) {
 export const EFFECTS = {
   reads_again: 'The capabilities will be read from the server at once.',
   clears_checks: 'The stored health checks will be cleared.',
-  returns_to_review:
-    "The server will leave the catalog until a platform admin approves it again. Its team's own gateways will serve it as changed, at once.",
+  returns_to_review: 'The server will leave the catalog until a platform admin approves it again.',
   stops_service: 'Checks and calls will stop, and the server will leave the catalog.',
   removes_header: 'The stored value of each secret that is removed will be erased.',
   signs_everyone_out: 'Everyone will be signed out of the server, and will have to sign in again.',
@@ -80,3 +79,13 @@ export const EFFECTS = {
 } as const;
 
 export type Effect = keyof typeof EFFECTS;
+
+const OWN_GATEWAYS = {
+  as_read: "Its team's own gateways will serve it as changed, at once.",
+  approved: "Its team's own gateways will go on serving the definitions that are approved.",
+};
+
+export const effectInWords = (effect: Effect, ownServers: keyof typeof OWN_GATEWAYS = 'as_read') =>
+  effect === 'returns_to_review'
+    ? `${EFFECTS[effect]} ${OWN_GATEWAYS[ownServers]}`
+    : EFFECTS[effect];

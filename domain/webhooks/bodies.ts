@@ -20,7 +20,8 @@ function slackCode(text: string) {
 }
 
 function slackText(notice: Notice): string {
-  const server = `${slackCode(notice.server.slug)} (team ${slackCode(notice.server.team)})`;
+  const release = notice.release ? `the release ${slackCode(notice.release.label)} of ` : '';
+  const server = `${release}${slackCode(notice.server.slug)} (team ${slackCode(notice.server.team)})`;
   switch (notice.type) {
     case 'change.waiting': {
       const { count, capabilities } = notice;
@@ -52,7 +53,8 @@ const standardBody = (type: string, timestamp: string, data: object) =>
 export function noticeBody(format: WebhookFormat, notice: Notice, appUrl: string): string {
   const { id, type, at, ...data } = notice;
   const page = type === 'change.waiting' || type === 'review.requested' ? 'review' : 'servers';
-  const link = new URL(`/${page}/${notice.server.slug}`, appUrl).href;
+  const release = notice.release ? `?release=${notice.release.id}` : '';
+  const link = new URL(`/${page}/${notice.server.slug}${release}`, appUrl).href;
   return format === 'slack'
     ? slackBody(`${slackText(notice)}\n<${link}|Open it>`)
     : standardBody(type, at, { ...data, link });

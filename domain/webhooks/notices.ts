@@ -34,6 +34,8 @@ type Condition =
 
 /** The start of a condition that people should hear of. */
 export type Notice = Condition & {
+  /** Set if what waits is a release. */
+  readonly release?: { readonly id: string; readonly label: string };
   /** The id of the event that began the condition, which a rebuild or another store keeps. */
   readonly id: string;
   readonly at: string;
@@ -142,6 +144,16 @@ export function watchServer(
     }
     case 'RefreshFailed':
       return tellChanges(watch, event);
+    case 'ReleaseSubmitted': {
+      const { id, label, waiting } = event.data;
+      if (waiting === undefined || server.status !== 'published') return [];
+      const condition: Condition =
+        waiting.count > 0
+          ? { type: 'change.waiting', ...waiting }
+          : { type: 'review.requested', reason: 'release_submitted' };
+      return [{ ...notice(watch, event, condition), release: { id, label } }];
+    }
+    case 'ReleaseApproved':
     case 'CapabilitiesApproved':
     case 'ChangeRejected':
       for (const capability of touched) forget(watch, capability);

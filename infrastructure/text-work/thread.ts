@@ -4,6 +4,7 @@ import { textOf } from '../../domain/capability/definition.js';
 import { readPage } from '../../domain/capability/page.js';
 import { invalidReason } from '../../domain/capability/validity.js';
 import { searchWords } from '../../domain/catalog/search-words.js';
+import { splitRelease } from '../../domain/release/release-file.js';
 import { analyse, rate } from '../../domain/review/comparison.js';
 import { redactor } from '../mcp/redaction.js';
 import { startStopwatch } from './stopwatch.js';
@@ -19,6 +20,7 @@ const TASKS: Tasks = {
       .map(({ fingerprint }) => fingerprint);
     return { ...page, echoes };
   },
+  splitRelease,
   judge: ({ kind, text }) => ({
     invalid: invalidReason(kind, JSON.parse(text) as Record<string, unknown>),
   }),

@@ -24,6 +24,9 @@ export interface ApiContext {
 }
 
 declare module 'fastify' {
+  interface FastifyContextConfig {
+    hasRawBody?: boolean;
+  }
   interface FastifyRequest {
     asker?: Asker;
     /** What the route's authorisation found. */
@@ -62,6 +65,8 @@ interface Route<Given, Query, Body, Schema> {
   readonly query?: Query;
   readonly headers?: z.ZodType;
   readonly body?: Body;
+  /** The body is left as bytes, up to this many. Its schema only documents it. */
+  readonly rawBodyLimit?: number;
   /** The status of a success, and its schema. Without it, the answer is 204. */
   readonly response?: { readonly [Status in 200 | 201 | 202]?: Schema };
   handler(given: Given & Received<Query, Body>): NoInfer<Answer<Schema> | Promise<Answer<Schema>>>;
@@ -132,7 +137,8 @@ function optionsOf(
     const answer = await route.handler({ ...more?.(request), ...received } as never);
     return status === 204 ? undefined : answer;
   }
-  return { url, schema, handler };
+  const { rawBodyLimit: bodyLimit } = route;
+  return { url, schema, handler, ...(bodyLimit && { bodyLimit, config: { hasRawBody: true } }) };
 }
 
 /** Those who read through one pool of connections take the same turns. */

@@ -1,8 +1,9 @@
 import type { FastifyRequest } from 'fastify';
 import { ACCESS_TOKEN_PREFIX } from '../../application/client-sign-in/access-tokens.js';
 import type { ReadServices } from '../../application/services.js';
-import { authenticate, type Asker } from '../../domain/access/access.js';
+import { actorOfToken, authenticate, type Asker } from '../../domain/access/access.js';
 import { CREDENTIAL_PREFIXES } from '../../domain/access/credential.js';
+import { beyondReleaseToken } from '../../domain/access/permissions.js';
 import { Refusal } from '../../domain/refusal.js';
 import { sessionEnd, UNATTENDED_HEADER } from '../../domain/sign-in/session.js';
 import { bearerToken } from '../bearer.js';
@@ -15,6 +16,9 @@ function advice(request: FastifyRequest, secret: string | undefined): string {
   }
   if (secret.startsWith(ACCESS_TOKEN_PREFIX)) {
     return "That is an MCP client's token, which works only on its gateway. Send a management token.";
+  }
+  if (secret.startsWith(CREDENTIAL_PREFIXES.release_token)) {
+    return 'That release token is unknown, expired or revoked, or its team is archived.';
   }
   return secret.startsWith(CREDENTIAL_PREFIXES.key)
     ? 'That is a gateway key, which works only on gateways. Send a management token.'
@@ -45,6 +49,16 @@ async function recognise(
   } else {
     const token = authenticate(access, 'token', secret, Date.now());
     if (token) return known(token.holder.id, Date.parse(token.expiresAt));
+    const releaseToken = authenticate(access, 'release_token', secret, Date.now());
+    if (releaseToken) {
+      // Each route of one server asks `requireOnServer`, which knows what such a token may do.
+      if (!request.routeOptions.url?.includes('/servers/:slug')) throw beyondReleaseToken();
+      const { asker, until } = known(
+        actorOfToken(releaseToken),
+        Date.parse(releaseToken.expiresAt),
+      );
+      return { asker: { ...asker, releaseToken }, until };
+    }
   }
   throw new Refusal('unauthenticated', 'unauthenticated', advice(request, secret));
 }

@@ -18,14 +18,15 @@ export const LAG_HEADER = 'mcp-ledger-reads-may-lag';
 function acceptJson(api: FastifyInstance) {
   const parse = api.getDefaultJsonParser('error', 'error');
   api.removeAllContentTypeParsers();
-  api.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (req, body, done) => {
-    if (body === '') done(null, undefined);
-    else void parse(req, body, done);
+  api.addContentTypeParser<Buffer>('application/json', { parseAs: 'buffer' }, (req, body, done) => {
+    if (body.length === 0) done(null, undefined);
+    else if (req.routeOptions.config.hasRawBody) done(null, body);
+    else void parse(req, body.toString(), done);
   });
   api.setValidatorCompiler<z.ZodType>(
     ({ schema, httpPart = 'body' }) =>
       (input) =>
-        validate(schema, httpPart, input),
+        Buffer.isBuffer(input) ? { value: input } : validate(schema, httpPart, input),
   );
   api.setSerializerCompiler(serializerCompiler);
 }

@@ -57,7 +57,7 @@ declare module 'fastify' {
   }
 }
 
-function problemOf(error: FastifyError | Refusal): Problem {
+function problemOf(error: FastifyError | Refusal, bodyLimit = MAX_BODY_BYTES): Problem {
   if (error instanceof Refusal) {
     return {
       ...error.details,
@@ -68,7 +68,7 @@ function problemOf(error: FastifyError | Refusal): Problem {
   }
   const status = error.statusCode ?? 500;
   if (status === 413) {
-    return { status, code: 'too_large', detail: `The body is over ${MAX_BODY_BYTES} bytes.` };
+    return { status, code: 'too_large', detail: `The body is over ${bodyLimit} bytes.` };
   }
   if (status === 415) {
     const detail = 'Send the body as JSON, with "Content-Type: application/json".';
@@ -85,7 +85,10 @@ export function answerProblem(
   request: FastifyRequest,
   reply: FastifyReply,
 ) {
-  const problem = problemOf(request.server.storageRefusal(error) ?? error);
+  const problem = problemOf(
+    request.server.storageRefusal(error) ?? error,
+    request.routeOptions.bodyLimit,
+  );
   const { status, retryAfterSeconds } = problem;
   if (status >= 500) request.log.error({ err: error }, 'A request failed');
   if (status === 401) reply.header('www-authenticate', 'Bearer');

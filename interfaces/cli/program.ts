@@ -1,7 +1,11 @@
 import { CommanderError, type Command as BaseCommand } from 'commander';
 import { StartupError } from '../root/startup-error.js';
 import { VERSION } from '../version.js';
-import { credentialCommands, keyCommands } from './access/credential-commands.js';
+import {
+  credentialCommands,
+  keyCommands,
+  releaseTokenCommands,
+} from './access/credential-commands.js';
 import { memberCommands } from './access/member-commands.js';
 import { peopleCommands } from './access/people-commands.js';
 import { platformCommands } from './access/platform-commands.js';
@@ -23,9 +27,12 @@ import { projectionCommands } from './operations/projection-commands.js';
 import { Command } from './options.js';
 import type { Io } from './output/terminal.js';
 import { paint } from './output/text.js';
+import { releaseCommands } from './releases/release-commands.js';
+import { snapshotCommand } from './releases/snapshot-command.js';
 import { publishingCommands } from './review/publishing-commands.js';
 import { replayCommands } from './review/replay-commands.js';
 import { reviewCommands } from './review/review-commands.js';
+import { blockCommands } from './servers/block-commands.js';
 import { readingCommands } from './servers/reading-commands.js';
 import { serverCommands } from './servers/server-commands.js';
 import { webhookCommands } from './webhooks/webhook-commands.js';
@@ -41,6 +48,7 @@ const COMMAND_GROUPS: readonly (readonly [heading: string, ...AddCommands[]])[] 
   ['Servers:', serverCommands, readingCommands, catalogCommands],
   ['Signing in to servers:', connectionCommands, providerCommands],
   ['Review:', publishingCommands, reviewCommands, replayCommands, webhookCommands],
+  ['Releases and blocks:', snapshotCommand, releaseCommands, releaseTokenCommands, blockCommands],
   ['Gateways:', gatewayCommands, keyCommands, callCommands],
   ['Configuration from git:', configurationCommands],
   ['Audit:', auditCommands],

@@ -6,7 +6,7 @@ import type { Answer, Args, Input, ItemOf, ListRoute, Method, Page, Route } from
 
 export const PREFIX: typeof API_PREFIX = '/api/v1';
 const LAG: typeof LAG_HEADER = 'mcp-ledger-reads-may-lag';
-const LARGEST_PAGE: typeof PAGE_SIZE.max = 500;
+export const LARGEST_PAGE: typeof PAGE_SIZE.max = 500;
 
 /** What differs between the CLI and the console: credentials, and how a failure is told. */
 interface Transport {

@@ -218,7 +218,7 @@ export function createEndpoint(needs: EndpointNeeds) {
   /** Whoever may no longer use a gateway loses its streams and the calls that it is waiting for. */
   function review() {
     streams.review(snapshot.current()).catch(failedStreams);
-    inFlight.review(admission);
+    inFlight.review(admission, snapshot.current());
   }
 
   const stopWatching = snapshot.onChange(review);

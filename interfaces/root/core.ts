@@ -72,6 +72,7 @@ export async function openCore(host: Host) {
     }),
     links: createLinks(acting, linkStore, { appUrl, issuer: settings.OIDC_ISSUER }),
     judge: createJudge(serving.textWork),
+    textWork: serving.textWork,
     latestCalls: createLatestCalls(sql),
     deliveries: announcingDeliveries(createWebhookDeliveries(sql), announcer, commands),
     fetch: serving.outbound.fetch,

@@ -2,8 +2,8 @@ import type { ISql } from 'postgres';
 import { streamId, type Position, type Recorded } from '../../domain/events.js';
 import { wasEverApproved, type Capability } from '../../domain/server/capability-state.js';
 import type { Server } from '../../domain/server/server.js';
-import { audienceOf } from '../../domain/server/serving.js';
-import { archivingsIn, DEFINITION_COLUMNS, definitionRows } from '../batch.js';
+import { audienceOf, type OwnServers } from '../../domain/server/serving.js';
+import { archivingsIn, DEFINITION_COLUMNS, definitionRows, ownServersIn } from '../batch.js';
 import type { Projection } from '../projection.js';
 import { deleteRows, insertRows, parseState, together, upsertRows, type Row } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';
@@ -37,27 +37,41 @@ async function affectedByServerEvents(tx: ISql, events: readonly Recorded[]) {
   return affected;
 }
 
-async function addArchivings(tx: ISql, events: readonly Recorded[], all: Map<string, Affected>) {
-  for (const { event, archived } of archivingsIn(events)) {
-    const [team, at] = [streamId(event.stream), event.position];
-    await upsertRows(tx, 'catalog_teams', ['team'], [{ team, archived }]);
+/** Adds the servers of a team that is archived or restored, and all when `ownServers` is set. */
+async function addAffectedByOthers(
+  tx: ISql,
+  events: readonly Recorded[],
+  all: Map<string, Affected>,
+) {
+  async function add({ position: at }: Recorded, team?: string) {
     const rows = await tx<{ state: string }[]>`
-      select state from catalog_servers where team = ${team} and not deleted`;
+      select state from catalog_servers where not deleted ${team ? tx`and team = ${team}` : tx``}`;
     for (const server of rows.map(parseServer)) {
       const earlier = all.get(server.id)?.position ?? '';
       const position = earlier > at ? earlier : at;
       all.set(server.id, { server, deleted: false, position, whole: true, touched: new Map() });
     }
   }
+  for (const { event, archived } of archivingsIn(events)) {
+    const team = streamId(event.stream);
+    await upsertRows(tx, 'catalog_teams', ['team'], [{ team, archived }]);
+    await add(event, team);
+  }
+  for (const { event, setting } of ownServersIn(events)) {
+    await upsertRows(tx, 'catalog_settings', ['name'], [{ name: 'ownServers', setting }]);
+    await add(event);
+  }
 }
 
 async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   const all = [...affected.values()];
   const whole = all.filter((each) => each.whole && !each.deleted).map(({ server }) => server.id);
-  const [rows, archived] = await together(
+  const [rows, archived, [own]] = await together(
     () => tx<{ server_id: string; key: string; state: string }[]>`
       select server_id, key, state from catalog_capabilities where server_id = any(${whole}::text[])`,
     () => tx<{ team: string }[]>`select team from catalog_teams where archived`,
+    () =>
+      tx<{ setting: OwnServers }[]>`select setting from catalog_settings where name = 'ownServers'`,
   );
   for (const row of rows) {
     affected.get(row.server_id)?.touched.set(row.key, parseState<Capability>(row));
@@ -67,9 +81,9 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
   const former: Row[] = [];
   const outdated: Row[] = [];
   for (const { server, touched } of all.filter(({ deleted }) => !deleted)) {
-    const { id: server_id, slug, status, enabled } = server;
+    const { id: server_id, slug } = server;
     const teamArchived = archived.some(({ team }) => team === server.team);
-    const serviceState = { status, enabled, teamArchived };
+    const serviceState = { ...server, teamArchived, ownServers: own?.setting };
     for (const [key, capability] of touched) {
       const audience = audienceOf(serviceState, capability);
       const { kind, name, fingerprint } = capability;
@@ -99,10 +113,11 @@ async function writeEntries(tx: ISql, affected: Map<string, Affected>) {
 /** What may be served, and to whom. Only `catalog_entries` makes a definition reachable. */
 export const approvedCatalog: Projection = {
   name: 'approved-catalog',
-  version: 5,
+  version: 6,
   tables: {
     ...serverTables('catalog'),
     catalog_teams: 'team text primary key, archived boolean not null',
+    catalog_settings: 'name text primary key, setting text not null',
     catalog_definitions: `${DEFINITION_COLUMNS}, search text not null`,
     catalog_entries: `
       server_id text collate "C", key text collate "C", server text collate "C" not null,
@@ -129,7 +144,7 @@ export const approvedCatalog: Projection = {
       () => affectedByServerEvents(tx, events),
       () => insertRows(tx, 'catalog_definitions', stored),
     );
-    await addArchivings(tx, events, affected);
+    await addAffectedByOthers(tx, events, affected);
     if (affected.size === 0) return;
     const changes = Array.from(affected, ([id, { position }]) => ({ server_id: id, position }));
     await together(

@@ -27,7 +27,7 @@ const entryRow = (entry: AuditEntry, leaf: string, hashes: readonly Buffer[]): R
  */
 export const auditLog: Projection = {
   name: 'audit-log',
-  version: 2,
+  version: 3,
   asStored: true,
   tables: {
     audit_entries: `

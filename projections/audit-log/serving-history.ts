@@ -1,16 +1,16 @@
 import type { ISql } from 'postgres';
-import { approvedBy, type AuditEntry } from '../../domain/audit/leaf.js';
+import { approvedBy, isForTeam, type AuditEntry } from '../../domain/audit/leaf.js';
 import { canonical } from '../../domain/canonical.js';
 import { streamId, type Recorded } from '../../domain/events.js';
 import { gateways, type Gateway } from '../../domain/gateway/gateway.js';
-import { archivingsIn, eventsIn } from '../batch.js';
+import { archivingsIn, eventsIn, ownServersIn } from '../batch.js';
 import { insertRows, parseState, type Row } from '../rows.js';
 
 /** What it takes, beside the servers' history, to say what a gateway could serve at any time. */
 export const SERVING_TABLES = {
   audit_approvals: `
     server_id text collate "C", fingerprint text collate "C", revision bigint, kind text collate "C",
-    index bigint not null, at bigint not null, actor text not null,
+    index bigint not null, at bigint not null, actor text not null, for_team boolean not null,
     primary key (server_id, fingerprint, revision, kind)`,
   audit_gateway_states: `
     slug text collate "C", revision bigint, at bigint not null, state text,
@@ -18,6 +18,7 @@ export const SERVING_TABLES = {
   audit_team_states: `
     slug text collate "C", at bigint, revision bigint, archived boolean not null,
     primary key (slug, at, revision)`,
+  audit_own_servers: 'revision bigint primary key, at bigint not null, setting text not null',
 };
 
 export const SERVING_INDEXES = [
@@ -31,7 +32,16 @@ function approvalRows(entry: AuditEntry): Row[] {
   const [{ revision }, time] = [event, Date.parse(at)];
   const rows = approvedBy(entry).map(({ fingerprint, kind = '' }): [string, Row] => [
     kind + fingerprint,
-    { server_id: target.id, index, revision, at: time, actor, fingerprint, kind },
+    {
+      server_id: target.id,
+      index,
+      revision,
+      at: time,
+      actor,
+      fingerprint,
+      kind,
+      for_team: isForTeam(entry),
+    },
   ]);
   return [...new Map(rows).values()];
 }
@@ -73,4 +83,10 @@ export async function recordServing(
   await insertRows(tx, 'audit_approvals', entries.flatMap(approvalRows));
   await insertRows(tx, 'audit_gateway_states', await gatewayRows(tx, events));
   await insertRows(tx, 'audit_team_states', teamRows(events));
+  const settings = ownServersIn(events).map(({ event: { revision, metadata }, setting }) => ({
+    revision,
+    at: Date.parse(metadata.at),
+    setting,
+  }));
+  await insertRows(tx, 'audit_own_servers', settings);
 }

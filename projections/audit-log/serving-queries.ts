@@ -1,6 +1,7 @@
 import type { ISql } from 'postgres';
 import type { Listed } from '../../domain/capability/capability.js';
 import type { Gateway } from '../../domain/gateway/gateway.js';
+import type { OwnServers } from '../../domain/server/serving.js';
 import { revisionAt, serverAt } from '../history/queries.js';
 import { parseState } from '../rows.js';
 
@@ -45,6 +46,12 @@ export async function wasArchived(sql: ISql, team: string, time: number): Promis
   return row?.archived ?? false;
 }
 
+export async function ownServersAt(sql: ISql, time: number) {
+  const [row] = await sql<{ setting: OwnServers }[]>`
+    select setting from audit_own_servers where at <= ${time} order by revision desc limit 1`;
+  return row?.setting;
+}
+
 /** One registration as it stood at `time`, if it existed then. */
 export async function registrationAt(sql: ISql, id: string, time: number) {
   const revision = await revisionAt(sql, id, { time: new Date(time).toISOString() });
@@ -62,12 +69,13 @@ export interface Approval {
   readonly actor: string;
 }
 
-/** The latest approval up to `revision` of each of `listed`, in the same order. */
+/** The latest approval up to `revision` of each of `listed`, in the same order. A team's own count only `forTeam`. */
 export async function approvalsAt(
   sql: ISql,
   serverId: string,
   revision: number,
   listed: readonly Pick<Listed, 'kind' | 'fingerprint'>[],
+  forTeam = false,
 ): Promise<(Approval | undefined)[]> {
   const rows = await sql<{ index: number | null; at: number; actor: string }[]>`
     select latest.* from unnest(
@@ -77,7 +85,7 @@ export async function approvalsAt(
     left join lateral (
       select index, at, actor from audit_approvals
       where server_id = ${serverId} and fingerprint = wanted.fingerprint
-        and kind in ('', wanted.kind) and revision <= ${revision}
+        and kind in ('', wanted.kind) and revision <= ${revision} and (${forTeam} or not for_team)
       order by revision desc limit 1) latest on true
     order by place`;
   return rows.map(({ index, at, actor }) =>

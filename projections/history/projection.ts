@@ -10,6 +10,7 @@ import { insertRows, together } from '../rows.js';
 import { replayServers } from '../server-replay/replay.js';
 import { isQuiet, type ServerStep } from '../server-replay/steps.js';
 import { serverIndexes, serverTables } from '../server-replay/tables.js';
+import { recordReleases, RELEASE_INDEXES, RELEASE_TABLES } from './releases.js';
 
 const LISTING_COLUMNS = `
   kind text collate "C" not null, name text collate "C" not null, fingerprint text not null,
@@ -51,9 +52,10 @@ const capabilityStateRows = ({ server, event: { revision }, capabilities }: Serv
  */
 export const history: Projection = {
   name: 'history',
-  version: 4,
+  version: 5,
   tables: {
     ...serverTables('history', LISTING_COLUMNS),
+    ...RELEASE_TABLES,
     history_definitions: DEFINITION_COLUMNS,
     history_events: `
       server_id text collate "C", revision bigint, at timestamptz not null, actor text not null,
@@ -66,7 +68,11 @@ export const history: Projection = {
       server_id text collate "C", key text collate "C", revision bigint, state text not null,
       primary key (server_id, key, revision)`,
   },
-  indexes: [...serverIndexes('history'), 'history_events (server_id, at, revision)'],
+  indexes: [
+    ...serverIndexes('history'),
+    'history_events (server_id, at, revision)',
+    ...RELEASE_INDEXES,
+  ],
 
   async apply(tx, events) {
     const [steps] = await together(
@@ -75,6 +81,7 @@ export const history: Projection = {
     );
     const restated = steps.filter((step) => step.server !== step.before && !isQuiet(step));
     await together(
+      () => recordReleases(tx, steps),
       () => insertRows(tx, 'history_events', steps.map(eventRow)),
       () => insertRows(tx, 'history_server_states', restated.map(serverStateRow)),
       () => insertRows(tx, 'history_capability_states', steps.flatMap(capabilityStateRows)),

@@ -29,19 +29,23 @@ async function recordCounts(tx: ISql, replayed: readonly ServerStep[]) {
       rejected: rejected + growth(step, isRejected),
     });
   }
-  const rows = Array.from(counts, ([server_id, own]) => ({ server_id, ...own }));
+  const rows = latestSteps(steps).map(({ server }) => ({
+    server_id: server.id,
+    ...counts.get(server.id),
+    releases: server.waitingReleases?.length ?? 0,
+  }));
   await upsertRows(tx, 'pending_counts', ['server_id'], rows);
 }
 
 /** What waits for someone: changed and new capabilities, their count, and notices for webhooks. */
 export const pendingChangesProjection: Projection = {
   name: 'pending-changes',
-  version: 4,
+  version: 5,
   tables: {
     ...serverTables('pending'),
     ...NOTICE_TABLES,
     pending_counts:
-      'server_id text collate "C" primary key, unapproved int not null, rejected int not null',
+      'server_id text collate "C" primary key, unapproved int not null, rejected int not null, releases int not null',
   },
   indexes: [...serverIndexes('pending'), ...NOTICE_INDEXES],
 

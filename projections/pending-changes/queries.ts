@@ -14,11 +14,11 @@ export async function pendingCounts(sql: ISql, serverIds: readonly string[]) {
 
 /** The servers of `teams` that are not published as they stand. */
 export const unsettledServers = (sql: ISql, teams: readonly string[]) =>
-  sql<({ id: string; team: string; status: ServerStatus } & Unapproved)[]>`
-    select s.id, s.team, s.status, c.unapproved, c.rejected
+  sql<({ id: string; team: string; status: ServerStatus; releases: number } & Unapproved)[]>`
+    select s.id, s.team, s.status, c.unapproved, c.rejected, c.releases
     from pending_servers s join pending_counts c on c.server_id = s.id
     where not s.deleted and s.team = any(${teams}::text[])
-      and s.status <> 'private' and (s.status <> 'published' or c.unapproved > 0)`;
+      and s.status <> 'private' and (s.status <> 'published' or c.unapproved > 0 or c.releases > 0)`;
 
 /** The notices after a place in the log and from a time on, in the log's order. */
 export async function noticesAfter(sql: ISql, after: Position, from: string, limit: number) {

@@ -28,7 +28,7 @@ export const rowKey = (key: string) => hash('sha256', key, 'base64url').slice(0,
 /** A capability as JSON with its keys in a fixed order, which costs far less than sorting them. */
 export function capabilityText(capability: Capability) {
   const { kind, name, fingerprint, invalid, outdated, gone } = capability;
-  const { approved, wasApproved, changes, rejections, accepted } = capability;
+  const { approved, teamApproved, wasApproved, changes, rejections, accepted } = capability;
   const ordered = {
     kind,
     name,
@@ -37,6 +37,7 @@ export function capabilityText(capability: Capability) {
     outdated,
     gone,
     approved,
+    teamApproved,
     wasApproved,
     changes,
     rejections,

@@ -36,6 +36,11 @@ t.test('the demo plays its story, stays to be explored, and leaves nothing behin
   await eventually('it has played', isReady, 200);
   t.match(demo.output, /wiki__search_pages .*\n2 pages[^]*wiki__search_pages .*\nRefused/);
   t.match(demo.output, /! Has characters that a model reads[^]*wiki__read_page .*\nExpense policy/);
+  const rollout = /no tool missing\n([^]*?)The server changes/.exec(demo.output)[1];
+  t.equal(
+    rollout.match(/1 changed[^]*?wiki__list_spaces, wiki__read_page, wiki__search_pages/g).length,
+    3,
+  );
   t.match(demo.output, /Verified: a proof[^]*Approval +entry \d+: capability\.approve/);
   t.notMatch(demo.output, '\u200b');
 

@@ -11,6 +11,7 @@ const REMOVALS = {
   reject: ['POST', '/reject', { note: 'Not safe.' }],
   disable: ['PATCH', '', { enabled: false }],
   delete: ['DELETE', ''],
+  blocks: ['POST', '/blocks', { note: 'Not safe.' }],
 };
 
 const newKey = (person) => person.api('POST', '/keys', { name: 'Agent' });

@@ -54,6 +54,14 @@ async function startServer(slug, history, onClose) {
   };
   TOOLS.forEach(renew);
   return Object.assign(server, {
+    /** The tools of a next version, in which one has a new definition. It is not deployed. */
+    nextVersion(random) {
+      const deployed = [...fixture.tools];
+      renew(random.pick(TOOLS));
+      const next = fixture.tools;
+      fixture.tools = deployed;
+      return next;
+    },
     /** A tool gets a new definition, returns to an earlier one, or goes. */
     drift(random) {
       const name = random.pick(TOOLS);
@@ -90,6 +98,7 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     const answer = await ask(replica, method, path, body);
     if (!answer) return undefined;
     Object.assign(asked, outcomeOf(answer), {
+      id: answer.body?.id,
       lagging: answer.headers.has('mcp-ledger-reads-may-lag'),
       revision: (answer.body?.server ?? answer.body)?.revision,
       recordedReading: answer.body?.ok === true && answer.body.warnings.length === 0,
@@ -107,18 +116,60 @@ export async function startLoad({ replicas }, { seed, history, onClose }) {
     if (capabilities.length > 0) await post(replica, 'approvals', server, { capabilities });
   }
 
-  async function own(server, random) {
-    const replica = random.pick(replicas.filter((each) => each !== (load.idle ?? load.avoided)));
-    const { status, digest } = (await ask(replica, 'GET', `/servers/${server.slug}`))?.body ?? {};
-    if (status === 'private') return post(replica, 'publish', server);
-    if (status === 'pending') return post(replica, 'approve', server, { digest });
-    if (random.chance(0.08)) return post(replica, 'withdraw', server);
-    if (random.chance(0.45)) return approveSome(replica, server, random);
-    server.drift(random);
+  async function refresh(replica, server) {
     const offered = server.fixture.tools.map(({ description }) => description);
     await post(replica, 'refresh', server, undefined, { offered });
     // At once, since no time at all is allowed on the replica that answered.
     return use(replica);
+  }
+
+  /** A release that is not approved is deployed all the same, as teams do. */
+  async function release(replica, server, random) {
+    const [earlier, tools] = [server.fixture.tools, server.nextVersion(random)];
+    const body = { label: 'next', definitions: { tools } };
+    const { id, digest } = (await post(replica, 'releases', server, body)) ?? {};
+    const decide = (verb, given?) =>
+      digest &&
+      command(
+        replica,
+        `${verb} release`,
+        server,
+        'POST',
+        `/servers/${server.slug}/releases/${id}/${verb}`,
+        given,
+        { release: id },
+      );
+    if (random.chance(0.8)) await decide('approve', { digest });
+    for (const deployed of random.chance(0.3) ? [tools, earlier] : [tools]) {
+      server.fixture.tools = [...deployed];
+      await refresh(replica, server);
+    }
+    if (random.chance(0.8)) await decide(random.pick(['finish', 'finish', 'withdraw']));
+  }
+
+  async function blockOrLift(replica, server, [block], random) {
+    const capability = { kind: 'tool', name: random.pick(TOOLS) };
+    await (block
+      ? command(replica, 'lift', server, 'DELETE', `/servers/${server.slug}/blocks/${block.id}`)
+      : post(replica, 'blocks', server, { capability, note: 'Not safe.' }));
+    return use(replica);
+  }
+
+  async function own(server, random) {
+    const replica = random.pick(replicas.filter((each) => each !== (load.idle ?? load.avoided)));
+    const {
+      status,
+      digest,
+      blocks = [],
+    } = (await ask(replica, 'GET', `/servers/${server.slug}`))?.body ?? {};
+    if (status === 'private') return post(replica, 'publish', server);
+    if (status === 'pending') return post(replica, 'approve', server, { digest });
+    if (random.chance(0.08)) return post(replica, 'withdraw', server);
+    if (random.chance(0.45)) return approveSome(replica, server, random);
+    if (random.chance(0.2)) return blockOrLift(replica, server, blocks, random);
+    if (random.chance(0.25)) return release(replica, server, random);
+    server.drift(random);
+    return refresh(replica, server);
   }
 
   /** Races the owners for their streams. */

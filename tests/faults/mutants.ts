@@ -16,10 +16,17 @@ const IGNORES_STALENESS = {
 export const MUTANTS = {
   'serves-changes': {
     file: 'domain/server/serving.js',
-    from: 'status === "approved"',
-    to: 'status !== "new"',
+    from: 'approved === capability.fingerprint',
+    to: 'approved !== void 0',
     kind: 'lose-reply',
     rule: 'unapproved',
+  },
+  'serves-blocked': {
+    file: 'domain/server/blocks.js',
+    from: 'blocks?.find(',
+    to: '[].find(',
+    kind: 'halt-history',
+    rule: 'withdrawn-own',
   },
   'answers-early': {
     file: 'projections/runner/read-models.js',

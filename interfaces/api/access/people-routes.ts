@@ -13,6 +13,7 @@ import { anyPerson, asPlatformReader } from '../../../application/use-case.js';
 import { byName, requirePerson, teamsOf, type Access } from '../../../domain/access/access.js';
 import { canGetIn } from '../../../domain/access/getting-in.js';
 import { mayOnPlatform } from '../../../domain/access/permissions.js';
+import { settingsOf } from '../../../domain/access/platform.js';
 import { MAX_EMAIL_LENGTH } from '../../../domain/access/person.js';
 import { name, text } from '../../../domain/fields.js';
 import { existing } from '../../../domain/refusal.js';
@@ -50,6 +51,7 @@ export function peopleRoutes(route: Routes, { services }: ApiContext) {
           mayOnPlatform(access, actor, each),
         ),
         teams,
+        ownServers: settingsOf(access.platform).ownServers,
       };
     },
   });

@@ -7,6 +7,8 @@ import {
 import { asPlatformReader } from '../../../application/use-case.js';
 import { normalHost } from '../../../domain/address/network-rule.js';
 import { component, label } from '../../../domain/fields.js';
+import { settingsOf } from '../../../domain/access/platform.js';
+import { OWN_SERVERS } from '../../../domain/server/serving.js';
 import type { Routes } from '../api.js';
 import { pageInMemory, pageOf } from '../paging.js';
 import { listQuery, publishingPolicy } from './views.js';
@@ -16,6 +18,9 @@ const settings = {
   independentReview: z
     .boolean()
     .describe("Nobody approves their own team's servers. It rules out self-publish."),
+  ownServers: z
+    .enum(OWN_SERVERS)
+    .describe("Whether a team's gateways serve its own servers as last read, or only as approved."),
 };
 export const settingsSchema = z.object(settings).meta({ id: 'PlatformSettings' });
 
@@ -29,14 +34,14 @@ export function platformRoutes(route: Routes) {
   route.get('/settings', asPlatformReader, {
     summary: "Read the platform's settings",
     response: { 200: settingsSchema },
-    handler: ({ asker }) => asker.access.platform,
+    handler: ({ asker }) => settingsOf(asker.access.platform),
   });
 
   route.patch('/settings', changePlatformSettings, {
     summary: "Change the platform's settings",
     body: z.strictObject(settings).partial(),
     response: { 200: settingsSchema },
-    handler: async ({ body, run }) => (await run(body)).platform,
+    handler: async ({ body, run }) => settingsOf((await run(body)).platform),
   });
 
   route.get('/networks', asPlatformReader, {

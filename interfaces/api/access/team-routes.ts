@@ -35,6 +35,7 @@ import {
   memberView,
   personRef,
   personRefSchema,
+  approveCosmetic,
   publishingPolicy,
   teamDetailSchema,
   teamRoleSchema,
@@ -98,8 +99,10 @@ export function teamRoutes(route: Routes, { services }: ApiContext) {
   });
 
   route.patch('/teams/:team', changeTeam, {
-    summary: 'Rename a team, or override its publishing policy',
-    body: z.strictObject({ name, publishingPolicy: publishingPolicy.nullable() }).partial(),
+    summary: 'Rename a team, or set its policies',
+    body: z
+      .strictObject({ name, publishingPolicy: publishingPolicy.nullable(), approveCosmetic })
+      .partial(),
     ...withDetail,
     handler: async ({ asker, body, query, run }) => detail(asker, await run(body), query),
   });

@@ -1,5 +1,6 @@
 import type { ISql } from 'postgres';
 import { z } from 'zod';
+import { OWN_SERVERS } from '../../../domain/server/serving.js';
 import {
   credentialsOf,
   isActivePerson,
@@ -75,12 +76,17 @@ export const personSchema = component('Person', {
   teams: z.array(z.object({ slug: z.string(), name: z.string(), role: teamRoleSchema })),
 });
 
+export const approveCosmetic = z
+  .boolean()
+  .describe("Whether the system approves its servers' changes that are wholly cosmetic.");
+
 const team = {
   slug: z.string(),
   name: z.string(),
   archived: z.boolean(),
   publishingPolicy: publishingPolicy.nullable().describe("Overrides the platform's."),
   effectivePublishingPolicy: publishingPolicy,
+  approveCosmetic,
   memberCount: z.int(),
   role: teamRoleSchema.nullable().describe("The caller's."),
   permissions: z.array(z.enum(TEAM_PERMISSIONS)).describe("The caller's."),
@@ -92,6 +98,7 @@ export const meSchema = component('Me', {
   ...person,
   platformPermissions: z.array(platformPermission),
   teams: z.array(teamSchema),
+  ownServers: z.enum(OWN_SERVERS).describe("What teams' gateways serve of their own servers."),
 });
 
 export const memberSchema = personSchema
@@ -170,6 +177,7 @@ export function personView(
 export const teamView = ({ access, actor }: Asker, team: Team): z.output<typeof teamSchema> => ({
   ...team,
   effectivePublishingPolicy: policyOf(access, team.slug),
+  approveCosmetic: team.approveCosmetic ?? false,
   memberCount: team.members.size,
   role: teamRole(team, actor) ?? null,
   permissions: permissionsIn(access, actor, team.slug),

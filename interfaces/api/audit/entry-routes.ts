@@ -16,7 +16,7 @@ import { ocsfEvent } from './ocsf.js';
 const entrySchema = component('AuditEntry', {
   index: z.number(),
   at: z.string(),
-  actor: z.string().describe("A person's id, or `system`."),
+  actor: z.string().describe("A person's id, `system`, or `release-token:` and that token's id."),
   actorName: z.string().optional(),
   action: z.string(),
   target: z.object({ type: z.string(), id: z.string(), slug: z.string().optional() }),

@@ -1,4 +1,4 @@
-import type { Asker } from '../../../domain/access/access.js';
+import { actorName, type Asker } from '../../../domain/access/access.js';
 import { mayInTeamNamed } from '../../../domain/access/permissions.js';
 import { approvedBy, parseLeaf, type AuditEntry } from '../../../domain/audit/leaf.js';
 import { mayFollowInvitation, namingOf, subjectOf } from '../../../domain/audit/naming.js';
@@ -50,7 +50,7 @@ export async function entryViews(context: ApiContext, asker: Asker, leaves: read
     });
     views.push({
       ...fields,
-      actorName: people.get(actor)?.name,
+      actorName: actorName(asker.access, actor),
       targetName: target.type === 'person' ? people.get(target.id)?.name : undefined,
       summary: inWords(entry, naming),
       actorLabel: naming.person(actor),

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { requirePastGateway } from '../../../application/audit/rights.js';
 import { paced } from '../../../application/main-thread.js';
 import { anyPerson } from '../../../application/use-case.js';
+import type { CapabilityRef } from '../../../domain/capability/capability.js';
 import { isUnportable } from '../../../domain/capability/input-schema.js';
 import {
   capabilityKind,
@@ -15,12 +16,16 @@ import {
 } from '../../../domain/fields.js';
 import type { Gateway, Selection } from '../../../domain/gateway/gateway.js';
 import { servedBy } from '../../../domain/gateway/selecting.js';
+import { audienceFor } from '../../../domain/gateway/use.js';
 import { invalid } from '../../../domain/refusal.js';
-import { capabilityStatus } from '../../../domain/server/capability-state.js';
+import { isSameTarget } from '../../../domain/server/blocks.js';
+import { wasEverApproved } from '../../../domain/server/capability-state.js';
+import { approvedForTeam } from '../../../domain/server/serving.js';
 import {
   approvalsAt,
   deletedGateways,
   gatewayAt,
+  ownServersAt,
   registrationAt,
   wasArchived,
 } from '../../../projections/audit-log/serving-queries.js';
@@ -29,6 +34,7 @@ import { capabilitiesAt, definitionTexts } from '../../../projections/history/qu
 import type { Routes } from '../api.js';
 import { pageful } from '../large-pages.js';
 import { page, pageOf, pageQuery } from '../paging.js';
+import { blockedField } from '../servers/block-views.js';
 import { withDefinitions } from '../servers/lookups.js';
 import type { AuditContext } from './context.js';
 
@@ -62,6 +68,16 @@ const servedItem = z.object({
 });
 
 const servedSchema = pageOf(servedItem).extend({
+  blocks: z
+    .array(
+      z.object({
+        server: z.string(),
+        capability: blockedField,
+        byPlatform: z.boolean(),
+        at: z.string(),
+      }),
+    )
+    .describe('What was selected and blocked then, of the servers that begin on this page.'),
   at: z.string(),
   gateway: z.object({
     id: z.string(),
@@ -81,11 +97,16 @@ async function servedOf(
   after: readonly [kind: string, name: string] | undefined,
 ) {
   const past = await registrationAt(sql, selection.serverId, at);
-  if (past === undefined) return [];
+  if (past === undefined) return { rows: [], blocks: [] };
   const { server, revision } = past;
   const teamArchived = await wasArchived(sql, server.team, at);
   const listed = await capabilitiesAt(sql, server.id, revision, { after });
-  const selected = servedBy(gateway, selection, { ...server, teamArchived }, listed);
+  const selected = servedBy(
+    gateway,
+    selection,
+    { ...server, teamArchived, ownServers: await ownServersAt(sql, at) },
+    listed,
+  );
   const served = [];
   const texts = await definitionTexts(
     sql,
@@ -95,12 +116,24 @@ async function servedOf(
     const text = texts.get(capability.fingerprint);
     if (text === undefined || !isUnportable(capability.kind, text)) served.push(capability);
   }
-  const approvals = await approvalsAt(sql, server.id, revision, served);
-  return served.map((capability, place) => ({
-    ...capability,
-    selection,
-    approval: capabilityStatus(capability) === 'approved' ? approvals[place] : undefined,
-  }));
+  const isOwn = audienceFor(gateway, server) === 'team';
+  const approvals = await approvalsAt(sql, server.id, revision, served, isOwn);
+  const rows = served.map((capability, place) => {
+    const approved = isOwn ? approvedForTeam(server, capability) : capability.approved;
+    return {
+      ...capability,
+      selection,
+      approval: approved === capability.fingerprint ? approvals[place] : undefined,
+    };
+  });
+  // Another team's gateway learns only of names that were approved.
+  const isShown = (ref: CapabilityRef) =>
+    (selection.capabilities?.some((each) => isSameTarget(each, ref)) ?? true) &&
+    (isOwn || listed.some((each) => isSameTarget(each, ref) && wasEverApproved(each)));
+  const blocks = (after ? [] : (server.blocks ?? []))
+    .filter(({ capability }) => !capability || isShown(capability))
+    .map((block) => ({ ...block, server: selection.slug }));
+  return { rows, blocks };
 }
 
 /** Just before the gateway `id` was deleted, or else now. */
@@ -132,11 +165,14 @@ export function servedRoutes(route: Routes, { sql, tree }: AuditContext) {
       const selections = (teamArchived ? [] : gateway.servers)
         .filter((selection) => cursor === undefined || keyOf(selection) >= cursor[1])
         .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
-      const rows: Awaited<ReturnType<typeof servedOf>> = [];
+      const { rows, blocks }: Awaited<ReturnType<typeof servedOf>> = { rows: [], blocks: [] };
+      const reached: { key: string; blocks: typeof blocks }[] = [];
       for (const selection of selections) {
         const after =
           cursor?.[1] === keyOf(selection) ? ([cursor[2], cursor[3]] as const) : undefined;
-        if (rows.push(...(await servedOf(sql, { gateway, at }, selection, after))) > limit) break;
+        const found = await servedOf(sql, { gateway, at }, selection, after);
+        reached.push({ key: keyOf(selection), blocks: found.blocks });
+        if (rows.push(...found.rows) > limit) break;
       }
       const defined = await pageful(withDefinitions(sql, rows.slice(0, limit)));
       const { next } = page(rows, defined.length, (row) => [
@@ -146,6 +182,11 @@ export function servedRoutes(route: Routes, { sql, tree }: AuditContext) {
         row.name,
       ]);
       await requireSameBuild(sql, extent);
+      // A server's blocks go on the page on which it begins.
+      const lastKey = next === null ? undefined : keyOf(defined.at(-1)?.selection as Selection);
+      blocks.push(
+        ...reached.flatMap((each) => (each.key <= (lastKey ?? each.key) ? each.blocks : [])),
+      );
 
       const { people } = asker.access;
       const views = defined.map(({ selection, approval, ...capability }) => ({
@@ -155,7 +196,7 @@ export function servedRoutes(route: Routes, { sql, tree }: AuditContext) {
         approval: approval ? { ...approval, actorName: people.get(approval.actor)?.name } : null,
       }));
       const moment = new Date(at).toISOString();
-      return { at: moment, gateway: { ...gateway, teamArchived }, items: views, next };
+      return { at: moment, gateway: { ...gateway, teamArchived }, items: views, blocks, next };
     },
   });
 }

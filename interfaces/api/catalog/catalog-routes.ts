@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import type { ServedServer } from '../../../application/ports/snapshot.js';
+import { isSameTarget } from '../../../domain/server/blocks.js';
+import { blockedField } from '../servers/block-views.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { capabilityKind, capabilityName, definition, slug, text } from '../../../domain/fields.js';
 import { troubleSchema } from '../../../domain/health/trouble.js';
@@ -33,6 +36,26 @@ export const catalogServerSchema = z.object({
 /** How long a search waits for what was approved last to be indexed. */
 const INDEX_WAIT_MS = 2000;
 
+const MAX_BLOCKS_SHOWN = 100;
+
+/** The blocks on published servers, but for those of names that were never approved. */
+const blocksIn = (all: Iterable<ServedServer>, wanted: string | undefined) =>
+  [...all]
+    .filter(
+      ({ server }) =>
+        server.blocks && server.status === 'published' && (wanted ?? server.slug) === server.slug,
+    )
+    .flatMap(({ server: { slug: server, blocks = [] }, former }) =>
+      blocks
+        .filter(
+          ({ capability }) =>
+            !capability ||
+            former.some((each) => each.wasApproved && isSameTarget(each, capability)),
+        )
+        .map((block) => ({ ...block, server })),
+    )
+    .slice(0, MAX_BLOCKS_SHOWN);
+
 const place = [slug, capabilityKind, capabilityName] as const;
 
 /** `fillIndex` says whether the search index holds all that was in the catalog when it was called. */
@@ -55,6 +78,18 @@ export function catalogRoutes(
     response: {
       200: pageOf(entrySchema).extend({
         total: z.number().describe('How many there are on all pages.'),
+        blocks: z
+          .array(
+            z.object({
+              server: z.string(),
+              capability: blockedField,
+              byPlatform: z.boolean(),
+              at: z.string(),
+            }),
+          )
+          .describe(
+            `What would be in the catalog but for a block, up to ${MAX_BLOCKS_SHOWN}. It is not searched.`,
+          ),
         indexing: z.literal(true).optional().describe('More may match in a moment.'),
       }),
     },
@@ -77,7 +112,8 @@ export function catalogRoutes(
         ...each,
         trouble: conditions.get(each.server_id)?.trouble,
       }));
-      return { items, next, total, indexing: isIndexed ? undefined : (true as const) };
+      const blocks = blocksIn(catalog.values(), chosen.server);
+      return { items, next, total, blocks, indexing: isIndexed ? undefined : (true as const) };
     },
   });
 

@@ -3,6 +3,8 @@ import { isOddTool } from '../../../application/gateway/offers.js';
 import { paced } from '../../../application/main-thread.js';
 import type { Asker } from '../../../domain/access/access.js';
 import { mayInTeamNamed, mayOnPlatform } from '../../../domain/access/permissions.js';
+import { settingsOf } from '../../../domain/access/platform.js';
+import { OWN_SERVERS } from '../../../domain/server/serving.js';
 import { capabilityKey } from '../../../domain/capability/capability.js';
 import { capabilityKind, component } from '../../../domain/fields.js';
 import {
@@ -29,7 +31,10 @@ const unavailable = component('Unserved', {
   message: z.string(),
   mendedBy: z.enum(MENDERS),
   remedy: z.string().describe('Who can mend it and how, as a sentence.'),
-  note: z.string().optional().describe('Of a rejection, for those who may read the server.'),
+  note: z
+    .string()
+    .optional()
+    .describe('Of a rejection or a block, for those who may read the server.'),
 })
   .optional()
   .describe('Why it is not served.');
@@ -53,6 +58,9 @@ const gateway = {
   team: z.string().optional().describe('Absent on a platform gateway.'),
   teamArchived: z.boolean().describe('If so, it is out of service.'),
   url: z.string(),
+  ownServers: z
+    .enum(OWN_SERVERS)
+    .describe("What a team's gateway serves of that team's own servers."),
   portable: z.boolean().describe(PORTABLE),
   mayUse: z.boolean(),
   mayManage: z.boolean(),
@@ -117,6 +125,7 @@ export function gatewayView(
   const showsGrants = !gateway.team && mayOnPlatform(access, actor, 'read_platform');
   return {
     ...gateway,
+    ownServers: settingsOf(access.platform).ownServers,
     portable: gateway.portable ?? false,
     teamArchived: isOfArchivedTeam(access, gateway),
     url: `${appUrl}/mcp/${gateway.slug}`,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Access } from '../../../domain/access/access.js';
+import { actorName, type Access } from '../../../domain/access/access.js';
 import { component, time } from '../../../domain/fields.js';
 import {
   rejectionOf,
@@ -8,17 +8,17 @@ import {
 } from '../../../domain/server/capability-state.js';
 import { rejectionId } from '../../../domain/server/digest.js';
 
-const decided = {
-  by: z.string().describe("A person's id."),
+export const decided = {
+  by: z.string().describe("A person's id, `system` or a release token."),
   byName: z.string().optional(),
   at: time,
 };
 
 export const acceptanceSchema = component('Acceptance', decided);
 
-export const decidedView = ({ people }: Access, { by, at }: Omit<Acceptance, 'edits'>) => ({
+export const decidedView = (access: Access, { by, at }: Omit<Acceptance, 'edits'>) => ({
   by,
-  byName: people.get(by)?.name,
+  byName: actorName(access, by),
   at,
 });
 

@@ -9,6 +9,7 @@ import {
   STANDINGS,
 } from '../../../domain/review/progress.js';
 import { obstacleToDeciding } from '../../../domain/review/reviewers.js';
+import type { Asker } from '../../../domain/access/access.js';
 import type { ServerRef } from '../../../domain/server/server.js';
 import type { Routes } from '../api.js';
 import { moment, readsServer } from '../servers/lookups.js';
@@ -59,9 +60,9 @@ export function progressRoutes(route: Routes, context: ReviewContext) {
   const { sql, analyser } = context;
 
   const shownAt =
-    (revision: number) =>
+    (asker: Asker, revision: number) =>
     async ({ id }: ServerRef) => {
-      const { server, pending } = await pendingAt(context, id, 'revision', { revision });
+      const { server, pending } = await pendingAt(context, asker, id, 'revision', { revision });
       return { server, groups: await analyser.grouped(id, pending) };
     };
 
@@ -71,8 +72,8 @@ export function progressRoutes(route: Routes, context: ReviewContext) {
     response: { 200: progressSchema },
     async handler({ asker, server: { id }, query }) {
       const { access } = asker;
-      const seen = await pendingAt(context, id, 'at', query.at);
-      const { server, capabilities } = await pendingAt(context, id, 'at');
+      const seen = await pendingAt(context, asker, id, 'at', query.at);
+      const { server, capabilities } = await pendingAt(context, asker, id, 'at');
       const review = reviewOf(asker, seen.server, registered(server, capabilities));
       const hasAny = capabilities.some(({ accepted }) => accepted);
       const accepted = acceptedGroups(
@@ -110,7 +111,7 @@ export function progressRoutes(route: Routes, context: ReviewContext) {
     }),
     response: { 200: acceptedSchema },
     async handler({ asker, body: { revision, groups, seenRejections }, run }) {
-      const { after, ...outcome } = await run(shownAt(revision), groups, seenRejections);
+      const { after, ...outcome } = await run(shownAt(asker, revision), groups, seenRejections);
       return { ...outcome, server: await commandedView(context, asker, after) };
     },
   });
@@ -120,7 +121,7 @@ export function progressRoutes(route: Routes, context: ReviewContext) {
     body: namedGroups,
     response: { 200: z.object({ server: serverSchema, undone: list(ref) }) },
     async handler({ asker, body: { revision, groups }, run }) {
-      const { after, undone } = await run(shownAt(revision), groups);
+      const { after, undone } = await run(shownAt(asker, revision), groups);
       return { undone, server: await commandedView(context, asker, after) };
     },
   });

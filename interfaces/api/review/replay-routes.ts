@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { actorName } from '../../../domain/access/access.js';
+import { blockOn } from '../../../domain/server/blocks.js';
 import {
   capabilityKind,
   capabilityName,
@@ -54,6 +56,11 @@ const capabilitySchema = component('Capability', {
   status: z.enum(CAPABILITY_STATUSES),
   fingerprint: z.string(),
   approvedFingerprint: z.string().optional(),
+  approvedForTeam: z
+    .boolean()
+    .optional()
+    .describe("True if its team has approved this text for the team's own gateways."),
+  blocked: z.boolean().optional().describe('True if a block stops it.'),
   rejection: rejectionField,
   invalid: z.string().optional().describe('Why it is never served.'),
   definition,
@@ -141,10 +148,13 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
       });
       const shown = await pageful(withDefinitions(sql, rows.slice(0, limit)));
       const { next } = page(rows, shown.length, (last) => [revision, last.kind, last.name]);
+      const then = await serverAt(sql, id, revision);
       const views = shown.map((capability) => ({
         ...capability,
         status: capabilityStatus(capability),
         approvedFingerprint: capability.approved,
+        approvedForTeam: capability.teamApproved === capability.fingerprint || undefined,
+        blocked: then && blockOn(then, capability) && true,
         rejection: rejectionView(asker.access, capability),
       }));
       return { items: views, next, revision };
@@ -156,9 +166,8 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
     query: z.strictObject(pageQuery(z.int())),
     response: { 200: pageOf(historyEntrySchema) },
     async handler({ asker, server, query: { cursor = -1, limit } }) {
-      const { people } = asker.access;
       const rows = await serverHistory(sql, server.id, cursor, limit + 1);
-      const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));
+      const named = rows.map((row) => ({ ...row, actorName: actorName(asker.access, row.actor) }));
       return page(named, limit, ({ revision }) => revision);
     },
   });
@@ -218,14 +227,13 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
     query: z.strictObject(upToMoment),
     response: { 200: pageOf(timelineEntrySchema) },
     async handler({ asker, server, query: { at, cursor, limit } }) {
-      const { people } = asker.access;
       const rows = await serverTimeline(
         sql,
         server.id,
         cursor ?? (await endAt(server, at)),
         limit + 1,
       );
-      const named = rows.map((row) => ({ ...row, actorName: people.get(row.actor)?.name }));
+      const named = rows.map((row) => ({ ...row, actorName: actorName(asker.access, row.actor) }));
       return page(named, limit, ({ firstRevision }) => firstRevision);
     },
   });
@@ -235,7 +243,6 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
     query: capabilityRef.extend(upToMoment),
     response: { 200: pageOf(capabilityStepSchema) },
     async handler({ asker, server, query: { kind, name, at, cursor, limit } }) {
-      const { people } = asker.access;
       const rows = await capabilitySteps(
         sql,
         server.id,
@@ -254,7 +261,7 @@ export function replayRoutes(route: Routes, { sql, analyser }: ReviewContext) {
       const shown = await pageful(analyser.analysed(server.id, steps));
       const items = shown.map(({ step, changed, risk, edits }) => ({
         ...step,
-        actorName: people.get(step.actor)?.name,
+        actorName: actorName(asker.access, step.actor),
         summary: describeStep(step.type, step.capability),
         why: step.type === 'ChangeRejected' ? rejectionOf(step.capability)?.note : undefined,
         status: capabilityStatus(step.capability),

@@ -21,7 +21,7 @@ import { commandedView, serverSchema, serverViews } from './views.js';
 
 export const MAX_DECIDED_AT_ONCE = 2000;
 
-const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
+export const note = text(SERVER_LIMITS.note).trim().min(1, "can't be empty");
 
 const shared = { response: { 200: serverSchema } };
 const reviewed = capabilityRef.extend({ fingerprint: sha256 });

@@ -10,6 +10,7 @@ import {
 import { refreshNow, refreshSchema } from '../../../application/servers/refresh-server.js';
 import { editInput, registrationInput } from '../../../application/servers/settings-input.js';
 import { anyPerson } from '../../../application/use-case.js';
+import type { Asker } from '../../../domain/access/access.js';
 import { mayOnPlatform, teamsWhere } from '../../../domain/access/permissions.js';
 import { MAX_URL_LENGTH } from '../../../domain/address/server-url.js';
 import { slug } from '../../../domain/fields.js';
@@ -19,7 +20,7 @@ import { twinOf } from '../../../domain/import/twins.js';
 import { HEADER_LIMITS } from '../../../domain/server/header-rules.js';
 import { existing } from '../../../domain/refusal.js';
 import { SERVER_STATUSES, type Server } from '../../../domain/server/server.js';
-import { EFFECTS, type Effect } from '../../../domain/server/settings.js';
+import { effectInWords, EFFECTS, type Effect } from '../../../domain/server/settings.js';
 import { allServers, currentServers } from '../../../projections/history/server-queries.js';
 import type { ApiContext, Routes } from '../api.js';
 import { page, pageOf, pageQuery } from '../paging.js';
@@ -30,7 +31,8 @@ const effectsSchema = z.array(
   z.object({ code: z.enum(Object.keys(EFFECTS) as Effect[]), message: z.string() }),
 );
 
-const explained = (effects: Effect[]) => effects.map((code) => ({ code, message: EFFECTS[code] }));
+const explained = ({ access }: Asker, effects: Effect[]) =>
+  effects.map((code) => ({ code, message: effectInWords(code, access.platform.ownServers) }));
 
 const plainValues = z
   .record(z.string().max(HEADER_LIMITS.name), z.string().max(HEADER_LIMITS.value))
@@ -131,7 +133,7 @@ export function serverRoutes(route: Routes, context: ApiContext) {
       const { loaded, effects, refresh } = await run(body);
       return {
         server: await commandedView(context, asker, loaded),
-        effects: explained(effects),
+        effects: explained(asker, effects),
         refresh,
       };
     },
@@ -141,7 +143,7 @@ export function serverRoutes(route: Routes, context: ApiContext) {
     summary: 'Say what an edit would cause, without saving it',
     body: editInput,
     response: { 200: z.object({ effects: effectsSchema }) },
-    handler: async ({ body, run }) => ({ effects: explained(await run(body)) }),
+    handler: async ({ asker, body, run }) => ({ effects: explained(asker, await run(body)) }),
   });
 
   route.delete('/servers/:slug', deleteServer, {

@@ -3,8 +3,13 @@ import type { LoadedServer } from '../../../application/servers/server-commands.
 import { headerValueOf } from '../../../application/servers/target.js';
 import type { ReadServices } from '../../../application/services.js';
 import type { Access, Asker } from '../../../domain/access/access.js';
-import { permissionsOver, policyOf, TEAM_PERMISSIONS } from '../../../domain/access/permissions.js';
-import { PUBLISHING_POLICIES } from '../../../domain/access/platform.js';
+import {
+  isReviewedByTeam,
+  permissionsOver,
+  policyOf,
+  TEAM_PERMISSIONS,
+} from '../../../domain/access/permissions.js';
+import { PUBLISHING_POLICIES, settingsOf } from '../../../domain/access/platform.js';
 import { component, time } from '../../../domain/fields.js';
 import { checkSchema as storedCheck } from '../../../domain/health/check.js';
 import { REQUIRES_SIGN_IN } from '../../../domain/health/failure.js';
@@ -24,12 +29,14 @@ import {
   type Server,
   type Unapproved,
 } from '../../../domain/server/server.js';
+import { OWN_SERVERS } from '../../../domain/server/serving.js';
 import { SECRET_SEPARATOR } from '../../../domain/server/settings.js';
 import { suggestionSchema, suggestionsFor } from '../../../domain/server/suggestions.js';
 import type { CurrentServer } from '../../../projections/history/server-queries.js';
 import { pendingCounts } from '../../../projections/pending-changes/queries.js';
 import type { ApiContext } from '../api.js';
 import { oauthSchema, signInFields } from '../oauth/schemas.js';
+import { blockSchema, blockView } from './block-views.js';
 import { serverConditions } from './troubles.js';
 
 export const checkSchema = z.object({
@@ -68,6 +75,15 @@ export const serverSchema = component('Server', {
     .describe('Why it was rejected, if it has not been approved since.'),
   reviewReason: z.string().optional().describe('Why it went back to review.'),
   publishingPolicy: z.enum(PUBLISHING_POLICIES),
+  ownServers: z.enum(OWN_SERVERS).describe("What its team's own gateways serve of it."),
+  reviewedByTeam: z
+    .boolean()
+    .describe("Whether its changes are for its team's admins to approve, for their own gateways."),
+  waitingReleases: z
+    .array(z.object({ id: z.string(), label: z.string() }))
+    .readonly()
+    .describe('Those that wait for a reviewer.'),
+  blocks: z.array(blockSchema),
   noReviewer: z.string().optional().describe('Why nobody may approve it, and the way out.'),
   revision: z.number(),
   digest: z.string().describe('Names all that approving this revision approves.'),
@@ -156,6 +172,10 @@ async function view(
     ...(await signInView(context.services, access, server, lapse)),
     auth: await authView(context, access, server),
     publishingPolicy: policyOf(access, server.team),
+    ownServers: settingsOf(access.platform).ownServers,
+    reviewedByTeam: isReviewedByTeam(access, server),
+    waitingReleases: server.waitingReleases ?? [],
+    blocks: (server.blocks ?? []).map((block) => blockView(access, block)),
     noReviewer: lacksReviewer(access, server)
       ? `Nobody can approve this server. ${NO_REVIEWER}`
       : undefined,

@@ -41,9 +41,9 @@ const GRANT_COLUMNS: typeof COLUMNS = {
 };
 
 /** Only the secret goes to stdout, so that `KEY=$(mcp-ledger keys create ...)` works. */
-function showOnce(cli: Cli, kind: CredentialKind, made: NewKey | NewToken) {
+function showOnce(cli: Cli, noun: string, made: NewKey | NewToken) {
   const until = shortTime(made.expiresAt);
-  cli.terminal.note([`The ${NOUNS[kind]} ${made.id} lasts until ${until}. It is shown only once:`]);
+  cli.terminal.note([`The ${noun} ${made.id} lasts until ${until}. It is shown only once:`]);
   cli.show(made, () => [secretOf(made)]);
 }
 
@@ -90,7 +90,7 @@ function commandsOfKind(program: Command, cli: Cli, kind: CredentialKind, descri
       .action(async (name: string, { days, ...options }: HolderOptions & { days?: number }) => {
         const holder = await holderOf(cli, options);
         const body = { name, expiresInDays: days };
-        showOnce(cli, kind, await createCredential(cli.api, kind, body, holder));
+        showOnce(cli, noun, await createCredential(cli.api, kind, body, holder));
       });
   }
 
@@ -109,6 +109,39 @@ function commandsOfKind(program: Command, cli: Cli, kind: CredentialKind, descri
 
 export function keyCommands(program: Command, cli: Cli) {
   commandsOfKind(program, cli, 'key', 'manage the keys with which agents use gateways');
+}
+
+export function releaseTokenCommands(program: Command, cli: Cli) {
+  const route = '/servers/{slug}/release-tokens';
+  const tokens = program.define(
+    'release-tokens',
+    "manage tokens with which a pipeline submits one server's releases",
+  );
+
+  tokens
+    .define('create <server> <name>', 'create a release token and print it, this once')
+    .option('--days <days>', DAYS_HELP, wholeNumber)
+    .examples('release-tokens create docs pipeline')
+    .action(async (slug: string, name: string, { days }: { days?: number }) =>
+      showOnce(
+        cli,
+        'release token',
+        await cli.api.post(route, { slug, body: { name, expiresInDays: days } }),
+      ),
+    );
+
+  tokens
+    .define('list <server>', "list a server's release tokens")
+    .action(async (slug: string) =>
+      cli.showList(await cli.api.list(route, { slug }), COLUMNS, 'No release tokens.'),
+    );
+
+  tokens
+    .define('revoke <server> <id>', 'stop a release token from working, at once')
+    .action(async (slug: string, id: string) => {
+      await cli.api.delete(`${route}/{id}`, { slug, id });
+      cli.show({ revoked: id }, () => [`Revoked ${id}.`]);
+    });
 }
 
 export function credentialCommands(program: Command, cli: Cli) {
@@ -149,7 +182,7 @@ export function credentialCommands(program: Command, cli: Cli) {
     .option('--code-env <variable>', 'read the code from this variable instead')
     .action(async ({ codeEnv }: { codeEnv?: string }) => {
       const code = await cli.secret('the enrolment code', codeEnv);
-      showOnce(cli, 'token', await cli.api.post('/enrol', { body: { code } }));
+      showOnce(cli, NOUNS.token, await cli.api.post('/enrol', { body: { code } }));
     });
 
   commandsOfKind(program, cli, 'token', 'manage tokens for this CLI and the API');

@@ -1,4 +1,5 @@
 import type { PublishingPolicy } from '../../../domain/access/platform.js';
+import { OWN_SERVERS, type OwnServers } from '../../../domain/server/serving.js';
 import type { NetworkRule } from '../../client/types.js';
 import { hasCode } from '../api-client.js';
 import type { Cli } from '../cli.js';
@@ -6,7 +7,11 @@ import { hasAny, policyOption, type Command } from '../options.js';
 import { fields, type Columns } from '../output/table.js';
 import { consequenceLines } from './consequences.js';
 
-type SettingsOptions = { policy?: PublishingPolicy; independentReview?: boolean };
+type SettingsOptions = {
+  policy?: PublishingPolicy;
+  independentReview?: boolean;
+  ownServers?: OwnServers;
+};
 
 const NETWORK_COLUMNS: Columns<NetworkRule> = {
   network: ({ pattern }) => pattern,
@@ -47,8 +52,9 @@ export function platformCommands(program: Command, cli: Cli) {
     .addOption(policyOption())
     .option('--independent-review', "let nobody approve their own team's servers")
     .option('--no-independent-review', 'lift that rule')
-    .action(async ({ policy, independentReview }: SettingsOptions) => {
-      const body = { publishingPolicy: policy, independentReview };
+    .choice('--own-servers <what>', "what a team's gateways serve of its own servers", OWN_SERVERS)
+    .action(async ({ policy, ...others }: SettingsOptions) => {
+      const body = { publishingPolicy: policy, ...others };
       const now = await (hasAny(body)
         ? cli.api.patch('/settings', { body })
         : cli.api.get('/settings'));
@@ -57,6 +63,7 @@ export function platformCommands(program: Command, cli: Cli) {
         fields({
           Policy: now.publishingPolicy,
           'Independent review': now.independentReview,
+          'Own servers': now.ownServers,
           'In effect': impact.effectivePublishingPolicy,
         }),
       );

@@ -5,14 +5,19 @@ import { policyOption, requireChange, type Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { afterSaying, noteWarnings, withDryRun, type ImpactOptions } from './consequences.js';
 
-type TeamOptions = { name?: string; policy?: Team['effectivePublishingPolicy'] | 'inherit' };
+type TeamOptions = {
+  name?: string;
+  policy?: Team['effectivePublishingPolicy'] | 'inherit';
+  approveCosmetic?: boolean;
+};
 
 const COLUMNS: Columns<Team> = {
   team: ({ slug }) => slug,
   name: ({ name }) => name,
   members: ({ memberCount }) => memberCount,
   'your role': ({ role }) => role,
-  policy: ({ effectivePublishingPolicy }) => effectivePublishingPolicy,
+  policy: (team) =>
+    team.effectivePublishingPolicy + (team.approveCosmetic ? ', cosmetic changes approved' : ''),
   status: ({ archived }) => (archived ? 'archived' : 'active'),
 };
 
@@ -39,13 +44,15 @@ export function teamCommands(program: Command, cli: Cli) {
     });
 
   teams
-    .define('edit <team>', 'rename a team, or give it a publishing policy of its own')
+    .define('edit <team>', 'rename a team, or give it policies of its own')
     .option('--name <name>', 'its name, for people')
     .addOption(policyOption('inherit'))
-    .action(async (team: string, { name, policy }: TeamOptions) => {
-      requireChange({ name, policy });
+    .option('--approve-cosmetic', 'have the system approve its changes that are wholly cosmetic')
+    .option('--no-approve-cosmetic', 'have people review them')
+    .action(async (team: string, { policy, ...others }: TeamOptions) => {
+      requireChange({ policy, ...others });
       const publishingPolicy = policy === 'inherit' ? null : policy;
-      show(await cli.api.patch('/teams/{team}', { team, body: { name, publishingPolicy } }));
+      show(await cli.api.patch('/teams/{team}', { team, body: { ...others, publishingPolicy } }));
     });
 
   withDryRun(teams.command('archive <team>'))

@@ -2,7 +2,9 @@ import { open, rm, writeFile, type FileHandle } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import { Option } from 'commander';
 import { claimedCheckpoint } from '../../../domain/audit/checkpoint.js';
+import { wholeServed } from '../../client/served.js';
 import type { Input, Served } from '../../client/types.js';
+import { blockedSince } from '../servers/block-commands.js';
 import type { Cli } from '../cli.js';
 import { fileError, usageError } from '../exit.js';
 import { hasAny, limitOption, repeated, wholeNumber, type Command } from '../options.js';
@@ -89,11 +91,12 @@ const SERVED_COLUMNS: Columns<Served['items'][number]> = {
 
 async function showServed(cli: Cli, slug: string, which: { at?: string; id?: string }) {
   const input = { slug, ...which };
-  const { at, gateway, items } = await cli.api.whole('/audit/gateways/{slug}/served', input);
+  const { at, gateway, items, blocks } = await wholeServed(cli.api, input);
   const why = gateway.teamArchived ? ': its team was archived' : '';
-  cli.show({ at, gateway, items }, () => [
+  cli.show({ at, gateway, items, blocks }, () => [
     `At ${at}, ${slug} could serve ${count(items.length, 'capability', 'capabilities')}${why}.`,
     ...(items.length > 0 ? table(items, SERVED_COLUMNS) : []),
+    ...blocks.map(blockedSince),
   ]);
 }
 

@@ -4,6 +4,7 @@ import { notFound } from '../exit.js';
 import { kindOption, limitOption, type Command } from '../options.js';
 import { fields, plainColumns, table, type Columns } from '../output/table.js';
 import { indent, paint, shortHash, type Line } from '../output/text.js';
+import { blockedSince } from '../servers/block-commands.js';
 import { summaryOf } from '../servers/server-lines.js';
 
 const NO_MATCH = 'Nothing in the catalog matches.';
@@ -56,9 +57,10 @@ async function showBest(cli: Cli, query: Input<'/catalog'>) {
 }
 
 async function list(cli: Cli, query: Input<'/catalog'>) {
-  const { items, total, indexing } = await cli.api.whole('/catalog', query);
+  const { items, total, indexing, blocks } = await cli.api.whole('/catalog', query);
   cli.showList(items, COLUMNS, NO_MATCH);
   if (total > items.length) cli.terminal.note([`These are the first ${items.length} of ${total}.`]);
+  cli.terminal.note(blocks.map(blockedSince));
   if (indexing) cli.terminal.note(['New approvals are still being indexed, so more may match.']);
 }
 

@@ -4,7 +4,7 @@ import type { Server } from '../../client/types.js';
 import { hasCode } from '../api-client.js';
 import { paint } from '../output/text.js';
 import { connectAgent, type Agent } from './agent.js';
-import { WIKI, WIKI_TAMPERED } from './samples/wiki.js';
+import { WIKI, WIKI_RELEASED, WIKI_TAMPERED } from './samples/wiki.js';
 import { offScript, type Actor, type Stage } from './stage.js';
 
 const SEAL_WAIT_MS = 30_000;
@@ -17,7 +17,9 @@ const wikiNow = ({ admin }: Stage) => admin.api.get('/servers/{slug}', { slug: '
 
 async function list(stage: Stage, agent: Agent) {
   stage.echo('agent', 'tools/list');
-  stage.say((await agent.toolNames()).join(', '));
+  const names = await agent.toolNames();
+  stage.say(names.join(', '));
+  return names;
 }
 
 async function call(
@@ -49,6 +51,29 @@ async function approveWiki(stage: Stage, lead: Actor) {
   const { digest } = await wikiNow(stage);
   await run(admin, `approve wiki --digest ${digest}`);
   return wikiNow(stage);
+}
+
+async function release(stage: Stage, lead: Actor, agent: Agent) {
+  const { admin, run, scene, samples } = stage;
+  scene(
+    'A new version is reviewed before it is deployed',
+    'Its pipeline reads it on a test host, and submits what it lists.',
+  );
+  const file = join(stage.folder, 'mcp.lock.json');
+  await run(lead, `snapshot ${samples.deploy('wiki-test', WIKI_RELEASED)} -o`, file);
+  await run(lead, 'releases submit wiki', file, '--label', '1.1');
+  const [{ digest } = { digest: '' }] = await admin.api.list('/servers/{slug}/releases', {
+    slug: 'wiki',
+  });
+  await run(admin, `releases approve wiki 1.1 --digest ${digest}`);
+
+  scene('It goes out, is rolled back and goes out again, with no tool missing');
+  for (const version of [WIKI_RELEASED, WIKI, WIKI_RELEASED]) {
+    samples.deploy('wiki', version);
+    await run(lead, 'refresh wiki');
+    if ((await list(stage, agent)).length < version.tools.length)
+      throw offScript('a tool was missing');
+  }
 }
 
 async function tamper(stage: Stage, lead: Actor, agent: Agent) {
@@ -109,7 +134,7 @@ async function prove(stage: Stage) {
   await run(admin, 'audit verify', proof, '--key', key);
 }
 
-/** Register, approve, serve, withdraw, approve again, look back, and prove. */
+/** Register, approve, serve, release, withdraw, approve again, look back, and prove. */
 export async function playStory(stage: Stage) {
   const { admin, run, scene } = stage;
   await admin.api.patch('/people/{id}', { id: admin.id, body: { name: 'Platform admin' } });
@@ -126,6 +151,7 @@ export async function playStory(stage: Stage) {
   try {
     await list(stage, agent);
     await call(stage, agent, SEARCH, 'served');
+    await release(stage, lead, agent);
     await tamper(stage, lead, agent);
   } finally {
     await agent.close();

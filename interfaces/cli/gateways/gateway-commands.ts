@@ -171,7 +171,10 @@ export function gatewayCommands(program: Command, cli: Cli) {
 
   withSettings(gateways.command('create <slug>'))
     .description('create a platform gateway, which serves only what is approved')
-    .option('--team <slug>', "make it a team's, which also serves its own servers unreviewed")
+    .option(
+      '--team <slug>',
+      "make it a team's, which also serves its own servers, by default unreviewed",
+    )
     .examples(
       'gateways create agents --server docs --server crm:find_contact --grant support',
       'gateways create sandbox --team platform --server docs --portable',

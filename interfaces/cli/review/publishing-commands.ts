@@ -6,6 +6,7 @@ import { CliError, EXIT } from '../exit.js';
 import type { Command } from '../options.js';
 import type { Columns } from '../output/table.js';
 import { count } from '../output/text.js';
+import { block, blockedLine, offerBlock } from '../servers/block-commands.js';
 import { definitionLines, serverLines, statusSpan } from '../servers/server-lines.js';
 import { changeLines } from './review-lines.js';
 import { viewOf } from './review-pages.js';
@@ -14,12 +15,18 @@ const QUEUE_COLUMNS: Columns<Server> = {
   server: ({ slug }) => slug,
   team: ({ team }) => team,
   status: ({ status }) => statusSpan(status),
-  waiting: ({ status, undecidedChanges }) =>
-    status === 'pending' ? 'the whole server' : count(undecidedChanges, 'change'),
+  waiting: ({ status, undecidedChanges, waitingReleases: { length } }) =>
+    status === 'pending'
+      ? 'the whole server'
+      : count(undecidedChanges, 'change') + (length > 0 ? `, ${count(length, 'release')}` : ''),
   rejected: ({ status, rejectedChanges }) =>
     status === 'rejected' ? 'the whole server' : count(rejectedChanges, 'change'),
-  'review with': ({ status, slug }) =>
-    `mcp-ledger ${status === 'pending' ? 'approve' : 'changes'} ${slug}`,
+  'review with': ({ status, slug, waitingReleases: [release] }) => {
+    if (status === 'pending') return `mcp-ledger approve ${slug}`;
+    return release
+      ? `mcp-ledger releases approve ${slug} ${release.id}`
+      : `mcp-ledger changes ${slug}`;
+  },
 };
 
 const digestOption = () =>
@@ -125,10 +132,14 @@ export function publishingCommands(program: Command, cli: Cli) {
   program
     .define('reject <server>', 'reject a server, which takes it out of the catalog')
     .requiredOption('--note <text>', 'why, for its team')
+    .option('--block', "also block it, on its team's own gateways too")
     .examples('reject docs --note "delete_page must ask first"')
-    .action(async (slug: string, body: { note: string }) =>
-      show(await cli.api.post('/servers/{slug}/reject', { slug, body })),
-    );
+    .action(async (slug: string, { note, block: blocks }: { note: string; block?: boolean }) => {
+      if (blocks) cli.terminal.note([blockedLine(slug, await block(cli, slug, undefined, note))]);
+      const server = await cli.api.post('/servers/{slug}/reject', { slug, body: { note } });
+      show(server);
+      if (!blocks) offerBlock(cli, server);
+    });
 
   program
     .define('withdraw <server>', 'make a server private again')

@@ -34,6 +34,11 @@ const HISTORY_COLUMNS: Columns<ItemOf<'/servers/{slug}/history'>> = {
   event: (entry) => clip(describe(entry as unknown as ServerEvent), MAX_DETAIL_LENGTH),
 };
 
+const OWN_GATEWAYS = {
+  as_read: "Its team's own gateways serve it as it was just read.",
+  approved: "Its team's own gateways, too, serve only what is approved.",
+};
+
 async function refresh(cli: Cli, slug: string) {
   const result = await cli.terminal.progress(`Reading ${slug}`, () =>
     cli.api.post('/servers/{slug}/refresh', { slug }),
@@ -45,6 +50,11 @@ async function refresh(cli: Cli, slug: string) {
   if (!result.ok) cli.failed = true;
   if (!result.ok || cli.json) return;
   const server = await cli.api.get('/servers/{slug}', { slug });
+  if (server.reviewedByTeam && result.added + result.changed > 0) {
+    cli.terminal.print([
+      `Its team's gateways serve only what its admins have approved: mcp-ledger changes ${slug}`,
+    ]);
+  }
   if (server.pendingChanges === 0) return;
   const tell = (many: number, why: string) =>
     many > 0
@@ -53,7 +63,7 @@ async function refresh(cli: Cli, slug: string) {
   cli.terminal.print([
     ...tell(server.undecidedChanges, 'out of the catalog until approved'),
     ...tell(server.pendingChanges - server.undecidedChanges, 'rejected'),
-    "Its team's own gateways serve it as it was just read.",
+    OWN_GATEWAYS[server.ownServers],
   ]);
 }
 

@@ -1,11 +1,12 @@
 import { inMebibytes } from '../../../domain/bytes.js';
-import { refInWords } from '../../../domain/capability/capability.js';
+import { refInWords, type Reading } from '../../../domain/capability/capability.js';
 import { pageRemarks } from '../../../domain/capability/page-pin.js';
 import { REQUIRES_SIGN_IN, type Failure } from '../../../domain/health/failure.js';
 import { isRecord } from '../../../domain/json/parsed-json.js';
 import { reasonInWords } from '../../../domain/server/allowance-words.js';
 import { ALLOWANCES } from '../../../domain/server/allowances.js';
 import { secretPlaces } from '../../../domain/server/settings.js';
+import { blockedInWords } from '../../client/release-words.js';
 import type {
   Acceptance,
   Capability,
@@ -33,6 +34,7 @@ const SUMMARY_LENGTH = 60;
 const STYLES: Record<string, Style> = {
   published: 'green',
   approved: 'green',
+  rolling_out: 'green',
   pending: 'yellow',
   changed: 'yellow',
   new: 'cyan',
@@ -75,7 +77,10 @@ function healthOf({ enabled, trouble, health, checkOverdueSince }: Server): Line
 export const SERVER_COLUMNS: Columns<Server> = {
   server: ({ slug }) => slug,
   team: ({ team }) => team,
-  status: ({ status }) => statusSpan(status),
+  status: ({ status, blocks }) => [
+    statusSpan(status),
+    blocks.length > 0 ? paint('red', `, ${count(blocks.length, 'block')}`) : '',
+  ],
   listed: ({ listed }) => listed,
   pending: ({ pendingChanges, rejectedChanges }) =>
     pendingChanges + (pendingChanges && rejectedChanges ? ` (${rejectedChanges} rejected)` : ''),
@@ -85,8 +90,10 @@ export const SERVER_COLUMNS: Columns<Server> = {
 
 export const CAPABILITY_COLUMNS: Columns<Capability> = {
   ...plainColumns('kind', 'name'),
-  status: ({ status, invalid, rejection }) => [
+  status: ({ status, invalid, rejection, blocked, approvedForTeam }) => [
     statusSpan(status),
+    approvedForTeam ? paint('green', ', approved for its team') : '',
+    blocked ? paint('red', ', blocked') : '',
     rejection ? paint('red', ', rejected') : '',
     invalid ? paint('red', ', invalid') : '',
   ],
@@ -131,6 +138,11 @@ export function serverLines(server: Server): Line[] {
     Authentication: authOf(server),
     ...signInFields(server),
     Status: statusSpan(server.status),
+    Blocked:
+      server.blocks.length > 0
+        ? paint('red', server.blocks.map(blockedInWords).join(', '))
+        : undefined,
+    'Releases that wait': server.waitingReleases.map(({ label }) => label).join(', ') || undefined,
     'Rejected because': server.rejectionNote,
     'Rejected earlier because': server.earlierRejection,
     'In review because': server.reviewReason && reasonInWords(server.reviewReason),
@@ -180,15 +192,22 @@ function failureLines(failure: Failure, slug: string): Line[] {
   return [[paint('red', `Not read (${code}): `), message], ...redirectLines(slug, failure)];
 }
 
+/** What a reading left out or cut short. */
+export const reportLines = ({
+  skips,
+  warnings,
+}: Pick<Reading, 'warnings'> & { skips: Reading['skipped'] }) =>
+  [
+    ...skips.map((skip) => `Skipped ${count(skip.count, skip.kind)}: ${skip.reason}`),
+    ...warnings,
+  ].map((line) => paint('yellow', line));
+
 export function refreshLines(refresh: Refresh, slug: string): Line[] {
   if (!refresh.ok) return failureLines(refresh.error, slug);
-  const { listed, added, changed, gone, skips, warnings } = refresh;
+  const { listed, added, changed, gone } = refresh;
   return [
     `Read ${count(listed, 'capability', 'capabilities')}: ${added} added, ${changed} changed, ${gone} gone.`,
-    ...skips.map((skip) =>
-      paint('yellow', `Skipped ${count(skip.count, skip.kind)}: ${skip.reason}`),
-    ),
-    ...warnings.map((warning) => paint('yellow', warning)),
+    ...reportLines(refresh),
   ];
 }
 

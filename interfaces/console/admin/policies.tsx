@@ -1,6 +1,6 @@
 import { differing } from '../../../domain/changes.js';
 import { api, path, useApi, useItems, type PlatformSettings, type Team } from '../api.js';
-import { POLICIES } from '../teams/choices.js';
+import { OWN_SERVER_CHOICES, POLICIES } from '../teams/choices.js';
 import { Effects } from '../teams/consequences.js';
 import { RadioField, SwitchField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
@@ -42,6 +42,11 @@ function PolicyForm({ settings }: { settings: PlatformSettings }) {
         hint="Nobody approves a server of a team that they belong to. It rules out self-publish."
         {...form.field('independentReview')}
       />
+      <RadioField
+        label="A team’s own servers"
+        options={OWN_SERVER_CHOICES}
+        {...form.field('ownServers')}
+      />
       <InEffect settings={form.values} />
     </Form>
   );
@@ -53,6 +58,7 @@ const PolicyFacts = ({ settings }: { settings: PlatformSettings }) => (
       facts={{
         Publishing: POLICIES[settings.publishingPolicy].label,
         'Independent review': settings.independentReview ? 'On' : 'Off',
+        'A team’s own servers': OWN_SERVER_CHOICES[settings.ownServers].label,
       }}
     />
     <InEffect settings={settings} />
@@ -65,6 +71,10 @@ const COLUMNS: Column<Team>[] = [
     cell: ({ slug, name }) => <RowTitle href={path`/teams/${slug}`} name={name} />,
   },
   { header: 'Set to', cell: ({ publishingPolicy: set }) => set && POLICIES[set].label },
+  {
+    header: 'Cosmetic changes',
+    cell: (team) => (team.approveCosmetic ? 'Approved by the system' : 'Reviewed'),
+  },
   { header: 'In effect', cell: (team) => POLICIES[team.effectivePublishingPolicy].label },
 ];
 
@@ -80,7 +90,7 @@ export function Policies({ mayManage }: { mayManage: boolean }) {
         description="Set in a team’s settings."
         rows={useItems('/teams')}
         columns={COLUMNS}
-        where={({ publishingPolicy }) => publishingPolicy !== null}
+        where={(team) => team.publishingPolicy !== null || team.approveCosmetic}
         rowKey={({ slug }) => slug}
         empty={<Empty title="Every team follows the platform" />}
       />

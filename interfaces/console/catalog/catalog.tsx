@@ -9,6 +9,7 @@ import {
   type CapabilityKind,
   type CatalogEntry,
 } from '../api.js';
+import { BlockedHere } from '../servers/blocks.js';
 import { TroubleStatus } from '../servers/trouble.js';
 import { createStore } from '../store.js';
 import { CapabilityName, descriptionOf, Hints, keyOf, KINDS, titleOf } from '../ui/capability.js';
@@ -103,6 +104,7 @@ export function Catalog() {
           {counted?.indexing && ' so far. New approvals are being indexed: search again shortly.'}
         </span>
       </div>
+      <BlockedHere blocks={counted?.blocks ?? []} />
       <TableCard
         title={chosen && <Text>{chosen.name}</Text>}
         description={chosen?.description && <Text>{chosen.description}</Text>}

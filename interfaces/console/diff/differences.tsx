@@ -5,6 +5,7 @@ import { Badge } from '../ui/badge.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
 import { shortHash } from '../ui/code.js';
 import { Empty, useGradually } from '../ui/states.js';
+import { TextIn } from '../ui/text.js';
 import { Edits, RiskBadge } from './edit-view.js';
 
 const CARDS_AT_FIRST = 15;
@@ -46,7 +47,7 @@ export const SettingsEdits = ({ title, edits }: { title: string; edits: readonly
   edits.length > 0 && (
     <article className="card">
       <div className="row change-header">
-        <h3>{title}</h3>
+        <TextIn as="h3" text={title} />
       </div>
       <Edits edits={edits} />
     </article>

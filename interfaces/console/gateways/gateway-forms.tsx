@@ -21,7 +21,8 @@ import { ownerHint, ownersFor } from './owner.js';
 import { requireNamed, selectionChange, SelectionField } from './selection-field.js';
 
 export function NewGateway() {
-  const owners = ownersFor(useMe());
+  const me = useMe();
+  const owners = ownersFor(me);
   const form = useForm({
     initial: {
       name: '',
@@ -60,7 +61,7 @@ export function NewGateway() {
             <SelectField
               label="Owner"
               options={owners}
-              hint={ownerHint(team)}
+              hint={ownerHint(team, me)}
               {...form.field('team')}
             />
             <SwitchField label="Portable" hint={PORTABLE} {...form.field('portable')} />

@@ -84,7 +84,7 @@ function Sections({ gateway, children }: SectionsProps) {
   return (
     <>
       <PageHeader title={gateway.name} crumbs={CRUMBS} badges={badges}>
-        {present && <Text lines>{present.description || ownerHint(team)}</Text>}
+        {present && <Text lines>{present.description || ownerHint(team, me)}</Text>}
       </PageHeader>
       <Tabs
         base={path`/gateways/${slug}`}

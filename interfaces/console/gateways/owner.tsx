@@ -1,5 +1,5 @@
 import { ShieldCheck, Users } from 'lucide-react';
-import { mayOnPlatform, teamsWhere, type Me } from '../api.js';
+import { mayOnPlatform, teamsWhere, useMe, type Me } from '../api.js';
 import { Badge } from '../ui/badge.js';
 import { namedOption } from '../ui/options.js';
 
@@ -21,7 +21,16 @@ export const OwnerBadge = ({ team, teamArchived }: { team?: string; teamArchived
     </Badge>
   );
 
-export const ownerHint = (team: string | undefined) =>
+const OF_OWN_SERVERS = {
+  as_read: 'as last read, without review',
+  approved: 'as far as they are approved',
+};
+
+export const ownerHint = (team: string | undefined, { ownServers }: Me) =>
   team
-    ? 'Serves the team’s members and service accounts: the catalog, and the team’s own servers as last read, without review.'
+    ? `Serves the team’s members and service accounts: the catalog, and the team’s own servers ${OF_OWN_SERVERS[ownServers]}.`
     : 'Serves only what is approved, to the teams and people that it is granted to.';
+
+export const OwnServerBadge = () => (
+  <Badge title={`Served ${OF_OWN_SERVERS[useMe().ownServers]}`}>Team’s own</Badge>
+);

@@ -1,14 +1,17 @@
+import { useQuery } from '@tanstack/react-query';
 import { History, SearchX } from 'lucide-react';
 import { Link } from 'wouter';
+import { wholeServed } from '../../client/served.js';
 import {
+  api,
   hasStatus,
-  useWholeList,
   withQuery,
   type DeletedGateway,
   type Gateway,
   type Served,
 } from '../api.js';
 import { DefinitionLink } from '../catalog/definition-link.js';
+import { BlockedHere } from '../servers/blocks.js';
 import { Badge } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { keyOf } from '../ui/capability.js';
@@ -41,7 +44,9 @@ const COLUMNS: Column<Item>[] = [
           </div>
         </>
       ) : (
-        <Badge title="A team’s gateway serves that team’s servers as last read">Not reviewed</Badge>
+        <Badge title="The team’s gateway then served that team’s servers as last read">
+          Not reviewed
+        </Badge>
       ),
   },
   {
@@ -57,22 +62,29 @@ function Answered({ served, sought }: { served: Served; sought: string }) {
   const matches = ({ server, name }: Item) => isFound(sought, `${server} ${name}`);
   const why = gateway.teamArchived ? 'Its team was archived' : 'It could serve nothing';
   return (
-    <TableCard
-      title={`${capabilityCount(items.length)} on ${dateTime(at)}`}
-      description="What it could serve then, in which words, and on whose approval."
-      label="What it could serve"
-      columns={COLUMNS}
-      rows={items.filter(matches)}
-      rowKey={(item) => `${item.serverId} ${keyOf(item)}`}
-      empty={<Empty icon={SearchX} title={items.length > 0 ? 'No capability matches' : why} />}
-    />
+    <>
+      <BlockedHere blocks={served.blocks} />
+      <TableCard
+        title={`${capabilityCount(items.length)} on ${dateTime(at)}`}
+        description="What it could serve then, in which words, and on whose approval."
+        label="What it could serve"
+        columns={COLUMNS}
+        rows={items.filter(matches)}
+        rowKey={(item) => `${item.serverId} ${keyOf(item)}`}
+        empty={<Empty icon={SearchX} title={items.length > 0 ? 'No capability matches' : why} />}
+      />
+    </>
   );
 }
 
 export function Past({ gateway }: { gateway: Gateway | DeletedGateway }) {
   const { slug, id } = gateway;
   const [{ at, q }, { set, bind }] = useParams('at', 'q');
-  const served = useWholeList('/audit/gateways/{slug}/served', { slug, id, at: useSettled(at) });
+  const input = { slug, id, at: useSettled(at) };
+  const served = useQuery({
+    queryKey: ['/audit/gateways/{slug}/served', input],
+    queryFn: ({ signal }) => wholeServed(api, input, signal),
+  });
   return (
     <>
       <div className="row">

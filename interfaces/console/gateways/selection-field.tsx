@@ -10,6 +10,7 @@ import { fieldError, type Bound } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
 import { Picker } from '../ui/picker.js';
 import { ErrorState } from '../ui/states.js';
+import { OwnServerBadge } from './owner.js';
 import { CapabilityPicker } from './capability-picker.js';
 
 type Serving = GatewayDetail['serving'][number];
@@ -60,7 +61,7 @@ function SelectionRow({ selection, served, own, error, onChange }: RowProps) {
     <div className="selection stack tight" role="group" aria-label={slug}>
       <div className="row">
         <strong className="mono">{slug}</strong>
-        {own && !deleted && <Badge title="Served as last read, without review">Team’s own</Badge>}
+        {own && !deleted && <OwnServerBadge />}
         {served?.unavailable && <Badge tone="warn">{served.unavailable.message}</Badge>}
         <div className="row push">
           {!deleted && (

@@ -6,6 +6,7 @@ import { createCredential, listCredentials, secretOf } from '../../client/creden
 import {
   api,
   type AnyCredential,
+  type Body,
   type Credential,
   type CredentialKind,
   type Holder,
@@ -53,32 +54,43 @@ interface Creation {
   readonly children?: (secret: string) => ReactNode;
 }
 
-function CreationForm({ kind, account, children }: Creation) {
+interface CreationFormProps extends Pick<Creation, 'children'> {
+  readonly label: string;
+  readonly noun: string;
+  readonly create: (body: Body<'/keys'>) => Promise<Parameters<typeof secretOf>[0]>;
+}
+
+export function CreationForm({ label, noun, create, children }: CreationFormProps) {
   const form = useForm({
     initial: { name: '', expiresInDays: String(DAYS.default) },
-    submit: ({ name, expiresInDays }) =>
-      createCredential(api, kind, { name, expiresInDays: Number(expiresInDays) }, account),
+    submit: ({ name, expiresInDays }) => create({ name, expiresInDays: Number(expiresInDays) }),
     staysOpen: true,
   });
   if (form.result) {
     const secret = secretOf(form.result);
     return (
-      <SecretShown secret={secret} label={KINDS[kind].noun}>
+      <SecretShown secret={secret} label={noun}>
         {children?.(secret)}
       </SecretShown>
     );
   }
   return (
-    <Form form={form} submitLabel={`Create ${kind}`}>
+    <Form form={form} submitLabel={label}>
       <TextField label="Name" hint="Says where it is used." {...form.field('name')} />
       <SelectField label="Expires after" options={LIFETIMES} {...form.field('expiresInDays')} />
     </Form>
   );
 }
 
-export const NewCredential = (props: Creation) => (
-  <DialogButton icon={Plus} label={`New ${props.kind}`} title={`New ${KINDS[props.kind].noun}`}>
-    <CreationForm {...props} />
+export const NewCredential = ({ kind, account, children }: Creation) => (
+  <DialogButton icon={Plus} label={`New ${kind}`} title={`New ${KINDS[kind].noun}`}>
+    <CreationForm
+      label={`Create ${kind}`}
+      noun={KINDS[kind].noun}
+      create={(body) => createCredential(api, kind, body, account)}
+    >
+      {children}
+    </CreationForm>
   </DialogButton>
 );
 
@@ -127,7 +139,10 @@ const LAST_USE: Column<AnyCredential> = {
     ),
 };
 
-const columnsOf = (kind: CredentialKind, mayRevoke: boolean): (Column<AnyCredential> | false)[] => [
+export const credentialColumns = (
+  kind: CredentialKind,
+  revoke: false | ((id: string) => Promise<unknown>),
+): (Column<AnyCredential> | false)[] => [
   {
     header: 'Name',
     cell: (each) => <RowTitle name={each.name} detail={each.clientId && <SignIn {...each} />} />,
@@ -145,7 +160,7 @@ const columnsOf = (kind: CredentialKind, mayRevoke: boolean): (Column<AnyCredent
           </span>
         ),
       },
-  mayRevoke &&
+  revoke &&
     actionsColumn(
       ({ id, name, status, clientId, createdAt }) =>
         status === 'active' && (
@@ -153,7 +168,7 @@ const columnsOf = (kind: CredentialKind, mayRevoke: boolean): (Column<AnyCredent
             variant="danger"
             label="Revoke"
             title={`Revoke ${name}${clientId ? `, signed in ${dateTime(createdAt)}` : ''}?`}
-            action={() => api.delete(`/${kind}s/{id}`, { id })}
+            action={() => revoke(id)}
             success="Revoked"
           >
             Whatever uses it stops working at once. This cannot be undone.
@@ -193,7 +208,7 @@ export function Credentials({ kind, holder, mayCreate, mayRevoke }: CredentialsP
       description={about}
       actions={actions}
       rows={credentials}
-      columns={columnsOf(kind, mayRevoke)}
+      columns={credentialColumns(kind, mayRevoke && ((id) => api.delete(`/${kind}s/{id}`, { id })))}
       where={({ status }) => all || status === 'active'}
       empty={<Empty icon={KeyRound} title={`No active ${noun}s`} />}
     />

@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import { riskOf } from '../../../domain/review/risk.js';
-import type { PendingCapability } from '../api.js';
+import { api, type PendingCapability, type Server } from '../api.js';
 import { RiskBadge, Warnings } from '../diff/edit-view.js';
+import { BlockImpactNotice } from '../servers/blocks.js';
 import { Badge } from '../ui/badge.js';
-import { CapabilityName, keyOf } from '../ui/capability.js';
+import { CapabilityName, keyOf, type CapabilityRef } from '../ui/capability.js';
 import { Confirm, Dialog } from '../ui/dialog.js';
-import { TextField } from '../ui/fields.js';
+import { SwitchField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { capabilityCount, plural } from '../ui/format.js';
 import { Notice } from '../ui/notice.js';
@@ -16,6 +17,8 @@ import { hasBeenOnScreen } from './sight.js';
 import { useShown, type Decisions } from './use-decisions.js';
 import { LeftOut } from './verdicts.js';
 
+const IMPACTS_SHOWN = 5;
+
 interface RejectFormProps {
   /** Rejects, and resolves to a sentence for the toast. */
   readonly reject: (note: string) => Promise<string>;
@@ -23,12 +26,20 @@ interface RejectFormProps {
   readonly children: ReactNode;
   /** What is rejected. It follows the note, since it can be long. */
   readonly details?: ReactNode;
+  /** What it offers to block too: these capabilities, or else the whole server. */
+  readonly blocking: { readonly server: Server; readonly capabilities?: readonly CapabilityRef[] };
 }
 
-export function RejectForm({ reject, onDone, children, details }: RejectFormProps) {
+export function RejectForm({ reject, onDone, children, details, blocking }: RejectFormProps) {
+  const { slug } = blocking.server;
+  const targets = blocking.capabilities?.map(({ kind, name }) => ({ kind, name })) ?? [undefined];
   const form = useForm({
-    initial: { note: '' },
-    submit: ({ note }) => reject(note),
+    initial: { note: '', block: false },
+    async submit({ note, block }) {
+      for (const capability of block ? targets : [])
+        await api.post('/servers/{slug}/blocks', { slug, body: { capability, note } });
+      return (await reject(note)) + (block ? ', and blocked' : '');
+    },
     success: (said) => said,
     onDone,
   });
@@ -36,6 +47,17 @@ export function RejectForm({ reject, onDone, children, details }: RejectFormProp
     <Form form={form} submitLabel="Reject" submitVariant="destructive">
       <p>{children}</p>
       <TextField {...form.field('note')} label="Note to the team" rows={3} autoFocus />
+      <SwitchField
+        {...form.field('block')}
+        label={blocking.capabilities ? 'Block too' : 'Block the whole server too'}
+        hint="A block stops it by name on every gateway, its team’s own included, until it is lifted."
+      />
+      {form.values.block &&
+        targets
+          .slice(0, IMPACTS_SHOWN)
+          .map((each) => (
+            <BlockImpactNotice key={each ? keyOf(each) : ''} slug={slug} capability={each} />
+          ))}
       {details}
     </Form>
   );
@@ -124,6 +146,7 @@ export function DecisionDialog({ action, items, decisions, onDone, onClose }: De
           reject={(note) => asking(decisions.reject(items, note, shown))}
           onDone={onDone}
           details={covered}
+          blocking={{ server: decisions.server, capabilities }}
         >
           This keeps {touched} out of the catalog, and tells the team why.
         </RejectForm>

@@ -1,7 +1,9 @@
 import { useQueries } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
+import { Link } from 'wouter';
 import { api, may, path, useItems, type ChangesPage, type Risk, type Server } from '../api.js';
 import { RISKS } from '../diff/edit-view.js';
+import { releasePage } from '../releases/release-parts.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { Segmented, useParams } from '../ui/filters.js';
@@ -9,7 +11,7 @@ import { number, plural } from '../ui/format.js';
 import { PageHeader, Stats } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { TableCard, type Column } from '../ui/table.js';
-import { RowTitle, Time } from '../ui/text.js';
+import { RowTitle, Text, Time } from '../ui/text.js';
 import { useQueue } from './queue.js';
 
 interface Row extends Server {
@@ -23,9 +25,17 @@ const sum = (rows: readonly Row[], of: (row: Row) => number) =>
   rows.reduce((total, row) => total + of(row), 0);
 const high = ({ risks }: Row) => risks?.high ?? 0;
 
+/** The release to open, if nothing else waits. */
+const releaseOf = (server: Server) =>
+  waiting(server) === 0 && !isWhole(server) ? server.waitingReleases[0] : undefined;
+
 /** A rejected server has no review. Its own page has the note. */
-const pageOf = ({ slug, status }: Server) =>
-  status === 'rejected' ? path`/servers/${slug}` : path`/review/${slug}`;
+function pageOf(server: Server) {
+  const { slug, status } = server;
+  const release = releaseOf(server);
+  if (release) return releasePage(slug, release.id);
+  return status === 'rejected' ? path`/servers/${slug}` : path`/review/${slug}`;
+}
 
 function Standing({ server }: { server: Server }) {
   const { status, reviewReason, undecidedChanges, rejectedChanges, enabled, trouble } = server;
@@ -33,6 +43,11 @@ function Standing({ server }: { server: Server }) {
     <span className="row">
       {status === 'pending' && (reviewReason ? 'Back in review' : 'Publication')}
       {undecidedChanges > 0 && plural(undecidedChanges, 'change')}
+      {server.waitingReleases.map(({ id, label }) => (
+        <Link key={id} href={releasePage(server.slug, id)}>
+          <Text>{`Release ${label}`}</Text>
+        </Link>
+      ))}
       {status === 'rejected' && <Badge tone="bad">Server rejected</Badge>}
       {rejectedChanges > 0 && <Badge tone="bad">{number(rejectedChanges)} rejected</Badge>}
       {trouble?.code === 'team_archived' ? (
@@ -81,23 +96,36 @@ const COLUMNS: Column<Row>[] = [
     secondary: true,
     end: true,
     cell: (row) => (
-      <LinkButton href={path`/review/${row.slug}`}>
+      <LinkButton href={pageOf(row)}>
         {may(row, isWhole(row) ? 'review_servers' : 'approve_changes') ? 'Review' : 'Read'}
       </LinkButton>
     ),
   },
 ];
 
+/** How many of the changes that wait have each risk, those of releases included. */
+async function risksOf({ slug, revision: at, waitingReleases }: Server) {
+  const query = { slug, at, limit: 1, undecided: 'true' } as const;
+  const pages = await Promise.all([
+    api.get('/servers/{slug}/changes', query),
+    ...waitingReleases.map(({ id }) =>
+      api.get('/servers/{slug}/releases/{id}/changes', { ...query, id }),
+    ),
+  ]);
+  const total = (risk: Risk) => pages.reduce((count, { risks }) => count + (risks[risk] ?? 0), 0);
+  return { high: total('high'), normal: total('normal'), cosmetic: total('cosmetic') };
+}
+
 function Waiting({ servers }: { servers: readonly Server[] }) {
   const rated = useQueries({
-    queries: servers.map(({ id, slug, revision: at }) => ({
-      queryKey: ['risks', id, at],
-      queryFn: () => api.get('/servers/{slug}/changes', { slug, at, limit: 1, undecided: 'true' }),
+    queries: servers.map((server) => ({
+      queryKey: ['risks', server.id, server.revision],
+      queryFn: () => risksOf(server),
       staleTime: 'static' as const,
     })),
   });
   const rows = servers
-    .map((server, index): Row => ({ ...server, risks: rated[index]?.data?.risks }))
+    .map((server, index): Row => ({ ...server, risks: rated[index]?.data }))
     .sort((a, b) => high(b) - high(a) || waiting(b) - waiting(a));
   const risky = sum(rows, high);
   const isRated = rated.every(({ data }) => data);
@@ -117,6 +145,10 @@ function Waiting({ servers }: { servers: readonly Server[] }) {
               tone: risky > 0 ? 'bad' : undefined,
             },
             { label: 'Changes to decide', value: number(sum(rows, (row) => row.undecidedChanges)) },
+            {
+              label: 'Releases to decide',
+              value: number(sum(rows, (row) => row.waitingReleases.length)),
+            },
             { label: 'Servers to publish', value: number(rows.filter(isWhole).length) },
           ]}
         />

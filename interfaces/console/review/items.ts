@@ -37,7 +37,10 @@ export interface Progress {
   readonly accepted: ReviewProgress['accepted'];
 }
 
-export function progressOf({ capabilities, accepted }: ReviewProgress): Progress {
+export function progressOf({
+  capabilities,
+  accepted,
+}: Pick<ReviewProgress, 'capabilities' | 'accepted'>): Progress {
   const keys = (wanted: string) =>
     new Set(capabilities.filter(({ standing }) => standing === wanted).map(keyOf));
   const rejected = new Map(

@@ -1,7 +1,9 @@
 import { useMemo, useState } from 'react';
 import { Route, Switch } from 'wouter';
 import { useApi, useWholeList, type Server } from '../api.js';
+import { ReleaseReview } from '../releases/release-review.js';
 import { keyOf } from '../ui/capability.js';
+import { useParams } from '../ui/filters.js';
 import { Loaded, NotFound } from '../ui/states.js';
 import { Inbox } from './inbox.js';
 import { Review } from './review.js';
@@ -47,7 +49,18 @@ function PinnedReview({ server }: { server: Server }) {
 
 function ServerReview({ slug }: { slug: string }) {
   const server = useApi('/servers/{slug}', { slug });
-  return <Loaded query={server}>{(now) => <PinnedReview key={now.id} server={now} />}</Loaded>;
+  const [{ release }] = useParams('release');
+  return (
+    <Loaded query={server}>
+      {(now) =>
+        release ? (
+          <ReleaseReview key={release} server={now} id={release} />
+        ) : (
+          <PinnedReview key={now.id} server={now} />
+        )
+      }
+    </Loaded>
+  );
 }
 
 export default function ReviewRoutes() {

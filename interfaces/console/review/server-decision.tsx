@@ -35,7 +35,12 @@ export function RejectServer({ server, when, onDone }: RejectServerProps) {
       )}
       {open && (
         <Dialog title={`Reject ${server.name}?`} onClose={() => setOpen(false)}>
-          <RejectForm reject={reject} onDone={onDone} details={<Meanwhile server={server} />}>
+          <RejectForm
+            reject={reject}
+            onDone={onDone}
+            blocking={{ server }}
+            details={<Meanwhile server={server} />}
+          >
             None of its capabilities will be in the catalog. Its team can publish it again.
           </RejectForm>
         </Dialog>

@@ -40,6 +40,8 @@ function Row({ capability, onOpen }: { capability: Capability; onOpen: () => voi
         <Hints definition={definition} />
         <span className="row push">
           {invalid && <Badge tone="bad">Never served</Badge>}
+          {capability.blocked && <Badge tone="bad">Blocked</Badge>}
+          {capability.approvedForTeam && <Badge tone="good">Approved for its team</Badge>}
           <CapabilityBadge capability={capability} />
         </span>
       </div>

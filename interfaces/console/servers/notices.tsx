@@ -1,5 +1,6 @@
 import { reasonInWords } from '../../../domain/server/allowance-words.js';
-import { may, path, useItems, type Server } from '../api.js';
+import { may, path, useApi, useItems, type Server } from '../api.js';
+import { WaitingReleases } from '../releases/notices.js';
 import { Rejections } from '../review/verdicts.js';
 import { LinkButton } from '../ui/button.js';
 import { dateTime, plural } from '../ui/format.js';
@@ -7,6 +8,7 @@ import { Notice } from '../ui/notice.js';
 import { Text } from '../ui/text.js';
 import { Authorize } from './authorize.js';
 import { standingOf } from './badges.js';
+import { BlocksNotice } from './blocks.js';
 import { RedirectOffer } from './offered-edit.js';
 import { SetUpSignIn } from './settings.js';
 import { TroubleNotice } from './trouble.js';
@@ -50,10 +52,36 @@ export const OverdueNotice = ({ server: { checkOverdueSince } }: { server: Serve
     </Notice>
   );
 
-/** No review stands between a server and its own team's gateways, which is easily overlooked. */
-const OwnGateways = ({ server, serve }: { server: Server; serve: string }) =>
-  server.enabled &&
-  server.trouble?.code !== 'team_archived' && <div>The team’s own gateways serve {serve}.</div>;
+/** By default no review stands between a server and its own team's gateways, which is easily overlooked. */
+function OwnGateways({ server, serve }: { server: Server; serve: string }) {
+  const { enabled, trouble, blocks, ownServers, status } = server;
+  if (!enabled || trouble?.code === 'team_archived' || blocks.some(({ capability }) => !capability))
+    return null;
+  const ifHeld = status === 'rejected' ? 'none of it' : 'only what is approved';
+  const served = ownServers === 'approved' ? ifHeld : serve;
+  return (
+    <div>
+      The team’s own gateways serve {served}
+      {blocks.length > 0 && ', but nothing that is blocked'}.
+    </div>
+  );
+}
+
+function TeamReview({ server: { slug } }: { server: Server }) {
+  const waiting = useApi('/servers/{slug}/changes', { slug, limit: 1, undecided: 'true' }).data
+    ?.total;
+  return (
+    !!waiting && (
+      <Notice
+        tone="warn"
+        title={`${plural(waiting, 'change')} withheld from the team’s gateways`}
+        actions={<LinkButton href={path`/review/${slug}`}>Open the review</LinkButton>}
+      >
+        They serve only what an admin of the team has approved. That counts for no other gateway.
+      </Notice>
+    )
+  );
+}
 
 function RejectedChanges({ server }: { server: Server }) {
   const { slug, rejectedChanges } = server;
@@ -74,7 +102,10 @@ export function Notices({ server }: { server: Server }) {
   const review = <LinkButton href={path`/review/${slug}`}>Open the review</LinkButton>;
   return (
     <>
+      <BlocksNotice server={server} />
       <ServerTrouble server={server} />
+      <WaitingReleases server={server} />
+      {server.reviewedByTeam && <TeamReview server={server} />}
       {!enabled && (
         <Notice tone="neutral" title="Disabled">
           Nothing connects to it, and it is out of the catalog until it is turned on again.

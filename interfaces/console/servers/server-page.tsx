@@ -1,6 +1,7 @@
 import { api, may, path, useApi, useItems, type Server } from '../api.js';
 import { HistoryTab } from '../history/history.js';
 import { Comparison } from '../history/moment.js';
+import { ReleasesTab } from '../releases/releases-tab.js';
 import { RejectServer } from '../review/server-decision.js';
 import { Badge } from '../ui/badge.js';
 import { ConfirmButton } from '../ui/dialog.js';
@@ -11,6 +12,7 @@ import { Tabs } from '../ui/tabs.js';
 import { Text } from '../ui/text.js';
 import { ReviewedAllowances } from './allowed.js';
 import { ServerBadge } from './badges.js';
+import { BlockButton, BlocksTab } from './blocks.js';
 import { CapabilityList } from './capability-list.js';
 import { HealthTab } from './health.js';
 import { Overview } from './overview.js';
@@ -28,6 +30,7 @@ function PublishingActions({ server }: { server: Server }) {
   const capabilities = capabilityCount(listed);
   return (
     <>
+      <BlockButton server={server} />
       <RejectServer server={server} when="published" />
       {publishes && status !== 'private' && (
         <ConfirmButton
@@ -36,7 +39,8 @@ function PublishingActions({ server }: { server: Server }) {
           action={() => api.post('/servers/{slug}/withdraw', { slug })}
           success="It is private again"
         >
-          It leaves the catalog at once, and only its team’s own gateways go on serving it.
+          It leaves the catalog at once, and only its team’s own gateways go on serving it
+          {server.ownServers === 'approved' ? ', as far as it is approved.' : '.'}
         </ConfirmButton>
       )}
       {publishes && !isOut && (
@@ -80,6 +84,19 @@ function Sections({ server }: { server: Server }) {
       label: 'Capabilities',
       count: server.listed,
       page: <CapabilitiesTab server={server} />,
+    },
+    {
+      at: '/releases',
+      label: 'Releases',
+      count: server.waitingReleases.length,
+      page: <ReleasesTab server={server} />,
+    },
+    {
+      at: '/blocks',
+      label: 'Blocks',
+      count: server.blocks.length,
+      tone: 'bad' as const,
+      page: <BlocksTab server={server} />,
     },
     { at: '/history', label: 'History', page: <HistoryTab server={server} /> },
     { at: '/health', label: 'Health', page: <HealthTab server={server} /> },

@@ -4,6 +4,7 @@ import { navigate } from 'wouter/use-browser-location';
 import { slugOf } from '../../../domain/slug.js';
 import {
   api,
+  mayOnPlatform,
   path,
   teamsWhere,
   useItems,
@@ -246,6 +247,25 @@ function Steps({ steps }: { steps: ReturnType<typeof stepsOf> }) {
   );
 }
 
+/** The offer stands only while no team has a gateway, since it then takes nothing from anybody. */
+function StrictOffer({ gateways }: { gateways: readonly Gateway[] }) {
+  const me = useMe();
+  if (!mayOnPlatform(me, 'manage_platform') || gateways.some(({ team }) => team)) return null;
+  if (me.ownServers === 'approved')
+    return <Notice tone="good" title="Every gateway serves only what is approved" />;
+  const turnOn = (
+    <ActionButton action={() => api.patch('/settings', { body: { ownServers: 'approved' } })}>
+      Require approval everywhere
+    </ActionButton>
+  );
+  return (
+    <Notice title="A team’s own gateways serve its own servers without review" actions={turnOn}>
+      That suits development. To have no exception, hold them to approvals too. You can change this
+      later, under Policies.
+    </Notice>
+  );
+}
+
 export default function FirstRun() {
   const servers = useItems('/servers');
   const gateways = useItems('/gateways');
@@ -257,7 +277,12 @@ export default function FirstRun() {
       <Loaded query={servers}>
         {(registered) => (
           <Loaded query={gateways}>
-            {(made) => <Steps steps={stepsOf(teams, registered, made, keys)} />}
+            {(made) => (
+              <>
+                <Steps steps={stepsOf(teams, registered, made, keys)} />
+                <StrictOffer gateways={made} />
+              </>
+            )}
           </Loaded>
         )}
       </Loaded>

@@ -27,3 +27,14 @@ export const POLICIES = {
     hint: 'A team’s admins approve its own servers and their changes.',
   },
 } satisfies Record<Team['effectivePublishingPolicy'], object>;
+
+export const OWN_SERVER_CHOICES = {
+  as_read: {
+    label: 'As last read',
+    hint: 'A team’s gateways serve its own servers without review, and so serve a change at once.',
+  },
+  approved: {
+    label: 'Only as approved',
+    hint: 'No gateway serves anything unapproved. A team’s admins approve its private servers, for its own gateways alone; until they do, those are withheld.',
+  },
+};

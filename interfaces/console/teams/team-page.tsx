@@ -15,7 +15,7 @@ import { INVITATION_COLUMNS } from '../me/invitations.js';
 import { Badge } from '../ui/badge.js';
 import { LinkButton } from '../ui/button.js';
 import { ConfirmButton, DialogButton } from '../ui/dialog.js';
-import { RadioField, TextField } from '../ui/fields.js';
+import { RadioField, SwitchField, TextField } from '../ui/fields.js';
 import { Form, useForm } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
 import { ActionRow, Card, PageHeader } from '../ui/page.js';
@@ -89,10 +89,14 @@ const CHOICES = { '': 'As the platform', ...POLICIES };
 
 function General({ team }: { team: Team }) {
   const form = useForm({
-    initial: { name: team.name, publishingPolicy: team.publishingPolicy ?? ('' as const) },
+    initial: {
+      name: team.name,
+      approveCosmetic: team.approveCosmetic,
+      publishingPolicy: team.publishingPolicy ?? ('' as const),
+    },
     submit(values, initial) {
-      const { name, publishingPolicy: policy } = differing(initial, values);
-      const body = { name, publishingPolicy: policy === '' ? null : policy };
+      const { publishingPolicy: policy, ...others } = differing(initial, values);
+      const body = { ...others, publishingPolicy: policy === '' ? null : policy };
       return api.patch('/teams/{team}', { team: team.slug, body });
     },
     success: 'Team saved',
@@ -105,6 +109,11 @@ function General({ team }: { team: Team }) {
         <TextField label="Name" {...form.field('name')} />
         <RadioField label="Publishing" options={CHOICES} {...form.field('publishingPolicy')} />
         {overruled && <Notice>Independent review is on, which rules out self-publish.</Notice>}
+        <SwitchField
+          label="Approve cosmetic changes"
+          hint="The system approves a change to a published server if all of its edits are rated cosmetic. Each is in the audit log."
+          {...form.field('approveCosmetic')}
+        />
       </Form>
     </Card>
   );

@@ -1,4 +1,5 @@
 import { job, UPKEEP_MS } from '../../../application/jobs.js';
+import { endLapsedReleases } from '../../../application/releases/manage-releases.js';
 import { createAnalyser } from '../../../application/review/analyser.js';
 import { latestChecks, trimChecks } from '../../../application/servers/check-server.js';
 import { rejudgingJob } from '../../../application/servers/rejudge-definitions.js';
@@ -14,15 +15,20 @@ import {
 } from '../../../projections/approved-catalog/queries.js';
 import { healthStatuses } from '../../../projections/health/queries.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
+import { serversWithLapsedReleases } from '../../../projections/history/release-queries.js';
+import { releaseRoutes, releaseTokenRoutes } from '../../api/releases/release-routes.js';
 import { changeRoutes } from '../../api/review/change-routes.js';
 import { impactRoutes } from '../../api/review/impact-routes.js';
 import { progressRoutes } from '../../api/review/progress-routes.js';
 import { replayRoutes } from '../../api/review/replay-routes.js';
+import { blockRoutes } from '../../api/servers/block-routes.js';
 import { publishingRoutes, reviewQueueRoute } from '../../api/servers/publishing-routes.js';
 import { readingRoutes, serverListRoute, serverRoutes } from '../../api/servers/server-routes.js';
 import { overdueMetrics } from '../../probes.js';
 import type { Core } from '../core.js';
 import type { Feature } from '../host.js';
+
+const LAPSES_EVERY_MS = 60_000;
 
 export const registry = (core: Core): Feature => ({
   jobs: [
@@ -31,11 +37,17 @@ export const registry = (core: Core): Feature => ({
       listedBy: (id) => listedCapabilities(core.sql, id),
       withTexts: (listed) => withTexts(core.sql, listed, String),
     }),
+    job('lapsed releases', LAPSES_EVERY_MS, async () =>
+      endLapsedReleases(core.services, await serversWithLapsedReleases(core.sql, Date.now())),
+    ),
   ],
   api(api) {
     serverRoutes(api('Servers'), core);
     readingRoutes(api('Refreshes and checks'), core, (server) => latestChecks(core.store, server));
     publishingRoutes(api('Publishing'), core);
+    releaseRoutes(api('Releases'), core);
+    releaseTokenRoutes(api('Releases'), core);
+    blockRoutes(api('Blocks'), core);
     const reporting = { ...core, ...core.reports };
     serverListRoute(api('Servers', reporting), reporting);
     reviewQueueRoute(api('Publishing', reporting), reporting);

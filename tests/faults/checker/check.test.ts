@@ -129,7 +129,35 @@ const REMOVED = {
   rejected: removedBy('reject', 'ServerRejected'),
   disabled: removedBy('disable', 'SettingsChanged', { enabled: false }),
   deleted: removedBy('delete', 'ServerDeleted'),
+  blocked: removedBy('blocks', 'BlockSet'),
 };
+
+const changeIn = ({ log }) => log.find(({ type }) => type === 'CapabilityChanged');
+const underRelease = (history) =>
+  Object.assign(changeIn(history), { data: { ...changeIn(history).data, release: 'r' } });
+
+/** A release with the second text is approved before that is read. It has no audit entries. */
+function releasesSecond(history) {
+  const data = { id: 'r', definitions: [{ fingerprint: 'second' }] };
+  const events = ['ReleaseSubmitted', 'ReleaseApproved'].map((type) => ({
+    id: type,
+    stream: 'server-docs',
+    type,
+    data,
+    metadata: { requestId: 'release' },
+  }));
+  history.log.splice(history.log.indexOf(changeIn(history)), 0, ...events);
+  history.commands.push({
+    kind: 'releases',
+    server: 'docs',
+    id: 'r',
+    replica: 'a',
+    status: 201,
+    requestId: 'release',
+    sent: 500,
+    answered: 550,
+  });
+}
 
 const late = sees(listed('b', WITHDRAWN + 300));
 const tooLate = sees(listed('b', WITHDRAWN + STALENESS + 1));
@@ -172,6 +200,13 @@ const CASES: [string, Function[], string?][] = [
   ['a change is listed while its approval is under way', [sees(listed('b', 5010, 'second'))]],
   ['a definition that was never read is listed', [sees(listed('a', 400, 'third'))], 'unapproved'],
   ['a server is called before it is approved', [sees(called('a', 210))], 'unapproved'],
+
+  [
+    'a released change is listed at once',
+    [releasesSecond, underRelease, sees(listed('a', 1100, 'second'))],
+  ],
+  ['a released change is withheld', [releasesSecond], 'outage'],
+  ['a change is put down to a release that does not hold it', [underRelease], 'unapproved'],
 
   ['the recording replica lists it before it answers', [sees(listed('a', WITHDRAWN - 1))]],
   [

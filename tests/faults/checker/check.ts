@@ -1,7 +1,7 @@
 import { treeHash } from '../../support/reference-tree.js';
 import { checkAuthority } from './authority.js';
 import { checkCommands } from './commands.js';
-import { replay } from './model.js';
+import { isApprovedAhead, replay } from './model.js';
 import { checkServing } from './serving.js';
 
 /** A history with less than this for each fault shows too little to pass. */
@@ -41,10 +41,31 @@ function checkAudit({ log, leaves, checkpoints }, acknowledged, report) {
   }
 }
 
+/** A text that arrives is recorded as a release's exactly when one has approved it. */
+function checkReleases({ steps }, report) {
+  const arrivals = steps.filter(
+    ({ type }) => type === 'CapabilityAdded' || type === 'CapabilityChanged',
+  );
+  for (const { server, data, before } of arrivals.filter(({ data }) => !data.cause)) {
+    const isAhead =
+      before.approved[data.name] !== data.fingerprint && isApprovedAhead(before, data.fingerprint);
+    if (isAhead === (data.release !== undefined)) continue;
+    report(
+      isAhead ? 'outage' : 'unapproved',
+      `${server} ${data.name} was ${isAhead ? 'withheld although a release' : 'approved although no release'} held it.`,
+    );
+  }
+  return {
+    released: arrivals.filter(({ data }) => data.release).length,
+    blocks: steps.filter(({ type }) => type === 'BlockSet').length,
+  };
+}
+
 function checkSubstance({ faults, leaves }, counts, report) {
   const perFault = Object.entries(LEAST_PER_FAULT).map(([what, n]) => [what, n * faults.length]);
   const rightsLost = faults.filter(({ kind }) => kind.startsWith('halt-')).length;
-  const inAll = { faults: 1, checkpoints: 2, samples: 1, rightsLost };
+  const rare = Math.floor(faults.length / 10);
+  const inAll = { released: rare, blocks: rare, faults: 1, checkpoints: 2, samples: 1, rightsLost };
   const least = { ...Object.fromEntries(perFault), ...inAll };
   for (const [what, needed] of Object.entries(least)) {
     if (counts[what] < needed)
@@ -83,6 +104,7 @@ export function check(history) {
     refusedAsStale: observations.filter(({ status }) => status === 503).length,
     ...judged,
     ...authority,
+    ...checkReleases(model, report),
     checkpoints: checkpoints.length,
     samples: samples.length,
   };

@@ -7,9 +7,18 @@ const READING = [
   'CapabilityGone',
   'RefreshCompleted',
   'RefreshFailed',
+  'ReleaseSeen',
 ];
 
 const sameSet = (a, b) => isDeepStrictEqual([...a].sort(), [...b].sort());
+
+/** A command on a release or a block writes only `types`, and the first must be in the log under its id. */
+const recordedAs = (...types) => ({
+  explains: ({ release }, { type, data }) =>
+    types.includes(type) && (release ?? data.id) === data.id,
+  holds: ({ id }, _, __, ___, steps) =>
+    steps.some(({ type, data }) => type === types[0] && data.id === id),
+});
 
 /**
  * For each kind of command: whether it `explains` an event, and whether it `holds` at the step that
@@ -54,6 +63,15 @@ const KINDS = {
       body.capabilities.every(
         ({ name, fingerprint }) => step?.state.approved[name] === fingerprint,
       ),
+  },
+  releases: recordedAs('ReleaseSubmitted', 'ReleaseEnded', 'ReleaseApproved', 'ReleaseSeen'),
+  'approve release': recordedAs('ReleaseApproved', 'ReleaseSeen'),
+  'finish release': recordedAs('ReleaseEnded'),
+  'withdraw release': recordedAs('ReleaseEnded'),
+  blocks: recordedAs('BlockSet'),
+  lift: {
+    explains: (_, { type }) => type === 'BlockLifted',
+    holds: (_, __, own) => own.length > 0,
   },
   withdraw: {
     explains: (_, { type }) => type === 'ServerWithdrawn',
@@ -102,7 +120,9 @@ export function checkCommands({ commands, log }, { steps, descriptions }, report
     const types = own.map(({ type }) => type).join(', ');
     if (!source || !explains(source, own) || (source.status >= 400 && source.status < 500)) {
       report('unasked', `No accepted command explains ${types} of request ${requestId}.`);
-    } else if (new Set(own.map(({ type, data }) => `${type} ${data.name}`)).size < own.length) {
+    } else if (
+      new Set(own.map(({ type, data }) => `${type} ${data.name ?? data.id}`)).size < own.length
+    ) {
       report('twice', `The ${describe(source)} wrote ${types}.`);
     }
   }
@@ -115,7 +135,7 @@ export function checkCommands({ commands, log }, { steps, descriptions }, report
   const acknowledged = commands.filter(isAcknowledged).map((command) => {
     const own = byRequest.get(command.requestId) ?? [];
     const step = own.at(-1) ?? byRevision.get(`${command.server} ${command.revision}`);
-    if (!KINDS[command.kind].holds(command, step, own, descriptions)) {
+    if (!KINDS[command.kind].holds(command, step, own, descriptions, steps)) {
       report('lost', `The ${describe(command)} was acknowledged, and is not in the log.`);
     }
     return { ...command, through: step?.index ?? -1 };

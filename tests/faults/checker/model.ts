@@ -1,16 +1,64 @@
 // The rules of approval, stated again from the events' data. It shares no code with the product.
 
-const UNREGISTERED = { status: 'private', enabled: true, listed: {}, approved: {} };
+const UNREGISTERED = {
+  status: 'private',
+  enabled: true,
+  listed: {},
+  approved: {},
+  releases: {},
+  blocks: {},
+};
 
 const without = (record, name) =>
   Object.fromEntries(Object.entries(record).filter(([key]) => key !== name));
 
+const fingerprintsOf = (marks) => marks.map(({ fingerprint }) => fingerprint);
+
+/** Whether an approved release holds that text, or an open window lets it come back. */
+export const isApprovedAhead = ({ releases }, fingerprint) =>
+  Object.values(releases).some(
+    ({ texts, isApproved, earlier }) =>
+      (isApproved && texts.includes(fingerprint)) || earlier.includes(fingerprint),
+  );
+
 function after(state, { type, data }) {
-  const { listed, approved } = state;
+  const { listed, approved, releases, blocks } = state;
+  const withRelease = (changes) => ({
+    ...state,
+    releases: { ...releases, [data.id]: { ...releases[data.id], ...changes } },
+  });
   switch (type) {
     case 'CapabilityAdded':
-    case 'CapabilityChanged':
-      return { ...state, listed: { ...listed, [data.name]: data.fingerprint } };
+    case 'CapabilityChanged': {
+      const found = { [data.name]: data.fingerprint };
+      const ahead = isApprovedAhead(state, data.fingerprint) && found;
+      return { ...state, listed: { ...listed, ...found }, approved: { ...approved, ...ahead } };
+    }
+    case 'ReleaseSubmitted':
+      return withRelease({ texts: fingerprintsOf(data.definitions), earlier: [] });
+    case 'ReleaseApproved': {
+      const deployed = Object.entries(listed).filter(([, each]) =>
+        releases[data.id].texts.includes(each),
+      );
+      return {
+        ...withRelease({ isApproved: true, before: approved }),
+        approved: { ...approved, ...Object.fromEntries(deployed) },
+      };
+    }
+    case 'ReleaseSeen': {
+      const everApproved = [approved, releases[data.id].before].flatMap(Object.values);
+      return withRelease({
+        earlier: fingerprintsOf(data.earlier).filter((each) => everApproved.includes(each)),
+      });
+    }
+    case 'ReleaseEnded':
+      return data.outcome === 'finished'
+        ? { ...state, releases: without(releases, data.id) }
+        : withRelease({ isApproved: false });
+    case 'BlockSet':
+      return { ...state, blocks: { ...blocks, [data.id]: data.capability?.name } };
+    case 'BlockLifted':
+      return { ...state, blocks: without(blocks, data.id) };
     case 'CapabilityGone':
       return {
         ...state,
@@ -54,14 +102,23 @@ export function replay(log) {
     const [, category, id] = /^([^-]*)-?(.*)$/.exec(event.stream);
     if (category === 'definition') descriptions.set(id, JSON.parse(event.data.text).description);
     if (category !== 'server') continue;
-    const state = after(states.get(id) ?? UNREGISTERED, event);
-    const step = { ...event, requestId: event.metadata.requestId, index, server: id, state };
+    const before = states.get(id) ?? UNREGISTERED;
+    const state = after(before, event);
+    const step = {
+      ...event,
+      requestId: event.metadata.requestId,
+      index,
+      server: id,
+      before,
+      state,
+    };
     states.set(id, state);
     steps.push(step);
 
     const isInService = state.status === 'published' && state.enabled;
     const servable = Object.entries(isInService ? state.listed : {})
       .filter(([name, fingerprint]) => state.approved[name] === fingerprint)
+      .filter(([name]) => !Object.values(state.blocks).some((each) => (each ?? name) === name))
       .map(([name, fingerprint]) => ({
         name: `${id}__${name}`,
         description: descriptions.get(fingerprint),

@@ -99,7 +99,12 @@ export function ServerFields(props: ServerFieldsProps) {
           }
         />
         {url.value !== server?.url && (
-          <TwinNotice team={form.values.team} url={url.value} own={server?.slug} />
+          <TwinNotice
+            team={form.values.team}
+            url={url.value}
+            query={form.values.query}
+            own={server?.slug}
+          />
         )}
         {detection && <DetectionResult detection={detection} onUrl={takeUrl} />}
         <div className="field-row">
