@@ -127,13 +127,11 @@ export function submitRelease(state: Registered, submitted: Submitted, now: numb
         submitted.isCosmetic(change, approvedOf(change)) &&
         !isRejectedText(knownAs(state, change), change.fingerprint),
     );
-  const named = changes
-    .slice(0, MAX_NAMED)
-    .map((change) => ({
-      kind: change.kind,
-      name: change.name,
-      status: approvedOf(change) ? ('changed' as const) : ('new' as const),
-    }));
+  const named = changes.slice(0, MAX_NAMED).map((change) => ({
+    kind: change.kind,
+    name: change.name,
+    status: approvedOf(change) ? ('changed' as const) : ('new' as const),
+  }));
   const waiting = needsNobody ? undefined : { count: changes.length, capabilities: named };
   const release = { id, label, url, digest, definitions: marksOf(submitted.definitions) };
   return [

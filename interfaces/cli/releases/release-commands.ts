@@ -111,29 +111,36 @@ async function check(cli: Cli, slug: string, file: string) {
   ]);
 }
 
+/** Without a terminal it takes the digest that was reviewed, and the id of a rejection that it overrides. */
 async function approve(
   cli: Cli,
   slug: string,
   name: string,
-  options: { digest?: string; override?: boolean },
+  { digest, override }: { digest?: string; override?: string | true },
 ) {
   const release = await releaseNamed(cli, slug, name);
   const { id, label, rejection } = release;
-  if (rejection && !options.override) {
+  if (rejection && override === undefined) {
     throw new CliError(
       EXIT.conflict,
       `A reviewer rejected this release: ${rejection.note}`,
       'To approve it all the same, add --override.',
     );
   }
-  if (options.override && options.digest)
-    throw usageError('An override shows the rejection and asks, so it takes no --digest.');
-  if (options.digest === undefined) {
+  if (override === true && digest)
+    throw usageError("With --digest, give --override the rejection's id.");
+  if (digest === undefined) {
     cli.preview(await reviewLines(cli, slug, release, {}));
     const question = `${rejection ? 'Override the rejection, and approve' : 'Approve'} the release ${label}?`;
-    await cli.confirm(question, rejection ? '--yes' : `--digest ${release.digest}`);
+    await cli.confirm(
+      question,
+      `--digest ${release.digest}${rejection ? ` --override ${rejection.id}` : ''}`,
+    );
   }
-  const body = { digest: options.digest ?? release.digest, overrides: rejection?.id };
+  const body = {
+    digest: digest ?? release.digest,
+    overrides: override === true ? rejection?.id : override,
+  };
   cli.show(
     await cli.api.post('/servers/{slug}/releases/{id}/approve', { slug, id, body }),
     releaseLines,
@@ -215,8 +222,7 @@ export function releaseCommands(program: Command, cli: Cli) {
   releases
     .define('approve <server> <release>', 'show a release, and approve exactly what was shown')
     .option('--digest <digest>', 'from "releases show": approve exactly that, without asking')
-    .option('--override', 'approve it although a reviewer rejected it')
-    .confirms()
+    .option('--override [rejection]', 'approve it although a reviewer rejected it')
     .examples('releases approve docs 2.5.0')
     .action(approve.bind(null, cli));
 
