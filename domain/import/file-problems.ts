@@ -19,8 +19,8 @@ export function placeIn(text: string, offset: number) {
 
 export const badFile = (message: string) => new Refusal('invalid', 'invalid_file', message);
 
-export const tooLarge = () =>
-  new Refusal('too_large', 'too_large', `The file is over ${IMPORT_LIMITS.bytes / 2 ** 20} MiB.`);
+export const tooLarge = (bytes: number = IMPORT_LIMITS.bytes) =>
+  new Refusal('too_large', 'too_large', `The file is over ${bytes / 2 ** 20} MiB.`);
 
 export const tooDeep = (where?: string) =>
   badFile(

@@ -1,4 +1,4 @@
-/** Riskiest first. Risk orders and explains; it never approves anything. */
+/** Riskiest first. Risk orders and explains. Only a team's policy approves by it. */
 export const RISKS = ['high', 'normal', 'cosmetic'] as const;
 export type Risk = (typeof RISKS)[number];
 

@@ -1,7 +1,6 @@
 // What a server can be allowed. The console runs this file, so it must not load zod.
 import { MIB } from '../bytes.js';
 import { same } from '../changes.js';
-import type { ServerSettings } from './settings.js';
 
 export const SESSION_MODES = ['per_call', 'per_client'] as const;
 
@@ -94,7 +93,19 @@ export const ALLOWANCES = {
 } as const satisfies Record<string, Allowance>;
 
 export type AllowanceName = keyof typeof ALLOWANCES;
-export type Allowances = Pick<ServerSettings, AllowanceName>;
+
+/** A setting's values, by the value that turns it off. */
+type ValueOf<Off> = Off extends boolean
+  ? boolean
+  : Off extends null
+    ? number | null
+    : Off extends string
+      ? (typeof SESSION_MODES)[number]
+      : Readonly<Record<string, string>>;
+
+export type Allowances = {
+  readonly [Name in AllowanceName]: ValueOf<(typeof ALLOWANCES)[Name]['off']>;
+};
 
 export const ALLOWANCE_NAMES = Object.keys(ALLOWANCES) as AllowanceName[];
 

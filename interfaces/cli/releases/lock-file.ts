@@ -1,7 +1,5 @@
 // A lock file is what a server lists, in the shape of a release's `definitions`.
-import { readFile, stat } from 'node:fs/promises';
 import { visit } from 'jsonc-parser';
-import { MIB } from '../../../domain/bytes.js';
 import {
   INSTRUCTIONS,
   KINDS,
@@ -14,7 +12,9 @@ import { nestsDeeperThan } from '../../../domain/json/raw-json.js';
 import { Refusal } from '../../../domain/refusal.js';
 import { MAX_RELEASE_BYTES } from '../../../domain/release/release-file.js';
 import type { Body } from '../../client/types.js';
+import type { Cli } from '../cli.js';
 import { fileError, usageError } from '../exit.js';
+import { readText } from '../input-file.js';
 import { visibleJson } from '../output/text.js';
 
 /** Far more than a definition may have. The API names the one that has too much. */
@@ -48,11 +48,9 @@ function parse(text: string) {
   }
 }
 
-export async function readLockFile(file: string) {
+export async function readLockFile(cli: Cli, file: string) {
   try {
-    if ((await stat(file)).size > MAX_RELEASE_BYTES)
-      throw usageError(`The file is over ${MAX_RELEASE_BYTES / MIB} MiB.`);
-    return parse(new TextDecoder('utf-8', { fatal: true }).decode(await readFile(file)));
+    return parse(await readText(cli, file, MAX_RELEASE_BYTES));
   } catch (error) {
     throw error instanceof Refusal ? usageError(error.message) : fileError('read', file, error);
   }

@@ -23,7 +23,8 @@ interface Submission extends Shown {
   readonly timeout: number;
 }
 
-const definitionsIn = async (file: string) => (await import('./lock-file.js')).readLockFile(file);
+const definitionsIn = async (cli: Cli, file: string) =>
+  (await import('./lock-file.js')).readLockFile(cli, file);
 
 /** The release with that id or start of one, or else the latest with that label. */
 async function releaseNamed(cli: Cli, slug: string, name: string) {
@@ -85,7 +86,7 @@ async function awaitDecision(cli: Cli, slug: string, submitted: Release, seconds
 
 async function submit(cli: Cli, slug: string, file: string, options: Submission) {
   const { label, url, wait, timeout } = options;
-  const body = { label, url, definitions: await definitionsIn(file) };
+  const body = { label, url, definitions: await definitionsIn(cli, file) };
   const release = await cli.terminal.progress('Submitting', () =>
     cli.api.post('/servers/{slug}/releases', { slug, body }),
   );
@@ -96,7 +97,7 @@ async function submit(cli: Cli, slug: string, file: string, options: Submission)
 }
 
 async function check(cli: Cli, slug: string, file: string) {
-  const body = { definitions: await definitionsIn(file) };
+  const body = { definitions: await definitionsIn(cli, file) };
   const found = await cli.terminal.progress('Checking', () =>
     cli.api.post('/servers/{slug}/release-check', { slug, body }),
   );

@@ -128,7 +128,7 @@ t.test('a lock file is taken as people save it, or refused with the place', asyn
     [clean.replace('"a",', '"a"'), /comma expected at line 5/],
     [`<<<<<<< HEAD\n${clean}`, /line 1, column 1/],
     ['', /not JSON/],
-    ['[]', /definitions must be an object/],
+    ['[]', /definitions: must be an object/],
     ['['.repeat(100_000), /nested/],
   ]) {
     t.match(await check(content), { code: 2, stderr });

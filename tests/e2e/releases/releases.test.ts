@@ -240,7 +240,10 @@ t.test(
   "a team's wholly cosmetic changes are the system's to approve, once a platform admin says so",
   async (t) => {
     const { slug, deploy, submit } = await deployedServer(t, ledger);
-    t.equal(await deploy(saying('One. ')), 'b');
+    const hinting = (description) => ({
+      tools: [tool('a', { description, annotations: { readOnlyHint: false } }), tool('b')],
+    });
+    t.equal(await deploy(hinting('One.')), 'b');
     const owner = await addPerson(ledger, { role: 'owner' });
     t.equal(
       await outcome(owner, 'PATCH', `/teams/${TEAM}`, { approveCosmetic: true }),
@@ -248,13 +251,13 @@ t.test(
     );
     await ledger.api('PATCH', `/teams/${TEAM}`, { approveCosmetic: true });
     t.teardown(() => ledger.api('PATCH', `/teams/${TEAM}`, { approveCosmetic: false }));
-    t.equal(await deploy(saying('One. ')), 'ab');
+    t.equal(await deploy(hinting('One.')), 'ab');
     t.match(await ledger.list(`/audit?server=${slug}&action=capability.approve`), [
       { actor: 'system', summary: /cosmetic/ },
     ]);
     t.match(await submit(saying('One.')), { status: 'approved', approval: { policy: 'cosmetic' } });
     t.match(await submit(saying('One.', tool('c'))), { status: 'pending' });
-    t.equal(await deploy(saying('One.\u200b')), 'b');
+    t.equal(await deploy(saying('One!')), 'b');
   },
 );
 
