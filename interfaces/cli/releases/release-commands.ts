@@ -6,6 +6,7 @@ import { CliError, EXIT, notFound, usageError } from '../exit.js';
 import { limitOption, wholeNumber, type Command } from '../options.js';
 import { count, indent, paint } from '../output/text.js';
 import { refText } from '../review/review-lines.js';
+import { fullOption, viewOf } from '../review/review-pages.js';
 import { reportLines, statusSpan } from '../servers/server-lines.js';
 import { changeLinesOf, markdownOf, RELEASE_COLUMNS, releaseLines } from './release-lines.js';
 
@@ -15,6 +16,7 @@ const MIN_ID_PREFIX = 8;
 
 interface Shown {
   readonly markdown?: boolean;
+  readonly full?: boolean;
 }
 interface Submission extends Shown {
   readonly label: string;
@@ -40,9 +42,9 @@ async function releaseNamed(cli: Cli, slug: string, name: string) {
   );
 }
 
-async function reviewLines(cli: Cli, slug: string, release: Release, { markdown }: Shown) {
+async function reviewLines(cli: Cli, slug: string, release: Release, { markdown, full }: Shown) {
   if (markdown) return markdownOf(cli, slug, release);
-  const { summary, lines } = await changeLinesOf(cli, slug, release);
+  const { summary, lines } = await changeLinesOf(cli, slug, release, viewOf(cli, { full }));
   return [
     paint('bold', `A release of ${slug}: ${summary}`),
     '',
@@ -201,6 +203,7 @@ export function releaseCommands(program: Command, cli: Cli) {
   releases
     .define('show <server> <release>', 'show what a release changes; name it by its label or id')
     .option(...MARKDOWN)
+    .addOption(fullOption().conflicts('markdown'))
     .action(async (slug: string, name: string, options: Shown) => {
       const release = await releaseNamed(cli, slug, name);
       if (cli.json)

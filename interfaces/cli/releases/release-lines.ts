@@ -3,11 +3,18 @@ import type { Release } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { fields, type Columns } from '../output/table.js';
 import { count, paint, render, shortTime, type Line } from '../output/text.js';
-import { groupLines, refText, riskCounts, settingsLines } from '../review/review-lines.js';
-import { openList, viewOf } from '../review/review-pages.js';
+import {
+  refText,
+  reviewLines,
+  riskCounts,
+  settingsLines,
+  type View,
+} from '../review/review-lines.js';
+import { openList } from '../review/review-pages.js';
 import { byline, rejectionSpan, reportLines, statusSpan } from '../servers/server-lines.js';
 
 const ID_SHOWN = 8;
+/** It has no carets under the words that changed. */
 const MARKDOWN_VIEW = { width: 110, colour: true };
 
 export const RELEASE_COLUMNS: Columns<Release> = {
@@ -36,7 +43,7 @@ export function releaseLines(release: Release): Line[] {
 }
 
 /** All that a release changes. */
-export async function changeLinesOf(cli: Cli, slug: string, release: Release, view = viewOf(cli)) {
+export async function changeLinesOf(cli: Cli, slug: string, release: Release, view: View) {
   const { first, items } = await openList(cli, '/servers/{slug}/releases/{id}/changes/groups', {
     slug,
     id: release.id,
@@ -49,8 +56,12 @@ export async function changeLinesOf(cli: Cli, slug: string, release: Release, vi
   const lines: Line[] = [...reportLines(release), ...settingsLines('It may move', settings, view)];
   if (gone.length > 0)
     lines.push(paint('yellow', `No longer listed: ${gone.map(refText).join(', ')}`), '');
-  for await (const group of items) lines.push(...groupLines(group, view));
-  return { summary: `${summary}, and ${gone.length} no longer listed`, lines };
+  const groups = [];
+  for await (const group of items) groups.push(group);
+  return {
+    summary: `${summary}, and ${gone.length} no longer listed`,
+    lines: lines.concat(reviewLines(groups, view)),
+  };
 }
 
 /** No text can close the fence, so none can become a link, an image or a mention. */

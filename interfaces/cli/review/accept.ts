@@ -48,8 +48,8 @@ function outcomeLines({ server, approved, waiting, remembered }: Accepted): Line
   ];
 }
 
-function requirePublished(slug: string, { status }: Pick<GroupsPage, 'status'>) {
-  if (status === 'published') return;
+function requirePublished(slug: string, { status, byTeam }: Pick<GroupsPage, 'status' | 'byTeam'>) {
+  if (status === 'published' || byTeam) return;
   const hint = `A server that waits for review is approved as a whole: mcp-ledger approve ${slug}`;
   const message = `The server "${slug}" is ${status}, and must be published.`;
   throw new CliError(EXIT.conflict, message, status === 'pending' ? hint : undefined);

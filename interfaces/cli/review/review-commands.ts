@@ -7,7 +7,9 @@ import { CliError, EXIT } from '../exit.js';
 import { kindOption, repeated, wholeNumber, type Command } from '../options.js';
 import { fields, plainColumns, table } from '../output/table.js';
 import { count, indent, paint, shortTime, type Line } from '../output/text.js';
+import { printAgainstReleases } from '../releases/from-release.js';
 import { reviewedLines } from '../servers/allowance-lines.js';
+import { block, blockedLine, offerBlock } from '../servers/block-commands.js';
 import { accept, SETTINGS_TITLE, unaccept } from './accept.js';
 import { changeLines, refText, riskCounts, settingsLines } from './review-lines.js';
 import {
@@ -16,7 +18,6 @@ import {
   changesNamed,
   fullOption,
   openList,
-  printReview,
   reviewed,
   showWhole,
   viewOf,
@@ -24,7 +25,7 @@ import {
 } from './review-pages.js';
 
 type ImpactOptions = Input<'/servers/{slug}/impact'>;
-type RejectOptions = Naming & { note: string };
+type RejectOptions = Naming & { note: string; block?: boolean };
 type ChangesOptions = Input<'/servers/{slug}/changes'> & {
   each?: boolean;
   brief?: boolean;
@@ -40,7 +41,7 @@ function groupId(value: string, earlier?: string[]) {
 const revisionOption = (help: string) =>
   new Option('--revision <revision>', `from "changes": ${help}`).argParser(wholeNumber);
 
-const nextSteps = (slug: string, { status, revision, digest }: ChangesPage | GroupsPage) =>
+const nextSteps = (slug: string, { status, revision, digest, byTeam }: ChangesPage | GroupsPage) =>
   status === 'pending'
     ? fields({
         'Approve all this': `mcp-ledger approve ${slug} --digest ${digest}`,
@@ -49,7 +50,7 @@ const nextSteps = (slug: string, { status, revision, digest }: ChangesPage | Gro
     : fields({
         'Decide one by one': `mcp-ledger accept ${slug}`,
         'Accept some': `mcp-ledger accept ${slug} --revision ${revision} --group ID --group ID`,
-        'Reject one': `mcp-ledger reject-change ${slug} NAME --note TEXT`,
+        'Reject one': byTeam ? undefined : `mcp-ledger reject-change ${slug} NAME --note TEXT`,
       });
 
 const UNREAD = 'It has not been read at its present URL, so what it lists there is not known.';
@@ -64,22 +65,28 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
   if (cli.json) return showWhole(cli, first, items);
   const { total, status, revision, risks, settings, earlierRejection } = first;
   const { print, note } = cli.terminal;
+  const isLatest = revision === first.latestRevision;
+  const server = isLatest ? await cli.api.get('/servers/{slug}', { slug }) : undefined;
+  const releases = (server?.waitingReleases ?? []).map(
+    ({ id, label }) => `The release ${label} waits: mcp-ledger releases approve ${slug} ${id}`,
+  );
+  note(releases);
   if (total === 0 && status !== 'pending') {
-    const why = status === 'published' ? '' : `, as it is ${status}`;
-    return note([`Nothing of ${slug} waits for review${why}.`]);
+    const why = status === 'published' || first.byTeam ? '' : `, as it is ${status}`;
+    return note([
+      `Nothing ${releases.length > 0 ? 'else ' : ''}of ${slug} waits for review${why}.`,
+    ]);
   }
   const view = viewOf(cli, options);
   const what = byGroup ? count(total, 'group of edits', 'groups of edits') : count(total, 'change');
   const found = total > 0 ? `${what} (${riskCounts(risks)})` : 'no unapproved definition';
   print([paint('bold', `${slug} at revision ${revision}: ${found}`), '']);
-  const isLatest = revision === first.latestRevision;
-  const server = isLatest ? await cli.api.get('/servers/{slug}', { slug }) : undefined;
   if (server && !server.readAt) print([paint('yellow', UNREAD), '']);
   if (earlierRejection) print([...fields({ 'Rejected earlier because': earlierRejection }), '']);
   const allowed = server && status === 'pending' ? reviewedLines(server) : [];
   if (allowed.length > 0) print([...allowed, '']);
   print(settingsLines(SETTINGS_TITLE, settings, view));
-  await printReview(cli, items, view);
+  await printAgainstReleases(cli, { slug, at: revision }, items, view);
   const isSettled = status === 'published' && server?.undecidedChanges === 0;
   if (isSettled) note(['Nothing waits for a reviewer: what is left is rejected.']);
   else if (isLatest) note(nextSteps(slug, first));
@@ -87,6 +94,9 @@ async function changes(cli: Cli, slug: string, name: string | undefined, options
 
 async function rejectChanges(cli: Cli, slug: string, names: string[], options: RejectOptions) {
   const { changes } = await changesNamed(cli, slug, names, options);
+  for (const { kind, name } of options.block ? changes : []) {
+    cli.terminal.note([blockedLine(slug, await block(cli, slug, { kind, name }, options.note))]);
+  }
   const body = { capabilities: changes.map(reviewed), note: options.note };
   const server = await cli.api.post('/servers/{slug}/changes/reject', { slug, body });
   cli.show(server, () =>
@@ -95,6 +105,7 @@ async function rejectChanges(cli: Cli, slug: string, names: string[], options: R
         `Rejected the change to ${refText(change)}. It stays out of the catalog, and the team ${server.team} sees the note.`,
     ),
   );
+  if (!options.block) offerBlock(cli, server, ' NAME');
 }
 
 /** Overrides the rejections that are shown now, or that stood at the revision that is named. */
@@ -185,6 +196,7 @@ export function reviewCommands(program: Command, cli: Cli) {
     .description('reject pending changes, all or none, and leave the rest of the server as it is')
     .requiredOption('--note <text>', 'why, for its team')
     .addOption(kindOption())
+    .option('--block', "also block each by name, on its team's own gateways too")
     .addOption(revisionOption('reject only the version that stood then'))
     .examples('reject-change docs search_pages --note "Remove the URL"')
     .action(rejectChanges.bind(null, cli));

@@ -5,6 +5,7 @@ import { foldReview, type FoldedEdit } from '../../../domain/review/folding.js';
 import { RISKS, type Risk } from '../../../domain/review/risk.js';
 import { makeVisible } from '../../../domain/review/visible.js';
 import { wordChanges } from '../../../domain/review/words.js';
+import { provenanceOf } from '../../client/release-words.js';
 import type {
   Change,
   ChangesPage,
@@ -14,7 +15,16 @@ import type {
   Finding,
   PendingCapability,
 } from '../../client/types.js';
-import { clip, count, indent, paint, shortHash, type Line, type Style } from '../output/text.js';
+import {
+  clip,
+  count,
+  indent,
+  paint,
+  shortHash,
+  shortTime,
+  type Line,
+  type Style,
+} from '../output/text.js';
 import { byline, rejectionSpan, statusSpan } from '../servers/server-lines.js';
 import { diffRows, valueRows, type Layout } from './diff-rows.js';
 import { editHeading } from './edit-heading.js';
@@ -149,7 +159,7 @@ export function changeLines(change: Change, view: View, folds?: Folds): Line[] {
   const fingerprints = versions(change.approvedFingerprint, change.fingerprint);
   return [
     heading(change.risk, refText(change), statusSpan(change.status), fingerprints),
-    ...indent(remarks(change)),
+    ...indent([...remarks(change), ...provenanceOf([change], shortTime)]),
     ...analysisLines(change, view, folds),
     '',
   ];
@@ -186,6 +196,7 @@ export function groupLines(group: EditGroup, view: View, folds?: Folds): Line[] 
     ...indent(accepted ? [paint('green', `accepted ${byline(accepted)}`)] : []),
     ...indent(only ? [] : touchedLines(capabilities, view.width)),
     ...indent(capabilities.flatMap((each) => remarks(each).map((remark) => [whose(each), remark]))),
+    ...indent(provenanceOf(capabilities, shortTime)),
     ...editsLines(edits, findings, view, folds),
     '',
   ];

@@ -19,20 +19,10 @@ export const WaitingReleases = ({ server: { slug, waitingReleases } }: { server:
     />
   ));
 
-/** Says once each thing that is known of these texts, and of which if that is not all. */
-export function Provenance({ capabilities }: { capabilities: readonly PendingCapability[] }) {
-  const remarks = capabilities.flatMap((each) =>
-    provenanceOf(each, dateTime).map((remark) => ({ remark, name: each.name })),
-  );
-  return Array.from(
-    Map.groupBy(remarks, ({ remark }) => remark),
-    ([remark, of]) => {
-      const whose =
-        of.length < capabilities.length ? `${of.map(({ name }) => name).join(', ')}: ` : '';
-      return <TextIn key={remark} as="p" className="remark muted" text={whose + remark} />;
-    },
-  );
-}
+export const Provenance = ({ capabilities }: { capabilities: readonly PendingCapability[] }) =>
+  provenanceOf(capabilities, dateTime).map((remark) => (
+    <TextIn key={remark} as="p" className="remark muted" text={remark} />
+  ));
 
 /** How what was deployed differs from the release that was approved. */
 export function FromRelease({ server, review }: { server: Server; review: GroupsPage }) {

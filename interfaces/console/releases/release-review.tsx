@@ -147,7 +147,7 @@ function Reviewed({
               }}
             />
           </section>
-          <KeysPanel mayDecide={false} />
+          <KeysPanel />
         </aside>
       </div>
     </>

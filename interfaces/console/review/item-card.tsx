@@ -6,6 +6,7 @@ import { makeVisible } from '../../../domain/review/visible.js';
 import type { PendingCapability } from '../api.js';
 import { Edits, RiskBadge, Warnings } from '../diff/edit-view.js';
 import { Definition } from '../diff/tree.js';
+import { Provenance } from '../releases/notices.js';
 import { Badge, type Looks } from '../ui/badge.js';
 import { Button } from '../ui/button.js';
 import { CapabilityName, keyOf } from '../ui/capability.js';
@@ -40,6 +41,7 @@ interface ItemCardProps {
   /** The item arrived after the reviewer began. */
   readonly fresh: boolean;
   readonly mayDecide: boolean;
+  readonly mayReject: boolean;
   readonly act: Act;
 }
 
@@ -115,7 +117,8 @@ export const ItemBody = memo(({ item, folds }: { item: Item; folds?: readonly Fo
 
 /** A card keeps its size when it is decided, so that a decision moves no other card. */
 export const ItemCard = memo((props: ItemCardProps) => {
-  const { item, folded, state, progress, current, selected, fresh, mayDecide, act } = props;
+  const { item, folded, state, progress, current, selected, fresh, mayDecide, mayReject, act } =
+    props;
   const { capabilities, edits } = item;
   const only = capabilities.length === 1 ? capabilities[0] : undefined;
   const shared = `${edits.length === 1 ? 'One edit' : `${edits.length} edits`} shared by ${capabilityCount(capabilities.length)}`;
@@ -159,9 +162,11 @@ export const ItemCard = memo((props: ItemCardProps) => {
           {state === 'accepted' && <Undo item={item} />}
           {deciding && (
             <>
-              <Button compact variant="ghost" onClick={() => act('reject', item)}>
-                Reject
-              </Button>
+              {mayReject && (
+                <Button compact variant="ghost" onClick={() => act('reject', item)}>
+                  Reject
+                </Button>
+              )}
               <Button compact icon={Check} onClick={() => act('approve', item)}>
                 Approve
               </Button>
@@ -171,6 +176,7 @@ export const ItemCard = memo((props: ItemCardProps) => {
       </div>
       <Verdicts item={item} progress={progress} />
       <Remarks item={item} />
+      <Provenance capabilities={capabilities} />
       {!only && <Sharers capabilities={capabilities} progress={progress} />}
       <ItemBody item={item} folds={folded?.edits} />
       <EndOf item={item} leansOn={folded?.leansOn} />

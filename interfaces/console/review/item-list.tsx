@@ -98,6 +98,8 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
   const settlesAt = useRef(0);
   const [asked, setAsked] = useState<Choice>();
   const open = mayDecide ? items.filter((item) => stateOf(item) === 'open') : [];
+  // A team that dislikes its own server's change has only to change it back.
+  const mayReject = !decisions.server.reviewedByTeam;
   const selected = open.filter((item) => ticked.has(item.id));
   const tick = (chosen: readonly Item[]) => setTicked(new Set(chosen.map(({ id }) => id)));
   const current = open.find((item) => item === items[cursor.index]);
@@ -162,7 +164,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
     '*': once(toggleAll),
     Escape: () => tick([]),
     a: once(() => decideByKey('approve')),
-    r: once(() => decideByKey('reject')),
+    r: once(() => mayReject && decideByKey('reject')),
   });
 
   return (
@@ -194,9 +196,8 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
         ) : (
           <>
             <strong>{number(selected.length)} selected</strong>
-            <Button className="push" onClick={() => ask('reject', selected)}>
-              Reject selected
-            </Button>
+            <span className="push" />
+            {mayReject && <Button onClick={() => ask('reject', selected)}>Reject selected</Button>}
             <Button variant="primary" icon={Check} onClick={() => ask('approve', selected)}>
               Approve selected
             </Button>
@@ -216,6 +217,7 @@ export function ItemList({ items, stateOf, fresh, mayDecide, decisions, filters 
             selected={ticked.has(item.id)}
             fresh={item.capabilities.some((each) => fresh.has(keyOf(each)))}
             mayDecide={mayDecide}
+            mayReject={mayReject}
             act={act}
           />
         ))}

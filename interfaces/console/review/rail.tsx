@@ -71,20 +71,29 @@ export function ImpactPanel({ slug }: { slug: string }) {
 }
 
 const MOVING = { 'Next, previous': 'j k' };
-const DECIDING = { 'Select one, all': 'x *', Approve: 'a', Reject: 'r' };
+const APPROVING = { 'Select one, all': 'x *', Approve: 'a' };
+const REJECTING = { Reject: 'r' };
 
-export const KeysPanel = ({ mayDecide }: { mayDecide: boolean }) => (
+export const KeysPanel = ({
+  mayDecide,
+  mayReject,
+}: {
+  mayDecide?: boolean;
+  mayReject?: boolean;
+}) => (
   <section className="keys">
     <h2>Keyboard</h2>
-    {Object.entries({ ...MOVING, ...(mayDecide && DECIDING) }).map(([does, keys]) => (
-      <p key={does} className="rail-line muted">
-        {does}
-        <span>
-          {keys.split(' ').map((key) => (
-            <kbd key={key}>{key}</kbd>
-          ))}
-        </span>
-      </p>
-    ))}
+    {Object.entries({ ...MOVING, ...(mayDecide && APPROVING), ...(mayReject && REJECTING) }).map(
+      ([does, keys]) => (
+        <p key={does} className="rail-line muted">
+          {does}
+          <span>
+            {keys.split(' ').map((key) => (
+              <kbd key={key}>{key}</kbd>
+            ))}
+          </span>
+        </p>
+      ),
+    )}
   </section>
 );

@@ -12,6 +12,7 @@ import {
 } from '../api.js';
 import { Differences, SettingsEdits, tally } from '../diff/differences.js';
 import { RISKS } from '../diff/edit-view.js';
+import { FromRelease, WaitingReleases } from '../releases/notices.js';
 import { ReviewedAllowances } from '../servers/allowed.js';
 import { ServerBadge } from '../servers/badges.js';
 import { ConnectionFacts } from '../servers/connection-facts.js';
@@ -113,13 +114,13 @@ function useView(server: Server, review: GroupsPage) {
 
 const toInbox = <LinkButton href="/review">Back to the inbox</LinkButton>;
 
-function summary(server: Server, { status, total }: GroupsPage, tally: Tally) {
+function summary(server: Server, { status, total, byTeam }: GroupsPage, tally: Tally) {
   if (server.status !== status) return 'This is the review as it was when you began.';
   const rejected = tally.rejected > 0 ? ` Rejected: ${number(tally.rejected)}.` : '';
   const left = capabilityCount(tally.total - tally.approved);
   if (status !== 'pending') {
     const changes = tally.approved === 0 ? `, in ${plural(total, 'distinct change')}` : '';
-    return `${left} withheld from the catalog${changes}.${rejected}`;
+    return `${left} withheld from ${byTeam ? 'the team’s gateways' : 'the catalog'}${changes}.${rejected}`;
   }
   if (!server.readAt) return 'Asks to be published.';
   return total > 0
@@ -143,7 +144,7 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
   };
   const isWhole = review.status === 'pending';
   const isCurrent = server.status === review.status;
-  const mayOverride = isCurrent && may(server, 'approve_changes');
+  const mayOverride = isCurrent && may(server, review.byTeam ? 'approve_own' : 'approve_changes');
   const mayDecide = !isWhole && mayOverride;
   const isEmpty = !isWhole && tally.total === 0;
   const isFinished = !isWhole && !isEmpty && tally.approved + tally.rejected === tally.total;
@@ -181,6 +182,7 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
           <Text lines>{review.earlierRejection}</Text>
         </Notice>
       )}
+      <WaitingReleases server={server} />
       {moves.moved && <MovedOn diff={moves.diff} onLatest={() => onLatest(true)} />}
       <Meanwhile server={server} since={review.revision} actions={toLatest} />
       {isFinished && (
@@ -194,7 +196,11 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
           card
           icon={CircleCheck}
           tone="good"
-          title="Nothing waits for review"
+          title={
+            server.waitingReleases.length > 0
+              ? 'Nothing that is deployed waits for review'
+              : 'Nothing waits for review'
+          }
           actions={toInbox}
         />
       ) : (
@@ -216,6 +222,7 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
               title="Settings, since the server was approved"
               edits={review.settings}
             />
+            <FromRelease server={server} review={review} />
             {tally.total > 0 && (
               <Loaded query={view.query}>
                 {(items) => (
@@ -232,7 +239,7 @@ export function Review({ server, review, standing, fresh, onLatest }: ReviewProp
           <aside className="rail" aria-label="Progress and impact">
             {!isWhole && <ProgressPanel {...tally} server={server} since={review.revision} />}
             <ImpactPanel slug={server.slug} />
-            <KeysPanel mayDecide={mayDecide} />
+            <KeysPanel mayDecide={mayDecide} mayReject={mayDecide && !review.byTeam} />
           </aside>
         </div>
       )}
