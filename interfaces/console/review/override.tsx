@@ -53,7 +53,7 @@ function Overriding({ item, show, decisions }: OverrideProps & { decisions: Deci
 export function Override(props: OverrideProps) {
   const decisions = use(DecisionsContext);
   const [open, setOpen] = useState(false);
-  if (decisions === undefined) return null;
+  if (decisions === undefined || decisions.server.reviewedByTeam) return null;
   return (
     <>
       {rejectedIn([props.item], decisions.progress).length > 0 && (
