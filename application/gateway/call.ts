@@ -35,7 +35,7 @@ export interface CallRequest extends Pick<
   Outgoing,
   'method' | 'arguments' | 'completes' | 'retry' | 'meta' | 'progress'
 > {
-  readonly caller: Admitted;
+  caller: Admitted;
   readonly era: Era;
   readonly abilities: Abilities;
   readonly kind: CallKind;

@@ -24,6 +24,8 @@ export interface ConsentRequired {
 
 /** Unknown, withdrawn and forbidden are all alike, so that a caller learns nothing by asking. */
 export const DENIED = { kind: 'denied' } as const;
+/** An approved definition has replaced the call's own, as when a release is deployed. */
+export const SUPERSEDED = { ...DENIED };
 
 export const CANCELLED = { kind: 'cancelled', latencyMs: 0 } as const;
 

@@ -4,9 +4,10 @@ import { newCallId } from '../calls/call-recorder.js';
 import type { ServedCapability } from '../ports/snapshot.js';
 import { askedFor } from './asked-for.js';
 import type { Asked, Step } from './call.js';
-import type { Ending } from './ending.js';
+import { SUPERSEDED, type Ending } from './ending.js';
 import { memoized } from './memo.js';
 import { resolve } from './resolve.js';
+import { callAfresh } from './session.js';
 
 function outcomeOf(ending: Ending, isToolError: boolean) {
   switch (ending.kind) {
@@ -50,7 +51,8 @@ export const answerAndRecord: Step<Asked> = async (asked, next) => {
   const { needs, request, time } = asked;
   const id = newCallId(time);
   const started = performance.now();
-  const ending = await next(asked);
+  let ending = await next(asked);
+  if (ending === SUPERSEDED) ending = await callAfresh(asked, next);
   const answered = request.answer(ending, asked.resolved?.served.server);
   const outcome = outcomeOf(ending, answered.isToolError);
   const isTallied = ending.kind === 'refused' && ending.isTallied;

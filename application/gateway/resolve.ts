@@ -1,14 +1,22 @@
 import { isPageUri } from '../../domain/capability/apps.js';
-import { KINDS, type Listed } from '../../domain/capability/capability.js';
+import { KINDS, type CallKind, type Listed } from '../../domain/capability/capability.js';
+import type { Abilities } from '../../domain/gateway/client.js';
 import type { Gateway, Selection } from '../../domain/gateway/gateway.js';
 import { RENAMING } from '../../domain/gateway/names.js';
-import { isMatchable, spellingKey, spellingKeys } from '../../domain/gateway/uri-spelling.js';
+import {
+  isMatchable,
+  MAX_MATCHED_URI,
+  plainForms,
+  plainTemplate,
+  spellingKey,
+  spellingKeys,
+} from '../../domain/gateway/uri-spelling.js';
 import { createTemplateParser, matcherOf } from '../../domain/gateway/uri-template.js';
 import { audienceFor } from '../../domain/gateway/use.js';
+import { blockOn } from '../../domain/server/blocks.js';
 import { isTurnOver, nextTurn } from '../main-thread.js';
 import type { ServedCapability, ServedServer, Snapshot } from '../ports/snapshot.js';
 import type { Admitted } from './admission.js';
-import type { CallRequest } from './call.js';
 import { memoized } from './memo.js';
 import {
   appFacts,
@@ -23,10 +31,11 @@ import {
 /** The weight of a read that waits for a turn: about what the worst templates can make it cost. */
 const READ_WEIGHT = 10;
 
-/** A server's templates in their order, and its resources by their `spellingKey`. */
+/** A server's templates in their order, those that not everybody is served, and its resources' keys. */
 const templateIndexOf = memoized(async (served: ServedServer) => {
   const parse = createTemplateParser();
   const templates = [];
+  const restricted = [];
   const blocked = served.server.blocks?.flatMap(({ capability }) => capability ?? []) ?? [];
   const all = [...served.capabilities, ...served.withheld, ...blocked];
   for (const { kind, name } of all) {
@@ -34,6 +43,9 @@ const templateIndexOf = memoized(async (served: ServedServer) => {
     if (isTurnOver()) await nextTurn(served.server.id, READ_WEIGHT);
     const template = parse(name);
     if (template) templates.push({ name, template });
+    if (offerOf(served, { kind, name })?.capability.audience === 'everyone') continue;
+    const plain = plainTemplate(name);
+    restricted.push({ name, template, plain: parse(plain), start: plain.split('{', 1)[0] ?? '' });
   }
   const resources = new Map<string, string[]>();
   for (const { kind, name } of all) {
@@ -43,7 +55,7 @@ const templateIndexOf = memoized(async (served: ServedServer) => {
     resources.get(key)?.push(name);
     if (!resources.has(key)) resources.set(key, [name]);
   }
-  return { templates, resources };
+  return { templates, restricted, resources };
 });
 
 export interface Resolved {
@@ -58,8 +70,8 @@ export interface Resolved {
 
 /**
  * What reads a URI that is not a served resource's: the first template that matches, or else what
- * gave the link. Neither reads a resource that is not served by name, and a link reads nothing that
- * a withheld template stands for.
+ * gave the link. Neither reads a resource that is not served by name, or what a blocked template
+ * stands for. A link reads nothing that a withheld one does.
  */
 async function readerOf(
   { gateway, principal }: Admitted,
@@ -70,7 +82,7 @@ async function readerOf(
 ) {
   const offering = offeringOf(gateway, selection, served, 'resource_template');
   if (!link && !offering.isServed.includes(1)) return undefined;
-  const { templates, resources } = await templateIndexOf(served);
+  const { templates, restricted, resources } = await templateIndexOf(served);
   if (isTurnOver()) await nextTurn(principal.id, READ_WEIGHT);
   if (!isMatchable(uri)) return undefined;
   const matches = matcherOf(uri);
@@ -82,15 +94,24 @@ async function readerOf(
   const keys = resources.size > 0 ? spellingKeys(uri) : [];
   if (keys.some((key) => resources.get(key)?.some((own) => !servedAs(byName, own))))
     return undefined;
-  if (first || !link) return first && servedAs(offering, first.name);
 
   const audiences = ['everyone', audienceFor(gateway, served.server)];
-  const isWithheld = (name: string) =>
-    !audiences.includes(
-      offerOf(served, { kind: 'resource_template', name })?.capability.audience ?? '',
+  const barring = restricted.filter(({ name }) => {
+    const ref = { kind: 'resource_template', name } as const;
+    return first
+      ? blockOn(served.server, ref)
+      : !audiences.includes(offerOf(served, ref)?.capability.audience ?? '');
+  });
+  for (const form of barring.length > 0 ? plainForms(uri) : []) {
+    if (form.length > MAX_MATCHED_URI) return undefined;
+    const matchesForm = matcherOf(form);
+    const isBarred = barring.some(({ template, plain, start }) =>
+      template && plain ? matches(template) || matchesForm(plain) : form.startsWith(start),
     );
-  if (templates.some(({ name, template }) => isWithheld(name) && matches(template)))
-    return undefined;
+    if (isBarred) return undefined;
+  }
+  if (first || !link) return first && servedAs(offering, first.name);
+
   const giver = servedAs(offeringOf(gateway, selection, served, link.kind), link.name);
   return served.server.resourceLinks && giver?.fingerprint === link.fingerprint ? giver : undefined;
 }
@@ -119,7 +140,13 @@ function toolOfPage({ snapshot, gateway }: Admitted, own: string, hasApps: boole
     : { served, capability, own: capability.name };
 }
 
-type Named = Pick<CallRequest, 'kind' | 'name' | 'completes' | 'abilities'>;
+/** What a client asks for. */
+export interface Named {
+  readonly kind: CallKind;
+  readonly name: string;
+  readonly completes?: object | undefined;
+  readonly abilities: Abilities;
+}
 
 /**
  * Where a client's name leads. The cost does not depend on the size of the catalog. Only a URI that

@@ -1,20 +1,30 @@
 import { same } from '../../domain/changes.js';
 import { NO_ABILITIES } from '../../domain/gateway/client.js';
 import { termsOf } from '../../domain/oauth/terms.js';
-import type { Handle, Session } from '../ports/upstream.js';
+import type { Handle, Session, SessionOptions } from '../ports/upstream.js';
 import type { Admitted } from './admission.js';
-import type { Call, Next, OpenCall, Step } from './call.js';
-import { CANCELLED, DENIED, isRefused, refusal, type Ending } from './ending.js';
+import type { Asked, Call, Next, OpenCall, Step } from './call.js';
+import { CANCELLED, DENIED, isRefused, refusal, SUPERSEDED, type Ending } from './ending.js';
 import { identityHeaders, identityOf } from './identity.js';
 import { hearQuestions } from './kept/streams.js';
 import { resolve, type Resolved } from './resolve.js';
 
-function sessionFor(call: Call, handle?: Handle, hold = call.hold): Session {
+/** A kept session outlasts its first call, and clients of 2026-07-28 that share a credential share it. */
+const abilitiesForKept = ({ request }: Call) =>
+  request.era === 'modern' ? { form: true, url: true } : request.abilities;
+
+function sessionFor(
+  call: Call,
+  handle?: Handle,
+  hold = call.hold,
+  abilities: SessionOptions['abilities'] = call.outgoing.ask
+    ? call.request.abilities
+    : NO_ABILITIES,
+): Session {
   const { upstream, drift, tokens } = call.needs;
   const { server } = call.resolved.served;
-  const { headers, ask } = call.outgoing;
+  const { headers } = call.outgoing;
   const renewHeaders = () => ({ ...headers, ...identityHeaders(tokens, identityOf(call)) });
-  const abilities = ask ? call.request.abilities : NO_ABILITIES;
   return upstream.session(call.target, hold, headers, {
     signs: drift.of(server),
     abilities,
@@ -39,7 +49,12 @@ async function inKeptSession(call: Call, next: Next<OpenCall>, mayReopen = true)
   const { sessions, budget, relay } = call.needs;
   // Other calls may share the handshake, so it must outlive this one.
   const found = sessions.find(call, () =>
-    sessionFor(call, undefined, budget.answers.hold(call.request.caller.principal.id)),
+    sessionFor(
+      call,
+      undefined,
+      budget.answers.hold(call.request.caller.principal.id),
+      abilitiesForKept(call),
+    ),
   );
   const kept = found instanceof Promise ? await found : found;
   if (call.flight?.isStopped) return CANCELLED;
@@ -99,6 +114,13 @@ function isStillServed({ request, resolved, capability }: Call, caller: Admitted
   return termsOf(is, caller.snapshot.access.providers)?.binding === binding;
 }
 
+/** Whether an approved definition has taken the place of that of a call which has not begun. */
+const isSuperseded = ({ resolved, capability, outgoing }: Call, now?: Resolved) =>
+  now?.served.server.id === resolved.served.server.id &&
+  now.capability?.audience === 'everyone' &&
+  now.capability.fingerprint !== capability.fingerprint &&
+  outgoing.retry === undefined;
+
 /** The steps before may have waited, and a withdrawal or a loss of access meanwhile must hold. */
 export function checkAgain<Given extends Call, Result>(
   call: Given,
@@ -119,7 +141,16 @@ export function checkAgain<Given extends Call, Result>(
   if (now instanceof Promise) {
     return now.then((resolved) => checkAgain(call, next, { caller, resolved }));
   }
-  return isStillServed(call, caller, now) ? next(call) : DENIED;
+  if (isStillServed(call, caller, now)) return next(call);
+  return isSuperseded(call, now) ? SUPERSEDED : DENIED;
 }
 
 export const forward: Next<OpenCall> = ({ session, outgoing }) => session.send(outgoing);
+
+/** Builds a superseded call once more, from what is served now. */
+export function callAfresh(asked: Asked, next: Next<Asked>) {
+  const caller = asked.needs.admission.readmit(asked.request.caller, true);
+  if (isRefused(caller)) return caller;
+  asked.request.caller = caller;
+  return next(Object.assign(asked, { session: undefined, kept: undefined, connection: undefined }));
+}

@@ -38,12 +38,19 @@ function plainUri(uri: string): string {
     url.hostname = url.hostname.replace(/\.$/, '');
     url.searchParams.sort();
   }
-  return decodeOnce(url?.href ?? text)
-    .toLowerCase()
-    .replace(/[+\s]/g, '')
-    .replace(/\/+/g, '/')
-    .replace(/\/(?=$|[?#])/g, '');
+  return plainText(url?.href ?? text).replace(/\/(?=$|[?#])/g, '');
 }
+
+const plainText = (text: string) =>
+  decodeOnce(text).toLowerCase().replace(/[+\s]/g, '').replace(/\/+/g, '/');
+
+/** A template that matches the plain forms of the URIs for which `template` stands. */
+export const plainTemplate = (template: string) =>
+  template
+    .replace(/\{[^}]*\}|[^{]+/g, (part) =>
+      part.startsWith('{') ? part.toLowerCase() : plainText(part),
+    )
+    .replace(/\/(?=$|\{?[?#])/g, '');
 
 /** A plain URI can be many times as long as the URI, so only its digest is kept. */
 const keyOf = (plain: string) => hash('sha256', Buffer.from(plain, 'utf16le'), 'base64');
@@ -51,8 +58,10 @@ const keyOf = (plain: string) => hash('sha256', Buffer.from(plain, 'utf16le'), '
 /** The same for all the spellings of a resource's URI. */
 export const spellingKey = (uri: string) => keyOf(plainUri(uri));
 
-/** The keys of the resources that `uri` may spell, perhaps with a query or a fragment added. */
-export function spellingKeys(uri: string): string[] {
+/** The plain URIs that `uri` may spell, perhaps with a query or a fragment added. */
+export function plainForms(uri: string): string[] {
   const plain = plainUri(uri);
-  return [...new Set([plain, ...plain.split('#', 1), ...plain.split(/[?#]/, 1)])].map(keyOf);
+  return [...new Set([plain, ...plain.split('#', 1), ...plain.split(/[?#]/, 1)])];
 }
+
+export const spellingKeys = (uri: string) => plainForms(uri).map(keyOf);

@@ -29,7 +29,7 @@ export function createUpstreamSessions(sql: Sql, cipher: Cipher, bounds: Bounds)
   ) {
     const [row] = await db<Row[]>`select id, key, sealed from upstream_sessions where key = ${key}`;
     if (row) return opened(row);
-    const [{ all = 0, own = 0 } = {}] = await db<{ all: number; own: number }[]>`
+    const [{ all, own } = { all: 0, own: 0 }] = await db<{ all: number; own: number }[]>`
       select count(*)::int as all, count(*) filter (where caller_id = ${callerId})::int as own
       from upstream_sessions where server_id = ${serverId}`;
     if (own >= bounds.perCaller) return 'caller';

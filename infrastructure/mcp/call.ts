@@ -67,13 +67,23 @@ function requestFor(call: Call, { isModern, target }: Exchange, retry = call.ret
   return { method, params, meta, headers, progress, maxBytes, isLasting };
 }
 
-/** The specification has 404 for a session that is not known. Many servers say so with a 400. */
+const NO_SUCH = /not found|no such|no valid|invalid|unknown|expired|missing|required|terminated/i;
+
+/**
+ * The specification has 404 for a session that is not known, and many servers say so with a 400. An
+ * error that is addressed to the call may come from running it, so it has to say as much.
+ */
 function isUnknownSession(answer: Answer) {
   const { status, error, text } = answer;
-  if (status === 404) return !isMethodNotFound(answer);
-  const isRefusal = status === 400 && (error?.code ?? CODES.serverError) === CODES.serverError;
-  return isRefusal && /session/i.test(error?.message ?? text ?? '');
+  const words = error?.message ?? text ?? '';
+  const saysSo = /session/i.test(words) && NO_SUCH.test(words);
+  if (status === 404) return error?.isAddressed ? saysSo : !isMethodNotFound(answer);
+  return status === 400 && (error?.code ?? CODES.serverError) === CODES.serverError && saysSo;
 }
+
+/** A question may be built from the request, as a link that repeats its query is. */
+const withoutSecrets = ({ secrets }: Exchange, params: RawJson | undefined) =>
+  params && mapStrings(params, redactor(secrets));
 
 export class CallSession extends Exchange implements Session {
   serverInfo: string | undefined;
@@ -131,7 +141,7 @@ export class CallSession extends Exchange implements Session {
   protected override answer(request: ServerRequest): void {
     const { id, method, params } = request;
     if (method !== ELICIT || !this.#ask) return super.answer(request);
-    const asking = this.#ask(stringOf(id) ?? id, params);
+    const asking = this.#ask(stringOf(id) ?? id, withoutSecrets(this, params));
     this.onDelay(asking);
     void asking.then((reply) => this.inTurn(() => this.reply(id, reply)));
   }
@@ -172,7 +182,7 @@ async function outcomeOf(exchange: Exchange, call: Call, first: Answer): Promise
     const state = fields?.get('requestState');
     const requests = [...(members(fields?.get('inputRequests')) ?? [])];
     if (state === undefined || requests.length > 0) {
-      const questions = questionsIn(requests);
+      const questions = questionsIn(exchange, requests);
       if (!call.ask || !questions) return { kind: 'input_refused', httpStatus, latencyMs };
       return { kind: 'questions', questions, state, httpStatus, latencyMs };
     }
@@ -191,7 +201,9 @@ async function outcomeOf(exchange: Exchange, call: Call, first: Answer): Promise
   const links =
     error.code === CODES.urlElicitation && elements(members(error.data)?.get('elicitations'));
   if (call.ask && links && links.length > 0) {
-    const questions = new Map(links.map((params, index) => [`${index}`, params]));
+    const questions = new Map(
+      links.map((params, index) => [`${index}`, withoutSecrets(exchange, params)]),
+    );
     return { kind: 'questions', questions, areLinks: true, httpStatus, latencyMs };
   }
   if (WANTS_INPUT.includes(error.code)) return { kind: 'input_refused', httpStatus, latencyMs };
@@ -200,12 +212,12 @@ async function outcomeOf(exchange: Exchange, call: Call, first: Answer): Promise
 }
 
 /** The `params` of each input request, provided that there are some and that all are questions. */
-function questionsIn(requests: readonly [key: string, request: RawJson][]) {
+function questionsIn(exchange: Exchange, requests: readonly [key: string, request: RawJson][]) {
   const questions = new Map<string, RawJson | undefined>();
   for (const [key, request] of requests) {
     const fields = members(request);
     if (stringOf(fields?.get('method')) !== ELICIT) return undefined;
-    questions.set(key, fields?.get('params'));
+    questions.set(key, withoutSecrets(exchange, fields?.get('params')));
   }
   return questions.size > 0 ? questions : undefined;
 }

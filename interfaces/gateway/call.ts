@@ -82,7 +82,7 @@ function agree(given: string | string[] | undefined, wanted: string | undefined)
 
 /** A JSON-RPC request of either era, translated for the call pipeline. */
 export class ClientCall implements CallRequest {
-  readonly caller;
+  caller;
   readonly era;
   readonly abilities;
   readonly method;

@@ -48,9 +48,9 @@ const parkedAt = ({ caller, method, name }: Called, call: string) =>
 
 export class ParkedCall implements Asking {
   readonly #relay: Relay;
-  readonly #called: Called;
   readonly #id = randomUUID();
-  readonly #onHangUp: () => void;
+  readonly #address: string;
+  #onHangUp: (() => void) | undefined;
   /** Answers the client's request that is open now, if one is. */
   #respond: ((answer: Answer) => void) | undefined;
   #replyTo: string | undefined;
@@ -60,10 +60,11 @@ export class ParkedCall implements Asking {
   #stopListening: (() => void) | undefined;
   /** How the call ended while the person was thinking. */
   #last: Answer | undefined;
+  #expiry: NodeJS.Timeout | undefined;
 
   constructor(relay: Relay, called: Called, first: (answer: Answer) => void, onHangUp: () => void) {
     this.#relay = relay;
-    this.#called = called;
+    this.#address = parkedAt(called, this.#id);
     this.#respond = first;
     this.#onHangUp = onHangUp;
   }
@@ -74,7 +75,7 @@ export class ParkedCall implements Asking {
   }
 
   ask(key: string, params: RawJson): Promise<Reply> {
-    this.#stopListening ??= this.#relay.listen(parkedAt(this.#called, this.#id), (message) =>
+    this.#stopListening ??= this.#relay.listen(this.#address, (message) =>
       this.#hear(JSON.parse(message) as ToParked),
     );
     const { promise, resolve } = deferred<Reply>();
@@ -89,13 +90,16 @@ export class ParkedCall implements Asking {
 
   /** A short answer for which no request is open is kept for as long as a question would wait. */
   finish(answer: Answer = errorOf(NO_SUCH_QUESTION)): void {
+    // The request, with its arguments, must not be kept with the answer.
+    this.#onHangUp = undefined;
+    clearTimeout(this.#expiry);
     const stop = () => this.#stopListening?.();
     if (this.#respond || answer.value.length > SMALL_BYTES) {
       this.#respond?.(answer);
       return stop();
     }
     this.#last = answer;
-    setTimeout(stop, QUESTION_LIMITS.waitMs).unref();
+    this.#expiry = setTimeout(stop, QUESTION_LIMITS.waitMs).unref();
   }
 
   #putNext() {
@@ -109,7 +113,8 @@ export class ParkedCall implements Asking {
   #hear(message: ToParked) {
     if (message.type === 'probe') return;
     const { replyTo } = message;
-    if (message.type === 'hang_up') return replyTo === this.#replyTo ? this.#onHangUp() : undefined;
+    if (message.type === 'hang_up')
+      return replyTo === this.#replyTo ? this.#onHangUp?.() : undefined;
     const respond = (answer: Answer) => void this.#relay.send(replyTo, JSON.stringify(answer));
     if (this.#respond || message.round !== `${this.#round}`)
       return respond(errorOf(NO_SUCH_QUESTION));

@@ -9,9 +9,17 @@ import type { ServedServer, Snapshot } from '../../ports/snapshot.js';
 import type { Full, StoredSession, UpstreamSessions } from '../../ports/upstream-sessions.js';
 import type { Session } from '../../ports/upstream.js';
 import type { Admitted } from '../admission.js';
-import type { Call } from '../call.js';
 import { refusal, unavailable, type Ending } from '../ending.js';
-import { clientOf, contentOf, holderOf, keptFrom, keyOf, mayKeep, type Kept } from './kept.js';
+import {
+  clientOf,
+  contentOf,
+  holderOf,
+  keptFrom,
+  keyOf,
+  mayKeep,
+  type Kept,
+  type KeptCall,
+} from './kept.js';
 import { createSessionStreams, inSession, type StreamNeeds } from './streams.js';
 
 const ENDED_AT_ONCE = 8;
@@ -78,12 +86,12 @@ export function createKeptSessions(needs: SessionNeeds) {
     void work.then(() => ending.delete(work));
   }
 
-  async function remove(which: Parameters<UpstreamSessions['remove']>[0], isForgotten = false) {
+  async function remove(which: Parameters<UpstreamSessions['remove']>[0]) {
     const removed = await store.remove(which);
     // This replica's copy has the latest cookies.
     const copyOf = (stored: StoredSession) =>
       (known.get(stored.key)?.id === stored.id ? known.get(stored.key) : keptFrom(stored)) ?? [];
-    if (!isForgotten) endAtServers(removed.flatMap(copyOf));
+    endAtServers(removed.flatMap(copyOf));
     for (const { key, id } of removed) drop(key, id);
     while (removed.length > 0) {
       broadcast.send(
@@ -97,7 +105,7 @@ export function createKeptSessions(needs: SessionNeeds) {
 
   /** Two replicas may each open one. The first to store its own wins, and the other's is ended. */
   async function open(
-    call: Call,
+    call: KeptCall,
     key: string,
     session: Session,
   ): Promise<StoredSession | Full | Ending | undefined> {
@@ -124,7 +132,11 @@ export function createKeptSessions(needs: SessionNeeds) {
     }
   }
 
-  async function findOrOpen(call: Call, key: string, newSession: () => Session): Promise<Found> {
+  async function findOrOpen(
+    call: KeptCall,
+    key: string,
+    newSession: () => Session,
+  ): Promise<Found> {
     hasStored = true;
     const wanted = {
       key,
@@ -207,7 +219,7 @@ export function createKeptSessions(needs: SessionNeeds) {
     count: () => known.size,
 
     /** The call's session, or why it has none. It is nothing if the server turns out to need none. */
-    find(call: Call, newSession: () => Session): Kept | Promise<Found> {
+    find(call: KeptCall, newSession: () => Session): Kept | Promise<Found> {
       const key = keyOf(call);
       const found = known.get(key) ?? finding.get(key);
       if (found) return found;
@@ -228,10 +240,10 @@ export function createKeptSessions(needs: SessionNeeds) {
         : streams.listen(kept, expectsQuestions);
     },
 
-    /** Lets go of a session that its server no longer knows. */
+    /** Lets go of a session that its server no longer knows. It is ended too, in case the server erred. */
     async forget({ key, id }: Kept) {
       drop(key, id);
-      await remove({ id }, true).catch(warn);
+      await remove({ id }).catch(warn);
     },
 
     areKeptFor: ({ servers }: Gateway, { catalog }: Snapshot) =>

@@ -11,10 +11,15 @@ import type { StoredSession } from '../../ports/upstream-sessions.js';
 import type { Handle, Stream, Target } from '../../ports/upstream.js';
 import { targetOf } from '../../servers/target.js';
 import { credentialFor, type Admitted } from '../admission.js';
-import type { Call } from '../call.js';
-import { identityOf, type Caller } from '../identity.js';
+import { identityOf, type Caller, type Calling } from '../identity.js';
 import { memoized } from '../memo.js';
 import { offeringOf } from '../offers.js';
+
+/** As much of a call as its session depends on. */
+export interface KeptCall extends Calling {
+  readonly target: Target;
+  readonly connection?: { readonly id: string; readonly terms: Terms };
+}
 
 /** All that it takes to reach the server between calls, even once it has been changed or deleted. */
 interface Reach {
@@ -53,7 +58,7 @@ const bindingOf = memoized((server: Server) => {
 export const clientOf = ({ credentialId, gateway }: Admitted, session: string | undefined) =>
   digest([credentialId, gateway.id, session]);
 
-export function keyOf({ request, resolved, connection }: Call) {
+export function keyOf({ request, resolved, connection }: KeptCall) {
   const { credentialId, gateway } = request.caller;
   return digest([
     credentialId,
@@ -73,7 +78,7 @@ type Holder = [
   binding: string,
 ];
 
-export function holderOf({ request, resolved }: Call): string {
+export function holderOf({ request, resolved }: KeptCall): string {
   const { presented, gateway } = request.caller;
   const { server } = resolved.served;
   const isGrant = presented.expiresAt !== undefined;
@@ -110,7 +115,11 @@ interface Content extends Pick<Kept, 'reach' | 'unreadVersion'> {
   readonly handle: Omit<Handle, 'cookies'> & { readonly cookies: [string, string][] };
 }
 
-export function contentOf(call: Call, handle: Handle, unreadVersion: string | undefined): string {
+export function contentOf(
+  call: KeptCall,
+  handle: Handle,
+  unreadVersion: string | undefined,
+): string {
   const { server, headerValue } = call.resolved.served;
   const target = { ...(targetOf(server, headerValue) as Target), allowed: undefined };
   const person = call.connection && {

@@ -24,6 +24,7 @@ export const MAX_QUIET_STREAMS = 1000;
 const STEADY_MS = 5000;
 /** A stream on which pings have come is tried again after each of these waits. */
 const RETRIES_MS = [300, 1000, 3000, 10_000];
+const MAX_QUESTIONS_UNDER_WAY = 50;
 /** These answers to a `GET` say that the server has no stream. */
 const NO_STREAM = [400, 404, 405, 406, 501];
 
@@ -54,7 +55,10 @@ export async function inSession(
 ) {
   const { target, caller, person } = reach;
   const headers = identityHeaders(tokens, caller);
-  if (!person) return void (await use(upstream.channel(target, headers, handle)));
+  if (!person) {
+    await use(upstream.channel(target, headers, handle));
+    return;
+  }
   await connections.tokens
     .use(person.terms, person.id, async (connection) => {
       await use(
@@ -70,14 +74,30 @@ export function createSessionStreams(needs: StreamNeeds) {
   /** The session that was used longest ago comes first. */
   const quiet = new Set<Kept>();
 
+  /** How many questions of each server are on their way to a call. */
+  const underWay = new Map<string, number>();
+
+  /** Looking for a call on the other replicas takes queries, so a server can cause only so many. */
+  async function passOn(kept: Kept, question: ServerRequest) {
+    const { serverId } = kept.reach.target;
+    const before = underWay.get(serverId) ?? 0;
+    const mayAsk = snapshot.current().catalog.get(serverId)?.server.elicitation;
+    if (!mayAsk || before >= MAX_QUESTIONS_UNDER_WAY) return false;
+    underWay.set(serverId, before + 1);
+    const isTaken = await relay.send(questionsOf(kept), JSON.stringify(question));
+    const left = (underWay.get(serverId) ?? 1) - 1;
+    if (left > 0) underWay.set(serverId, left);
+    else underWay.delete(serverId);
+    return isTaken;
+  }
+
   async function onRequest(kept: Kept, request: ServerRequest) {
     if (request.method === 'ping' && !kept.isPinged) {
       kept.isPinged = true;
       quiet.delete(kept);
       store.markPinged(kept.id).catch((err: unknown) => log.warn({ err }, 'A ping was not noted'));
     }
-    const isTaken =
-      request.method === ELICIT && (await relay.send(questionsOf(kept), JSON.stringify(request)));
+    const isTaken = request.method === ELICIT && (await passOn(kept, request));
     if (!isTaken) await inSession(needs, kept, (channel) => channel.dismiss(request));
   }
 
@@ -137,8 +157,9 @@ export function createSessionStreams(needs: StreamNeeds) {
      * tries all the same. Gives what to wait for, if the stream is new.
      */
     listen(kept: Kept, expectsQuestions: boolean) {
-      if (kept.stream) return void (quiet.delete(kept) && quiet.add(kept));
-      if (kept.handle.id === undefined || kept.listenAfter === Infinity) return undefined;
+      if (quiet.delete(kept)) quiet.add(kept);
+      if (kept.stream || kept.handle.id === undefined || kept.listenAfter === Infinity)
+        return undefined;
       return expectsQuestions || kept.listenAfter <= performance.now() ? open(kept) : undefined;
     },
   };

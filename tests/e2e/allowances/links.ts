@@ -72,10 +72,17 @@ export async function links(t, world) {
     const served = await world.served(t, { ...LINKING, ...lists }, { resourceLinks: true });
     lists.resources[0].title = lists.resourceTemplates[0].title = 'Changed';
     await ledger.refresh(served.slug);
-    const uris = ['doc://plan', 'doc://PLAN/?x=1', 'row://7', 'doc://a/../plan', 'doc://other'];
+    const uris = [
+      'doc://plan',
+      'doc://PLAN/?x=1',
+      'row://7',
+      'ROW://7/?x',
+      'doc://a/../plan',
+      'doc://other',
+    ];
     const readable = await Promise.all(
       (await linksTo(served, ...uris)).map((link) => canRead(served.client, link)),
     );
-    t.same(readable, [false, false, false, false, true]);
+    t.same(readable, [false, false, false, false, false, true]);
   });
 }

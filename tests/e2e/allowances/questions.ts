@@ -235,6 +235,34 @@ export async function questions(t, world) {
     },
   );
 
+  await t.test("a question that repeats the server's secret loses it", async (t) => {
+    const value = 'a-secret-of-the-server';
+    const served = await asking(t, { auth: { mode: 'header', name: 'X-Key', value } });
+    const [client, params] = [
+      await served.connect(CAN_ANSWER),
+      { ...LINK, url: `${LINK.url}?key=${value}` },
+    ];
+    const { question, answer, ended } = await begin(served, client, { params });
+    await answer();
+    await ended;
+    served.server.takeOver = ({ method, fail }) =>
+      method === 'tools/call' && fail(-32042, 'Pay', { elicitations: [params] });
+    for (const text of [
+      JSON.stringify(question),
+      (await client.call(`${served.slug}__ask`)).text,
+    ]) {
+      t.match(text, LINK.url);
+      t.notMatch(text, value);
+    }
+  });
+
+  await t.test('a kept session can ask, though its first caller could not answer', async (t) => {
+    const { slug, key, server } = await asking(t, { session: 'per_client' });
+    t.teardown(() => ledger.api('DELETE', `/servers/${slug}`));
+    await world.clientOf(slug, key, { modern: true }).call(`${slug}__count`);
+    t.same(server.received('initialize').at(-1).params.capabilities, CAN_ANSWER);
+  });
+
   await t.test('links that a server wants opened first reach both kinds of client', async (t) => {
     const served = await asking(t);
     const { slug, server } = served;

@@ -85,17 +85,26 @@ export async function sessions(t, world) {
         request.method === 'tools/call' && response.writeHead(500).end();
       await count(client);
       t.equal(calls(), before + 3, 'after any other failure it is not sent again');
+      for (const [code, status] of [
+        [-32002, 404],
+        [-32000, 400],
+      ]) {
+        const sent = calls();
+        server.takeOver = ({ method, fail }) =>
+          method === 'tools/call' && fail(code, 'The browser session crashed', undefined, status);
+        await count(client);
+        t.equal(calls(), sent + 1, 'nor after an error of its own');
+      }
     },
   );
 
   await t.test('cookies go back within a session, and to no other', async (t) => {
     const { server, connect, count } = await keeping(t);
     let node = 0;
-    server.takeOver = ({ method }, response) =>
-      void (
-        method === 'initialize' &&
-        response.setHeader('set-cookie', [`route=${++node}; Path=/`, 'old=1; Max-Age=0'])
-      );
+    server.takeOver = ({ method }, response) => {
+      if (method === 'initialize')
+        response.setHeader('set-cookie', [`route=${++node}; Path=/`, 'old=1; Max-Age=0']);
+    };
     const [one, two] = [await connect(), await connect()];
     for (const client of [one, two, one.other]) await count(client);
     t.same(

@@ -57,7 +57,7 @@ export async function settings(t, world) {
     'a value that is out of range, or would put a secret in the log, is refused',
     async (t) => {
       const secret = { mode: 'header', name: 'X-Key', value: 'v' };
-      const cases = [
+      const cases: [object, RegExp][] = [
         [{ maxCallSeconds: 3601 }, /maxCallSeconds/],
         [{ maxMessageBytes: 2 ** 25 + 1 }, /maxMessageBytes/],
         [{ headers: { Authorization: 'Bearer x' } }, /names a credential/],

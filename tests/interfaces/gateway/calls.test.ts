@@ -222,10 +222,6 @@ function duringHandshake(server, meanwhile) {
 
 const LOSSES = {
   'a withdrawal': [(server) => rig.serve('late', server, { unapproved: ['a'] }), { code: -32602 }],
-  'a change that is approved': [
-    (server) => rig.serve('late', { ...server, tools: [tool('a', { title: 'Other' })] }),
-    { code: -32602 },
-  ],
   'a move to another URL': [
     (server) => rig.serve('late', { ...server, url: `${server.origin}/other` }),
     { code: -32602 },
@@ -250,6 +246,23 @@ for (const [loss, [cause, error]] of Object.entries(LOSSES)) {
     t.same(server.received('tools/call'), []);
   });
 }
+
+t.test('a change that is approved during the handshake has the call built afresh', async (t) => {
+  const { server, client } = await rig.expose('late', { tools, sessions: true });
+  const inputSchema = {
+    type: 'object',
+    properties: { region: { type: 'string', 'x-mcp-header': 'Region' } },
+  };
+  duringHandshake(server, () =>
+    rig.serve('late', { ...server, tools: [tool('a', { inputSchema })] }),
+  );
+  t.ok((await client.call('late__a', { region: 'north' })).result);
+  t.match(server.received('tools/call'), {
+    length: 1,
+    0: { headers: { 'mcp-param-region': 'north' } },
+  });
+  await eventually('both sessions end', () => server.openSessions.size === 0);
+});
 
 t.test('a change to something else during the handshake lets the call through', async (t) => {
   const { server, client } = await rig.expose('aside', { tools: [tool('a'), tool('b')] });
