@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { TeamPermission } from '../../domain/access/permissions.js';
+import { isReviewedByTeam, type TeamPermission } from '../../domain/access/permissions.js';
 import { urlProblem } from '../../domain/address/server-url.js';
 import { capabilityKey } from '../../domain/capability/capability.js';
 import { existing, invalid, Refusal } from '../../domain/refusal.js';
@@ -10,6 +10,7 @@ import {
   releaseAt,
   type Release,
 } from '../../domain/release/release.js';
+import { forTeam } from '../../domain/review/team-review.js';
 import { isRejectedText } from '../../domain/server/capability-state.js';
 import type { ServerEvent } from '../../domain/server/events.js';
 import { knownAs, type Registered, type ServerRef } from '../../domain/server/server.js';
@@ -30,11 +31,9 @@ export const submitRelease = useCase(
   async (asked, body: Buffer, fieldsOf: FieldsOf<{ label: string; url?: string | undefined }>) => {
     const { services, asker, server } = asked;
     const { fields, ...reading } = await readRelease(services, server, body);
-    const { label, url } = fieldsOf(fields);
-    const problem =
-      url === undefined || url === server.url
-        ? undefined
-        : urlProblem(url, services.addressPolicy());
+    const { label, url: named } = fieldsOf(fields);
+    const url = named === server.url ? undefined : named;
+    const problem = url === undefined ? undefined : urlProblem(url, services.addressPolicy());
     if (problem) throw invalid('url', problem.message, problem.code);
     const isCosmetic = (await cosmeticAmong(services, asked, reading.definitions)) ?? (() => false);
     const submitted = { ...reading, id: randomUUID(), label, url, isCosmetic };
@@ -51,7 +50,7 @@ export const submitRelease = useCase(
   },
 );
 
-/** Says what of a release would be withheld if it were deployed now. It stores nothing. */
+/** Says what of a release is not approved. It stores nothing. */
 export const checkRelease = useCase(
   onServer('read'),
   async (asked, body: Buffer, fieldsOf: FieldsOf<unknown>) => {
@@ -61,16 +60,22 @@ export const checkRelease = useCase(
       body,
     );
     fieldsOf(fields);
-    const unapproved = decide.unapprovedOf(asked, definitions, Date.now()).map((found) => {
-      const { kind, name, fingerprint } = found;
-      const isKnown = asked.capabilities.get(capabilityKey(found))?.approved !== undefined;
-      const status = isRejectedText(knownAs(asked, found), fingerprint)
-        ? 'rejected'
-        : isKnown
-          ? 'changed'
-          : 'new';
-      return { kind, name, fingerprint, status } as const;
-    });
+    const unapproved = decide
+      .unapprovedOf(
+        isReviewedByTeam(asked.asker.access, asked.server) ? forTeam(asked) : asked,
+        definitions,
+        Date.now(),
+      )
+      .map((found) => {
+        const { kind, name, fingerprint } = found;
+        const isKnown = asked.capabilities.get(capabilityKey(found))?.approved !== undefined;
+        const status = isRejectedText(knownAs(asked, found), fingerprint)
+          ? 'rejected'
+          : isKnown
+            ? 'changed'
+            : 'new';
+        return { kind, name, fingerprint, status } as const;
+      });
     return { listed: definitions.length, unapproved, skips: skipped, warnings };
   },
 );

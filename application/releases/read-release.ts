@@ -3,16 +3,21 @@ import { MIB } from '../../domain/bytes.js';
 import { isPageUri, MAX_PAGES, PIN_KEY } from '../../domain/capability/apps.js';
 import {
   INSTRUCTIONS,
+  isProvisional,
   KINDS,
+  refInWords,
+  type Listed,
   type ListedKind,
   type Reading,
 } from '../../domain/capability/capability.js';
 import { readEntry, textOf, withPin, type Entry } from '../../domain/capability/definition.js';
 import { lookOutFor, startListing } from '../../domain/capability/listing.js';
+import { clip } from '../../domain/clip.js';
 import { isRecord, memberOf } from '../../domain/json/parsed-json.js';
 import { stringOf, type RawJson } from '../../domain/json/raw-json.js';
 import { invalid, Refusal } from '../../domain/refusal.js';
 import type { Span } from '../../domain/release/release-file.js';
+import { blockOn } from '../../domain/server/blocks.js';
 import { keysIn } from '../../domain/server/header-rules.js';
 import type { Server } from '../../domain/server/server.js';
 import { headerValueOf } from '../servers/target.js';
@@ -20,6 +25,7 @@ import type { Services } from '../services.js';
 
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const HOLDS_SECRET = "holds the server's own credential, which must not be recorded";
+const WARNINGS = { count: 10, length: 1500 };
 const UNPINNED = 'is a page without its pin. Take the snapshot with --apps';
 
 const tooHard = () =>
@@ -42,12 +48,22 @@ function pinned(entry: Entry, json: RawJson, field: string): Entry {
   return withPin(entry.definition, pin);
 }
 
+/** Warns of what no approval would get served. */
+function neverServed(server: Server, judged: readonly Listed[]) {
+  const warnings = judged.flatMap((each) => {
+    const why = blockOn(server, each) ? 'it is blocked' : !isProvisional(each) && each.invalid;
+    return why ? clip(`The ${refInWords(each)} would not be served: ${why}`, WARNINGS.length) : [];
+  });
+  const more = warnings.length - WARNINGS.count;
+  return more > 0 ? [...warnings.slice(0, WARNINGS.count), `Nor would ${more} more.`] : warnings;
+}
+
 /**
  * Reads the body of a release as a refresh would read the server, by its settings and limits. It
  * gives the other members of the body as `fields`, and stores nothing.
  */
 export async function readRelease(
-  { textWork, secrets: stored, connections }: Services,
+  { textWork, secrets: stored, connections, judge }: Services,
   server: Server,
   body: Buffer,
 ) {
@@ -112,13 +128,17 @@ export async function readRelease(
 
   const readings: Reading[] = [];
   for (const { kind, spans } of parts.lists) readings.push(await readList(kind, spans));
+  const definitions = [
+    ...readInstructions(parts.instructions),
+    ...readings.flatMap((each) => each.definitions),
+  ];
+  const judged = await judge(server.id, definitions, async (some) =>
+    some.map((each) => ({ ...each, text: textOf(each) })),
+  );
   return {
     fields: JSON.parse(parts.fields) as unknown,
-    definitions: [
-      ...readInstructions(parts.instructions),
-      ...readings.flatMap(({ definitions }) => definitions),
-    ],
+    definitions,
     skipped: readings.flatMap(({ skipped }) => skipped),
-    warnings: readings.flatMap(({ warnings }) => warnings),
+    warnings: [...readings.flatMap(({ warnings }) => warnings), ...neverServed(server, judged)],
   };
 }

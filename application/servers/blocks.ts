@@ -13,18 +13,22 @@ import { decideOnServer, onServer } from './server-commands.js';
 export const blocksOfUrl = async ({ commands }: Services, url: string) =>
   (await commands.load(urlBlocks, urlId(url))).state;
 
-/** Notes a server's blocks under its URL, so that a server which is given that URL later has them too. */
+/**
+ * Notes each of a server's blocks under the URL at which it was set, or under `url`, so that a server
+ * which is given that URL later has it too.
+ */
 export async function noteBlocks(
   services: Services,
   command: Command,
-  { url, team, blocks = [] }: Server,
+  { team, blocks = [] }: Server,
+  url?: string,
 ) {
-  const noted = blocks.length > 0 ? await blocksOfUrl(services, url) : [];
   for (const { isInherited: _, ...block } of blocks) {
-    if (noted.some(({ id }) => id === block.id)) continue;
-    await services.commands.record(command, urlBlocks, urlId(url), {
+    const data = { ...block, url: url ?? block.url, team };
+    if ((await blocksOfUrl(services, data.url)).some(({ id }) => id === block.id)) continue;
+    await services.commands.record(command, urlBlocks, urlId(data.url), {
       type: 'UrlBlocked',
-      data: { ...block, team },
+      data,
     });
   }
 }
@@ -48,9 +52,8 @@ export const setBlock = useCase(
 
 export const liftBlock = useCase(onServer('block_servers'), async (asked, id: string) => {
   const { services, asker, server } = asked;
-  decide.liftable(server, id, isPlatformAdmin(asked));
-  for (const url of new Set([server.url, ...(server.blockedUrls ?? [])])) {
-    if (!(await blocksOfUrl(services, url)).some((block) => block.id === id)) continue;
+  const { url } = decide.liftable(server, id, isPlatformAdmin(asked));
+  if ((await blocksOfUrl(services, url)).some((block) => block.id === id)) {
     await services.commands.record(asker, urlBlocks, urlId(url), {
       type: 'UrlUnblocked',
       data: { id },

@@ -122,7 +122,6 @@ export const editServer = useCase(onServer('edit_servers'), async (asked, input:
     () => decideOnServer(services, asker, server, decide),
   );
   await releaseCredentials(services, before.server, after.server);
-  await noteBlocks(services, asker, after.server);
   const effects = effectsOf(before.server, events);
   if (!effects.includes('reads_again')) return { loaded: after, effects };
   const refresh = await refreshServer(services, asker, server, 'edit');
@@ -132,7 +131,7 @@ export const editServer = useCase(onServer('edit_servers'), async (asked, input:
 export const deleteServer = useCase(
   onServer('delete_servers'),
   async ({ services, asker, server }) => {
-    await noteBlocks(services, asker, server);
+    for (const url of [undefined, server.url]) await noteBlocks(services, asker, server, url);
     const { before } = await services.commands.execute(asker, servers, server.slug, (state) =>
       remove(registration(state, server)),
     );

@@ -14,12 +14,21 @@ const isApproved = ({ status }: Release) => status === 'approved' || status === 
 export function coverageAt(state: Registered, now: number) {
   const covering = new Map<string, string>();
   const releases = releasesAt(state, now);
+  // What only a rejected release had approved comes back only if a person approves it again.
+  const revoked = new Set(
+    releases.flatMap(({ rejection, approval }) =>
+      rejection && approval ? approval.definitions.map(markKey) : [],
+    ),
+  );
   for (const { id, rollback } of releases) {
-    for (const mark of rollback?.definitions ?? []) covering.set(markKey(mark), id);
+    for (const key of rollback?.definitions.map(markKey) ?? [])
+      if (!revoked.has(key)) covering.set(key, id);
   }
   for (const { id, definitions, approval } of releases.filter(isApproved)) {
     const leftOut = new Set(approval?.leftOut.map(markKey));
-    for (const key of definitions.map(markKey)) if (!leftOut.has(key)) covering.set(key, id);
+    for (const key of definitions.map(markKey)) {
+      if (!leftOut.has(key) && !(approval?.policy && revoked.has(key))) covering.set(key, id);
+    }
   }
   return (found: Listed) =>
     isRejectedText(knownAs(state, found), found.fingerprint)
@@ -27,19 +36,31 @@ export function coverageAt(state: Registered, now: number) {
       : covering.get(markKey(found));
 }
 
+/** Says whether a rejected release holds a text, which no policy may then approve. */
+export function inRejectedRelease({ releases }: Registered) {
+  const keys = new Set(
+    [...releases.values()].flatMap(({ rejection, definitions }) =>
+      rejection ? definitions.map(markKey) : [],
+    ),
+  );
+  return (mark: Mark) => keys.has(markKey(mark));
+}
+
 export type Coverage = ReturnType<typeof coverageAt>;
 
 /** Opens a release's rollback window for all that is approved in `state`, and is not in it. */
 export function seen(
   { server, capabilities }: Registered,
-  release: Pick<Release, 'id' | 'label' | 'definitions'>,
+  release: Pick<Release, 'id' | 'label' | 'url' | 'definitions'>,
 ): ServerEvent {
   const { id, label, definitions } = release;
   const own = new Set(definitions.map(markKey));
   const earlier = [...capabilities.values()]
     .flatMap(({ kind, approved }): Mark[] => (approved ? [{ kind, fingerprint: approved }] : []))
     .filter((mark) => !own.has(markKey(mark)));
-  return { type: 'ReleaseSeen', data: { id, label, earlier, earlierUrl: server.url } };
+  // Only a published server's URL has been reviewed.
+  const earlierUrl = server.status === 'published' ? server.url : (release.url ?? server.url);
+  return { type: 'ReleaseSeen', data: { id, label, earlier, earlierUrl } };
 }
 
 /** Whether the server, where it is now, lists exactly that release. */

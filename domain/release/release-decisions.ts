@@ -8,7 +8,7 @@ import { requirePublished } from '../server/changes.js';
 import { releaseRejectionId } from '../server/digest.js';
 import type { Mark, ServerEvent } from '../server/events.js';
 import { knownAs, type Registered } from '../server/server.js';
-import { coverageAt, listsExactly, seen } from './coverage.js';
+import { coverageAt, inRejectedRelease, listsExactly, seen } from './coverage.js';
 import { isOpen, lapseOf, markKey, releaseAt, type Release } from './release.js';
 
 /** How many releases may be undeployed at once, and how many may be open in all. */
@@ -18,6 +18,7 @@ const MAX_NAMED = 10;
 type Named = Pick<Release, 'id' | 'label'>;
 
 export interface Submitted extends Named, Pick<Reading, 'skipped' | 'warnings'> {
+  /** Only a URL that the server does not have. */
   readonly url: string | undefined;
   readonly definitions: readonly Listed[];
   readonly isCosmetic: IsCosmetic;
@@ -58,7 +59,7 @@ export const releaseWith = ({ releases }: Registered, digest: string, now: numbe
     (release) => release.digest === digest && (isOpen(release) || release.status === 'rejected'),
   );
 
-/** Those of `definitions` that would be withheld if the server listed them at `now`. */
+/** Those of `definitions` that would not be approved if the server listed them at `now`. */
 export function unapprovedOf(state: Registered, definitions: readonly Listed[], now: number) {
   const covered = coverageAt(state, now);
   return definitions.filter(
@@ -112,19 +113,24 @@ export function submitRelease(state: Registered, submitted: Submitted, now: numb
   const { server, capabilities } = state;
   const { id, label, url, skipped: skips, warnings } = submitted;
   const digest = releaseDigest(state, submitted);
-  if (releaseWith(state, digest, now)) return [];
   const open = Array.from(state.releases.values(), (each) => releaseAt(each, now)).filter(isOpen);
-  const replaced = open.filter((each) => each.label === label && each.status === 'pending');
+  const replaced = open.filter(
+    (each) => each.label === label && each.status === 'pending' && each.digest !== digest,
+  );
+  const replacing = replaced.map((each) => ended(each, 'superseded'));
+  if (releaseWith(state, digest, now)) return replacing;
   requireRoom(open.filter((each) => !replaced.includes(each)));
 
   const approvedOf = (found: Listed) => capabilities.get(capabilityKey(found))?.approved;
   const changes = submitted.definitions.filter((found) => approvedOf(found) !== found.fingerprint);
+  const wasRejected = inRejectedRelease(state);
   const needsNobody =
     server.status === 'published' &&
-    (url ?? server.url) === server.url &&
+    url === undefined &&
     changes.every(
       (change) =>
         submitted.isCosmetic(change, approvedOf(change)) &&
+        !wasRejected(change) &&
         !isRejectedText(knownAs(state, change), change.fingerprint),
     );
   const named = changes.slice(0, MAX_NAMED).map((change) => ({
@@ -135,7 +141,7 @@ export function submitRelease(state: Registered, submitted: Submitted, now: numb
   const waiting = needsNobody ? undefined : { count: changes.length, capabilities: named };
   const release = { id, label, url, digest, definitions: marksOf(submitted.definitions) };
   return [
-    ...replaced.map((each) => ended(each, 'superseded')),
+    ...replacing,
     { type: 'ReleaseSubmitted', data: { ...release, skips, warnings, waiting } },
     ...(needsNobody
       ? approval(state, release, { policy: changes.length > 0 ? 'cosmetic' : 'nothing_new' })

@@ -1,4 +1,5 @@
 import type { Listed } from '../capability/capability.js';
+import { inRejectedRelease } from '../release/coverage.js';
 import { isUndecided } from '../server/capability-state.js';
 import { asSeen } from '../server/changes.js';
 import type { ServerEvent } from '../server/events.js';
@@ -17,8 +18,15 @@ export function withCosmeticApprovals(
   isCosmetic: IsCosmetic,
 ) {
   if (state.server.status !== 'published') return events;
+  const wasRejected = inRejectedRelease(state);
   const waiting = [...servers.fold(state, events).capabilities.values()]
-    .filter((each) => isUndecided(each) && !each.outdated && isCosmetic(each, each.approved))
+    .filter(
+      (each) =>
+        isUndecided(each) &&
+        !each.outdated &&
+        !wasRejected(each) &&
+        isCosmetic(each, each.approved),
+    )
     .map(asSeen);
   const approvals: ServerEvent[] = [];
   while (waiting.length > 0) {

@@ -26,7 +26,7 @@ export function setBlock({ server }: Registered, wanted: Wanted): ServerEvent[] 
       `There are ${MAX_BLOCKS} blocks. Block the whole server, after lifting one.`,
     );
   }
-  return [{ type: 'BlockSet', data: wanted }];
+  return [{ type: 'BlockSet', data: { ...wanted, url: server.url } }];
 }
 
 export function liftable(server: Server, id: string, isPlatformAdmin: boolean): Block {

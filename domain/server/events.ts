@@ -92,6 +92,8 @@ export const blockSchema = z.object({
   note: z.string(),
   /** Whether a platform admin set it, so that only one may lift it. */
   byPlatform: z.boolean(),
+  /** The URL under which it is kept for later servers. */
+  url: z.string(),
 });
 const decided = z.object({ by: z.string(), at: z.string() });
 

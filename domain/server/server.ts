@@ -51,8 +51,6 @@ export interface Server extends ServerRef, ServerSettings {
   /** The releases that wait for a reviewer. */
   readonly waitingReleases?: readonly Pick<Release, 'id' | 'label'>[] | undefined;
   readonly blocks?: readonly Block[] | undefined;
-  /** The earlier URLs at which it was blocked. Lifting a block lifts it from these too. */
-  readonly blockedUrls?: readonly string[] | undefined;
 }
 
 export interface Listing {
@@ -73,7 +71,6 @@ export interface ServerState extends Omit<Registered, 'server'> {
 }
 
 const MAX_REJECTED_RELEASES = 50;
-const MAX_BLOCKED_URLS = 20;
 
 export const knownAs = ({ capabilities, rejectedAndGone }: Registered, ref: CapabilityRef) =>
   capabilities.get(capabilityKey(ref)) ?? rejectedAndGone.get(capabilityKey(ref));
@@ -115,8 +112,6 @@ export function evolveServer(server: Server | undefined, event: ServerEvent): Se
       const moved = event.data.url !== undefined && {
         endpoint: server.endpoint + 1,
         readAt: undefined,
-        blockedUrls:
-          server.blocks && [...(server.blockedUrls ?? []), server.url].slice(-MAX_BLOCKED_URLS),
       };
       const untried = readsOtherwise(server, event.data) && {
         credentialsUntried: true as const,

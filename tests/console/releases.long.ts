@@ -15,8 +15,6 @@ const [maker, reviewer] = [
 const sees = (page, text) => page.getByText(text).first().waitFor();
 const serves = (server, names, client?) =>
   eventually(`it serves "${names}"`, async () => (await server.served(client)) === names);
-const shoot = (page, name) =>
-  process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${name}.png` });
 
 async function confirm(page, opener, label = opener, fill = async (_) => {}) {
   await button(page, opener).click();
@@ -25,6 +23,14 @@ async function confirm(page, opener, label = opener, fill = async (_) => {}) {
   await button(dialog, label).click();
   await dialog.waitFor({ state: 'detached' });
 }
+
+t.test('the first run offers to hold every gateway to approvals', async (t) => {
+  const page = await first.open(t, '/start');
+  await button(page, 'Require approval everywhere').click();
+  await sees(page, 'Every gateway serves only what is approved');
+  t.equal((await ledger.api('GET', '/settings')).ownServers, 'approved');
+  await ledger.api('PATCH', '/settings', { ownServers: 'as_read' });
+});
 
 t.test(
   'a release is uploaded, rejected by one admin, overridden by another, deployed and finished',
@@ -51,7 +57,6 @@ t.test(
     await sees(reviewer, 'something new');
     await sees(reviewer, 'No longer listed');
     await audit(t, reviewer, 'light', 'dark');
-    await shoot(reviewer, 'release');
     await button(reviewer, 'Approve release').click();
     const [release] = await first.list(`${server.path}/releases`);
     await server.decide(release, 'reject', { note: 'Too vague.' });
@@ -66,7 +71,6 @@ t.test(
     t.equal(await server.deploy(saying('Says something new, and more.')), 'b');
     await reviewer.goto(`/review/${server.slug}`);
     await sees(reviewer, 'How a differs from the release 2.0 <b>');
-    await shoot(reviewer, 'differs');
     t.equal(await server.deploy(saying('Says something new.')), 'ab');
     await confirm(maker, 'Finish');
     t.equal(await server.statusOf(release), 'finished');
@@ -78,7 +82,6 @@ t.test(
       await sees(dialog, /^mlp_/);
     });
     await audit(t, maker);
-    await shoot(maker, 'tab');
     await confirm(maker, 'Revoke');
     t.match(await ledger.list(`${server.path}/release-tokens`), [{ status: 'revoked' }]);
   },
@@ -92,7 +95,6 @@ t.test('a block shows its impact first, and a rejection offers one', async (t) =
     await sees(dialog, /It stops 1 capability on 2 gateways/);
     await field(dialog, 'Note').fill('It deletes too much.');
     await audit(t, maker);
-    await shoot(maker, 'block');
   });
   t.equal(await server.served(server.own), 'b');
   await reviewer.goto('/catalog');
@@ -113,7 +115,6 @@ t.test('a block shows its impact first, and a rejection offers one', async (t) =
   await maker.goto(server.path);
   await sees(maker, 'Blocked on every gateway');
   t.equal(await maker.getByText('own gateways serve').count(), 0);
-  await shoot(maker, 'phone');
   await maker.setViewportSize({ width: 1360, height: 900 });
 });
 
@@ -131,7 +132,6 @@ t.test('a team approves its private server once the platform asks for that', asy
   await maker.getByRole('link', { name: 'Open the review' }).click();
   await maker.getByLabel('Select all').check();
   t.equal(await maker.getByRole('button', { name: /^Reject/ }).count(), 0);
-  await shoot(maker, 'team');
   await confirm(maker, 'Approve selected', 'Approve');
   t.equal(await server.served(server.own), 'ab');
 });

@@ -145,7 +145,7 @@ t.test('every event that is an audit entry has words of its own, with no gap', a
       t.notMatch(said.join('\n'), /^System did |undefined|\[object /m, type);
     }
   }
-  t.same(unaudited.sort(), ['DefinitionStored', 'HealthChecked']);
+  t.same(unaudited.sort(), ['DefinitionStored', 'HealthChecked', 'UrlBlocked', 'UrlUnblocked']);
 });
 
 const notes = {

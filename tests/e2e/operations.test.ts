@@ -80,8 +80,8 @@ t.test('every table is in a backup, or is a read model, or is known to be left o
     'projection_rebuilds',
     'relayed_messages',
     'resource_links',
-    'upstream_sessions',
     'schema_migrations',
+    'upstream_sessions',
   ]);
 });
 

@@ -36,7 +36,7 @@ export async function deployedServer(t, ledger, { published = true, settings = {
     decide,
     approveAhead: async (...given) => decide(await submit(...given), 'approve'),
     statusOf: async ({ id }) => (await ledger.api('GET', `${path}/releases/${id}`)).status,
-    async deploy(definitions, client?) {
+    deploy: async (definitions, client?) => {
       Object.assign(fixture, definitions);
       await ledger.refresh(slug);
       return served(client);

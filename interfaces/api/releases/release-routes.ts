@@ -84,7 +84,7 @@ export function releaseRoutes(route: Routes, { sql }: ApiContext) {
   });
 
   route.post('/servers/:slug/release-check', checkRelease, {
-    summary: 'Say what of these definitions would be withheld if they were deployed now',
+    summary: 'Say which of these definitions are not approved',
     body: z.strictObject({ definitions }),
     rawBodyLimit: MAX_RELEASE_BYTES,
     response: {

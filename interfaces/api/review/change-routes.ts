@@ -92,8 +92,8 @@ function routesAt(
     },
   });
 
-  route.get('/servers/:slug/changes/groups', readsServer(sql), {
-    summary: 'List each distinct pending edit once, with the capabilities that it touches',
+  route.get(`${path}/groups`, readsServer(sql), {
+    summary: `List each distinct edit of ${what} once, with the capabilities that it touches`,
     query: z.strictObject({
       ...query,
       accepted: z
@@ -111,7 +111,7 @@ function routesAt(
       });
       // Only this page's groups are kept while their changes are analysed.
       const { wanted, ...counts } = await analyser.grouped(server.id, pending).then((all) => {
-        const fits = query.accepted || all.length <= pending.length;
+        const fits = query.accepted || 'release' in fields || all.length <= pending.length;
         const decided = fits
           ? undefined
           : acceptedGroups(reviewOf(asker, state.server, state), all);

@@ -108,7 +108,7 @@ async function check(cli: Cli, slug: string, file: string) {
   cli.show(found, () => [
     ...reportLines(found),
     cli.failed
-      ? `${unapproved.length} of ${count(listed, 'definition')} would be withheld:`
+      ? `${unapproved.length} of ${count(listed, 'definition')} are not approved:`
       : `All of its ${count(listed, 'definition')} are approved.`,
     ...indent(unapproved.map((each) => [statusSpan(each.status), `  ${refText(each)}`])),
   ]);

@@ -33,7 +33,7 @@ const byline = (done: Acceptance | undefined) =>
     </>
   );
 
-const moment = (at: string | undefined) => at && <Time exact at={at} />;
+const moment = (at: string | undefined) => at && <Time at={at} />;
 
 function Remarks({ server, release }: { server: Server; release: Release }) {
   const { status, rejection, approval, skips, warnings } = release;
@@ -143,9 +143,12 @@ function Reviewed({
                 Deployed: moment(release.seenAt),
                 Expires: moment(release.expiresAt),
                 'Rollback until': moment(release.rollbackUntil),
-                Digest: <Fingerprint value={release.digest} label="digest" />,
               }}
             />
+          </section>
+          <section>
+            <h2>Digest</h2>
+            <Fingerprint value={release.digest} label="digest" />
           </section>
           <KeysPanel />
         </aside>

@@ -88,5 +88,10 @@ t.test('every type of event is an entry, but for those that change no state', as
     TeamArchived: 'team.archive',
   });
   const silent = actions.filter(([, action]) => !/^[a-z_]+\.[a-z_.]+$/.test(action ?? ''));
-  t.same(silent.map(([type]) => type).sort(), ['DefinitionStored', 'HealthChecked']);
+  t.same(silent.map(([type]) => type).sort(), [
+    'DefinitionStored',
+    'HealthChecked',
+    'UrlBlocked',
+    'UrlUnblocked',
+  ]);
 });

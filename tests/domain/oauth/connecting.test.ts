@@ -37,7 +37,9 @@ const serverWith = (rest) => ({
   ...rest,
 });
 const eventsOf = (server, wanted, policy = 'approval_required') =>
-  changeSettings({ server }, wanted, policy).map(({ type }) => type);
+  changeSettings({ server, releases: new Map() }, wanted, policy, { now: 0, blocksOfUrl: [] }).map(
+    ({ type }) => type,
+  );
 
 const [place, word, scopes] = [
   fc.constantFrom(ONE, TWO),

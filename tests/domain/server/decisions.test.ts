@@ -47,7 +47,7 @@ const reads = (versions, rest?) => (state) => recordReading(state, taken(state, 
 const publishes = (state) => publishing.publish(state, 'approval_required');
 const approves = (state) => publishing.approve(state, digestOf(state));
 const edits = (wanted, policy?) => (state) =>
-  changeSettings(state, wanted, policy ?? 'approval_required');
+  changeSettings(state, wanted, policy ?? 'approval_required', { now: 0, blocksOfUrl: [] });
 
 const after = (state, ...decisions) =>
   decisions.reduce((before, decide) => servers.fold(before, decide(before)), state);

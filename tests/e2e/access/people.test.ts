@@ -41,7 +41,7 @@ t.test('a person reads who they are and what they may do', async (t) => {
   t.strictSame(me.platformPermissions, []);
   t.strictSame(
     me.teams.map(({ slug, role, permissions }) => [slug, role, permissions]),
-    [[TEAM, 'editor', ['read', 'read_audit', 'edit_servers']]],
+    [[TEAM, 'editor', ['read', 'read_audit', 'edit_servers', 'deploy_servers', 'finish_releases']]],
   );
   t.strictSame((await api('GET', '/me')).platformPermissions, ['read_platform', 'manage_platform']);
 });
@@ -368,6 +368,7 @@ t.test(
     t.same(await api('GET', '/settings'), {
       publishingPolicy: 'approval_required',
       independentReview: false,
+      ownServers: 'as_read',
     });
     await api('PATCH', '/settings', { publishingPolicy: 'self_publish' });
     await override('approval_required');

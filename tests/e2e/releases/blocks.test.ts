@@ -82,6 +82,30 @@ t.test("editors set none, and a team lifts its own but not the platform's", asyn
   t.equal(await served(own), 'b');
 });
 
+t.test(
+  'what a blocked template stands for is read through no other, in any spelling',
+  async (t) => {
+    const { slug, path, own, deploy } = await deployedServer(t, ledger, { published: false });
+    const [secret, any] = ['file:///secret/{name}', 'file:///{+path}'].map((uriTemplate) => ({
+      name: 'files',
+      uriTemplate,
+    }));
+    await deploy({ resourceTemplates: [secret, any] }, own);
+    await ledger.api('POST', `${path}/blocks`, {
+      capability: { kind: 'resource_template', name: secret.uriTemplate },
+      note: 'No.',
+    });
+    const isRead = async (rest) =>
+      (await own.read(`omp://${slug}/file:///${rest}`)).result !== undefined;
+    t.same(await Promise.all(['secret/a', 'Secret//a/', '%73ecret/a?x', 'open/a'].map(isRead)), [
+      false,
+      false,
+      false,
+      true,
+    ]);
+  },
+);
+
 t.test('deleting a server does not shed its block, and lifting it does', async (t) => {
   const { path, fixture } = await deployedServer(t, ledger);
   await ledger.api('POST', `${path}/blocks`, TOOL_A);

@@ -40,7 +40,7 @@ t.test(
 
     const { slug, cli, deploy } = await piped(t, { settings: { instructions: true } });
     const check = () => cli(['releases', 'check', slug, file('lock.json')]);
-    t.match(await check(), { code: 1, stdout: /4 of 5 definitions would be withheld/ });
+    t.match(await check(), { code: 1, stdout: /4 of 5 definitions are not approved/ });
     const { json } = await cli([
       'releases',
       'submit',

@@ -36,6 +36,64 @@ t.test(
   },
 );
 
+t.test(
+  'a call that is the first to meet the new version is made under its definition',
+  async (t) => {
+    const { slug, path, fixture, gateway, approveAhead } = await deployedServer(t, ledger);
+    await gateway.call(`${slug}__a`);
+    await approveAhead(saying('Two.'));
+    Object.assign(fixture, saying('Two.'), { version: '2' });
+    t.ok((await gateway.call(`${slug}__a`)).result);
+    t.equal(fixture.received('tools/call').length, 2);
+    const [{ fingerprint }] = await ledger.list(`${path}/capabilities`);
+    t.match(await ledger.list(`/calls?server=${slug}`), {
+      0: { outcome: 'ok', fingerprint },
+      length: 2,
+    });
+  },
+);
+
+t.test('what a rejected release brought does not come back through a later one', async (t) => {
+  const { fixture, submit, approveAhead, decide, deploy } = await deployedServer(t, ledger);
+  const bad = await approveAhead(saying('Bad.'));
+  await deploy(saying('Bad.'));
+  await decide(bad, 'reject', { note: 'No.' });
+  t.match(await submit(saying('Bad.'), 'again', { url: fixture.url }), {
+    id: bad.id,
+    status: 'rejected',
+  });
+  t.match(await submit({ tools: [saying('Bad.').tools[0]] }, 'less'), { status: 'approved' });
+  await approveAhead(saying('Mended.'), 'mended');
+  t.equal(await deploy(saying('Mended.')), 'ab');
+  t.equal(await deploy(saying('Bad.')), 'b');
+});
+
+t.test('a URL that was never reviewed is none to roll back to', async (t) => {
+  const { path, approveAhead, served } = await deployedServer(t, ledger);
+  const [named, other] = [
+    await startFixture(t, saying('One.')),
+    await startFixture(t, saying('One.')),
+  ];
+  await approveAhead(saying('One.'), 'moved', { url: named.url });
+  for (const { url } of [other, named]) await ledger.api('PATCH', path, { url });
+  await ledger.api('POST', `${path}/approve`, { digest: (await ledger.api('GET', path)).digest });
+  t.equal(await served(), 'ab');
+  await ledger.api('PATCH', path, { url: other.url });
+  t.equal(await served(), '');
+});
+
+t.test('a release warns of what no approval would get served', async (t) => {
+  const { path, submit } = await deployedServer(t, ledger);
+  await ledger.api('POST', `${path}/blocks`, {
+    capability: { kind: 'tool', name: 'b' },
+    note: 'No.',
+  });
+  t.match((await submit(saying('Two.', tool('c', { inputSchema: 7 })))).warnings, [
+    /tool b .* blocked/,
+    /tool c would not be served/,
+  ]);
+});
+
 t.test('a change back says who had approved that text', async (t) => {
   const { path, approveAhead, deploy, decide } = await deployedServer(t, ledger);
   const release = await approveAhead(saying('Two.'));
@@ -230,7 +288,11 @@ t.test('a release token reaches no route but those of its server that it is for'
       { capabilities: [{ kind: 'tool', name: 'a', fingerprint: '0'.repeat(64) }] },
     ],
   ]) {
-    t.equal(await outcome(pipeline, method, path + route, body), '403 forbidden', route);
+    t.equal(
+      await outcome(pipeline, method, `${path}${route as string}`, body),
+      '403 forbidden',
+      route,
+    );
   }
   await pipeline.api('POST', `${path}/releases`, { label: '3', definitions: saying('Three.') });
   t.match(await ledger.list(`/audit?actor=release-token:${id}&action=release.*`), [
