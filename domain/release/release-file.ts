@@ -27,6 +27,9 @@ export interface Flaw {
 
 const LIST_KEYS = LISTED_KINDS.map((kind) => KINDS[kind].listKey);
 
+/** Other members are passed over, but one that is misspelt would make its list look empty. */
+const looseKey = (key: string) => key.toLowerCase().replace(/[^a-z]|s$/g, '');
+
 const decoded = (text: string) => Buffer.from(text, 'latin1').toString();
 
 /** Finds where each listed entry lies in `bytes`, which are UTF-8. */
@@ -44,6 +47,12 @@ export function splitRelease(bytes: Uint8Array): ReleaseParts | Flaw {
   if (!body || !definitions) return { field: 'definitions', message: 'must be an object' };
   if (!LIST_KEYS.some((key) => definitions.has(key))) {
     return { field: 'definitions', message: `must have at least one of ${LIST_KEYS.join(', ')}` };
+  }
+  for (const key of definitions.keys()) {
+    const meant = [...LIST_KEYS, 'instructions'].find(
+      (known) => known !== key && looseKey(known) === looseKey(key),
+    );
+    if (meant) return { field: `definitions.${meant}`, message: 'must be spelled exactly so' };
   }
   body.delete('definitions');
   const fields = `{${Array.from(body, ([key, value]) => `${JSON.stringify(key)}:${value}`).join()}}`;

@@ -34,7 +34,7 @@ import { capabilitiesAt, definitionTexts } from '../../../projections/history/qu
 import type { Routes } from '../api.js';
 import { pageful } from '../large-pages.js';
 import { page, pageOf, pageQuery } from '../paging.js';
-import { blockedField } from '../servers/block-views.js';
+import { blockedSchema } from '../servers/block-views.js';
 import { withDefinitions } from '../servers/lookups.js';
 import type { AuditContext } from './context.js';
 
@@ -69,14 +69,7 @@ const servedItem = z.object({
 
 const servedSchema = pageOf(servedItem).extend({
   blocks: z
-    .array(
-      z.object({
-        server: z.string(),
-        capability: blockedField,
-        byPlatform: z.boolean(),
-        at: z.string(),
-      }),
-    )
+    .array(blockedSchema)
     .describe('What was selected and blocked then, of the servers that begin on this page.'),
   at: z.string(),
   gateway: z.object({

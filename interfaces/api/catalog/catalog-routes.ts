@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import type { ServedServer } from '../../../application/ports/snapshot.js';
 import { isSameTarget } from '../../../domain/server/blocks.js';
-import { blockedField } from '../servers/block-views.js';
+import { blockedSchema } from '../servers/block-views.js';
 import { anyPerson } from '../../../application/use-case.js';
 import { capabilityKind, capabilityName, definition, slug, text } from '../../../domain/fields.js';
 import { troubleSchema } from '../../../domain/health/trouble.js';
@@ -79,14 +79,7 @@ export function catalogRoutes(
       200: pageOf(entrySchema).extend({
         total: z.number().describe('How many there are on all pages.'),
         blocks: z
-          .array(
-            z.object({
-              server: z.string(),
-              capability: blockedField,
-              byPlatform: z.boolean(),
-              at: z.string(),
-            }),
-          )
+          .array(blockedSchema)
           .describe(
             `What would be in the catalog but for a block, up to ${MAX_BLOCKS_SHOWN}. It is not searched.`,
           ),

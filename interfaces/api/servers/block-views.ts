@@ -4,10 +4,18 @@ import { capabilityKind, component } from '../../../domain/fields.js';
 import type { Block } from '../../../domain/server/blocks.js';
 import { decided, decidedView } from '../review/decision-views.js';
 
-export const blockedField = z
+const blockedField = z
   .object({ kind: capabilityKind, name: z.string() })
   .optional()
   .describe('Absent if the whole server is blocked.');
+
+/** A block as people outside its team see it, with no note. */
+export const blockedSchema = z.object({
+  server: z.string(),
+  capability: blockedField,
+  byPlatform: z.boolean(),
+  at: z.string(),
+});
 
 export const blockSchema = component('Block', {
   id: z.string(),

@@ -43,7 +43,7 @@ async function releaseNamed(cli: Cli, slug: string, name: string) {
 }
 
 async function reviewLines(cli: Cli, slug: string, release: Release, { markdown, full }: Shown) {
-  if (markdown) return markdownOf(cli, slug, release);
+  if (markdown) return markdownOf(cli, slug, release, full);
   const { summary, lines } = await changeLinesOf(cli, slug, release, viewOf(cli, { full }));
   return [
     paint('bold', `A release of ${slug}: ${summary}`),
@@ -176,6 +176,7 @@ export function releaseCommands(program: Command, cli: Cli) {
     )
     .option('--url <url>', 'a new URL, to which the server may then move without review')
     .option(...MARKDOWN)
+    .addOption(fullOption())
     .option('--wait', 'wait for the decision: exits with 0 if all of it is approved, else 1')
     .option(...TIMEOUT)
     .examples(
@@ -203,7 +204,7 @@ export function releaseCommands(program: Command, cli: Cli) {
   releases
     .define('show <server> <release>', 'show what a release changes; name it by its label or id')
     .option(...MARKDOWN)
-    .addOption(fullOption().conflicts('markdown'))
+    .addOption(fullOption())
     .action(async (slug: string, name: string, options: Shown) => {
       const release = await releaseNamed(cli, slug, name);
       if (cli.json)

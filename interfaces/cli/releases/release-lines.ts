@@ -74,8 +74,8 @@ function fenced(language: string, lines: readonly string[]) {
 }
 
 /** A release as a comment for a pull request. Whatever a server or a person wrote is inside a fence. */
-export async function markdownOf(cli: Cli, slug: string, release: Release) {
-  const { summary, lines } = await changeLinesOf(cli, slug, release, MARKDOWN_VIEW);
+export async function markdownOf(cli: Cli, slug: string, release: Release, full?: boolean) {
+  const { summary, lines } = await changeLinesOf(cli, slug, release, { ...MARKDOWN_VIEW, full });
   // A viewer colours a row by its first character.
   const rows = lines.map((line) => render(line).replace(/^ {4}([+-]) /, '$1     '));
   return [

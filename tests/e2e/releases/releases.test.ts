@@ -230,6 +230,7 @@ t.test(
     for (const [body, field, cause] of [
       ['{"label":', 'body', /not JSON/],
       [of({ tool: [] }), 'definitions', /at least one of/],
+      [of({ tools: [], resource_templates: [] }), 'definitions.resourceTemplates', /spelled/],
       [of({ tools: {} }), 'definitions.tools', /must be a list/],
       [
         of({ tools: Array.from({ length: 501 }, (_, n) => tool(`t${n}`)) }),
