@@ -265,7 +265,7 @@ export async function calling(t, { ledger, editor, member, served, stored }) {
           elicitations: [{ mode: 'url', url: 'https://a.example', message: headers.authorization }],
         });
       const asked = await member.call(slug, { headers: { 'mcp-session-id': 'one.url' } });
-      t.match(asked.error.data.elicitations[0].message, /asks: Bearer \[redacted\]$/);
+      t.match(asked.error.data.elicitations[0].message, /asks: \[redacted\]$/);
       t.equal(server.openSessions.size, 1);
       await ledger.api('DELETE', `/gateways/${slug}`);
       await eventually('the session has ended', () => server.openSessions.size === 0);
