@@ -52,7 +52,9 @@ export async function departures(t, { ledger, second, browser, page, fixture }) 
     await audit(t, page);
     await page.getByRole('switch', { name: 'Also revoke the 1 key' }).click();
     await finish(page, 'Suspend');
-    t.same([await statusOf(key), await statusOf(ours)], [401, 200]);
+    // The dialog goes when the page hears of the suspension, which the revocations follow.
+    await eventually('the key is revoked', async () => (await statusOf(key)) === 401);
+    t.equal(await statusOf(ours), 200);
     await row(page, 'First token').getByText('Suspended', { exact: true }).waitFor();
 
     const { url: link } = await api('POST', '/me/sign-in-link');
@@ -71,7 +73,8 @@ export async function departures(t, { ledger, second, browser, page, fixture }) 
     t.equal(await outcome(erased, 'GET', '/me'), '200');
     t.match(await cli(`people erase ${erased.email} --yes`), { code: 0 });
     t.match(await cli(`members remove support ${removed.email} --revoke-issued-keys`), { code: 0 });
-    t.same([await statusOf(kept), await statusOf(revoked)], [200, 401]);
+    await eventually('the key is revoked', async () => (await statusOf(revoked)) === 401);
+    t.equal(await statusOf(kept), 200);
   });
 
   await t.test('a member who leaves learns nothing that is for admins', async (t) => {
