@@ -73,8 +73,7 @@ export async function departures(t, { ledger, second, browser, page, fixture }) 
     t.equal(await outcome(erased, 'GET', '/me'), '200');
     t.match(await cli(`people erase ${erased.email} --yes`), { code: 0 });
     t.match(await cli(`members remove support ${removed.email} --revoke-issued-keys`), { code: 0 });
-    await eventually('the key is revoked', async () => (await statusOf(revoked)) === 401);
-    t.equal(await statusOf(kept), 200);
+    t.same([await statusOf(kept), await statusOf(revoked)], [200, 401]);
   });
 
   await t.test('a member who leaves learns nothing that is for admins', async (t) => {
