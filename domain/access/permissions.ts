@@ -22,22 +22,22 @@ const TEAM_RULES = {
   read_calls: { team: 'admin', platform: READERS, archived: true },
   read_accounts: { team: 'admin', platform: READERS, archived: true },
   edit_servers: { team: 'editor' },
-  /** Refreshing a server and submitting its releases, which its release tokens may do too. */
-  deploy_servers: { team: 'editor' },
-  finish_releases: { team: 'editor', platform: ['admin'] },
   publish_servers: { team: 'admin' },
   delete_servers: { team: 'admin' },
   review_servers: { platform: ['admin'] },
   approve_changes: { platform: ['admin'] },
-  /** Approving a private server's capabilities for the team's own gateways. */
-  approve_own: { team: 'admin' },
-  block_servers: { team: 'admin', platform: ['admin'] },
   manage_gateways: { team: 'admin' },
   manage_accounts: { team: 'admin' },
   manage_webhooks: { team: 'admin', platform: ['admin'] },
   manage_members: { team: 'admin', platform: ['admin'] },
   manage_owners: { team: 'owner', platform: ['admin'] },
   manage_team: { platform: ['admin'], archived: true },
+  /** Refreshing a server and submitting its releases, which its release tokens may do too. */
+  deploy_servers: { team: 'editor' },
+  finish_releases: { team: 'editor', platform: ['admin'] },
+  /** Approving a private server's capabilities for the team's own gateways. */
+  approve_own: { team: 'admin' },
+  block_servers: { team: 'admin', platform: ['admin'] },
 } as const satisfies Record<string, Rule>;
 
 export type TeamPermission = keyof typeof TEAM_RULES;

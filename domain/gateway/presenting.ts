@@ -78,13 +78,8 @@ export function presentResult(
   else if (meta) fields.set('_meta', objectText(meta));
 
   if (era === 'legacy') {
-    // These revisions allow only an object there. Any other value is given as text, if there is none.
-    const structured = fields.get('structuredContent');
-    if (structured !== undefined && !isObject(structured)) {
-      fields.delete('structuredContent');
-      const isSaid = structured === 'null' || elements(fields.get('content'))?.length;
-      if (!isSaid) fields.set('content', JSON.stringify([{ type: 'text', text: structured }]));
-    }
+    // These revisions allow only an object there.
+    if (!isObject(fields.get('structuredContent'))) fields.delete('structuredContent');
     for (const key of ['resultType', 'ttlMs', 'cacheScope']) fields.delete(key);
   } else {
     fields.set('resultType', '"complete"');

@@ -196,7 +196,7 @@ t.test("the server's name is removed from results, and other metadata passes", a
   t.same((await client.call('meta__a')).result, { content: [] });
 });
 
-t.test('structured output that is not an object reaches earlier clients as text', async (t) => {
+t.test('structured output that is not an object reaches only clients of 2026-07-28', async (t) => {
   const schemas = [true, { type: 'array' }, { type: 'object' }];
   const { client } = await rig.expose('shape', {
     tools: schemas.map((outputSchema, index) => tool(`t${index}`, { outputSchema })),
@@ -207,7 +207,7 @@ t.test('structured output that is not an object reaches earlier clients as text'
     (await by.rpc('tools/list')).result.tools.map((each) => each.outputSchema);
   t.strictSame(await listed(client), [undefined, undefined, { type: 'object' }]);
   t.strictSame(await listed(modern), [undefined, undefined, { type: 'object' }]);
-  t.same((await client.call('shape__t1')).result, { content: [{ type: 'text', text: '[1]' }] });
+  t.same((await client.call('shape__t1')).result, { content: [] });
   t.same((await modern.call('shape__t1')).result, {
     content: [],
     structuredContent: [1],
