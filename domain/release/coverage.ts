@@ -5,7 +5,7 @@ import type { Mark, ServerEvent } from '../server/events.js';
 import { knownAs, type Registered } from '../server/server.js';
 import { markKey, releaseAt, type Release } from './release.js';
 
-const releasesAt = ({ releases }: Registered, now: number) =>
+export const releasesAt = ({ releases }: Registered, now: number) =>
   Array.from(releases.values(), (release) => releaseAt(release, now));
 
 const isApproved = ({ status }: Release) => status === 'approved' || status === 'rolling_out';

@@ -8,7 +8,7 @@ import { requirePublished } from '../server/changes.js';
 import { releaseRejectionId } from '../server/digest.js';
 import type { Mark, ServerEvent } from '../server/events.js';
 import { knownAs, type Registered } from '../server/server.js';
-import { coverageAt, inRejectedRelease, listsExactly, seen } from './coverage.js';
+import { coverageAt, inRejectedRelease, listsExactly, releasesAt, seen } from './coverage.js';
 import { isOpen, lapseOf, markKey, releaseAt, type Release } from './release.js';
 
 /** How many releases may be undeployed at once, and how many may be open in all. */
@@ -54,8 +54,8 @@ export const releaseDigest = (
   );
 
 /** The release with that content, unless it has ended. A rejected one stays, so that it is not asked anew. */
-export const releaseWith = ({ releases }: Registered, digest: string, now: number) =>
-  Array.from(releases.values(), (release) => releaseAt(release, now)).find(
+export const releaseWith = (state: Registered, digest: string, now: number) =>
+  releasesAt(state, now).find(
     (release) => release.digest === digest && (isOpen(release) || release.status === 'rejected'),
   );
 
@@ -113,7 +113,7 @@ export function submitRelease(state: Registered, submitted: Submitted, now: numb
   const { server, capabilities } = state;
   const { id, label, url, skipped: skips, warnings } = submitted;
   const digest = releaseDigest(state, submitted);
-  const open = Array.from(state.releases.values(), (each) => releaseAt(each, now)).filter(isOpen);
+  const open = releasesAt(state, now).filter(isOpen);
   const replaced = open.filter(
     (each) => each.label === label && each.status === 'pending' && each.digest !== digest,
   );

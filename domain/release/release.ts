@@ -3,7 +3,7 @@ import { DAY_MS } from '../time.js';
 import { decided, type Decided } from '../server/capability-state.js';
 import type { Mark, RefreshReport, ServerEvent } from '../server/events.js';
 
-export const RELEASE_DAYS = { toBeSeen: 30, rollback: 7 } as const;
+const RELEASE_DAYS = { toBeSeen: 30, rollback: 7 } as const;
 
 export const RELEASE_STATUSES = [
   'pending',

@@ -19,7 +19,7 @@ import { identityHeaders } from '../identity.js';
 import type { Kept } from './kept.js';
 
 /** A stream costs a connection, so only this many stay open on which no ping has come. */
-export const MAX_QUIET_STREAMS = 1000;
+const MAX_QUIET_STREAMS = 1000;
 /** A stream that lasted this long is opened again at once. After any other end, a call opens it. */
 const STEADY_MS = 5000;
 /** A stream on which pings have come is tried again after each of these waits. */

@@ -4,7 +4,7 @@ import type { ISql } from 'postgres';
 import { paced } from '../../../application/main-thread.js';
 import { capabilityKey, KINDS, type Listed } from '../../../domain/capability/capability.js';
 import { members, stringOf } from '../../../domain/json/raw-json.js';
-import { markKey, releaseAt, type Release } from '../../../domain/release/release.js';
+import { isOpen, markKey, releaseAt, type Release } from '../../../domain/release/release.js';
 import { definitionTexts } from '../../../projections/history/queries.js';
 import { releasesOf } from '../../../projections/history/release-queries.js';
 
@@ -50,7 +50,7 @@ export async function releasesMeant(sql: ISql, serverId: string, revision: numbe
   const rows = await releasesOf(sql, serverId, { before: revision + 1, limit: RECENT_RELEASES });
   const recent: { release: Release; texts: Map<string, string> }[] = [];
   for (const release of rows.map((row) => releaseAt(row.release, Date.now()))) {
-    if (!['pending', 'rejected', 'approved', 'rolling_out'].includes(release.status)) continue;
+    if (!isOpen(release) && release.status !== 'rejected') continue;
     const listed = await listedIn(sql, release);
     recent.push({
       release,

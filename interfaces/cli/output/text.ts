@@ -1,6 +1,7 @@
 import { makeVisible, visibleParts } from '../../../domain/review/visible.js';
 
 const SHORT_HASH_LENGTH = 12;
+export const SHORT_ID_LENGTH = 8;
 
 /** Newlines are escaped too, so that a server's text can't pass for a line of ours. */
 export const visible = (text: string) =>
@@ -42,6 +43,8 @@ export const jsonLines = (value: unknown) => visibleJson(value).split('\n');
 export const count = (n: number, one: string, many = `${one}s`) => `${n} ${n === 1 ? one : many}`;
 
 export const shortHash = (hash: string) => hash.slice(0, SHORT_HASH_LENGTH);
+
+export const shortId = (id: string) => id.slice(0, SHORT_ID_LENGTH);
 
 /** To the second, in a form that `--at` takes back. */
 export const shortTime = (time: string) => time.replace(/\.\d+Z$/, 'Z');

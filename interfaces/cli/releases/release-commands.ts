@@ -4,7 +4,7 @@ import type { Release } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { CliError, EXIT, notFound, usageError } from '../exit.js';
 import { limitOption, wholeNumber, type Command } from '../options.js';
-import { count, indent, paint } from '../output/text.js';
+import { count, indent, paint, SHORT_ID_LENGTH } from '../output/text.js';
 import { refText } from '../review/review-lines.js';
 import { fullOption, viewOf } from '../review/review-pages.js';
 import { reportLines, statusSpan } from '../servers/server-lines.js';
@@ -12,7 +12,6 @@ import { changeLinesOf, markdownOf, RELEASE_COLUMNS, releaseLines } from './rele
 
 const POLL_MS = { first: 250, most: 5000 };
 const WAIT_SECONDS = 3600;
-const MIN_ID_PREFIX = 8;
 
 interface Shown {
   readonly markdown?: boolean;
@@ -32,7 +31,7 @@ const definitionsIn = async (cli: Cli, file: string) =>
 async function releaseNamed(cli: Cli, slug: string, name: string) {
   for await (const page of cli.api.untyped.pages('/servers/{slug}/releases', { slug })) {
     const found = (page.items as Release[]).find(
-      ({ id, label }) => label === name || (name.length >= MIN_ID_PREFIX && id.startsWith(name)),
+      ({ id, label }) => label === name || (name.length >= SHORT_ID_LENGTH && id.startsWith(name)),
     );
     if (found) return found;
   }

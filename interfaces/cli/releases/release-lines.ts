@@ -2,7 +2,7 @@ import { RELEASE_STANDINGS } from '../../client/release-words.js';
 import type { Release } from '../../client/types.js';
 import type { Cli } from '../cli.js';
 import { fields, type Columns } from '../output/table.js';
-import { count, paint, render, shortTime, type Line } from '../output/text.js';
+import { count, paint, render, shortId, shortTime, type Line } from '../output/text.js';
 import {
   refText,
   reviewLines,
@@ -10,15 +10,13 @@ import {
   settingsLines,
   type View,
 } from '../review/review-lines.js';
-import { openList } from '../review/review-pages.js';
 import { byline, rejectionSpan, reportLines, statusSpan } from '../servers/server-lines.js';
 
-const ID_SHOWN = 8;
 /** It has no carets under the words that changed. */
 const MARKDOWN_VIEW = { width: 110, colour: true };
 
 export const RELEASE_COLUMNS: Columns<Release> = {
-  id: ({ id }) => id.slice(0, ID_SHOWN),
+  id: ({ id }) => shortId(id),
   label: ({ label }) => label,
   status: ({ status }) => statusSpan(status),
   submitted: ({ submitted }) => byline(submitted),
@@ -44,11 +42,15 @@ export function releaseLines(release: Release): Line[] {
 
 /** All that a release changes. */
 export async function changeLinesOf(cli: Cli, slug: string, release: Release, view: View) {
-  const { first, items } = await openList(cli, '/servers/{slug}/releases/{id}/changes/groups', {
-    slug,
-    id: release.id,
-  });
-  const { total, risks, settings, gone = [] } = first;
+  const {
+    items,
+    total,
+    risks,
+    settings,
+    gone = [],
+  } = await cli.terminal.progress('Comparing', () =>
+    cli.api.whole('/servers/{slug}/releases/{id}/changes/groups', { slug, id: release.id }),
+  );
   const summary =
     total > 0
       ? `${count(total, 'group of edits', 'groups of edits')} (${riskCounts(risks)})`
@@ -56,11 +58,9 @@ export async function changeLinesOf(cli: Cli, slug: string, release: Release, vi
   const lines: Line[] = [...reportLines(release), ...settingsLines('It may move', settings, view)];
   if (gone.length > 0)
     lines.push(paint('yellow', `No longer listed: ${gone.map(refText).join(', ')}`), '');
-  const groups = [];
-  for await (const group of items) groups.push(group);
   return {
     summary: `${summary}, and ${gone.length} no longer listed`,
-    lines: lines.concat(reviewLines(groups, view)),
+    lines: lines.concat(reviewLines(items, view)),
   };
 }
 

@@ -21,6 +21,7 @@ import {
   indent,
   paint,
   shortHash,
+  shortId,
   shortTime,
   type Line,
   type Style,
@@ -30,8 +31,6 @@ import { diffRows, valueRows, type Layout } from './diff-rows.js';
 import { editHeading } from './edit-heading.js';
 import { foldedRows, LEGEND, repeatedEditRows } from './folded-rows.js';
 
-/** `accept --group` takes any start of an id that fits one group alone. */
-const GROUP_ID_SHOWN = 8;
 const MAX_EXCERPT = 70;
 const MAX_ONE_LINE = 60;
 /** The columns before a value: those of a heading's indent and of an edit's. */
@@ -192,7 +191,7 @@ export function groupLines(group: EditGroup, view: View, folds?: Folds): Line[] 
   const title = only ? refText(only) : `${capabilities.length} capabilities`;
   const whose = (each: PendingCapability) => (only ? '' : `${refText(each)} is `);
   return [
-    heading(group.risk, title, paint('dim', `group ${group.id.slice(0, GROUP_ID_SHOWN)}`)),
+    heading(group.risk, title, paint('dim', `group ${shortId(group.id)}`)),
     ...indent(accepted ? [paint('green', `accepted ${byline(accepted)}`)] : []),
     ...indent(only ? [] : touchedLines(capabilities, view.width)),
     ...indent(capabilities.flatMap((each) => remarks(each).map((remark) => [whose(each), remark]))),

@@ -6,14 +6,12 @@ import type { Cli } from '../cli.js';
 import { notFound, usageError } from '../exit.js';
 import { kindOption, type Command } from '../options.js';
 import { plainColumns, table, type Columns } from '../output/table.js';
-import { count, indent, paint, shortTime, type Line } from '../output/text.js';
+import { count, indent, paint, shortId, shortTime, type Line } from '../output/text.js';
 import { capabilityNamed, requireNameForKind } from '../review/review-pages.js';
 import { byline } from './server-lines.js';
 
-const ID_SHOWN = 8;
-
 const COLUMNS: Columns<Block> = {
-  id: ({ id }) => id.slice(0, ID_SHOWN),
+  id: ({ id }) => shortId(id),
   blocks: blockedInWords,
   set: (block) => byline(block) + (block.isInherited ? ', on an earlier server of this URL' : ''),
   'lifted by': ({ byPlatform }) => (byPlatform ? 'a platform admin' : 'a team or platform admin'),
@@ -58,7 +56,7 @@ export async function block(
 }
 
 export const blockedLine = (slug: string, set: Block) =>
-  `Blocked ${blockedInWords(set)} on every gateway. To undo that: mcp-ledger blocks lift ${slug} ${set.id.slice(0, ID_SHOWN)}`;
+  `Blocked ${blockedInWords(set)} on every gateway. To undo that: mcp-ledger blocks lift ${slug} ${shortId(set.id)}`;
 
 export const blockedSince = (block: Pick<Block, 'capability' | 'at'> & { server: string }) =>
   paint(

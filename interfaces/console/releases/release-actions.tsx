@@ -1,4 +1,5 @@
 import { Check } from 'lucide-react';
+import { isOpen } from '../../../domain/release/release.js';
 import { api, may, type Release, type Server } from '../api.js';
 import { Cautions, Covered, RejectForm } from '../review/decision-dialog.js';
 import { undecidedIn, type Item, type Progress } from '../review/items.js';
@@ -54,7 +55,6 @@ export function ReleaseActions(props: ActionsProps) {
   const { server, release } = props;
   const { id, label, status } = release;
   const named = { slug: server.slug, id };
-  const isOpen = ['pending', 'approved', 'rolling_out'].includes(status);
   const decides = may(server, 'approve_changes');
   async function reject(note: string) {
     await noticingMoves(api.post(`${ROUTE}/reject`, { ...named, body: { note } }));
@@ -62,7 +62,7 @@ export function ReleaseActions(props: ActionsProps) {
   }
   return (
     <>
-      {isOpen && may(server, 'edit_servers') && (
+      {isOpen(release) && may(server, 'edit_servers') && (
         <ConfirmButton
           label="Withdraw"
           title={`Withdraw the release ${label}?`}
@@ -83,7 +83,7 @@ export function ReleaseActions(props: ActionsProps) {
           needs a review.
         </ConfirmButton>
       )}
-      {isOpen && decides && (
+      {isOpen(release) && decides && (
         <DialogButton
           variant="danger"
           label="Reject release"
